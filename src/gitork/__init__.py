@@ -1,0 +1,1 @@
+"""Make each change to an agent skill earn its version."""

@@ -1,0 +1,1 @@
+"""Checking that what git holds is what the gate let through."""

@@ -1,0 +1,1 @@
+"""Programs and models that run a skill or grade its output."""

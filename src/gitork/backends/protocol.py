@@ -1,0 +1,119 @@
+"""What the gate asks of a backend, and what it gets back."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Literal, Protocol
+
+
+@dataclass(frozen=True)
+class File:
+    """`path` is relative, with forward slashes. A symlink's `data` is its target."""
+
+    path: str
+    data: bytes
+    kind: Literal["plain", "executable", "symlink"] = "plain"
+
+
+@dataclass(frozen=True)
+class Export:
+    """One side's skill and its context, laid out as in the repository."""
+
+    name: str
+    folder: str  # where SKILL.md is among the files; never empty
+    files: tuple[File, ...]
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a runner sees of a case."""
+
+    prompt: str
+    files: tuple[File, ...] = ()
+
+
+@dataclass(frozen=True)
+class Criterion:
+    name: str
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class Submission:
+    """What a judge sees: one output, and nothing of the skill or the side that made it."""
+
+    task: Task
+    output: str
+    must: tuple[str, ...]
+    expected_output: str | None
+    dimensions: tuple[Criterion, ...]
+
+
+@dataclass(frozen=True)
+class Spend:
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None  # None where the backend does not say
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    model: str  # the one that really answered
+    spend: Spend = Spend()
+
+
+class Failure(StrEnum):
+    """Why a call failed. The ledger stores these words, and never a backend's own."""
+
+    ERROR = "error"
+    TIMEOUT = "timeout"
+    RATE_LIMIT = "rate limit"
+    REFUSAL = "refusal"
+    TRUNCATED = "truncated reply"
+    UNREADABLE = "unreadable reply"
+    NOT_LOADED = "skill not loaded"
+    BAD_REQUEST = "request not accepted"
+    NO_ACCESS = "no access"  # not signed in, a bad key, an unknown model
+    USAGE_LIMIT = "usage limit"
+
+    @property
+    def stops_everything(self) -> bool:
+        return self in (Failure.NO_ACCESS, Failure.USAGE_LIMIT)
+
+    @property
+    def worth_retrying(self) -> bool:
+        return not self.stops_everything and self not in (Failure.NOT_LOADED, Failure.BAD_REQUEST)
+
+
+class CallFailed(Exception):
+    def __init__(
+        self,
+        failure: Failure,
+        detail: str,
+        *,
+        retry_after: float | None = None,
+        spend: Spend | None = None,
+    ) -> None:
+        super().__init__(f"{failure}: {detail}")
+        self.failure = failure
+        self.detail = detail
+        self.retry_after = retry_after
+        self.spend = spend or Spend()
+
+
+class Backend(Protocol):
+    """Each call is one try. The caller times it out by cancelling it, and retries."""
+
+    label: str  # safe to publish: no arguments, paths, hosts or keys
+    fingerprint: str  # a hash of all that can change its answers, the model that answers aside
+    jobs: int  # calls in flight, unless the user says otherwise
+    named_files: tuple[Path, ...]  # local files that it uses for both sides alike
+
+    async def run(self, export: Export, task: Task) -> Reply: ...
+
+    async def grade(self, submission: Submission) -> Reply:
+        """The reply's text is for `judging.read_scores`."""
+
+    async def close(self) -> None:
+        """Release connections. A later call, on another event loop, opens new ones."""

@@ -1,0 +1,26 @@
+"""Failures that a user can mend. The CLI turns them into a message and an exit code."""
+
+
+class OrkError(Exception):
+    """Says what is wrong and, in `fix`, what mends it."""
+
+    exit_code = 2
+
+    def __init__(self, message: str, fix: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.fix = fix
+
+
+class FileError(OrkError):
+    """A fault at a known place in a user's file."""
+
+    def __init__(self, path: str, line: int | None, problem: str, fix: str | None = None) -> None:
+        super().__init__(f"{path}:{line}: {problem}" if line else f"{path}: {problem}", fix)
+        self.path = path
+        self.line = line
+        self.problem = problem
+
+
+class SealBroken(OrkError):
+    exit_code = 3

@@ -1,0 +1,1 @@
+"""Seal a holdout, and make a challenger beat the champion on it."""

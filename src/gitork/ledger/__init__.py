@@ -1,0 +1,1 @@
+"""The append-only history of records in refs/notes/ork."""

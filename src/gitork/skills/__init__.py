@@ -1,0 +1,1 @@
+"""Skills, their content and their versions."""

@@ -1,0 +1,36 @@
+"""Small rules for text that comes from, or goes to, people."""
+
+import re
+
+from gitork.errors import FileError
+
+# Control characters, bidirectional overrides and the surrogates of undecodable bytes.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def decode(data: bytes, path: str) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise FileError(path, line, "this is not UTF-8 text", "save the file as UTF-8") from None
+
+
+def printable(text: str) -> str:
+    """The text with nothing in it that a terminal would obey."""
+    return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    """Printable, and unable to start a line of its own, such as a commit trailer."""
+    return printable(" ".join(text.split()))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def some(items: list[str], limit: int = 12) -> str:
+    """A list short enough to read, which says how much it leaves out."""
+    shown = ", ".join(items[:limit])
+    return shown if len(items) <= limit else f"{shown} and {len(items) - limit} more"
