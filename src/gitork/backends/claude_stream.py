@@ -1,0 +1,201 @@
+"""Reading Claude Code's stream of events, which reports several failures as success."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
+from typing import Any
+
+from pydantic import AliasPath, BaseModel, Field, ValidationError
+
+from gitork.backends.http_failures import failure_for_status
+from gitork.backends.process import Finished
+from gitork.backends.protocol import CallFailed, Failure, Reply, Spend
+from gitork.formats import Model, describe_invalid
+
+_NO_MODEL = "<synthetic>"  # the "model" of a message that the CLI wrote itself
+
+# One table for the words of `api_error`, `stop_reason`, `subtype` and `error`.
+_BY_WORD = {
+    "authentication_failed": Failure.NO_ACCESS,
+    "billing_error": Failure.USAGE_LIMIT,
+    "error_max_budget_usd": Failure.TRUNCATED,
+    "error_max_structured_output_retries": Failure.UNREADABLE,
+    "error_max_turns": Failure.TRUNCATED,
+    "invalid_request": Failure.BAD_REQUEST,
+    "max_output_tokens": Failure.TRUNCATED,
+    "max_tokens": Failure.TRUNCATED,
+    "model_not_found": Failure.NO_ACCESS,
+    "no_credential": Failure.NO_ACCESS,
+    "rate_limit": Failure.RATE_LIMIT,
+    "refusal": Failure.REFUSAL,
+    "usage_limit_reached": Failure.USAGE_LIMIT,
+}
+
+
+class _Block(BaseModel):
+    type: str
+    text: str = ""
+
+
+class _Message(BaseModel):
+    model: str = _NO_MODEL
+    stop_reason: str | None = None
+    content: list[_Block] | str = ""
+
+    @property
+    def closing_text(self) -> str:
+        if isinstance(self.content, str):
+            return self.content.strip()
+        return self.content[-1].text.strip() if self.content else ""
+
+
+class _Turn(BaseModel):
+    """An `assistant` or `user` event."""
+
+    message: _Message
+    error: str | None = None
+    api_error: str | None = None
+    is_nudge: bool = Field(False, alias="isSynthetic")
+    refusal_retry: bool = False
+
+    @property
+    def is_from_model(self) -> bool:
+        return self.message.model != _NO_MODEL
+
+
+class _ModelUsage(BaseModel):
+    fresh: int = Field(0, alias="inputTokens")
+    cache_read: int = Field(0, alias="cacheReadInputTokens")
+    cache_written: int = Field(0, alias="cacheCreationInputTokens")
+    output: int = Field(0, alias="outputTokens")
+
+
+class _Result(BaseModel):
+    subtype: str
+    is_error: bool
+    result: str = ""
+    structured_output: Any = None
+    errors: list[str] = []
+    stop_reason: str | None = None
+    api_error: str | None = None
+    api_error_status: int | None = None
+    total_cost_usd: float | None = None
+    usage_by_model: dict[str, _ModelUsage] = Field({}, alias="modelUsage")
+
+    @property
+    def spend(self) -> Spend:
+        usages = self.usage_by_model.values()
+        read = sum(usage.fresh + usage.cache_read + usage.cache_written for usage in usages)
+        return Spend(read, sum(usage.output for usage in usages), self.total_cost_usd)
+
+
+class _System(BaseModel):
+    subtype: str
+    slash_commands: list[str] = []  # unlike `skills`, also lists a skill with no description
+    status: str | None = None
+
+
+class _Command(BaseModel):
+    name: str
+
+
+class _Initialized(BaseModel):
+    commands: list[_Command] = Field(validation_alias=AliasPath("response", "response", "commands"))
+
+
+class Stream:
+    """The output of one finished `claude -p`. Each reading raises CallFailed unless all is well."""
+
+    def __init__(self, finished: Finished) -> None:
+        self._finished = finished
+        self._events = list(_events(finished.stdout))
+        self._turns = self._read(_Turn, "assistant", "user")
+        self._system = self._read(_System, "system")
+        self._result = next(reversed(self._read(_Result, "result")), None)
+
+    def commands(self) -> set[str]:
+        """The answer to an `initialize` request."""
+        responses = self._read(_Initialized, "control_response")
+        if not responses:
+            raise self._silence()
+        return {command.name for command in responses[0].commands}
+
+    def answer(self, command: str) -> Reply:
+        result = self._successful_result()
+        # An unknown command goes to the model as plain text, which answers without the skill.
+        if not any(command in event.slash_commands for event in self._system):
+            raise self._failed(Failure.NOT_LOADED, f"Claude Code did not load /{command}")
+        last = self._last_from_model(result, otherwise=Failure.NOT_LOADED)
+        # After a cut the CLI tells the model to go on, and `result` holds only the last piece.
+        for turn, following in pairwise(self._turns):
+            if following.refusal_retry:
+                raise self._failed(Failure.REFUSAL, "a safety filter stopped the reply")
+            if turn.is_from_model and turn.message.closing_text and following.is_nudge:
+                raise self._failed(Failure.TRUNCATED, "the reply was cut and came in pieces")
+        if not last.closing_text or not result.result.strip():
+            raise self._failed(Failure.UNREADABLE, "the reply has no text")
+        return Reply(result.result, last.model, result.spend)
+
+    def grade(self) -> Reply:
+        result = self._successful_result()
+        last = self._last_from_model(result, otherwise=Failure.ERROR)
+        if result.structured_output is None:
+            raise self._failed(Failure.UNREADABLE, "the judge ignored the schema")
+        return Reply(json.dumps(result.structured_output), last.model, result.spend)
+
+    def _successful_result(self) -> _Result:
+        result = self._result
+        if result is None:
+            raise self._silence()
+        words = [result.api_error, result.stop_reason, result.subtype]
+        # A skill with `context: fork` exits 0 on an API error, with the error as its answer.
+        errors = [turn for turn in self._turns if turn.error]
+        for turn in errors:
+            words += [turn.api_error, turn.message.stop_reason, turn.error]
+        fork_ended_badly = any(
+            event.subtype == "task_notification" and event.status != "completed"
+            for event in self._system
+        )
+        detail = "; ".join(result.errors) or result.result[:500] or self._finished.complaint
+        if failure := next((_BY_WORD[word] for word in words if word in _BY_WORD), None):
+            raise self._failed(failure, detail)
+        if result.api_error_status:
+            raise self._failed(failure_for_status(result.api_error_status), detail)
+        succeeded = self._finished.status == 0 and result.subtype == "success"
+        if not succeeded or result.is_error or errors or fork_ended_badly:
+            raise self._failed(Failure.ERROR, detail)
+        return result
+
+    def _last_from_model(self, result: _Result, otherwise: Failure) -> _Message:
+        """`modelUsage` cannot say who answered: it also lists models that did chores."""
+        for turn in reversed(self._turns):
+            if turn.is_from_model:
+                return turn.message
+        if result.usage_by_model:
+            raise self._failed(Failure.UNREADABLE, "the reply is empty")
+        raise self._failed(otherwise, f"no model was called: {result.result[:500]}")
+
+    def _silence(self) -> CallFailed:
+        """With no events at all, the CLI has refused its arguments."""
+        refused = self._finished.status == 1 and not self._events
+        failure = Failure.BAD_REQUEST if refused else Failure.ERROR
+        return CallFailed(failure, f"claude gave no result ({self._finished.complaint})")
+
+    def _failed(self, failure: Failure, detail: str) -> CallFailed:
+        return CallFailed(failure, detail, spend=self._result.spend if self._result else None)
+
+    def _read(self, model: type[Model], *types: str) -> list[Model]:
+        try:
+            return [model.model_validate(e) for e in self._events if e.get("type") in types]
+        except ValidationError as error:
+            problem = f"claude printed an event of an unknown shape ({describe_invalid(error)})"
+            raise CallFailed(Failure.UNREADABLE, problem) from None
+
+
+def _events(stdout: bytes) -> Iterator[dict[str, Any]]:
+    for line in stdout.splitlines():
+        # A wrapper script or a version manager may print lines of its own.
+        with suppress(ValueError):
+            if isinstance(event := json.loads(line), dict):
+                yield event

@@ -1,0 +1,125 @@
+"""Any program as a runner or a judge: the question on stdin, the answer on stdout."""
+
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from gitork.backends.judging import command_request
+from gitork.backends.process import run_program
+from gitork.backends.protocol import CallFailed, Export, Failure, Reply, Submission, Task
+from gitork.backends.scratch import SKILL_DIR_VARIABLE, fresh_scratch
+from gitork.errors import OrkError
+from gitork.formats import digest, sha256
+
+_SKILL_DIR = re.compile(rf"\${SKILL_DIR_VARIABLE}\b|\$\{{{SKILL_DIR_VARIABLE}\}}")
+_OPTION_PREFIX = re.compile(r"--?[\w-]+=")
+_HASH_LIMIT = 32 * 2**20
+
+
+@dataclass(frozen=True)
+class _Word:
+    """A word of the command line: plain text, or a file with any `--option=` before it."""
+
+    text: str
+    file: Path | None = None
+
+    def __str__(self) -> str:
+        return f"{self.text}{self.file or ''}"
+
+    def identity(self, base: Path) -> object:
+        """What the word means, in terms that another clone shares."""
+        if self.file is None:
+            return self.text
+        name = self.file.relative_to(base) if self.file.is_relative_to(base) else self.file
+        stat = self.file.stat()
+        if stat.st_size > _HASH_LIMIT:
+            return [self.text, str(name), stat.st_size, stat.st_mtime_ns]
+        return [self.text, str(name), sha256(self.file.read_bytes())]
+
+
+class CommandBackend:
+    jobs = 4
+
+    def __init__(self, words: Sequence[_Word], base: Path) -> None:
+        self._words = [str(word) for word in words]
+        self.label = f"command:{Path(self._words[0]).name}"
+        self.fingerprint = digest(["command", *(word.identity(base) for word in words)])
+        self.named_files = tuple(word.file for word in words if word.file)
+
+    async def run(self, export: Export, task: Task) -> Reply:
+        with fresh_scratch(export.files, task.files) as scratch:
+            skill_dir = str(scratch.export / export.folder)
+            words = [_SKILL_DIR.sub(lambda _: skill_dir, word) for word in self._words]
+            environment = scratch.environment() | {SKILL_DIR_VARIABLE: skill_dir}
+            return await self._ask(words, task.prompt, scratch.work, environment)
+
+    async def grade(self, submission: Submission) -> Reply:
+        if any(map(_SKILL_DIR.search, self._words)):
+            problem = f"a judge never sees the skill, so it cannot use ${SKILL_DIR_VARIABLE}"
+            raise CallFailed(Failure.BAD_REQUEST, problem)
+        with fresh_scratch(work=submission.task.files) as scratch:
+            request = command_request(submission)
+            return await self._ask(self._words, request, scratch.work, scratch.environment())
+
+    async def close(self) -> None:
+        pass
+
+    async def _ask(
+        self, words: Sequence[str], question: str, cwd: Path, environment: Mapping[str, str]
+    ) -> Reply:
+        finished = await run_program(words, question, cwd, environment)
+        if finished.status != 0:
+            raise CallFailed(Failure.ERROR, finished.complaint)
+        try:
+            return Reply(finished.stdout.decode(), self.label)
+        except UnicodeDecodeError:
+            raise CallFailed(Failure.UNREADABLE, "the output is not UTF-8 text") from None
+
+
+def open_from(argument: str, base: Path) -> CommandBackend:
+    base = base.absolute()
+    try:
+        words = shlex.split(argument)
+    except ValueError as error:
+        raise OrkError(f"cannot read the command: {error}", "quote it as for a shell") from None
+    if not words:
+        raise OrkError("the command backend needs a program", "write it as command:./run.sh")
+    try:
+        arguments = [_argument(word, base) for word in words[1:]]
+        return CommandBackend([_program(words[0], base), *arguments], base)
+    except OSError as error:
+        problem = f"cannot read {error.filename}: {error.strerror}"
+        raise OrkError(problem, "make it readable, so that a change to it is noticed") from None
+
+
+def _program(word: str, base: Path) -> _Word:
+    if _SKILL_DIR.search(word):
+        return _Word(word)
+    # PATH comes first, or a tracked file named `python` would choose the program.
+    if "/" not in word and (found := shutil.which(word)):
+        return _Word("", Path(found).absolute())
+    file = _existing_file(word, base)
+    if file is None:
+        fix = f"put it on PATH, or give its path from {base}"
+        raise OrkError(f"the program '{word}' was not found", fix)
+    if not os.access(file, os.X_OK):
+        raise OrkError(f"{word} is not executable", f"chmod +x {shlex.quote(str(file))}")
+    return _Word("", file)
+
+
+def _argument(word: str, base: Path) -> _Word:
+    option = match[0] if (match := _OPTION_PREFIX.match(word)) else ""
+    file = _existing_file(word.removeprefix(option), base)
+    return _Word(option, file) if file else _Word(word)
+
+
+def _existing_file(word: str, base: Path) -> Path | None:
+    # /dev/stdin and its kin mean the program's streams, whatever file ours happen to be.
+    if word.startswith(("/dev/std", "/dev/fd/")):
+        return None
+    path = base / os.path.expanduser(word)  # noqa: PTH111 (pathlib raises for an unknown ~user)
+    return path if os.path.isfile(path) else None  # noqa: PTH113 (and for a very long word)

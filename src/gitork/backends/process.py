@@ -1,0 +1,104 @@
+"""Running a program so that nothing it does can hang us or outlive the call."""
+
+import asyncio
+import os
+import signal
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from gitork.backends.protocol import CallFailed, Failure
+
+OUTPUT_LIMIT = 64 * 2**20
+_STDERR_KEPT = 2000
+# How long a program's children may go on writing once it has exited, as `tee` does.
+_LINGER_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Finished:
+    status: int
+    stdout: bytes
+    stderr: str  # only its end
+
+    @property
+    def complaint(self) -> str:
+        ending = f"killed by signal {-self.status}" if self.status < 0 else f"exit {self.status}"
+        return f"{ending}: {self.stderr}" if self.stderr else ending
+
+
+class _Listener(asyncio.SubprocessProtocol):
+    def __init__(self) -> None:
+        self.stdout = bytearray()
+        self.stderr = b""
+        self.exited = asyncio.Event()
+        self.drained = asyncio.Event()
+        self.exited_or_flooded = asyncio.Event()
+
+    @property
+    def flooded(self) -> bool:
+        return len(self.stdout) > OUTPUT_LIMIT
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd == 2:
+            self.stderr = (self.stderr + data)[-_STDERR_KEPT:]
+        elif not self.flooded:
+            self.stdout += data
+        if self.flooded:
+            self.exited_or_flooded.set()
+
+    def process_exited(self) -> None:
+        self.exited.set()
+        self.exited_or_flooded.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.drained.set()
+
+
+async def run_program(
+    words: Sequence[str], stdin: str, cwd: Path, environment: Mapping[str, str]
+) -> Finished:
+    # Unlike a pipe, a file neither blocks nor breaks when the program ignores it.
+    with TemporaryFile() as source:
+        source.write(stdin.encode(errors="replace"))
+        source.seek(0)
+        starting = asyncio.create_task(
+            asyncio.get_running_loop().subprocess_exec(
+                _Listener, *words, stdin=source, cwd=cwd, env=environment, start_new_session=True
+            )
+        )
+        try:
+            # Cancelled while it starts, asyncio would kill the program and leave its children.
+            transport, listener = await asyncio.shield(starting)
+        except OSError as error:
+            raise CallFailed(Failure.ERROR, f"cannot run {words[0]}: {error.strerror}") from None
+        except asyncio.CancelledError:
+            with suppress(OSError):
+                await _end_group(*await starting)
+            raise
+    try:
+        await listener.exited_or_flooded.wait()
+        if not listener.flooded:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LINGER_SECONDS):
+                    await listener.drained.wait()
+    finally:
+        await _end_group(transport, listener)
+    if listener.flooded:
+        raise CallFailed(Failure.TRUNCATED, f"more than {OUTPUT_LIMIT // 2**20} MiB of output")
+    status = transport.get_returncode()
+    assert status is not None
+    stderr = listener.stderr.decode(errors="replace").strip()
+    return Finished(status, bytes(listener.stdout), stderr)
+
+
+async def _end_group(transport: asyncio.SubprocessTransport, listener: _Listener) -> None:
+    # macOS says "not permitted" for a group that holds only zombies.
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(transport.get_pid(), signal.SIGKILL)
+    try:
+        await listener.exited.wait()
+    finally:
+        transport.close()

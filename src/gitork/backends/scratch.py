@@ -1,0 +1,83 @@
+"""The folders and the environment of one call, which say nothing of its side or repository."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+
+from gitork.backends.protocol import CallFailed, Failure, File
+
+SKILL_DIR_VARIABLE = "ORK_SKILL_DIR"
+
+_LOCATING_VARIABLES = frozenset(
+    {
+        "CLAUDE_PLUGIN_ROOT",
+        "CLAUDE_PROJECT_DIR",
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+        "GIT_COMMON_DIR",
+        "GIT_CONFIG",
+        "GIT_DIR",
+        "GIT_GRAFT_FILE",
+        "GIT_INDEX_FILE",
+        "GIT_NAMESPACE",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_PREFIX",
+        "GIT_QUARANTINE_PATH",
+        "GIT_SHALLOW_FILE",
+        "GIT_WORK_TREE",
+        "OLDPWD",
+        "PWD",
+        SKILL_DIR_VARIABLE,
+    }
+)
+
+
+@dataclass(frozen=True)
+class Scratch:
+    export: Path
+    work: Path
+
+    def environment(self) -> dict[str, str]:
+        kept = {name: os.environ[name] for name in os.environ.keys() - _LOCATING_VARIABLES}
+        # The temporary folder may itself lie in a repository, which git must not climb to.
+        return kept | {"GIT_CEILING_DIRECTORIES": str(self.work.parent)}
+
+
+@contextmanager
+def fresh_scratch(export: Sequence[File] = (), work: Sequence[File] = ()) -> Iterator[Scratch]:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as name:
+        root = Path(name).resolve()
+        scratch = Scratch(root / "export", root / "work")
+        try:
+            _write_files(scratch.export, export)
+            _write_files(scratch.work, work)
+        except (OSError, ValueError) as error:
+            raise CallFailed(Failure.BAD_REQUEST, f"cannot lay out the files: {error}") from None
+        yield scratch
+
+
+def _write_files(root: Path, files: Sequence[File]) -> None:
+    root.mkdir()
+    placed = {_place(root, file): file for file in files}
+    # Every folder exists before any symlink does, so nothing is ever written through one.
+    for folder in {path.parent for path in placed}:
+        folder.mkdir(parents=True, exist_ok=True)
+    for path, file in placed.items():
+        if file.kind == "symlink":
+            path.symlink_to(os.fsdecode(file.data))
+        else:
+            with path.open("xb") as stream:
+                stream.write(file.data)
+            path.chmod(0o755 if file.kind == "executable" else 0o644)
+    for path, file in placed.items():
+        if file.kind == "symlink" and not Path(os.path.realpath(path)).is_relative_to(root):
+            raise ValueError(f"the symlink {file.path} leads outside its folder")
+
+
+def _place(root: Path, file: File) -> Path:
+    path = PurePosixPath(file.path)
+    if path.is_absolute() or ".." in path.parts:
+        raise ValueError(f"{file.path} lies outside its folder")
+    return root / path
