@@ -96,7 +96,7 @@ class ClaudeBackend:
         """Asks, with no model call: the name depends on how the CLI reads broken frontmatter."""
         request = json.dumps(_INITIALIZE) + "\n"
         stream = await self._call([*flags, "--input-format=stream-json"], request, scratch)
-        ours = [name for name in stream.commands() if name.startswith(f"{claude_plugin.NAME}:")]
+        ours = stream.commands_of(claude_plugin.NAME)
         if len(ours) != 1:
             problem = f"Claude Code found {len(ours)} skills in the skill's folder"
             raise CallFailed(Failure.NOT_LOADED, problem)

@@ -98,6 +98,12 @@ class _System(BaseModel):
 
 class _Command(BaseModel):
     name: str
+    aliases: list[str] = []
+
+    def id_in(self, plugin: str) -> str | None:
+        """A name such as `p:日本語` is for display; the id that `init` lists comes after it."""
+        names = [name for name in (self.name, *self.aliases) if name.startswith(f"{plugin}:")]
+        return names[-1] if names else None
 
 
 class _Initialized(BaseModel):
@@ -114,12 +120,12 @@ class Stream:
         self._system = self._read(_System, "system")
         self._result = next(reversed(self._read(_Result, "result")), None)
 
-    def commands(self) -> set[str]:
+    def commands_of(self, plugin: str) -> list[str]:
         """The answer to an `initialize` request."""
         responses = self._read(_Initialized, "control_response")
         if not responses:
             raise self._silence()
-        return {command.name for command in responses[0].commands}
+        return [name for command in responses[0].commands if (name := command.id_in(plugin))]
 
     def answer(self, command: str) -> Reply:
         result = self._successful_result()
