@@ -1,6 +1,7 @@
 """Small rules for text that comes from, or goes to, people."""
 
 import re
+import shlex
 
 from gitork.errors import FileError
 
@@ -34,3 +35,8 @@ def some(items: list[str], limit: int = 12) -> str:
     """A list short enough to read, which says how much it leaves out."""
     shown = ", ".join(items[:limit])
     return shown if len(items) <= limit else f"{shown} and {len(items) - limit} more"
+
+
+def shell_word(text: str) -> str:
+    """Fit to paste into a shell. Unlike `shlex.quote`, it leaves Japanese names bare."""
+    return text if re.fullmatch(r"[\w@%+=:,./-]+", text) else shlex.quote(text)

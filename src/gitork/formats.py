@@ -1,0 +1,102 @@
+"""Reading and writing the JSON formats that pydantic models define."""
+
+import hashlib
+import json
+import re
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from gitork.errors import FileError
+from gitork.text import decode
+
+
+class Stored(BaseModel):
+    """Keys that this version does not know are kept, so rewriting a file loses nothing."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="allow",
+        allow_inf_nan=False,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        defer_build=True,
+    )
+
+    def to_bytes(self) -> bytes:
+        return self.model_dump_json(indent=2).encode() + b"\n"
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def read_model(model: type[Model], data: bytes, path: str) -> Model:
+    text = decode(data, path)
+    try:
+        return model.model_validate(parse_json(text, path))
+    except ValidationError as error:
+        line = _line_of(text, error.errors()[0]["loc"])
+        raise FileError(path, line, describe_invalid(error)) from None
+
+
+def parse_json(text: str, path: str, first_line: int = 1) -> Any:
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        values: dict[str, Any] = {}
+        for key, value in pairs:
+            if key in values:
+                line = first_line + text.count("\n", 0, max(text.rfind(f'"{key}"'), 0))
+                raise FileError(path, line, f'"{key}" is given twice')
+            values[key] = value
+        return values
+
+    try:
+        return json.loads(text, object_pairs_hook=without_repeats)
+    except json.JSONDecodeError as error:
+        problem = f"this is not JSON ({error.msg.removesuffix(' at')} at column {error.colno})"
+        raise FileError(path, first_line + error.lineno - 1, problem) from None
+    except RecursionError:
+        raise FileError(path, first_line, "this JSON is nested too deeply") from None
+
+
+def describe_invalid(error: ValidationError) -> str:
+    first = error.errors()[0]
+    place = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in first["loc"])
+    problem = first["msg"].removeprefix("Value error, ").replace("Input should", "should")
+    if first["type"] == "model_type":
+        problem = "should be a JSON object"
+    elif first["type"] == "missing":
+        problem = "is missing"
+    return f"{place.lstrip('.')}: {problem}" if place else problem
+
+
+def _line_of(text: str, location: tuple[int | str, ...]) -> int:
+    """The line of the value at a path of keys and indexes, or of the nearest one above it."""
+    decoder, separators = json.JSONDecoder(), re.compile(r"[\s,:]*")
+
+    def skip(position: int) -> int:
+        return position + len(separators.findall(text, position, position + 4096)[0])
+
+    start = skip(0)
+    for wanted in location:
+        if text[start] not in "[{":
+            break
+        position, index = skip(start + 1), 0
+        while text[position] not in "]}":
+            key: int | str = index
+            if text[start] == "{":
+                key, end = decoder.raw_decode(text, position)
+                position = skip(end)
+            if key == wanted:
+                start = position
+                break
+            position, index = skip(decoder.raw_decode(text, position)[1]), index + 1
+    return text.count("\n", 0, start) + 1
+
+
+def sha256(data: bytes) -> str:
+    return "sha256:" + hashlib.sha256(data).hexdigest()
+
+
+def digest(value: object) -> str:
+    """A hash of JSON data that key order and spacing do not change."""
+    return sha256(json.dumps(value, sort_keys=True, separators=(",", ":")).encode())

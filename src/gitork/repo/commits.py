@@ -1,0 +1,53 @@
+"""Making commit and tag objects with the user's identity and signing settings."""
+
+import tempfile
+from collections.abc import Iterable
+from functools import cached_property
+
+from gitork.errors import OrkError
+from gitork.repo.git import GitError, Repo, as_bytes
+from gitork.repo.settings import Settings, user_settings
+
+
+class Author:
+    """Writes objects and moves no ref."""
+
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
+        try:
+            self._committer = repo.text("var", "GIT_COMMITTER_IDENT")
+            self.name = repo.text("var", "GIT_AUTHOR_IDENT").partition(" <")[0]
+        except GitError:
+            raise OrkError(
+                "git does not know who you are",
+                "set `git config user.name NAME` and `git config user.email ADDRESS`",
+            ) from None
+
+    @cached_property
+    def _settings(self) -> Settings:
+        return user_settings(self._repo)
+
+    def commit(self, tree: str, parents: Iterable[str], message: str, *, sign: bool = True) -> str:
+        # commit-tree ignores commit.gpgSign.
+        signing = ["-S"] if sign and self._settings.enabled("commit.gpgsign") else []
+        lineage = [word for parent in parents for word in ("-p", parent)]
+        return self._repo.text("commit-tree", *signing, *lineage, tree, stdin=as_bytes(message))
+
+    def tag(self, name: str, commit: str, message: str) -> str:
+        if self._settings.enabled("tag.gpgsign") or self._settings.enabled(
+            "tag.forcesignannotated"
+        ):
+            return self._signed_tag(name, commit, message)
+        body = f"object {commit}\ntype commit\ntag {name}\ntagger {self._committer}\n\n{message}"
+        return self._repo.text("mktag", stdin=as_bytes(body))
+
+    def _signed_tag(self, name: str, commit: str, message: str) -> str:
+        # Only `git tag` signs, and it makes the ref too. That ref goes to a scratch repository.
+        with tempfile.TemporaryDirectory() as scratch:
+            env = {"GIT_DIR": scratch, "GIT_OBJECT_DIRECTORY": str(self._repo.objects_dir)}
+            env["GIT_WORK_TREE"] = str(self._repo.root)
+            self._repo.run("init", "--quiet", "--template=", "--object-format=sha1", env=env)
+            for key, value in self._settings.under("gpg.", "user.", "committer.").items():
+                self._repo.run("config", "--local", key, value, env=env)
+            self._repo.run("tag", "-s", "-F", "-", name, commit, stdin=as_bytes(message), env=env)
+            return self._repo.text("rev-parse", f"refs/tags/{name}", env=env)

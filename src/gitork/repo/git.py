@@ -1,0 +1,138 @@
+"""Finding a repository and running the git CLI in it."""
+
+import os
+import subprocess
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gitork.errors import OrkError
+
+if TYPE_CHECKING:
+    from gitork.repo.objects import Objects
+
+_OPTIONS = (
+    "--no-replace-objects",  # `git replace` could hide records
+    *("-c", "core.fsync=committed,reference"),
+    *("-c", "core.filesRefLockTimeout=2000"),
+    *("-c", "core.safecrlf=false"),
+    *("-c", "i18n.commitEncoding=UTF-8"),
+    *("-c", "i18n.logOutputEncoding=UTF-8"),
+)
+_LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE")
+
+
+class GitError(OrkError):
+    pass
+
+
+class Repo:
+    def __init__(self, where: Path | None = None) -> None:
+        """Opens the repository at `where`, or the one that git itself would use here."""
+        self.environment = dict(os.environ)
+        if where:
+            for name in _LOCATING_VARIABLES:
+                self.environment.pop(name, None)
+        self.root = where or Path.cwd()
+        found = self.attempt(
+            *("rev-parse", "--show-object-format", "--path-format=absolute", "--show-toplevel"),
+            *("--git-dir", "--git-common-dir", "--git-path", "objects", "--git-path", "index"),
+        )
+        if found.returncode:
+            raise OrkError(
+                f"cannot work here: {_complaint(found)}",
+                "go to the work tree of a git repository, or make one with `git init`",
+            )
+        object_format, *paths = as_text(found.stdout).splitlines()
+        if object_format != "sha1":
+            raise OrkError(f"repositories with {object_format} object ids are not supported")
+        self.root, self.git_dir, self.common_dir, self.objects_dir, self.index_file = map(
+            Path, paths
+        )
+        if "GIT_DIR" in self.environment:  # it may be relative, and git will run in the root
+            self.environment.update(GIT_DIR=str(self.git_dir), GIT_WORK_TREE=str(self.root))
+
+    @property
+    def state_dir(self) -> Path:
+        """Local files that all work trees share."""
+        return self.common_dir / "ork"
+
+    @cached_property
+    def objects(self) -> "Objects":
+        from gitork.repo.objects import Objects  # pygit2 is too slow to load for hooks
+
+        return Objects(self)
+
+    def attempt(
+        self,
+        *arguments: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        uninterruptible: bool = False,
+    ) -> subprocess.CompletedProcess[bytes]:
+        """An uninterruptible git outlives a signal to us, so it never leaves a lock behind."""
+        try:
+            process = subprocess.Popen(
+                ["git", *_OPTIONS, *arguments],
+                cwd=self.root,
+                env={**self.environment, **(env or {})},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=uninterruptible,
+            )
+        except FileNotFoundError as error:
+            raise OrkError(f"cannot run git: {error.filename} was not found") from None
+        with process:
+            stdout, stderr = process.communicate(stdin)
+        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+
+    def run(
+        self,
+        *arguments: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        uninterruptible: bool = False,
+    ) -> bytes:
+        done = self.attempt(*arguments, stdin=stdin, env=env, uninterruptible=uninterruptible)
+        if done.returncode:
+            raise GitError(f"git {arguments[0]} failed: {_complaint(done)}")
+        return done.stdout
+
+    def show(self, *arguments: str) -> int:
+        """Lets git print for itself, with the user's pager and colours."""
+        return subprocess.call(["git", *arguments], cwd=self.root, env=self.environment)
+
+    def text(
+        self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+    ) -> str:
+        return as_text(self.run(*arguments, stdin=stdin, env=env)).rstrip("\n")
+
+    def fields(
+        self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
+    ) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return as_text(self.run(*arguments, stdin=stdin, env=env)).split("\0")[:-1]
+
+
+def as_text(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")
+
+
+def as_bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def nul_separated(items: Iterable[str]) -> bytes:
+    return as_bytes("".join(f"{item}\0" for item in items))
+
+
+def pathspec(path: str) -> str:
+    return f":(literal){path}" if path else "."
+
+
+def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
+    lines = as_text(done.stderr).strip().splitlines() or [f"exit code {done.returncode}"]
+    errors = [line.partition(": ")[2] for line in lines if line.startswith(("fatal: ", "error: "))]
+    return "; ".join(errors or lines)

@@ -1,0 +1,148 @@
+"""Blobs and trees, through pygit2."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import pygit2
+from pygit2.enums import FileMode
+
+from gitork.repo.git import Repo, as_text
+
+# A partial clone's trees name blobs that it does not have.
+pygit2.settings.enable_strict_object_creation(False)
+pygit2.settings.enable_fsync_gitdir(True)
+
+EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+
+
+class Entry(NamedTuple):
+    mode: int
+    id: str
+
+    @property
+    def is_tree(self) -> bool:
+        return self.mode == FileMode.TREE
+
+    @property
+    def is_file(self) -> bool:
+        return self.mode in (FileMode.BLOB, FileMode.BLOB_EXECUTABLE)
+
+    @property
+    def is_executable(self) -> bool:
+        return self.mode == FileMode.BLOB_EXECUTABLE
+
+    @property
+    def is_symlink(self) -> bool:
+        return self.mode == FileMode.LINK
+
+    @property
+    def is_submodule(self) -> bool:
+        return self.mode == FileMode.COMMIT
+
+
+Edits = Mapping[str, Entry | None]  # None removes the path
+
+
+class Objects:
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
+        # Only the object store is opened: libgit2 refuses a repository that uses reftable.
+        self._store = pygit2.Repository()
+        self._store.set_odb(pygit2.Odb(str(repo.objects_dir)))
+
+    def blob(self, blob_id: str) -> bytes:
+        return self._load(blob_id).read_raw()
+
+    def tree(self, tree_or_commit: str = EMPTY_TREE) -> "Tree":
+        return Tree(self, self._load(tree_or_commit).peel(pygit2.Tree))
+
+    def has(self, object_id: str) -> bool:
+        return object_id in self._store
+
+    def add_file(self, data: bytes, like: Entry | None = None) -> Entry:
+        return Entry(like.mode if like else int(FileMode.BLOB), str(self._store.create_blob(data)))
+
+    def _load(self, object_id: str) -> pygit2.Object:
+        if not self.has(object_id):
+            self._repo.run("cat-file", "-t", object_id)  # fetches it in a partial clone, or fails
+        return self._store[object_id]
+
+    def _edit(self, base: pygit2.Tree, edits: Edits) -> "Tree":
+        builder, tree = self._store.TreeBuilder(base), Tree(self, base)
+        own: dict[str, Entry | None] = {}
+        below: dict[str, dict[str, Entry | None]] = defaultdict(dict)
+        for path, entry in edits.items():
+            name, _, rest = path.partition("/")
+            if rest:
+                below[name][rest] = entry
+            else:
+                own[name] = entry
+        for name, inner_edits in below.items():
+            if inner := tree.subtree(name).edited(inner_edits):
+                own[name] = inner.as_entry()
+            elif name not in own and tree.subtree(name):
+                own[name] = None
+        for name, entry in own.items():
+            if entry and entry.id != EMPTY_TREE:
+                builder.insert(name, entry.id, entry.mode)
+            elif name in base:
+                builder.remove(name)
+        return self.tree(str(builder.write()))
+
+
+class Tree:
+    """Paths use forward slashes, and "" is the tree itself. An empty tree is false."""
+
+    def __init__(self, objects: Objects, tree: pygit2.Tree) -> None:
+        self.objects = objects
+        self._tree = tree
+        self.id = str(tree.id)
+
+    def __bool__(self) -> bool:
+        return self.id != EMPTY_TREE
+
+    def as_entry(self) -> Entry:
+        return Entry(int(FileMode.TREE), self.id)
+
+    def entry(self, path: str) -> Entry | None:
+        if not path:
+            return self.as_entry()
+        name, _, rest = path.partition("/")
+        if name not in self._tree:
+            return None
+        child = self._tree[name]
+        entry = Entry(int(child.filemode), str(child.id))
+        if not rest:
+            return entry
+        return self.objects.tree(entry.id).entry(rest) if entry.is_tree else None
+
+    def read(self, path: str) -> bytes | None:
+        entry = self.entry(path)
+        return self.objects.blob(entry.id) if entry and entry.is_file else None
+
+    def subtree(self, path: str) -> "Tree":
+        entry = self.entry(path)
+        return self.objects.tree(entry.id if entry and entry.is_tree else EMPTY_TREE)
+
+    def children(self) -> Iterator[tuple[str, Entry]]:
+        for child in self._tree:
+            yield as_text(child.raw_name or b""), Entry(int(child.filemode), str(child.id))
+
+    def files(self, prefix: str = "") -> dict[str, Entry]:
+        """Everything but folders, by path, with `prefix` put in front."""
+        found: dict[str, Entry] = {}
+        for name, entry in self.children():
+            path = posixpath.join(prefix, name)
+            found.update(
+                self.objects.tree(entry.id).files(path) if entry.is_tree else {path: entry}
+            )
+        return found
+
+    def edited(self, edits: Edits) -> "Tree":
+        return self.objects._edit(self._tree, edits) if edits else self
+
+    def placed_at(self, path: str) -> "Tree":
+        """A tree that holds only this one, at `path`."""
+        return self.objects.tree().edited({path: self.as_entry()}) if path else self

@@ -1,0 +1,71 @@
+"""Reading refs, and moving several at once."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from gitork.errors import OrkError
+from gitork.repo.git import GitError, Repo, as_bytes, as_text
+
+ABSENT = "0" * 40
+
+
+class Head(NamedTuple):
+    ref: str  # the branch, or "HEAD" when detached
+    commit: str
+
+
+class Move(NamedTuple):
+    ref: str
+    new: str
+    old: str = ABSENT
+
+
+class LostRace(GitError):
+    """A ref no longer had the value that a move started from. Nothing moved."""
+
+
+def resolve_all(repo: Repo, revisions: Iterable[str]) -> list[str | None]:
+    request = as_bytes("".join(f"{' '.join(revision.splitlines())}\n" for revision in revisions))
+    lines = repo.text("cat-file", "--batch-check=%(objectname)", stdin=request).splitlines()
+    return [None if " " in line else line for line in lines]
+
+
+def resolve(repo: Repo, revision: str) -> str | None:
+    return resolve_all(repo, [revision])[0]
+
+
+def read_head(repo: Repo) -> Head:
+    commit = resolve(repo, "HEAD")
+    if commit is None:
+        raise OrkError("this branch has no commits yet", "commit your skills first")
+    branch = as_text(repo.attempt("symbolic-ref", "--quiet", "HEAD").stdout).strip()
+    return Head(branch or "HEAD", commit)
+
+
+def list_refs(repo: Repo, *prefixes: str) -> dict[str, str]:
+    lines = repo.text("for-each-ref", "--format=%(refname) %(objectname)", *prefixes).split("\n")
+    return {line[:-41]: line[-40:] for line in lines if line}
+
+
+def is_ancestor(repo: Repo, ancestor: str, descendant: str) -> bool:
+    return (
+        ancestor == descendant
+        or repo.attempt("merge-base", "--is-ancestor", ancestor, descendant).returncode == 0
+    )
+
+
+def move_refs(repo: Repo, moves: Iterable[Move], reason: str) -> None:
+    """All of the moves or none. Without the closing `commit`, git abandons a cut-off input."""
+    moves = list(moves)
+    commands = "".join(f"update {ref} {new} {old}\n" for ref, new, old in moves)
+    try:
+        repo.run(
+            *("update-ref", "-m", f"ork: {reason}", "--stdin"),
+            stdin=as_bytes(f"start\n{commands}commit\n"),
+            uninterruptible=True,
+        )
+    except GitError as error:
+        current = resolve_all(repo, [move.ref for move in moves])
+        if any((now or ABSENT) != move.old for now, move in zip(current, moves, strict=True)):
+            raise LostRace(error.message) from None
+        raise

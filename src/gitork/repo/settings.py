@@ -1,0 +1,51 @@
+"""Settings: the user's from git config, the team's from the tracked `.orkconfig`."""
+
+from collections import defaultdict
+
+from gitork.errors import FileError
+from gitork.repo.git import GitError, Repo
+
+SHARED_FILE = ".orkconfig"
+
+
+class Settings:
+    """Keys are written in lower case, as git lists them."""
+
+    def __init__(self, listing: list[str]) -> None:
+        self._values: dict[str, list[str]] = defaultdict(list)
+        for item in listing:
+            key, has_value, value = item.partition("\n")
+            self._values[key].append(value if has_value else "true")
+
+    def all(self, key: str) -> list[str]:
+        return self._values.get(key, [])
+
+    def get(self, key: str) -> str | None:
+        return next(reversed(self.all(key)), None)
+
+    def enabled(self, key: str) -> bool:
+        return (self.get(key) or "").lower() not in ("", "false", "no", "off", "0")
+
+    def under(self, *prefixes: str) -> dict[str, str]:
+        return {key: values[-1] for key, values in self._values.items() if key.startswith(prefixes)}
+
+
+def user_settings(repo: Repo) -> Settings:
+    """The only place from which a program or an endpoint may be chosen."""
+    return Settings(_user_listing(repo))
+
+
+def shared_settings(repo: Repo) -> Settings:
+    """The team's settings, then the user's own. Only for keys that are safe from a stranger."""
+    path = repo.root / SHARED_FILE
+    listing = []
+    if path.is_file():
+        try:
+            listing = repo.fields("config", "--no-includes", "--file", SHARED_FILE, "--list", "-z")
+        except GitError as error:
+            raise FileError(SHARED_FILE, None, error.message.partition("failed: ")[2]) from None
+    return Settings(listing + _user_listing(repo))
+
+
+def _user_listing(repo: Repo) -> list[str]:
+    return repo.fields("config", "--list", "-z")

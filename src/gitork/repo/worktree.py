@@ -1,0 +1,143 @@
+"""The index and the work tree, through the git CLI so that filters and sparse checkouts hold."""
+
+import shutil
+import tempfile
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from gitork.errors import OrkError
+from gitork.repo.git import Repo, nul_separated, pathspec
+from gitork.repo.objects import Edits, Entry, Tree
+from gitork.repo.refs import ABSENT, resolve_all
+from gitork.repo.settings import user_settings
+
+_UNFINISHED = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
+_INDEX_WAIT_SECONDS = 3
+# git compares every path with every pathspec, so past this many it is faster to list all.
+_MOST_PATHSPECS = 50
+
+
+def require_no_operation_in_progress(repo: Repo) -> None:
+    heads = zip(_UNFINISHED.values(), resolve_all(repo, _UNFINISHED), strict=True)
+    operation = next((name for name, found in heads if found), None)
+    if any((repo.git_dir / name).exists() for name in ("rebase-merge", "rebase-apply")):
+        operation = "rebase"
+    if operation:
+        raise OrkError(
+            f"a {operation} is in progress",
+            f"finish it with `git {operation} --continue`, or `git {operation} --abort`",
+        )
+    if unmerged := repo.fields("ls-files", "-z", "--unmerged"):
+        path = unmerged[0].partition("\t")[2]
+        raise OrkError(f"{path} has an unresolved conflict", "resolve it and `git add` the file")
+
+
+def staged_files(
+    repo: Repo, paths: Iterable[str], env: Mapping[str, str] | None = None
+) -> dict[str, Entry]:
+    """The index's entries at or under these paths."""
+    scope = _Scope(paths)
+    files = {}
+    for line in repo.fields("ls-files", "-z", "--stage", "--", *scope.pathspecs, env=env):
+        details, _, path = line.partition("\t")
+        if path in scope:
+            mode, object_id, _ = details.split()
+            files[path] = Entry(int(mode, 8), object_id)
+    return files
+
+
+def working_files(
+    repo: Repo, paths: Iterable[str], *, even_ignored: bool = False
+) -> dict[str, Entry]:
+    """What `git add` would store for these paths. The real index is not touched."""
+    scope = _Scope(paths)
+    with tempfile.TemporaryDirectory() as scratch:
+        env = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
+        with suppress(FileNotFoundError):
+            shutil.copy2(repo.index_file, env["GIT_INDEX_FILE"])
+        changes = repo.fields("diff-files", "-z", "--name-status", "--", *scope.pathspecs, env=env)
+        status = dict(zip(changes[1::2], changes[::2], strict=True))
+        ignoring = [] if even_ignored else ["--exclude-standard"]
+        others = repo.fields("ls-files", "-z", "--others", *ignoring, "--", *scope.pathspecs)
+        deleted = [path for path, letter in status.items() if letter == "D"]
+        present = [path for path, letter in status.items() if letter != "D"] + others
+        for options, listed in ((["--force-remove"], deleted), (["--add", "--replace"], present)):
+            if wanted := nul_separated(path for path in listed if path in scope):
+                repo.run("update-index", *options, "-z", "--stdin", stdin=wanted, env=env)
+        return staged_files(repo, scope.paths, env)
+
+
+def snapshot(repo: Repo, base: Tree, paths: Iterable[str]) -> Tree:
+    """`base`, with these files and folders as they are in the work tree."""
+    paths = list(paths)
+    emptied = repo.objects.tree() if "" in paths else base.edited(dict.fromkeys(paths))
+    return emptied.edited(working_files(repo, paths))
+
+
+def snapshot_folder(repo: Repo, folder: Path) -> Tree:
+    """A folder from anywhere on disk, stored as if it were this repository's work tree."""
+    with tempfile.TemporaryDirectory() as scratch:
+        env = {"GIT_DIR": str(repo.git_dir), "GIT_INDEX_FILE": str(Path(scratch, "index"))}
+        place = ("-C", str(folder), "--work-tree=.", "-c", "core.sparseCheckout=false")
+        repo.run(*place, "add", "--all", env=env)
+        return repo.objects.tree(repo.text(*place, "write-tree", env=env))
+
+
+def read_checked_out(repo: Repo, files: Mapping[str, Entry]) -> dict[str, bytes]:
+    """The bytes of blobs, with filters such as LFS undone. Line endings stay as stored."""
+    answers = repo.fields("check-attr", "-z", "--stdin", "filter", stdin=nul_separated(files))
+    filters = dict(zip(answers[::3], answers[2::3], strict=True))
+    return {
+        path: repo.run("cat-file", "--filters", f"--path={path}", entry.id)
+        if entry.is_file and filters[path] not in ("unspecified", "unset")
+        else repo.objects.blob(entry.id)
+        for path, entry in files.items()
+    }
+
+
+def update_index(repo: Repo, edits: Edits) -> None:
+    lines = [
+        f"{entry.mode:o} {entry.id}\t{path}" if entry else f"0 {ABSENT}\t{path}"
+        for path, entry in sorted(edits.items(), key=lambda edit: edit[1] is not None)
+    ]
+    if lines:
+        _change_index(repo, "update-index", "-z", "--index-info", stdin=nul_separated(lines))
+
+
+def check_out(repo: Repo, edits: Edits) -> None:
+    """Makes these work tree files what the index already says they are."""
+    for path in (repo.root / path for path, entry in edits.items() if entry is None):
+        if not path.is_dir() or path.is_symlink():
+            path.unlink(missing_ok=True)
+        with suppress(OSError):  # stops at the first folder that is not empty
+            for folder in path.relative_to(repo.root).parents[:-1]:
+                (repo.root / folder).rmdir()
+    if written := nul_separated(path for path, entry in edits.items() if entry):
+        _change_index(repo, "checkout-index", "--force", "--index", "-z", "--stdin", stdin=written)
+    repo.attempt("update-index", "-q", "--refresh", uninterruptible=True)
+    if user_settings(repo).enabled("core.sparsecheckout"):
+        repo.attempt("sparse-checkout", "reapply", uninterruptible=True)
+
+
+def _change_index(repo: Repo, *arguments: str, stdin: bytes) -> None:
+    # Editors hold index.lock for moments at a time, and git does not wait for it.
+    deadline = time.monotonic() + _INDEX_WAIT_SECONDS
+    while time.monotonic() < deadline:
+        if repo.attempt(*arguments, stdin=stdin, uninterruptible=True).returncode == 0:
+            return
+        time.sleep(0.05)
+    repo.run(*arguments, stdin=stdin, uninterruptible=True)
+
+
+class _Scope:
+    def __init__(self, paths: Iterable[str]) -> None:
+        self.paths = set(paths)
+        few = 0 < len(self.paths) <= _MOST_PATHSPECS
+        self.pathspecs = [pathspec(path) for path in self.paths] if few else ["."]
+
+    def __contains__(self, path: str) -> bool:
+        while path and path not in self.paths:
+            path = path.rpartition("/")[0]
+        return path in self.paths

@@ -1,0 +1,51 @@
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.sandbox import Sandbox
+
+GIT_CONFIG = """\
+[user]
+    name = Test
+    email = test@example.com
+[init]
+    defaultBranch = main
+[gc]
+    auto = 0
+[maintenance]
+    auto = false
+"""
+
+
+@pytest.fixture(autouse=True)
+def isolated_environment(tmp_path_factory, monkeypatch):
+    """No test sees the user's HOME, git settings, keys, or any `claude` on their PATH."""
+    home = tmp_path_factory.mktemp("home")
+    (home / ".gitconfig").write_text(GIT_CONFIG)
+    (home / "bin").mkdir()
+    for program in ("git", "git-lfs", "ssh-keygen"):
+        if found := shutil.which(program):
+            (home / "bin" / program).symlink_to(found)
+    (home / "bin" / "claude").write_text("#!/bin/sh\necho 'not in tests' >&2\nexit 127\n")
+    (home / "bin" / "claude").chmod(0o755)
+    for name in list(os.environ):
+        if not name.startswith(("ORK_TEST_", "PYTEST_")):
+            monkeypatch.delenv(name)
+    path = [home / "bin", Path(sys.executable).parent, "/usr/bin", "/bin"]
+    monkeypatch.setenv("PATH", os.pathsep.join(map(str, path)))
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("tmp")))
+    monkeypatch.setenv("LANG", "C.UTF-8")
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path_factory.getbasetemp()))
+    monkeypatch.setenv("ORK_DEBUG", "1")
+    return home
+
+
+@pytest.fixture
+def repo(tmp_path):
+    """A new repository with no commits."""
+    return Sandbox.create(tmp_path / "repo")
