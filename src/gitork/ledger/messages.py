@@ -1,0 +1,149 @@
+"""Records in words: for commit messages, notes and the terminal."""
+
+import textwrap
+
+from gitork.ledger.records import BackendUsed, Record, SealRecord, Usage, Verdict
+from gitork.tally import Tally
+from gitork.text import count, one_line, some
+
+SKILL_TRAILER = "Ork-Skill"
+RECORD_TRAILER = "Ork-Record"
+
+
+def commit_message(record: Record, *, detailed: bool = False) -> str:
+    paragraphs = [subject(record), _wrapped(record.reason)]
+    if detailed:
+        paragraphs.append(_details(record))
+    paragraphs.append(f"{SKILL_TRAILER}: {record.skill}\n{RECORD_TRAILER}: {record.id}")
+    return _joined(paragraphs)
+
+
+def batch_message(records: list[Record]) -> str:
+    if len(records) == 1:
+        return commit_message(records[0])
+    return _joined(
+        [
+            f"{records[0].kind.capitalize()} {len(records)} skills",
+            _wrapped(records[0].reason),
+            "\n".join(map(subject, records)),
+            "\n".join(f"{RECORD_TRAILER}: {record.id}" for record in records),
+        ]
+    )
+
+
+def note(record: Record) -> str:
+    return _joined([f"{subject(record)}\n{_details(record)}".strip(), f"Record {record.short_id}"])
+
+
+def subject(record: Record) -> str:
+    return f"{record.skill}: {headline(record)}"
+
+
+def headline(record: Record) -> str:
+    if isinstance(record, Verdict):
+        words = f"{record.decision} v{record.version}" if record.version else str(record.decision)
+        if record.delta is None:
+            return words
+        return f"{words}, {score_change(record)}"
+    if isinstance(record, SealRecord):
+        words = f"sealed {count(record.holdout_n, 'case')} at v{record.version}"
+    else:
+        verbs = {"release": "released", "rollback": "rolled back to", "retire": "retired at"}
+        words = verbs.get(record.kind, one_line(record.kind))
+        words += f" v{record.version}" if record.version else ""
+    return f"{words} (waiver)" if record.waiver else words
+
+
+def score_change(verdict: Verdict) -> str:
+    return f"{verdict.champion_score:.2f} -> {verdict.challenger_score:.2f} ({verdict.delta:+.2f})"
+
+
+def facts(record: Record) -> list[tuple[str, str]]:
+    """Labelled lines that say what the headline and the scores do not."""
+    if isinstance(record, Verdict):
+        lines = _verdict_facts(record)
+    elif isinstance(record, SealRecord):
+        lines = _seal_facts(record)
+    else:
+        lines = {}
+    return [(label, one_line(text)) for label, text in lines.items() if text]
+
+
+def case_tally(verdict: Verdict) -> Tally:
+    failed = len(verdict.failed)
+    parts = {"graded": verdict.graded_n, "failed": failed}
+    return Tally(verdict.holdout_n, parts, remainder_label="not run")
+
+
+def _verdict_facts(verdict: Verdict) -> dict[str, str]:
+    gain = noise = ""
+    if verdict.delta is not None:
+        spread = "" if verdict.uncertainty is None else f" ± {verdict.uncertainty:.2f} (95%)"
+        gain = f"{verdict.delta:+.2f}{spread} over v{verdict.champion_version}"
+        gain += f", margin {verdict.margin:g}"
+    if verdict.evidence == "margin":
+        noise = "not tested: the seal says `evidence: margin`"
+    elif verdict.p_value is not None:
+        noise = f"p = {verdict.p_value:.2g}, needs {verdict.p_needed:.2g} on try {verdict.attempt}"
+    runs = f"; {count(verdict.runs_per_case, 'run')} each" if verdict.runs_per_case else ""
+    return {
+        "Rule": "" if verdict.decision == "promoted" else verdict.rule,
+        "Gain": gain,
+        "Noise": noise,
+        "Worse": some(verdict.worse) or ("" if verdict.delta is None else "none"),
+        "Failed": some([f"{case} ({failure})" for case, failure in verdict.failed.items()]),
+        "Runner": _backend(verdict.runner),
+        "Judge": _backend(verdict.judge) if verdict.judge else "",
+        "Calls": _usage(verdict.usage),
+        "Replays": (verdict.replay_of or "")[: len(verdict.short_id)],
+        "Cases": f"{case_tally(verdict)}{runs}",
+    }
+
+
+def _seal_facts(record: SealRecord) -> dict[str, str]:
+    rules = f"margin {record.margin:g}"
+    if record.min_pass is not None:
+        rules += f", min_pass {record.min_pass:g}"
+    if record.evidence == "margin":
+        rules += ", no noise test"
+    return {
+        "Holdout": record.holdout_hash,
+        "Rules": rules,
+        "Added": some(record.added),
+        "Changed": some(record.changed),
+        "Dropped": some(record.dropped),
+    }
+
+
+def _backend(used: BackendUsed) -> str:
+    if used.models in ([], [used.backend]):
+        return used.backend
+    return f"{used.backend}, answered by {' and '.join(used.models)}"
+
+
+def _usage(usage: Usage) -> str:
+    parts = [f"{usage.calls} made" + (f" ({usage.failed} failed)" if usage.failed else "")]
+    parts.append(f"{usage.cached} from the cache")
+    if tokens := usage.input_tokens + usage.output_tokens:
+        parts.append(f"{tokens:,} tokens")
+    if usage.calls:
+        parts.append("cost not reported" if usage.cost_usd is None else f"${usage.cost_usd:.4f}")
+    return ", ".join(parts)
+
+
+def _details(record: Record) -> str:
+    lines = [f"{label + ':':9}{text}" for label, text in facts(record)]
+    if isinstance(record, Verdict):
+        lines[:0] = [
+            f"  {one_line(name)}: {scores.champion:.2f} -> {scores.challenger:.2f}"
+            for name, scores in record.per_dimension.items()
+        ]
+    return "\n".join(lines)
+
+
+def _wrapped(text: str) -> str:
+    return textwrap.fill(one_line(text), 72, break_long_words=False, break_on_hyphens=False)
+
+
+def _joined(paragraphs: list[str]) -> str:
+    return "\n\n".join(filter(None, paragraphs)) + "\n"

@@ -1,0 +1,175 @@
+"""The stored form of every record. A record's id is the sha256 of its stored bytes."""
+
+import hashlib
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal, Self
+
+from pydantic import Field
+
+from gitork.errors import OrkError
+from gitork.formats import Stored, parse_json
+from gitork.text import decode
+
+FORMAT = "ork-record/1"
+SHORT_ID_LENGTH = 12
+
+Evidence = Literal["test", "margin"]
+Runs = dict[str, list[float]]  # dimension -> its score in each run
+
+
+class Record(Stored):
+    """One that has a `version` takes effect: it says which content is current for its skill."""
+
+    id: str = Field(default="", exclude=True)  # empty until it is stamped
+    format: str = FORMAT
+    kind: str
+    skill: str
+    path: str = ""
+    reason: str = ""
+    created_at: str = ""
+    author: str = ""
+    head: str | None = None  # the commit it was made on
+    ledger_tip: str | None = None
+    replaces: str | None = None  # the record that was in effect before
+    version: str | None = None
+    content: str | None = None  # the version's tree
+    minted_by: str | None = None  # the record that made the version, if an earlier one did
+    seal: str | None = None
+    waiver: bool = False
+
+    @property
+    def short_id(self) -> str:
+        return self.id[:SHORT_ID_LENGTH]
+
+    @property
+    def mints(self) -> bool:
+        return self.version is not None and self.minted_by is None
+
+    @property
+    def version_id(self) -> str:
+        """Version numbers can collide between clones. This cannot."""
+        return self.minted_by or self.id
+
+    def stamped(self, *, created_at: str, author: str, head: str, ledger_tip: str | None) -> Self:
+        stamp = {"created_at": created_at, "author": author, "head": head, "ledger_tip": ledger_tip}
+        stamped = self.model_copy(update=stamp)
+        return stamped.model_copy(update={"id": record_id(stamped.to_bytes())})
+
+    def as_json(self) -> dict[str, object]:
+        return {"id": self.id, **self.model_dump(mode="json")}
+
+
+class SealRecord(Record):
+    kind: Literal["seal"] = "seal"
+    holdout_hash: str
+    holdout_n: int
+    margin: float
+    min_pass: float | None
+    evidence: Evidence
+    cases: dict[str, str]  # id -> a short hash, to tell what the next seal changes
+    added: list[str] = Field(default_factory=list)
+    changed: list[str] = Field(default_factory=list)
+    dropped: list[str] = Field(default_factory=list)
+
+
+class Decision(StrEnum):
+    PROMOTED = "promoted"
+    REJECTED = "rejected"
+    INCONCLUSIVE = "inconclusive"
+
+
+class Rule(StrEnum):
+    """What decided a verdict."""
+
+    ALL_MET = "all_met"
+    INCOMPLETE = "incomplete"
+    MARGIN = "margin"
+    MIN_PASS = "min_pass"
+    MIN_BLOCKER = "min_blocker"
+    REGRESSION = "regression"
+    NOISE = "noise"
+    LEAK = "leak"
+
+
+@dataclass(frozen=True)
+class CaseScores:
+    id: str
+    champion: Runs
+    challenger: Runs
+
+
+class DimensionResult(Stored):
+    champion: float
+    challenger: float
+    delta: float
+    weight: float
+    min_blocker: float | None = None
+
+
+class BackendUsed(Stored):
+    backend: str
+    fingerprint: str
+    models: list[str] = Field(default_factory=list)  # those that really answered
+
+
+class Usage(Stored):
+    calls: int = 0  # retries included
+    cached: int = 0
+    failed: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None
+
+
+class Verdict(Record):
+    kind: Literal["verdict"] = "verdict"
+    decision: Decision
+    rule: Rule
+    rule_version: int
+    champion_version: str
+    promoted_to_version: str | None = None
+    champion_score: float | None = None
+    challenger_score: float | None = None
+    delta: float | None = None
+    uncertainty: float | None = None  # half the width of a 95% interval around delta
+    p_value: float | None = None
+    p_needed: float | None = None
+    margin: float
+    min_pass: float | None
+    evidence: Evidence
+    per_dimension: dict[str, DimensionResult] = Field(default_factory=dict)
+    holdout_hash: str
+    holdout_n: int
+    attempt: int
+    runs_per_case: int = 0
+    graded_n: int = 0
+    failed: dict[str, str] = Field(default_factory=dict)  # case id -> kind of failure
+    worse: list[str] = Field(default_factory=list)
+    champion_content: str
+    graded_content: str
+    contest: str  # a hash of both contents, the seal, the context and the backends
+    replay_of: str | None = None
+    runner: BackendUsed
+    judge: BackendUsed | None
+    usage: Usage = Usage()
+    cases: list[CaseScores] = Field(default_factory=list)  # in the order that the rule read them
+
+
+_KINDS: dict[str, type[Record]] = {"seal": SealRecord, "verdict": Verdict}
+
+
+def record_id(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def parse_record(data: bytes) -> Record:
+    """Raises ValueError for anything that is no record."""
+    identity = record_id(data)
+    name = f"record {identity[:SHORT_ID_LENGTH]}"
+    fields = parse_json(decode(data, name), name)
+    if not isinstance(fields, dict):
+        raise ValueError("not a JSON object")
+    if fields.get("format") != FORMAT:
+        raise OrkError(f"{name} has the unknown format {fields.get('format')}", "upgrade gitork")
+    return _KINDS.get(str(fields.get("kind")), Record).model_validate({**fields, "id": identity})
