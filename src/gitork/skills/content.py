@@ -1,0 +1,131 @@
+"""Content: the part of a skill's folder that is graded, versioned and rolled back.
+
+Content ids are stored in pins and records, so what counts as content must never change.
+"""
+
+import posixpath
+import re
+from collections.abc import Iterable
+
+from gitork.documents import Document, Scalar
+from gitork.errors import FileError
+from gitork.repo.objects import Tree
+from gitork.skills.layout import ENTRY, EVALS, PIN, Skill, folder_of, is_sample
+from gitork.skills.lock import Lock, read_lock
+
+# At the root these belong to the repository and not to the skill that shares its folder.
+_REPOSITORY_OWN = re.compile(
+    r"\..*|decisions|protocols|(CLAUDE|AGENTS)\.md"
+    r"|(?i:README|LICEN[CS]E|COPYING|NOTICE|CHANGELOG|CONTRIBUTING|CODE_OF_CONDUCT|CODEOWNERS)"
+    r"([._-][\w-]+)?(\.(md|rst|txt))"
+    r"|README|LICEN[CS]E(-\w+)?|COPYING|NOTICE|CHANGELOG|CODEOWNERS|SECURITY\.md"
+)
+_VERSION_KEYS = (("metadata", "version"), ("version",))
+_MASKED_VERSION = "0.0.0"
+_MOST_LINK_HOPS = 40
+
+
+def content_in(tree: Tree, skill: Skill, lock: Lock | None = None) -> Tree:
+    """The skill's content in a tree of the whole repository, under that tree's lock by default."""
+    return content_of(tree.subtree(skill.path), skill, lock or read_lock(tree, skill))
+
+
+def content_of(folder: Tree, skill: Skill, lock: Lock | None) -> Tree:
+    outside = {EVALS, *nested_skills(folder)}
+    if lock:
+        outside.update(path for path in lock.files if not path.startswith("/"))
+    if not skill.path:
+        outside.update(name for name, _ in folder.children() if _REPOSITORY_OWN.fullmatch(name))
+    return folder.edited(dict.fromkeys(path for path in outside if folder.entry(path)))
+
+
+def nested_skills(folder: Tree) -> list[str]:
+    """Only the outermost ones."""
+    found: set[str] = set()
+    for path in folder.files():
+        if (inner := folder_of(path, PIN)) or (
+            (inner := folder_of(path, ENTRY)) and not is_sample(inner)
+        ):
+            found.add(inner)
+    return [
+        inner
+        for inner in found
+        if not any(inner.startswith(f"{outer}/") for outer in (*found, EVALS))
+    ]
+
+
+def require_self_contained(content: Tree, skill: Skill) -> None:
+    """A link out of the content would let ungraded, unversioned files steer the agent."""
+    if not content.entry(ENTRY):
+        raise FileError(skill.file(ENTRY), None, "is missing, or git ignores it")
+    for path, entry in content.files().items():
+        if entry.is_submodule:
+            problem = "is a submodule, whose files cannot be graded or rolled back"
+            raise FileError(skill.file(path), None, problem, "move it out, or copy its files in")
+        if entry.is_symlink and follow_links(content, path) is None:
+            fix = "replace it with a copy of its target"
+            raise FileError(skill.file(path), None, "is a symlink that leaves the content", fix)
+
+
+def follow_links(tree: Tree, path: str) -> str | None:
+    """Where a path really leads, or None if that is not something in the tree."""
+    pending, reached, hops = path.split("/")[::-1], "", 0
+    while pending:
+        part = pending.pop()
+        if part == "..":
+            if not reached:
+                return None
+            reached = posixpath.dirname(reached)
+        elif part not in ("", "."):
+            entry = tree.entry(posixpath.join(reached, part))
+            if entry is None:
+                return None
+            if not entry.is_symlink:
+                reached = posixpath.join(reached, part)
+                continue
+            target, hops = tree.objects.blob(entry.id).decode(errors="replace"), hops + 1
+            if target.startswith("/") or hops > _MOST_LINK_HOPS:
+                return None
+            pending += target.split("/")[::-1]
+    return reached
+
+
+def declared_version(content: Tree) -> str | None:
+    return next((found.value for found in _scalars(content, _VERSION_KEYS)[1]), None)
+
+
+def with_version(content: Tree, version: str) -> Tree:
+    return with_frontmatter(content, _VERSION_KEYS, version)
+
+
+def masked(content: Tree) -> Tree:
+    """Equal for two contents that differ in their frontmatter version alone."""
+    return with_version(content, _MASKED_VERSION)
+
+
+def differs(content: Tree, other_id: str | None) -> bool:
+    """Whether more than the frontmatter version has changed."""
+    if content.id == other_id:
+        return False
+    if not (other_id and content.objects.has(other_id)):
+        return True
+    return masked(content).id != masked(content.objects.tree(other_id)).id
+
+
+def with_frontmatter(content: Tree, keys: Iterable[tuple[str, ...]], value: str) -> Tree:
+    """Changes only values that SKILL.md already has."""
+    document, scalars = _scalars(content, keys)
+    if not scalars:
+        return content
+    path = _entry_path(content)
+    changed = content.objects.add_file(document.replaced(scalars, value), content.entry(path))
+    return content.edited({path: changed})
+
+
+def _scalars(content: Tree, keys: Iterable[tuple[str, ...]]) -> tuple[Document, list[Scalar]]:
+    document = Document(content.read(_entry_path(content)) or b"")
+    return document, [found for path in keys if (found := document.scalar(*path))]
+
+
+def _entry_path(content: Tree) -> str:
+    return follow_links(content, ENTRY) or ENTRY

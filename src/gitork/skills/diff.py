@@ -1,0 +1,35 @@
+"""Two contents of one skill, ready for `git diff`."""
+
+from typing import NamedTuple
+
+from gitork.repo.git import Repo
+from gitork.repo.objects import Tree
+from gitork.skills.history import known_skill
+from gitork.skills.sources import content_from
+from gitork.skills.standing import Branch, Standing
+from gitork.skills.versions import version_content
+
+
+class ComparedTrees(NamedTuple):
+    old: Tree
+    new: Tree
+
+    def as_json(self, repo: Repo) -> dict[str, object]:
+        changes = repo.fields("diff-tree", "-r", "-z", "--name-status", self.old.id, self.new.id)
+        pairs = zip(changes[::2], changes[1::2], strict=True)
+        return {
+            "files": [{"path": path, "status": status} for status, path in pairs],
+            "patch": repo.text("diff-tree", "-r", "--patch", self.old.id, self.new.id),
+        }
+
+
+def compared_trees(repo: Repo, name: str, old: str | None, new: str | None) -> ComparedTrees:
+    """Both lie at the skill's present path, so that a move does not show as a change."""
+    branch = Branch.read(repo)
+    standing = Standing(branch, known_skill(branch.ledger, name))
+    if old:
+        before = content_from(standing, old)
+    else:
+        before = version_content(repo, standing.current) if standing.current else standing.committed
+    after = content_from(standing, new) if new else standing.working()
+    return ComparedTrees(*(content.placed_at(standing.skill.path) for content in (before, after)))

@@ -1,0 +1,139 @@
+"""Finding skills, and the one that a user means."""
+
+import difflib
+import fnmatch
+import posixpath
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from gitork.errors import FileError, OrkError
+from gitork.repo.git import Repo
+from gitork.repo.objects import Tree
+from gitork.repo.refs import resolve
+from gitork.repo.settings import shared_settings
+from gitork.skills.layout import ENTRY, EVALS, PIN, Skill, folder_of, is_sample, name_from
+from gitork.skills.pin import read_pin
+from gitork.text import some
+
+
+class UnknownSkill(OrkError):
+    pass
+
+
+class Catalog:
+    """The skills of the work tree and the index. Names come from the pins in HEAD."""
+
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
+        head = resolve(repo, "HEAD")
+        self._head = repo.objects.tree(head) if head else repo.objects.tree()
+        paths = repo.fields(
+            *("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"),
+            *(f":(glob)**/{name}" for name in (ENTRY, PIN)),
+        )
+        self._all = skills_among(repo, paths, self._head)
+        patterns = shared_settings(repo).all("ork.ignore")
+        self.skills = [
+            skill
+            for skill in self._all
+            if self.is_sealed(skill)
+            or (self._exists(skill) and not _is_ignored(skill.path, patterns))
+        ]
+        self._by_name: dict[str, list[Skill]] = {}
+        for skill in self.skills:
+            self._by_name.setdefault(skill.name, []).append(skill)
+
+    def named(self, name: str) -> list[Skill]:
+        return self._by_name.get(name, [])
+
+    def is_sealed(self, skill: Skill) -> bool:
+        return self._head.entry(skill.file(PIN)) is not None
+
+    def find(self, wanted: str) -> Skill:
+        """By name, or by the path of its folder or its SKILL.md."""
+        if "/" not in wanted and wanted not in (".", "..", ENTRY):
+            named = self.named(name_from(wanted))
+            named = [skill for skill in named if self.is_sealed(skill)] or named
+            if len(named) > 1:
+                places = some([skill.shown_path for skill in named])
+                raise OrkError(
+                    f"{len(named)} skills are named {wanted}: {places}", "give the path of one"
+                )
+            if named:
+                return named[0]
+        return self._at(wanted) or self._in_head(wanted)
+
+    def _at(self, wanted: str) -> Skill | None:
+        by_path = {skill.path: skill for skill in self._all}
+        for start in (Path.cwd(), self._repo.root):
+            place = start / wanted
+            with suppress(ValueError, KeyError):
+                folder = (place.parent if place.name == ENTRY else place).resolve()
+                return by_path["/".join(folder.relative_to(self._repo.root).parts)]
+        return None
+
+    def _in_head(self, wanted: str) -> Skill:
+        """A sealed skill whose removal or move is staged is in neither place that was searched."""
+        for skill in skills_in(self._repo, self._head):
+            if self.is_sealed(skill) and wanted.rstrip("/") in (skill.name, skill.path):
+                return skill
+        names = [skill.name for skill in self.skills]
+        folders = {posixpath.basename(skill.path): skill.name for skill in self.skills}
+        near = [folders[wanted]] if wanted in folders else difflib.get_close_matches(wanted, names)
+        hint = f"did you mean {near[0]}?" if near else "`git ork list` shows the skills here"
+        raise UnknownSkill(f"there is no skill {wanted}", hint)
+
+    def _exists(self, skill: Skill) -> bool:
+        return (self._repo.root / skill.file(ENTRY)).exists()
+
+
+def skills_in(repo: Repo, tree: Tree) -> list[Skill]:
+    paths = repo.fields("ls-tree", "-r", "-z", "--name-only", "--full-tree", tree.id)
+    return skills_among(repo, paths, tree)
+
+
+def skills_among(repo: Repo, paths: Iterable[str], pins: Tree) -> list[Skill]:
+    """A pin makes a skill too, so that removing SKILL.md does not hide one from the gate."""
+    marked = [path for path in paths if path.endswith((ENTRY, PIN))]
+    pinned = {folder for path in marked if (folder := folder_of(path, PIN)) is not None}
+    folders = pinned | {folder for path in marked if (folder := folder_of(path, ENTRY)) is not None}
+    return [
+        _named(repo, folder, pins)
+        for folder in sorted(folders)
+        if folder in pinned or not _is_sample_of_another(folder, folders)
+    ]
+
+
+def find_in(repo: Repo, tree: Tree, skill: Skill) -> Skill | None:
+    """The same skill in another revision, where its folder may lie elsewhere."""
+    skills = skills_in(repo, tree)
+    named = [other for other in skills if other.name == skill.name]
+    sealed = [other for other in named if tree.entry(other.file(PIN))]
+    same_place = [other for other in skills if other.path == skill.path]
+    for candidates in (sealed, same_place, named):
+        if len(candidates) == 1:
+            return Skill(skill.name, candidates[0].path)
+    return None
+
+
+def _named(repo: Repo, folder: str, pins: Tree) -> Skill:
+    # Linked work trees have folders of their own, and must agree on a root skill's name.
+    home = repo.common_dir.parent if repo.common_dir.name == ".git" else repo.root
+    skill = Skill(name_from(posixpath.basename(folder) or home.name), folder)
+    with suppress(FileError):  # whoever uses a damaged pin reports it; a listing goes on
+        if pin := read_pin(pins, skill):
+            return Skill(pin.name, folder)
+    return skill
+
+
+def _is_sample_of_another(folder: str, folders: set[str]) -> bool:
+    parts = folder.split("/")
+    return EVALS in parts[:-1] or any(
+        "/".join(parts[:depth]) in folders and is_sample("/".join(parts[depth:]))
+        for depth in range(len(parts) if folder else 0)
+    )
+
+
+def _is_ignored(folder: str, patterns: list[str]) -> bool:
+    return any(fnmatch.fnmatchcase(f"{folder}/", f"{pattern.strip('/')}/*") for pattern in patterns)

@@ -1,0 +1,118 @@
+"""What became of skills: where each stands now, and the versions of one."""
+
+import re
+from dataclasses import dataclass
+
+from gitork.errors import OrkError
+from gitork.ledger.read import Ledger
+from gitork.ledger.records import Record
+from gitork.repo.git import Repo
+from gitork.repo.objects import Tree
+from gitork.repo.refs import resolve
+from gitork.repo.worktree import snapshot
+from gitork.skills.content import differs
+from gitork.skills.discovery import Catalog, UnknownSkill
+from gitork.skills.layout import HOLDOUT, Skill
+from gitork.skills.standing import Branch, Standing
+from gitork.skills.versions import Versions
+from gitork.text import shell_word
+
+
+@dataclass(frozen=True)
+class Summary:
+    name: str
+    path: str
+    version: str | None = None
+    sealed: bool = False
+    has_holdout: bool = False
+    cases: int | None = None
+    edited: bool = False  # the work tree differs from that version
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Step:
+    """A record that changed which version is in effect."""
+
+    record: Record
+    label: str
+    current: bool
+    on_this_branch: bool
+
+    def as_json(self) -> dict[str, object]:
+        marks = {
+            "label": self.label,
+            "current": self.current,
+            "on_this_branch": self.on_this_branch,
+        }
+        return self.record.as_json() | marks
+
+
+def summaries(repo: Repo) -> list[Summary]:
+    skills = Catalog(repo).skills
+    if not resolve(repo, "HEAD"):
+        return [Summary(skill.name, skill.shown_path) for skill in skills]
+    branch = Branch.read(repo)
+    working = snapshot(repo, branch.tree, [skill.path for skill in skills])
+    return [_summary(Standing(branch, skill), working) for skill in skills]
+
+
+def history(repo: Repo, name: str) -> list[Step]:
+    """Newest first."""
+    branch = Branch.read(repo)
+    standing = Standing(branch, known_skill(branch.ledger, name))
+    current = standing.current
+    lineage = {record.id for record in standing.lineage}
+    return [
+        Step(record, standing.versions.label(record), record == current, record.id in lineage)
+        for record in branch.ledger.records(standing.skill.name)
+        if record.version
+    ]
+
+
+def find_record(ledger: Ledger, what: str | None, version: str | None = None) -> Record:
+    """`what` is the start of a record's id, a version's tag, or a skill."""
+    if what and (tag := re.fullmatch(r"skill/([^/]+)/(v[^/]+)", what)):
+        what, version = tag[1], tag[2]
+    if what and not version and (record := ledger.identified_by(what)):
+        return record
+    try:
+        name = known_skill(ledger, what).name if what else None
+    except UnknownSkill:
+        raise OrkError(
+            f"there is no record or skill {what}", "`git ork log` lists records"
+        ) from None
+    if name and version:
+        if record := Versions(ledger, name).find(version):
+            return record
+        raise OrkError(
+            f"{name} has no version {version}", f"see `git ork history {shell_word(name)}`"
+        )
+    if record := next(ledger.records(name), None):
+        return record
+    raise OrkError(f"{name or 'this repository'} has no records yet")
+
+
+def known_skill(ledger: Ledger, name: str) -> Skill:
+    """A skill that is here, or one that is gone and left records."""
+    try:
+        return Catalog(ledger.repo).find(name)
+    except UnknownSkill:
+        if latest := next(ledger.records(name), None):
+            return Skill(name, latest.path)
+        raise
+
+
+def _summary(standing: Standing, working: Tree) -> Summary:
+    skill = standing.skill
+    has_holdout = working.entry(skill.file(HOLDOUT)) is not None
+    try:
+        pin, content = standing.pin, standing.content_in(working)
+        # A pin speaks for itself, so a clone without the ledger still gets a listing.
+        current = pin or standing.current
+        edited = current is not None and differs(content, current.content)
+        cases = standing.lock.n if pin and standing.lock else None
+    except OrkError as error:
+        return Summary(skill.name, skill.shown_path, problem=error.message)
+    version = current.version if current else None
+    return Summary(skill.name, skill.shown_path, version, bool(pin), has_holdout, cases, edited)

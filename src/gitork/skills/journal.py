@@ -1,0 +1,173 @@
+"""The journal: written before refs move, removed once the index and work tree have followed.
+
+Whatever a killed command left between those two moments, the next command completes.
+"""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal
+
+from gitork.errors import OrkError
+from gitork.formats import Stored, read_model
+from gitork.ledger.read import GUARD_REF, LEDGER_REF, Ledger
+from gitork.ledger.write import LedgerDraft
+from gitork.repo.commits import Author
+from gitork.repo.git import GitError, Repo
+from gitork.repo.objects import Entry
+from gitork.repo.refs import Head, LostRace, Move, is_ancestor, move_refs, read_head, resolve_all
+from gitork.repo.worktree import check_out, staged_files, update_index, working_files
+from gitork.skills.layout import JOURNAL
+
+_LOCK_GRACE_SECONDS = 2
+_MOST_RACES = 20
+
+
+class Replacement(Stored):
+    """Applies only while the file is still `old`, so it never overwrites a later edit."""
+
+    old: Entry | None
+    new: Entry | None
+
+
+class Journal(Stored):
+    format: Literal["ork-journal/1"] = "ork-journal/1"
+    summary: str
+    worktree: str
+    head: Head
+    commit: str  # where the branch goes; `head.commit` if it stays
+    moves: list[Move]  # of every ref but the branch
+    index: dict[str, Replacement]
+    files: dict[str, Replacement]
+
+    def all_moves(self) -> list[Move]:
+        # Even when the branch stays, this makes the transaction check that it has not moved.
+        return [*self.moves, Move(self.head.ref, self.commit, self.head.commit)]
+
+
+@contextmanager
+def sole_writer(repo: Repo) -> Iterator[list[str]]:
+    """Waits for other gitork commands. Yields what it had to complete for a dead one."""
+    from filelock import FileLock  # slow to load, and most commands only read
+
+    repo.state_dir.mkdir(exist_ok=True)
+    with FileLock(repo.state_dir / "writer.lock"):
+        yield _complete(repo) if _path(repo).exists() else []
+
+
+def complete_interrupted_work(repo: Repo) -> list[str]:
+    if not _path(repo).exists():
+        return []
+    with sole_writer(repo) as messages:
+        return messages
+
+
+def carry_out(repo: Repo, journal: Journal) -> None:
+    """For the sole writer. Raises LostRace, having changed nothing, if a ref moved first."""
+    _write(repo, journal)
+    try:
+        move_refs(repo, journal.all_moves(), journal.summary)
+    except GitError as error:
+        if isinstance(error, LostRace) and _any_moved(repo, journal):
+            raise GitError(error.message, "run `git ork list` to complete the rest") from None
+        _path(repo).unlink()
+        raise
+    try:
+        _follow(repo, journal)
+    except GitError as error:
+        raise OrkError(
+            f"{journal.summary} is recorded, but its files are not up to date: {error.message}",
+            "mend that, then run `git ork list` before you commit",
+        ) from None
+    _path(repo).unlink()
+
+
+def _path(repo: Repo) -> Path:
+    return repo.state_dir / JOURNAL
+
+
+def _write(repo: Repo, journal: Journal) -> None:
+    draft = _path(repo).with_suffix(".tmp")
+    with draft.open("wb") as file:
+        file.write(journal.to_bytes())
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(_path(repo))
+
+
+def _any_moved(repo: Repo, journal: Journal) -> bool:
+    moves = [move for move in journal.all_moves() if move.new != move.old]
+    current = resolve_all(repo, [move.ref for move in moves])
+    return any(now == move.new for now, move in zip(current, moves, strict=True))
+
+
+def _follow(repo: Repo, journal: Journal) -> None:
+    if not (journal.index or journal.files):
+        return
+    staged = staged_files(repo, journal.index)
+    update_index(repo, _still_due(journal.index, staged))
+    due = _still_due(journal.files, working_files(repo, journal.files, even_ignored=True))
+    staged = staged_files(repo, due)
+    check_out(repo, {path: new for path, new in due.items() if staged.get(path) == new})
+
+
+def _still_due(planned: dict[str, Replacement], now: dict[str, Entry]) -> dict[str, Entry | None]:
+    return {
+        path: step.new for path, step in planned.items() if now.get(path) in (step.old, step.new)
+    }
+
+
+def _complete(repo: Repo) -> list[str]:
+    journal = read_model(Journal, _path(repo).read_bytes(), str(_path(repo)))
+    home = Path(journal.worktree)
+    with suppress(OrkError):  # the repository itself may have been moved or copied since
+        if home != repo.root and (other := Repo(home)).common_dir == repo.common_dir:
+            repo = other
+    _clear_dead_ref_locks(repo, journal)
+    for _ in range(_MOST_RACES):
+        with suppress(LostRace):  # the dead command's git may still be at work
+            move_refs(repo, _remaining_moves(repo, journal), journal.summary)
+            break
+    else:
+        raise OrkError(f"refs keep moving, so `{journal.summary}` cannot be completed")
+    head = read_head(repo)
+    landed = head.ref == journal.head.ref and is_ancestor(repo, journal.commit, head.commit)
+    if landed:
+        _follow(repo, journal)
+    _path(repo).unlink()
+    if not landed:
+        return [f"Recorded, but not applied here since the branch changed: {journal.summary}"]
+    undone = head.commit != journal.commit and repo.text("diff-index", "--cached", "HEAD", "--")
+    advice = ". Commit what is staged: a commit made since had undone it" if undone else ""
+    return [f"Completed an interrupted command: {journal.summary}{advice}"]
+
+
+def _remaining_moves(repo: Repo, journal: Journal) -> list[Move]:
+    ledger = LedgerDraft(Ledger(repo), Author(repo))
+    moves = []
+    planned = journal.all_moves()
+    for move, now in zip(planned, resolve_all(repo, [move.ref for move in planned]), strict=True):
+        if move.ref in (LEDGER_REF, GUARD_REF):
+            ledger.join(move.new)
+        elif move.ref == journal.head.ref:
+            # A branch that is no longer checked out here has no index to follow it.
+            if now == move.old and read_head(repo).ref == move.ref:
+                moves.append(move)
+        elif now is None:
+            moves.append(move)
+    return moves + ledger.moves()
+
+
+def _clear_dead_ref_locks(repo: Repo, journal: Journal) -> None:
+    """Removes the locks of a git that died with its machine, just after the journal was written."""
+    written = _path(repo).stat().st_mtime
+    locks = [repo.common_dir / f"{move.ref}.lock" for move in journal.all_moves()]
+    for lock in [*locks, repo.git_dir / "HEAD.lock", repo.common_dir / "reftable/tables.list.lock"]:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            if 0 <= (made := lock.stat().st_mtime) - written < 2 * _LOCK_GRACE_SECONDS:
+                while time.time() < made + _LOCK_GRACE_SECONDS and lock.stat().st_mtime == made:
+                    time.sleep(0.05)
+                if lock.stat().st_mtime == made:
+                    lock.unlink()

@@ -1,0 +1,62 @@
+"""The pin: a tracked file that names a sealed skill's champion."""
+
+import re
+from typing import Literal
+
+from pydantic import field_validator
+
+from gitork.errors import FileError
+from gitork.formats import Stored, read_model
+from gitork.ledger.records import Record
+from gitork.repo.objects import Tree
+from gitork.skills.layout import PIN, Skill, name_from
+
+_CONFLICT = re.compile(rb"^<{7} ", re.MULTILINE)
+
+
+class Pin(Stored):
+    format: Literal["ork-pin/1"] = "ork-pin/1"
+    name: str
+    version: str
+    content: str
+    seal: str
+    record: str
+
+    @field_validator("name")
+    @classmethod
+    def _legal(cls, name: str) -> str:
+        if name != name_from(name):
+            raise ValueError("is not a legal name")
+        return name
+
+    def is_vouched_by(self, record: Record) -> bool:
+        claimed = (self.record, self.name, self.version, self.content, self.seal)
+        return claimed == (record.id, record.skill, record.version, record.content, record.seal)
+
+
+def pin_for(record: Record) -> Pin | None:
+    if not (record.version and record.content and record.seal):
+        return None
+    return Pin(
+        name=record.skill,
+        version=record.version,
+        content=record.content,
+        seal=record.seal,
+        record=record.id,
+    )
+
+
+def read_pin(tree: Tree, skill: Skill) -> Pin | None:
+    data = tree.read(skill.file(PIN))
+    return None if data is None else parse_pin(data, skill.file(PIN))
+
+
+def parse_pin(data: bytes, path: str) -> Pin:
+    if marker := _CONFLICT.search(data):
+        raise FileError(
+            path,
+            data.count(b"\n", 0, marker.start()) + 1,
+            "two branches each made a version, and the pin holds their conflict",
+            "take the pin from the branch that you merge into, commit, and promote again",
+        )
+    return read_model(Pin, data, path)

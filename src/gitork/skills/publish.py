@@ -1,0 +1,182 @@
+"""Making changes take effect: records, versions, pins and the work commit, in one transaction."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from gitork.errors import OrkError
+from gitork.ledger import messages
+from gitork.ledger.records import Record
+from gitork.ledger.write import LedgerDraft
+from gitork.repo.commits import Author
+from gitork.repo.git import Repo
+from gitork.repo.objects import Entry, Tree
+from gitork.repo.refs import LostRace, Move
+from gitork.repo.worktree import staged_files, working_files
+from gitork.skills.backups import DRAFTS, back_up
+from gitork.skills.journal import Journal, Replacement, carry_out, sole_writer
+from gitork.skills.layout import PIN, Skill
+from gitork.skills.pin import pin_for
+from gitork.skills.standing import Branch, Standing
+from gitork.skills.versions import Versions, kept_ref, tag_name
+
+_MOST_RACES = 50
+
+
+@dataclass(frozen=True)
+class FileChange:
+    new: Entry | None
+    # The work tree file that this may overwrite, besides HEAD's. Any other is the user's own work.
+    seen: Entry | None = None
+    force: bool = False
+
+
+@dataclass(frozen=True)
+class Change:
+    """A record with an id is in the ledger already, and is only applied again."""
+
+    record: Record
+    skill: Skill
+    files: dict[str, FileChange] = field(default_factory=dict)
+    draft: Tree | None = None  # content to keep locally, because it did not become a version
+
+
+@dataclass(frozen=True)
+class Published:
+    records: list[Record]
+    commit: str | None = None  # on the work branch
+    staged: bool = False
+    remarks: list[str] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
+
+
+def publish(
+    repo: Repo, plan: Callable[[Branch], list[Change]], *, commit: bool = True
+) -> Published:
+    """`plan` runs while no other gitork command writes, and again if anything else does."""
+    author = Author(repo)
+    with sole_writer(repo) as completed:
+        for _ in range(_MOST_RACES):
+            branch = Branch.read(repo)
+            if not (changes := plan(branch)):
+                return Published([], remarks=completed)
+            with suppress(LostRace):
+                return _Transaction(branch, author, completed).run(changes, commit=commit)
+    raise OrkError("another program keeps moving this repository's refs", "try again")
+
+
+def content_change(standing: Standing, content: Tree, *, seen: Tree) -> dict[str, FileChange]:
+    """Replaces the skill's content in HEAD, and `seen` in the work tree, with `content`."""
+    skill = standing.skill
+    old, new, working = (tree.files(skill.path) for tree in (standing.committed, content, seen))
+    edits = {path: new.get(path) for path in old | new | working}
+    # Files that were content once may now be sealed, or lie in a nested skill.
+    reached = standing.content_in(standing.branch.tree.edited(edits))
+    if reached.id != content.id:
+        clash = min(set(new.items()) ^ set(reached.files(skill.path).items()))[0]
+        raise OrkError(f"{clash} cannot be written: it is now sealed or part of another skill")
+    return {path: FileChange(entry, working.get(path)) for path, entry in edits.items()}
+
+
+class _Transaction:
+    """Each object that it builds names only earlier ones."""
+
+    def __init__(self, branch: Branch, author: Author, remarks: list[str]) -> None:
+        self._branch = branch
+        self._repo = branch.repo
+        self._author = author
+        self._ledger = LedgerDraft(branch.ledger, author)
+        self._moves: list[Move] = []
+        self._tags: list[str] = []
+        self._remarks = list(remarks)
+
+    def run(self, changes: list[Change], *, commit: bool) -> Published:
+        head = self._branch.head
+        records = [change.record if change.record.id else self._add(change) for change in changes]
+        files: dict[str, FileChange] = {}
+        for change, record in zip(changes, records, strict=True):
+            files |= change.files | self._pin_file(change.skill, record)
+        tree = self._branch.tree.edited({path: file.new for path, file in files.items()})
+        changed = tree.id != self._branch.tree.id
+        message = messages.batch_message(records)
+        work_commit = None
+        if changed and commit:
+            work_commit = self._author.commit(tree.id, [head.commit], message)
+            self._ledger.add_note(work_commit, "\n".join(map(messages.note, records)))
+        for record in records:
+            if record.id not in self._branch.ledger:
+                self._ledger.append(record)
+        index, worktree = self._replacements(files)
+        journal = Journal(
+            summary=message.partition("\n")[0],
+            worktree=str(self._repo.root),
+            head=head,
+            commit=work_commit or head.commit,
+            moves=self._moves + self._ledger.moves(),
+            index=index,
+            files=worktree,
+        )
+        carry_out(self._repo, journal)
+        return Published(records, work_commit, changed and not commit, self._remarks, self._tags)
+
+    def _add(self, change: Change) -> Record:
+        record = change.record.stamped(
+            created_at=datetime.now(UTC).isoformat(timespec="microseconds"),
+            author=self._author.name,
+            head=self._branch.head.commit,
+            ledger_tip=self._ledger.tip,
+        )
+        if record.mints:
+            self._mint(record)
+        if change.draft:
+            tree, message = change.draft.placed_at(record.path), messages.commit_message(record)
+            draft = self._author.commit(tree.id, [], message, sign=False)
+            self._moves.append(Move(f"{DRAFTS}/{record.id}", draft))
+        return record
+
+    def _mint(self, record: Record) -> None:
+        ledger, message = self._branch.ledger, messages.commit_message(record)
+        parents = []
+        if record.replaces:
+            parents.append(Versions(ledger, record.skill).commit(ledger[record.replaces]))
+        tree = self._repo.objects.tree(record.content or "").placed_at(record.path)
+        commit = self._author.commit(tree.id, parents, message)
+        tag = self._author.tag(tag_name(record), commit, message)
+        self._moves += [Move(kept_ref(record), commit), Move(f"refs/tags/{tag_name(record)}", tag)]
+        self._tags.append(tag_name(record))
+        self._ledger.add_note(commit, messages.note(record))
+
+    def _pin_file(self, skill: Skill, record: Record) -> dict[str, FileChange]:
+        if not (pin := pin_for(record)):
+            return {}
+        return {
+            skill.file(PIN): FileChange(self._repo.objects.add_file(pin.to_bytes()), force=True)
+        }
+
+    def _replacements(
+        self, files: dict[str, FileChange]
+    ) -> tuple[dict[str, Replacement], dict[str, Replacement]]:
+        if not files:
+            return {}, {}
+        staged = staged_files(self._repo, files)
+        working = working_files(self._repo, files, even_ignored=True)
+        index, worktree, displaced = {}, {}, {}
+        for path, file in files.items():
+            committed = self._branch.tree.entry(path)
+            in_index, on_disk = staged.get(path), working.get(path)
+            ours = file.force or on_disk in (file.seen, file.new, committed)
+            if not ours and in_index == on_disk:
+                continue  # the user has staged an edit of their own
+            if in_index != file.new:
+                index[path] = Replacement(old=in_index, new=file.new)
+                if in_index and in_index not in (committed, on_disk, file.seen) and not file.force:
+                    displaced[path] = in_index
+            if ours and on_disk != file.new:
+                worktree[path] = Replacement(old=on_disk, new=file.new)
+            elif not ours and committed != file.new:
+                self._remarks.append(f"{path} has other edits of yours, which were left in place.")
+        if displaced:
+            command = back_up(self._repo, self._repo.objects.tree().edited(displaced), "the index")
+            self._remarks.append(f"An older staged draft was set aside. To get it: {command}")
+        return index, worktree

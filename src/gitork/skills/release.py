@@ -1,0 +1,140 @@
+"""Making versions without a bake-off."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from gitork.errors import OrkError
+from gitork.ledger.records import Record
+from gitork.repo.git import Repo
+from gitork.repo.objects import Tree
+from gitork.repo.worktree import require_no_operation_in_progress, snapshot
+from gitork.skills.content import differs, require_self_contained, with_version
+from gitork.skills.discovery import Catalog
+from gitork.skills.layout import ENTRY, EVALS, Skill
+from gitork.skills.publish import Change, Published, content_change, publish
+from gitork.skills.standing import Branch, Standing
+from gitork.skills.versions import Bump
+from gitork.tally import Tally
+
+
+class NothingToRelease(OrkError):
+    pass
+
+
+@dataclass
+class Batch:
+    total: int
+    published: Published = field(default_factory=lambda: Published([]))
+    skipped: dict[Skill, OrkError] = field(default_factory=dict)
+    failed: dict[Skill, OrkError] = field(default_factory=dict)
+
+    @property
+    def tally(self) -> Tally:
+        released = len(self.published.records)
+        parts = {"released": released, "failed": len(self.failed), "skipped": len(self.skipped)}
+        return Tally(self.total, parts)
+
+
+def release(repo: Repo, name: str, reason: str, bump: Bump, *, commit: bool = True) -> Published:
+    catalog = Catalog(repo)
+    skill = catalog.find(name)
+    require_no_operation_in_progress(repo)
+
+    def plan(branch: Branch) -> list[Change]:
+        standing = Standing(branch, skill)
+        require_own_name(standing, catalog)
+        return [_release(standing, standing.working(), reason, bump)]
+
+    return publish(repo, plan, commit=commit)
+
+
+def release_all(repo: Repo, reason: str, bump: Bump, *, commit: bool = True) -> Batch:
+    catalog = Catalog(repo)
+    require_no_operation_in_progress(repo)
+    batch = Batch(len(catalog.skills))
+
+    def plan(branch: Branch) -> list[Change]:
+        batch.skipped, batch.failed = {}, {}
+        working = snapshot(repo, branch.tree, [skill.path for skill in catalog.skills])
+        namesakes = defaultdict(list)
+        for skill in catalog.skills:
+            namesakes[skill.name].append(Standing(branch, skill))
+        changes = []
+        for group in namesakes.values():
+            for standing in group:
+                try:
+                    _require_original(standing, group, working, catalog)
+                    changes.append(_release(standing, standing.content_in(working), reason, bump))
+                except NothingToRelease as error:
+                    batch.skipped[standing.skill] = error
+                except OrkError as error:
+                    batch.failed[standing.skill] = error
+        return changes
+
+    batch.published = publish(repo, plan, commit=commit)
+    return batch
+
+
+def require_own_name(standing: Standing, catalog: Catalog) -> None:
+    """Tags go by name, so two skills cannot both have versions under one."""
+    owner = _owner(standing, catalog)
+    if owner and owner != standing.skill:
+        raise OrkError(
+            f"the name {owner.name} belongs to {owner.shown_path}",
+            f"rename {standing.skill.shown_path}, or seal it with `--name NAME`",
+        )
+
+
+def _owner(standing: Standing, catalog: Catalog) -> Skill | None:
+    namesakes = catalog.named(standing.skill.name)
+    latest = next(standing.branch.ledger.records(standing.skill.name), None)
+    sealed = [skill for skill in namesakes if catalog.is_sealed(skill)]
+    recorded = [skill for skill in namesakes if latest and skill.path == latest.path]
+    return next(iter(sealed + recorded), None)
+
+
+def _require_original(
+    standing: Standing, namesakes: list[Standing], working: Tree, catalog: Catalog
+) -> None:
+    """Of skills that share a name, one gets versions, and its built copies are passed over."""
+    if len(namesakes) == 1:
+        return
+    contents = {other.skill: other.content_in(working).id for other in namesakes}
+    original = _owner(standing, catalog)
+    if not original and len(set(contents.values())) == 1:
+        original = min(
+            contents, key=lambda skill: (not working.entry(skill.file(EVALS)), len(skill.path))
+        )
+    if original == standing.skill:
+        return
+    if original and contents[original] == contents[standing.skill]:
+        raise NothingToRelease(f"a copy of {original.shown_path}")
+    other = original or next(skill for skill in contents if skill != standing.skill)
+    raise OrkError(
+        f"{other.shown_path} has the same name and other content",
+        "release one by its path, or ignore one: `git config -f .orkconfig --add ork.ignore PATH`",
+    )
+
+
+def _release(standing: Standing, working: Tree, reason: str, bump: Bump) -> Change:
+    skill, current = standing.skill, standing.current
+    standing.require_in_place()
+    if current and not differs(working, current.content):
+        raise NothingToRelease(f"{skill.name} has not changed since v{current.version}")
+    if standing.pin or not working.entry(ENTRY):
+        require_self_contained(working, skill)
+    version = standing.versions.next_number(working, bump)
+    # A first version takes its number from the file, so the file has nothing to catch up on.
+    content = with_version(working, version) if standing.versions.minted else working
+    record = Record(
+        kind="release",
+        skill=skill.name,
+        path=skill.path,
+        reason=reason,
+        replaces=current.id if current else None,
+        version=version,
+        content=content.id,
+        seal=standing.pin.seal if standing.pin else None,
+        waiver=standing.pin is not None,
+    )
+    return Change(record, skill, content_change(standing, content, seen=working))
