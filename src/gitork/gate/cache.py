@@ -1,0 +1,41 @@
+"""Finished calls, kept so that none is paid for twice. Deleting the cache loses nothing else."""
+
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from gitork.backends.protocol import Reply
+from gitork.repo.git import Repo
+
+
+class _Line(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    key: str
+    reply: Reply
+
+
+class CallCache:
+    """One side's calls, in a file that only grows, so that processes can share it unlocked."""
+
+    def __init__(self, repo: Repo, side_key: str) -> None:
+        self._path: Path = repo.state_dir / "cache" / "v1" / f"{side_key[-40:]}.jsonl"
+        self._replies: dict[str, dict[str, Reply]] = defaultdict(dict)
+        with suppress(FileNotFoundError), self._path.open("rb") as file:
+            for text in file:
+                with suppress(ValidationError):  # blank, or cut short by a kill
+                    line = _Line.model_validate_json(text)
+                    self._replies[line.key].setdefault(line.reply.model, line.reply)
+
+    def get(self, key: str, model: str | None = None) -> Reply | None:
+        """That model's reply, or without one, the latest model's."""
+        replies = self._replies.get(key, {})
+        return replies.get(model) if model else next(reversed(replies.values()), None)
+
+    def put(self, key: str, reply: Reply) -> None:
+        self._replies[key].setdefault(reply.model, reply)
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        with self._path.open("ab", buffering=0) as file:
+            file.write(b"\n" + _Line(key=key, reply=reply).model_dump_json().encode())

@@ -1,0 +1,224 @@
+"""Setting up a bake-off: everything that can be checked before a call is made."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from gitork.backends.spec import open_backend
+from gitork.errors import OrkError
+from gitork.formats import digest
+from gitork.gate.bakeoff import BakeOff, Estimate
+from gitork.gate.cache import CallCache
+from gitork.gate.calls import Limits, Role
+from gitork.gate.export import context_in, export, unresolved_references
+from gitork.gate.holdout import Holdout, load_holdout
+from gitork.gate.leak import Leak, find_leak
+from gitork.gate.seal import require_intact, working_tree
+from gitork.gate.trials import Examiner, Panel, Side
+from gitork.ledger.read import Ledger
+from gitork.ledger.records import Decision, Record, Verdict
+from gitork.repo.commits import Author
+from gitork.repo.git import Repo
+from gitork.repo.objects import Tree
+from gitork.repo.settings import user_settings
+from gitork.repo.worktree import require_no_operation_in_progress
+from gitork.skills.content import masked, require_self_contained
+from gitork.skills.discovery import Catalog
+from gitork.skills.layout import HOLDOUT, Skill
+from gitork.skills.publish import content_change
+from gitork.skills.sources import content_from
+from gitork.skills.standing import Branch, Standing
+from gitork.skills.versions import version_content
+from gitork.text import shell_word, some
+
+DEFAULT_BACKEND = "claude"
+
+
+class NoChange(OrkError):
+    pass
+
+
+@dataclass(frozen=True)
+class Backends:
+    """Specs from the command line. None falls back on the user's git config."""
+
+    runner: str | None = None
+    judge: str | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a promotion would do and spend."""
+
+    skill: str
+    champion_version: str | None
+    holdout_n: int
+    attempt: int
+    runner: str
+    judge: str | None
+    calls: Estimate
+    recorded: Decision | None
+    leak: str | None
+
+
+@dataclass(frozen=True)
+class Contest:
+    standing: Standing
+    champion: Record
+    challenger: Tree
+    replaceable: Tree  # the content on disk that a win may overwrite
+    holdout: Holdout
+    panel: Panel
+    bake_off: BakeOff
+    key: str
+    leak: Leak | None
+    warnings: list[str]
+
+    @property
+    def skill(self) -> Skill:
+        return self.standing.skill
+
+    def plan(self) -> Plan:
+        ledger, judge = self.standing.branch.ledger, self.panel.judge
+        recorded = self.recorded_verdict(ledger)
+        return Plan(
+            skill=self.skill.name,
+            champion_version=self.champion.version,
+            holdout_n=len(self.holdout.cases),
+            attempt=self.attempt(ledger),
+            runner=self.panel.runner.backend.label,
+            judge=judge.backend.label if judge else None,
+            calls=Estimate(0, 0, 0) if recorded or self.leak else self.bake_off.estimate(),
+            recorded=recorded.decision if recorded else None,
+            leak=str(self.leak) if self.leak else None,
+        )
+
+    def recorded_verdict(self, ledger: Ledger) -> Verdict | None:
+        """The first that was reached, if two clones each held this contest."""
+        final = [
+            verdict
+            for verdict in self._verdicts(ledger)
+            if verdict.contest == self.key and verdict.decision is not Decision.INCONCLUSIVE
+        ]
+        return final[-1] if final else None
+
+    def attempt(self, ledger: Ledger) -> int:
+        """Which try this is on these cases since they last saw a win, on any branch."""
+        tried = {self.key}
+        for verdict in self._verdicts(ledger):
+            if verdict.holdout_hash != self.holdout.lock.hash or verdict.replay_of:
+                continue
+            if verdict.decision is Decision.PROMOTED:
+                break
+            if verdict.runs_per_case:
+                tried.add(verdict.contest)
+        return len(tried)
+
+    def _verdicts(self, ledger: Ledger) -> list[Verdict]:
+        return [each for each in ledger.records(self.skill.name) if isinstance(each, Verdict)]
+
+
+def prepare(
+    repo: Repo, name: str, source: str | None, backends: Backends, limits: Limits
+) -> Contest:
+    standing = Standing(Branch.read(repo), Catalog(repo).find(name))
+    require_no_operation_in_progress(repo)
+    Author(repo)  # a missing identity should show before the calls, not after them
+    return prepare_for(standing, source, backends, limits)
+
+
+def prepare_for(
+    standing: Standing, source: str | None, backends: Backends, limits: Limits
+) -> Contest:
+    branch, skill, repo = standing.branch, standing.skill, standing.branch.repo
+    standing.require_in_place()
+    require_intact(branch.tree, skill)
+    working = working_tree(repo, branch.tree, skill, standing.lock)
+    require_intact(working, skill)
+    if not (standing.pin and standing.lock and standing.current):
+        first = "" if working.entry(skill.file(HOLDOUT)) else f"write {skill.file(HOLDOUT)} and "
+        fix = f"{first}run `git ork seal {shell_word(skill.name)}`"
+        raise OrkError(f"{skill.name} has no sealed holdout", fix)
+    holdout = load_holdout(repo, branch.tree, skill, standing.lock)
+    champion = version_content(repo, standing.current)
+    challenger = content_from(standing, source) if source else standing.content_in(working)
+    replaceable = standing.committed if source else challenger
+    require_self_contained(challenger, skill)
+    if masked(challenger).id == masked(champion).id:
+        raise NoChange(
+            f"{source or skill.name} does not differ from the champion, v{standing.pin.version}",
+            "edit the skill, or name a draft with --from",
+        )
+    # Whatever would stop a win from being applied should stop it before it is paid for.
+    content_change(standing, challenger, seen=replaceable)
+    standing.versions.commit(standing.current)
+
+    panel = open_panel(repo, backends, with_judge=holdout.needs_judge)
+    _require_neutral(panel, standing, champion, challenger)
+    context = context_in(branch.tree, skill, standing.lock)
+    keys = [
+        digest([standing.pin.seal, *skill, context.id, masked(content).id])
+        for content in (champion, challenger)
+    ]
+    old, new = (
+        Side(title, export(repo, skill, content, context), CallCache(repo, key))
+        for title, content, key in zip(
+            ("champion", "challenger"), (champion, challenger), keys, strict=True
+        )
+    )
+    same_everywhere = [standing.pin.seal, context.id, masked(champion).id, masked(challenger).id]
+    return Contest(
+        standing=standing,
+        champion=standing.current,
+        challenger=challenger,
+        replaceable=replaceable,
+        holdout=holdout,
+        panel=panel,
+        bake_off=BakeOff(Examiner(holdout, panel), old, new, limits),
+        key=digest([*same_everywhere, *(role.backend.fingerprint for role in panel.roles)]),
+        leak=find_leak(holdout, old.export, new.export),
+        warnings=_warnings(old, new),
+    )
+
+
+def open_panel(repo: Repo, backends: Backends, *, with_judge: bool) -> Panel:
+    settings = user_settings(repo)
+
+    def chosen(given: str | None, key: str) -> tuple[str, Path] | None:
+        """Paths in a spec start where it was typed, or at the root if it is a setting."""
+        if given:
+            return given, Path.cwd()
+        return (spec, repo.root) if (spec := settings.get(key)) else None
+
+    default = (DEFAULT_BACKEND, repo.root)
+    runner = chosen(backends.runner, "ork.runner") or default
+    judge = chosen(backends.judge, "ork.judge")
+    judge = judge or (default if runner[0].startswith("command:") else runner)
+    running = Role("runner", open_backend(*runner))
+    if not with_judge:
+        return Panel(running, None)
+    return Panel(
+        running, Role("judge", running.backend if judge == runner else open_backend(*judge))
+    )
+
+
+def _require_neutral(panel: Panel, standing: Standing, champion: Tree, challenger: Tree) -> None:
+    """A command that names the edited file would run the same copy of it for both sides."""
+    folder = standing.branch.repo.root / standing.skill.path
+    for file in (file for role in panel.roles for file in role.backend.named_files):
+        if file.resolve().is_relative_to(folder):
+            path = file.resolve().relative_to(folder).as_posix()
+            if champion.entry(path) != challenger.entry(path):
+                raise OrkError(
+                    f"both sides would use the one {standing.skill.file(path)} in the command",
+                    f"write '$ORK_SKILL_DIR/{path}' in the runner, which is each side's own",
+                )
+
+
+def _warnings(*sides: Side) -> list[str]:
+    missing = dict.fromkeys(path for side in sides for path in unresolved_references(side.export))
+    if not missing:
+        return []
+    return [
+        f"warning: SKILL.md refers to files that runs will not have: {some(list(missing))}. "
+        "Seal paths outside the skill with --context."
+    ]

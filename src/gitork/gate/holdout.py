@@ -1,0 +1,76 @@
+"""A holdout, loaded: its cases in their fixed order, their files, and the rules."""
+
+from dataclasses import dataclass
+
+from gitork.backends.protocol import File, Task
+from gitork.errors import FileError
+from gitork.formats import digest, read_model
+from gitork.gate.cases import Case, read_cases
+from gitork.gate.rubric import DEFAULT_RUBRIC, Rubric
+from gitork.gate.verdict import Policy
+from gitork.repo.git import Repo
+from gitork.repo.objects import Tree
+from gitork.repo.worktree import read_checked_out
+from gitork.skills.layout import HOLDOUT, Skill
+from gitork.skills.lock import Lock
+
+
+@dataclass(frozen=True)
+class Holdout:
+    lock: Lock
+    cases: list[Case]
+    rubric: Rubric
+    files: dict[str, File]  # that cases attach, by their path in the skill
+    unused_keys: set[str]
+
+    @property
+    def policy(self) -> Policy:
+        return Policy(
+            margin=self.lock.margin,
+            weights=self.rubric.weights,
+            min_pass=self.lock.min_pass,
+            blockers=self.rubric.blockers,
+            evidence=self.lock.evidence,
+        )
+
+    @property
+    def needs_judge(self) -> bool:
+        return any(case.is_judged for case in self.cases)
+
+    def task(self, case: Case) -> Task:
+        return Task(case.prompt, tuple(self.files[path] for path in case.files))
+
+
+def load_holdout(repo: Repo, tree: Tree, skill: Skill, lock: Lock) -> Holdout:
+    path = skill.file(HOLDOUT)
+    read = read_cases(_read(repo, tree, skill, [HOLDOUT])[HOLDOUT].data, path)
+    rubric = DEFAULT_RUBRIC
+    if lock.rubric_file:
+        data = _read(repo, tree, skill, [lock.rubric_file])[lock.rubric_file].data
+        rubric = read_model(Rubric, data, skill.file(lock.rubric_file))
+    weights = rubric.weights
+    for case in read.cases:
+        for attached in case.files:
+            if not ((entry := tree.entry(skill.file(attached))) and entry.is_file):
+                problem = f"{skill.file(attached)} is missing, ignored by git, or not a plain file"
+                raise FileError(path, case.line, problem)
+        if lock.rubric_file and (unknown := set(case.dimensions) - set(weights)):
+            raise FileError(path, case.line, f"the rubric has no dimension {min(unknown)}")
+        if not any(weights[name] for name in rubric.dimensions_for(case)):
+            raise FileError(path, case.line, "every dimension of this case has the weight 0")
+    files = _read(repo, tree, skill, list({path for case in read.cases for path in case.files}))
+    # Shuffled, because an early rejection reads only the first cases. The seal fixes the order,
+    # so every challenger meets the cases on which the champion is already paid for.
+    seal = lock.digest
+    cases = sorted(read.cases, key=lambda case: digest([seal, case.id]))
+    return Holdout(lock, cases, rubric, files, read.unused_keys)
+
+
+def _read(repo: Repo, tree: Tree, skill: Skill, paths: list[str]) -> dict[str, File]:
+    entries = {}
+    for path in map(skill.file, paths):
+        if not ((entry := tree.entry(path)) and entry.is_file):
+            raise FileError(path, None, "is missing, ignored by git, or not a plain file")
+        entries[path] = entry
+    data = read_checked_out(repo, entries) if entries else {}
+    return {path: File(path, data[skill.file(path)]) for path in paths}

@@ -1,0 +1,103 @@
+"""How likely a gain is to be run-to-run noise. Pure arithmetic."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from statistics import NormalDist
+
+Pair = tuple[Sequence[float], Sequence[float]]  # one case's runs on each side, equally many
+
+_UNITS = 25200  # to a point: exact for tenths, and for shares of up to ten checks
+_MOST_STEPS = 2000
+_MOST_EXACT_CASES = 200
+_NORMAL = NormalDist()
+
+
+def p_value(pairs: Sequence[Pair]) -> float:
+    """The chance of the second side leading by this much if runs were dealt to sides at random.
+
+    Runs are only exchanged within their case, so easy and hard cases add no noise.
+    """
+    pools, leads = [], []
+    for first, second in pairs:
+        units = [round(score * _UNITS) for score in (*first, *second)]
+        if (lowest := min(units)) != max(units):
+            pools.append(tuple(sorted(unit - lowest for unit in units)))
+            leads.append(sum(units[len(first) :]) - sum(units[: len(first)]))
+    if not pools:
+        return 1.0
+    if len(pools) > _MOST_EXACT_CASES:
+        return _NORMAL.cdf(-sum(leads) / math.sqrt(sum(map(_lead_variance, pools))))
+    return _exact_tail([_possible_leads(pool) for pool in pools], leads)
+
+
+def uncertainty(pairs: Sequence[Pair]) -> float | None:
+    """Half the width of a 95% interval around the mean gain."""
+    cases, runs = len(pairs), len(pairs[0][0])
+    if runs > 1:
+        variance = sum(_variance(first) + _variance(second) for first, second in pairs) / runs
+        return _t_95(2 * cases * (runs - 1)) * math.sqrt(variance) / cases
+    if cases == 1:
+        return None
+    # One run cannot tell noise from real differences between cases, so both are counted.
+    gains = [second[0] - first[0] for first, second in pairs]
+    return _t_95(cases - 1) * math.sqrt(_variance(gains) / cases)
+
+
+def chance_above(t: float, freedom: int) -> float:
+    """The upper tail of Student's t, by a normal approximation that is close from 7 degrees."""
+    return _NORMAL.cdf(-t * (1 - 1 / (4 * freedom)) / math.sqrt(1 + t * t / (2 * freedom)))
+
+
+def cases_to_settle(cases: int, p: float, needed: float) -> int:
+    """About how many cases would show a gain of the same size clearly enough."""
+    have, need = (-_NORMAL.inv_cdf(min(max(chance, 1e-12), 0.3)) for chance in (p, needed))
+    return max(math.ceil(cases * (need / have) ** 2), cases + 1)
+
+
+def _exact_tail(possible: list[dict[int, float]], observed: list[int]) -> float:
+    # Fine-grained scores are put on a coarser grid. That changes the statistic, and the test of
+    # the changed statistic is still exact.
+    spacing = math.gcd(*(lead for leads in possible for lead in leads))
+    step = max(spacing, math.ceil(2 * sum(map(max, possible)) / _MOST_STEPS))
+    chances, lowest = [1.0], 0
+    for leads in possible:
+        reach = round(max(leads) / step)
+        on_grid: dict[int, float] = {}
+        for lead, chance in leads.items():
+            shift = round(lead / step) + reach
+            on_grid[shift] = on_grid.get(shift, 0.0) + chance
+        summed = [0.0] * (len(chances) + 2 * reach)
+        for shift, chance in on_grid.items():
+            window = slice(shift, shift + len(chances))
+            summed[window] = [a + chance * b for a, b in zip(summed[window], chances, strict=True)]
+        chances, lowest = summed, lowest - reach
+    return min(math.fsum(chances[sum(round(lead / step) for lead in observed) - lowest :]), 1.0)
+
+
+@lru_cache(maxsize=512)
+def _possible_leads(pool: tuple[int, ...]) -> dict[int, float]:
+    """Each lead that half of these runs can have over the other half, with its chance."""
+    half = len(pool) // 2
+    sums = [Counter({0: 1}), *(Counter[int]() for _ in range(half))]  # by number of runs taken
+    for unit in pool:
+        for taken in range(half, 0, -1):
+            for total, ways in sums[taken - 1].items():
+                sums[taken][total + unit] += ways
+    deals, whole = math.comb(len(pool), half), sum(pool)
+    return {2 * total - whole: ways / deals for total, ways in sums[half].items()}
+
+
+def _lead_variance(pool: tuple[int, ...]) -> float:
+    return _variance(pool) * len(pool)
+
+
+def _variance(values: Sequence[float]) -> float:
+    mean = math.fsum(values) / len(values)
+    return math.fsum((value - mean) ** 2 for value in values) / (len(values) - 1)
+
+
+def _t_95(freedom: int) -> float:
+    few = {1: 12.71, 2: 4.30, 3: 3.18, 4: 2.78}
+    return few.get(freedom, 1.96 + 2.372 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3)

@@ -1,0 +1,179 @@
+"""Promotion: hold the bake-off, record the verdict, and on a win make the version."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from gitork.errors import OrkError
+from gitork.gate.contest import Contest
+from gitork.gate.verdict import RULE_VERSION, Ruling, tidy
+from gitork.ledger.read import Ledger
+from gitork.ledger.records import Decision, Rule, Usage, Verdict
+from gitork.repo.worktree import require_no_operation_in_progress
+from gitork.skills.content import with_version
+from gitork.skills.publish import Change, Published, content_change, publish
+from gitork.skills.standing import Branch, Standing
+from gitork.skills.versions import Bump, version_content
+from gitork.text import count, one_line
+
+
+@dataclass(frozen=True)
+class Outcome:
+    verdict: Verdict
+    published: Published
+    replayed: bool = False
+    interrupted: bool = False
+    not_applied: str | None = None  # why a win changed nothing here
+    failures: list[str] = field(default_factory=list)  # in the backends' words, so never recorded
+
+
+def promote(contest: Contest, bump: Bump = "minor", *, commit: bool = True) -> Outcome:
+    repo, bake_off = contest.standing.branch.repo, contest.bake_off
+    recorded = contest.recorded_verdict(contest.standing.branch.ledger)
+    if recorded and recorded.decision is Decision.REJECTED:
+        return Outcome(recorded, Published([]), replayed=True)
+    verdict = recorded or _hold(contest)
+    if bake_off.was_interrupted and not bake_off.has_scores:
+        raise KeyboardInterrupt
+    not_applied = None
+
+    def plan(branch: Branch) -> list[Change]:
+        nonlocal not_applied
+        standing = Standing(branch, contest.skill)
+        if verdict.decision is Decision.PROMOTED:
+            if not (not_applied := _obstacle(contest, standing)):
+                return [_win(contest, standing, verdict, bump)]
+            if recorded:
+                return []
+        return [Change(verdict, contest.skill, draft=contest.challenger)]
+
+    published = publish(repo, plan, commit=commit)
+    final = next((each for each in published.records if isinstance(each, Verdict)), verdict)
+    cases = contest.holdout.cases
+    failures = [
+        one_line(f"{cases[trial.position].id}, {trial.side.title}: {error}")
+        for trial, error in bake_off.failures.items()
+    ]
+    return Outcome(
+        final, published, bool(recorded), bake_off.was_interrupted, not_applied, failures
+    )
+
+
+def _hold(contest: Contest) -> Verdict:
+    repo = contest.standing.branch.repo
+    attempt = contest.attempt(contest.standing.branch.ledger)
+    if contest.leak:
+        return _verdict(contest, attempt, Decision.REJECTED, Rule.LEAK, str(contest.leak))
+    while ruling := contest.bake_off.run(attempt):
+        # Challengers that lost while this one ran were tries too.
+        latest = contest.attempt(Ledger(repo))
+        if ruling.decision is Decision.REJECTED or latest <= attempt:
+            return _ruled(contest, attempt, ruling)
+        attempt = latest
+    return _inconclusive(contest, attempt)
+
+
+def _ruled(contest: Contest, attempt: int, ruling: Ruling) -> Verdict:
+    comparison, spread = ruling.comparison, ruling.comparison.uncertainty
+    return _verdict(
+        *(contest, attempt, ruling.decision, ruling.rule, ruling.reason),
+        champion_score=tidy(comparison.champion),
+        challenger_score=tidy(comparison.challenger),
+        delta=tidy(comparison.delta),
+        uncertainty=None if spread is None else tidy(spread),
+        p_value=ruling.p_value,
+        p_needed=ruling.p_needed,
+        per_dimension=comparison.dimensions,
+        runs_per_case=comparison.runs,
+        graded_n=len(comparison.cases),
+        worse=comparison.worse,
+        cases=comparison.cases,
+    )
+
+
+def _inconclusive(contest: Contest, attempt: int) -> Verdict:
+    """Holds no score: a mean without the failed cases would mislead."""
+    bake_off, cases = contest.bake_off, contest.holdout.cases
+    failed = {
+        cases[trial.position].id: str(error.failure) for trial, error in bake_off.failures.items()
+    }
+    reason = bake_off.caller.halt_reason or f"{count(len(failed), 'case')} could not be graded."
+    return _verdict(
+        *(contest, attempt, Decision.INCONCLUSIVE, Rule.INCOMPLETE, reason),
+        runs_per_case=bake_off.runs if bake_off.has_scores else 0,
+        graded_n=bake_off.graded_cases,
+        failed=failed,
+    )
+
+
+def _verdict(
+    contest: Contest, attempt: int, decision: Decision, rule: Rule, reason: str, **results: Any
+) -> Verdict:
+    lock, panel = contest.holdout.lock, contest.panel
+    return Verdict(
+        skill=contest.skill.name,
+        path=contest.skill.path,
+        reason=reason,
+        seal=lock.digest,
+        decision=decision,
+        rule=rule,
+        rule_version=RULE_VERSION,
+        champion_version=contest.champion.version or "",
+        margin=lock.margin,
+        min_pass=lock.min_pass,
+        evidence=lock.evidence,
+        holdout_hash=lock.hash,
+        holdout_n=lock.n,
+        attempt=attempt,
+        champion_content=contest.champion.content or "",
+        graded_content=contest.challenger.id,
+        contest=contest.key,
+        runner=panel.runner.used(),
+        judge=panel.judge.used() if panel.judge else None,
+        usage=contest.bake_off.caller.usage,
+        **results,
+    )
+
+
+def _obstacle(contest: Contest, standing: Standing) -> str | None:
+    if standing.branch.head.ref != contest.standing.branch.head.ref:
+        return "the branch was switched"
+    try:
+        require_no_operation_in_progress(standing.branch.repo)
+        if standing.pin != contest.standing.pin:
+            return "the champion changed"
+        # Committing the challenger over other commits to the skill would silently undo them.
+        known = (contest.standing.committed.id, contest.challenger.id)
+        return None if standing.committed.id in known else "another edit to it was committed"
+    except OrkError as error:
+        return error.message
+
+
+def _win(contest: Contest, standing: Standing, verdict: Verdict, bump: Bump) -> Change:
+    """A verdict that already has an id is a replay."""
+    ledger, replaces = standing.branch.ledger, contest.champion.id
+    applied = [
+        each
+        for each in ledger.records(contest.skill.name)
+        if verdict.id and each.version and verdict.id in (each.id, getattr(each, "replay_of", None))
+    ]
+    if applied:
+        version, content = applied[0].version, version_content(standing.branch.repo, applied[0])
+    else:
+        version = standing.versions.next_number(contest.challenger, bump)
+        content = with_version(contest.challenger, version)
+    fields: dict[str, Any] = {
+        "id": "",
+        "path": contest.skill.path,
+        "replaces": replaces,
+        "version": version,
+        "promoted_to_version": version,
+        "champion_version": contest.champion.version,
+        "content": content.id,
+        "minted_by": applied[0].version_id if applied else None,
+    }
+    if verdict.id:
+        fields |= {"replay_of": verdict.id, "usage": Usage()}
+    # A pin's records must chain, so a recorded win is reused only on the record that it replaced.
+    record = next((each for each in applied if each.replaces == replaces), None)
+    files = content_change(standing, content, seen=contest.replaceable)
+    return Change(record or verdict.model_copy(update=fields), contest.skill, files)

@@ -1,0 +1,58 @@
+"""Whether a seal still holds, by the hashes of what git stores."""
+
+from gitork.errors import FileError, SealBroken
+from gitork.formats import sha256
+from gitork.repo.git import Repo
+from gitork.repo.objects import Tree
+from gitork.repo.worktree import snapshot
+from gitork.skills.layout import HOLDOUT, LOCK, PIN, RUBRIC, Skill
+from gitork.skills.lock import Lock, read_lock
+from gitork.skills.pin import read_pin
+from gitork.text import shell_word
+
+
+def holdout_hash(data: bytes) -> str:
+    """The same as `LC_ALL=C sort | sha256sum`, so the order of cases does not matter."""
+    lines = data.removesuffix(b"\n").split(b"\n") if data else []
+    return sha256(b"".join(line + b"\n" for line in sorted(lines)))
+
+
+def seal_faults(tree: Tree, skill: Skill) -> list[FileError]:
+    """A lock that has no pin yet is checked by its holdout's hash alone."""
+    try:
+        pin, lock = read_pin(tree, skill), read_lock(tree, skill)
+    except FileError as fault:
+        return [fault]
+    if not pin:
+        sealed = {HOLDOUT: lock.hash} if lock and lock.hash else {}
+    elif lock and lock.digest == pin.seal:
+        sealed = {HOLDOUT: lock.hash, **lock.files}
+    else:
+        return [_fault(skill, LOCK, "changed" if lock else "deleted")]
+    faults = []
+    for path, expected in sealed.items():
+        data = tree.read(skill.file(path))
+        if data is None:
+            faults.append(_fault(skill, path, "deleted"))
+        elif (holdout_hash if path == HOLDOUT else sha256)(data) != expected:
+            faults.append(_fault(skill, path, "changed"))
+    if pin and lock and not lock.rubric_file and tree.entry(skill.file(RUBRIC)):
+        faults.append(_fault(skill, RUBRIC, "added"))
+    return faults
+
+
+def require_intact(tree: Tree, skill: Skill) -> None:
+    if faults := seal_faults(tree, skill):
+        raise SealBroken(f"the seal of {skill.name} is broken: {faults[0].message}", faults[0].fix)
+
+
+def working_tree(repo: Repo, head: Tree, skill: Skill, lock: Lock | None) -> Tree:
+    """HEAD with the skill and its sealed files as they are on disk. The pin stays HEAD's."""
+    outside = [skill.file(path) for path in (lock.files if lock else ()) if path.startswith("/")]
+    tree = snapshot(repo, head, [skill.path, *outside])
+    return tree.edited({skill.file(PIN): head.entry(skill.file(PIN))})
+
+
+def _fault(skill: Skill, path: str, what: str) -> FileError:
+    fix = f"undo that, or if it is meant, run `git ork seal {shell_word(skill.name)} -m REASON`"
+    return FileError(skill.file(path), None, f"{what} after sealing", fix)
