@@ -1,0 +1,65 @@
+"""Whether pins are the ones that the ledger vouches for."""
+
+from collections import defaultdict
+
+from gitork.audit.findings import Finding
+from gitork.ledger.read import Ledger
+from gitork.ledger.records import Record
+from gitork.skills.layout import EVALS, PIN, Skill
+from gitork.skills.pin import Pin
+from gitork.text import shell_word
+
+
+def unvouched(ledger: Ledger, skill: Skill, pin: Pin) -> list[Finding]:
+    path = skill.file(PIN)
+    if pin.record not in ledger:
+        message = f"{path}: the ledger has no record {pin.record[:12]}"
+        fix = "whoever made it runs `git ork sync`; then fetch it with `git ork verify --fetch`"
+        return [Finding("pin", message, fix, skill.name, path)]
+    record = ledger[pin.record]
+    if pin.is_vouched_by(record):
+        return []
+    message = f"{path}: is not the pin that record {record.short_id} wrote"
+    fix = "undo the edit; only gitork's commands write this file"
+    # With a seal of its own making, a forged pin hides an edited holdout.
+    return [Finding("pin" if pin.seal == record.seal else "seal", message, fix, skill.name, path)]
+
+
+def repeated_names(sealed: list[Skill]) -> list[Finding]:
+    by_name = defaultdict(list)
+    for skill in sealed:
+        by_name[skill.name].append(skill)
+    return [
+        Finding(
+            "pin",
+            f"{first.file(PIN)} and {other.file(PIN)} both pin the name {first.name}",
+            "delete the copy's pin, then seal the copy if it is to be a skill of its own",
+            first.name,
+            other.file(PIN),
+        )
+        for first, *others in by_name.values()
+        for other in others
+    ]
+
+
+def vanished(
+    ledger: Ledger, skill: Skill, pin: Pin, last_seen_in: str
+) -> tuple[list[Finding], list[Record]]:
+    """For a pin that is gone: the fault, or else the records that led to its retirement."""
+    for record in ledger.records(pin.name):
+        if record.kind == "retire" and (steps := steps_since(ledger, record.id, pin)) is not None:
+            return [], steps
+    restore = f"git restore --source={last_seen_in} -SW -- {shell_word(skill.file(EVALS))}"
+    message = f"{skill.file(PIN)}: deleted, which removes the gate from {pin.name}"
+    fix = f"put it back with `{restore}`; to stop gating, use `git ork retire`"
+    return [Finding("seal", message, fix, pin.name, skill.file(PIN))], []
+
+
+def steps_since(ledger: Ledger, record_id: str, earlier: Pin) -> list[Record] | None:
+    """The records after an earlier pin's, newest first; None if the chain never reaches it."""
+    steps: list[Record] = []
+    for record in ledger.chain(record_id):
+        if record.id == earlier.record:
+            return steps
+        steps.append(record)
+    return None

@@ -1,0 +1,48 @@
+"""The pre-commit check. Most commits touch no seal, and must learn that without loading much."""
+
+import json
+import posixpath
+
+from gitork.audit.findings import Finding
+from gitork.repo.git import Repo, as_bytes, as_text
+from gitork.repo.refs import resolve_all
+from gitork.skills.layout import EVALS, JOURNAL, LOCK
+
+
+def verify_staged(repo: Repo) -> list[Finding]:
+    """Only faults that this commit brings. Work in progress on a skill is none."""
+    if (repo.state_dir / JOURNAL).exists():
+        message = "a gitork command was interrupted, and this commit could undo what it did"
+        return [Finding("journal", message, "run `git ork doctor`, which completes it")]
+    parents = [commit for commit in resolve_all(repo, ["HEAD", "MERGE_HEAD"]) if commit]
+    if parents:
+        changed = repo.fields("diff-index", "--cached", "-z", "--name-only", parents[0], "--")
+    else:
+        changed = repo.fields("ls-files", "-z")
+    if not (folders := _folders_to_check(repo, changed)):
+        return []
+    from gitork.audit.staged_seals import faults_brought
+
+    return faults_brought(repo, folders, parents)
+
+
+def _folders_to_check(repo: Repo, changed: list[str]) -> set[str]:
+    """The skill folders whose seal one of these paths may be part of."""
+    folders = set()
+    for parts in (path.split("/") for path in changed):
+        folders |= {
+            "/".join(parts[:depth]) for depth, part in enumerate(parts[:-1]) if part == EVALS
+        }
+    names = {posixpath.basename(path) for path in changed}
+    # A sealed file may lie outside evals/. Then a lock names it, with or without \u escapes.
+    quoted = {
+        json.dumps(name, ensure_ascii=escape)[1:] for name in names for escape in (True, False)
+    }
+    if quoted:
+        locks = repo.attempt(
+            *("grep", "--cached", "-lzF", "--no-color", "-f", "-", "--", f":(glob)**/{LOCK}"),
+            stdin=as_bytes("\n".join(quoted)),
+        )
+        for path in as_text(locks.stdout).split("\0")[:-1]:
+            folders.add(path.removesuffix(LOCK).rstrip("/"))
+    return folders

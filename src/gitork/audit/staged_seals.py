@@ -1,0 +1,71 @@
+"""The seals and pins of a commit in the making, compared with its parents'."""
+
+from contextlib import suppress
+from functools import cached_property
+
+from gitork.audit.findings import Finding
+from gitork.audit.pins import repeated_names, unvouched, vanished
+from gitork.errors import FileError
+from gitork.gate.seal import seal_faults
+from gitork.ledger.read import Ledger, fetched_tips
+from gitork.repo.git import Repo
+from gitork.repo.objects import Entry, Tree
+from gitork.skills.discovery import skills_in
+from gitork.skills.layout import PIN, Skill
+from gitork.skills.pin import Pin, read_pin
+
+
+def faults_brought(repo: Repo, folders: set[str], parents: list[str]) -> list[Finding]:
+    # git knows which index this commit uses; under `commit -a` it is not the usual one.
+    staged = _State(repo, repo.objects.tree(repo.text("write-tree")), folders)
+    before = [_State(repo, repo.objects.tree(parent), folders) for parent in parents]
+    inherited = {key for state in before for key in state.faults}
+    findings = [finding for key, finding in staged.faults.items() if key not in inherited]
+    ledger = Ledger(repo, fetched_tips(repo))
+    for skill, pin in staged.pins.items():
+        if not any(pin in state.pins.values() for state in before):
+            findings += unvouched(ledger, skill, pin)
+    copies = repeated_names(staged.sealed)
+    findings += [
+        each for each in copies if not any(each in repeated_names(s.sealed) for s in before)
+    ]
+    # A pin that cannot be read is reported above, and has not vanished.
+    names, paths = (
+        {s.name for s in staged.sealed},
+        {s.path for s in staged.sealed if s not in staged.pins},
+    )
+    for skill, pin in before[0].pins.items() if before else ():
+        had_it = all(skill.name in {other.name for other in state.sealed} for state in before)
+        if had_it and skill.name not in names and skill.path not in paths:
+            findings += vanished(ledger, skill, pin, "HEAD")[0]
+    return findings
+
+
+class _State:
+    def __init__(self, repo: Repo, tree: Tree, folders: set[str]) -> None:
+        self._tree = tree
+        skills = skills_in(repo, tree)
+        self.sealed = [skill for skill in skills if tree.entry(skill.file(PIN))]
+        self._touched = [skill for skill in skills if skill.path in folders]
+
+    @cached_property
+    def pins(self) -> dict[Skill, Pin]:
+        pins = {}
+        for skill in self._touched:
+            with suppress(FileError):
+                if pin := read_pin(self._tree, skill):
+                    pins[skill] = pin
+        return pins
+
+    @cached_property
+    def faults(self) -> dict[tuple[str, str, Entry | None], Finding]:
+        """By what identifies a fault even after its skill has moved."""
+        return {
+            (
+                skill.name,
+                fault.path.removeprefix(skill.path),
+                self._tree.entry(fault.path),
+            ): Finding.of("seal", fault, skill.name)
+            for skill in self._touched
+            for fault in seal_faults(self._tree, skill)
+        }

@@ -1,0 +1,80 @@
+"""What several commands share: options, questions and JSON output."""
+
+import json
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from gitork.errors import OrkError
+from gitork.repo.git import Repo
+from gitork.text import printable
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+commit_option = click.option(
+    "--no-commit",
+    "commit",
+    flag_value=False,
+    default=True,
+    help="Stage the change instead of committing it.",
+)
+
+
+def reason_option(*, required: bool) -> Callable[[Command], Command]:
+    def stripped(ctx: click.Context, param: click.Parameter, value: str | None) -> str:
+        if required and not (value or "").strip():
+            raise click.BadParameter("the reason cannot be empty")
+        return printable(value or "").strip()
+
+    return click.option(
+        *("-m", "--reason"),
+        required=required,
+        callback=stripped,
+        metavar="REASON",
+        help="Why. It goes in the ledger, for good.",
+    )
+
+
+def bump_option(default: str) -> Callable[[Command], Command]:
+    return click.option(
+        "--bump",
+        type=click.Choice(["major", "minor", "patch"]),
+        default=default,
+        show_default=True,
+        help="Which part of the version number grows.",
+    )
+
+
+def open_repo() -> Repo:
+    """This repository, with whatever a killed command left half done completed."""
+    from gitork.skills.journal import complete_interrupted_work
+
+    repo = Repo()
+    for message in complete_interrupted_work(repo):
+        tell(message)
+    return repo
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2))
+
+
+def tell(message: str) -> None:
+    """A remark on stderr, apart from the results."""
+    click.echo(printable(message), err=True)
+
+
+def on_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def confirm(question: str, *, default: bool = False) -> None:
+    """Goes on only after a yes."""
+    if not on_terminal():
+        raise OrkError(f"cannot ask without a terminal: {question}", "pass --yes")
+    if not click.confirm(question, default=default, err=True):
+        raise OrkError("nothing was done")

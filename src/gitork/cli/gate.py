@@ -1,0 +1,73 @@
+"""`seal` and `retire`."""
+
+import math
+
+import click
+
+from gitork.cli.common import commit_option, json_option, open_repo, reason_option
+from gitork.cli.results import report_change
+from gitork.gate.sealing import Terms, retire, seal
+from gitork.ledger.records import Evidence
+
+
+def _score(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
+    if value is not None and (math.isnan(value) or not 0 <= value <= 10):
+        raise click.BadParameter("scores run from 0 to 10")
+    return value
+
+
+@click.command("seal")
+@click.argument("skill")
+@click.option(
+    "--margin",
+    type=float,
+    callback=_score,
+    help="The gain a challenger needs.  [first default: 0.5]",
+)
+@click.option("--min-pass", type=float, callback=_score, help="The score a challenger needs.")
+@click.option(
+    "--evidence",
+    type=click.Choice(["test", "margin"]),
+    help="`margin` switches the test against noise off.  [first default: test]",
+)
+@click.option("--rubric", metavar="PATH", help="A rubric other than evals/rubric.json.")
+@click.option(
+    "--context",
+    metavar="PATH",
+    multiple=True,
+    help="A path outside the skill that it reads, from the root. Repeatable; '' for none.",
+)
+@click.option("--name", help="The name to fix, if the folder's name is taken.")
+@reason_option(required=False)
+@commit_option
+@json_option
+def seal_command(
+    skill: str,
+    margin: float | None,
+    min_pass: float | None,
+    evidence: Evidence | None,
+    rubric: str | None,
+    context: tuple[str, ...],
+    name: str | None,
+    reason: str,
+    commit: bool,
+    as_json: bool,
+) -> None:
+    """Lock SKILL's evals/holdout.jsonl, its rubric and its thresholds.
+
+    The first seal makes the committed skill the champion. Sealing again needs a reason, is
+    recorded as a waiver, and keeps the settings that you do not give.
+    """
+    terms = Terms(margin, min_pass, evidence, rubric, list(context) or None)
+    sealed = seal(open_repo(), skill, terms, reason, new_name=name, commit=commit)
+    report_change(sealed, as_json)
+
+
+@click.command("retire")
+@click.argument("skill")
+@reason_option(required=True)
+@commit_option
+@json_option
+def retire_command(skill: str, reason: str, commit: bool, as_json: bool) -> None:
+    """Stop gating SKILL, as a waiver. Its cases, versions and records stay."""
+    report_change(retire(open_repo(), skill, reason, commit=commit), as_json)

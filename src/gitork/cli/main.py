@@ -1,0 +1,94 @@
+"""The command group, and the one place where errors become messages and exit codes."""
+
+import importlib
+import os
+import sys
+from typing import Any
+
+import click
+
+from gitork.errors import OrkError
+from gitork.text import printable
+
+# Command -> (module of gitork.cli, summary). Listing them here lets `-h` load no module.
+SECTIONS = {
+    "Gate a change": {
+        "seal": ("gate", "Lock a skill's holdout and adopt its first version"),
+        "promote": ("promote", "Make an edit a version if it beats the champion"),
+        "retire": ("gate", "Stop gating a skill"),
+    },
+    "Keep versions": {
+        "release": ("versions", "Make a version without a bake-off"),
+        "rollback": ("versions", "Return a skill to an earlier version"),
+        "history": ("versions", "List a skill's versions"),
+        "diff": ("versions", "Show what changed between versions"),
+    },
+    "Look around": {
+        "list": ("records", "List the skills in this repository"),
+        "log": ("records", "List records, newest first"),
+        "show": ("records", "Show one record in full"),
+        "demo": ("demo", "Watch the gate at work in a scratch repository"),
+    },
+    "Work as a team": {
+        "verify": ("audit", "Check that nothing went around the gate"),
+    },
+}
+COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}
+INTERRUPTED = 130
+
+
+class OrkGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = importlib.import_module(f"gitork.cli.{COMMANDS[cmd_name][0]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for title, section in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), row[1]) for name, row in section.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except OrkError as error:
+            _fail(error)
+        except (KeyboardInterrupt, click.Abort):
+            click.echo("\ninterrupted", err=True)
+            sys.exit(INTERRUPTED)
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except OSError as error:
+            _fail(OrkError(str(error)))
+        except Exception as error:
+            # Python's own exit code would be 1, which scripts read as "rejected".
+            if os.environ.get("ORK_DEBUG"):
+                raise
+            message = f"a fault in gitork itself: {type(error).__name__}: {error}"
+            _fail(OrkError(message, "run it again with ORK_DEBUG=1 and report the traceback"))
+
+
+def _fail(error: OrkError) -> None:
+    click.echo(printable(f"error: {error.message}"), err=True)
+    if error.fix:
+        click.echo(printable(f"fix: {error.fix}"), err=True)
+    sys.exit(error.exit_code)
+
+
+@click.group(
+    cls=OrkGroup,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="gitork", message="gitork %(version)s")
+@click.pass_context
+def ork(ctx: click.Context) -> None:
+    """Make each change to an agent skill earn its version."""
+    if ctx.invoked_subcommand is None:
+        ctx.invoke(ork.get_command(ctx, "list"))  # type: ignore[arg-type]

@@ -1,0 +1,40 @@
+"""`list`, `log` and `show`."""
+
+from dataclasses import asdict
+from itertools import islice
+
+import click
+
+from gitork.cli.common import json_option, open_repo, print_json
+from gitork.ledger.read import Ledger
+from gitork.skills.history import find_record, known_skill, summaries
+from gitork.views.records import show_log, show_record, show_skills
+
+
+@click.command("list")
+@json_option
+def list_command(as_json: bool = False) -> None:
+    """List the skills in this repository, with their versions and holdouts."""
+    skills = summaries(open_repo())
+    print_json([asdict(skill) for skill in skills]) if as_json else show_skills(skills)
+
+
+@click.command("log")
+@click.argument("skill", required=False)
+@click.option("-n", "--max-count", type=click.IntRange(min=0), metavar="N", help="Only the newest.")
+@json_option
+def log_command(skill: str | None, max_count: int | None, as_json: bool) -> None:
+    """List the ledger's records, or SKILL's, newest first. `git log notes/ork` shows the same."""
+    ledger = Ledger(open_repo())
+    records = islice(ledger.records(known_skill(ledger, skill).name if skill else None), max_count)
+    print_json([record.as_json() for record in records]) if as_json else show_log(records)
+
+
+@click.command("show")
+@click.argument("what", metavar="[RECORD|SKILL]", required=False)
+@click.argument("version", required=False)
+@json_option
+def show_command(what: str | None, version: str | None, as_json: bool) -> None:
+    """Show a record: by its id, the one that made SKILL's VERSION, or else the newest."""
+    record = find_record(Ledger(open_repo()), what, version)
+    print_json(record.as_json()) if as_json else show_record(record, with_origin=True)

@@ -1,0 +1,109 @@
+"""`release`, `rollback`, `history` and `diff`."""
+
+import sys
+
+import click
+
+from gitork.cli.common import (
+    bump_option,
+    commit_option,
+    confirm,
+    json_option,
+    open_repo,
+    print_json,
+    reason_option,
+    tell,
+    yes_option,
+)
+from gitork.cli.results import report_change
+from gitork.skills.diff import compared_trees
+from gitork.skills.history import history
+from gitork.skills.release import release, release_all
+from gitork.skills.rollback import plan_rollback, roll_back
+from gitork.skills.versions import Bump
+from gitork.views.changes import show_batch
+from gitork.views.records import show_history
+
+
+@click.command("release")
+@click.argument("skill", required=False)
+@click.option("--all", "every", is_flag=True, help="Every skill that has changed.")
+@reason_option(required=True)
+@bump_option("patch")
+@commit_option
+@json_option
+def release_command(
+    skill: str | None, every: bool, reason: str, bump: Bump, commit: bool, as_json: bool
+) -> None:
+    """Commit SKILL as it is on disk and make it a version, without a bake-off.
+
+    On a sealed skill this is a waiver, which `verify --base` asks a reviewer to let in.
+    """
+    if bool(skill) == every:
+        raise click.UsageError("name one skill, or pass --all")
+    if skill:
+        report_change(release(open_repo(), skill, reason, bump, commit=commit), as_json)
+        return
+    batch = release_all(open_repo(), reason, bump, commit=commit)
+    remarks = batch.published.remarks
+    if as_json:
+        print_json([record.as_json() for record in batch.published.records])
+        failures = [f"{skill.shown_path}: {error.message}" for skill, error in batch.failed.items()]
+        remarks = [*remarks, *failures, str(batch.tally)]
+    else:
+        show_batch(batch)
+    for remark in remarks:
+        tell(remark)
+    sys.exit(1 if batch.failed else 0)
+
+
+@click.command("rollback")
+@click.argument("skill")
+@click.argument("target", metavar="VERSION|REV")
+@reason_option(required=False)
+@commit_option
+@yes_option
+@json_option
+def rollback_command(
+    skill: str, target: str, reason: str, commit: bool, yes: bool, as_json: bool
+) -> None:
+    """Put SKILL's content back as it was, in a new commit.
+
+    Its cases stay as they are. Uncommitted edits are backed up first.
+    """
+    rollback = plan_rollback(open_repo(), skill, target)
+    if not yes:
+        confirm(f"Roll {rollback.standing.skill.name} back to {target}?")
+    report_change(roll_back(rollback, reason, commit=commit), as_json)
+
+
+@click.command("history")
+@click.argument("skill")
+@json_option
+def history_command(skill: str, as_json: bool) -> None:
+    """List SKILL's versions and how each came about, newest first."""
+    steps = history(open_repo(), skill)
+    if as_json:
+        print_json([step.as_json() for step in steps])
+    else:
+        show_history(skill, steps)
+
+
+@click.command("diff")
+@click.argument("skill")
+@click.argument("old", required=False)
+@click.argument("new", required=False)
+@click.option("--stat", is_flag=True, help="Only how much each file changed.")
+@json_option
+def diff_command(skill: str, old: str | None, new: str | None, stat: bool, as_json: bool) -> None:
+    """Show how SKILL's content differs between OLD and NEW.
+
+    Each is a version, a revision, a path or a record. They default to the current version and
+    the work tree.
+    """
+    repo = open_repo()
+    trees = compared_trees(repo, skill, old, new)
+    if as_json:
+        print_json(trees.as_json(repo))
+    else:
+        sys.exit(repo.show("diff", *["--stat"] * stat, trees.old.id, trees.new.id))

@@ -1,0 +1,100 @@
+"""What a command did to the repository, and what to do next."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as ProgressBar
+
+from gitork.gate.bakeoff import Progress
+from gitork.gate.contest import Plan
+from gitork.gate.promote import Outcome
+from gitork.ledger import messages
+from gitork.ledger.records import Decision
+from gitork.skills.publish import Published
+from gitork.skills.release import Batch
+from gitork.text import count
+from gitork.views.records import show_record
+from gitork.views.terminal import command, say, table
+
+
+def show_change(published: Published) -> None:
+    for record in published.records:
+        say(messages.subject(record), "bold")
+        if facts := messages.facts(record):
+            table(["", ""], facts)
+    _show_effects(published)
+
+
+def show_batch(batch: Batch) -> None:
+    for record in batch.published.records:
+        say(messages.subject(record))
+    for skill, error in batch.failed.items():
+        say(f"{skill.shown_path}: {error.message}", "red")
+        if error.fix:
+            command(error.fix, "  fix: ")
+    _show_effects(batch.published)
+    say(str(batch.tally))
+
+
+def show_outcome(outcome: Outcome) -> None:
+    verdict = outcome.verdict
+    show_record(verdict)
+    say()
+    if outcome.replayed:
+        say("This bake-off was held before. That is its verdict, and no call was made now.")
+    if outcome.not_applied:
+        say(f"The win is recorded, but nothing was committed: {outcome.not_applied}.", "yellow")
+        say("Promote it again where it belongs. Against the same champion that needs no calls.")
+    elif verdict.decision is Decision.PROMOTED:
+        _show_effects(outcome.published)
+    elif verdict.decision is Decision.REJECTED:
+        say(f"v{verdict.champion_version} stays the champion. Your files are as you left them.")
+    else:
+        say("No file was changed. Run the same command to continue; finished calls are kept.")
+
+
+def describe_plan(plan: Plan) -> str:
+    if plan.recorded:
+        return f"This bake-off was held before, and needs no calls: {plan.recorded}."
+    if plan.leak:
+        return f"This needs no calls, and will be rejected: {plan.leak}"
+    calls = plan.calls
+    span = f"{calls.fewest} to {calls.most}" if calls.fewest != calls.most else str(calls.most)
+    backends = f"runner {plan.runner}" + (f", judge {plan.judge}" if plan.judge else "")
+    return (
+        f"{plan.skill}: try {plan.attempt} against v{plan.champion_version} on "
+        f"{count(plan.holdout_n, 'case')}, with {backends}.\n"
+        f"It needs {span} calls; one full pass is {calls.one_pass}."
+    )
+
+
+@contextmanager
+def progress_bar(skill: str) -> Iterator[Callable[[Progress], None]]:
+    errors = Console(stderr=True)
+    if not errors.is_terminal:
+        yield lambda _: None
+        return
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn())
+    with ProgressBar(*columns, TimeElapsedColumn(), console=errors, transient=True) as bar:
+        task = bar.add_task(skill, total=None)
+
+        def advance(progress: Progress) -> None:
+            label = f"{skill}, {count(progress.runs, 'run')} a case"
+            bar.update(task, description=label, completed=progress.done, total=progress.total)
+
+        yield advance
+
+
+def _show_effects(published: Published) -> None:
+    effects = []
+    if published.commit:
+        effects.append(f"committed {published.commit[:7]}")
+    if published.staged:
+        effects.append("staged, for you to commit")
+    if tags := published.tags:
+        effects.append(f"tagged {tags[0] if len(tags) == 1 else count(len(tags), 'version')}")
+    if effects:
+        sentence = "; ".join(effects)
+        say(sentence[0].upper() + sentence[1:])

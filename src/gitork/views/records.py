@@ -1,0 +1,128 @@
+"""Records, one in full or many in a table."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from gitork.ledger import messages
+from gitork.ledger.records import Record, Verdict
+from gitork.skills.history import Step, Summary
+from gitork.tally import Tally
+from gitork.text import one_line, shell_word
+from gitork.views.terminal import command, say, styled, table
+
+_COLOURS = {"promoted": "green", "rejected": "red", "inconclusive": "yellow"}
+
+
+def show_record(record: Record, *, with_origin: bool = False) -> None:
+    say(messages.subject(record), f"bold {_colour(record)}")
+    if record.reason:
+        say(one_line(record.reason))
+    if isinstance(record, Verdict) and record.per_dimension:
+        say()
+        _show_scores(record)
+    lines = [("Record", record.short_id), *messages.facts(record)]
+    if with_origin:
+        lines[1:1] = [("Made", f"{_local_time(record):%Y-%m-%d %H:%M} by {record.author}")]
+    say()
+    table(["", ""], [(styled(label, "dim"), text) for label, text in lines])
+
+
+def show_log(records: Iterable[Record]) -> None:
+    rows = [
+        (
+            record.short_id,
+            _date(record),
+            record.skill,
+            styled(messages.headline(record), _colour(record)),
+        )
+        for record in records
+    ]
+    if rows:
+        table(["record", "date", "skill", "what happened"], rows)
+    else:
+        say("No records yet.")
+
+
+def show_history(name: str, steps: list[Step]) -> None:
+    if not steps:
+        command(f"git ork release {shell_word(name)} -m baseline", "No versions yet. Make one: ")
+        return
+    rows = []
+    for step in steps:
+        marks = ["waiver"] * step.record.waiver + ["not on this branch"] * (not step.on_this_branch)
+        record = step.record
+        detail = messages.score_change(record) if isinstance(record, Verdict) else record.reason
+        how = "promote" if isinstance(record, Verdict) else record.kind
+        rows.append(
+            (
+                styled(f"{'*' if step.current else ' '} v{step.label}", "bold" * step.current),
+                _date(record),
+                record.short_id,
+                how,
+                styled("".join(f"[{mark}] " for mark in marks), "yellow")
+                + styled(one_line(detail)),
+            )
+        )
+    table(["  version", "date", "record", "how", "why"], rows)
+
+
+def show_skills(skills: list[Summary]) -> None:
+    if not skills:
+        say("No skills here. A skill is a folder with a SKILL.md in it.")
+        command("git ork demo", "To see the gate at work: ")
+        return
+    rows = [
+        (
+            skill.name,
+            f"v{skill.version}" if skill.version else "-",
+            _holdout_state(skill),
+            styled(skill.problem, "red") if skill.problem else "edited" * skill.edited,
+            skill.path,
+        )
+        for skill in skills
+    ]
+    table(["skill", "version", "holdout", "state", "path"], rows)
+    sealed = sum(skill.sealed for skill in skills)
+    say()
+    say(str(Tally(len(skills), {"sealed": sealed}, remainder_label="not sealed")))
+    if step := _next_step(skills):
+        command(step, "Next: ")
+
+
+def _show_scores(verdict: Verdict) -> None:
+    scores = [
+        (name, s.champion, s.challenger, s.delta) for name, s in verdict.per_dimension.items()
+    ]
+    rows = [
+        (one_line(name), f"{old:.2f}", f"{new:.2f}", f"{gain:+.2f}")
+        for name, old, new, gain in scores
+    ]
+    table(["dimension", "champion", "challenger", "gain"], rows, numeric=(1, 2, 3))
+
+
+def _holdout_state(skill: Summary) -> str:
+    if skill.sealed:
+        return f"{skill.cases} sealed" if skill.cases else "sealed"
+    return "not sealed" if skill.has_holdout else "-"
+
+
+def _next_step(skills: list[Summary]) -> str | None:
+    for skill in skills:
+        if skill.sealed and skill.edited:
+            return f"git ork promote {shell_word(skill.name)}"
+    for skill in skills:
+        if skill.has_holdout and not skill.sealed:
+            return f"git ork seal {shell_word(skill.name)}"
+    return None if any(skill.version for skill in skills) else "git ork release --all -m baseline"
+
+
+def _colour(record: Record) -> str:
+    return _COLOURS[record.decision] if isinstance(record, Verdict) else ""
+
+
+def _local_time(record: Record) -> datetime:
+    return datetime.fromisoformat(record.created_at).astimezone()
+
+
+def _date(record: Record) -> str:
+    return f"{_local_time(record):%Y-%m-%d}"
