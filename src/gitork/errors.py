@@ -22,5 +22,13 @@ class FileError(OrkError):
         self.problem = problem
 
 
+class NotFetched(OrkError):
+    """A record or a version that a remote may have."""
+
+    def __init__(self, what: str) -> None:
+        fix = "whoever made it runs `git ork sync`, and then you do"
+        super().__init__(f"{what} is not in this clone", fix)
+
+
 class SealBroken(OrkError):
     exit_code = 3

@@ -3,8 +3,10 @@
 from collections import defaultdict
 
 from gitork.audit.findings import Finding
+from gitork.audit.pin_history import PIN_PATHSPEC
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import Record
+from gitork.repo.git import Repo
 from gitork.skills.layout import EVALS, PIN, Skill
 from gitork.skills.pin import Pin
 from gitork.text import shell_word
@@ -63,3 +65,18 @@ def steps_since(ledger: Ledger, record_id: str, earlier: Pin) -> list[Record] | 
             return steps
         steps.append(record)
     return None
+
+
+def pin_conflicts(repo: Repo) -> list[Finding]:
+    """Pins that a merge or a rebase in progress could not join."""
+    lines = repo.fields("ls-files", "-z", "--unmerged", "--", PIN_PATHSPEC)
+    return [
+        Finding(
+            "pin",
+            f"{path}: both branches made a version, and only one can be the champion",
+            f"take the pin of the branch that you will merge into, as with `git checkout main -- "
+            f"{shell_word(path)}`; finish the merge; then promote the merged skill",
+            path=path,
+        )
+        for path in dict.fromkeys(line.partition("\t")[2] for line in lines)
+    ]

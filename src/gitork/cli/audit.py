@@ -1,24 +1,79 @@
 """`verify`. Hooks run it, so it imports what is slow only when it must."""
 
+import os
 import sys
+from pathlib import Path
 
 import click
 
-from gitork.audit.findings import exit_code
+from gitork.audit.findings import Finding, exit_code
 from gitork.audit.staged import verify_staged
-from gitork.cli.common import json_option, print_json, tell
+from gitork.cli.common import json_option, open_repo, print_json, tell
 from gitork.repo.git import Repo
+from gitork.text import one_line
+from gitork.views.findings import finding_lines
 
 
 @click.command("verify")
-@click.option("--staged", is_flag=True, required=True, help="Check the commit being made.")
+@click.option("--staged", is_flag=True, help="Check only the commit being made, as the hook does.")
+@click.option("--base", metavar="REV", help="Require that every pin follows from this revision's.")
+@click.option("--allow-waivers", is_flag=True, help="Let in the waivers made since the base.")
+@click.option("--fetch", is_flag=True, help="First get the ledger, the versions and the history.")
 @json_option
-def verify_command(staged: bool, as_json: bool) -> None:
-    """Check seals. Exits 3 for a broken seal and 1 for any other fault."""
-    findings = verify_staged(Repo())
+def verify_command(
+    staged: bool, base: str | None, allow_waivers: bool, fetch: bool, as_json: bool
+) -> None:
+    """Check that HEAD's seals are intact and that each sealed skill is its pinned version.
+
+    Exits 3 for a broken seal and 1 for any other fault. It never calls a model.
+    """
+    if staged and (base is not None or allow_waivers or fetch):
+        raise click.UsageError("--staged goes with no other option but --json")
+    if base == "":
+        raise click.UsageError("--base is empty")
+    if staged:
+        findings = verify_staged(Repo())
+        _report(findings, as_json)
+    else:
+        findings = _verify_head(base, allow_waivers, fetch, as_json)
+    sys.exit(exit_code(findings))
+
+
+def _verify_head(
+    base: str | None, allow_waivers: bool, fetch: bool, as_json: bool
+) -> list[Finding]:
+    from gitork.audit.verify import verify
+    from gitork.ledger.messages import subject
+    from gitork.views.github import annotation, step_summary
+
+    report = verify(open_repo(), base, allow_waivers=allow_waivers, fetch=fetch)
+    _report(
+        report.findings,
+        as_json,
+        waivers=[record.as_json() for record in report.waivers],
+        changes=[record.id for record in report.steps],
+        skills={"total": report.tally.total, **report.tally.parts},
+    )
+    if not as_json:
+        for record in report.steps:
+            why = (
+                f": {one_line(record.reason)}" if record in report.waivers and record.reason else ""
+            )
+            click.echo(f"since the base, {subject(record)}{why}")
+        click.echo(f"{'Failed' if report.findings else 'Passed'}: {report.tally}")
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        for finding in report.findings:
+            click.echo(annotation(finding), err=as_json)
+        if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+            with Path(summary).open("a", encoding="utf-8") as file:
+                file.write(step_summary(report))
+    return report.findings
+
+
+def _report(findings: list[Finding], as_json: bool, **more: object) -> None:
     if as_json:
-        print_json({"ok": not findings, "findings": [finding._asdict() for finding in findings]})
+        listed = [finding._asdict() for finding in findings]
+        print_json({"ok": not findings, "findings": listed, **more})
     else:
         for finding in findings:
-            tell(f"error: {finding.message}\nfix: {finding.fix}")
-    sys.exit(exit_code(findings))
+            tell(finding_lines(finding))

@@ -24,6 +24,10 @@ commit_option = click.option(
 )
 
 
+class Declined(OrkError):
+    pass
+
+
 def reason_option(*, required: bool) -> Callable[[Command], Command]:
     def stripped(ctx: click.Context, param: click.Parameter, value: str | None) -> str:
         if required and not (value or "").strip():
@@ -77,4 +81,4 @@ def confirm(question: str, *, default: bool = False) -> None:
     if not on_terminal():
         raise OrkError(f"cannot ask without a terminal: {question}", "pass --yes")
     if not click.confirm(question, default=default, err=True):
-        raise OrkError("nothing was done")
+        raise Declined("nothing was done")

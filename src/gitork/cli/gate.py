@@ -4,7 +4,8 @@ import math
 
 import click
 
-from gitork.cli.common import commit_option, json_option, open_repo, reason_option
+from gitork.cli.common import commit_option, json_option, reason_option
+from gitork.cli.fetching import with_records
 from gitork.cli.results import report_change
 from gitork.gate.sealing import Terms, retire, seal
 from gitork.ledger.records import Evidence
@@ -59,7 +60,9 @@ def seal_command(
     recorded as a waiver, and keeps the settings that you do not give.
     """
     terms = Terms(margin, min_pass, evidence, rubric, list(context) or None)
-    sealed = seal(open_repo(), skill, terms, reason, new_name=name, commit=commit)
+    sealed = with_records(
+        lambda repo: seal(repo, skill, terms, reason, new_name=name, commit=commit)
+    )
     report_change(sealed, as_json)
 
 
@@ -70,4 +73,4 @@ def seal_command(
 @json_option
 def retire_command(skill: str, reason: str, commit: bool, as_json: bool) -> None:
     """Stop gating SKILL, as a waiver. Its cases, versions and records stay."""
-    report_change(retire(open_repo(), skill, reason, commit=commit), as_json)
+    report_change(with_records(lambda repo: retire(repo, skill, reason, commit=commit)), as_json)

@@ -30,6 +30,9 @@ SECTIONS = {
         "demo": ("demo", "Watch the gate at work in a scratch repository"),
     },
     "Work as a team": {
+        "init": ("setup", "Install the hooks and git settings in this clone"),
+        "sync": ("sync", "Exchange records and versions with a remote"),
+        "doctor": ("setup", "Find what is amiss in this clone"),
         "verify": ("audit", "Check that nothing went around the gate"),
     },
 }

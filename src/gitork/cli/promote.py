@@ -1,12 +1,15 @@
 """`promote`."""
 
+import re
 import signal
 import sys
-from dataclasses import asdict
+from collections import Counter
+from dataclasses import asdict, dataclass, field, replace
 
 import click
 
 from gitork.cli.common import (
+    Declined,
     bump_option,
     commit_option,
     confirm,
@@ -17,21 +20,37 @@ from gitork.cli.common import (
     tell,
     yes_option,
 )
+from gitork.cli.fetching import with_records
 from gitork.cli.main import INTERRUPTED
+from gitork.errors import OrkError, SealBroken
 from gitork.gate.calls import DEFAULT_TIMEOUT_SECONDS, Limits
-from gitork.gate.contest import Backends, Contest, prepare
+from gitork.gate.contest import Backends, Contest, NoChange, prepare
 from gitork.gate.promote import Outcome, promote
+from gitork.gate.selection import Shard, sealed_skills
 from gitork.ledger.records import Decision
 from gitork.skills.versions import Bump
+from gitork.tally import Tally
 from gitork.views.changes import describe_plan, progress_bar, show_outcome
 from gitork.views.terminal import say
 
 _EXIT_CODES = {Decision.PROMOTED: 0, Decision.REJECTED: 1, Decision.INCONCLUSIVE: 4}
+_WORST_FIRST = (INTERRUPTED, SealBroken.exit_code, OrkError.exit_code, 4, 1, 0)
 _MOST_FAILURES_SHOWN = 3
 
 
+def _shard(ctx: click.Context, param: click.Parameter, value: str | None) -> Shard | None:
+    if value is None:
+        return None
+    match = re.fullmatch(r"(\d+)/(\d+)", value)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise click.BadParameter("write it as I/N, with I from 1 to N")
+    return Shard(int(match[1]), int(match[2]))
+
+
 @click.command("promote")
-@click.argument("skill")
+@click.argument("skill", required=False)
+@click.option("--all", "every", is_flag=True, help="Every sealed skill that has been edited.")
+@click.option("--shard", metavar="I/N", callback=_shard, help="With --all: only this share.")
 @click.option("--from", "source", metavar="REV|PATH", help="Take the challenger from here.")
 @click.option("--runner", metavar="SPEC", help="claude[:MODEL], openai:MODEL or command:CMDLINE.")
 @click.option("--judge", metavar="SPEC", help="What grades the outputs.  [default: the runner]")
@@ -50,7 +69,9 @@ _MOST_FAILURES_SHOWN = 3
 @yes_option
 @json_option
 def promote_command(
-    skill: str,
+    skill: str | None,
+    every: bool,
+    shard: Shard | None,
     source: str | None,
     runner: str | None,
     judge: str | None,
@@ -70,36 +91,100 @@ def promote_command(
     Exits 0 if promoted, 1 if rejected, 2 if it cannot start, 3 if the seal is broken, and 4 if
     inconclusive.
     """
+    if bool(skill) == every:
+        raise click.UsageError("name one skill, or pass --all")
+    if shard and not every:
+        raise click.UsageError("--shard goes with --all")
     limits = Limits(jobs, max_calls, timeout)
-    contest = prepare(open_repo(), skill, source, Backends(runner, judge), limits)
-    for warning in contest.warnings:
-        tell(warning)
-    if dry_run:
-        plan = contest.plan()
-        print_json(asdict(plan)) if as_json else say(describe_plan(plan))
-        return
-    if on_terminal() and not yes and (plan := contest.plan()).calls.most:
-        tell(describe_plan(plan))
-        confirm("Go ahead?", default=True)
-    outcome = _hold(contest, bump, commit)
-    print_json(outcome.verdict.as_json()) if as_json else show_outcome(outcome)
-    _tell_the_rest(outcome, as_json)
-    sys.exit(INTERRUPTED if outcome.interrupted else _EXIT_CODES[outcome.verdict.decision])
+    run = _Run(source, Backends(runner, judge), limits, dry_run, bump, commit, yes, as_json)
+    code = run.one(skill) if skill else run.every(shard or Shard(1, 1))
+    if as_json:
+        print_json(run.results if every else run.results[0])
+    sys.exit(code)
 
 
-def _hold(contest: Contest, bump: Bump, commit: bool) -> Outcome:
-    # Runners have process groups of their own, which only an orderly stop ends.
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is signal.SIG_DFL:
-            signal.signal(getattr(signal, name), signal.default_int_handler)
-    with progress_bar(contest.skill.name) as contest.bake_off.on_progress:
-        return promote(contest, bump, commit=commit)
+@dataclass
+class _Run:
+    source: str | None
+    backends: Backends
+    limits: Limits
+    dry_run: bool
+    bump: Bump
+    commit: bool
+    yes: bool
+    as_json: bool
+    results: list[dict[str, object]] = field(default_factory=list)
+    counts: Counter[str] = field(default_factory=Counter)
 
+    def every(self, shard: Shard) -> int:
+        skills, codes = sealed_skills(open_repo(), shard), [0]
+        for skill in skills:
+            try:
+                codes.append(self.one(skill.name))
+            except NoChange:
+                self.counts["unchanged"] += 1
+                continue
+            except Declined:
+                continue
+            except OrkError as error:
+                tell(
+                    f"error: {skill.name}: {error.message}"
+                    + f"\nfix: {error.fix}" * bool(error.fix)
+                )
+                self.counts["failed"] += 1
+                codes.append(error.exit_code)
+            if codes[-1] == INTERRUPTED:
+                break
+            if not self.as_json:
+                say()
+        kinds = ["planned"] if self.dry_run else list(map(str, Decision))
+        parts = {kind: self.counts[kind] for kind in (*kinds, "failed", "unchanged")}
+        (tell if self.as_json else say)(
+            str(Tally(len(skills), parts, "sealed skills", "not tried"))
+        )
+        return min(codes, key=_WORST_FIRST.index)
 
-def _tell_the_rest(outcome: Outcome, as_json: bool) -> None:
-    for failure in outcome.failures[:_MOST_FAILURES_SHOWN]:
-        tell(f"failed: {failure}")
-    if as_json and outcome.not_applied:
-        tell(f"The win is recorded, but nothing was committed: {outcome.not_applied}.")
-    for remark in outcome.published.remarks:
-        tell(remark)
+    def one(self, skill: str) -> int:
+        contest = with_records(
+            lambda repo: prepare(repo, skill, self.source, self.backends, self.limits)
+        )
+        for warning in contest.warnings:
+            tell(warning)
+        if self.dry_run:
+            self.results.append(asdict(plan := contest.plan()))
+            self.counts["planned"] += 1
+            if not self.as_json:
+                say(describe_plan(plan))
+            return 0
+        if on_terminal() and not self.yes and (plan := contest.plan()).calls.most:
+            tell(describe_plan(plan))
+            confirm("Go ahead?", default=True)
+        outcome = self._hold(contest)
+        self._report(outcome)
+        return INTERRUPTED if outcome.interrupted else _EXIT_CODES[outcome.verdict.decision]
+
+    def _hold(self, contest: Contest) -> Outcome:
+        # Runners have process groups of their own, which only an orderly stop ends.
+        for stop in (
+            getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)
+        ):
+            if signal.getsignal(stop) is signal.SIG_DFL:
+                signal.signal(stop, signal.default_int_handler)
+        with progress_bar(contest.skill.name) as contest.bake_off.on_progress:
+            outcome = promote(contest, self.bump, commit=self.commit)
+        if self.limits.max_calls is not None:  # one budget for all skills
+            left = self.limits.max_calls - contest.bake_off.caller.usage.calls
+            self.limits = replace(self.limits, max_calls=left)
+        return outcome
+
+    def _report(self, outcome: Outcome) -> None:
+        self.results.append(outcome.verdict.as_json())
+        self.counts[outcome.verdict.decision] += 1
+        if not self.as_json:
+            show_outcome(outcome)
+        elif outcome.not_applied:
+            tell(f"The win is recorded, but nothing was committed: {outcome.not_applied}.")
+        for failure in outcome.failures[:_MOST_FAILURES_SHOWN]:
+            tell(f"failed: {failure}")
+        for remark in outcome.published.remarks:
+            tell(remark)

@@ -9,12 +9,12 @@ from gitork.cli.common import (
     commit_option,
     confirm,
     json_option,
-    open_repo,
     print_json,
     reason_option,
     tell,
     yes_option,
 )
+from gitork.cli.fetching import with_records
 from gitork.cli.results import report_change
 from gitork.skills.diff import compared_trees
 from gitork.skills.history import history
@@ -42,9 +42,11 @@ def release_command(
     if bool(skill) == every:
         raise click.UsageError("name one skill, or pass --all")
     if skill:
-        report_change(release(open_repo(), skill, reason, bump, commit=commit), as_json)
+        report_change(
+            with_records(lambda repo: release(repo, skill, reason, bump, commit=commit)), as_json
+        )
         return
-    batch = release_all(open_repo(), reason, bump, commit=commit)
+    batch = with_records(lambda repo: release_all(repo, reason, bump, commit=commit))
     remarks = batch.published.remarks
     if as_json:
         print_json([record.as_json() for record in batch.published.records])
@@ -71,7 +73,7 @@ def rollback_command(
 
     Its cases stay as they are. Uncommitted edits are backed up first.
     """
-    rollback = plan_rollback(open_repo(), skill, target)
+    rollback = with_records(lambda repo: plan_rollback(repo, skill, target))
     if not yes:
         confirm(f"Roll {rollback.standing.skill.name} back to {target}?")
     report_change(roll_back(rollback, reason, commit=commit), as_json)
@@ -82,7 +84,7 @@ def rollback_command(
 @json_option
 def history_command(skill: str, as_json: bool) -> None:
     """List SKILL's versions and how each came about, newest first."""
-    steps = history(open_repo(), skill)
+    steps = with_records(lambda repo: history(repo, skill))
     if as_json:
         print_json([step.as_json() for step in steps])
     else:
@@ -101,8 +103,7 @@ def diff_command(skill: str, old: str | None, new: str | None, stat: bool, as_js
     Each is a version, a revision, a path or a record. They default to the current version and
     the work tree.
     """
-    repo = open_repo()
-    trees = compared_trees(repo, skill, old, new)
+    repo, trees = with_records(lambda repo: (repo, compared_trees(repo, skill, old, new)))
     if as_json:
         print_json(trees.as_json(repo))
     else:

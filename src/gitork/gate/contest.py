@@ -16,7 +16,8 @@ from gitork.gate.seal import require_intact, working_tree
 from gitork.gate.trials import Examiner, Panel, Side
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import Decision, Record, Verdict
-from gitork.repo.commits import Author
+from gitork.ledger.signatures import unsigned
+from gitork.repo.commits import identity
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.settings import user_settings
@@ -99,7 +100,9 @@ class Contest:
             for verdict in self._verdicts(ledger)
             if verdict.contest == self.key and verdict.decision is not Decision.INCONCLUSIVE
         ]
-        return final[-1] if final else None
+        # CI must not put its signature on a verdict that it did not reach.
+        distrusted = unsigned(ledger, final)
+        return next((verdict for verdict in reversed(final) if verdict not in distrusted), None)
 
     def attempt(self, ledger: Ledger) -> int:
         """Which try this is on these cases since they last saw a win, on any branch."""
@@ -122,7 +125,7 @@ def prepare(
 ) -> Contest:
     standing = Standing(Branch.read(repo), Catalog(repo).find(name))
     require_no_operation_in_progress(repo)
-    Author(repo)  # a missing identity should show before the calls, not after them
+    identity(repo)  # a missing identity should show before the calls, not after them
     return prepare_for(standing, source, backends, limits)
 
 

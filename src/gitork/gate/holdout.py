@@ -1,5 +1,6 @@
 """A holdout, loaded: its cases in their fixed order, their files, and the rules."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from gitork.backends.protocol import File, Task
@@ -59,11 +60,17 @@ def load_holdout(repo: Repo, tree: Tree, skill: Skill, lock: Lock) -> Holdout:
         if not any(weights[name] for name in rubric.dimensions_for(case)):
             raise FileError(path, case.line, "every dimension of this case has the weight 0")
     files = _read(repo, tree, skill, list({path for case in read.cases for path in case.files}))
-    # Shuffled, because an early rejection reads only the first cases. The seal fixes the order,
-    # so every challenger meets the cases on which the champion is already paid for.
-    seal = lock.digest
-    cases = sorted(read.cases, key=lambda case: digest([seal, case.id]))
+    by_id = {case.id: case for case in read.cases}
+    cases = [by_id[case_id] for case_id in reading_order(lock.digest, by_id)]
     return Holdout(lock, cases, rubric, files, read.unused_keys)
+
+
+def reading_order(seal: str, case_ids: Iterable[str]) -> list[str]:
+    """Shuffled, because an early rejection reads only the first cases.
+
+    The seal fixes the order, so every challenger meets the cases that the champion has run.
+    """
+    return sorted(case_ids, key=lambda case_id: digest([seal, case_id]))
 
 
 def _read(repo: Repo, tree: Tree, skill: Skill, paths: list[str]) -> dict[str, File]:

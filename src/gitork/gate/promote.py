@@ -168,6 +168,7 @@ def _win(contest: Contest, standing: Standing, verdict: Verdict, bump: Bump) -> 
         "version": version,
         "promoted_to_version": version,
         "champion_version": contest.champion.version,
+        "champion_content": contest.champion.content,
         "content": content.id,
         "minted_by": applied[0].version_id if applied else None,
     }

@@ -237,6 +237,8 @@ def _record(standing: Standing, holdout: Holdout, reason: str) -> SealRecord:
         margin=lock.margin,
         min_pass=lock.min_pass,
         evidence=lock.evidence,
+        weights=holdout.rubric.weights,
+        blockers=holdout.rubric.blockers,
         cases=cases,
         added=[case for case in cases if case not in old],
         changed=[case for case in cases if old.get(case, cases[case]) != cases[case]],

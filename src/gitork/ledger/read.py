@@ -3,10 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from gitork.errors import OrkError
+from gitork.errors import FileError, NotFetched, OrkError
 from gitork.ledger.messages import RECORD_TRAILER, SKILL_TRAILER
 from gitork.ledger.records import SHORT_ID_LENGTH, Record, parse_record
 from gitork.repo.git import Repo
@@ -42,17 +43,29 @@ class Ledger:
         self.tips = list(dict.fromkeys(filter(None, [self.tip, self.guard, *also])))
         self._records: dict[str, Record] = {}
 
+    @classmethod
+    def at(cls, repo: Repo, tips: Iterable[str]) -> "Ledger":
+        """Another ledger than this clone's, for reading."""
+        ledger = cls(repo)
+        ledger.tips = list(tips)
+        return ledger
+
     @cached_property
-    def listings(self) -> dict[str, Listing]:
-        """By record id, newest first."""
+    def commits(self) -> dict[str, Listing | None]:
+        """Newest first. Joins, and commits that only change notes, have no record."""
         if not self.tips:
             return {}
         log = self.repo.text("rev-list", "--date-order", "--format=%B%x00", *self.tips, "--")
-        found = {}
-        for text in log.split("\0"):
-            if trailers := _TRAILERS.search(text, max(text.rfind(f"\n{SKILL_TRAILER}"), 0)):
-                found[trailers[2]] = Listing(text.split(maxsplit=2)[1], trailers[1], trailers[2])
-        return found
+        commits = {}
+        for text in log.split("\0")[:-1]:
+            commit = text.split(maxsplit=2)[1]
+            commits[commit] = listing_of(commit, text)
+        return commits
+
+    @cached_property
+    def listings(self) -> dict[str, Listing]:
+        """By record id, newest first."""
+        return {listing.id: listing for listing in self.commits.values() if listing}
 
     @cached_property
     def _ids_by_skill(self) -> dict[str, list[str]]:
@@ -66,8 +79,13 @@ class Ledger:
 
     def __getitem__(self, record_id: str) -> Record:
         if record_id not in self._records:
-            self._records[record_id] = self._load(record_id)
+            if record_id not in self:
+                raise NotFetched(f"record {record_id[:SHORT_ID_LENGTH]}")
+            self._records[record_id] = self.load(self.listings[record_id])
         return self._records[record_id]
+
+    def get(self, record_id: str | None) -> Record | None:
+        return self[record_id] if record_id and record_id in self else None
 
     def skill_names(self) -> list[str]:
         return list(self._ids_by_skill)
@@ -91,19 +109,19 @@ class Ledger:
             yield self[record_id]
             record_id = self[record_id].replaces
 
-    def _load(self, record_id: str) -> Record:
-        name = f"record {record_id[:SHORT_ID_LENGTH]}"
-        if record_id not in self:
-            raise OrkError(f"{name} is not in this clone's ledger", "run `git ork sync`")
-        listing = self.listings[record_id]
-        damaged = DamagedRecord(f"{name} is not what ledger commit {listing.commit[:12]} holds")
-        try:
+    def load(self, listing: Listing) -> Record:
+        with suppress(ValueError, FileError):
             record = parse_record(self.repo.objects.tree(listing.commit).read(RECORD_FILE) or b"0")
-        except ValueError:
-            raise damaged from None
-        if (record.id, record.skill) != (record_id, listing.skill):
-            raise damaged
-        return record
+            if (record.id, record.skill) == (listing.id, listing.skill):
+                return record
+        name = listing.id[:SHORT_ID_LENGTH]
+        raise DamagedRecord(f"record {name} was altered in ledger commit {listing.commit[:12]}")
+
+
+def listing_of(commit: str, message: str) -> Listing | None:
+    """Reads the last two lines only, which text from a user can never be."""
+    trailers = _TRAILERS.search(message, max(message.rfind(f"\n{SKILL_TRAILER}"), 0))
+    return Listing(commit, trailers[1], trailers[2]) if trailers else None
 
 
 def fetched_tips(repo: Repo) -> list[str]:

@@ -67,6 +67,8 @@ class SealRecord(Record):
     margin: float
     min_pass: float | None
     evidence: Evidence
+    weights: dict[str, float]
+    blockers: dict[str, float]
     cases: dict[str, str]  # id -> a short hash, to tell what the next seal changes
     added: list[str] = Field(default_factory=list)
     changed: list[str] = Field(default_factory=list)
@@ -141,7 +143,7 @@ class Verdict(Record):
     per_dimension: dict[str, DimensionResult] = Field(default_factory=dict)
     holdout_hash: str
     holdout_n: int
-    attempt: int
+    attempt: int = Field(ge=1)
     runs_per_case: int = 0
     graded_n: int = 0
     failed: dict[str, str] = Field(default_factory=dict)  # case id -> kind of failure

@@ -10,6 +10,8 @@ from gitork.repo.commits import Author
 from gitork.repo.objects import Entry, Tree
 from gitork.repo.refs import ABSENT, Move, is_ancestor
 
+_NOTE_DEPTH = 2  # one flat folder of notes grows a hundred times slower
+
 
 class LedgerDraft:
     def __init__(self, ledger: Ledger, author: Author) -> None:
@@ -31,8 +33,12 @@ class LedgerDraft:
 
     def add_note(self, commit: str, text: str) -> None:
         """Goes in with the next record, or alone."""
-        path = f"{commit[:2]}/{commit[2:4]}/{commit[4:]}"  # a flat folder is 100x slower to grow
-        self._notes[path] = self._objects.add_file(text.encode())
+        self._notes[_note_path(commit, _NOTE_DEPTH)] = self._objects.add_file(text.encode())
+
+    def has_note(self, commit: str) -> bool:
+        # `git notes` picks its own depth of folders whenever it rewrites the tree.
+        tree = self._tree()
+        return any(tree.entry(_note_path(commit, depth)) for depth in range(_NOTE_DEPTH + 1))
 
     def append(self, record: Record) -> None:
         stored = self._objects.add_file(record.to_bytes())
@@ -51,6 +57,11 @@ class LedgerDraft:
 
     def _tree(self) -> Tree:
         return self._objects.tree(self.tip) if self.tip else self._objects.tree()
+
+
+def _note_path(commit: str, depth: int) -> str:
+    folders = [commit[start : start + 2] for start in range(0, 2 * depth, 2)]
+    return "/".join([*folders, commit[2 * depth :]])
 
 
 def _union(ours: Tree, theirs: Tree) -> Tree:

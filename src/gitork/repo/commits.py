@@ -9,19 +9,29 @@ from gitork.repo.git import GitError, Repo, as_bytes
 from gitork.repo.settings import Settings, user_settings
 
 
+def identity(repo: Repo, role: str = "COMMITTER") -> str:
+    try:
+        return repo.text("var", f"GIT_{role}_IDENT")
+    except GitError:
+        raise OrkError(
+            "git does not know who you are",
+            "set `git config user.name NAME` and `git config user.email ADDRESS`",
+        ) from None
+
+
 class Author:
     """Writes objects and moves no ref."""
 
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
-        try:
-            self._committer = repo.text("var", "GIT_COMMITTER_IDENT")
-            self.name = repo.text("var", "GIT_AUTHOR_IDENT").partition(" <")[0]
-        except GitError:
-            raise OrkError(
-                "git does not know who you are",
-                "set `git config user.name NAME` and `git config user.email ADDRESS`",
-            ) from None
+
+    @cached_property
+    def name(self) -> str:
+        return identity(self._repo, "AUTHOR").partition(" <")[0]
+
+    @cached_property
+    def _committer(self) -> str:
+        return identity(self._repo, "COMMITTER")
 
     @cached_property
     def _settings(self) -> Settings:

@@ -97,7 +97,7 @@ class Repo:
     ) -> bytes:
         done = self.attempt(*arguments, stdin=stdin, env=env, uninterruptible=uninterruptible)
         if done.returncode:
-            raise GitError(f"git {arguments[0]} failed: {_complaint(done)}")
+            raise GitError(f"git {_verb(arguments)} failed: {_complaint(done)}")
         return done.stdout
 
     def show(self, *arguments: str) -> int:
@@ -132,7 +132,14 @@ def pathspec(path: str) -> str:
     return f":(literal){path}" if path else "."
 
 
+def _verb(arguments: tuple[str, ...]) -> str:
+    if arguments[0].startswith("-"):
+        return _verb(arguments[2 if arguments[0] in ("-c", "-C") else 1 :])
+    return arguments[0]
+
+
 def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
     lines = as_text(done.stderr).strip().splitlines() or [f"exit code {done.returncode}"]
-    errors = [line.partition(": ")[2] for line in lines if line.startswith(("fatal: ", "error: "))]
+    prefixes = ("fatal: ", "error: ", "remote: ")
+    errors = [line.partition(": ")[2].strip() for line in lines if line.startswith(prefixes)]
     return "; ".join(errors or lines)

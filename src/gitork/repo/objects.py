@@ -42,6 +42,11 @@ class Entry(NamedTuple):
         return self.mode == FileMode.COMMIT
 
 
+class Commit(NamedTuple):
+    id: str
+    message: str
+
+
 Edits = Mapping[str, Entry | None]  # None removes the path
 
 
@@ -57,6 +62,14 @@ class Objects:
 
     def tree(self, tree_or_commit: str = EMPTY_TREE) -> "Tree":
         return Tree(self, self._load(tree_or_commit).peel(pygit2.Tree))
+
+    def commit(self, commit_or_tag: str) -> Commit | None:
+        """None if it leads to no commit."""
+        try:
+            commit = self._load(commit_or_tag).peel(pygit2.Commit)
+        except (ValueError, pygit2.GitError):
+            return None
+        return Commit(str(commit.id), as_text(commit.raw_message))
 
     def has(self, object_id: str) -> bool:
         return object_id in self._store
@@ -142,6 +155,12 @@ class Tree:
 
     def edited(self, edits: Edits) -> "Tree":
         return self.objects._edit(self._tree, edits) if edits else self
+
+    def holds_only(self, path: str, object_id: str | None) -> bool:
+        if not path:
+            return self.id == object_id
+        name, _, rest = path.partition("/")
+        return len(self._tree) == 1 and self.subtree(name).holds_only(rest, object_id)
 
     def placed_at(self, path: str) -> "Tree":
         """A tree that holds only this one, at `path`."""

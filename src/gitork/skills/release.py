@@ -3,14 +3,15 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from gitork.errors import OrkError
+from gitork.errors import NotFetched, OrkError
 from gitork.ledger.records import Record
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.worktree import require_no_operation_in_progress, snapshot
 from gitork.skills.content import differs, require_self_contained, with_version
+from gitork.skills.copies import likeliest_source
 from gitork.skills.discovery import Catalog
-from gitork.skills.layout import ENTRY, EVALS, Skill
+from gitork.skills.layout import ENTRY, Skill
 from gitork.skills.publish import Change, Published, content_change, publish
 from gitork.skills.standing import Branch, Standing
 from gitork.skills.versions import Bump
@@ -48,16 +49,19 @@ def release(repo: Repo, name: str, reason: str, bump: Bump, *, commit: bool = Tr
     return publish(repo, plan, commit=commit)
 
 
-def release_all(repo: Repo, reason: str, bump: Bump, *, commit: bool = True) -> Batch:
+def release_all(
+    repo: Repo, reason: str, bump: Bump, *, commit: bool = True, only: list[Skill] | None = None
+) -> Batch:
     catalog = Catalog(repo)
+    skills = catalog.skills if only is None else only
     require_no_operation_in_progress(repo)
-    batch = Batch(len(catalog.skills))
+    batch = Batch(len(skills))
 
     def plan(branch: Branch) -> list[Change]:
         batch.skipped, batch.failed = {}, {}
-        working = snapshot(repo, branch.tree, [skill.path for skill in catalog.skills])
+        working = snapshot(repo, branch.tree, [skill.path for skill in skills])
         namesakes = defaultdict(list)
-        for skill in catalog.skills:
+        for skill in skills:
             namesakes[skill.name].append(Standing(branch, skill))
         changes = []
         for group in namesakes.values():
@@ -67,6 +71,8 @@ def release_all(repo: Repo, reason: str, bump: Bump, *, commit: bool = True) -> 
                     changes.append(_release(standing, standing.content_in(working), reason, bump))
                 except NothingToRelease as error:
                     batch.skipped[standing.skill] = error
+                except NotFetched:
+                    raise
                 except OrkError as error:
                     batch.failed[standing.skill] = error
         return changes
@@ -102,9 +108,7 @@ def _require_original(
     contents = {other.skill: other.content_in(working).id for other in namesakes}
     original = _owner(standing, catalog)
     if not original and len(set(contents.values())) == 1:
-        original = min(
-            contents, key=lambda skill: (not working.entry(skill.file(EVALS)), len(skill.path))
-        )
+        original = likeliest_source(list(contents), working)
     if original == standing.skill:
         return
     if original and contents[original] == contents[standing.skill]:

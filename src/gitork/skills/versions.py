@@ -3,8 +3,8 @@
 import re
 from typing import Literal
 
-from gitork.errors import OrkError
-from gitork.ledger.read import Ledger
+from gitork.errors import NotFetched, OrkError
+from gitork.ledger.read import Ledger, Listing, listing_of
 from gitork.ledger.records import SHORT_ID_LENGTH, Record
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
@@ -37,10 +37,21 @@ def kept_ref(record: Record) -> str:
 
 def version_content(repo: Repo, record: Record) -> Tree:
     if not (record.content and resolve(repo, record.content)):
-        raise OrkError(
-            f"{record.skill} v{record.version} is not in this clone", "run `git ork sync`"
-        )
+        raise NotFetched(f"{record.skill} v{record.version}")
     return repo.objects.tree(record.content)
+
+
+def claim_of(ledger: Ledger, commit_or_tag: str) -> Listing | None:
+    """The version commit that this leads to, and its record; None for any other commit.
+
+    A claim to a record that the ledger lacks cannot be checked, and is let stand.
+    """
+    commit = ledger.repo.objects.commit(commit_or_tag)
+    claim = listing_of(commit.id, commit.message) if commit else None
+    if claim and claim.id in ledger:
+        record, tree = ledger[claim.id], ledger.repo.objects.tree(claim.commit)
+        return claim if record.mints and tree.holds_only(record.path, record.content) else None
+    return claim
 
 
 class Versions:
@@ -57,14 +68,12 @@ class Versions:
         return tag_name(record, yielded=yielded).rpartition("/v")[2]
 
     def commit(self, record: Record) -> str:
-        repo = self._ledger.repo
-        tag = f"{TAGS}/{self._name}/v{self.label(record)}"
-        for ref in (kept_ref(record), tag):
-            commit = resolve(repo, f"{ref}^{{commit}}")
-            minted_at = self._ledger[record.version_id].path
-            if commit and repo.objects.tree(commit).subtree(minted_at).id == record.content:
-                return commit
-        raise OrkError(f"{self._name} v{record.version} is not in this clone", "run `git ork sync`")
+        kept = resolve(self._ledger.repo, kept_ref(record))
+        for object_id in filter(None, [kept, *self._tags.values()]):
+            claim = claim_of(self._ledger, object_id)
+            if claim and claim.id == record.version_id:
+                return claim.commit
+        raise NotFetched(f"{record.skill} v{record.version}")
 
     def find(self, wanted: str) -> Record | None:
         """By label or by tag: 1.2.0, v1.2.0 or skill/name/v1.2.0."""

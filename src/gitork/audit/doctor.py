@@ -1,0 +1,162 @@
+"""What is amiss in this clone, each with the command that mends it. It calls no model or remote."""
+
+import fnmatch
+import shutil
+from collections.abc import Callable, Iterator
+
+from gitork.audit.findings import Finding
+from gitork.audit.hook_files import ENABLING_KEY, Hook
+from gitork.audit.integrity import minted_by_number, rewound_here
+from gitork.audit.pins import pin_conflicts
+from gitork.audit.remote import synced_ref
+from gitork.audit.setup import HOOKS, has_setting, runs_in_framework, wanted_settings
+from gitork.errors import OrkError
+from gitork.gate.contest import Backends, open_panel
+from gitork.gate.holdout import load_holdout
+from gitork.gate.seal import seal_faults, working_tree
+from gitork.ledger.read import LEDGER_REF, Ledger, fetched_tips
+from gitork.ledger.records import Decision, Verdict
+from gitork.repo.commits import identity
+from gitork.repo.git import Repo
+from gitork.repo.refs import list_refs, resolve
+from gitork.repo.remotes import default_remote, remote_names
+from gitork.repo.settings import user_settings
+from gitork.repo.worktree import staged_files
+from gitork.skills.discovery import Catalog
+from gitork.skills.layout import PIN
+from gitork.skills.standing import Branch, Standing
+from gitork.skills.versions import TAGS
+from gitork.text import count, shell_word
+
+_INIT = "run `git ork init`"
+_SYNC = "run `git ork sync`"
+
+Problem = tuple[str, str | None]  # what is wrong, and what mends it
+
+
+def examine(repo: Repo) -> dict[str, list[Finding]]:
+    """By the name of the check. One that cannot run says so, and the others go on."""
+    results: dict[str, list[Finding]] = {}
+    for name, check in CHECKS.items():
+        findings = results[name] = []
+        try:
+            for message, fix in check(repo):
+                findings.append(Finding(name, message, fix))
+        except OrkError as error:
+            findings.append(Finding.of(name, error))
+    return results
+
+
+def _identity(repo: Repo) -> Iterator[Problem]:
+    identity(repo)
+    yield from ()
+
+
+def _backend(repo: Repo) -> Iterator[Problem]:
+    sealed = _sealed(repo)
+    if sealed or user_settings(repo).get("ork.runner"):
+        holdouts = (
+            load_holdout(repo, each.branch.tree, each.skill, each.lock)
+            for each in sealed
+            if each.lock and not seal_faults(each.branch.tree, each.skill)
+        )
+        open_panel(repo, Backends(), with_judge=any(holdout.needs_judge for holdout in holdouts))
+    yield from ()
+
+
+def _hooks(repo: Repo) -> Iterator[Problem]:
+    folder = user_settings(repo).get(ENABLING_KEY.lower())
+    for hook in (Hook(repo, name) for name in HOOKS):
+        if not (runs_in_framework(repo, hook) or (hook.is_installed and folder)):
+            yield f"the {hook.name} hook is not installed", _INIT
+    if folder and not (shutil.which("git-ork") or shutil.which("git-ork", path=folder)):
+        yield "the hooks cannot find git-ork", _INIT
+
+
+def _refspecs(repo: Repo) -> Iterator[Problem]:
+    for key, value in wanted_settings(repo):
+        if not has_setting(repo, key, value):
+            yield f"{key} lacks {value}", _INIT
+    settings = user_settings(repo)
+    for key in (
+        f"remote.{name}.{verb}" for name in remote_names(repo) for verb in ("fetch", "push")
+    ):
+        for refspec in settings.all(key):
+            overwrites = key.endswith("fetch") or refspec.startswith("+")
+            if overwrites and fnmatch.fnmatchcase(
+                LEDGER_REF, refspec.lstrip("+").rpartition(":")[2]
+            ):
+                setting = f"{shell_word(key)} {shell_word(refspec)}"
+                fix = f"run `git config --fixed-value --unset {setting}`"
+                yield f"{key} = {refspec} can overwrite the ledger", fix
+
+
+def _ledger(repo: Repo) -> Iterator[Problem]:
+    ledger = Ledger(repo)
+    for finding in rewound_here(ledger):
+        yield finding.message, finding.fix
+    fetched = fetched_tips(repo)
+    if remote := default_remote(repo):
+        shared = Ledger.at(repo, filter(None, [resolve(repo, synced_ref(repo, remote)), *fetched]))
+        if unsent := len(ledger.listings.keys() - shared.listings.keys()):
+            yield f"{count(unsent, 'record')} not sent to {remote}", _SYNC
+    unjoined = Ledger.at(repo, fetched).listings.keys() - ledger.listings.keys()
+    pinned = {each.pin.record for each in _sealed(repo) if each.pin}
+    if missing := len(unjoined | (pinned - ledger.listings.keys())):
+        yield f"{count(missing, 'record')} from other clones not taken in", _SYNC
+    if pruned := len(minted_by_number(ledger).keys() - list_refs(repo, TAGS).keys()):
+        yield f"{count(pruned, 'version tag')} missing", _SYNC
+
+
+def _unfinished_work(repo: Repo) -> Iterator[Problem]:
+    conflicts = pin_conflicts(repo)
+    for finding in conflicts:
+        yield finding.message, finding.fix
+    if conflicts or not resolve(repo, "HEAD"):
+        return
+    branch, skills = Branch.read(repo), Catalog(repo).skills
+    staged = staged_files(repo, [skill.file(PIN) for skill in skills])
+    for skill in skills:
+        if staged.get(skill.file(PIN)) != branch.tree.entry(skill.file(PIN)):
+            yield f"a change to {skill.name}'s pin is staged but not committed", "run `git commit`"
+            continue
+        last = next(branch.ledger.records(skill.name), None)
+        if (
+            isinstance(last, Verdict)
+            and not last.version
+            and last.decision is not Decision.REJECTED
+        ):
+            what = (
+                "is unfinished"
+                if last.decision is Decision.INCONCLUSIVE
+                else "was won but not applied"
+            )
+            yield (
+                f"the last bake-off of {skill.name} {what}",
+                f"run `git ork promote {shell_word(skill.name)}`",
+            )
+
+
+def _seals(repo: Repo) -> Iterator[Problem]:
+    for each in _sealed(repo):
+        working = working_tree(repo, each.branch.tree, each.skill, each.lock)
+        for fault in seal_faults(each.branch.tree, each.skill) or seal_faults(working, each.skill):
+            yield fault.message, fault.fix
+
+
+def _sealed(repo: Repo) -> list[Standing]:
+    catalog = Catalog(repo)
+    skills = list(filter(catalog.is_sealed, catalog.skills))
+    branch = Branch.read(repo) if skills else None
+    return [Standing(branch, skill) for skill in skills if branch]
+
+
+CHECKS: dict[str, Callable[[Repo], Iterator[Problem]]] = {
+    "identity": _identity,
+    "backend": _backend,
+    "hooks": _hooks,
+    "refspecs": _refspecs,
+    "ledger": _ledger,
+    "seals": _seals,
+    "unfinished work": _unfinished_work,
+}

@@ -1,0 +1,68 @@
+"""Whether the records behind a pin hold up: each step allowed, each win recomputed."""
+
+import math
+from contextlib import suppress
+
+from gitork.gate.holdout import reading_order
+from gitork.gate.verdict import RULE_VERSION, Policy, decide
+from gitork.ledger.read import Ledger
+from gitork.ledger.records import Decision, Record, SealRecord, Verdict
+
+
+def flaw_in(ledger: Ledger, record: Record) -> str | None:
+    """Why a record that took effect is not one that gitork's commands would have written."""
+    if record.replaces and record.replaces not in ledger:
+        return f"follows record {record.replaces[:12]}, which the ledger lacks"
+    previous = ledger.get(record.replaces)
+    if previous and (previous.skill != record.skill or not previous.version):
+        return "follows a record that never was in effect for this skill"
+    if record.minted_by:
+        minted = ledger.get(record.minted_by)
+        if not minted or (minted.version, minted.content) != (record.version, record.content):
+            return "names a version that was never made"
+    if record.kind not in ("seal", "retire") and record.seal != (previous and previous.seal):
+        return "changes the seal without sealing"
+    return _flaw_in_win(ledger, record) if isinstance(record, Verdict) else None
+
+
+def is_waiver(ledger: Ledger, record: Record) -> bool:
+    """Judged by what the record did, whatever it says of itself."""
+    earlier = list(ledger.chain(record.replaces))
+    if isinstance(record, Verdict) or not any(each.seal for each in earlier):
+        return False
+    if record.kind == "rollback":
+        return all(each.content != record.content for each in earlier)
+    # Between a retirement and a new seal, the skill was nobody's to police.
+    return record.kind == "seal" or earlier[0].seal is not None
+
+
+def _flaw_in_win(ledger: Ledger, verdict: Verdict) -> str | None:
+    chain = list(ledger.chain(verdict.replaces))
+    seal = next((each for each in chain if isinstance(each, SealRecord)), None)
+    if verdict.rule_version > RULE_VERSION:
+        return "was decided by a later gitork; upgrade to check it"
+    if verdict.decision is not Decision.PROMOTED or not seal or not seal.seal:
+        return "is not a win on a sealed holdout"
+    if verdict.champion_content != chain[0].content:
+        return "was not won against the champion that it replaced"
+    if [case.id for case in verdict.cases] != reading_order(seal.seal, seal.cases):
+        return "does not hold the scores of every sealed case"
+    sides = [side for case in verdict.cases for side in (case.champion, case.challenger)]
+    policy = Policy(seal.margin, seal.weights, seal.min_pass, seal.blockers, seal.evidence)
+    with suppress(KeyError, ValueError, IndexError):  # scores of a shape that no bake-off gives
+        in_range = all(
+            0 <= score <= 10 for side in sides for runs in side.values() for score in runs
+        )
+        ruling = decide(verdict.cases, seal.holdout_n, policy, verdict.attempt)
+        if in_range and ruling and ruling.decision is Decision.PROMOTED:
+            found = (
+                ruling.comparison.champion,
+                ruling.comparison.challenger,
+                ruling.comparison.delta,
+            )
+            stated = (verdict.champion_score, verdict.challenger_score, verdict.delta)
+            pairs = zip(found, stated, strict=True)
+            if all(b is not None and math.isclose(a, b, abs_tol=1e-6) for a, b in pairs):
+                return None
+            return "states other scores than its cases add up to"
+    return "says promoted, but its recorded scores do not win"

@@ -1,0 +1,95 @@
+"""Whether the ledger only ever grew, and whether tags still name their versions."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterable, Mapping
+
+from gitork.audit.findings import Finding
+from gitork.ledger.read import LEDGER_REF, DamagedRecord, Ledger
+from gitork.ledger.records import Record
+from gitork.repo.refs import is_ancestor
+from gitork.skills.versions import claim_of, tag_name
+from gitork.text import count, some
+
+REPLACEMENTS = "refs/replace"
+MEND = "in a clone that has the true ledger, run `git ork sync --mend`"
+
+
+def altered_records(ledger: Ledger, known: Container[str] = ()) -> list[Finding]:
+    """Each record names the tip that it saw, so removing or editing an earlier one shows."""
+    findings = []
+    for listing in ledger.commits.values():
+        if not listing or listing.commit in known:
+            continue
+        try:
+            record = ledger.load(listing)
+        except DamagedRecord as error:
+            findings.append(Finding("ledger", error.message, MEND, listing.skill))
+            continue
+        if record.ledger_tip and record.ledger_tip not in ledger.commits:
+            message = f"the ledger was rewritten or cut short before record {record.short_id}"
+            return [*findings, Finding("ledger", message, MEND, listing.skill)]
+    return findings
+
+
+def rewound_here(ledger: Ledger) -> list[Finding]:
+    if not ledger.guard or (ledger.tip and is_ancestor(ledger.repo, ledger.guard, ledger.tip)):
+        return []
+    message = f"{LEDGER_REF} has lost records that it once had in this clone"
+    return [Finding("ledger", message, "run `git ork sync`, which puts them back")]
+
+
+def replaced_objects(ledger: Ledger, replace_refs: Iterable[str]) -> list[Finding]:
+    """gitork reads past `git replace`, but the plain `git log` of an auditor does not."""
+    targets = {ref.rpartition("/")[2] for ref in replace_refs}
+    if not (targets and ledger.tips):
+        return []
+    objects = ledger.repo.text("rev-list", "--objects", "--no-object-names", *ledger.tips, "--")
+    return [
+        Finding(
+            "ledger",
+            f"{REPLACEMENTS}/{target} hides part of the ledger from `git log`",
+            f"run `git replace -d {target}`, and delete that ref wherever it was pushed",
+        )
+        for target in sorted(targets.intersection(objects.split()))
+    ]
+
+
+def minted_by_number(ledger: Ledger) -> dict[str, list[Record]]:
+    """By the ref of their plain tag, oldest first. More than one is a collision."""
+    minted = defaultdict(list)
+    for record in ledger.records():
+        if record.mints:
+            minted[f"refs/tags/{tag_name(record)}"].append(record)
+    return {ref: sorted(group, key=lambda r: r.created_at) for ref, group in minted.items()}
+
+
+def moved_tags(ledger: Ledger, tags: Mapping[str, str]) -> list[str]:
+    """Tags of known versions that point to something else."""
+    rightful = defaultdict(set)
+    for ref, records in minted_by_number(ledger).items():
+        for record in records:
+            rightful[ref].add(record.id)
+            rightful[f"refs/tags/{tag_name(record, yielded=True)}"].add(record.id)
+    claims = {ref: claim_of(ledger, target) for ref, target in tags.items() if ref in rightful}
+    return [
+        ref
+        for ref, claim in claims.items()
+        if not claim or (claim.id in ledger and claim.id not in rightful[ref])
+    ]
+
+
+def tag_faults(ledger: Ledger, tags: Mapping[str, str], where: str, fix: str) -> list[Finding]:
+    findings = [
+        Finding("tag", f"the tag {ref.removeprefix('refs/tags/')} was moved {where}", fix)
+        for ref in moved_tags(ledger, tags)
+    ]
+    claims = {
+        ref.removeprefix("refs/tags/"): claim_of(ledger, target) for ref, target in tags.items()
+    }
+    if orphans := [name for name, claim in claims.items() if claim and claim.id not in ledger]:
+        message = (
+            f"the ledger lacks the records of {count(len(orphans), 'tag')}: {some(orphans, 3)}"
+        )
+        fix = "whoever made them runs `git ork sync`; then run `git ork verify --fetch`"
+        findings.append(Finding("ledger", message, fix))
+    return findings

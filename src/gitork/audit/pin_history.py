@@ -1,0 +1,47 @@
+"""How pins changed along a branch."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from gitork.errors import FileError
+from gitork.repo.git import Repo
+from gitork.repo.refs import ABSENT
+from gitork.skills.layout import PIN, Skill, folder_of
+from gitork.skills.pin import Pin, parse_pin
+
+Pins = dict[str, tuple[Skill, Pin]]  # by name
+
+PIN_PATHSPEC = f":(glob)**/{PIN}"
+
+
+@dataclass(frozen=True)
+class PinChange:
+    """Only the pins that this commit touched."""
+
+    commit: str
+    before: Pins = field(default_factory=dict)
+    after: Pins = field(default_factory=dict)
+
+
+def pin_changes(repo: Repo, *revisions: str) -> list[PinChange]:
+    """Newest first. A merge is compared with its first parent."""
+    commits = repo.run("rev-list", *revisions, "--", PIN_PATHSPEC)
+    options = ("-r", "-z", "--root", "--no-renames", "--diff-merges=first-parent")
+    words: Iterator[str] = iter(
+        repo.fields("diff-tree", "--stdin", *options, "--", PIN_PATHSPEC, stdin=commits)
+    )
+    changes: list[PinChange] = []
+    for word in words:
+        if not word.startswith(":"):
+            changes.append(PinChange(word))
+            continue
+        path = next(words)
+        for pins, blob in zip(
+            (changes[-1].before, changes[-1].after), word.split()[2:4], strict=True
+        ):
+            with suppress(FileError):
+                if blob != ABSENT:
+                    pin = parse_pin(repo.objects.blob(blob), path)
+                    pins[pin.name] = (Skill(pin.name, folder_of(path, PIN) or ""), pin)
+    return changes

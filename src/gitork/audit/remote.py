@@ -1,0 +1,70 @@
+"""What a remote holds of the ledger and the versions, and whether that can be believed."""
+
+from dataclasses import dataclass
+
+from gitork.audit.findings import Finding
+from gitork.audit.integrity import MEND, REPLACEMENTS, altered_records
+from gitork.formats import digest
+from gitork.ledger.read import GUARD_REF, LEDGER_REF, Ledger
+from gitork.repo.git import Repo
+from gitork.repo.refs import is_ancestor, resolve
+from gitork.repo.remotes import fetch_objects, list_remote, remote_names
+from gitork.skills.versions import KEPT_VERSIONS, TAGS
+
+
+@dataclass(frozen=True)
+class Remote:
+    name: str
+    refs: dict[str, str]
+    synced_ref: str  # holds the ledger tip that this clone last saw there
+    rewound: list[Finding]
+    altered: list[Finding]
+    sound_tips: list[str]
+
+    def under(self, prefix: str) -> dict[str, str]:
+        return {ref: target for ref, target in self.refs.items() if ref.startswith(f"{prefix}/")}
+
+
+def synced_ref(repo: Repo, remote: str) -> str:
+    return (
+        f"refs/ork/local/synced/{remote if remote in remote_names(repo) else digest(remote)[-16:]}"
+    )
+
+
+def read_remote(repo: Repo, name: str) -> Remote:
+    """Fetches its objects and moves no ref."""
+    remote = _read(repo, name)
+    # A listing is not atomic, so one taken during another's push can look rewound.
+    return _read(repo, name) if remote.rewound else remote
+
+
+def _read(repo: Repo, name: str) -> Remote:
+    synced = synced_ref(repo, name)
+    last_seen = resolve(repo, synced)
+    patterns = (
+        LEDGER_REF,
+        GUARD_REF,
+        *(f"{prefix}/*" for prefix in (KEPT_VERSIONS, TAGS, REPLACEMENTS)),
+    )
+    refs = list_remote(repo, name, *patterns)
+    fetch_objects(
+        repo, name, (target for ref, target in refs.items() if not ref.startswith(REPLACEMENTS))
+    )
+    tip, guard = refs.get(LEDGER_REF), refs.get(GUARD_REF)
+    rewound = []
+    if any(not (tip and is_ancestor(repo, was, tip)) for was in filter(None, [last_seen, guard])):
+        what = "rewound or rewritten" if tip else "deleted"
+        rewound = [Finding("ledger", f"the ledger on {_shown(name)} was {what}", MEND)]
+    altered, sound = [], []
+    for each in dict.fromkeys(filter(None, [tip, guard])):
+        if each != last_seen and (
+            faults := altered_records(Ledger(repo, [each]), known=Ledger(repo).commits)
+        ):
+            altered += faults
+        else:
+            sound.append(each)
+    return Remote(name, refs, synced, rewound, altered, sound)
+
+
+def _shown(name: str) -> str:
+    return "the remote" if "@" in name else name  # a URL may carry a password

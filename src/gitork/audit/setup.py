@@ -1,0 +1,107 @@
+"""`init`: hooks and git settings for one clone, and their removal."""
+
+import re
+import shutil
+import sysconfig
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from gitork.audit.hook_files import ENABLING_KEY, Hook
+from gitork.formats import Stored, read_model
+from gitork.ledger.read import LEDGER_REF, TRACKING
+from gitork.repo.git import Repo
+from gitork.repo.remotes import remote_names
+
+HOOKS = ("pre-commit", "pre-push")
+_FRAMEWORK_CONFIG = ".pre-commit-config.yaml"
+
+
+@dataclass(frozen=True)
+class Step:
+    what: str
+    changed: bool
+
+
+class _Added(Stored):
+    """The settings that init added, as against equal ones that the user already had."""
+
+    format: Literal["ork-init/1"] = "ork-init/1"
+    settings: list[tuple[str, str]]
+
+
+def wanted_settings(repo: Repo) -> list[tuple[str, str]]:
+    # Patterns, because a literal name warns, or fails every fetch, until the ref exists. And into
+    # a namespace of our own, because a fetch into refs/notes overwrites or prunes unpushed records.
+    refspecs = [
+        (f"remote.{name}.fetch", f"+{LEDGER_REF}*:{TRACKING}/{name}/notes/ork*")
+        for name in remote_names(repo)
+    ]
+    return [("notes.displayRef", f"{LEDGER_REF}*"), *refspecs]
+
+
+def has_setting(repo: Repo, key: str, value: str) -> bool:
+    return repo.attempt("config", "--fixed-value", "--get-all", key, value).returncode == 0
+
+
+def runs_in_framework(repo: Repo, hook: Hook) -> bool:
+    config = repo.root / _FRAMEWORK_CONFIG
+    if hook.name != "pre-commit" or hook.path.suffix != ".legacy" or not config.is_file():
+        return False
+    return (
+        re.search(rb"^[^#\n]*\bid:\s*['\"]?ork-verify", config.read_bytes(), re.MULTILINE)
+        is not None
+    )
+
+
+def set_up(repo: Repo) -> list[Step]:
+    """Safe to run twice."""
+    steps, added = [], _added(repo)
+    for hook in (Hook(repo, name) for name in HOOKS):
+        if runs_in_framework(repo, hook):
+            steps.append(Step(f"{hook.name} hook, through {_FRAMEWORK_CONFIG}", False))
+        else:
+            steps.append(Step(f"{hook.name} hook in {_shown(repo, hook.path)}", hook.install()))
+    program = shutil.which("git-ork")
+    folder = str(Path(program).absolute().parent) if program else sysconfig.get_path("scripts")
+    repo.run("config", "--local", ENABLING_KEY, folder)
+    for key, value in wanted_settings(repo):
+        if is_new := not has_setting(repo, key, value):
+            added.append((key, value))
+            repo.state_dir.mkdir(exist_ok=True)
+            _memo(repo).write_bytes(_Added(settings=added).to_bytes())
+            repo.run("config", "--local", "--add", key, value)
+        steps.append(Step(f"{key} = {value}", is_new))
+    return steps
+
+
+def undo(repo: Repo) -> list[Step]:
+    """Records, versions and commits stay."""
+    hooks = [Hook(repo, name) for name in HOOKS]
+    steps = [
+        Step(f"{hook.name} hook in {_shown(repo, hook.path)}", True)
+        for hook in hooks
+        if hook.remove()
+    ]
+    repo.attempt("config", "--local", "--unset", ENABLING_KEY)
+    for key, value in _added(repo):
+        if (
+            repo.attempt("config", "--local", "--fixed-value", "--unset", key, value).returncode
+            == 0
+        ):
+            steps.append(Step(f"{key} = {value}", True))
+    _memo(repo).unlink(missing_ok=True)
+    return steps
+
+
+def _memo(repo: Repo) -> Path:
+    return repo.state_dir / "init.json"
+
+
+def _added(repo: Repo) -> list[tuple[str, str]]:
+    path = _memo(repo)
+    return read_model(_Added, path.read_bytes(), str(path)).settings if path.exists() else []
+
+
+def _shown(repo: Repo, path: Path) -> Path:
+    return path.relative_to(repo.root) if path.is_relative_to(repo.root) else path

@@ -1,0 +1,170 @@
+"""Exchanging the ledger, versions and tags with a remote. No step can drop a record."""
+
+import random
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from gitork.audit.findings import Finding
+from gitork.audit.integrity import moved_tags, tag_faults
+from gitork.audit.notes import NoteMender
+from gitork.audit.remote import Remote, read_remote
+from gitork.audit.tags import TagPlanner
+from gitork.errors import OrkError
+from gitork.ledger.read import GUARD_REF, LEDGER_REF, Ledger
+from gitork.ledger.write import LedgerDraft
+from gitork.repo.commits import Author
+from gitork.repo.git import GitError, Repo
+from gitork.repo.refs import LostRace, Move, list_refs, move_refs, resolve
+from gitork.repo.remotes import default_remote, push
+from gitork.skills.journal import sole_writer
+from gitork.skills.versions import KEPT_VERSIONS, TAGS
+from gitork.tally import Tally
+
+_MOST_RACES = 30
+
+
+class UnsoundRemote(OrkError):
+    exit_code = 1
+
+
+@dataclass
+class Synced:
+    remote: str | None
+    records: int = 0
+    received: int = 0
+    sent: int = 0
+    notes_attached: int = 0
+    remarks: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def tally(self) -> Tally:
+        parts = {"received": self.received, "sent": self.sent}
+        return Tally(self.records, parts, "records", "already shared" if self.remote else "local")
+
+
+@dataclass(frozen=True)
+class _Joined:
+    ledger: Ledger
+    wanted: dict[str, str]  # the refs as they should be everywhere
+
+
+def sync(
+    repo: Repo, name: str | None = None, *, mend: bool = False, leave: Collection[str] = ()
+) -> Synced:
+    """Without a remote it still mends this clone. Refs in `leave` are another push's to send."""
+    synced = Synced(name or default_remote(repo))
+    if not synced.remote:
+        _join(repo, None, synced)
+        return synced
+    remote, stalls = read_remote(repo, synced.remote), 0
+    for race in range(_MOST_RACES):
+        if not mend:
+            _require_sound(remote)
+        joined = _join(repo, remote, synced)
+        try:
+            _send(repo, remote, joined, synced, mend, leave)
+        except GitError:
+            time.sleep(random.uniform(0, 0.1 * min(race + 1, 10)))
+            before, remote = remote, read_remote(repo, remote.name)
+            stalls = stalls + 1 if remote.refs == before.refs else 0
+            if stalls == 2:  # nobody else is pushing, so it is a refusal
+                raise
+        else:
+            return synced
+    raise OrkError("others keep pushing the ledger first", "try again")
+
+
+def pull(repo: Repo, remote: Remote) -> Synced:
+    """Takes in what is sound, sends nothing, and needs no identity in a fresh clone."""
+    synced = Synced(remote.name, findings=remote.rewound + remote.altered)
+    _join(repo, remote, synced, repair=False)
+    return synced
+
+
+def _require_sound(remote: Remote) -> None:
+    if faults := remote.rewound + remote.altered:
+        raise UnsoundRemote(f"{faults[0].message}; nothing was exchanged", faults[0].fix)
+
+
+def _join(repo: Repo, remote: Remote | None, synced: Synced, *, repair: bool = True) -> _Joined:
+    author, tips = Author(repo), remote.sound_tips if remote else []
+    with sole_writer(repo) as completed:
+        synced.remarks += completed
+        for _ in range(_MOST_RACES):
+            ledger, had = Ledger(repo, tips), len(Ledger(repo).listings)
+            draft = LedgerDraft(ledger, author)
+            tags = TagPlanner(
+                ledger, remote.refs if remote else {}, author if repair else None
+            ).plan()
+            notes = NoteMender(ledger) if repair else None
+            attached = notes.attach(draft) if notes else 0
+            with suppress(LostRace):
+                move_refs(repo, tags.moves + draft.moves() + _seen(repo, remote), "sync")
+                break
+        else:
+            raise OrkError("another program keeps moving this repository's refs", "try again")
+        if notes:
+            notes.remember()
+    synced.records = len(ledger.listings)
+    synced.received += synced.records - had
+    synced.notes_attached += attached
+    synced.remarks += tags.remarks
+    ledger_refs = dict.fromkeys((LEDGER_REF, GUARD_REF), draft.tip) if draft.tip else {}
+    return _Joined(ledger, tags.wanted | ledger_refs)
+
+
+def _seen(repo: Repo, remote: Remote | None) -> list[Move]:
+    if not remote or remote.rewound or remote.altered or LEDGER_REF not in remote.refs:
+        return []
+    return [_move_to(repo, remote.synced_ref, remote.refs[LEDGER_REF])]
+
+
+def _move_to(repo: Repo, ref: str, target: str) -> Move:
+    old = resolve(repo, ref)
+    return Move(ref, target, old) if old else Move(ref, target)
+
+
+def _send(
+    repo: Repo, remote: Remote, joined: _Joined, synced: Synced, mend: bool, leave: Collection[str]
+) -> None:
+    due = {
+        ref: target
+        for ref, target in joined.wanted.items()
+        if remote.refs.get(ref) != target and ref not in leave
+    }
+    # Versions never change, so a remote's that differs was tampered with.
+    wrong = {ref for ref in due if ref in remote.refs and ref not in (LEDGER_REF, GUARD_REF)}
+    if mend and (forced := wrong | ({LEDGER_REF, GUARD_REF} if remote.altered else set())):
+        if not joined.ledger.tips:
+            _require_sound(remote)
+        _overwrite(repo, remote, {ref: due[ref] for ref in forced if ref in due})
+        synced.remarks.append(f"Mended {', '.join(sorted(forced))}.")
+    elif moved_tags(joined.ledger, tags := remote.under(TAGS)):
+        synced.findings = tag_faults(
+            joined.ledger, tags, "on the remote", "run `git ork sync --mend`"
+        )
+    if due.keys() - wrong:
+        # Patterns keep the command line short however many versions there are.
+        held_back = list_refs(repo, TAGS, KEPT_VERSIONS).keys() - joined.wanted.keys()
+        held_back |= wrong | (joined.wanted.keys() & leave)
+        refspecs = [f"{prefix}/*:{prefix}/*" for prefix in (TAGS, KEPT_VERSIONS)]
+        refspecs += [f"{ref}:{ref}" for ref in (LEDGER_REF, GUARD_REF) if ref not in leave]
+        push(repo, remote.name, [*refspecs, *(f"^{ref}" for ref in sorted(held_back))])
+    if tip := due.get(LEDGER_REF):
+        theirs = Ledger.at(repo, remote.sound_tips[:1])
+        synced.sent = len(joined.ledger.listings.keys() - theirs.listings.keys())
+        with sole_writer(repo):
+            move_refs(repo, [_move_to(repo, remote.synced_ref, tip)], "sync")
+
+
+def _overwrite(repo: Repo, remote: Remote, targets: dict[str, str]) -> None:
+    """What it overwrites is kept under refs/ork/local/mended."""
+    evidence = {remote.refs[ref] for ref in targets if ref in remote.refs}
+    with sole_writer(repo):
+        moves = [_move_to(repo, f"refs/ork/local/mended/{old[:12]}", old) for old in evidence]
+        move_refs(repo, moves, "mend")
+    leases = [f"--force-with-lease={ref}:{remote.refs.get(ref, '')}" for ref in targets]
+    push(repo, remote.name, [f"{target}:{ref}" for ref, target in targets.items()], *leases)

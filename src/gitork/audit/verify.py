@@ -1,0 +1,168 @@
+"""The full check of HEAD, for CI. It calls no model and trusts no cache."""
+
+from dataclasses import dataclass, field
+
+from gitork.audit.evidence import flaw_in, is_waiver
+from gitork.audit.findings import Finding
+from gitork.audit.integrity import (
+    REPLACEMENTS,
+    altered_records,
+    replaced_objects,
+    rewound_here,
+    tag_faults,
+)
+from gitork.audit.lineage import in_own_history, pins_in, since_base
+from gitork.audit.pins import pin_conflicts, repeated_names, unvouched
+from gitork.audit.remote import read_remote
+from gitork.audit.sync import pull
+from gitork.errors import OrkError
+from gitork.gate.seal import seal_faults
+from gitork.ledger.messages import headline
+from gitork.ledger.read import DamagedRecord, Ledger
+from gitork.ledger.records import Record
+from gitork.ledger.signatures import unsigned
+from gitork.repo.git import Repo
+from gitork.repo.refs import list_refs
+from gitork.repo.remotes import default_remote, fetch_history
+from gitork.skills.content import content_in, differs
+from gitork.skills.discovery import skills_in
+from gitork.skills.layout import ENTRY, PIN, Skill
+from gitork.skills.pin import Pin
+from gitork.skills.standing import Branch
+from gitork.skills.versions import TAGS
+from gitork.tally import Tally
+from gitork.text import one_line, shell_word
+
+
+@dataclass
+class Report:
+    skills: list[Skill]
+    sealed: list[Skill]
+    findings: list[Finding] = field(default_factory=list)
+    steps: list[Record] = field(default_factory=list)  # since the base, newest first for each skill
+    waivers: list[Record] = field(default_factory=list)
+    checked: list[Skill] = field(default_factory=list)
+
+    @property
+    def tally(self) -> Tally:
+        faulty = {finding.skill for finding in self.findings}
+        failed = sum(skill.name in faulty for skill in self.sealed)
+        parts = {
+            "verified": sum(skill.name not in faulty for skill in self.checked),
+            "failed": failed,
+            "not sealed": len(self.skills) - len(self.sealed),
+        }
+        return Tally(len(self.skills), parts, "skills", "not checked")
+
+
+def verify(
+    repo: Repo, base: str | None = None, *, allow_waivers: bool = False, fetch: bool = False
+) -> Report:
+    from_remote = _fetch(repo, base) if fetch else []
+    branch = Branch.read(repo)
+    skills = skills_in(repo, branch.tree)
+    report = Report(skills, [skill for skill in skills if branch.tree.entry(skill.file(PIN))])
+    for skill in skills:
+        faults = seal_faults(branch.tree, skill)
+        report.findings += [Finding.of("seal", fault, skill.name) for fault in faults]
+    report.findings += pin_conflicts(repo) + repeated_names(report.sealed) + from_remote
+    try:
+        _check_against_ledger(branch, report, base, fetched=fetch)
+    except DamagedRecord as error:
+        if error.message not in {finding.message for finding in report.findings}:
+            report.findings.append(Finding.of("ledger", error))
+    if not allow_waivers:
+        report.findings += map(_unapproved, report.waivers)
+    report.findings = list(dict.fromkeys(report.findings))
+    return report
+
+
+def _fetch(repo: Repo, base: str | None) -> list[Finding]:
+    if not (name := default_remote(repo)):
+        raise OrkError("there is no remote to fetch from")
+    fetch_history(repo, name, base)
+    remote = read_remote(repo, name)
+    findings = pull(repo, remote).findings
+    ledger = Ledger(repo)
+    if ledger.tips:
+        findings += tag_faults(
+            ledger, remote.under(TAGS), "on the remote", "run `git ork sync --mend`"
+        )
+    return findings + replaced_objects(ledger, remote.under(REPLACEMENTS))
+
+
+def _check_against_ledger(
+    branch: Branch, report: Report, base: str | None, *, fetched: bool
+) -> None:
+    repo, ledger, pins = branch.repo, branch.ledger, pins_in(branch.repo, branch.tree)
+    report.findings += altered_records(ledger) + rewound_here(ledger)
+    report.findings += replaced_objects(ledger, list_refs(repo, REPLACEMENTS))
+    if pins and not ledger.tips:
+        report.findings.append(_no_ledger(fetched))
+        return
+    report.findings += tag_faults(ledger, list_refs(repo, TAGS), "here", "run `git ork sync`")
+    pinned = {}
+    for skill, pin in pins.values():
+        faults = unvouched(ledger, skill, pin)
+        if not faults:
+            pinned[pin.record] = ledger[pin.record]
+        if not any(each.skill == skill.name and each.check == "seal" for each in report.findings):
+            faults += _ungated(branch, skill, pin)
+        report.findings += faults
+        report.checked.append(skill)
+    if base:
+        lineage = since_base(branch, pins, base)
+        report.findings += lineage.findings
+        report.steps = lineage.steps
+        report.waivers = [record for record in lineage.steps if is_waiver(ledger, record)]
+    else:
+        report.findings += in_own_history(branch, pins)
+    behind = filter(None, (ledger.get(record.minted_by) for record in pinned.values()))
+    evidence = [*report.steps, *pinned.values(), *behind]
+    for record in {record.id: record for record in evidence}.values():
+        if flaw := flaw_in(ledger, record):
+            fix = f"promote {record.skill} again from the last sound version"
+            report.findings.append(
+                Finding("record", f"record {record.short_id} {flaw}", fix, record.skill)
+            )
+    # With a base, what it already had was accepted then, perhaps before signing began.
+    report.findings += map(_unsigned, unsigned(ledger, report.steps if base else evidence))
+
+
+def _ungated(branch: Branch, skill: Skill, pin: Pin) -> list[Finding]:
+    if not differs(content_in(branch.tree, skill), pin.content):
+        return []
+    name = shell_word(skill.name)
+    return [
+        Finding(
+            "content",
+            f"{skill.shown_path}: differs from v{pin.version}, its champion, and has no verdict",
+            f"`git ork promote {name}` gates the edit; `git ork release {name} -m REASON` waives a "
+            f"small one; `git ork rollback {name} {pin.version}` drops it",
+            skill.name,
+            skill.file(ENTRY),
+        )
+    ]
+
+
+def _no_ledger(fetched: bool) -> Finding:
+    if fetched:
+        fix = "in a clone that has it, run `git ork sync`"
+        return Finding("ledger", "skills are sealed, but the remote has no ledger for them", fix)
+    return Finding("ledger", "skills are sealed, but this clone has no ledger", "pass --fetch")
+
+
+def _unapproved(record: Record) -> Finding:
+    why = f": {one_line(record.reason)}" if record.reason else ""
+    message = f"{record.skill} was {headline(record.model_copy(update={'waiver': True}))}{why}"
+    fix = "a reviewer lets it in, and CI then passes --allow-waivers"
+    return Finding(
+        "waiver", message, fix, record.skill, Skill(record.skill, record.path).file(ENTRY)
+    )
+
+
+def _unsigned(record: Record) -> Finding:
+    message = f"record {record.short_id} of {record.skill} is not signed by an allowed signer"
+    return Finding(
+        "signature", message, "have an allowed signer, such as CI, make it", record.skill
+    )

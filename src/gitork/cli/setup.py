@@ -1,0 +1,96 @@
+"""`init` and `doctor`."""
+
+import sys
+from dataclasses import asdict
+
+import click
+
+from gitork.audit.doctor import examine
+from gitork.audit.setup import Step, set_up, undo
+from gitork.cli.common import json_option, on_terminal, open_repo, print_json, tell
+from gitork.cli.fetching import with_records
+from gitork.ledger.read import Ledger
+from gitork.repo.git import Repo
+from gitork.repo.refs import resolve
+from gitork.repo.settings import SHARED_FILE
+from gitork.skills.copies import built_copies, ignore
+from gitork.skills.discovery import Catalog
+from gitork.skills.release import release_all
+from gitork.text import count, some
+from gitork.views.clone import show_examination, show_steps
+
+
+@click.command("init")
+@click.option(
+    "--baseline/--no-baseline", default=None, help="Give each skill without a version its first."
+)
+@click.option(
+    "--ignore-copies/--no-ignore-copies",
+    default=None,
+    help=f"List built copies of skills in {SHARED_FILE}.",
+)
+@click.option(
+    "--undo", "undoing", is_flag=True, help="Remove the hooks and settings that init added."
+)
+@json_option
+def init_command(
+    baseline: bool | None, ignore_copies: bool | None, undoing: bool, as_json: bool
+) -> None:
+    """Set this clone up: hooks, notes in `git log`, and a safe refspec. Safe to run twice."""
+    repo = open_repo()
+    steps = undo(repo) if undoing else set_up(repo)
+    if not as_json:
+        show_steps(steps, undoing=undoing)
+    offers: list[Step] = []
+    if not undoing and resolve(repo, "HEAD"):
+        offers = _offer_to_ignore(repo, ignore_copies)
+        offers += with_records(lambda repo: _offer_baseline(repo, baseline))
+    if as_json:
+        print_json([asdict(step) for step in steps + offers])
+    elif offers:
+        show_steps(offers, undoing=False)
+
+
+@click.command("doctor")
+@json_option
+def doctor_command(as_json: bool) -> None:
+    """Find what is amiss in this clone, and say what mends it. Exits 1 if anything is."""
+    results = examine(open_repo())
+    findings = [finding for found in results.values() for finding in found]
+    if as_json:
+        print_json({"ok": not findings, "findings": [finding._asdict() for finding in findings]})
+    else:
+        show_examination(results)
+    sys.exit(1 if findings else 0)
+
+
+def accepts(answer: bool | None, question: str, flag: str) -> bool:
+    """An offer: its flag answers it, else the user does, else it is only mentioned."""
+    if answer is None and not on_terminal():
+        tell(f"{question} Pass {flag}.")
+        return False
+    return click.confirm(question, default=True, err=True) if answer is None else answer
+
+
+def _offer_to_ignore(repo: Repo, answer: bool | None) -> list[Step]:
+    folders = built_copies(repo)
+    question = f"Ignore the built copies of skills in {some(folders, 3)}?"
+    if not (folders and accepts(answer, question, "--ignore-copies")):
+        return []
+    ignore(repo, folders)
+    return [
+        Step(f"ork.ignore = {folder} in {SHARED_FILE}, for you to commit", True)
+        for folder in folders
+    ]
+
+
+def _offer_baseline(repo: Repo, answer: bool | None) -> list[Step]:
+    catalog, versioned = Catalog(repo), set(Ledger(repo).skill_names())
+    new = [s for s in catalog.skills if s.name not in versioned and not catalog.is_sealed(s)]
+    question = f"Commit and tag a baseline version of {count(len(new), 'skill')}?"
+    if not (new and accepts(answer, question, "--baseline")):
+        return []
+    batch = release_all(repo, "baseline", "patch", only=new)
+    for skill, error in batch.failed.items():
+        tell(f"{skill.shown_path}: {error.message}")
+    return [Step(f"baseline versions: {batch.tally}", bool(batch.published.records))]

@@ -1,0 +1,29 @@
+"""Whether records are signed by someone whom this clone trusts."""
+
+from collections.abc import Sequence
+
+from gitork.errors import OrkError
+from gitork.ledger.read import Ledger
+from gitork.ledger.records import Record
+from gitork.repo.git import as_bytes
+from gitork.repo.settings import user_settings
+
+
+def unsigned(ledger: Ledger, records: Sequence[Record]) -> list[Record]:
+    """Those without a good ssh signature from `ork.allowedSigners`; none if that is not set."""
+    repo = ledger.repo
+    if not records or not user_settings(repo).get("ork.allowedsigners"):
+        return []
+    signers = repo.root / repo.text("config", "--type=path", "ork.allowedSigners")
+    if not signers.is_file():
+        raise OrkError(f"ork.allowedSigners names {signers}, which is not a file")
+    commits = {ledger.listings[record.id].commit: record for record in records}
+    lines = repo.text(
+        *("-c", f"gpg.ssh.allowedSignersFile={signers}"),
+        # A GPG key that happens to be in the keyring is not on the list.
+        *("-c", "gpg.openpgp.program=false", "-c", "gpg.x509.program=false"),
+        *("log", "--no-walk", "--stdin", "--no-show-signature", "--format=%G? %H"),
+        stdin=as_bytes("".join(f"{commit}\n" for commit in commits)),
+    ).splitlines()
+    good = {line.removeprefix("G ") for line in lines}
+    return [record for commit, record in commits.items() if commit not in good]

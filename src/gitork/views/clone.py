@@ -1,0 +1,30 @@
+"""How a clone is set up."""
+
+from gitork.audit.findings import Finding
+from gitork.audit.setup import Step
+from gitork.tally import Tally
+from gitork.text import one_line
+from gitork.views.terminal import command, say, styled, table
+
+
+def show_steps(steps: list[Step], *, undoing: bool) -> None:
+    if not steps:
+        say("There was nothing to remove.")
+        return
+    done = styled("removed" if undoing else "added", "green")
+    table(
+        ["", ""],
+        [(done if step.changed else styled("present", "dim"), step.what) for step in steps],
+    )
+
+
+def show_examination(results: dict[str, list[Finding]]) -> None:
+    for name, findings in results.items():
+        if not findings:
+            say(f"ok       {name}")
+        for finding in findings:
+            say(f"problem  {name}: {one_line(finding.message)}", "yellow")
+            if finding.fix:
+                command(one_line(finding.fix), "         fix: ")
+    passed = sum(not findings for findings in results.values())
+    say(str(Tally(len(results), {"ok": passed}, "checks", "with problems")))
