@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.sandbox import Sandbox
+from support.skills import seal_new
 
 GIT_CONFIG = """\
 [user]
@@ -49,3 +50,26 @@ def isolated_environment(tmp_path_factory, monkeypatch):
 def repo(tmp_path):
     """A new repository with no commits."""
     return Sandbox.create(tmp_path / "repo")
+
+
+@pytest.fixture
+def prepared(tmp_path, tmp_path_factory):
+    """Builds a repository once for each test process, and gives each test a copy."""
+
+    def copy(build):
+        template = tmp_path_factory.getbasetemp() / f"{build.__module__}.{build.__name__}"
+        if not template.exists():
+            draft = Sandbox.create(tmp_path / "template")
+            build(draft)
+            draft.root.rename(template)
+        sandbox = Sandbox(shutil.copytree(template, tmp_path / "repo", symlinks=True))
+        sandbox.git("update-index", "-q", "--refresh")
+        return sandbox
+
+    return copy
+
+
+@pytest.fixture
+def sealed(prepared):
+    """skills/notes at v1.0.0, which passes 2 of its 12 cases."""
+    return prepared(seal_new)

@@ -48,8 +48,14 @@ class Sandbox:
 
     def start(self, *arguments, **options):
         """`git-ork` in the background, without git in between to catch signals."""
+        return self._start(["git-ork", *map(str, arguments)], **options)
+
+    def start_shell(self, script):
+        return self._start(["sh", "-c", script])
+
+    def _start(self, command, **options):
         return subprocess.Popen(
-            ["git-ork", *map(str, arguments)],
+            command,
             cwd=self.root,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,

@@ -93,10 +93,12 @@ class Objects:
             else:
                 own[name] = entry
         for name, inner_edits in below.items():
-            if inner := tree.subtree(name).edited(inner_edits):
+            # An edit of a folder comes first, and edits inside it apply to the result.
+            start = own.get(name, tree.entry(name))
+            is_folder = start is not None and start.is_tree
+            inner = self.tree(start.id if start and is_folder else EMPTY_TREE).edited(inner_edits)
+            if inner or is_folder:
                 own[name] = inner.as_entry()
-            elif name not in own and tree.subtree(name):
-                own[name] = None
         for name, entry in own.items():
             if entry and entry.id != EMPTY_TREE:
                 builder.insert(name, entry.id, entry.mode)

@@ -1,0 +1,57 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from gitork.errors import OrkError
+from gitork.ledger.read import Ledger
+from gitork.ledger.records import parse_record
+from gitork.repo.git import Repo
+from support.skills import lose, win
+
+WRITER = """
+import sys
+from gitork.ledger.records import Record
+from gitork.repo.git import Repo
+from gitork.skills.layout import Skill
+from gitork.skills.publish import Change, publish
+
+for number in range(5):
+    record = Record(kind="remark", skill="s", reason=f"{sys.argv[1]}-{number}")
+    publish(Repo(), lambda branch: [Change(record, Skill("s", "s"))])
+"""
+NOTES = 'for n in $(seq 60); do git notes --ref=ork add -f -m "$n" HEAD 2>/dev/null; done; true'
+
+
+def test_writers_racing_each_other_and_git_notes_lose_nothing(repo):
+    repo.commit()
+    commands = [[sys.executable, "-c", WRITER, str(number)] for number in range(6)]
+    running = [subprocess.Popen(words, cwd=repo.root) for words in [*commands, ["sh", "-c", NOTES]]]
+    assert [process.wait() for process in running] == [0] * 7
+    reasons = sorted(record.reason for record in Ledger(Repo(repo.root)).records())
+    assert reasons == [f"{writer}-{number}" for writer in range(6) for number in range(5)]
+
+
+@pytest.mark.parametrize(
+    "mishap",
+    [
+        ["notes", "--ref=ork", "remove", "HEAD"],
+        ["update-ref", "refs/notes/ork", "refs/notes/ork^"],
+        ["update-ref", "-d", "refs/notes/ork"],
+    ],
+)
+def test_records_survive_what_happens_to_the_notes_ref(sealed, mishap):
+    win(sealed)
+    sealed.git(*mishap)
+    sealed.git("gc", "--prune=now")
+    lose(sealed)
+    assert len(sealed.json("log")) == sealed.git("log", "notes/ork").count("Ork-Record:") == 3
+    sealed.ork("verify")
+
+
+def test_keys_and_kinds_from_a_later_version_are_kept_and_a_later_format_is_named():
+    fields = {"format": "ork-record/1", "kind": "new", "skill": "s", "more": [1]}
+    assert parse_record(json.dumps(fields).encode()).as_json().items() >= fields.items()
+    with pytest.raises(OrkError, match="unknown format ork-record/2"):
+        parse_record(json.dumps(fields | {"format": "ork-record/2"}).encode())

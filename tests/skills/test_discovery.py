@@ -1,0 +1,59 @@
+import pytest
+
+from gitork.skills.layout import name_from
+from support.skills import edit
+
+
+def test_skills_are_found_in_every_layout_and_samples_are_not(repo):
+    skills = {
+        ".agents/skills/a": "---\nname: other\n---\n",
+        "plugins/p/skills/b": "\ufeff---\ndescription: Use when: asked\n---\n",
+        "skills/.curated/c": "---\nno closing fence",
+        "src/x/y/日本語": "",
+        "src/x/y/日本語/inner": b"\xff\xfe",
+    }
+    for path, text in skills.items():
+        repo.write(f"{path}/SKILL.md", text)
+    for path in (
+        ".agents/skills/a/evals/one",
+        ".agents/skills/a/assets/two",
+        "built/d",
+        "ignored/e",
+    ):
+        repo.write(f"{path}/SKILL.md", "")
+    repo.write(".gitignore", "ignored/\n")
+    repo.write(".orkconfig", "\ufeff[ork]\r\n\tignore = built/\r\n")
+    (repo.root / "dangling").symlink_to("nowhere")
+    (repo.root / "alias").symlink_to("plugins/p/skills/b")
+    assert [skill["path"] for skill in repo.json("list")] == list(skills)
+    repo.commit()
+    assert [skill["name"] for skill in repo.json("list")] == ["a", "b", "c", "日本語", "inner"]
+    assert repo.json("release", "alias", "-m", "by a symlink")["skill"] == "b"
+
+
+@pytest.mark.parametrize(
+    ("cwd", "wanted"),
+    [
+        ("", "skills/notes/"),
+        ("", "skills/notes/SKILL.md"),
+        ("skills/notes", "."),
+        ("skills/notes/evals", ".."),
+    ],
+)
+def test_a_path_works_wherever_a_name_does(sealed, cwd, wanted):
+    assert sealed.json("history", wanted, cwd=cwd)[0]["skill"] == "notes"
+
+
+def test_the_list_says_what_to_do_next(sealed):
+    edit(sealed, 3)
+    assert sealed.ork("list").stdout.endswith("Next: git ork promote notes\n")
+
+
+@pytest.mark.parametrize(
+    "folder", ["a b", "a.lock", "-x", ".x.", "a..b", "a@{b", "?*", "a\\b", "a\tb"]
+)
+def test_any_folder_gives_a_name_that_is_legal_in_a_tag(repo, folder):
+    name = name_from(folder)
+    repo.git("check-ref-format", f"refs/tags/skill/{name}/v1.0.0")
+    assert name_from(name) == name
+    assert not name.startswith("-")
