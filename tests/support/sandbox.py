@@ -20,7 +20,7 @@ class Sandbox:
         self.git("clone", "--quiet", *options, self.root.as_uri(), root)
         return Sandbox(root)
 
-    def run(self, *command, code=0, cwd="", **options):
+    def run(self, *command, code=0, cwd="", timeout=300, **options):
         """Runs a command and requires this exit code; None allows any."""
         if "input" not in options:
             options["stdin"] = subprocess.DEVNULL
@@ -30,7 +30,7 @@ class Sandbox:
             capture_output=True,
             encoding="utf-8",
             errors="surrogateescape",
-            timeout=300,
+            timeout=timeout,
             **options,
         )
         assert "Traceback" not in done.stderr, done.stderr

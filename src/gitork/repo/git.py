@@ -140,6 +140,7 @@ def _verb(arguments: tuple[str, ...]) -> str:
 
 def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
     lines = as_text(done.stderr).strip().splitlines() or [f"exit code {done.returncode}"]
-    prefixes = ("fatal: ", "error: ", "remote: ")
-    errors = [line.partition(": ")[2].strip() for line in lines if line.startswith(prefixes)]
-    return "; ".join(errors or lines)
+    if _verb(done.args) == "push":
+        lines[:0] = as_text(done.stdout).splitlines()[-5:]  # what a hook had to say
+    said = [line.removeprefix("fatal: ").removeprefix("error: ").strip() for line in lines]
+    return "; ".join(line for line in said[-8:] if line and not line.startswith("hint:"))

@@ -6,12 +6,10 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import pygit2
-from pygit2.enums import FileMode
+from pygit2.enums import FileMode, ObjectType
 
-from gitork.repo.git import Repo, as_text
+from gitork.repo.git import Repo, as_bytes, as_text
 
-# A partial clone's trees name blobs that it does not have.
-pygit2.settings.enable_strict_object_creation(False)
 pygit2.settings.enable_fsync_gitdir(True)
 
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
@@ -61,7 +59,10 @@ class Objects:
         return self._load(blob_id).read_raw()
 
     def tree(self, tree_or_commit: str = EMPTY_TREE) -> "Tree":
-        return Tree(self, self._load(tree_or_commit).peel(pygit2.Tree))
+        found = self._load(tree_or_commit)
+        if isinstance(found, pygit2.Commit):
+            found = self._load(str(found.tree_id))  # `peel` would not fetch it
+        return Tree(self, found.peel(pygit2.Tree))
 
     def commit(self, commit_or_tag: str) -> Commit | None:
         """None if it leads to no commit."""
@@ -82,29 +83,16 @@ class Objects:
             self._repo.run("cat-file", "-t", object_id)  # fetches it in a partial clone, or fails
         return self._store[object_id]
 
-    def _edit(self, base: pygit2.Tree, edits: Edits) -> "Tree":
-        builder, tree = self._store.TreeBuilder(base), Tree(self, base)
-        own: dict[str, Entry | None] = {}
-        below: dict[str, dict[str, Entry | None]] = defaultdict(dict)
-        for path, entry in edits.items():
-            name, _, rest = path.partition("/")
-            if rest:
-                below[name][rest] = entry
-            else:
-                own[name] = entry
-        for name, inner_edits in below.items():
-            # An edit of a folder comes first, and edits inside it apply to the result.
-            start = own.get(name, tree.entry(name))
-            is_folder = start is not None and start.is_tree
-            inner = self.tree(start.id if start and is_folder else EMPTY_TREE).edited(inner_edits)
-            if inner or is_folder:
-                own[name] = inner.as_entry()
-        for name, entry in own.items():
-            if entry and entry.id != EMPTY_TREE:
-                builder.insert(name, entry.id, entry.mode)
-            elif name in base:
-                builder.remove(name)
-        return self.tree(str(builder.write()))
+    def add_tree(self, entries: Mapping[str, Entry]) -> "Tree":
+        # pygit2's TreeBuilder refuses a name that is not UTF-8, and git allows one.
+        rows = sorted(
+            (as_bytes(name) + b"/" * entry.is_tree, entry) for name, entry in entries.items()
+        )
+        data = b"".join(
+            b"%o %b\0%b" % (entry.mode, name.removesuffix(b"/"), bytes.fromhex(entry.id))
+            for name, entry in rows
+        )
+        return self.tree(str(self._store.write(ObjectType.TREE, data)))
 
 
 class Tree:
@@ -156,7 +144,24 @@ class Tree:
         return found
 
     def edited(self, edits: Edits) -> "Tree":
-        return self.objects._edit(self._tree, edits) if edits else self
+        """An edit of a folder comes first, and edits inside it apply to the result."""
+        if not edits:
+            return self
+        entries: dict[str, Entry | None] = dict(self.children())
+        below: dict[str, dict[str, Entry | None]] = defaultdict(dict)
+        for path, entry in edits.items():
+            name, _, rest = path.partition("/")
+            if rest:
+                below[name][rest] = entry
+            else:
+                entries[name] = entry
+        for name, inner_edits in below.items():
+            folder = start if (start := entries.get(name)) and start.is_tree else None
+            inner = self.objects.tree(folder.id if folder else EMPTY_TREE).edited(inner_edits)
+            if inner or folder:
+                entries[name] = inner.as_entry()
+        kept = {name: entry for name, entry in entries.items() if entry and entry.id != EMPTY_TREE}
+        return self.objects.add_tree(kept)
 
     def holds_only(self, path: str, object_id: str | None) -> bool:
         if not path:

@@ -67,5 +67,6 @@ def push(repo: Repo, remote: str, refspecs: Iterable[str], *options: str) -> Non
         *("-c", f"remote.{remote}.mirror=false"),
         *("push", "--quiet", "--atomic", "--no-follow-tags", "--recurse-submodules=no"),
         *(*options, "--end-of-options", remote, *refspecs),
-        env={PUSHING_VARIABLE: "1"},
+        # The pre-commit framework takes a second run under its own mark for a loop, and fails.
+        env={PUSHING_VARIABLE: "1", "PRE_COMMIT_RUNNING_LEGACY": ""},
     )

@@ -1,0 +1,121 @@
+import pytest
+
+from support.skills import HOLDOUT, PIN, edit, win
+
+
+def setup_of(repo):
+    hooks = {
+        path.name: (path.is_symlink(), path.read_bytes(), path.stat().st_mode)
+        for path in (repo.root / repo.git("rev-parse", "--git-path", "hooks")).glob("*")
+    }
+    return hooks, repo.git("config", "--local", "--list"), repo.files()
+
+
+def blocks_a_broken_seal(repo):
+    repo.write(HOLDOUT, "tampered")
+    done = repo.run("git", "commit", "-am", "Sneak", code=None)
+    repo.git("restore", HOLDOUT)
+    return "after sealing" in done.stdout + done.stderr and done.returncode == 1
+
+
+def test_init_can_run_twice_and_undo_removes_exactly_what_it_added(team):
+    repo = team.first
+    repo.git("config", "notes.displayRef", "refs/notes/ork*")
+    before = setup_of(repo)
+    repo.ork("init")
+    after = setup_of(repo)
+    assert not any(step["changed"] for step in repo.json("init"))
+    assert setup_of(repo) == after
+    assert blocks_a_broken_seal(repo)
+    assert "Notes (ork)" in repo.git("log", "-1")
+    repo.ork("doctor")
+    repo.ork("init", "--undo")
+    assert setup_of(repo) == before
+
+
+@pytest.mark.parametrize("kind", ["shell", "python", "symlink", "hooksPath", "framework"])
+def test_hooks_that_are_there_go_on_working(team, kind):
+    repo, folder = team.first, ".githooks" if kind == "hooksPath" else ".git/hooks"
+    scripts = {
+        "python": "#!/usr/bin/env python3\nimport sys\nopen('.git/ran', 'a').write('ran ' + sys.stdin.read())\n",
+    }
+    script = scripts.get(kind, '#!/bin/sh\necho "ran $(cat)" >> .git/ran\nexit 0')
+    for name in ("pre-commit", "pre-push"):
+        if kind == "symlink":
+            (repo.root / folder / name).symlink_to(repo.write("shared-hook", script, 0o755))
+        else:
+            repo.write(f"{folder}/{name}", script, 0o755)
+    if kind == "hooksPath":
+        repo.git("config", "core.hooksPath", folder)
+    if kind == "framework":
+        repo.write(".pre-commit-config.yaml", "repos: []\n")
+        repo.commit()
+        repo.run("pre-commit", "install", "-t", "pre-commit", "-t", "pre-push")
+        (repo.root / ".git/ran").unlink()
+    before = setup_of(repo)
+
+    repo.ork("init")
+
+    assert blocks_a_broken_seal(repo)
+    repo.git("commit", "--allow-empty", "-m", "Fine")
+    assert repo.read(".git/ran").startswith("ran ")
+    win(repo)
+    repo.git("push")
+    assert "ran refs/heads/main" in repo.read(".git/ran")
+    team.ci()
+    repo.ork("init", "--undo")
+    assert setup_of(repo)[:2] == before[:2]
+
+
+def test_the_hooks_work_where_git_ork_is_not_on_the_path(sealed, monkeypatch, isolated_environment):
+    sealed.ork("init")
+    monkeypatch.setenv("PATH", f"{isolated_environment}/bin:/usr/bin:/bin")
+    assert blocks_a_broken_seal(sealed)
+
+
+def test_init_offers_a_baseline_and_to_ignore_built_copies(repo):
+    for path in ("src/skills/a", "src/skills/b", "plugins/p/skills/a", "plugins/p/skills/b"):
+        repo.write(f"{path}/SKILL.md", path[-1])
+    repo.commit()
+    offers = repo.ork("init").stderr
+    assert ("--baseline" in offers, "--ignore-copies" in offers, repo.tags()) == (True, True, [])
+    repo.ork("init", "--baseline", "--ignore-copies")
+    assert repo.git("config", "-f", ".orkconfig", "ork.ignore") == "plugins/p/skills"
+    assert [(each["path"], each["version"]) for each in repo.json("list")] == [
+        ("src/skills/a", "1.0.0"),
+        ("src/skills/b", "1.0.0"),
+    ]
+
+
+def test_init_works_before_the_first_commit(repo):
+    repo.ork("init")
+    repo.write("README.md", "")
+    repo.commit()
+    repo.ork("doctor")
+
+
+def test_each_of_doctors_fixes_mends_its_finding(team):
+    repo = team.first
+    repo.git("config", "--add", "remote.origin.fetch", "+refs/notes/*:refs/notes/*")
+    repo.git("tag", "-d", "skill/notes/v1.0.0")
+    edit(repo, 12)
+    repo.ork("promote", "notes", "--max-calls", 3, code=4)
+    findings = repo.json("doctor", code=1)["findings"]
+    assert {each["check"] for each in findings} == {
+        "hooks",
+        "refspecs",
+        "ledger",
+        "unfinished work",
+    }
+    for finding in reversed(findings):
+        repo.run("sh", "-c", finding["fix"].split("`")[1])
+    repo.ork("doctor")
+
+
+def test_doctor_finds_a_missing_backend_and_a_staged_pin(sealed):
+    win(sealed, 12, "skills/notes", "--no-commit")
+    sealed.git("config", "ork.runner", "command:no-such-program")
+    printed = sealed.ork("doctor", code=1).stdout
+    assert "backend: the program 'no-such-program' was not found" in printed
+    assert "staged but not committed" in printed
+    assert f"M  {PIN}" in sealed.status()

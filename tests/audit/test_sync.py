@@ -1,0 +1,181 @@
+import json
+
+import pytest
+
+from support.skills import PATH, SKILL, calls_made, edit, lose, seal_new, skill_text, win
+
+
+def shared_refs(repo):
+    return repo.git("for-each-ref", "refs/notes/ork", "refs/tags", "refs/ork/versions")
+
+
+def test_a_fresh_clone_can_promote_without_init_or_sync(team):
+    lose(team.first)
+    team.first.ork("sync")
+    clone = team.clone("--depth=1")
+    assert win(clone)["attempt"] == 2
+    assert (
+        clone.ork("sync").stdout == "Synced: records 3 = received 0 + sent 1 + already shared 2\n"
+    )
+
+
+def test_the_first_to_push_a_number_keeps_its_tag(team):
+    late, early = team.first, team.clone()
+    losing, winning = win(late, 11), win(early, 12)
+    early.ork("sync")
+
+    assert f"+{losing['id'][:12]}" in late.ork("sync").stderr
+    early.ork("sync")
+
+    yielded = f"1.1.0+{losing['id'][:12]}"
+    assert shared_refs(late) == shared_refs(early) == shared_refs(team.remote)
+    assert winning["id"] in late.git("log", "-1", "skill/notes/v1.1.0")
+    assert losing["id"] in early.git("log", "-1", f"skill/notes/v{yielded}")
+    steps = {step["label"]: step["on_this_branch"] for step in late.json("history", "notes")}
+    assert steps == {yielded: True, "1.1.0": False, "1.0.0": True}
+    for clone in (late, early):
+        clone.ork("verify")
+    assert early.json("rollback", "notes", yielded, "-y")["waiver"]
+    assert early.read(SKILL) == skill_text(11, "1.1.0")
+
+
+def test_four_clones_promoting_and_syncing_at_once_converge(team):
+    clones = [team.clone() for _ in range(4)]
+    script = "git ork promote notes --from .git/bad.md; git ork sync && git ork promote notes && git ork sync"
+    running = []
+    for number, clone in enumerate(clones):
+        clone.write(".git/bad.md", skill_text(0, remark=str(number)))
+        edit(clone, 12, remark=str(number))
+        running.append(clone.start_shell(script))
+    for process in running:
+        assert (process.communicate()[1].count("error"), process.returncode) == (0, 0)
+    for clone in clones:
+        clone.ork("sync")
+        assert shared_refs(clone) == shared_refs(team.remote)
+        assert (len(clone.json("log")), len(clone.tags())) == (9, 5)
+        clone.ork("verify")
+    team.remote.git("fsck", "--strict")
+
+
+def squash(repo):
+    repo.git("merge", "--squash", "topic")
+    repo.git("commit", "-m", "Title only")
+
+
+def rebase(repo):
+    repo.git("rebase", "main", "topic")
+    repo.git("switch", "main")
+    repo.git("merge", "topic")
+
+
+def cherry_pick(repo):
+    repo.git("cherry-pick", "topic")
+
+
+def amend(repo):
+    cherry_pick(repo)
+    repo.git("commit", "--amend", "-m", "Reworded")
+
+
+def rename(repo):
+    squash(repo)
+    repo.git("mv", PATH, "skills/renamed")
+    repo.commit("Rename")
+
+
+@pytest.mark.parametrize("land", [squash, rebase, cherry_pick, amend, rename])
+def test_everything_holds_after_history_is_rewritten_and_pruned(team, land):
+    repo = team.first
+    repo.git("switch", "-c", "topic")
+    verdict = win(repo)
+    repo.git("switch", "main")
+    repo.commit("Meanwhile")
+    land(repo)
+    repo.git("branch", "-D", "topic")
+    repo.git("fetch", "--prune", "--prune-tags")
+    repo.git("reflog", "expire", "--expire=now", "--all")
+    repo.git("gc", "--prune=now")
+    repo.git("notes", "--ref=ork", "prune")
+    assert repo.tags() == ["skill/notes/v1.0.0"]
+
+    repo.ork("verify", "--base", "origin/main")
+    steps = [(step["label"], step["on_this_branch"]) for step in repo.json("history", "notes")]
+    assert steps == [("1.1.0", True), ("1.0.0", True)]
+    team.push()
+    assert repo.tags() == team.remote.tags() == ["skill/notes/v1.0.0", "skill/notes/v1.1.0"]
+    assert repo.git("log", "--notes=ork", "--format=%N").count(verdict["id"][:12]) == 1
+    team.ci()
+    for clone in (team.clone(), repo):
+        clone.ork("rollback", "notes", "1.0.0", "-y")
+        path = "skills/renamed/SKILL.md" if land is rename else SKILL
+        assert clone.read(path) == skill_text(2, "1.0.0")
+
+
+def test_shards_on_many_machines_are_joined_by_sync_and_applied_with_no_calls(team):
+    repo = team.first
+    for name in "ab":
+        seal_new(repo, f"skills/{name}")
+    for path in (PATH, "skills/a", "skills/b"):
+        edit(repo, 12, path)
+    repo.commit("Edit three skills")
+    team.push()
+    shares = []
+    for shard in ("1/2", "2/2"):
+        machine = team.clone("--depth=1")
+        shares.append(
+            [each["skill"] for each in machine.json("promote", "--all", "--shard", shard)]
+        )
+        machine.ork("sync")
+    assert (shares, calls_made()) == ([["a", "notes"], ["b"]], 72)
+    last = team.clone()
+    last.ork("sync")
+    assert len(last.json("promote", "--all")) == 3
+    assert calls_made() == 72
+    last.ork("verify", "--base", "origin/main")
+
+
+@pytest.mark.parametrize("options", [[], ["--tags"], ["refs/notes/ork"]])
+def test_the_pre_push_hook_sends_the_records_with_the_branch(team, options):
+    repo = team.first
+    repo.ork("init")
+    win(repo)
+    repo.git("push", "origin", "main", *options)
+    assert shared_refs(repo) == shared_refs(team.remote)
+    team.ci()
+
+
+def test_fetching_never_costs_an_unpushed_record(team):
+    other = team.clone()
+    lose(other, 1)
+    other.ork("sync")
+    team.first.ork("init")
+    lose(team.first)
+    team.first.git("fetch", "--prune", "--force")
+    assert len(team.first.json("log")) == 2
+    messages = json.dumps(team.first.json("doctor", code=1))
+    assert ("1 record not sent" in messages, "1 record from other clones" in messages) == (
+        True,
+        True,
+    )
+    team.first.ork("sync")
+    assert len(team.first.json("log")) == 3
+    team.first.ork("doctor")
+
+
+def test_only_records_and_versions_leave_the_clone(team):
+    repo = team.first
+    repo.git("tag", "skill/notes/my-own")
+    win(repo)
+    draft = lose(repo, remark="private")["graded_content"]
+    repo.ork("rollback", "notes", "1.0.0", "-y")
+    repo.ork("sync")
+    assert team.remote.git("for-each-ref", "refs/ork/local", "refs/tags/skill/notes/my-own") == ""
+    for unshared in (draft, repo.head()):
+        team.remote.git("cat-file", "-e", unshared, code=1)
+
+
+def test_a_refused_push_says_why_and_loses_nothing(team):
+    team.remote.write("hooks/pre-receive", "#!/bin/sh\necho read-only today\nexit 1\n", 0o755)
+    win(team.first)
+    assert "read-only today" in team.first.ork("sync", code=2).stderr
+    assert len(team.first.json("log")) == 2

@@ -1,0 +1,114 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.skills import lose, win
+from support.team import checks
+
+LEDGER, GUARD, TAG = "refs/notes/ork", "refs/ork/ledger", "refs/tags/skill/notes/v1.1.0"
+
+
+@pytest.fixture
+def team(team):
+    """Its ledger: a seal, a rejection, a win and another rejection."""
+    lose(team.first)
+    win(team.first)
+    lose(team.first, 5)
+    team.first.git("restore", ".")
+    team.push()
+    return team
+
+
+def set_ledger(remote, commit):
+    for ref in (LEDGER, GUARD):
+        remote.git("update-ref", ref, commit)
+
+
+def recommit(remote, commits, parent, tree=None):
+    for commit in commits:
+        message = remote.git("log", "-1", "--format=%B", commit)
+        parent = remote.git(
+            "commit-tree", tree or f"{commit}^{{tree}}", "-p", parent, input=message
+        )
+    return parent
+
+
+def truncated(remote):
+    set_ledger(remote, remote.git("rev-parse", f"{LEDGER}~2"))
+
+
+def tail_dropped(remote):
+    remote.git("update-ref", LEDGER, f"{LEDGER}^")
+
+
+def middle_dropped(remote):
+    set_ledger(remote, recommit(remote, [f"{LEDGER}^", LEDGER], f"{LEDGER}~3"))
+
+
+def record_edited(remote):
+    text = remote.git("show", f"{LEDGER}:record.json").replace("rejected", "inconclusive")
+    blob = remote.git("hash-object", "-w", "--stdin", input=text)
+    tree = remote.git("mktree", input=f"100644 blob {blob}\trecord.json\n")
+    set_ledger(remote, recommit(remote, [LEDGER], f"{LEDGER}^", tree))
+
+
+def deleted(remote):
+    for ref in (LEDGER, GUARD):
+        remote.git("update-ref", "-d", ref)
+
+
+def tag_moved(remote):
+    remote.git("update-ref", TAG, "refs/tags/skill/notes/v1.0.0")
+
+
+@pytest.mark.parametrize(
+    "tamper", [truncated, tail_dropped, middle_dropped, record_edited, deleted, tag_moved]
+)
+def test_tampering_on_the_remote_is_caught_and_can_be_mended(team, tamper):
+    records = team.first.json("log")
+    tamper(team.remote)
+
+    assert checks(team.ci(code=1)) & {"ledger", "tag"}
+    assert "--mend" in team.first.ork("sync", code=1).stderr
+    assert team.first.json("log") == records
+
+    team.first.ork("sync", "--mend")
+    team.ci()
+    fresh = team.clone()
+    fresh.ork("sync")
+    assert sorted(map(str, fresh.json("log"))) == sorted(map(str, records))
+
+
+def test_git_replace_hides_nothing_and_is_reported(team):
+    team.remote.git("replace", "--graft", LEDGER, f"{LEDGER}~3")
+    assert checks(team.ci(code=1)) == {"ledger"}
+    team.first.git("replace", "--graft", LEDGER, f"{LEDGER}~3")
+    assert team.first.git("rev-list", "--count", LEDGER) == "2"
+    assert len(team.first.json("log")) == 4
+    assert "git replace -d" in team.first.ork("verify", code=1).stderr
+
+
+@pytest.mark.parametrize("tamper", [tail_dropped, tag_moved])
+def test_tampering_in_a_clone_is_caught_and_sync_mends_it(team, tamper):
+    tamper(team.first)
+    assert "git ork sync" in team.first.ork("verify", code=1).stderr
+    team.first.ork("sync")
+    team.first.ork("verify")
+
+
+def test_the_pre_receive_hook_keeps_the_ledger_append_only(team):
+    shutil.copy(Path(__file__).parents[2] / "hooks/git/pre-receive", team.remote.root / "hooks")
+    repo = team.first
+    hidden = repo.git("rev-parse", LEDGER)
+    for refspec in (
+        f"+{LEDGER}^:{LEDGER}",
+        f":{LEDGER}",
+        f":{GUARD}",
+        f"+HEAD:{TAG}",
+        f":{TAG}",
+        f"{LEDGER}^:refs/replace/{hidden}",
+    ):
+        assert "gitork: " in repo.run("git", "push", "origin", refspec, code=1).stderr
+    lose(repo, 4)
+    assert repo.json("sync")["sent"] == 1

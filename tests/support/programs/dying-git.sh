@@ -1,0 +1,20 @@
+#!/bin/sh
+# Stands in for git. Of the calls that write something, it kills its caller at the one numbered
+# $DIE_AT: just before it for an even number, and just after it for an odd one.
+case " $* " in
+*" commit-tree "* | *" mktag "* | *" update-ref "* | *" --index-info "* | *" checkout-index "* | \
+    *" --refresh "* | *" fetch "* | *" push "*) ;;
+*) exec "$REAL_GIT" "$@" ;;
+esac
+step() {
+    echo >>"$STEPS"
+    if [ "$(wc -l <"$STEPS")" -gt "$DIE_AT" ]; then
+        kill -9 "$PPID"
+        exit 1
+    fi
+}
+step
+"$REAL_GIT" "$@"
+status=$?
+step
+exit $status

@@ -1,0 +1,93 @@
+"""Clones that share a real bare remote."""
+
+import itertools
+import json
+import shutil
+
+from gitork.gate.seal import holdout_hash
+from gitork.skills.lock import Lock
+from support.sandbox import Sandbox
+from support.skills import HOLDOUT, LOCK, PATH, PIN, RUNNER, fact_cases, jsonl, seal_new
+
+RUBRIC = f"{PATH}/evals/rubric.json"
+ATTACHED = f"{PATH}/data/入力.txt"
+
+
+def fully_sealed(repo):
+    """With every kind of file that a seal can cover."""
+    cases = fact_cases()
+    cases[0]["files"] = ["data/入力.txt"]
+    repo.write(ATTACHED, "attached\n")
+    repo.write(RUBRIC, '{"dimensions": [{"name": "checks", "weight": 1}]}\n')
+    seal_new(repo, cases=cases)
+
+
+def recompute_lock(repo):
+    repo.write(HOLDOUT, jsonl(fact_cases(3)))
+    lock = json.loads(repo.read(LOCK)) | {"hash": holdout_hash(repo.read(HOLDOUT).encode()), "n": 3}
+    repo.write(LOCK, json.dumps(lock))
+
+
+def recompute_lock_and_pin(repo):
+    recompute_lock(repo)
+    change_pin(repo, seal=Lock.model_validate_json(repo.read(LOCK)).digest)
+
+
+def change_pin(repo, **fields):
+    repo.write(PIN, json.dumps(json.loads(repo.read(PIN)) | fields))
+
+
+def _replacing(path, old, new):
+    return lambda repo: repo.write(path, repo.read(path).replace(old, new))
+
+
+def _deleting(path):
+    return lambda repo: (repo.root / path).unlink()
+
+
+SEAL_BREAKS = {
+    "holdout edited": _replacing(HOLDOUT, "ask 1", "ask one"),
+    "rubric edited": _replacing(RUBRIC, "1", "2"),
+    "case file edited": _replacing(ATTACHED, "attached", "easier"),
+    "threshold edited": _replacing(LOCK, '"margin": 0.5', '"margin": 0.1'),
+    "holdout deleted": _deleting(HOLDOUT),
+    "rubric deleted": _deleting(RUBRIC),
+    "case file deleted": _deleting(ATTACHED),
+    "lock deleted": _deleting(LOCK),
+    "pin deleted": _deleting(PIN),
+    "evals deleted": lambda repo: shutil.rmtree(repo.root / PATH / "evals"),
+    "lock recomputed": recompute_lock,
+    "lock and pin recomputed": recompute_lock_and_pin,
+}
+
+
+class Team:
+    def __init__(self, first):
+        """Pushes `first`, with its records, to a new remote."""
+        self.first = first
+        self._folder = first.root.parent
+        self._numbers = itertools.count()
+        self.remote = Sandbox.create(self._folder / "remote.git", "--bare")
+        self.remote.git("config", "uploadpack.allowFilter", "true")
+        first.git("remote", "add", "origin", self.remote.root.as_uri())
+        first.git("push", "--quiet", "-u", "origin", "main")
+        first.ork("sync")
+
+    def clone(self, *options):
+        clone = self.remote.clone(self._folder / f"clone{next(self._numbers)}", *options)
+        clone.git("config", "ork.runner", RUNNER)
+        return clone
+
+    def push(self, repo=None):
+        repo = repo or self.first
+        repo.ork("sync")
+        repo.git("push", "--quiet", "--force", "origin", "HEAD")
+
+    def ci(self, *options, branch="main", code=0):
+        """What `verify` says in a fresh depth-1 clone."""
+        clone = self.clone("--depth=1", "--branch", branch)
+        return clone.json("verify", "--fetch", *options, code=code)
+
+
+def checks(report):
+    return {finding["check"] for finding in report["findings"]}
