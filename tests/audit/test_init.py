@@ -37,7 +37,7 @@ def test_init_can_run_twice_and_undo_removes_exactly_what_it_added(team):
 def test_hooks_that_are_there_go_on_working(team, kind):
     repo, folder = team.first, ".githooks" if kind == "hooksPath" else ".git/hooks"
     scripts = {
-        "python": "#!/usr/bin/env python3\nimport sys\nopen('.git/ran', 'a').write('ran ' + sys.stdin.read())\n",
+        "python": "#!/usr/bin/env python3\nopen('.git/ran', 'a').write('ran ' + open(0).read())\n",
     }
     script = scripts.get(kind, '#!/bin/sh\necho "ran $(cat)" >> .git/ran\nexit 0')
     for name in ("pre-commit", "pre-push"):

@@ -41,7 +41,8 @@ def test_the_first_to_push_a_number_keeps_its_tag(team):
 
 def test_four_clones_promoting_and_syncing_at_once_converge(team):
     clones = [team.clone() for _ in range(4)]
-    script = "git ork promote notes --from .git/bad.md; git ork sync && git ork promote notes && git ork sync"
+    script = "git ork promote notes --from .git/bad.md; git ork sync && "
+    script += "git ork promote notes && git ork sync"
     running = []
     for number, clone in enumerate(clones):
         clone.write(".git/bad.md", skill_text(0, remark=str(number)))

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 from support.sandbox import Sandbox
 
 
@@ -17,3 +20,17 @@ def test_the_demo_takes_a_skill_through_the_gate(tmp_path, isolated_environment)
 def test_the_demo_leaves_a_folder_with_files_alone(repo):
     repo.write("mine", "")
     assert "not an empty folder" in repo.ork("demo", ".", code=2).stderr
+
+
+def test_the_plain_git_commands_in_the_manual_work_on_the_demo(tmp_path):
+    Sandbox(tmp_path).ork("demo", "demo")
+    demo = Sandbox(tmp_path / "demo")
+    page = (Path(__file__).parents[2] / "docs/plain-git.md").read_text()
+    commands = re.findall(r"\| `(git .*)` \|$", page, re.MULTILINE)
+    printed = [
+        demo.run("bash", "-o", "pipefail", "-c", c.replace("\\|", "|")).stdout for c in commands
+    ]
+    assert (len(printed) >= 9, all(printed)) == (True, True)
+    hashes = [text.split()[0] for text in printed if text.endswith("  -\n")]
+    records = demo.json("log")
+    assert hashes == [records[0]["id"], records[-1]["holdout_hash"].removeprefix("sha256:")]

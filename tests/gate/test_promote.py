@@ -275,7 +275,7 @@ def allow_interrupts():
     [
         (
             "Summarise the outage of the billing service for the customers who were charged twice.",
-            "summarise the outage of the\n  billing service, for the customers who were charged twice",
+            "summarise the outage of the\n  billing service, for the customers who were charged",
         ),
         ("請求サービスの障害について、二重に課金されたお客様向けに要約してください。",) * 2,
     ],
@@ -306,7 +306,8 @@ def test_runs_see_the_content_context_and_case_files_and_nothing_else(repo, monk
     )
     repo.write(f"{PATH}/secret.env", "ignored")
     repo.write(".gitignore", "*.env\n")
-    look = """echo "$prompt|$(find . -type f)|$(cd "$ORK_SKILL_DIR/.."; find . -type f | sort | xargs)|\
+    look = """echo "$prompt|$(find . -type f)|\
+$(cd "$ORK_SKILL_DIR/.."; find . -type f | sort | xargs)|\
 $(grep invocable "$ORK_SKILL_DIR/SKILL.md")|$ORK_SKILL_DIR" >> "$HOME/seen"; touch left-behind"""
     before_each_run(monkeypatch, look)
 
