@@ -15,11 +15,11 @@ from gitork.text import count
 RULE_VERSION = 1
 
 ERROR_BUDGET = 0.012  # the chance of promoting noise, on the first try since a win
-LOOKS = ((1, 0.2), (2, 0.3), (3, 0.2), (5, 0.15), (8, 0.15))  # runs a case, share of the budget
+LOOKS = ((1, 0.45), (2, 0.17), (3, 0.13), (5, 0.11), (8, 0.14))  # runs a case, share of the budget
 MOST_RUNS = LOOKS[-1][0]
 FEWEST_CASES = 8  # before an early rejection
 _FEWEST_WORSE = 2  # without this, fixing a few cases and breaking none is often rejected
-_HOPELESS = 0.03
+_HOPELESS = 0.06
 _PROMISING = 0.5
 _LEAST_SPREAD = 0.5  # a few equal gains must not look like certainty
 _REGRESSION_LEVEL = 0.02
