@@ -25,8 +25,8 @@ class FileError(OrkError):
 class NotFetched(OrkError):
     """A record or a version that a remote may have."""
 
-    def __init__(self, what: str) -> None:
-        fix = "whoever made it runs `git ork sync`, and then you do"
+    def __init__(self, what: str, fix: str | None = None) -> None:
+        fix = fix or "whoever made it runs `git ork sync`, and then you do"
         super().__init__(f"{what} is not in this clone", fix)
 
 

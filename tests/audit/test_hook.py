@@ -93,13 +93,14 @@ def test_a_checkout_with_autocrlf_works_from_hook_to_rollback(team):
     clone.ork("verify")
 
 
-def test_merging_a_teammates_promotion_needs_no_ledger(team):
+@pytest.mark.parametrize("how", ["--no-commit", "--squash"])
+def test_merging_a_teammates_promotion_needs_no_ledger(team, how):
     clone = team.clone()
     clone.ork("init")
     clone.commit("Mine")
     win(team.first)
     team.first.git("push", "origin", "main")
-    clone.git("pull", "--no-rebase", "--no-commit")
+    clone.git("pull", "--no-rebase", how)
     clone.git("commit", "-m", "Merge")
 
 

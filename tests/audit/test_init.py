@@ -119,3 +119,24 @@ def test_doctor_finds_a_missing_backend_and_a_staged_pin(sealed):
     assert "backend: the program 'no-such-program' was not found" in printed
     assert "staged but not committed" in printed
     assert f"M  {PIN}" in sealed.status()
+
+
+def test_a_hook_that_goes_by_its_own_name_still_knows_it(sealed):
+    sealed.write(
+        ".git/hooks/dispatch", '#!/bin/sh\nbasename "$0" > "$(dirname "$0")/../ran"\n', 0o755
+    )
+    (sealed.root / ".git/hooks/pre-commit").symlink_to("dispatch")
+    sealed.ork("init")
+    sealed.commit()
+    assert sealed.read(".git/ran") == "pre-commit\n"
+
+
+def test_a_shared_hook_folder_is_cleared_by_its_last_user(team, tmp_path):
+    team.first.git("config", "--global", "core.hooksPath", tmp_path / "hooks")
+    other = team.clone()
+    for repo in (team.first, other):
+        repo.ork("init")
+    team.first.ork("init", "--undo")
+    assert blocks_a_broken_seal(other)
+    other.ork("init", "--undo")
+    assert list((tmp_path / "hooks").iterdir()) == []

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from support.sandbox import Sandbox
 from support.skills import PATH, SKILL, calls_made, edit, lose, seal_new, skill_text, win
 
 
@@ -152,7 +153,7 @@ def test_fetching_never_costs_an_unpushed_record(team):
     team.first.ork("init")
     lose(team.first)
     team.first.git("fetch", "--prune", "--force")
-    assert len(team.first.json("log")) == 2
+    assert team.first.git("rev-list", "--count", "notes/ork") == "2"
     messages = json.dumps(team.first.json("doctor", code=1))
     assert ("1 record not sent" in messages, "1 record from other clones" in messages) == (
         True,
@@ -180,3 +181,82 @@ def test_a_refused_push_says_why_and_loses_nothing(team):
     win(team.first)
     assert "read-only today" in team.first.ork("sync", code=2).stderr
     assert len(team.first.json("log")) == 2
+
+
+def test_a_shallow_fetch_is_not_taken_for_tampering(team):
+    late = team.clone()
+    late.ork("init")
+    late.ork("sync")
+    win(team.first)
+    lose(team.first)
+    team.push()
+    tip = team.remote.git("rev-parse", "notes/ork")
+    for command in (["sync", "--mend"], ["log"]):
+        late.git("fetch", "--depth=1")
+        late.ork(*command)
+        assert (len(late.json("log")), team.remote.git("rev-parse", "notes/ork")) == (3, tip)
+
+
+def test_a_shallow_clone_attaches_no_note_where_its_history_is_cut(team):
+    team.first.commit("Unrelated")
+    team.push()
+    assert team.clone("--depth=1").json("sync")["notes_attached"] == 0
+
+
+def test_the_hook_sends_nothing_on_a_dry_run_a_refused_push_or_to_a_mirror(team, tmp_path):
+    repo, before = team.first, shared_refs(team.remote)
+    policy = "#!/bin/sh\nif grep -e secret -e refs/notes; then exit 1; fi\n"
+    repo.write(".git/hooks/pre-push", policy, 0o755)
+    repo.ork("init")
+    win(repo)
+    mirror = Sandbox.create(tmp_path / "mirror.git", "--bare")
+    repo.git("remote", "add", "mirror", mirror.root)
+    repo.git("push", "--dry-run")
+    repo.git("push", "-qn")
+    repo.git("push", "origin", "main:secret", code=1)
+    repo.git("push", "mirror", "main")
+    assert (shared_refs(team.remote), shared_refs(mirror)) == (before, "")
+    repo.git("push")
+    lose(repo)
+    repo.git("push")  # the branch is up to date, and the rejection still goes
+    assert shared_refs(team.remote) == shared_refs(repo)
+
+
+def test_a_fork(team, tmp_path):
+    fork = team.remote.clone(tmp_path / "fork.git", "--bare")
+    contributor = team.clone()
+    contributor.ork("init")
+    contributor.ork("sync")
+    contributor.git("remote", "rename", "origin", "upstream")
+    contributor.git("remote", "add", "origin", fork.root)
+    mine = win(contributor, 12)
+    contributor.git("push", "origin", "main")
+    theirs = win(team.first, 11)
+    team.push()
+
+    for arguments in (["--no-push", "upstream"], ["origin"]) * 2:
+        contributor.ork("sync", *arguments)
+        assert theirs["id"] in contributor.git("log", "-1", "skill/notes/v1.1.0")
+    team.first.ork("sync", "--no-push", fork.root)
+    team.first.ork("sync")
+    assert mine["id"] in team.remote.git("log", "notes/ork")
+    assert theirs["id"] in team.remote.git("log", "-1", "skill/notes/v1.1.0")
+    contributor.ork("init", "--undo")
+    assert "notes/ork" not in contributor.git("config", "--local", "--list")
+
+
+def test_records_that_a_pull_brought_are_used(team):
+    team.first.write("skills/plain/SKILL.md", "one")
+    team.first.ork("release", "plain", "-m", "first")
+    team.push()
+    other = team.clone()
+    other.ork("init")
+    other.ork("sync")
+    team.first.write("skills/plain/SKILL.md", "two")
+    team.first.ork("release", "plain", "-m", "second")
+    win(team.first)
+    team.push()
+    other.git("pull")
+    other.ork("verify")
+    other.write("skills/plain/SKILL.md", "three")
+    assert other.json("release", "plain", "-m", "third")["version"] == "1.0.2"

@@ -8,7 +8,7 @@ from gitork.repo.git import Repo
 from gitork.skills.layout import Skill
 from gitork.skills.publish import Change, content_change, publish
 from gitork.skills.standing import Standing
-from support.skills import HOLDOUT, PATH, PIN, SKILL, edit, lose, win
+from support.skills import HOLDOUT, PATH, PIN, SKILL, add_skill, edit, lose, win
 from support.team import SEAL_BREAKS, change_pin, checks
 
 BASE = ("--base", "origin/main")
@@ -123,13 +123,14 @@ def test_a_rejected_edit_gets_in_only_as_a_waiver_that_is_let_in(team, slip):
     assert team.ci(*BASE, "--allow-waivers", branch="topic")["waivers"] == report["waivers"]
 
 
-def test_deleting_the_pin_and_sealing_afresh_is_not_even_a_waiver(team):
+def test_deleting_the_pin_does_not_make_the_next_seal_a_first_one(team):
     repo = on_a_branch(team)
     lose(repo)
     (repo.root / PIN).unlink()
     repo.commit()
-    repo.ork("seal", "notes")
-    assert checks(repo.json("verify", *BASE, "--allow-waivers", code=1)) == {"lineage"}
+    assert "needs a reason" in repo.ork("seal", "notes", code=2).stderr
+    assert repo.json("seal", "notes", "-m", "why")["version"] == "1.0.0"
+    assert checks(repo.json("verify", *BASE, code=1)) == {"content", "waiver"}
 
 
 def test_a_rollback_to_what_the_base_had_is_no_waiver_and_an_old_branch_passes(team):
@@ -150,7 +151,7 @@ def test_a_pin_conflict_prints_its_fix_and_the_wrong_resolution_is_caught(team):
     repo.git("switch", "topic")
     win(repo, 12)
     repo.git("merge", "main", code=1)
-    assert f"git checkout main -- {PIN}" in repo.ork("verify", code=1).stderr
+    assert f"git checkout main -- {PATH}/evals" in repo.ork("verify", code=1).stderr
     repo.git("checkout", "--ours", ".")
     repo.commit("Merge")
     assert checks(repo.json("verify", *BASE, code=1)) == {"lineage"}
@@ -230,3 +231,45 @@ def test_github_gets_annotations_and_a_summary_in_which_text_stays_text(
         False,
         False,
     )
+
+
+@pytest.mark.parametrize("origin", ["another branch", "a squashed branch", "main"])
+def test_a_rollback_is_a_waiver_unless_the_base_had_that_version(repo, origin):
+    add_skill(repo, facts=0)
+    repo.commit()
+    if origin == "a squashed branch":
+        repo.ork("seal", "notes")
+    repo.git("switch", "-c", "work")
+    edit(repo, 1)
+    version = repo.json("release", "notes", "-m", "an experiment")["version"]
+    if origin == "a squashed branch":
+        repo.ork("rollback", "notes", "1.0.0", "-y")
+    repo.git("switch", "main")
+    if origin != "another branch":
+        repo.git("merge", "--squash", "work")
+        repo.commit()
+    if origin != "a squashed branch":
+        edit(repo, 5)
+        repo.commit()
+        repo.ork("seal", "notes")
+    repo.ork("rollback", "notes", version, "-y")
+    report = repo.json("verify", "--base", "HEAD^", code=None)
+    assert checks(report) == (set() if origin == "main" else {"waiver"})
+
+
+def test_moving_a_sealed_skill_aside_for_an_ungated_one_is_a_waiver(sealed):
+    sealed.git("mv", PATH, "skills/old")
+    sealed.write(SKILL, "a rewrite")
+    sealed.commit()
+    assert checks(sealed.json("verify", "--base", "HEAD^", code=1)) == {"waiver"}
+    sealed.ork("verify", "--base", "HEAD^", "--allow-waivers")
+
+
+def test_a_shallow_clone_cannot_pass_by_seeing_nothing(team):
+    SEAL_BREAKS["evals deleted"](team.first)
+    team.first.commit()
+    team.push()
+    team.remote.git("symbolic-ref", "HEAD", "refs/heads/gone")
+    clone = team.clone("--depth=1", "--branch", "main")
+    assert "pass --fetch" in clone.ork("verify", code=1).stderr
+    clone.ork("verify", "--fetch", code=3)

@@ -22,6 +22,6 @@ def test_the_workflows_script_lets_a_waiver_in_only_with_the_label(team):
     team.first.ork("release", "notes", "-m", "typo")
     team.push()
     script = yaml.safe_load(WORKFLOW.read_text())["jobs"]["verify"]["steps"][-1]["run"]
-    for variables, code in [((base, "false"), 1), ((base, "true"), 0), (("", "false"), 0)]:
+    for variables, code in [((base, "false"), 1), ((base, "true"), 0), (("0" * 40, "true"), 0)]:
         env = os.environ | dict(zip(("BASE", "WAIVE"), variables, strict=True))
         team.clone("--depth=1").run("bash", "-e", "-c", script, env=env, code=code)

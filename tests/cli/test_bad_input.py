@@ -85,7 +85,7 @@ def test_a_merge_in_progress(sealed):
 def test_a_move_that_is_not_committed(sealed):
     sealed.git("mv", PATH, "skills/moved")
     edit(sealed, 12, "skills/moved")
-    assert "commit the move first" in refusal(sealed, "promote", "moved")
+    assert "the move first" in refusal(sealed, "promote", "moved")
 
 
 def test_a_deleted_entry_file(sealed):

@@ -79,6 +79,8 @@ def test_the_champion_is_run_again_when_the_model_has_moved(judged, server):
     edit(judged, 3)
     verdict = judged.json("promote", "notes", code=1)
     assert (verdict["champion_score"], verdict["runner"]["models"]) == (9, ["m-2"])
+    edit(judged, 1)  # its verdict under the old model is no longer replayed
+    assert judged.json("promote", "notes", code=1)["challenger_score"] == 9
 
 
 def test_a_usage_limit_stops_at_once_and_says_how_to_resume(judged, server):

@@ -208,6 +208,7 @@ def test_where_a_challenger_can_come_from(sealed, tmp_path, kind):
 
 def test_a_challenger_from_elsewhere_does_not_overwrite_uncommitted_edits(sealed, tmp_path):
     edit(sealed, 3, remark="mine")
+    sealed.git("add", SKILL)
     done = sealed.ork("promote", "notes", "--from", sealed.write(tmp_path / "d.md", skill_text(12)))
     assert "left in place" in done.stderr
     assert (sealed.read(SKILL).endswith("mine"), sealed.status()) == (True, [f" M {SKILL}"])
@@ -402,3 +403,38 @@ def test_all_shares_one_budget(sealed):
         ["promoted", "inconclusive"],
         30,
     )
+
+
+@pytest.mark.parametrize(
+    "runner", [f"sh {PATH}/run.sh", f"./{PATH}/run.sh", f"grep -rh fact {PATH}/"]
+)
+def test_a_runner_inside_the_skill_is_each_sides_own(repo, runner):
+    repo.write(f"{PATH}/run.sh", '#!/bin/sh\ncat "$(dirname "$0")/SKILL.md"', 0o755)
+    seal_new(repo, facts=12)
+    edit(repo, 9)
+    verdict = repo.json("promote", "notes", "--runner", f"command:{runner}", code=1)
+    assert (verdict["champion_score"], verdict["delta"] < 0) == (10, True)
+
+
+def test_ignored_files_of_a_draft_folder_are_never_committed(sealed, tmp_path):
+    sealed.write(".git/info/exclude", ".env\n")
+    for name, text in {"SKILL.md": skill_text(12), ".env": "secret", "more.md": ""}.items():
+        sealed.write(tmp_path / "draft" / name, text)
+    done = sealed.ork("promote", "notes", "--from", tmp_path / "draft")
+    assert "new files: more.md\n" in done.stderr
+    assert sealed.git("ls-tree", "-r", "--name-only", "skill/notes/v1.1.0").split() == [
+        SKILL,
+        f"{PATH}/more.md",
+    ]
+
+
+def test_pasting_the_holdouts_file_is_a_leak_however_short_its_cases(sealed):
+    edit(sealed, 0, remark=sealed.read(HOLDOUT))
+    assert sealed.json("promote", "notes", code=1)["rule"] == "leak"
+
+
+def test_a_copied_skill_cannot_be_promoted_under_the_originals_name(sealed):
+    sealed.run("cp", "-r", PATH, "skills/copy")
+    sealed.commit()
+    edit(sealed, 12, "skills/copy")
+    assert "pin one name" in sealed.ork("promote", "skills/copy", code=2).stderr

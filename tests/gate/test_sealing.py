@@ -192,3 +192,13 @@ def test_a_root_skill_is_sealed_without_the_repositorys_own_files(repo):
     seal_new(repo, "")
     listed = repo.git("ls-tree", "-r", "--name-only", "skill/repo/v1.0.0").split()
     assert listed == ["SKILL.md", "assets/sample/SKILL.md", "scripts/readme.py"]
+
+
+@pytest.mark.parametrize("copy", [f"{PATH}/evals.bak/holdout.jsonl", "docs/cases.txt"])
+def test_a_copy_of_the_holdout_that_runs_could_read_is_refused(repo, copy):
+    add_skill(repo)
+    repo.write("docs/guide.md", "")
+    repo.write(copy, repo.read(HOLDOUT))
+    repo.commit()
+    done = repo.ork("seal", "notes", "--context", "docs", code=2)
+    assert f"{copy}: is a copy of the holdout" in done.stderr

@@ -48,6 +48,7 @@ def test_rollback_restores_the_content_exactly_and_touches_nothing_else(repo, la
 
 def test_uncommitted_edits_come_back_with_the_printed_command(sealed):
     sealed.write(f"{PATH}/was-tracked.log", "old")
+    sealed.write(f"{PATH}/deleted.md", "")
     sealed.ork("release", "notes", "-m", "with a log")
     (sealed.root / PATH / "was-tracked.log").unlink()
     win(sealed)
@@ -56,6 +57,8 @@ def test_uncommitted_edits_come_back_with_the_printed_command(sealed):
     for path, text in mine.items():
         sealed.write(path, text)
 
+    (sealed.root / PATH / "deleted.md").unlink()
+
     remarks = sealed.ork("rollback", "notes", "v1.0.1", "--yes").stderr
 
     assert (sealed.status(), sealed.read(f"{PATH}/was-tracked.log")) == ([], "old")
@@ -63,6 +66,27 @@ def test_uncommitted_edits_come_back_with_the_printed_command(sealed):
     sealed.run("sh", "-c", remarks.splitlines()[-1], cwd="skills")
     assert {path: sealed.read(path) for path in mine} == mine
     assert (sealed.root / HOLDOUT).exists()
+    assert not (sealed.root / PATH / "deleted.md").exists()
+
+
+def test_a_deleted_skill_comes_back(repo):
+    repo.write(SKILL, "text")
+    repo.commit()
+    repo.ork("release", "notes", "-m", "baseline")
+    repo.git("rm", "-r", PATH)
+    repo.commit()
+    repo.ork("rollback", "notes", "1.0.0", "-y")
+    assert (repo.read(SKILL), repo.status()) == ("text", [])
+
+
+@pytest.mark.parametrize("mark", ["--assume-unchanged", "--skip-worktree"])
+def test_an_edit_that_git_was_told_to_overlook_is_still_seen(sealed, mark):
+    sealed.git("update-index", mark, SKILL)
+    win(sealed)
+    sealed.git("update-index", mark, SKILL)
+    edit(sealed, 3)
+    assert "backed up" in sealed.ork("rollback", "notes", "1.0.0", "-y").stderr
+    assert sealed.read(SKILL) == skill_text(2, "1.0.0")
 
 
 def test_without_a_terminal_it_names_the_flag_that_answers(sealed):

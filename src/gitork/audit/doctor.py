@@ -19,7 +19,7 @@ from gitork.ledger.records import Decision, Verdict
 from gitork.repo.commits import identity
 from gitork.repo.git import Repo
 from gitork.repo.refs import list_refs, resolve
-from gitork.repo.remotes import default_remote, remote_names
+from gitork.repo.remotes import default_remote, push_target, remote_names
 from gitork.repo.settings import user_settings
 from gitork.repo.worktree import staged_files
 from gitork.skills.discovery import Catalog
@@ -97,7 +97,10 @@ def _ledger(repo: Repo) -> Iterator[Problem]:
         yield finding.message, finding.fix
     fetched = fetched_tips(repo)
     if remote := default_remote(repo):
-        shared = Ledger.at(repo, filter(None, [resolve(repo, synced_ref(repo, remote)), *fetched]))
+        shared = Ledger.at(
+            repo,
+            filter(None, [resolve(repo, synced_ref(repo, push_target(repo, remote))), *fetched]),
+        )
         if unsent := len(ledger.listings.keys() - shared.listings.keys()):
             yield f"{count(unsent, 'record')} not sent to {remote}", _SYNC
     unjoined = Ledger.at(repo, fetched).listings.keys() - ledger.listings.keys()

@@ -25,17 +25,6 @@ def flaw_in(ledger: Ledger, record: Record) -> str | None:
     return _flaw_in_win(ledger, record) if isinstance(record, Verdict) else None
 
 
-def is_waiver(ledger: Ledger, record: Record) -> bool:
-    """Judged by what the record did, whatever it says of itself."""
-    earlier = list(ledger.chain(record.replaces))
-    if isinstance(record, Verdict) or not any(each.seal for each in earlier):
-        return False
-    if record.kind == "rollback":
-        return all(each.content != record.content for each in earlier)
-    # Between a retirement and a new seal, the skill was nobody's to police.
-    return record.kind == "seal" or earlier[0].seal is not None
-
-
 def _flaw_in_win(ledger: Ledger, verdict: Verdict) -> str | None:
     chain = list(ledger.chain(verdict.replaces))
     seal = next((each for each in chain if isinstance(each, SealRecord)), None)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from gitork.repo.git import Repo
@@ -19,6 +20,7 @@ _SET_ASIDE = ".before-ork"
 
 class Hook:
     def __init__(self, repo: Repo, name: str) -> None:
+        self._repo = repo
         self.name = name
         folder = Path(repo.text("rev-parse", "--path-format=absolute", "--git-path", "hooks"))
         # husky rewrites its own folder, and runs the scripts beside it with sh.
@@ -36,9 +38,10 @@ class Hook:
 
     def install(self) -> bool:
         """False if it was there already."""
+        self._count_user(is_user=True)
         if self.is_installed and self._block() in _read(self.path):
             return False
-        self.remove()
+        self._take_out()
         path, script = self.path, _read(self.path)
         shebang = _SHELL.match(script)
         if path.exists() and self._is_husky:
@@ -48,6 +51,8 @@ class Hook:
         else:
             script, start = _OUR_SHEBANG, len(_OUR_SHEBANG)
             if path.exists() or path.is_symlink():
+                self._alias.parent.mkdir(exist_ok=True)
+                self._alias.symlink_to(Path("..", path.parent.name, self._set_aside.name))
                 path.rename(self._set_aside)
                 script += self._call_of_earlier_hook()
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -56,7 +61,10 @@ class Hook:
         return True
 
     def remove(self) -> bool:
-        """False if it was not there."""
+        """False if it was not there, or if another clone shares it."""
+        return not self._count_user(is_user=False) and self._take_out()
+
+    def _take_out(self) -> bool:
         script, blocks = _BLOCK.subn(b"", _read(self.path))
         if not blocks:
             return False
@@ -64,13 +72,34 @@ class Hook:
             self.path.unlink()
         elif script == _OUR_SHEBANG + self._call_of_earlier_hook():
             self._set_aside.replace(self.path)
+            self._alias.unlink(missing_ok=True)
+            with suppress(OSError):
+                self._alias.parent.rmdir()
         else:
             self.path.write_bytes(script)
         return True
 
+    def _count_user(self, *, is_user: bool) -> int:
+        """Keeps count of the clones that use a hook folder outside their own."""
+        repo, listing = self._repo, self.path.with_name(f"{self.name}.ork-users")
+        if self.path.is_relative_to(repo.root) or self.path.is_relative_to(repo.common_dir):
+            return 0
+        users = set(_read(listing).splitlines()) - {bytes(repo.common_dir)}
+        users |= {bytes(repo.common_dir)} if is_user else set()
+        listing.unlink(missing_ok=True)
+        if users:
+            listing.parent.mkdir(parents=True, exist_ok=True)
+            listing.write_bytes(b"\n".join(sorted(users)))
+        return len(users)
+
     @property
     def _set_aside(self) -> Path:
         return self.path.with_name(f"{self.name}{_SET_ASIDE}")
+
+    @property
+    def _alias(self) -> Path:
+        """A link to the earlier hook with its old name and depth, which it may rely on."""
+        return self.path.parent.with_name(f"{self.path.parent.name}{_SET_ASIDE}") / self.name
 
     def _block(self) -> bytes:
         body = shipped(f"hooks/git/{self.name}").read_text().partition("\n")[2]
@@ -82,7 +111,7 @@ class Hook:
         ).encode()
 
     def _call_of_earlier_hook(self) -> bytes:
-        earlier = f'"$(dirname "$0")/{self._set_aside.name}"'
+        earlier = f'"$(dirname "$0"){_SET_ASIDE}/{self.name}"'
         return f'if [ -x {earlier} ]; then exec {earlier} "$@"; fi\n'.encode()
 
 

@@ -78,11 +78,12 @@ def moved_tags(ledger: Ledger, tags: Mapping[str, str]) -> list[str]:
     ]
 
 
+def moved_tag(ref: str, where: str, fix: str) -> Finding:
+    return Finding("tag", f"the tag {ref.removeprefix('refs/tags/')} was moved {where}", fix)
+
+
 def tag_faults(ledger: Ledger, tags: Mapping[str, str], where: str, fix: str) -> list[Finding]:
-    findings = [
-        Finding("tag", f"the tag {ref.removeprefix('refs/tags/')} was moved {where}", fix)
-        for ref in moved_tags(ledger, tags)
-    ]
+    findings = [moved_tag(ref, where, fix) for ref in moved_tags(ledger, tags)]
     claims = {
         ref.removeprefix("refs/tags/"): claim_of(ledger, target) for ref, target in tags.items()
     }
@@ -90,6 +91,9 @@ def tag_faults(ledger: Ledger, tags: Mapping[str, str], where: str, fix: str) ->
         message = (
             f"the ledger lacks the records of {count(len(orphans), 'tag')}: {some(orphans, 3)}"
         )
-        fix = "whoever made them runs `git ork sync`; then run `git ork verify --fetch`"
+        fix = (
+            f"their tagger, whom `git show {orphans[0]}` names, runs `git ork sync`; then run "
+            "`git ork verify --fetch`. If they were pushed by mistake, delete them everywhere"
+        )
         findings.append(Finding("ledger", message, fix))
     return findings

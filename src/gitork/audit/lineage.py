@@ -1,28 +1,35 @@
 """Whether each pin follows from the one before it: on a base branch, or in HEAD's own history."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from gitork.audit.findings import Finding
-from gitork.audit.pin_history import Pins, pin_changes
 from gitork.audit.pins import steps_since, vanished
 from gitork.errors import FileError, OrkError
-from gitork.ledger.records import Record
-from gitork.repo.git import Repo, as_text
+from gitork.ledger.records import Record, Verdict
+from gitork.repo.git import Repo, as_text, pathspec
 from gitork.repo.objects import Tree
 from gitork.repo.refs import resolve
+from gitork.skills.content import content_in
 from gitork.skills.discovery import skills_in
-from gitork.skills.layout import PIN, Skill
+from gitork.skills.layout import ENTRY, EVALS, PIN, Skill
+from gitork.skills.lock import Lock
 from gitork.skills.pin import Pin, read_pin
+from gitork.skills.pin_history import Pins, pin_changes
 from gitork.skills.standing import Branch
 from gitork.text import shell_word
+
+LET_IN = "a reviewer lets it in, and CI then passes --allow-waivers"
 
 
 @dataclass
 class Lineage:
     findings: list[Finding] = field(default_factory=list)
     steps: list[Record] = field(default_factory=list)  # what this branch adds to the base
+    waivers: list[Record] = field(default_factory=list)
+    displaced: list[Finding] = field(default_factory=list)
 
 
 def pins_in(repo: Repo, tree: Tree) -> Pins:
@@ -57,7 +64,49 @@ def since_base(branch: Branch, pins: Pins, base: str) -> Lineage:
             if (since := steps_since(ledger, now.record, then)) is None:
                 lineage.findings.append(_astray(pins[name][0], now, based[name], base, commit[:12]))
             lineage.steps += since or []
+    lineage.waivers = [step for step in lineage.steps if _is_waiver(branch, step, lineage, commit)]
+    lineage.displaced = _displaced(branch.tree, pins, forked)
     return lineage
+
+
+def _is_waiver(branch: Branch, record: Record, lineage: Lineage, base: str) -> bool:
+    """Judged by what the record did, whatever it says of itself."""
+    earlier = list(branch.ledger.chain(record.replaces))
+    if isinstance(record, Verdict) or not any(each.seal for each in earlier):
+        return False
+    if record.kind == "rollback":
+        here = (each.content for each in earlier if each in lineage.steps)
+        return record.content not in chain(here, _contents_of(branch, record, earlier, base))
+    # Between a retirement and a new seal, the skill was nobody's to police.
+    return record.kind == "seal" or earlier[0].seal is not None
+
+
+def _contents_of(branch: Branch, record: Record, earlier: list[Record], base: str) -> Iterator[str]:
+    """What the base's history has had in effect: each champion, and the skill before its seal."""
+    repo = branch.repo
+    for change in pin_changes(repo, base):
+        if pin := _pin(change.after, record.skill):
+            yield pin.content
+    for path in {each.path for each in earlier}:
+        skill = Skill(record.skill, path)
+        for commit in repo.text("rev-list", "--first-parent", base, "--", pathspec(path)).split():
+            if not (tree := repo.objects.tree(commit)).entry(skill.file(PIN)):
+                yield content_in(tree, skill, Lock()).id
+
+
+def _displaced(tree: Tree, pins: Pins, before: Pins) -> list[Finding]:
+    """Agents find a skill by its folder, so moving a sealed one aside takes the gate off it."""
+    return [
+        Finding(
+            "waiver",
+            f"{was.shown_path}: the sealed skill {name} moved away, and another took its place",
+            LET_IN,
+            name,
+            was.file(ENTRY),
+        )
+        for name, (was, _) in before.items()
+        if name in pins and pins[name][0].path != was.path and tree.entry(was.file(ENTRY))
+    ]
 
 
 def in_own_history(branch: Branch, pins: Pins) -> list[Finding]:
@@ -97,12 +146,15 @@ def _is_damaged(tree: Tree, skill: Skill) -> bool:
 
 def _astray(skill: Skill, now: Pin, earlier: tuple[Skill, Pin], label: str, commit: str) -> Finding:
     path, (place, then) = skill.file(PIN), earlier
-    source = f"{commit}:{place.file(PIN)}"
+    take = f"git show {shell_word(f'{commit}:{place.file(PIN)}')} > {shell_word(path)}"
+    if place.path == skill.path and now.seal != then.seal:
+        take = f"git restore --source={commit} -- {shell_word(skill.file(EVALS))}"
     return Finding(
         "lineage",
-        f"{path}: pins v{now.version}, which does not follow from v{then.version} in {label}",
-        f"take that pin with `git show {shell_word(source)} > {shell_word(path)}` and commit; then "
-        f"`git ork promote {shell_word(skill.name)}`, or `git ork rollback` to go back",
+        f"{path}: pins v{now.version} (record {now.record[:12]}), which does not follow from "
+        f"v{then.version} (record {then.record[:12]}) in {label}",
+        f"take that pin with `{take}` and commit; then `git ork promote {shell_word(skill.name)}`, "
+        "or `git ork rollback` to go back",
         skill.name,
         path,
     )

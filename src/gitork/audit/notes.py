@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 
-from gitork.audit.pin_history import PinChange, pin_changes
 from gitork.ledger.messages import note
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import Record
 from gitork.ledger.write import LedgerDraft
 from gitork.repo.refs import resolve_all
+from gitork.skills.pin_history import PinChange, pin_changes
 
 
 class NoteMender:
@@ -29,9 +29,12 @@ class NoteMender:
         examined = []
         with suppress(FileNotFoundError):
             examined = list(filter(None, resolve_all(self._repo, self._memo.read_text().split())))
-        attached = 0
+        attached, cut = 0, self._repo.shallow_commits()  # there, every pin looks new
+        self._is_complete = not cut
         for change in pin_changes(self._repo, "--no-merges", *self._tips, "--not", *examined):
-            if not draft.has_note(change.commit) and (records := self._records(change)):
+            if change.commit in cut or draft.has_note(change.commit):
+                continue
+            if records := self._records(change):
                 draft.add_note(change.commit, "\n".join(map(note, records)))
                 attached += 1
         return attached

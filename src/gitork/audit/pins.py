@@ -1,14 +1,15 @@
 """Whether pins are the ones that the ledger vouches for."""
 
+import posixpath
 from collections import defaultdict
 
 from gitork.audit.findings import Finding
-from gitork.audit.pin_history import PIN_PATHSPEC
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import Record
 from gitork.repo.git import Repo
 from gitork.skills.layout import EVALS, PIN, Skill
 from gitork.skills.pin import Pin
+from gitork.skills.pin_history import PIN_PATHSPEC
 from gitork.text import shell_word
 
 
@@ -16,7 +17,10 @@ def unvouched(ledger: Ledger, skill: Skill, pin: Pin) -> list[Finding]:
     path = skill.file(PIN)
     if pin.record not in ledger:
         message = f"{path}: the ledger has no record {pin.record[:12]}"
-        fix = "whoever made it runs `git ork sync`; then fetch it with `git ork verify --fetch`"
+        fix = (
+            "whoever made it runs `git ork sync`; then fetch it with `git ork verify --fetch`. "
+            "From a fork, take it with `git ork sync --no-push URL`"
+        )
         return [Finding("pin", message, fix, skill.name, path)]
     record = ledger[pin.record]
     if pin.is_vouched_by(record):
@@ -53,7 +57,8 @@ def vanished(
             return [], steps
     restore = f"git restore --source={last_seen_in} -SW -- {shell_word(skill.file(EVALS))}"
     message = f"{skill.file(PIN)}: deleted, which removes the gate from {pin.name}"
-    fix = f"put it back with `{restore}`; to stop gating, use `git ork retire`"
+    retire = f"git ork retire {shell_word(pin.name)} -m REASON"
+    fix = f"put it back with `{restore}`. To stop gating it, run `{retire}` while HEAD has the pin"
     return [Finding("seal", message, fix, pin.name, skill.file(PIN))], []
 
 
@@ -74,8 +79,9 @@ def pin_conflicts(repo: Repo) -> list[Finding]:
         Finding(
             "pin",
             f"{path}: both branches made a version, and only one can be the champion",
-            f"take the pin of the branch that you will merge into, as with `git checkout main -- "
-            f"{shell_word(path)}`; finish the merge; then promote the merged skill",
+            f"take the pin and seal of the branch that you will merge into, as with `git checkout "
+            f"main -- {shell_word(posixpath.dirname(path))}`; finish the merge; then redo your "
+            "promotion or seal on top of it",
             path=path,
         )
         for path in dict.fromkeys(line.partition("\t")[2] for line in lines)

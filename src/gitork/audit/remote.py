@@ -8,7 +8,7 @@ from gitork.formats import digest
 from gitork.ledger.read import GUARD_REF, LEDGER_REF, Ledger
 from gitork.repo.git import Repo
 from gitork.repo.refs import is_ancestor, resolve
-from gitork.repo.remotes import fetch_objects, list_remote, remote_names
+from gitork.repo.remotes import fetch_objects, list_remote, url_of
 from gitork.skills.versions import KEPT_VERSIONS, TAGS
 
 
@@ -26,9 +26,8 @@ class Remote:
 
 
 def synced_ref(repo: Repo, remote: str) -> str:
-    return (
-        f"refs/ork/local/synced/{remote if remote in remote_names(repo) else digest(remote)[-16:]}"
-    )
+    """By URL, because a name can be given to another repository."""
+    return f"refs/ork/local/synced/{digest(url_of(repo, remote))[-16:]}"
 
 
 def read_remote(repo: Repo, name: str) -> Remote:

@@ -84,12 +84,15 @@ def undo(repo: Repo) -> list[Step]:
         if hook.remove()
     ]
     repo.attempt("config", "--local", "--unset", ENABLING_KEY)
-    for key, value in _added(repo):
-        if (
-            repo.attempt("config", "--local", "--fixed-value", "--unset", key, value).returncode
-            == 0
-        ):
-            steps.append(Step(f"{key} = {value}", True))
+    for added_key, value in _added(repo):
+        keys = [added_key]
+        if added_key.startswith("remote."):  # it may have been renamed since
+            keys = [f"remote.{name}.fetch" for name in remote_names(repo)]
+        for key in keys:
+            if not repo.attempt(
+                "config", "--local", "--fixed-value", "--unset", key, value
+            ).returncode:
+                steps.append(Step(f"{key} = {value}", True))
     _memo(repo).unlink(missing_ok=True)
     return steps
 

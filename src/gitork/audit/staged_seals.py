@@ -13,6 +13,7 @@ from gitork.repo.objects import Entry, Tree
 from gitork.skills.discovery import skills_in
 from gitork.skills.layout import PIN, Skill
 from gitork.skills.pin import Pin, read_pin
+from gitork.skills.pin_history import PIN_PATHSPEC
 
 
 def faults_brought(repo: Repo, folders: set[str], parents: list[str]) -> list[Finding]:
@@ -23,7 +24,10 @@ def faults_brought(repo: Repo, folders: set[str], parents: list[str]) -> list[Fi
     findings = [finding for key, finding in staged.faults.items() if key not in inherited]
     ledger = Ledger(repo, fetched_tips(repo))
     for skill, pin in staged.pins.items():
-        if not any(pin in state.pins.values() for state in before):
+        if any(pin in state.pins.values() for state in before):
+            continue
+        # A squash brings another branch's pin, whose record this clone need not have. CI does.
+        if pin.record in ledger or not _is_on_another_branch(repo, staged.tree, skill):
             findings += unvouched(ledger, skill, pin)
     copies = repeated_names(staged.sealed)
     findings += [
@@ -41,9 +45,17 @@ def faults_brought(repo: Repo, folders: set[str], parents: list[str]) -> list[Fi
     return findings
 
 
+def _is_on_another_branch(repo: Repo, tree: Tree, skill: Skill) -> bool:
+    entry = tree.entry(skill.file(PIN))
+    others = ("--all", "--ignore-missing", "FETCH_HEAD", "--not", "HEAD", "--", PIN_PATHSPEC)
+    return bool(
+        entry and repo.text("log", "-1", "--format=%H", f"--find-object={entry.id}", *others)
+    )
+
+
 class _State:
     def __init__(self, repo: Repo, tree: Tree, folders: set[str]) -> None:
-        self._tree = tree
+        self.tree = tree
         skills = skills_in(repo, tree)
         self.sealed = [skill for skill in skills if tree.entry(skill.file(PIN))]
         self._touched = [skill for skill in skills if skill.path in folders]
@@ -53,7 +65,7 @@ class _State:
         pins = {}
         for skill in self._touched:
             with suppress(FileError):
-                if pin := read_pin(self._tree, skill):
+                if pin := read_pin(self.tree, skill):
                     pins[skill] = pin
         return pins
 
@@ -64,8 +76,8 @@ class _State:
             (
                 skill.name,
                 fault.path.removeprefix(skill.path),
-                self._tree.entry(fault.path),
+                self.tree.entry(fault.path),
             ): Finding.of("seal", fault, skill.name)
             for skill in self._touched
-            for fault in seal_faults(self._tree, skill)
+            for fault in seal_faults(self.tree, skill)
         }

@@ -2,12 +2,11 @@
 
 import random
 import time
-from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from gitork.audit.findings import Finding
-from gitork.audit.integrity import moved_tags, tag_faults
+from gitork.audit.integrity import moved_tag, moved_tags
 from gitork.audit.notes import NoteMender
 from gitork.audit.remote import Remote, read_remote
 from gitork.audit.tags import TagPlanner
@@ -17,12 +16,15 @@ from gitork.ledger.write import LedgerDraft
 from gitork.repo.commits import Author
 from gitork.repo.git import GitError, Repo
 from gitork.repo.refs import LostRace, Move, list_refs, move_refs, resolve
-from gitork.repo.remotes import default_remote, push
+from gitork.repo.remotes import default_remote, main_remote, push, push_large_files, push_target
 from gitork.skills.journal import sole_writer
 from gitork.skills.versions import KEPT_VERSIONS, TAGS
 from gitork.tally import Tally
+from gitork.text import some
 
 _MOST_RACES = 30
+_LEDGER_REFS = (LEDGER_REF, GUARD_REF)
+_MENDED = "refs/ork/local/mended"
 
 
 class UnsoundRemote(OrkError):
@@ -51,21 +53,28 @@ class _Joined:
     wanted: dict[str, str]  # the refs as they should be everywhere
 
 
-def sync(
-    repo: Repo, name: str | None = None, *, mend: bool = False, leave: Collection[str] = ()
-) -> Synced:
-    """Without a remote it still mends this clone. Refs in `leave` are another push's to send."""
+@dataclass(frozen=True)
+class Sending:
+    mend: bool = False
+    skip_hooks: bool = False
+    leave: frozenset[str] = frozenset()  # refs that another push is about to send
+
+
+def sync(repo: Repo, name: str | None, sending: Sending | None) -> Synced:
+    """Without a remote it still mends this clone, and without `sending` it only receives."""
     synced = Synced(name or default_remote(repo))
     if not synced.remote:
         _join(repo, None, synced)
         return synced
-    remote, stalls = read_remote(repo, synced.remote), 0
+    remote = read_remote(repo, push_target(repo, synced.remote) if sending else synced.remote)
+    stalls = 0
     for race in range(_MOST_RACES):
-        if not mend:
+        if not (sending and sending.mend):
             _require_sound(remote)
         joined = _join(repo, remote, synced)
         try:
-            _send(repo, remote, joined, synced, mend, leave)
+            if sending:
+                _send(repo, remote, joined, synced, sending)
         except GitError:
             time.sleep(random.uniform(0, 0.1 * min(race + 1, 10)))
             before, remote = remote, read_remote(repo, remote.name)
@@ -91,14 +100,14 @@ def _require_sound(remote: Remote) -> None:
 
 def _join(repo: Repo, remote: Remote | None, synced: Synced, *, repair: bool = True) -> _Joined:
     author, tips = Author(repo), remote.sound_tips if remote else []
+    is_main = main_remote(repo) in (synced.remote, None)
     with sole_writer(repo) as completed:
         synced.remarks += completed
         for _ in range(_MOST_RACES):
             ledger, had = Ledger(repo, tips), len(Ledger(repo).listings)
             draft = LedgerDraft(ledger, author)
-            tags = TagPlanner(
-                ledger, remote.refs if remote else {}, author if repair else None
-            ).plan()
+            theirs = remote.refs if remote else {}
+            tags = TagPlanner(ledger, theirs, author if repair else None, defer=is_main).plan()
             notes = NoteMender(ledger) if repair else None
             attached = notes.attach(draft) if notes else 0
             with suppress(LostRace):
@@ -112,7 +121,7 @@ def _join(repo: Repo, remote: Remote | None, synced: Synced, *, repair: bool = T
     synced.received += synced.records - had
     synced.notes_attached += attached
     synced.remarks += tags.remarks
-    ledger_refs = dict.fromkeys((LEDGER_REF, GUARD_REF), draft.tip) if draft.tip else {}
+    ledger_refs = dict.fromkeys(_LEDGER_REFS, draft.tip) if draft.tip else {}
     return _Joined(ledger, tags.wanted | ledger_refs)
 
 
@@ -127,32 +136,35 @@ def _move_to(repo: Repo, ref: str, target: str) -> Move:
     return Move(ref, target, old) if old else Move(ref, target)
 
 
-def _send(
-    repo: Repo, remote: Remote, joined: _Joined, synced: Synced, mend: bool, leave: Collection[str]
-) -> None:
+def _send(repo: Repo, remote: Remote, joined: _Joined, synced: Synced, sending: Sending) -> None:
     due = {
         ref: target
         for ref, target in joined.wanted.items()
-        if remote.refs.get(ref) != target and ref not in leave
+        if remote.refs.get(ref) != target and ref not in sending.leave
     }
-    # Versions never change, so a remote's that differs was tampered with.
-    wrong = {ref for ref in due if ref in remote.refs and ref not in (LEDGER_REF, GUARD_REF)}
-    if mend and (forced := wrong | ({LEDGER_REF, GUARD_REF} if remote.altered else set())):
+    options = ["--no-verify"] * sending.skip_hooks
+    # Versions never change, so these were tampered with, or a fork gave the number to another.
+    disputed = {ref for ref in due if ref in remote.refs and ref not in _LEDGER_REFS}
+    moved = moved_tags(joined.ledger, {ref: remote.refs[ref] for ref in disputed})
+    if sending.mend:
         if not joined.ledger.tips:
             _require_sound(remote)
-        _overwrite(repo, remote, {ref: due[ref] for ref in forced if ref in due})
-        synced.remarks.append(f"Mended {', '.join(sorted(forced))}.")
-    elif moved_tags(joined.ledger, tags := remote.under(TAGS)):
-        synced.findings = tag_faults(
-            joined.ledger, tags, "on the remote", "run `git ork sync --mend`"
-        )
-    if due.keys() - wrong:
+        forced = [*moved, *(disputed & remote.under(KEPT_VERSIONS).keys())]
+        forced += _LEDGER_REFS if remote.altered else ()
+        _overwrite(repo, remote, {ref: due[ref] for ref in forced if ref in due}, synced, options)
+    else:
+        synced.findings = [
+            moved_tag(ref, "on the remote", "run `git ork sync --mend`") for ref in moved
+        ]
+    if due.keys() - disputed:
         # Patterns keep the command line short however many versions there are.
         held_back = list_refs(repo, TAGS, KEPT_VERSIONS).keys() - joined.wanted.keys()
-        held_back |= wrong | (joined.wanted.keys() & leave)
+        held_back |= disputed | (joined.wanted.keys() & sending.leave)
         refspecs = [f"{prefix}/*:{prefix}/*" for prefix in (TAGS, KEPT_VERSIONS)]
-        refspecs += [f"{ref}:{ref}" for ref in (LEDGER_REF, GUARD_REF) if ref not in leave]
-        push(repo, remote.name, [*refspecs, *(f"^{ref}" for ref in sorted(held_back))])
+        refspecs += [f"{ref}:{ref}" for ref in _LEDGER_REFS if ref not in sending.leave]
+        if sending.skip_hooks:
+            push_large_files(repo, remote.name, [due[ref] for ref in due if KEPT_VERSIONS in ref])
+        push(repo, remote.name, [*refspecs, *(f"^{ref}" for ref in sorted(held_back))], *options)
     if tip := due.get(LEDGER_REF):
         theirs = Ledger.at(repo, remote.sound_tips[:1])
         synced.sent = len(joined.ledger.listings.keys() - theirs.listings.keys())
@@ -160,11 +172,16 @@ def _send(
             move_refs(repo, [_move_to(repo, remote.synced_ref, tip)], "sync")
 
 
-def _overwrite(repo: Repo, remote: Remote, targets: dict[str, str]) -> None:
-    """What it overwrites is kept under refs/ork/local/mended."""
+def _overwrite(
+    repo: Repo, remote: Remote, targets: dict[str, str], synced: Synced, options: list[str]
+) -> None:
+    if not targets:
+        return
     evidence = {remote.refs[ref] for ref in targets if ref in remote.refs}
     with sole_writer(repo):
-        moves = [_move_to(repo, f"refs/ork/local/mended/{old[:12]}", old) for old in evidence]
-        move_refs(repo, moves, "mend")
+        move_refs(repo, [_move_to(repo, f"{_MENDED}/{old[:12]}", old) for old in evidence], "mend")
     leases = [f"--force-with-lease={ref}:{remote.refs.get(ref, '')}" for ref in targets]
-    push(repo, remote.name, [f"{target}:{ref}" for ref, target in targets.items()], *leases)
+    push(
+        repo, remote.name, [f"{target}:{ref}" for ref, target in targets.items()], *leases, *options
+    )
+    synced.remarks.append(f"Mended {some(sorted(targets))}. What was there is under {_MENDED}/.")

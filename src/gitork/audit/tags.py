@@ -21,8 +21,11 @@ class TagPlan:
 class TagPlanner:
     """Of versions that share a number, the one that reached the remote first keeps the tag."""
 
-    def __init__(self, ledger: Ledger, remote: dict[str, str], author: Author | None) -> None:
-        """Without an author, no tag is made: existing ones are only copied."""
+    def __init__(
+        self, ledger: Ledger, remote: dict[str, str], author: Author | None, *, defer: bool
+    ) -> None:
+        """Without an author no tag is made, and unless it defers, its own tags stay as they are."""
+        self._defer = defer
         self._ledger = ledger
         self._remote = remote
         self._local = list_refs(ledger.repo, TAGS, KEPT_VERSIONS)
@@ -35,21 +38,20 @@ class TagPlanner:
             owner = self._owner(plain, records)
             for record in records:
                 self._place(record, plain, is_owner=record.id == owner)
-            if owner and owner not in self._ledger and plain in self._remote:
+            if self._defer and owner and owner not in self._ledger and plain in self._remote:
                 self._want(plain, self._remote[plain])
         return self._plan
 
     def _owner(self, plain: str, records: list[Record]) -> str | None:
         """It may be a record that only another clone has, if its tag was pushed by hand."""
         ids = [record.id for record in records]
-        claim = self._claim(self._remote.get(plain))
-        if claim and (claim.id in ids or claim.id not in self._ledger):
-            return claim.id
-        ids = [record.id for record in records if _yielded(record) not in self._remote]
-        claim = self._claim(self._local.get(plain))
-        if claim and (claim.id in ids or claim.id not in self._ledger):
-            return claim.id
-        return next(iter(ids), None)
+        unyielded = [record.id for record in records if _yielded(record) not in self._remote]
+        theirs, ours = (self._claim(place.get(plain)) for place in (self._remote, self._local))
+        claims = [(theirs, ids), (ours, unyielded)] if self._defer else [(ours, ids), (theirs, ids)]
+        for claim, candidates in claims:
+            if claim and (claim.id in candidates or claim.id not in self._ledger):
+                return claim.id
+        return next(iter(unyielded), None)
 
     def _place(self, record: Record, plain: str, *, is_owner: bool) -> None:
         ref = plain if is_owner else _yielded(record)

@@ -1,8 +1,8 @@
 """The full check of HEAD, for CI. It calls no model and trusts no cache."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from gitork.audit.evidence import flaw_in, is_waiver
+from gitork.audit.evidence import flaw_in
 from gitork.audit.findings import Finding
 from gitork.audit.integrity import (
     REPLACEMENTS,
@@ -11,14 +11,14 @@ from gitork.audit.integrity import (
     rewound_here,
     tag_faults,
 )
-from gitork.audit.lineage import in_own_history, pins_in, since_base
+from gitork.audit.lineage import LET_IN, in_own_history, pins_in, since_base
 from gitork.audit.pins import pin_conflicts, repeated_names, unvouched
 from gitork.audit.remote import read_remote
 from gitork.audit.sync import pull
 from gitork.errors import OrkError
 from gitork.gate.seal import seal_faults
 from gitork.ledger.messages import headline
-from gitork.ledger.read import DamagedRecord, Ledger
+from gitork.ledger.read import DamagedRecord, Ledger, fetched_tips
 from gitork.ledger.records import Record
 from gitork.ledger.signatures import unsigned
 from gitork.repo.git import Repo
@@ -41,6 +41,7 @@ class Report:
     findings: list[Finding] = field(default_factory=list)
     steps: list[Record] = field(default_factory=list)  # since the base, newest first for each skill
     waivers: list[Record] = field(default_factory=list)
+    displaced: list[Finding] = field(default_factory=list)  # waivers that no record stands for
     checked: list[Skill] = field(default_factory=list)
 
     @property
@@ -59,7 +60,7 @@ def verify(
     repo: Repo, base: str | None = None, *, allow_waivers: bool = False, fetch: bool = False
 ) -> Report:
     from_remote = _fetch(repo, base) if fetch else []
-    branch = Branch.read(repo)
+    branch = replace(Branch.read(repo), ledger=Ledger(repo, fetched_tips(repo)))
     skills = skills_in(repo, branch.tree)
     report = Report(skills, [skill for skill in skills if branch.tree.entry(skill.file(PIN))])
     for skill in skills:
@@ -72,7 +73,7 @@ def verify(
         if error.message not in {finding.message for finding in report.findings}:
             report.findings.append(Finding.of("ledger", error))
     if not allow_waivers:
-        report.findings += map(_unapproved, report.waivers)
+        report.findings += [*map(_unapproved, report.waivers), *report.displaced]
     report.findings = list(dict.fromkeys(report.findings))
     return report
 
@@ -97,7 +98,8 @@ def _check_against_ledger(
     repo, ledger, pins = branch.repo, branch.ledger, pins_in(branch.repo, branch.tree)
     report.findings += altered_records(ledger) + rewound_here(ledger)
     report.findings += replaced_objects(ledger, list_refs(repo, REPLACEMENTS))
-    if pins and not ledger.tips:
+    # A shallow clone cannot see that a pin was deleted.
+    if not ledger.tips and (pins or (report.skills and not fetched and repo.shallow_commits())):
         report.findings.append(_no_ledger(fetched))
         return
     report.findings += tag_faults(ledger, list_refs(repo, TAGS), "here", "run `git ork sync`")
@@ -114,7 +116,7 @@ def _check_against_ledger(
         lineage = since_base(branch, pins, base)
         report.findings += lineage.findings
         report.steps = lineage.steps
-        report.waivers = [record for record in lineage.steps if is_waiver(ledger, record)]
+        report.waivers, report.displaced = lineage.waivers, lineage.displaced
     else:
         report.findings += in_own_history(branch, pins)
     behind = filter(None, (ledger.get(record.minted_by) for record in pinned.values()))
@@ -149,15 +151,14 @@ def _no_ledger(fetched: bool) -> Finding:
     if fetched:
         fix = "in a clone that has it, run `git ork sync`"
         return Finding("ledger", "skills are sealed, but the remote has no ledger for them", fix)
-    return Finding("ledger", "skills are sealed, but this clone has no ledger", "pass --fetch")
+    return Finding("ledger", "this clone has no ledger to check the skills against", "pass --fetch")
 
 
 def _unapproved(record: Record) -> Finding:
     why = f": {one_line(record.reason)}" if record.reason else ""
     message = f"{record.skill} was {headline(record.model_copy(update={'waiver': True}))}{why}"
-    fix = "a reviewer lets it in, and CI then passes --allow-waivers"
     return Finding(
-        "waiver", message, fix, record.skill, Skill(record.skill, record.path).file(ENTRY)
+        "waiver", message, LET_IN, record.skill, Skill(record.skill, record.path).file(ENTRY)
     )
 
 

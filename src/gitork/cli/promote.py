@@ -53,7 +53,9 @@ def _shard(ctx: click.Context, param: click.Parameter, value: str | None) -> Sha
 @click.option("--shard", metavar="I/N", callback=_shard, help="With --all: only this share.")
 @click.option("--from", "source", metavar="REV|PATH", help="Take the challenger from here.")
 @click.option("--runner", metavar="SPEC", help="claude[:MODEL], openai:MODEL or command:CMDLINE.")
-@click.option("--judge", metavar="SPEC", help="What grades the outputs.  [default: the runner]")
+@click.option(
+    "--judge", metavar="SPEC", help="Grades outputs.  [default: the runner; for a command, claude]"
+)
 @click.option("-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Calls in flight.")
 @click.option("--max-calls", type=click.IntRange(min=0), metavar="N", help="Stop after N calls.")
 @click.option(

@@ -1,14 +1,13 @@
 """`list`, `log` and `show`."""
 
 from dataclasses import asdict
-from itertools import islice
 
 import click
 
 from gitork.cli.common import json_option, print_json
 from gitork.cli.fetching import with_records
 from gitork.ledger.read import Ledger
-from gitork.skills.history import find_record, known_skill, summaries
+from gitork.skills.history import find_record, newest_records, summaries
 from gitork.views.records import show_log, show_record, show_skills
 
 
@@ -26,8 +25,7 @@ def list_command(as_json: bool = False) -> None:
 @json_option
 def log_command(skill: str | None, max_count: int | None, as_json: bool) -> None:
     """List the ledger's records, or SKILL's, newest first. `git log notes/ork` shows the same."""
-    ledger = with_records(Ledger)
-    records = islice(ledger.records(known_skill(ledger, skill).name if skill else None), max_count)
+    records = with_records(lambda repo: newest_records(Ledger(repo), skill, max_count))
     print_json([record.as_json() for record in records]) if as_json else show_log(records)
 
 
@@ -37,5 +35,5 @@ def log_command(skill: str | None, max_count: int | None, as_json: bool) -> None
 @json_option
 def show_command(what: str | None, version: str | None, as_json: bool) -> None:
     """Show a record: by its id, the one that made SKILL's VERSION, or else the newest."""
-    record = find_record(with_records(Ledger), what, version)
+    record = with_records(lambda repo: find_record(Ledger(repo), what, version))
     print_json(record.as_json()) if as_json else show_record(record, with_origin=True)

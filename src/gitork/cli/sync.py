@@ -1,38 +1,42 @@
-"""`sync`."""
+"""`sync`. The pre-push hook runs it, so it imports what is slow only when it must."""
 
 import sys
 from dataclasses import asdict
 
 import click
 
+from gitork.audit.pre_push import refs_being_pushed, should_sync
 from gitork.cli.common import json_option, open_repo, print_json, tell
 from gitork.errors import OrkError
-from gitork.repo.git import Repo, as_text
-from gitork.repo.refs import list_refs
-from gitork.skills.layout import JOURNAL
+from gitork.repo.git import Repo
 from gitork.text import count
 from gitork.views.findings import finding_lines
 
 
 @click.command("sync")
 @click.argument("remote", required=False)
-@click.option(
-    "--mend", is_flag=True, help="Restore a ledger or tags that were tampered with there."
-)
+@click.option("--no-push", is_flag=True, help="Only receive, as from a fork or an upstream.")
+@click.option("--no-verify", is_flag=True, help="Skip your own pre-push hook.")
+@click.option("--mend", is_flag=True, help="Restore a ledger or tags that were tampered with.")
 @click.option("--pre-push", is_flag=True, hidden=True)
 @json_option
-def sync_command(remote: str | None, mend: bool, pre_push: bool, as_json: bool) -> None:
+def sync_command(
+    remote: str | None, no_push: bool, no_verify: bool, mend: bool, pre_push: bool, as_json: bool
+) -> None:
     """Exchange records, versions and tags with REMOTE. Branches are left to `git push`.
 
     It also rebuilds pruned tags, and moves notes to the commits that a squash or rebase made.
     """
-    pushed = _refs_being_pushed() if pre_push else set()
-    if pre_push and not (pushed and _has_anything_to_send(Repo())):
+    if no_push and mend:
+        raise click.UsageError("--mend has to push")
+    pushed = refs_being_pushed(sys.stdin.buffer.read()) if pre_push else set()
+    if pre_push and not should_sync(Repo(), remote or ""):
         return
-    from gitork.audit.sync import sync
+    from gitork.audit.sync import Sending, sync
 
+    sending = None if no_push else Sending(mend, no_verify or pre_push, frozenset(pushed))
     try:
-        synced = sync(open_repo(), remote, mend=mend, leave=pushed)
+        synced = sync(open_repo(), remote, sending)
     except OrkError as error:
         if pre_push:
             error.message += " (`git push --no-verify` sends the branch without its records)"
@@ -49,15 +53,3 @@ def sync_command(remote: str | None, mend: bool, pre_push: bool, as_json: bool) 
         where = "Synced" if synced.remote else "There is no remote, so only this clone was mended"
         click.echo(f"{'gitork: ' * pre_push}{where}: {synced.tally}")
     sys.exit(1 if synced.findings else 0)
-
-
-def _refs_being_pushed() -> set[str]:
-    """Those that git lists for its pre-push hook, deletions aside."""
-    lines = (line.split() for line in as_text(sys.stdin.buffer.read()).splitlines())
-    return {words[-2] for words in lines if len(words) >= 4 and words[0] != "(delete)"}
-
-
-def _has_anything_to_send(repo: Repo) -> bool:
-    return (repo.state_dir / JOURNAL).exists() or bool(
-        list_refs(repo, "refs/notes/ork", "refs/ork/ledger")
-    )

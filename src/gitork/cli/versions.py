@@ -75,7 +75,8 @@ def rollback_command(
     """
     rollback = with_records(lambda repo: plan_rollback(repo, skill, target))
     if not yes:
-        confirm(f"Roll {rollback.standing.skill.name} back to {target}?")
+        edits = ", backing up and replacing your edits" * rollback.has_edits
+        confirm(f"Roll {rollback.standing.skill.name} back to {target}{edits}?")
     report_change(roll_back(rollback, reason, commit=commit), as_json)
 
 

@@ -12,6 +12,7 @@ from gitork.gate.calls import Limits, Role
 from gitork.gate.export import context_in, export, unresolved_references
 from gitork.gate.holdout import Holdout, load_holdout
 from gitork.gate.leak import Leak, find_leak
+from gitork.gate.own_copies import with_own_copies
 from gitork.gate.seal import require_intact, working_tree
 from gitork.gate.trials import Examiner, Panel, Side
 from gitork.ledger.read import Ledger
@@ -26,6 +27,7 @@ from gitork.skills.content import masked, require_self_contained
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import HOLDOUT, Skill
 from gitork.skills.publish import content_change
+from gitork.skills.release import require_own_name
 from gitork.skills.sources import content_from
 from gitork.skills.standing import Branch, Standing
 from gitork.skills.versions import version_content
@@ -98,7 +100,7 @@ class Contest:
         final = [
             verdict
             for verdict in self._verdicts(ledger)
-            if verdict.contest == self.key and verdict.decision is not Decision.INCONCLUSIVE
+            if self._is_same_contest(verdict) and verdict.decision is not Decision.INCONCLUSIVE
         ]
         # CI must not put its signature on a verdict that it did not reach.
         distrusted = unsigned(ledger, final)
@@ -106,15 +108,21 @@ class Contest:
 
     def attempt(self, ledger: Ledger) -> int:
         """Which try this is on these cases since they last saw a win, on any branch."""
-        tried = {self.key}
+        tried = set()
         for verdict in self._verdicts(ledger):
             if verdict.holdout_hash != self.holdout.lock.hash or verdict.replay_of:
                 continue
             if verdict.decision is Decision.PROMOTED:
                 break
-            if verdict.runs_per_case:
-                tried.add(verdict.contest)
-        return len(tried)
+            if verdict.runs_per_case and not self._is_same_contest(verdict):
+                tried.add((verdict.contest, *verdict.runner.models))
+        return len(tried) + 1
+
+    def _is_same_contest(self, verdict: Verdict) -> bool:
+        uses = zip(self.panel.roles, (verdict.runner, verdict.judge), strict=False)
+        return verdict.contest == self.key and not any(
+            role.model and use and use.models and role.model not in use.models for role, use in uses
+        )
 
     def _verdicts(self, ledger: Ledger) -> list[Verdict]:
         return [each for each in ledger.records(self.skill.name) if isinstance(each, Verdict)]
@@ -123,7 +131,10 @@ class Contest:
 def prepare(
     repo: Repo, name: str, source: str | None, backends: Backends, limits: Limits
 ) -> Contest:
-    standing = Standing(Branch.read(repo), Catalog(repo).find(name))
+    catalog = Catalog(repo)
+    standing = Standing(Branch.read(repo), catalog.find(name))
+    if standing.pin:
+        require_own_name(standing, catalog)
     require_no_operation_in_progress(repo)
     identity(repo)  # a missing identity should show before the calls, not after them
     return prepare_for(standing, source, backends, limits)
@@ -155,7 +166,9 @@ def prepare_for(
     content_change(standing, challenger, seen=replaceable)
     standing.versions.commit(standing.current)
 
-    panel = open_panel(repo, backends, with_judge=holdout.needs_judge)
+    own_files = (repo.root / skill.path, champion)
+    panel = open_panel(repo, backends, with_judge=holdout.needs_judge, own_files=own_files)
+    _expect_latest_models(panel, branch.ledger, skill)
     _require_neutral(panel, standing, champion, challenger)
     context = context_in(branch.tree, skill, standing.lock)
     keys = [
@@ -178,12 +191,15 @@ def prepare_for(
         panel=panel,
         bake_off=BakeOff(Examiner(holdout, panel), old, new, limits),
         key=digest([*same_everywhere, *(role.backend.fingerprint for role in panel.roles)]),
-        leak=find_leak(holdout, old.export, new.export),
-        warnings=_warnings(old, new),
+        leak=find_leak(holdout, new.export.files, known=old.export.files),
+        warnings=_warnings(old, new) + _additions(standing, challenger),
     )
 
 
-def open_panel(repo: Repo, backends: Backends, *, with_judge: bool) -> Panel:
+def open_panel(
+    repo: Repo, backends: Backends, *, with_judge: bool, own_files: tuple[Path, Tree] | None = None
+) -> Panel:
+    """`own_files` is the skill's folder and the content that a runner may name files of."""
     settings = user_settings(repo)
 
     def chosen(given: str | None, key: str) -> tuple[str, Path] | None:
@@ -196,12 +212,26 @@ def open_panel(repo: Repo, backends: Backends, *, with_judge: bool) -> Panel:
     runner = chosen(backends.runner, "ork.runner") or default
     judge = chosen(backends.judge, "ork.judge")
     judge = judge or (default if runner[0].startswith("command:") else runner)
+    if own_files:
+        runner = (with_own_copies(*runner, *own_files), runner[1])
     running = Role("runner", open_backend(*runner))
     if not with_judge:
         return Panel(running, None)
     return Panel(
         running, Role("judge", running.backend if judge == runner else open_backend(*judge))
     )
+
+
+def _expect_latest_models(panel: Panel, ledger: Ledger, skill: Skill) -> None:
+    """Once another model has been seen behind a backend, the old one's results stop counting."""
+    for role in panel.roles:
+        uses = (
+            getattr(record, role.title)
+            for record in ledger.records(skill.name)
+            if isinstance(record, Verdict) and record.usage.calls
+        )
+        mine = (use for use in uses if use and use.fingerprint == role.backend.fingerprint)
+        role.model = next((use.models[0] for use in mine if len(use.models) == 1), None)
 
 
 def _require_neutral(panel: Panel, standing: Standing, champion: Tree, challenger: Tree) -> None:
@@ -215,6 +245,11 @@ def _require_neutral(panel: Panel, standing: Standing, champion: Tree, challenge
                     f"both sides would use the one {standing.skill.file(path)} in the command",
                     f"write '$ORK_SKILL_DIR/{path}' in the runner, which is each side's own",
                 )
+
+
+def _additions(standing: Standing, challenger: Tree) -> list[str]:
+    added = sorted(challenger.files().keys() - standing.committed.files().keys())
+    return [f"note: a win also commits these new files: {some(added)}"] if added else []
 
 
 def _warnings(*sides: Side) -> list[str]:

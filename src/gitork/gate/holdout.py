@@ -23,6 +23,7 @@ class Holdout:
     rubric: Rubric
     files: dict[str, File]  # that cases attach, by their path in the skill
     unused_keys: set[str]
+    lines: list[bytes]  # of its file
 
     @property
     def policy(self) -> Policy:
@@ -44,7 +45,8 @@ class Holdout:
 
 def load_holdout(repo: Repo, tree: Tree, skill: Skill, lock: Lock) -> Holdout:
     path = skill.file(HOLDOUT)
-    read = read_cases(_read(repo, tree, skill, [HOLDOUT])[HOLDOUT].data, path)
+    source = _read(repo, tree, skill, [HOLDOUT])[HOLDOUT].data
+    read = read_cases(source, path)
     rubric = DEFAULT_RUBRIC
     if lock.rubric_file:
         data = _read(repo, tree, skill, [lock.rubric_file])[lock.rubric_file].data
@@ -62,7 +64,7 @@ def load_holdout(repo: Repo, tree: Tree, skill: Skill, lock: Lock) -> Holdout:
     files = _read(repo, tree, skill, list({path for case in read.cases for path in case.files}))
     by_id = {case.id: case for case in read.cases}
     cases = [by_id[case_id] for case_id in reading_order(lock.digest, by_id)]
-    return Holdout(lock, cases, rubric, files, read.unused_keys)
+    return Holdout(lock, cases, rubric, files, read.unused_keys, source.split(b"\n"))
 
 
 def reading_order(seal: str, case_ids: Iterable[str]) -> list[str]:

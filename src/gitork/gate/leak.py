@@ -1,12 +1,12 @@
-"""Finding long passages of the holdout that a challenger has gained."""
+"""Finding long passages of the holdout in what a runner gets to see."""
 
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from gitork.backends.protocol import Export
+from gitork.backends.protocol import Export, File
 from gitork.gate.cases import Case
 from gitork.gate.holdout import Holdout
 
@@ -23,34 +23,50 @@ class Leak(NamedTuple):
         return f"{self.path} has gained a long passage of the holdout's case {self.case_id}."
 
 
-def find_leak(holdout: Holdout, champion: Export, challenger: Export) -> Leak | None:
-    known = set(champion.files)
-    changed = {file.path: _words(file.data) for file in challenger.files if file not in known}
-    secrets = {
-        passage: case.id
-        for case in holdout.cases
-        for text in _texts(holdout, case)
-        for passage in _passages(_words(text))
-    }
+def find_leak(holdout: Holdout, files: Iterable[File], known: Iterable[File] = ()) -> Leak | None:
+    """A passage that is in `files` and not in the `known` ones."""
+    known = set(known)
+    # As pasted from the file, short fields and neighbouring cases make one long passage.
+    texts = [
+        (case, b"\n".join(holdout.lines[case.line - 1 : case.line + 1])) for case in holdout.cases
+    ]
+    texts += [(case, text) for case in holdout.cases for text in _texts(holdout, case)]
+    secrets = {passage: case.id for case, text in texts for passage in _passages(text)}
     found = {
-        passage: Leak(secrets[passage], path)
-        for path, words in changed.items()
-        for passage in _passages(words)
+        passage: Leak(secrets[passage], file.path)
+        for file in files
+        if file not in known
+        for passage in _passages(file.data)
         if passage in secrets
     }
-    for file in champion.files if found else ():
-        for passage in _passages(_words(file.data)):
+    for file in known if found else ():
+        for passage in _passages(file.data):
             found.pop(passage, None)
     return next(iter(found.values()), None)
+
+
+def copy_of_holdout(holdout: Holdout, export: Export) -> str | None:
+    """The path of a file that has most of the holdout's lines."""
+    lines = {holdout.lines[case.line - 1].strip() for case in holdout.cases}
+    for file in export.files:
+        if 2 * len(lines.intersection(map(bytes.strip, file.data.split(b"\n")))) > len(lines):
+            return file.path
+    return None
 
 
 def _texts(holdout: Holdout, case: Case) -> Iterator[bytes]:
     values = [str(check.value) for check in case.checks]
     for text in (case.prompt, case.expected_output or "", *case.must, *values):
         yield text.encode()
-        if (escaped := json.dumps(text)[1:-1]) != text and text.isascii():
-            yield escaped.encode()  # as it reads when pasted from the holdout's file
+        if (escaped := json.dumps(text)[1:-1]) != text:
+            yield escaped.encode()
     yield from (file.data for file in holdout.task(case).files)
+
+
+def _passages(data: bytes) -> Iterator[bytes]:
+    words = _words(data)
+    for start in _WORD_START.finditer(words, 0, max(len(words) - _PASSAGE_BYTES + 1, 0)):
+        yield words[start.start() : start.start() + _PASSAGE_BYTES]
 
 
 def _words(data: bytes) -> bytes:
@@ -58,11 +74,4 @@ def _words(data: bytes) -> bytes:
     if b"\0" in data:
         return b""
     text = unicodedata.normalize("NFKC", data.decode(errors="replace")).casefold()
-    words = _WORD.findall(text)
-    return "".join(f"{word} " if word.isascii() else word for word in words).encode()
-
-
-def _passages(words: bytes) -> Iterator[bytes]:
-    last_start = len(words) - _PASSAGE_BYTES
-    for start in _WORD_START.finditer(words, 0, max(last_start + 1, 0)):
-        yield words[start.start() : start.start() + _PASSAGE_BYTES]
+    return "".join(f"{word} " if word.isascii() else word for word in _WORD.findall(text)).encode()

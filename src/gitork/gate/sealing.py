@@ -6,7 +6,9 @@ from datetime import UTC, datetime
 
 from gitork.errors import FileError, OrkError, SealBroken
 from gitork.formats import digest, sha256
+from gitork.gate.export import context_in, export
 from gitork.gate.holdout import Holdout, load_holdout
+from gitork.gate.leak import copy_of_holdout, find_leak
 from gitork.gate.seal import holdout_hash, seal_faults, working_tree
 from gitork.ledger.records import Evidence, Record, SealRecord
 from gitork.repo.git import Repo
@@ -16,6 +18,7 @@ from gitork.skills.content import content_in, require_self_contained
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import ENTRY, EVALS, HOLDOUT, LOCK, PIN, RUBRIC, Skill, name_from
 from gitork.skills.lock import Lock, read_lock
+from gitork.skills.pin_history import deleted_pin
 from gitork.skills.publish import Change, FileChange, Published, publish
 from gitork.skills.release import require_own_name
 from gitork.skills.standing import Branch, Standing
@@ -48,6 +51,9 @@ class _Sealing:
     def plan(self, branch: Branch) -> list[Change]:
         standing, skill = Standing(branch, self.skill), self.skill
         standing.require_in_place()
+        is_pinned = standing.pin is not None
+        # Deleting a pin by hand must not turn sealing again into a first seal.
+        standing.pin = standing.pin or deleted_pin(branch, skill.name)
         require_own_name(standing, self.catalog)
         working = working_tree(branch.repo, branch.tree, skill, None)
         self._require_files(branch, working)
@@ -57,8 +63,8 @@ class _Sealing:
         self.warnings = _review(holdout, skill)
         lock = _with_hashes(lock, holdout, working, skill)
         if (
-            standing.pin
-            and standing.pin.seal == lock.digest
+            is_pinned
+            and standing.lineage[0].seal == lock.digest
             and not seal_faults(branch.tree, skill)
         ):
             self.unchanged = next(each for each in standing.lineage if each.kind == "seal")
@@ -66,6 +72,7 @@ class _Sealing:
         if not self.reason:
             self._require_first_seal(standing, found, lock)
         record = _record(standing, replace(holdout, lock=lock), self.reason)
+        self.warnings += _review_exposure(standing, holdout, record)
         return [Change(record, skill, _files(standing, working, lock))]
 
     def _require_files(self, branch: Branch, working: Tree) -> None:
@@ -103,7 +110,8 @@ def seal(
     require_no_operation_in_progress(repo)
     if new_name and new_name != skill.name:
         if catalog.is_sealed(skill):
-            raise OrkError(f"{skill.name} is sealed, which fixed its name")
+            fix = f"if this is a copy of another skill, delete {skill.file(PIN)} and commit"
+            raise OrkError(f"{skill.name} is sealed, which fixed its name", fix)
         if new_name != name_from(new_name):
             raise OrkError(f"{new_name} cannot be part of a tag", f"try {name_from(new_name)}")
         skill = Skill(new_name, skill.path)
@@ -159,7 +167,8 @@ def _with_terms(lock: Lock, terms: Terms, standing: Standing, working: Tree) -> 
         found = posixpath.relpath(path, skill.path or ".") if skill.holds(path) else f"/{path}"
         working = snapshot(repo, working, [path])
     elif named not in (None, RUBRIC):
-        raise OrkError(f"the rubric {named} does not exist")
+        fix = "give its path from the skill's folder or from the repository's root"
+        raise OrkError(f"the rubric {named} is not in this repository", fix)
     fields |= {"rubric": (named or RUBRIC) if found else None, "rubric_file": found}
     return Lock.model_validate(fields), working
 
@@ -198,9 +207,27 @@ def _review(holdout: Holdout, skill: Skill) -> list[str]:
                 path = skill.file(holdout.lock.rubric_file)
                 raise FileError(path, None, f"{problem}, so its min_blocker cannot block", fix)
             warnings.append(f"warning: {problem}")
+        parts = (holdout.rubric, *holdout.rubric.dimensions)
+        if unused := sorted({key for part in parts for key in part.model_extra or ()}):
+            warnings.append(
+                f"warning: grading ignores these keys of the rubric: {some(unused)}. "
+                "The floors are --min-pass and each dimension's min_blocker."
+            )
     if holdout.unused_keys:
         warnings.append(f"warning: grading ignores these keys: {some(sorted(holdout.unused_keys))}")
     return warnings
+
+
+def _review_exposure(standing: Standing, holdout: Holdout, record: Record) -> list[str]:
+    """What the champion and the context already hold, no bake-off will call a leak."""
+    branch, skill = standing.branch, standing.skill
+    context = context_in(branch.tree, skill, holdout.lock)
+    exported = export(branch.repo, skill, version_content(branch.repo, record), context)
+    if copy := copy_of_holdout(holdout, exported):
+        problem = "is a copy of the holdout that every run could read"
+        raise FileError(copy, None, problem, f"delete it or move it under {EVALS}/, and commit")
+    leak = find_leak(holdout, exported.files)
+    return [f"warning: {leak.path} already holds a passage of case {leak.case_id}"] if leak else []
 
 
 def _record(standing: Standing, holdout: Holdout, reason: str) -> SealRecord:

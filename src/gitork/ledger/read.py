@@ -60,6 +60,10 @@ class Ledger:
         for text in log.split("\0")[:-1]:
             commit = text.split(maxsplit=2)[1]
             commits[commit] = listing_of(commit, text)
+        if not self.repo.shallow_commits().isdisjoint(commits):
+            raise NotFetched(
+                "the older part of the ledger, which a shallow fetch cut off,", "run `git ork sync`"
+            )
         return commits
 
     @cached_property

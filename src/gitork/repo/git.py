@@ -58,6 +58,13 @@ class Repo:
         """Local files that all work trees share."""
         return self.common_dir / "ork"
 
+    def shallow_commits(self) -> set[str]:
+        """Those whose parents a shallow clone or fetch has cut off."""
+        path = self.common_dir / "shallow"
+        listed = path.read_text().split() if path.exists() else []
+        commits = (self.objects.commit(each) for each in listed if self.objects.has(each))
+        return {commit.id for commit in commits if commit and commit.parents}
+
     @cached_property
     def objects(self) -> "Objects":
         from gitork.repo.objects import Objects  # pygit2 is too slow to load for hooks

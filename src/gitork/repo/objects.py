@@ -43,6 +43,7 @@ class Entry(NamedTuple):
 class Commit(NamedTuple):
     id: str
     message: str
+    parents: list[str]
 
 
 Edits = Mapping[str, Entry | None]  # None removes the path
@@ -70,7 +71,9 @@ class Objects:
             commit = self._load(commit_or_tag).peel(pygit2.Commit)
         except (ValueError, pygit2.GitError):
             return None
-        return Commit(str(commit.id), as_text(commit.raw_message))
+        return Commit(
+            str(commit.id), as_text(commit.raw_message), list(map(str, commit.parent_ids))
+        )
 
     def has(self, object_id: str) -> bool:
         return object_id in self._store

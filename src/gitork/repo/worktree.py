@@ -1,5 +1,6 @@
 """The index and the work tree, through the git CLI so that filters and sparse checkouts hold."""
 
+import os
 import shutil
 import tempfile
 import time
@@ -8,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gitork.errors import OrkError
-from gitork.repo.git import Repo, nul_separated, pathspec
+from gitork.repo.git import Repo, as_text, nul_separated, pathspec
 from gitork.repo.objects import Edits, Entry, Tree
 from gitork.repo.refs import ABSENT, resolve_all
 from gitork.repo.settings import user_settings
@@ -59,10 +60,17 @@ def working_files(
             shutil.copy2(repo.index_file, env["GIT_INDEX_FILE"])
         changes = repo.fields("diff-files", "-z", "--name-status", "--", *scope.pathspecs, env=env)
         status = dict(zip(changes[1::2], changes[::2], strict=True))
-        ignoring = [] if even_ignored else ["--exclude-standard"]
-        others = repo.fields("ls-files", "-z", "--others", *ignoring, "--", *scope.pathspecs)
         deleted = [path for path, letter in status.items() if letter == "D"]
-        present = [path for path, letter in status.items() if letter != "D"] + others
+        present = [path for path, letter in status.items() if letter != "D"]
+        ignoring = [] if even_ignored else ["--exclude-standard"]
+        for line in repo.fields("ls-files", "-zvco", *ignoring, "--", *scope.pathspecs):
+            tag, path = line[0], line[2:]
+            if tag == "?":
+                present.append(path)
+            # diff-files takes files marked assume-unchanged or skip-worktree on trust.
+            elif tag in "hSs" and os.path.lexists(repo.root / path):
+                deleted.append(path)
+                present.append(path)
         for options, listed in ((["--force-remove"], deleted), (["--add", "--replace"], present)):
             if wanted := nul_separated(path for path in listed if path in scope):
                 repo.run("update-index", *options, "-z", "--stdin", stdin=wanted, env=env)
@@ -83,6 +91,13 @@ def snapshot_folder(repo: Repo, folder: Path) -> Tree:
         place = ("-C", str(folder), "--work-tree=.", "-c", "core.sparseCheckout=false")
         repo.run(*place, "add", "--all", env=env)
         return repo.objects.tree(repo.text(*place, "write-tree", env=env))
+
+
+def ignored_among(repo: Repo, paths: Iterable[str]) -> list[str]:
+    """Tracked files never are."""
+    listed = nul_separated(f"./{path}" for path in paths)  # so that none reads as pathspec magic
+    found = as_text(repo.attempt("check-ignore", "-z", "--stdin", stdin=listed).stdout)
+    return [path.removeprefix("./") for path in found.split("\0")[:-1]]
 
 
 def read_checked_out(repo: Repo, files: Mapping[str, Entry]) -> dict[str, bytes]:

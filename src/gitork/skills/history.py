@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import islice
 
 from gitork.errors import OrkError
 from gitork.ledger.read import Ledger
@@ -68,6 +69,10 @@ def history(repo: Repo, name: str) -> list[Step]:
         for record in branch.ledger.records(standing.skill.name)
         if record.version
     ]
+
+
+def newest_records(ledger: Ledger, name: str | None, limit: int | None) -> list[Record]:
+    return list(islice(ledger.records(known_skill(ledger, name).name if name else None), limit))
 
 
 def find_record(ledger: Ledger, what: str | None, version: str | None = None) -> Record:

@@ -9,6 +9,7 @@ from gitork.repo.git import Repo
 from gitork.repo.refs import ABSENT
 from gitork.skills.layout import PIN, Skill, folder_of
 from gitork.skills.pin import Pin, parse_pin
+from gitork.skills.standing import Branch
 
 Pins = dict[str, tuple[Skill, Pin]]  # by name
 
@@ -45,3 +46,21 @@ def pin_changes(repo: Repo, *revisions: str) -> list[PinChange]:
                     pin = parse_pin(repo.objects.blob(blob), path)
                     pins[pin.name] = (Skill(pin.name, folder_of(path, PIN) or ""), pin)
     return changes
+
+
+def deleted_pin(branch: Branch, name: str) -> Pin | None:
+    """The last pin of this name on this branch, if it went without a retirement."""
+    records = list(branch.ledger.records(name))
+    if not any(record.seal for record in records):
+        return None
+    retired = {
+        earlier.id
+        for record in records
+        if record.kind == "retire"
+        for earlier in branch.ledger.chain(record.id)
+    }
+    for change in pin_changes(branch.repo, "--first-parent", branch.head.commit):
+        if name in change.before:
+            pin = change.before[name][1]
+            return None if pin.record in retired else pin
+    return None

@@ -166,16 +166,18 @@ class _Transaction:
             committed = self._branch.tree.entry(path)
             in_index, on_disk = staged.get(path), working.get(path)
             ours = file.force or on_disk in (file.seen, file.new, committed)
-            if not ours and in_index == on_disk:
-                continue  # the user has staged an edit of their own
+            if not ours and committed == file.new:
+                continue  # the user's own edit, to a file that this leaves as it is
             if in_index != file.new:
                 index[path] = Replacement(old=in_index, new=file.new)
                 if in_index and in_index not in (committed, on_disk, file.seen) and not file.force:
                     displaced[path] = in_index
             if ours and on_disk != file.new:
                 worktree[path] = Replacement(old=on_disk, new=file.new)
-            elif not ours and committed != file.new:
-                self._remarks.append(f"{path} has other edits of yours, which were left in place.")
+            elif not ours:
+                self._remarks.append(
+                    f"{path} has other edits of yours, left in place and unstaged."
+                )
         if displaced:
             command = back_up(self._repo, self._repo.objects.tree().edited(displaced), "the index")
             self._remarks.append(f"An older staged draft was set aside. To get it: {command}")

@@ -11,11 +11,12 @@ from gitork.repo.worktree import require_no_operation_in_progress, snapshot
 from gitork.skills.content import differs, require_self_contained, with_version
 from gitork.skills.copies import likeliest_source
 from gitork.skills.discovery import Catalog
-from gitork.skills.layout import ENTRY, Skill
+from gitork.skills.layout import ENTRY, PIN, Skill
 from gitork.skills.publish import Change, Published, content_change, publish
 from gitork.skills.standing import Branch, Standing
 from gitork.skills.versions import Bump
 from gitork.tally import Tally
+from gitork.text import some
 
 
 class NothingToRelease(OrkError):
@@ -83,6 +84,12 @@ def release_all(
 
 def require_own_name(standing: Standing, catalog: Catalog) -> None:
     """Tags go by name, so two skills cannot both have versions under one."""
+    pinned = list(filter(catalog.is_sealed, catalog.named(standing.skill.name)))
+    if len(pinned) > 1:
+        raise OrkError(
+            f"{some([skill.shown_path for skill in pinned])} pin one name, {standing.skill.name}",
+            f"delete {PIN} from the copy, and commit that",
+        )
     owner = _owner(standing, catalog)
     if owner and owner != standing.skill:
         raise OrkError(

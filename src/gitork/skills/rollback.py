@@ -10,6 +10,7 @@ from gitork.repo.worktree import require_no_operation_in_progress, working_files
 from gitork.skills.backups import back_up
 from gitork.skills.content import require_self_contained
 from gitork.skills.discovery import Catalog
+from gitork.skills.history import known_skill
 from gitork.skills.publish import Change, Published, content_change, publish
 from gitork.skills.release import require_own_name
 from gitork.skills.sources import stored_content
@@ -24,25 +25,27 @@ class Rollback:
     content: Tree
     version: Record | None  # None if that content never was one
     target: str
+    has_edits: bool  # that are not committed
 
 
 def plan_rollback(repo: Repo, name: str, target: str) -> Rollback:
     catalog = Catalog(repo)
-    standing = Standing(Branch.read(repo), catalog.find(name))
+    branch = Branch.read(repo)
+    standing = Standing(branch, known_skill(branch.ledger, name))
     require_no_operation_in_progress(repo)
     standing.require_in_place()
     require_own_name(standing, catalog)
     content = stored_content(standing, target)
     if standing.pin:
         require_self_contained(content, standing.skill)
-    current = standing.current
-    if current and {current.content, standing.committed.id, standing.working().id} == {content.id}:
+    current, working = standing.current, standing.working()
+    if current and {current.content, standing.committed.id, working.id} == {content.id}:
         raise OrkError(f"{standing.skill.name} is already at v{current.version}")
     had = (each for each in standing.lineage if each.content == content.id)
     version = (
         standing.versions.find(target) or next(had, None) or standing.versions.holding(content)
     )
-    return Rollback(standing, content, version, target)
+    return Rollback(standing, content, version, target, working.id != standing.committed.id)
 
 
 def roll_back(rollback: Rollback, reason: str = "", *, commit: bool = True) -> Published:
@@ -60,7 +63,8 @@ def roll_back(rollback: Rollback, reason: str = "", *, commit: bool = True) -> P
         files = content_change(standing, rollback.content, seen=working)
         remarks.clear()
         if working and working.id not in (standing.committed.id, rollback.content.id):
-            command = back_up(repo, working.placed_at(skill.path), f"edits to {skill.name}")
+            absent = [path for path, file in files.items() if file.new and not file.seen]
+            command = back_up(repo, working.placed_at(skill.path), f"edits to {skill.name}", absent)
             remarks.append(f"Your uncommitted edits are backed up. To get them back:\n  {command}")
         return [Change(_record(standing, rollback, reason), skill, files)]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from gitork.errors import OrkError
 from gitork.repo.objects import Tree
 from gitork.repo.refs import resolve
-from gitork.repo.worktree import snapshot_folder, working_files
+from gitork.repo.worktree import ignored_among, snapshot_folder, working_files
 from gitork.skills.backups import DRAFTS
 from gitork.skills.content import content_of
 from gitork.skills.discovery import find_in
@@ -76,7 +76,10 @@ def _folder_tree(standing: Standing, folder: Path) -> Tree:
             ENTRY
         ):
             return tree
-    return snapshot_folder(repo, folder)
+    draft, place = snapshot_folder(repo, folder), standing.skill.path
+    # What git would ignore in the skill's own folder, such as .env, is no part of a draft either.
+    ignored = ignored_among(repo, draft.files(place))
+    return draft.placed_at(place).edited(dict.fromkeys(ignored)).subtree(place)
 
 
 def _not_found(standing: Standing, message: str) -> OrkError:

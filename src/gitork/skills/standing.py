@@ -76,8 +76,8 @@ class Standing:
         repo, skill = self.branch.repo, self.skill
         if not self.pin and (repo.root / skill.file(PIN)).exists():
             raise OrkError(
-                f"{skill.file(PIN)} is not committed, so {skill.name} was moved or copied",
-                "commit the move first; from a copy, delete that file",
+                f"{skill.file(PIN)} is not committed",
+                "commit the seal or the move first; from a copy of a skill, delete that file",
             )
 
     def _vouching(self, pin: Pin) -> Record:

@@ -44,6 +44,8 @@ def show_outcome(outcome: Outcome) -> None:
     say()
     if outcome.replayed:
         say("This bake-off was held before. That is its verdict, and no call was made now.")
+        if verdict.runner.models != [verdict.runner.backend]:
+            say("If another model now answers to that name, give its full name in --runner.")
     if outcome.not_applied:
         say(f"The win is recorded, but nothing was committed: {outcome.not_applied}.", "yellow")
         say("Promote it again where it belongs. Against the same champion that needs no calls.")

@@ -1,0 +1,64 @@
+"""Repositories far larger than usual, built with the product's own code."""
+
+import random
+import subprocess
+
+from gitork.gate.contest import Backends, prepare
+from gitork.gate.calls import Limits
+from gitork.gate.promote import promote
+from gitork.gate.sealing import Terms, _Sealing
+from gitork.ledger.messages import commit_message
+from gitork.ledger.read import GUARD_REF, LEDGER_REF, Ledger
+from gitork.repo.git import Repo
+from gitork.skills.discovery import Catalog
+from gitork.skills.publish import publish
+from support.sandbox import Sandbox
+from support.skills import RUNNER, edit, fact_cases, jsonl, skill_text
+
+
+def skill_name(number):
+    return f"skill-{number:04}"
+
+
+def build(root, skills, records):
+    """Every skill is sealed; the other records are rejections, spread over all of them."""
+    sandbox = Sandbox.create(root)
+    for name in map(skill_name, range(skills)):
+        sandbox.write(f"skills/{name}/SKILL.md", skill_text(2, "1.0.0", f"{name} " * 800))
+        sandbox.write(f"skills/{name}/references/guide.md", f"A guide to {name}.\n")
+        cases = [case | {"prompt": f"{case['prompt']} of {name}"} for case in fact_cases()]
+        sandbox.write(f"skills/{name}/evals/holdout.jsonl", jsonl(cases))
+    sandbox.commit()
+    sandbox.git("config", "ork.runner", RUNNER)
+    repo = Repo(root)
+    catalog = Catalog(repo)
+    sealings = [_Sealing(catalog, skill, Terms(), "") for skill in catalog.skills]
+    publish(repo, lambda branch: [change for each in sealings for change in each.plan(branch)])
+
+    edit(sandbox, 0, f"skills/{skill_name(0)}")
+    rejected = promote(prepare(repo, skill_name(0), None, Backends(), Limits())).verdict
+    sandbox.git("restore", ".")
+    add_copies(sandbox, rejected, records - skills - 1, skills)
+    sandbox.git("gc", "--quiet")
+    return sandbox
+
+
+def add_copies(sandbox, verdict, copies, skills):
+    """Through fast-import, since only the result matters here."""
+    rng, tip, stream = random.Random(0), Ledger(Repo(sandbox.root)).tip, []
+    for number in range(copies):
+        name = skill_name(rng.randrange(skills))
+        fields = {"skill": name, "path": f"skills/{name}", "contest": f"sha256:{number:064}"}
+        record = verdict.model_copy(update=fields).stamped(
+            created_at=verdict.created_at, author="Benchmark", head=verdict.head, ledger_tip=tip
+        )
+        message, data = commit_message(record, detailed=True).encode(), record.to_bytes()
+        stream += [
+            f"commit {LEDGER_REF}\ncommitter B <b@example.com> now\n".encode(),
+            b"data %d\n%b\n" % (len(message), message),
+            f"from {tip}\n".encode() if number == 0 else b"",
+            b"M 100644 inline record.json\ndata %d\n%b\n" % (len(data), data),
+        ]
+    command = ["git", "fast-import", "--quiet", "--date-format=now"]
+    subprocess.run(command, input=b"".join(stream), cwd=sandbox.root, check=True)
+    sandbox.git("update-ref", GUARD_REF, LEDGER_REF)
