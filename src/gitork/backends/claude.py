@@ -11,7 +11,7 @@ from pathlib import Path
 from gitork.backends import claude_plugin, judging
 from gitork.backends.claude_stream import Stream
 from gitork.backends.process import run_program
-from gitork.backends.protocol import CallFailed, Export, Failure, Reply, Submission, Task
+from gitork.backends.protocol import CallFailed, Export, Failure, Question, Reply, Submission, Task
 from gitork.backends.scratch import Scratch, fresh_scratch
 from gitork.errors import OrkError
 from gitork.formats import digest
@@ -35,13 +35,7 @@ _SHARED_FLAGS = (
     "--max-budget-usd=5",
 )
 _RUNNER_FLAGS = ("--tools=Read,Glob,Grep", "--max-turns=50", "--forward-subagent-text")
-_JUDGE_FLAGS = (
-    "--safe-mode",
-    "--tools=",
-    "--disable-slash-commands",
-    "--max-turns=8",
-    f"--system-prompt={judging.INSTRUCTIONS}",
-)
+_QUESTION_FLAGS = ("--safe-mode", "--tools=", "--disable-slash-commands", "--max-turns=8")
 _ENVIRONMENT = {
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@path` in a prompt pulls in that file
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
@@ -66,7 +60,7 @@ class ClaudeBackend:
         self._words = [str(program), *_SHARED_FLAGS, *([f"--model={model}"] if model else [])]
         self._commands: dict[Export, str] = {}
         self.label = f"claude:{model}" if model else "claude"
-        flags = [_SHARED_FLAGS, _RUNNER_FLAGS, _JUDGE_FLAGS, _ENVIRONMENT]
+        flags = [_SHARED_FLAGS, _RUNNER_FLAGS, _QUESTION_FLAGS, _ENVIRONMENT]
         prompts = [claude_plugin.MANIFEST, _FILES_HEADING, judging.FINGERPRINT]
         chosen = {name: os.environ[name] for name in filter(_CHANGES_ANSWERS.fullmatch, os.environ)}
         self.fingerprint = digest(["claude", version, model, chosen, flags, prompts])
@@ -83,11 +77,14 @@ class ClaudeBackend:
         return stream.answer(command)
 
     async def grade(self, submission: Submission) -> Reply:
-        schema = json.dumps(judging.score_schema(submission.dimensions))
-        flags = [*_JUDGE_FLAGS, f"--json-schema={schema}"]
+        return await self.answer(judging.question(submission))
+
+    async def answer(self, question: Question) -> Reply:
+        flags = [*_QUESTION_FLAGS, f"--system-prompt={question.instructions}"]
+        flags.append(f"--json-schema={json.dumps(question.schema)}")
         with fresh_scratch() as scratch:
-            stream = await self._call(flags, judging.model_request(submission), scratch)
-        return stream.grade()
+            stream = await self._call(flags, question.message, scratch)
+        return stream.structured()
 
     async def close(self) -> None:
         pass

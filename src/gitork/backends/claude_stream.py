@@ -143,11 +143,11 @@ class Stream:
             raise self._failed(Failure.UNREADABLE, "the reply has no text")
         return Reply(result.result, last.model, result.spend)
 
-    def grade(self) -> Reply:
+    def structured(self) -> Reply:
         result = self._successful_result()
         last = self._last_from_model(result, otherwise=Failure.ERROR)
         if result.structured_output is None:
-            raise self._failed(Failure.UNREADABLE, "the judge ignored the schema")
+            raise self._failed(Failure.UNREADABLE, "the model ignored the schema")
         return Reply(json.dumps(result.structured_output), last.model, result.spend)
 
     def _successful_result(self) -> _Result:

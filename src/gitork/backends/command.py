@@ -1,16 +1,17 @@
 """Any program as a runner or a judge: the question on stdin, the answer on stdout."""
 
+import json
 import os
 import re
 import shlex
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from gitork.backends.judging import command_request
 from gitork.backends.process import run_program
-from gitork.backends.protocol import CallFailed, Export, Failure, Reply, Submission, Task
+from gitork.backends.protocol import CallFailed, Export, Failure, Question, Reply, Submission, Task
 from gitork.backends.scratch import SKILL_DIR_VARIABLE, fresh_scratch
 from gitork.errors import OrkError
 from gitork.formats import digest, sha256
@@ -63,6 +64,11 @@ class CommandBackend:
             raise CallFailed(Failure.BAD_REQUEST, problem)
         with fresh_scratch(work=submission.task.files) as scratch:
             request = command_request(submission)
+            return await self._ask(self._words, request, scratch.work, scratch.environment())
+
+    async def answer(self, question: Question) -> Reply:
+        with fresh_scratch() as scratch:
+            request = json.dumps(asdict(question), ensure_ascii=False) + "\n"
             return await self._ask(self._words, request, scratch.work, scratch.environment())
 
     async def close(self) -> None:

@@ -5,7 +5,15 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from gitork.backends.protocol import CallFailed, Criterion, Failure, File, Submission, Task
+from gitork.backends.protocol import (
+    CallFailed,
+    Criterion,
+    Failure,
+    File,
+    Question,
+    Submission,
+    Task,
+)
 from gitork.backends.quoting import quoted, quoted_file
 from gitork.errors import FileError
 from gitork.formats import digest, parse_json
@@ -36,6 +44,10 @@ for the key of every dimension."""
 
 _PLAIN_KEY = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 _FENCED = re.compile(r"```(?:json)?\s*\n(.*)\n```", re.DOTALL)
+
+
+def question(submission: Submission) -> Question:
+    return Question(INSTRUCTIONS, model_request(submission), score_schema(submission.dimensions))
 
 
 def model_request(submission: Submission) -> str:

@@ -9,7 +9,16 @@ from pydantic import BaseModel, Field, HttpUrl, ValidationError
 
 from gitork.backends import inline_skill, judging
 from gitork.backends.http_failures import failure_for_status, retry_after
-from gitork.backends.protocol import CallFailed, Export, Failure, Reply, Spend, Submission, Task
+from gitork.backends.protocol import (
+    CallFailed,
+    Export,
+    Failure,
+    Question,
+    Reply,
+    Spend,
+    Submission,
+    Task,
+)
 from gitork.errors import OrkError
 from gitork.formats import describe_invalid, digest
 
@@ -61,13 +70,16 @@ class OpenAIBackend:
         return await self._chat(inline_skill.skill_message(export), inline_skill.task_message(task))
 
     async def grade(self, submission: Submission) -> Reply:
-        schema = judging.score_schema(submission.dimensions)
+        return await self.answer(judging.question(submission))
+
+    async def answer(self, question: Question) -> Reply:
         response_format = {
             "type": "json_schema",
-            "json_schema": {"name": "grade", "strict": True, "schema": schema},
+            "json_schema": {"name": "answer", "strict": True, "schema": question.schema},
         }
-        request = judging.model_request(submission)
-        return await self._chat(judging.INSTRUCTIONS, request, response_format=response_format)
+        return await self._chat(
+            question.instructions, question.message, response_format=response_format
+        )
 
     async def close(self) -> None:
         client, self._client = self._client, None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,18 @@ class Submission:
     must: tuple[str, ...]
     expected_output: str | None
     dimensions: tuple[Criterion, ...]
+
+
+@dataclass(frozen=True)
+class Question:
+    """A request that is answered without tools, files or skills, by JSON that fits the schema."""
+
+    instructions: str
+    message: str
+    schema: dict[str, Any]
+
+    def __str__(self) -> str:
+        return f"{self.instructions}\n\n{self.message}"
 
 
 @dataclass(frozen=True)
@@ -114,6 +126,8 @@ class Backend(Protocol):
 
     async def grade(self, submission: Submission) -> Reply:
         """The reply's text is for `judging.read_scores`."""
+
+    async def answer(self, question: Question) -> Reply: ...
 
     async def close(self) -> None:
         """Release connections. A later call, on another event loop, opens new ones."""
