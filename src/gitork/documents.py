@@ -25,6 +25,13 @@ class Document:
         self.text = data.decode("utf-8", "surrogateescape")
         self._offset, source = _frontmatter(self.text)
         self._root = _compose(source)
+        self._end = self._offset + len(source)
+
+    @property
+    def body_start(self) -> int:
+        """Where the text after the closing fence begins."""
+        fence = re.compile(r"\s*-{3,}[ \t]*(\r?\n)?").match(self.text, self._end)
+        return fence.end() if fence and self._end else 0
 
     def scalar(self, *keys: str) -> Scalar | None:
         node = self._root

@@ -75,6 +75,7 @@ class Contest:
     key: str
     leak: Leak | None
     warnings: list[str]
+    suggestion: str | None = None  # that the challenger was drafted from
 
     @property
     def skill(self) -> Skill:
@@ -129,7 +130,7 @@ class Contest:
 
 
 def prepare(
-    repo: Repo, name: str, source: str | None, backends: Backends, limits: Limits
+    repo: Repo, name: str, source: str | Tree | None, backends: Backends, limits: Limits
 ) -> Contest:
     catalog = Catalog(repo)
     standing = Standing(Branch.read(repo), catalog.find(name))
@@ -141,7 +142,7 @@ def prepare(
 
 
 def prepare_for(
-    standing: Standing, source: str | None, backends: Backends, limits: Limits
+    standing: Standing, source: str | Tree | None, backends: Backends, limits: Limits
 ) -> Contest:
     branch, skill, repo = standing.branch, standing.skill, standing.branch.repo
     standing.require_in_place()
@@ -154,12 +155,16 @@ def prepare_for(
         raise OrkError(f"{skill.name} has no sealed holdout", fix)
     holdout = load_holdout(repo, branch.tree, skill, standing.lock)
     champion = version_content(repo, standing.current)
-    challenger = content_from(standing, source) if source else standing.content_in(working)
+    if isinstance(source, Tree):
+        challenger = source
+    else:
+        challenger = content_from(standing, source) if source else standing.content_in(working)
     replaceable = standing.committed if source else challenger
     require_self_contained(challenger, skill)
     if masked(challenger).id == masked(champion).id:
+        what = source if isinstance(source, str) else skill.name
         raise NoChange(
-            f"{source or skill.name} does not differ from the champion, v{standing.pin.version}",
+            f"{what} does not differ from the champion, v{standing.pin.version}",
             "edit the skill, or name a draft with --from",
         )
     # Whatever would stop a win from being applied should stop it before it is paid for.

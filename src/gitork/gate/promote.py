@@ -114,6 +114,7 @@ def _verdict(
         path=contest.skill.path,
         reason=reason,
         seal=lock.digest,
+        suggestion=contest.suggestion,
         decision=decision,
         rule=rule,
         rule_version=RULE_VERSION,

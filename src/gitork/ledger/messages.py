@@ -2,19 +2,31 @@
 
 import textwrap
 
-from gitork.ledger.records import BackendUsed, Record, SealRecord, Usage, Verdict
+from gitork.ledger.records import (
+    BackendUsed,
+    ImportedVerdict,
+    Record,
+    Rejection,
+    SealRecord,
+    Usage,
+    Verdict,
+)
 from gitork.tally import Tally
 from gitork.text import count, one_line, some
 
 SKILL_TRAILER = "Ork-Skill"
 RECORD_TRAILER = "Ork-Record"
+SUGGESTION_TRAILER = "Ork-Suggestion"
 
 
 def commit_message(record: Record, *, detailed: bool = False) -> str:
     paragraphs = [subject(record), _wrapped(record.reason)]
     if detailed:
         paragraphs.append(_details(record))
-    paragraphs.append(f"{SKILL_TRAILER}: {record.skill}\n{RECORD_TRAILER}: {record.id}")
+    trailers = f"{SKILL_TRAILER}: {record.skill}\n{RECORD_TRAILER}: {record.id}"
+    if record.suggestion:
+        trailers = f"{SUGGESTION_TRAILER}: {one_line(record.suggestion)}\n{trailers}"
+    paragraphs.append(trailers)
     return _joined(paragraphs)
 
 
@@ -45,10 +57,16 @@ def headline(record: Record) -> str:
         if record.delta is None:
             return words
         return f"{words}, {score_change(record)}"
+    if isinstance(record, ImportedVerdict):
+        return f"imported verdict: {one_line(record.decision)}"
+    if isinstance(record, Rejection):
+        words = f"rejected the suggestion {one_line(record.suggestion or '')}"
+        return f"{words} (imported)" if record.imported else words
     if isinstance(record, SealRecord):
         words = f"sealed {count(record.holdout_n, 'case')} at v{record.version}"
     else:
         verbs = {"release": "released", "rollback": "rolled back to", "retire": "retired at"}
+        verbs["imported-version"] = "imported"
         words = verbs.get(record.kind, one_line(record.kind))
         words += f" v{record.version}" if record.version else ""
     return f"{words} (waiver)" if record.waiver else words
@@ -92,6 +110,7 @@ def _verdict_facts(verdict: Verdict) -> dict[str, str]:
         "Noise": noise,
         "Worse": some(verdict.worse) or ("" if verdict.delta is None else "none"),
         "Failed": some([f"{case} ({failure})" for case, failure in verdict.failed.items()]),
+        "Applies": verdict.suggestion or "",
         "Runner": _backend(verdict.runner),
         "Judge": _backend(verdict.judge) if verdict.judge else "",
         "Calls": _usage(verdict.usage),

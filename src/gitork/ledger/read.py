@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gitork.errors import FileError, NotFetched, OrkError
-from gitork.ledger.messages import RECORD_TRAILER, SKILL_TRAILER
+from gitork.ledger.messages import RECORD_TRAILER, SKILL_TRAILER, SUGGESTION_TRAILER
 from gitork.ledger.records import SHORT_ID_LENGTH, Record, parse_record
 from gitork.repo.git import Repo
 from gitork.repo.refs import list_refs, resolve_all
@@ -98,6 +98,15 @@ class Ledger:
         """Newest first."""
         ids = self.listings if skill is None else self._ids_by_skill.get(skill, [])
         return (self[record_id] for record_id in ids)
+
+    def about_suggestions(self) -> list[Record]:
+        """Newest first. git picks them out, so that no other record is read."""
+        if not self.tips:
+            return []
+        search = ("--basic-regexp", f"--grep=^{SUGGESTION_TRAILER}: ", "--format=%B%x00")
+        log = self.repo.text("rev-list", "--date-order", *search, *self.tips, "--")
+        found = (listing_of(text.split(maxsplit=2)[1], text) for text in log.split("\0")[:-1])
+        return [record for record in map(self.load, filter(None, found)) if record.suggestion]
 
     def identified_by(self, prefix: str) -> Record | None:
         if len(prefix) < _SHORTEST_PREFIX:

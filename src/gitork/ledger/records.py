@@ -37,6 +37,7 @@ class Record(Stored):
     minted_by: str | None = None  # the record that made the version, if an earlier one did
     seal: str | None = None
     waiver: bool = False
+    suggestion: str | None = None  # the id of the one that it tries, applies or rejects
 
     @property
     def short_id(self) -> str:
@@ -158,7 +159,40 @@ class Verdict(Record):
     cases: list[CaseScores] = Field(default_factory=list)  # in the order that the rule read them
 
 
-_KINDS: dict[str, type[Record]] = {"seal": SealRecord, "verdict": Verdict}
+class Rejection(Record):
+    """A person's no to a suggestion."""
+
+    kind: Literal["rejection"] = "rejection"
+    covers: list[str] = Field(default_factory=list)  # the ids that its parts would have alone
+    imported: bool = False
+
+
+class ImportedVersion(Record):
+    kind: Literal["imported-version"] = "imported-version"
+    imported: Literal[True] = True
+    date: str | None = None
+    uses: int = 0
+    success_rate: float | None = None
+    average_edits: float | None = None
+
+
+class ImportedVerdict(Record):
+    """Another tool's, with its scores as further keys. It is no `Verdict`, so no rule reads it."""
+
+    kind: Literal["imported-verdict"] = "imported-verdict"
+    imported: Literal[True] = True
+    date: str | None = None
+    source: str  # a hash of the line that it came from
+    decision: str
+
+
+_KINDS: dict[str, type[Record]] = {
+    "seal": SealRecord,
+    "verdict": Verdict,
+    "rejection": Rejection,
+    "imported-version": ImportedVersion,
+    "imported-verdict": ImportedVerdict,
+}
 
 
 def record_id(data: bytes) -> str:

@@ -12,7 +12,16 @@ from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.refs import resolve
 from gitork.repo.settings import shared_settings
-from gitork.skills.layout import ENTRY, EVALS, PIN, Skill, folder_of, is_sample, name_from
+from gitork.skills.layout import (
+    ENTRY,
+    EVALS,
+    PIN,
+    SNAPSHOTS,
+    Skill,
+    folder_of,
+    is_sample,
+    name_from,
+)
 from gitork.skills.pin import read_pin
 from gitork.text import some
 
@@ -129,6 +138,8 @@ def _named(repo: Repo, folder: str, pins: Tree) -> Skill:
 
 def _is_sample_of_another(folder: str, folders: set[str]) -> bool:
     parts = folder.split("/")
+    if parts[-2:-1] == [SNAPSHOTS] and "/".join(parts[:-2]) in folders:
+        return True
     return EVALS in parts[:-1] or any(
         "/".join(parts[:depth]) in folders and is_sample("/".join(parts[depth:]))
         for depth in range(len(parts) if folder else 0)

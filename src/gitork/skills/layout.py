@@ -11,11 +11,13 @@ HOLDOUT = "evals/holdout.jsonl"
 LOCK = "evals/holdout.lock.json"
 PIN = "evals/champion.json"
 RUBRIC = "evals/rubric.json"
+SNAPSHOTS = "versions"  # where OrchestKit keeps copies of a skill
 JOURNAL = "journal.json"  # in the repository's state folder
+USAGE = "usage.db"  # there too
 
 # Inside a skill, a SKILL.md below one of these is a sample and not a skill of its own.
 _SAMPLE_FOLDERS = frozenset({EVALS, "assets", "examples", "fixtures", "references", "templates"})
-_UNFIT_FOR_A_REF = re.compile(r"(?:[\s\x00-\x1f\x7f~^:?*\[\\/\ud800-\udfff]|@\{|\.\.)+|\.(?=lock$)")
+_UNFIT_FOR_A_REF = r"(?:[\s\x00-\x1f\x7f~^:?*\[\\/\ud800-\udfff]|@\{|\.\.)+|\.(?=lock$)"
 
 
 class Skill(NamedTuple):
@@ -36,7 +38,7 @@ class Skill(NamedTuple):
 
 def name_from(folder_name: str) -> str:
     """The nearest name that is legal in a tag and cannot be taken for an option."""
-    name = _UNFIT_FOR_A_REF.sub("-", unicodedata.normalize("NFC", folder_name))
+    name = re.sub(_UNFIT_FOR_A_REF, "-", unicodedata.normalize("NFC", folder_name))
     return name.lstrip(".-").rstrip(".-") or "skill"
 
 

@@ -1,7 +1,7 @@
 """Making versions without a bake-off."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gitork.errors import NotFetched, OrkError
 from gitork.ledger.records import Record
@@ -37,7 +37,17 @@ class Batch:
         return Tally(self.total, parts)
 
 
-def release(repo: Repo, name: str, reason: str, bump: Bump, *, commit: bool = True) -> Published:
+def release(
+    repo: Repo,
+    name: str,
+    reason: str,
+    bump: Bump,
+    *,
+    commit: bool = True,
+    draft: Tree | None = None,
+    suggestion: str | None = None,
+) -> Published:
+    """Of the content on disk, or of a draft that then takes its place."""
     catalog = Catalog(repo)
     skill = catalog.find(name)
     require_no_operation_in_progress(repo)
@@ -45,7 +55,9 @@ def release(repo: Repo, name: str, reason: str, bump: Bump, *, commit: bool = Tr
     def plan(branch: Branch) -> list[Change]:
         standing = Standing(branch, skill)
         require_own_name(standing, catalog)
-        return [_release(standing, standing.working(), reason, bump)]
+        working = standing.working()
+        change = _release(standing, draft or working, reason, bump, seen=working)
+        return [replace(change, record=change.record.model_copy(update={"suggestion": suggestion}))]
 
     return publish(repo, plan, commit=commit)
 
@@ -127,7 +139,9 @@ def _require_original(
     )
 
 
-def _release(standing: Standing, working: Tree, reason: str, bump: Bump) -> Change:
+def _release(
+    standing: Standing, working: Tree, reason: str, bump: Bump, seen: Tree | None = None
+) -> Change:
     skill, current = standing.skill, standing.current
     standing.require_in_place()
     if current and not differs(working, current.content):
@@ -148,4 +162,4 @@ def _release(standing: Standing, working: Tree, reason: str, bump: Bump) -> Chan
         seal=standing.pin.seal if standing.pin else None,
         waiver=standing.pin is not None,
     )
-    return Change(record, skill, content_change(standing, content, seen=working))
+    return Change(record, skill, content_change(standing, content, seen=seen or working))
