@@ -3,6 +3,7 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 import pygit2
@@ -55,11 +56,13 @@ class Objects:
         # Only the object store is opened: libgit2 refuses a repository that uses reftable.
         self._store = pygit2.Repository()
         self._store.set_odb(pygit2.Odb(str(repo.objects_dir)))
+        # A folder of many skills would otherwise be parsed again for each of them.
+        self.tree = lru_cache(maxsize=256)(self._tree)
 
     def blob(self, blob_id: str) -> bytes:
         return self._load(blob_id).read_raw()
 
-    def tree(self, tree_or_commit: str = EMPTY_TREE) -> "Tree":
+    def _tree(self, tree_or_commit: str = EMPTY_TREE) -> "Tree":
         found = self._load(tree_or_commit)
         if isinstance(found, pygit2.Commit):
             found = self._load(str(found.tree_id))  # `peel` would not fetch it
