@@ -1,0 +1,1 @@
+"""Learning from use: what people correct, what to suggest, and whether a version is healthy."""

@@ -1,0 +1,95 @@
+"""The plugin's hooks in a repository's Claude Code settings, for those without the plugin."""
+
+import json
+import re
+from typing import Any
+
+from gitork.errors import FileError
+from gitork.formats import parse_json
+from gitork.repo.git import Repo
+from gitork.shipped import shipped
+from gitork.text import decode
+
+SETTINGS = ".claude/settings.json"
+
+_PLUGIN_HOOKS = "hooks/claude-code/hooks/hooks.json"
+_COMMAND = "git ork hook"
+
+Hooks = dict[str, list[dict[str, Any]]]  # an event -> its groups of hooks
+
+
+def has_hooks(repo: Repo) -> bool:
+    file = repo.root / SETTINGS
+    if not (file.is_file() and _COMMAND.encode() in file.read_bytes()):
+        return False  # so a broken file that is not ours to change stands in nobody's way
+    hooks: Hooks = _read(repo)[1].get("hooks", {})
+    return hooks != _without_ours(hooks)
+
+
+def add_hooks(repo: Repo) -> bool:
+    """Whether that changed anything."""
+    text, settings = _read(repo)
+    hooks = settings.get("hooks", {})
+    wanted: Hooks = json.loads(shipped(_PLUGIN_HOOKS).read_bytes())["hooks"]
+    if all(group in hooks.get(event, []) for event, groups in wanted.items() for group in groups):
+        return False
+    hooks = _without_ours(hooks)
+    hooks |= {event: hooks.get(event, []) + groups for event, groups in wanted.items()}
+    _write(repo, text, settings | {"hooks": hooks})
+    return True
+
+
+def remove_hooks(repo: Repo) -> bool:
+    """Whether that changed anything."""
+    if not has_hooks(repo):
+        return False
+    text, settings = _read(repo)
+    settings["hooks"] = _without_ours(settings["hooks"])
+    if not settings["hooks"]:
+        del settings["hooks"]
+    if settings or (repo.root / SETTINGS).is_symlink():
+        _write(repo, text, settings)
+    else:
+        (repo.root / SETTINGS).unlink()
+    return True
+
+
+def _without_ours(hooks: Hooks) -> Hooks:
+    remaining: Hooks = {}
+    for event, groups in hooks.items():
+        kept = []
+        for group in groups:
+            theirs = [hook for hook in group.get("hooks", []) if hook.get("command") != _COMMAND]
+            if theirs == group.get("hooks", []):
+                kept.append(group)
+            elif theirs:
+                kept.append(group | {"hooks": theirs})
+        if kept or not groups:
+            remaining[event] = kept
+    return remaining
+
+
+def _read(repo: Repo) -> tuple[str, dict[str, Any]]:
+    file = repo.root / SETTINGS
+    text = decode(file.read_bytes(), SETTINGS) if file.exists() else ""
+    settings = parse_json(text, SETTINGS) if text.strip() else {}
+    try:
+        _without_ours(settings.get("hooks", {}))
+    except (AttributeError, TypeError):
+        problem = "does not have the shape of Claude Code's settings"
+        raise FileError(SETTINGS, None, problem, "mend it, then run this again") from None
+    return text, settings
+
+
+def _write(repo: Repo, old_text: str, settings: dict[str, Any]) -> None:
+    """In the indentation and line endings that the file had, and all at once."""
+    indent = match[1] if (match := re.search(r"\n([ \t]+)\S", old_text)) else "  "
+    text = json.dumps(settings, indent=indent, ensure_ascii=False) + "\n"
+    file = (repo.root / SETTINGS).resolve()
+    file.parent.mkdir(exist_ok=True)
+    draft = file.with_suffix(".ork-tmp")
+    newline = "\r\n" if "\r\n" in old_text else "\n"
+    draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline=newline)
+    if file.exists():
+        draft.chmod(file.stat().st_mode)
+    draft.replace(file)

@@ -1,0 +1,39 @@
+"""Telling code from the words around it, one line at a time and in any common language."""
+
+import re
+
+_PROSE_FILES = (".adoc", ".markdown", ".md", ".mdx", ".rst", ".txt")
+_STRING_OR_COMMENT = re.compile(
+    r"""(?P<string>"(?:\\.|[^"\\])*"|(?<!\w\w)'(?:\\.|[^'\\])*'|`[^`]*`)"""
+    r"|(?P<comment>(?<!\S)(?:#(?![\w!\[{])|//|/\*|<!--|--\s).*|^(?:\t|  )* \*(?:\s|/|$).*)"
+)
+_DIRECTIVE = re.compile(r"(?i:noqa)|type:|pragma|pylint|pyright|eslint|@ts-|nolint|coding[:=]|fmt:")
+# Four plain words in a row are a sentence, unless one of them belongs to a language.
+_SENTENCE = re.compile(r"(?:\b[A-Za-z][a-z']*(?:\(\))?,? +){3}[a-z]+\b")
+_KEYWORD_START = re.compile(
+    r"\s*(?:(?:if|elif|for|while|return|assert|raise|from|with|async|await|yield|export|public"
+    r"|private|protected|static|throw)\b|[\w.\[\], ]+ [+:]?= )"
+)
+
+
+def is_prose_file(path: str) -> bool:
+    return path.lower().endswith(_PROSE_FILES)
+
+
+def code_of(line: str) -> str:
+    """The line without its comment, and with its strings emptied of sentences."""
+
+    def kept(match: re.Match[str]) -> str:
+        text = match["string"] or ""
+        return text if " " not in text else text[0] * 2
+
+    code = _STRING_OR_COMMENT.sub(kept, line).rstrip()
+    return "" if _SENTENCE.search(code) and not _KEYWORD_START.match(code) else code
+
+
+def split_comment(line: str) -> tuple[str, str]:
+    """The line up to its comment, and the comment. A directive to a tool is no comment."""
+    for match in _STRING_OR_COMMENT.finditer(line):
+        if match["comment"] and not _DIRECTIVE.search(match["comment"]):
+            return line[: match.start()].strip(), match["comment"]
+    return line.strip(), ""

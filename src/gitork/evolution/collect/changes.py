@@ -1,0 +1,104 @@
+"""What became of the lines that an agent wrote. Layout is never a change."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+_NEAR = 2  # a change this many lines from the agent's own is still about them
+_MOST_LINES = 60  # of each side of a correction
+_LONGEST_LINE = 300
+_MOST_TO_ALIGN = 40_000  # lines times lines
+# Other scripts count by the character, since some have no spaces.
+_WORD = r"[0-9A-Za-z_]+|\w"
+_QUOTES = str.maketrans("'", '"')
+
+
+class Correction(NamedTuple):
+    """One run of changed lines."""
+
+    removed: list[str]
+    added: list[str]
+
+
+class Changes(NamedTuple):
+    corrections: list[Correction]
+    lost_words: int
+
+
+class _Span(NamedTuple):
+    old: range
+    new: range
+
+
+def words_in(lines: list[str]) -> list[str]:
+    return re.findall(_WORD, "\n".join(lines))
+
+
+def own_words(before: str, written: str) -> int:
+    """How much of a file is the agent's."""
+    lines = _lines(written)
+    return len(words_in([lines[i] for span in _spans(_lines(before), lines) for i in span.new]))
+
+
+def changes_to_output(before: str, written: str, now: str) -> Changes:
+    """The agent turned `before` into `written`. Changes far from its part are not about it."""
+    output, current = _lines(written), _lines(now)
+    own_spans = [span.new for span in _spans(_lines(before), output)]
+    own = {index for span in own_spans for index in span}
+    near = {index for span in own_spans for index in range(span.start - _NEAR, span.stop + _NEAR)}
+    corrections, lost = [], 0
+    for span in _spans(output, current):
+        removed, added = [output[i] for i in span.old], [current[i] for i in span.new]
+        if not near.isdisjoint(span.old or [span.old.start]):
+            corrections.append(Correction(_shortened(removed), _shortened(added)))
+            gone = Counter(words_in([output[i] for i in span.old if i in own]))
+            lost += (gone - Counter(words_in(added))).total()
+    return Changes(corrections, lost)
+
+
+def _lines(text: str) -> list[str]:
+    return [line.rstrip() for line in text.splitlines() if line.strip()]
+
+
+def _spans(old_lines: list[str], new_lines: list[str]) -> list[_Span]:
+    if not (old_lines and new_lines):
+        whole = _Span(range(len(old_lines)), range(len(new_lines)))
+        return [whole] if old_lines or new_lines else []
+    old, new = (["".join(line.split()) for line in lines] for lines in (old_lines, new_lines))
+    if _unformatted(old) == _unformatted(new):
+        return []
+    return [
+        span
+        for span in _aligned(old, new)
+        if _unformatted([old[i] for i in span.old]) != _unformatted([new[i] for i in span.new])
+    ]
+
+
+def _aligned(old: list[str], new: list[str]) -> list[_Span]:
+    shorter, start, end = min(len(old), len(new)), 0, 0
+    while start < shorter and old[start] == new[start]:
+        start += 1
+    while end < shorter - start and old[-1 - end] == new[-1 - end]:
+        end += 1
+    old, new = old[start : len(old) - end], new[start : len(new) - end]
+    if set(old).isdisjoint(new):
+        return [_Span(range(start, start + len(old)), range(start, start + len(new)))]
+    from difflib import SequenceMatcher  # few hooks get this far
+
+    # Ignoring lines that repeat keeps a long file from taking quadratic time.
+    matcher = SequenceMatcher(None, old, new, autojunk=len(old) * len(new) > _MOST_TO_ALIGN)
+    return [
+        _Span(range(start + a, start + b), range(start + c, start + d))
+        for tag, a, b, c, d in matcher.get_opcodes()
+        if tag != "equal"
+    ]
+
+
+def _unformatted(lines: list[str]) -> str:
+    """Formatters also wrap lines, choose quotes, and add closing commas and semicolons."""
+    text = "".join(line.rstrip(";") for line in lines).translate(_QUOTES).rstrip(",")
+    return text.replace(",)", ")").replace(",]", "]").replace(",}", "}")
+
+
+def _shortened(lines: list[str]) -> list[str]:
+    return [line[:_LONGEST_LINE] for line in lines[:_MOST_LINES]]

@@ -1,0 +1,81 @@
+"""A work tree, found and asked without the cost of `Repo`."""
+
+import os
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from gitork.repo.git import Repo
+
+
+class Checkout(NamedTuple):
+    root: str
+    git_dir: str
+    common_dir: str
+
+    def state_file(self, name: str) -> str:
+        return os.path.join(self.common_dir, "ork", name)
+
+    def file(self, path: str) -> str:
+        return os.path.join(self.root, path)
+
+    def relative(self, place: str) -> str | None:
+        """Where a path really leads, if that is in the work tree."""
+        parts = os.path.relpath(os.path.realpath(place), self.root).split(os.sep)
+        if parts[0] == os.pardir or ".git" in parts:
+            return None
+        return "" if parts == [os.curdir] else "/".join(parts)
+
+    def git(self, *arguments: str, stdin: str = "") -> str:
+        """What git prints, whether or not it succeeds. `stdin` must fit in a pipe's buffer."""
+        (source, feed), (answer, sink) = os.pipe(), os.pipe()
+        os.write(feed, os.fsencode(stdin))
+        os.close(feed)
+        streams = [
+            (os.POSIX_SPAWN_DUP2, source, 0),
+            (os.POSIX_SPAWN_DUP2, sink, 1),
+            (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
+        ]
+        words = ["git", "-C", self.root, "--no-optional-locks", *arguments]
+        process = os.posix_spawnp("git", words, os.environ, file_actions=streams)
+        os.close(source)
+        os.close(sink)
+        with open(answer, "rb") as output:
+            printed = output.read()
+        os.waitpid(process, 0)
+        return os.fsdecode(printed)
+
+    def fields(self, *arguments: str) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return self.git(*arguments).split("\0")[:-1]
+
+
+def checkout_of(repo: "Repo") -> Checkout:
+    return Checkout(*(str(p.resolve()) for p in (repo.root, repo.git_dir, repo.common_dir)))
+
+
+def find_checkout(start: str) -> Checkout | None:
+    root = os.path.realpath(start)
+    while not os.path.exists(git_dir := os.path.join(root, ".git")):
+        if root == os.path.dirname(root):
+            return None
+        root = os.path.dirname(root)
+    if os.path.isfile(git_dir):  # a linked work tree or a submodule
+        git_dir = os.path.join(root, _first_line(git_dir).removeprefix("gitdir: "))
+    common_dir = git_dir
+    if os.path.isfile(pointer := os.path.join(git_dir, "commondir")):
+        common_dir = os.path.join(git_dir, _first_line(pointer))
+    return Checkout(root, os.path.realpath(git_dir), os.path.realpath(common_dir))
+
+
+def stamp_of(place: str) -> str:
+    """Changes whenever the file does. Empty if there is none."""
+    try:
+        status = os.stat(place)
+    except OSError:
+        return ""
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}"
+
+
+def _first_line(place: str) -> str:
+    with open(place, "rb") as file:
+        return os.fsdecode(file.readline().rstrip(b"\r\n"))

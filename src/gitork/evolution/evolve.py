@@ -1,0 +1,180 @@
+"""Acting on a suggestion: drafting it, making it a version, or rejecting it for good."""
+
+from dataclasses import dataclass, replace
+from difflib import unified_diff
+from functools import cached_property
+
+from gitork.backends.protocol import Backend, Export, File, Question
+from gitork.errors import FileError, OrkError
+from gitork.evolution.analysis import analyze
+from gitork.evolution.collect.checkout import checkout_of
+from gitork.evolution.collect.store import open_store
+from gitork.evolution.drafting import drafted_by, question_for, with_instruction
+from gitork.evolution.suggestions import Suggestion
+from gitork.gate.calls import Limits
+from gitork.gate.contest import Backends, Contest, prepare
+from gitork.gate.holdout import Holdout, load_holdout
+from gitork.gate.leak import find_leak
+from gitork.ledger.records import Rejection
+from gitork.repo.git import Repo
+from gitork.repo.objects import Tree
+from gitork.skills.content import differs, follow_links
+from gitork.skills.layout import ENTRY, Skill
+from gitork.skills.publish import Change, Published, publish
+from gitork.skills.release import release
+from gitork.skills.standing import Branch, Standing
+from gitork.text import decode, shell_word, some
+
+
+@dataclass(frozen=True)
+class Draft:
+    suggestion: Suggestion
+    base: Tree
+    content: Tree
+    diff: str
+    by: str | None  # the backend, if one wrote it
+
+
+class Workbench:
+    """One skill as it is on disk now, with the suggestions for it."""
+
+    def __init__(self, repo: Repo, name: str) -> None:
+        self.repo = repo
+        self.analysis = analyze(repo, name)
+        self.skill: Skill = self.analysis.skill
+        self.suggestions = self.analysis.suggestions
+
+    @cached_property
+    def _standing(self) -> Standing:
+        return Standing(Branch.read(self.repo), self.skill)
+
+    @cached_property
+    def _content(self) -> Tree:
+        return self._standing.working()
+
+    @cached_property
+    def _entry(self) -> str:
+        if (path := follow_links(self._content, ENTRY)) is None:
+            problem = "is missing, ignored by git, or a symlink that leaves the skill"
+            raise FileError(self.skill.file(ENTRY), None, problem)
+        return path
+
+    @cached_property
+    def _text(self) -> str:
+        data = self._content.read(self._entry) or b""
+        decode(data, self.skill.file(self._entry))
+        return data.decode()  # with its byte order mark, if it has one
+
+    @cached_property
+    def _holdout(self) -> Holdout | None:
+        standing = self._standing
+        if not (standing.pin and standing.lock):
+            return None
+        return load_holdout(self.repo, standing.branch.tree, self.skill, standing.lock)
+
+    @property
+    def is_sealed(self) -> bool:
+        return self._standing.pin is not None
+
+    def suggestion(self, wanted: str) -> Suggestion:
+        if found := next((each for each in self.suggestions if each.id == wanted), None):
+            return found
+        ids = some([each.id for each in self.suggestions])
+        raise OrkError(
+            f"{self.skill.name} has no pending suggestion {wanted}",
+            f"it has {ids}" if ids else f"see `git ork analyze {shell_word(self.skill.name)}`",
+        )
+
+    def question(self, suggestion: Suggestion) -> Question:
+        """All that a drafting backend is sent."""
+        return question_for(self._text, self._without_holdout(suggestion))
+
+    def plain_draft(self, suggestion: Suggestion) -> Draft:
+        text = with_instruction(self._text, self._without_holdout(suggestion))
+        return self._draft(suggestion, text, None)
+
+    def model_draft(self, suggestion: Suggestion, backend: Backend) -> Draft:
+        """It is kept, so that the draft which a person has read is the one that is applied."""
+        text = drafted_by(backend, self._text, self.question(suggestion))
+        with open_store(checkout_of(self.repo)) as store:
+            store.memorize(self._key(suggestion), self._content.id, [text, backend.label])
+        return self._draft(suggestion, text, backend.label)
+
+    def kept_draft(self, suggestion: Suggestion) -> Draft | None:
+        with open_store(checkout_of(self.repo), create=False) as store:
+            kept = store.recall(self._key(suggestion), self._content.id)
+        return self._draft(suggestion, *kept) if kept else None
+
+    def discard(self, draft: Draft) -> None:
+        with open_store(checkout_of(self.repo), create=False) as store:
+            store.forget(self._key(draft.suggestion))
+
+    def require_applicable(self) -> None:
+        """A sealed skill's other edits would ride along, or need a waiver that nobody gave."""
+        pin, name = self._standing.pin, shell_word(self.skill.name)
+        if pin and differs(self._content, pin.content):
+            raise OrkError(
+                f"{self.skill.name} has edits that are not in its champion, v{pin.version}",
+                f"settle them first: `git ork promote {name}`, `git ork release {name} -m REASON`, "
+                f"or `git ork rollback {name} {pin.version}`",
+            )
+
+    def contest(self, draft: Draft, backends: Backends, limits: Limits) -> Contest:
+        """For a sealed skill."""
+        self.require_applicable()
+        contest = prepare(self.repo, self._place, draft.content, backends, limits)
+        return replace(contest, suggestion=draft.suggestion.id)
+
+    def release(self, draft: Draft) -> list[Published]:
+        """For a skill that is not sealed. What was there before becomes a version first."""
+        standing = Standing(Branch.read(self.repo), self.skill)
+        if standing.working().id != draft.base.id or standing.pin:
+            raise OrkError(f"{self.skill.name} has changed since the draft was made", "try again")
+        name, steps = draft.suggestion.id, []
+        if not standing.current or differs(draft.base, standing.current.content):
+            steps.append(release(self.repo, self._place, f"As it was before {name}.", "patch"))
+        reason = f"Applies {name}, seen {draft.suggestion.evidence}."
+        applied = release(
+            self.repo, self._place, reason, "minor", draft=draft.content, suggestion=name
+        )
+        return [*steps, applied]
+
+    def reject(self, suggestion: Suggestion, reason: str = "") -> Published:
+        record = Rejection(
+            skill=self.skill.name,
+            path=self.skill.path,
+            reason=reason,
+            suggestion=suggestion.id,
+            covers=suggestion.covers,
+        )
+        return publish(self.repo, lambda _: [Change(record, self.skill)])
+
+    @property
+    def _place(self) -> str:
+        return str(self.repo.root / self.skill.path)
+
+    def _key(self, suggestion: Suggestion) -> str:
+        return f"draft {self.skill.name} {suggestion.id}"
+
+    def _draft(self, suggestion: Suggestion, text: str, by: str | None) -> Draft:
+        base, path = self._content, self.skill.file(self._entry)
+        file = self.repo.objects.add_file(text.encode(), base.entry(self._entry))
+        old, new = self._text.splitlines(), text.splitlines()
+        diff = "\n".join(unified_diff(old, new, f"a/{path}", f"b/{path}", lineterm=""))
+        return Draft(suggestion, base, base.edited({self._entry: file}), diff, by)
+
+    def _without_holdout(self, suggestion: Suggestion) -> Suggestion:
+        """An output may quote a case, and a draft made from it would be studying for the test."""
+        if self._quotes_holdout(suggestion.instruction):
+            fix = f"git ork evolve {shell_word(self.skill.name)} --reject {suggestion.id}"
+            raise OrkError(f"{suggestion.id} quotes the holdout", fix)
+        samples = [
+            sample
+            for sample in suggestion.samples
+            if not self._quotes_holdout("\n".join(sample.removed + sample.added))
+        ]
+        return replace(suggestion, samples=samples)
+
+    def _quotes_holdout(self, text: str) -> bool:
+        nothing, said = (Export("", "", files) for files in ((), (File("", text.encode()),)))
+        return bool(self._holdout and find_leak(self._holdout, nothing, said))

@@ -1,0 +1,26 @@
+"""The command that a report points to."""
+
+from gitork.evolution.analysis import Health
+from gitork.evolution.claude_settings import has_hooks
+from gitork.ledger.read import Ledger
+from gitork.repo.git import Repo
+from gitork.skills.layout import HOLDOUT, PIN
+from gitork.text import shell_word
+
+
+def next_step(repo: Repo, healths: list[Health]) -> str | None:
+    for health in healths:
+        if health.suggestions:
+            return f"git ork evolve {shell_word(health.skill.name)}"
+    if not healths or any(health.figures.uses for health in healths):
+        return None
+    for skill in (health.skill for health in healths):
+        if (repo.root / skill.file(HOLDOUT)).exists() and not (
+            repo.root / skill.file(PIN)
+        ).exists():
+            return f"git ork seal {shell_word(skill.name)}"
+    if not Ledger(repo).tips:
+        return "git ork release --all -m baseline"
+    if not has_hooks(repo):
+        return "git ork init --claude"
+    return f"claude {shell_word(f'/{healths[0].skill.name}')}"

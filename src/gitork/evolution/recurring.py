@@ -1,0 +1,106 @@
+"""Corrections that no pattern names, reduced to parts that can be the same in many uses."""
+
+import re
+from collections.abc import Collection, Iterator
+from difflib import SequenceMatcher, get_close_matches
+from typing import Literal, NamedTuple
+
+from gitork.evolution.collect.changes import Correction
+from gitork.formats import digest
+from gitork.text import one_line
+
+_TOKEN = re.compile(r"[A-Za-z0-9_]+|\s+|[\u30a0-\u30ff]+|[\u4e00-\u9fff]+|\w+?|.")
+_IMPORT = re.compile(r"(import|use|using|require|#include) |from \S+ import |.* = require\(")
+_FEWEST_LETTERS = 6  # a shorter line, such as `else:`, says nothing on its own
+_LONGEST_REPLACEMENT = 9  # tokens
+_MOST_PAIRS = 50
+_LEAST_LIKENESS = 0.5
+_MOST_PARTS_TOLD = 8
+
+
+class Part(NamedTuple):
+    kind: Literal["replace", "add", "drop"]
+    old: str
+    new: str
+
+    @property
+    def id(self) -> str:
+        """The same in every clone. It goes in the ledger, which must not quote an output."""
+        return f"{self.kind}-{digest([self.old, self.new])[-8:]}"
+
+    def __str__(self) -> str:
+        if self.kind == "replace":
+            return f"{_code(self.old)} becomes {_code(self.new)}"
+        return f"{_code(self.new)} is added" if self.new else f"{_code(self.old)} is removed"
+
+
+def parts_of(change: Correction, named: Collection[str]) -> dict[Part, list[Part]]:
+    """Each with the replacements that account for it, if it is a line that was only reworded.
+
+    `named` are the lines that show a pattern. What is indented beside them goes with them.
+    """
+    removed, added = (
+        [one_line(line) for line in lines if not (line in named or (named and line[0].isspace()))]
+        for lines in change
+    )
+    swaps: dict[str, list[Part]] = {}
+    for old, new in _reworded(change):
+        if new not in named:
+            swaps[one_line(old)] = swaps[one_line(new)] = list(_replacements(old, new))
+    parts: dict[Part, list[Part]] = {swap: [] for each in swaps.values() for swap in each}
+    lines = [Part("add", "", line) for line in added if line not in removed]
+    lines += [Part("drop", line, "") for line in removed if line not in added and not named]
+    for part in lines:
+        if _tells(line := part.old + part.new):
+            parts[part] = swaps.get(line, [])
+    return parts
+
+
+def is_import(part: Part) -> bool:
+    return part.kind == "add" and _IMPORT.match(part.new) is not None
+
+
+def title_of(parts: list[Part]) -> str:
+    return str(parts[0]) + (f", and {len(parts) - 1} more" if len(parts) > 1 else "")
+
+
+def instruction_for(parts: list[Part]) -> str:
+    sentences = {
+        "replace": "Write {new} instead of {old}.",
+        "add": "Include the line {new}.",
+        "drop": "Leave out the line {old}.",
+    }
+    return " ".join(
+        sentences[part.kind].format(old=_code(part.old), new=_code(part.new))
+        for part in parts[:_MOST_PARTS_TOLD]
+    )
+
+
+def _reworded(change: Correction) -> Iterator[tuple[str, str]]:
+    """Each removed line with the added one that took its place."""
+    if len(change.removed) == len(change.added):
+        yield from zip(*change, strict=True)
+    elif len(change.removed) * len(change.added) <= _MOST_PAIRS:
+        for old in change.removed:
+            yield from ((old, new) for new in get_close_matches(old, change.added, n=1))
+
+
+def _replacements(old_line: str, new_line: str) -> Iterator[Part]:
+    old, new = _TOKEN.findall(one_line(old_line)), _TOKEN.findall(one_line(new_line))
+    matcher = SequenceMatcher(None, old, new, autojunk=False)
+    if matcher.quick_ratio() >= _LEAST_LIKENESS:
+        for tag, a, b, c, d in matcher.get_opcodes():
+            before, after = "".join(old[a:b]).strip(), "".join(new[c:d]).strip()
+            short = max(b - a, d - c) <= _LONGEST_REPLACEMENT
+            if tag == "replace" and short and before and after and re.search(r"\w", before + after):
+                yield Part("replace", before, after)
+
+
+def _tells(line: str) -> bool:
+    return sum(map(str.isalnum, line)) >= _FEWEST_LETTERS
+
+
+def _code(text: str) -> str:
+    """A Markdown code span that the text cannot end."""
+    ticks = "`" * (max(map(len, re.findall(r"`+", text)), default=0) + 1)
+    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"

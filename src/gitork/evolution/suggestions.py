@@ -1,0 +1,41 @@
+"""Suggestions: edits to a skill that wait for a person's answer, whatever prompted them."""
+
+from dataclasses import dataclass, field
+
+from gitork.evolution.answers import Answers
+from gitork.evolution.patterns import Pattern, Sample
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    id: str  # goes in the ledger, so it is the same in every clone and quotes nothing
+    title: str
+    instruction: str  # what the skill should say, fit to be added as it is
+    evidence: str
+    pattern: Pattern | None = None
+    samples: list[Sample] = field(default_factory=list)
+    covers: list[str] = field(default_factory=list)  # other ids that a rejection settles
+    beaten: bool = False  # a draft of it has lost a bake-off
+
+    def as_json(self) -> dict[str, object]:
+        names = ("id", "title", "instruction", "evidence", "beaten")
+        figures = self.pattern.as_json() if self.pattern else {}
+        return figures | {name: getattr(self, name) for name in names}
+
+
+def pending(patterns: list[Pattern], answers: Answers) -> list[Suggestion]:
+    return [_from_pattern(each, answers) for each in patterns if each.status == "suggested"]
+
+
+def _from_pattern(pattern: Pattern, answers: Answers) -> Suggestion:
+    evidence = (
+        f"in {pattern.count} of {pattern.uses} uses ({pattern.frequency:.0%}), "
+        f"confidence {pattern.confidence:.2f}{' (high)' * pattern.high}"
+    )
+    return Suggestion(
+        *(pattern.id, pattern.title, pattern.instruction, evidence),
+        pattern=pattern,
+        samples=pattern.samples,
+        covers=pattern.covers,
+        beaten=pattern.id in answers.beaten,
+    )
