@@ -11,6 +11,11 @@ from gitork.audit.pins import pin_conflicts
 from gitork.audit.remote import synced_ref
 from gitork.audit.setup import HOOKS, has_setting, runs_in_framework, wanted_settings
 from gitork.errors import OrkError
+from gitork.evolution.collect.checkout import checkout_of
+from gitork.evolution.collect.faults import FAULT_LOG, read_faults
+from gitork.evolution.collect.store import open_store
+from gitork.evolution.named_patterns import named_patterns
+from gitork.evolution.settings import Thresholds
 from gitork.gate.contest import Backends, open_panel
 from gitork.gate.holdout import load_holdout
 from gitork.gate.seal import seal_faults, working_tree
@@ -20,7 +25,7 @@ from gitork.repo.commits import identity
 from gitork.repo.git import Repo
 from gitork.repo.refs import list_refs, resolve
 from gitork.repo.remotes import default_remote, push_target, remote_names
-from gitork.repo.settings import user_settings
+from gitork.repo.settings import shared_settings, user_settings
 from gitork.repo.worktree import staged_files
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import PIN
@@ -28,6 +33,7 @@ from gitork.skills.standing import Branch, Standing
 from gitork.skills.versions import TAGS
 from gitork.text import count, shell_word
 
+_MOST_FAULTS = 5
 _INIT = "run `git ork init`"
 _SYNC = "run `git ork sync`"
 
@@ -147,6 +153,19 @@ def _seals(repo: Repo) -> Iterator[Problem]:
             yield fault.message, fault.fix
 
 
+def _usage(repo: Repo) -> Iterator[Problem]:
+    checkout = checkout_of(repo)
+    if faults := read_faults(checkout):
+        for fault in faults[-_MOST_FAULTS:]:
+            yield f"a hook failed at {fault}", None
+        log = checkout.state_file(FAULT_LOG)
+        yield f"{count(len(faults), 'fault')} logged", f"read, then `rm {shell_word(log)}`"
+    with open_store(checkout, create=False):
+        settings = shared_settings(repo)
+        Thresholds.read(settings)
+        named_patterns(settings)
+
+
 def _sealed(repo: Repo) -> list[Standing]:
     catalog = Catalog(repo)
     skills = list(filter(catalog.is_sealed, catalog.skills))
@@ -162,4 +181,5 @@ CHECKS: dict[str, Callable[[Repo], Iterator[Problem]]] = {
     "ledger": _ledger,
     "seals": _seals,
     "unfinished work": _unfinished_work,
+    "usage": _usage,
 }

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Literal
 
 from gitork.audit.hook_files import ENABLING_KEY, Hook
+from gitork.evolution.claude_settings import SETTINGS, remove_hooks
 from gitork.formats import Stored, read_model
 from gitork.ledger.read import LEDGER_REF, TRACKING
 from gitork.repo.git import Repo
 from gitork.repo.remotes import remote_names
 
 HOOKS = ("pre-commit", "pre-push")
+CLAUDE_HOOKS = f"Claude Code hooks in {SETTINGS}"
 _FRAMEWORK_CONFIG = ".pre-commit-config.yaml"
 
 
@@ -94,6 +96,8 @@ def undo(repo: Repo) -> list[Step]:
             ).returncode:
                 steps.append(Step(f"{key} = {value}", True))
     _memo(repo).unlink(missing_ok=True)
+    if remove_hooks(repo):
+        steps.append(Step(CLAUDE_HOOKS, True))
     return steps
 
 

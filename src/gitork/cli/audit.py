@@ -10,6 +10,7 @@ from gitork.audit.findings import Finding, exit_code
 from gitork.audit.staged import verify_staged
 from gitork.cli.common import json_option, open_repo, print_json, tell
 from gitork.repo.git import Repo
+from gitork.skills.layout import USAGE
 from gitork.text import one_line
 from gitork.views.findings import finding_lines
 
@@ -32,11 +33,21 @@ def verify_command(
     if base == "":
         raise click.UsageError("--base is empty")
     if staged:
-        findings = verify_staged(Repo())
+        findings = verify_staged(repo := Repo())
+        _look_for_corrections(repo)
         _report(findings, as_json)
     else:
         findings = _verify_head(base, allow_waivers, fetch, as_json)
     sys.exit(exit_code(findings))
+
+
+def _look_for_corrections(repo: Repo) -> None:
+    """This is the pre-commit hook, and the last chance to see edits before a branch switch."""
+    if (repo.state_dir / USAGE).exists():
+        from gitork.evolution.collect.checkout import checkout_of
+        from gitork.evolution.collect.events import collect_at_commit
+
+        collect_at_commit(checkout_of(repo))
 
 
 def _verify_head(

@@ -23,6 +23,15 @@ SECTIONS = {
         "history": ("versions", "List a skill's versions"),
         "diff": ("versions", "Show what changed between versions"),
     },
+    "Learn from use": {
+        "report": ("usage", "Show how every skill is doing (the default)"),
+        "analyze": ("usage", "Show what people keep changing in a skill's output"),
+        "evolve": ("evolve", "Apply or reject a skill's suggestions"),
+        "use": ("usage", "Count a use of a skill, and follow its output"),
+        "feedback": ("usage", "Say whether a use went well"),
+        "hook": ("hook", "Take an event from Claude Code"),
+        "import": ("imports", "Take over OrchestKit's versions, verdicts and usage"),
+    },
     "Look around": {
         "list": ("records", "List the skills in this repository"),
         "log": ("records", "List records, newest first"),
@@ -94,4 +103,4 @@ def _fail(error: OrkError) -> None:
 def ork(ctx: click.Context) -> None:
     """Make each change to an agent skill earn its version."""
     if ctx.invoked_subcommand is None:
-        ctx.invoke(ork.get_command(ctx, "list"))  # type: ignore[arg-type]
+        ctx.invoke(ork.get_command(ctx, "report"))  # type: ignore[arg-type]

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field, replace
 import click
 
 from gitork.cli.common import (
+    Command,
     Declined,
     bump_option,
     commit_option,
@@ -47,24 +48,41 @@ def _shard(ctx: click.Context, param: click.Parameter, value: str | None) -> Sha
     return Shard(int(match[1]), int(match[2]))
 
 
+def bake_off_options(command: Command) -> Command:
+    options = [
+        click.option(
+            "--runner", metavar="SPEC", help="claude[:MODEL], openai:MODEL or command:CMDLINE."
+        ),
+        click.option(
+            "--judge",
+            metavar="SPEC",
+            help="Grades outputs.  [default: the runner; for a command, claude]",
+        ),
+        click.option(
+            "-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Calls in flight."
+        ),
+        click.option(
+            "--max-calls", type=click.IntRange(min=0), metavar="N", help="Stop after N calls."
+        ),
+        click.option(
+            "--timeout",
+            type=click.FloatRange(min=0, min_open=True),
+            default=DEFAULT_TIMEOUT_SECONDS,
+            metavar="SECONDS",
+            help=f"For each call.  [default: {DEFAULT_TIMEOUT_SECONDS:g}]",
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
 @click.command("promote")
 @click.argument("skill", required=False)
 @click.option("--all", "every", is_flag=True, help="Every sealed skill that has been edited.")
 @click.option("--shard", metavar="I/N", callback=_shard, help="With --all: only this share.")
 @click.option("--from", "source", metavar="REV|PATH", help="Take the challenger from here.")
-@click.option("--runner", metavar="SPEC", help="claude[:MODEL], openai:MODEL or command:CMDLINE.")
-@click.option(
-    "--judge", metavar="SPEC", help="Grades outputs.  [default: the runner; for a command, claude]"
-)
-@click.option("-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Calls in flight.")
-@click.option("--max-calls", type=click.IntRange(min=0), metavar="N", help="Stop after N calls.")
-@click.option(
-    "--timeout",
-    type=click.FloatRange(min=0, min_open=True),
-    default=DEFAULT_TIMEOUT_SECONDS,
-    metavar="SECONDS",
-    help=f"For each call.  [default: {DEFAULT_TIMEOUT_SECONDS:g}]",
-)
+@bake_off_options
 @click.option("--dry-run", is_flag=True, help="Check everything and estimate the calls.")
 @bump_option("minor")
 @commit_option
@@ -98,7 +116,7 @@ def promote_command(
     if shard and not every:
         raise click.UsageError("--shard goes with --all")
     limits = Limits(jobs, max_calls, timeout)
-    run = _Run(source, Backends(runner, judge), limits, dry_run, bump, commit, yes, as_json)
+    run = Promotions(Backends(runner, judge), limits, yes, as_json, source, dry_run, bump, commit)
     code = run.one(skill) if skill else run.every(shard or Shard(1, 1))
     if as_json:
         print_json(run.results if every else run.results[0])
@@ -106,15 +124,15 @@ def promote_command(
 
 
 @dataclass
-class _Run:
-    source: str | None
+class Promotions:
     backends: Backends
     limits: Limits
-    dry_run: bool
-    bump: Bump
-    commit: bool
     yes: bool
     as_json: bool
+    source: str | None = None
+    dry_run: bool = False
+    bump: Bump = "minor"
+    commit: bool = True
     results: list[dict[str, object]] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
 
@@ -150,6 +168,9 @@ class _Run:
         contest = with_records(
             lambda repo: prepare(repo, skill, self.source, self.backends, self.limits)
         )
+        return self.settle(contest)
+
+    def settle(self, contest: Contest) -> int:
         for warning in contest.warnings:
             tell(warning)
         if self.dry_run:

@@ -13,7 +13,7 @@ from gitork.views.records import show_log, show_record, show_skills
 
 @click.command("list")
 @json_option
-def list_command(as_json: bool = False) -> None:
+def list_command(as_json: bool) -> None:
     """List the skills in this repository, with their versions and holdouts."""
     skills = with_records(summaries)
     print_json([asdict(skill) for skill in skills]) if as_json else show_skills(skills)

@@ -6,9 +6,10 @@ from dataclasses import asdict
 import click
 
 from gitork.audit.doctor import examine
-from gitork.audit.setup import Step, set_up, undo
+from gitork.audit.setup import CLAUDE_HOOKS, Step, set_up, undo
 from gitork.cli.common import json_option, on_terminal, open_repo, print_json, tell
 from gitork.cli.fetching import with_records
+from gitork.evolution.claude_settings import SETTINGS, add_hooks, has_hooks
 from gitork.ledger.read import Ledger
 from gitork.repo.git import Repo
 from gitork.repo.refs import resolve
@@ -30,11 +31,18 @@ from gitork.views.clone import show_examination, show_steps
     help=f"List built copies of skills in {SHARED_FILE}.",
 )
 @click.option(
+    "--claude/--no-claude", default=None, help=f"Add hooks that learn from use to {SETTINGS}."
+)
+@click.option(
     "--undo", "undoing", is_flag=True, help="Remove the hooks and settings that init added."
 )
 @json_option
 def init_command(
-    baseline: bool | None, ignore_copies: bool | None, undoing: bool, as_json: bool
+    baseline: bool | None,
+    ignore_copies: bool | None,
+    claude: bool | None,
+    undoing: bool,
+    as_json: bool,
 ) -> None:
     """Set this clone up: hooks, notes in `git log`, and a safe refspec. Safe to run twice."""
     repo = open_repo()
@@ -45,6 +53,8 @@ def init_command(
     if not undoing and resolve(repo, "HEAD"):
         offers = _offer_to_ignore(repo, ignore_copies)
         offers += with_records(lambda repo: _offer_baseline(repo, baseline))
+    if not undoing:
+        offers += _offer_claude_hooks(repo, claude)
     if as_json:
         print_json([asdict(step) for step in steps + offers])
     elif offers:
@@ -70,6 +80,14 @@ def accepts(answer: bool | None, question: str, flag: str) -> bool:
         tell(f"{question} Pass {flag}.")
         return False
     return click.confirm(question, default=True, err=True) if answer is None else answer
+
+
+def _offer_claude_hooks(repo: Repo, answer: bool | None) -> list[Step]:
+    present = answer is None and has_hooks(repo)
+    question = f"Learn from use in Claude Code, with hooks in {SETTINGS}?"
+    if present or accepts(answer, question, "--claude"):
+        return [Step(CLAUDE_HOOKS, not present and add_hooks(repo))]
+    return []
 
 
 def _offer_to_ignore(repo: Repo, answer: bool | None) -> list[Step]:

@@ -9,6 +9,7 @@ from gitork.cli.common import (
     commit_option,
     confirm,
     json_option,
+    open_repo,
     print_json,
     reason_option,
     tell,
@@ -16,12 +17,14 @@ from gitork.cli.common import (
 )
 from gitork.cli.fetching import with_records
 from gitork.cli.results import report_change
+from gitork.evolution.analysis import version_figures
 from gitork.skills.diff import compared_trees
 from gitork.skills.history import history
 from gitork.skills.release import release, release_all
 from gitork.skills.rollback import plan_rollback, roll_back
 from gitork.skills.versions import Bump
 from gitork.views.changes import show_batch
+from gitork.views.figures import show_version_figures
 from gitork.views.records import show_history
 
 
@@ -86,10 +89,12 @@ def rollback_command(
 def history_command(skill: str, as_json: bool) -> None:
     """List SKILL's versions and how each came about, newest first."""
     steps = with_records(lambda repo: history(repo, skill))
+    figures = version_figures(open_repo(), steps)
     if as_json:
-        print_json([step.as_json() for step in steps])
+        print_json([step.as_json() | figures[step.label].as_json() for step in steps])
     else:
         show_history(skill, steps)
+        show_version_figures(figures)
 
 
 @click.command("diff")

@@ -52,7 +52,7 @@ def show_history(name: str, steps: list[Step]) -> None:
         marks = ["waiver"] * step.record.waiver + ["not on this branch"] * (not step.on_this_branch)
         record = step.record
         detail = messages.score_change(record) if isinstance(record, Verdict) else record.reason
-        how = "promote" if isinstance(record, Verdict) else record.kind
+        how = "promote" if isinstance(record, Verdict) else record.kind.partition("-")[0]
         rows.append(
             (
                 styled(f"{'*' if step.current else ' '} v{step.label}", "bold" * step.current),

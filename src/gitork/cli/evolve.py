@@ -1,0 +1,224 @@
+"""`evolve`."""
+
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+
+import click
+
+from gitork.backends.protocol import Backend
+from gitork.cli.common import (
+    Declined,
+    confirm,
+    json_option,
+    on_terminal,
+    open_repo,
+    print_json,
+    reason_option,
+    tell,
+    yes_option,
+)
+from gitork.cli.fetching import with_records
+from gitork.cli.main import INTERRUPTED
+from gitork.cli.promote import Promotions, bake_off_options
+from gitork.cli.results import report_change
+from gitork.errors import OrkError
+from gitork.evolution.drafting import NO_DRAFTER, open_drafter
+from gitork.evolution.evolve import Draft, Workbench
+from gitork.evolution.suggestions import Suggestion
+from gitork.gate.calls import Limits
+from gitork.gate.contest import Backends
+from gitork.ledger.records import Decision
+from gitork.text import shell_word
+from gitork.views.changes import show_change
+from gitork.views.suggestions import describe_question, show_draft, show_suggestion
+from gitork.views.terminal import command, say
+
+
+@click.command("evolve")
+@click.argument("skill")
+@click.option("--apply", "to_apply", metavar="ID", help="Make this suggestion a version.")
+@click.option("--reject", "to_reject", metavar="ID", help="Never suggest this one again.")
+@click.option("--draft", "to_draft", metavar="ID", help="Only have it drafted, and show the diff.")
+@click.option(
+    "--drafter", metavar="SPEC", help=f"What drafts edits, or {NO_DRAFTER}.  [default: the runner]"
+)
+@bake_off_options
+@reason_option(required=False)
+@yes_option
+@json_option
+def evolve_command(
+    skill: str,
+    to_apply: str | None,
+    to_reject: str | None,
+    to_draft: str | None,
+    drafter: str | None,
+    runner: str | None,
+    judge: str | None,
+    jobs: int | None,
+    max_calls: int | None,
+    timeout: float,
+    reason: str,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Go through SKILL's suggestions, and apply, skip or reject each.
+
+    Without a terminal it only lists them. --yes skips the questions about sending and spending;
+    only --apply or your own answer applies anything. A sealed skill's draft must win a bake-off,
+    and the exit code is then that of `promote`.
+    """
+    if sum(map(bool, (to_apply, to_reject, to_draft))) > 1:
+        raise click.UsageError("pass only one of --apply, --reject and --draft")
+    if reason and not to_reject:
+        raise click.UsageError("-m goes with --reject")
+    backends, limits = Backends(runner, judge), Limits(jobs, max_calls, timeout)
+    session = _Session(skill, drafter, Promotions(backends, limits, yes=yes, as_json=as_json))
+    if to_reject:
+        bench = session.bench()
+        report_change(bench.reject(bench.suggestion(to_reject), reason), as_json)
+    elif to_draft:
+        session.draft(to_draft)
+    elif to_apply:
+        sys.exit(session.apply(to_apply))
+    elif on_terminal() and not as_json:
+        sys.exit(session.ask_about_each())
+    else:
+        session.list_all()
+
+
+@dataclass
+class _Session:
+    skill: str
+    drafter_spec: str | None
+    promotions: Promotions
+
+    @cached_property
+    def _drafter(self) -> Backend | None:
+        return open_drafter(open_repo(), self.drafter_spec, self.promotions.backends.runner)
+
+    @property
+    def _asks(self) -> bool:
+        return on_terminal() and not self.promotions.yes
+
+    def bench(self) -> Workbench:
+        return with_records(lambda repo: Workbench(repo, self.skill))
+
+    def list_all(self) -> None:
+        bench = self.bench()
+        if self.promotions.as_json:
+            print_json([self._as_json(bench, each) for each in bench.suggestions])
+            return
+        for suggestion in bench.suggestions:
+            show_suggestion(suggestion)
+            try:
+                show_draft(self._kept(bench, suggestion) or bench.plain_draft(suggestion))
+            except OrkError as error:
+                say(f"There is no draft: {error.message}.\n", "yellow")
+            if self._drafter and not self._kept(bench, suggestion):
+                say(describe_question(bench.question(suggestion), self._drafter.label) + "\n")
+        self._say_what_next(bench)
+
+    def draft(self, wanted: str) -> None:
+        bench = self.bench()
+        draft = self._new_draft(bench, bench.suggestion(wanted))
+        if self.promotions.as_json:
+            print_json(draft.suggestion.as_json() | {"diff": draft.diff, "drafted_by": draft.by})
+        else:
+            show_draft(draft)
+
+    def apply(self, wanted: str) -> int:
+        bench = self.bench()
+        suggestion = bench.suggestion(wanted)
+        bench.require_applicable()
+        kept = self._kept(bench, suggestion)
+        draft = kept or self._new_draft(bench, suggestion)
+        if not self.promotions.as_json:
+            show_draft(draft)
+            if draft.by and not kept and self._asks:
+                confirm("Apply this draft?")
+        return self._make_version(bench, draft)
+
+    def ask_about_each(self) -> int:
+        bench, asked, code = self.bench(), set[str](), 0
+        if not bench.suggestions:
+            self._say_what_next(bench)
+        while suggestion := next((s for s in bench.suggestions if s.id not in asked), None):
+            asked.add(suggestion.id)
+            if (code := self._ask(bench, suggestion) or code) == INTERRUPTED:
+                break
+            say()
+            bench = self.bench()  # what was applied changes the next diff
+        return code
+
+    def _ask(self, bench: Workbench, suggestion: Suggestion) -> int:
+        show_suggestion(suggestion)
+        draft = None
+        try:
+            bench.require_applicable()
+            draft = self._kept(bench, suggestion) or self._new_draft(bench, suggestion)
+            show_draft(draft)
+        except OrkError as error:
+            tell(f"It cannot be applied: {error.message}" + f"\nfix: {error.fix}" * bool(error.fix))
+        question = f"{'[a]pply, ' * bool(draft)}[s]kip or [r]eject for good?"
+        words = ["apply", "skip", "reject"][draft is None :]
+        choices = click.Choice([*words, *(word[0] for word in words)], case_sensitive=False)
+        answer = click.prompt(question, "s", type=choices, show_choices=False, err=True)[0]
+        if answer == "r":
+            report_change(bench.reject(suggestion), as_json=False)
+        elif answer == "a" and draft:
+            try:
+                return self._make_version(bench, draft)
+            except Declined:
+                tell("Skipped.")
+        return 0
+
+    def _make_version(self, bench: Workbench, draft: Draft) -> int:
+        run = self.promotions
+        if bench.is_sealed:
+            code = run.settle(bench.contest(draft, run.backends, run.limits))
+            if run.results[-1]["decision"] == Decision.REJECTED:
+                bench.discard(draft)  # so that the next try gets a new one
+            if run.as_json:
+                print_json(run.results[-1])
+            return code
+        *baselines, applied = bench.release(draft)
+        for baseline in [] if run.as_json else baselines:
+            show_change(baseline)
+        report_change(applied, run.as_json)
+        return 0
+
+    def _kept(self, bench: Workbench, suggestion: Suggestion) -> Draft | None:
+        return None if self.drafter_spec == NO_DRAFTER else bench.kept_draft(suggestion)
+
+    def _new_draft(self, bench: Workbench, suggestion: Suggestion) -> Draft:
+        if drafter := self._drafter:
+            tell(describe_question(bench.question(suggestion), drafter.label))
+            question = "Send it? (If not, a plain instruction is drafted here.)"
+            if not self._asks or click.confirm(question, err=True):
+                return bench.model_draft(suggestion, drafter)
+        return bench.plain_draft(suggestion)
+
+    def _as_json(self, bench: Workbench, suggestion: Suggestion) -> dict[str, object]:
+        fields: dict[str, object] = dict.fromkeys(
+            ("diff", "drafted_by", "drafter", "request", "problem")
+        )
+        drafter = self._drafter
+        try:
+            if not (draft := self._kept(bench, suggestion)) and drafter:
+                fields |= {"drafter": drafter.label, "request": str(bench.question(suggestion))}
+            draft = draft or bench.plain_draft(suggestion)
+            fields |= {"diff": draft.diff, "drafted_by": draft.by}
+        except OrkError as error:
+            fields["problem"] = error.message
+        return suggestion.as_json() | fields
+
+    def _say_what_next(self, bench: Workbench) -> None:
+        name = shell_word(bench.skill.name)
+        if not bench.suggestions:
+            command(f"git ork analyze {name}", "Nothing is suggested. To see why: ")
+            return
+        if self._drafter:
+            command(f"git ork evolve {name} --draft ID", "To have one drafted: ")
+        command(f"git ork evolve {name} --apply ID", "To apply one: ")
+        command(f"git ork evolve {name} --reject ID", "To reject one: ")

@@ -1,0 +1,73 @@
+"""`report`, `analyze`, `use` and `feedback`."""
+
+import sys
+from dataclasses import asdict
+
+import click
+
+from gitork.cli.common import json_option, open_repo, print_json, tell
+from gitork.cli.fetching import with_records
+from gitork.evolution.analysis import analyze, report
+from gitork.evolution.manual import record_feedback, record_use
+from gitork.evolution.next_step import next_step
+from gitork.text import count, printable
+from gitork.views.terminal import say
+from gitork.views.usage import show_analysis, show_report
+
+
+@click.command("report")
+@click.option("--check", is_flag=True, help="Exit 1 if there is an alert.")
+@json_option
+def report_command(check: bool = False, as_json: bool = False) -> None:
+    """Show every skill's uses, success rate, average edits, suggestions and alerts."""
+    repo, healths = with_records(lambda repo: (repo, report(repo)))
+    if as_json:
+        print_json([health.as_json() for health in healths])
+    else:
+        show_report(healths, next_step(repo, healths))
+    sys.exit(1 if check and any(health.alerts for health in healths) else 0)
+
+
+@click.command("analyze")
+@click.argument("skill")
+@json_option
+def analyze_command(skill: str, as_json: bool) -> None:
+    """Show what people keep changing in SKILL's output, with samples."""
+    analysis = with_records(lambda repo: analyze(repo, skill))
+    print_json(analysis.as_json()) if as_json else show_analysis(analysis)
+
+
+@click.command("use")
+@click.argument("skill")
+@click.argument("files", metavar="[FILE]...", nargs=-1)
+@json_option
+def use_command(skill: str, files: tuple[str, ...], as_json: bool) -> None:
+    """Count one use of SKILL, which has just produced these files.
+
+    Later edits to them are its corrections. In Claude Code the hooks do this for you.
+    """
+    use = record_use(open_repo(), skill, list(files))
+    for file, why in use.passed_over.items():
+        tell(f"{file} is not followed: {why}")
+    if as_json:
+        print_json(asdict(use))
+    else:
+        say(f"Counted a use of {use.skill}, following {count(len(use.followed), 'file')}.")
+
+
+@click.command("feedback")
+@click.argument("skill")
+@click.option("--ok", is_flag=True, help="It did its job.")
+@click.option("--fail", is_flag=True, help="It did not.")
+@click.option("-m", "--message", default="", metavar="TEXT", help="Why. It stays on this machine.")
+@json_option
+def feedback_command(skill: str, ok: bool, fail: bool, message: str, as_json: bool) -> None:
+    """Say how the latest use of SKILL went. With no use to rate, this counts as one."""
+    if ok == fail:
+        raise click.UsageError("pass either --ok or --fail")
+    feedback = record_feedback(open_repo(), skill, ok, printable(message).strip())
+    if as_json:
+        print_json(asdict(feedback))
+    else:
+        which = "Counted a new" if feedback.new_use else "Marked the latest"
+        say(f"{which} use of {feedback.skill} as a {'success' if ok else 'failure'}.")

@@ -1,0 +1,109 @@
+"""What use has shown: the report, and one skill's patterns."""
+
+from gitork.evolution.analysis import Analysis, Health
+from gitork.evolution.collect.health import Alert, Figures
+from gitork.evolution.patterns import Pattern, Sample
+from gitork.tally import Tally
+from gitork.text import count, one_line, shell_word
+from gitork.views.figures import FIGURE_TITLES, figure_cells
+from gitork.views.records import show_skills
+from gitork.views.terminal import command, say, styled, table
+
+_MOST_SAMPLE_LINES = 6  # of each side
+_MOST_SAMPLED_PATTERNS = 5
+
+
+def show_report(healths: list[Health], next_step: str | None) -> None:
+    if not healths:
+        show_skills([])
+        return
+    rows = [
+        (
+            health.skill.name,
+            *figure_cells(health.figures),
+            str(len(health.suggestions) or "-"),
+            styled(str(len(health.alerts)), "red") if health.alerts else "-",
+        )
+        for health in healths
+    ]
+    table(["skill", *FIGURE_TITLES, "suggestions", "alerts"], rows, numeric=range(1, 7))
+    _show_alerts([alert for health in healths for alert in health.alerts])
+    used = sum(bool(health.figures.uses) for health in healths)
+    say()
+    say(str(Tally(len(healths), {"used": used}, "skills", "not used yet")))
+    if next_step:
+        command(next_step, "Next: ")
+
+
+def show_analysis(analysis: Analysis) -> None:
+    name, limits = analysis.skill.name, analysis.thresholds
+    say(f"{name}: {_in_words(analysis.figures)}", "bold")
+    if not analysis.figures.uses:
+        command("git ork init --claude", "To collect uses in Claude Code: ")
+        command(f"git ork use {shell_word(name)} FILE...", "Anywhere else: ")
+        return
+    _show_alerts(analysis.alerts)
+    say()
+    _show_patterns(analysis.patterns)
+    if analysis.notes:
+        say()
+        table(["", "feedback"], [("ok" if ok else "fail", one_line(n)) for ok, n in analysis.notes])
+    say()
+    if analysis.suggestions:
+        command(f"git ork evolve {shell_word(name)}", "Next: ")
+    else:
+        needs = f"{count(limits.min_uses, 'use')} and a frequency of {limits.min_frequency:.0%}"
+        say(f"Nothing is suggested. A suggestion needs {needs}.")
+
+
+def show_samples(samples: list[Sample]) -> None:
+    """One of each: in many uses the same correction is made to the letter."""
+    for sample in {(*each.removed, "", *each.added): each for each in samples}.values():
+        say(f"  in {one_line(sample.path)}", "dim")
+        for sign, lines, colour in (("-", sample.removed, "red"), ("+", sample.added, "green")):
+            for line in lines[:_MOST_SAMPLE_LINES]:
+                say(f"    {sign} {line}", colour)
+            if len(lines) > _MOST_SAMPLE_LINES:
+                say(f"    {sign} ({len(lines) - _MOST_SAMPLE_LINES} more)", "dim")
+
+
+def _show_patterns(patterns: list[Pattern]) -> None:
+    if not patterns:
+        say("No pattern has been found in its corrections.")
+        return
+    rows = [
+        (
+            pattern.id,
+            f"{pattern.count} of {pattern.uses}",
+            f"{pattern.frequency:.0%}",
+            f"{pattern.confidence:.2f}",
+            styled(
+                pattern.status + ", high confidence" * pattern.high,
+                "green" if pattern.status == "suggested" else "dim",
+            ),
+        )
+        for pattern in patterns
+    ]
+    table(["pattern", "uses", "frequency", "confidence", "state"], rows, numeric=(1, 2, 3))
+    for pattern in [each for each in patterns if each.samples][:_MOST_SAMPLED_PATTERNS]:
+        say()
+        say(f"{pattern.id}: {pattern.title}" if pattern.covers else pattern.id)
+        show_samples(pattern.samples)
+
+
+def _show_alerts(alerts: list[Alert]) -> None:
+    if alerts:
+        say()
+    for alert, following in zip(alerts, [*alerts[1:], None], strict=False):
+        say(f"alert: {alert.message}", "red")
+        if not following or following.command != alert.command:
+            command(alert.command, "  ")
+
+
+def _in_words(figures: Figures) -> str:
+    if not figures.uses:
+        return "no uses yet"
+    outcomes = {"succeeded": figures.successes, "failed": figures.failures}
+    words = str(Tally(figures.uses, outcomes, "uses", "unknown"))
+    edits = figures.average_edits
+    return words if edits is None else f"{words}; {edits:.1f} edits a use"
