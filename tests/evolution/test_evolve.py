@@ -1,0 +1,165 @@
+import json
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+
+from gitork.evolution.drafting import with_instruction
+from gitork.evolution.suggestions import Suggestion
+from support.agent import OUTPUT, PAGINATED, SKILL, Agent
+from support.servers import OpenAIServer
+
+FILE = "skills/api/SKILL.md"
+CANARY = "the heron counts seventeen copper lanterns beside the frozen mill before every dawn"
+RUNNER = "command:cat $ORK_SKILL_DIR/SKILL.md"
+TWO_CORRECTIONS = "log.info('listing')\n" + PAGINATED
+
+
+def seal(repo, wanted="Paginate"):
+    cases = [
+        {"id": n, "prompt": f"{n}: {CANARY}", "checks": [{"type": "contains", "value": wanted}]}
+        for n in range(8)
+    ]
+    repo.write("skills/api/evals/holdout.jsonl", "".join(f"{json.dumps(c)}\n" for c in cases))
+    repo.ork("seal", "api")
+    repo.git("config", "ork.runner", RUNNER)
+
+
+def edits(old, new):
+    return json.dumps({"edits": [{"old": old, "new": new}]})
+
+
+@pytest.fixture
+def model(monkeypatch):
+    with OpenAIServer(lambda _: edits("the endpoint.", "the endpoint. Paginate it.")) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.environment["OPENAI_BASE_URL"])
+        yield server
+
+
+def test_nothing_is_applied_or_sent_without_being_asked_for(agent, repo, model):
+    agent.uses(5, PAGINATED)
+    head = repo.head()
+    listing = repo.ork("evolve", "api", "--yes", "--drafter", "openai:m").stdout
+    assert "+- Paginate whatever" in listing
+    assert "is sent this and nothing else" in listing
+    assert (repo.head(), repo.read(FILE), repo.tags(), model.requests) == (head, SKILL, [], [])
+
+
+def test_an_unsealed_skill_keeps_what_it_was_as_a_version(agent, repo):
+    agent.uses(5, TWO_CORRECTIONS)
+    repo.write(FILE, SKILL + "My own edit.\n")
+    record = repo.json("evolve", "api", "--apply", "add_pagination")
+    assert (record["version"], record["suggestion"]) == ("1.1.0", "add_pagination")
+    assert repo.git("show", f"skill/api/v1.0.0:{FILE}").endswith("My own edit.")
+    assert "query.offset(offset).limit(limit)" in repo.read(FILE)
+    assert [each["id"] for each in repo.json("evolve", "api")] == ["add_logging"]
+    repo.ork("evolve", "api", "--apply", "add_logging")
+    assert repo.read(FILE).count("## Learned from use") == 1
+    assert not any("skills/" in line for line in repo.status())
+    agent.uses(5, PAGINATED)  # the instruction did not help
+    assert "already has" in repo.json("evolve", "api")[0]["problem"]
+
+
+def test_a_sealed_skill_must_win(agent, repo):
+    seal(repo)
+    agent.uses(5, TWO_CORRECTIONS)
+    lost = repo.json("evolve", "api", "--apply", "add_logging", code=1)
+    assert (lost["suggestion"], repo.read(FILE)) == ("add_logging", SKILL)
+    won = repo.json("evolve", "api", "--apply", "add_pagination")
+    assert (won["decision"], won["suggestion"]) == ("promoted", "add_pagination")
+    assert [(s.id, s.beaten) for s in agent.analysis().suggestions] == [("add_logging", True)]
+    repo.ork("verify")
+
+
+def test_a_sealed_skills_other_edits_do_not_ride_along(agent, repo):
+    seal(repo)
+    agent.uses(5, PAGINATED)
+    repo.write(FILE, SKILL + "Mine.\n")
+    refusal = repo.ork("evolve", "api", "--apply", "add_pagination", code=2).stderr
+    assert "edits that are not in its champion" in refusal
+    assert repo.read(FILE) == SKILL + "Mine.\n"
+
+
+def test_a_rejection_holds_in_every_clone_and_quotes_no_output(agent, repo, tmp_path):
+    block = "# Private notice one\n# Private notice two\n"
+    agent.uses(5, block + PAGINATED)
+    for suggestion in agent.analysis().suggestions:
+        repo.ork("evolve", "api", "--reject", suggestion.id, "-m", "not wanted")
+    assert agent.analysis().suggestions == []
+    assert "Private" not in repo.git("log", "-p", "notes/ork")
+    clone = repo.clone(tmp_path / "clone")
+    clone.ork("sync")
+    Agent(clone).uses(5, "# Private notice two\n" + PAGINATED)
+    assert [p.status for p in Agent(clone).analysis().patterns] == ["rejected"] * 2
+
+
+def test_the_draft_that_was_read_is_applied_and_the_holdout_is_never_sent(agent, repo, model):
+    seal(repo)
+    repo.git("config", "ork.drafter", "openai:m")
+    agent.uses(5, PAGINATED)
+    agent.uses(1, PAGINATED + f"# {CANARY}\n")
+    repo.ork("feedback", "api", "--ok", "-m", "a private note")
+    (listed,) = repo.json("evolve", "api")
+    assert (
+        "+Write the endpoint. Paginate it."
+        in repo.ork("evolve", "api", "--draft", "add_pagination").stdout
+    )
+    repo.ork("evolve", "api", "--apply", "add_pagination")
+    (request,) = model.requests
+    assert f"{request.system}\n\n{request.prompt}" == listed["request"]
+    assert "query.offset" in request.prompt
+    assert not request.tools
+    assert not any(word in json.dumps(request.body) for word in ("heron", "private note"))
+    assert repo.read(FILE) == SKILL.replace("the endpoint.", "the endpoint. Paginate it.")
+
+
+@pytest.mark.parametrize(
+    "reply", ["Sure!", edits("absent", "x"), edits("name: api", "name: x"), '{"edits": []}']
+)
+def test_an_unusable_draft_changes_nothing(agent, repo, model, reply):
+    model.script = lambda _: reply
+    agent.uses(5, PAGINATED)
+    done = repo.ork("evolve", "api", "--apply", "add_pagination", "--drafter", "openai:m", code=2)
+    assert "gave no usable draft" in done.stderr
+    assert (repo.read(FILE), repo.tags()) == (SKILL, [])
+
+
+def test_a_command_can_draft(agent, repo):
+    program = f"import json; json.loads(input())['message']; print({edits('', 'Paginate.')!r})"
+    agent.uses(5, PAGINATED)
+    repo.write("draft.py", program)
+    drafter = f"command:{sys.executable} draft.py"
+    repo.ork("evolve", "api", "--apply", "add_pagination", "--drafter", drafter)
+    assert repo.read(FILE) == SKILL + "\nPaginate.\n"
+
+
+def test_on_a_terminal_each_suggestion_is_asked_about(agent, repo):
+    agent.uses(5, "@cache\n" + OUTPUT.replace("    return", "    log.info('a')\n    return"))
+    ours, theirs = pty.openpty()
+    os.write(ours, b"r\n\n")
+    subprocess.run(
+        ["git-ork", "evolve", "api"], stdin=theirs, stderr=theirs, check=True, timeout=60
+    )
+    assert ([s.id for s in agent.analysis().suggestions], repo.tags()) == (["add_caching"], [])
+    os.write(ours, b"apply\n")
+    subprocess.run(
+        ["git-ork", "evolve", "api"], stdin=theirs, stderr=theirs, check=True, timeout=60
+    )
+    assert "Cache the results" in repo.read(FILE)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("Body", "Body\n\n## Learned from use\n\n- Do.\n"),
+        ("\ufeffBody\r\n", "\ufeffBody\r\n\r\n## Learned from use\r\n\r\n- Do.\r\n"),
+        (
+            "## Learned from use\r\n\r\n- Old.\r\n\r\n## Next\r\n",
+            "## Learned from use\r\n\r\n- Old.\r\n- Do.\r\n\r\n## Next\r\n",
+        ),
+    ],
+)
+def test_an_instruction_changes_no_other_byte(before, after):
+    assert with_instruction(before, Suggestion("id", "title", "Do.", "")) == after
