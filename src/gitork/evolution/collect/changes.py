@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
 _NEAR = 2  # a change this many lines from the agent's own is still about them
@@ -69,29 +70,39 @@ def _spans(old_lines: list[str], new_lines: list[str]) -> list[_Span]:
         return []
     return [
         span
-        for span in _aligned(old, new)
+        for span in _between_anchors(old, new)
         if _unformatted([old[i] for i in span.old]) != _unformatted([new[i] for i in span.new])
     ]
 
 
-def _aligned(old: list[str], new: list[str]) -> list[_Span]:
+def _between_anchors(old: list[str], new: list[str]) -> Iterator[_Span]:
+    """Cuts long files at lines that occur once in each, since difflib takes quadratic time."""
+    a = b = 0
+    if len(old) * len(new) > _MOST_TO_ALIGN:
+        times, places = Counter(old + new), {line: index for index, line in enumerate(new)}
+        for index, line in enumerate(old):
+            if times[line] == 2 and b <= (place := places.get(line, -1)):
+                if (index, place) != (a, b):
+                    yield from _aligned(old[a:index], new[b:place], a, b)
+                a, b = index + 1, place + 1
+    yield from _aligned(old[a:], new[b:], a, b)
+
+
+def _aligned(old: list[str], new: list[str], old_start: int, new_start: int) -> list[_Span]:
     shorter, start, end = min(len(old), len(new)), 0, 0
     while start < shorter and old[start] == new[start]:
         start += 1
     while end < shorter - start and old[-1 - end] == new[-1 - end]:
         end += 1
     old, new = old[start : len(old) - end], new[start : len(new) - end]
-    if set(old).isdisjoint(new):
-        return [_Span(range(start, start + len(old)), range(start, start + len(new)))]
-    from difflib import SequenceMatcher  # few hooks get this far
+    changes = [(0, len(old), 0, len(new))]
+    if len(old) * len(new) <= _MOST_TO_ALIGN and not set(old).isdisjoint(new):
+        from difflib import SequenceMatcher  # few hooks get this far
 
-    # Ignoring lines that repeat keeps a long file from taking quadratic time.
-    matcher = SequenceMatcher(None, old, new, autojunk=len(old) * len(new) > _MOST_TO_ALIGN)
-    return [
-        _Span(range(start + a, start + b), range(start + c, start + d))
-        for tag, a, b, c, d in matcher.get_opcodes()
-        if tag != "equal"
-    ]
+        steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+        changes = [step[1:] for step in steps if step[0] != "equal"]
+    i, j = old_start + start, new_start + start
+    return [_Span(range(i + a, i + b), range(j + c, j + d)) for a, b, c, d in changes]
 
 
 def _unformatted(lines: list[str]) -> str:
