@@ -3,8 +3,8 @@
 import random
 import subprocess
 
-from gitork.gate.contest import Backends, prepare
 from gitork.gate.calls import Limits
+from gitork.gate.contest import Backends, prepare
 from gitork.gate.promote import promote
 from gitork.gate.sealing import Terms, _Sealing
 from gitork.ledger.messages import commit_message
