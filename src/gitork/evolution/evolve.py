@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from difflib import unified_diff
 from functools import cached_property
 
-from gitork.backends.protocol import Backend, Export, File, Question
+from gitork.backends.protocol import Backend, File, Question
 from gitork.errors import FileError, OrkError
 from gitork.evolution.analysis import analyze
 from gitork.evolution.collect.checkout import checkout_of
@@ -176,5 +176,4 @@ class Workbench:
         return replace(suggestion, samples=samples)
 
     def _quotes_holdout(self, text: str) -> bool:
-        nothing, said = (Export("", "", files) for files in ((), (File("", text.encode()),)))
-        return bool(self._holdout and find_leak(self._holdout, nothing, said))
+        return bool(self._holdout and find_leak(self._holdout, [File("", text.encode())]))
