@@ -1,14 +1,29 @@
-"""Markdown frontmatter: read it, and change one value without touching another byte."""
+"""Markdown frontmatter and headings: read them, and change a value without touching the rest."""
 
+import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import yaml
 from frontmatter.default_handlers import YAMLHandler
 
+from gitork.errors import FileError
+
 # Agents load `description: Use when: asked`, which YAML refuses.
 _UNQUOTED_VALUE = re.compile(r"^[\w-]+:[ \t]+(?P<value>[^\s\"'|>{#].*?:[ \t].*?)\r?$", re.MULTILINE)
+_FENCED_YAML = re.compile(r"\ufeff?---[ \t]*\r?\n(.*?)^---[ \t]*\r?$", re.MULTILINE | re.DOTALL)
+_PLAIN_YAML = re.compile(r"(?!(?i:null|yes|no|on|off)$)[\w.][\w./+-]*")
+_CODE_OR_COMMENT = re.compile(
+    r"^ {0,3}(?:(?P<fence>`{3,}(?=[^`\n]*$)|~{3,}).*?(?:^ {0,3}(?P=fence)[`~]*[ \t]*\r?$|\Z)"
+    r"|<!--.*?(?:-->|\Z))",
+    re.MULTILINE | re.DOTALL,
+)
+_HEADING = re.compile(r"^\ufeff? {0,3}(#{1,6})[ \t\u3000\xa0]+(.*)\n?", re.MULTILINE)
+
+Keys = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -62,13 +77,174 @@ def _frontmatter(text: str) -> tuple[int, str]:
     return 0, ""
 
 
-def _compose(source: str) -> yaml.Node | None:
+def _without_unquoted_values(source: str) -> str:
     def blanked(match: re.Match[str]) -> str:
         start, end = (position - match.start() for position in match.span("value"))
         return match[0][:start] + "_" * (end - start) + match[0][end:]
 
-    for candidate in (source, _UNQUOTED_VALUE.sub(blanked, source)):
+    return _UNQUOTED_VALUE.sub(blanked, source)
+
+
+def _compose(source: str) -> yaml.Node | None:
+    for candidate in (source, _without_unquoted_values(source)):
         with suppress(yaml.YAMLError, RecursionError):
             node: yaml.Node | None = yaml.compose(candidate, Loader=yaml.SafeLoader)
             return node
     return None
+
+
+class Frontmatter:
+    """Frontmatter as a store of values. Unlike `Document`, it refuses what it cannot read."""
+
+    def __init__(self, text: str, path: str) -> None:
+        self.text, self._path = text, path
+        self._entries: dict[Keys, yaml.Node] = {}
+        self._offset, self.body = 0, text
+        if fenced := _FENCED_YAML.match(text):
+            self._offset, self.body = fenced.start(1), text[fenced.end() :]
+            self._read(fenced[1])
+        elif re.match(r"\ufeff?---[ \t]*\r?\n", text):
+            raise FileError(path, 1, "the frontmatter has no closing ---")
+        elif re.match(r"\ufeff?\s*---\s+[\w-]+:", text):
+            raise FileError(path, 1, "the frontmatter must start with --- alone on the first line")
+
+    def __contains__(self, keys: Keys) -> bool:
+        return keys in self._entries
+
+    def is_mapping(self, *keys: str) -> bool:
+        return isinstance(self._entries.get(keys), yaml.MappingNode)
+
+    def value(self, *keys: str) -> str:
+        """As text, so that 0016 is not 14. A list is joined by commas; nothing is ""."""
+        node = self._entries.get(keys)
+        items = node.value if isinstance(node, yaml.SequenceNode) else [node]
+        return ", ".join(filter(None, map(self._scalar_text, items)))
+
+    def line(self, *keys: str) -> int:
+        return int(self._entries[keys].start_mark.line) + 2
+
+    def with_value(self, keys: Keys, value: str) -> "Frontmatter":
+        """Sets or adds one value in an existing mapping, and proves that nothing else changed."""
+        node = self._entries.get(keys)
+        start, end, new = self._replacing(node, value) if node else self._adding(keys, value)
+        with suppress(FileError):
+            edited = Frontmatter(self.text[:start] + new + self.text[end:], self._path)
+            if edited._values() == self._values() | {keys: value}:
+                return edited
+        problem = f"{keys[-1]} is written in a way that cannot be edited safely"
+        line = self.text.count("\n", 0, start) + 1
+        raise FileError(self._path, line, problem, f"write it as a plain `{keys[-1]}: value`")
+
+    def _read(self, source: str) -> None:
+        try:
+            try:
+                root = yaml.compose(source, Loader=yaml.CSafeLoader)
+            except yaml.YAMLError:
+                root = yaml.compose(_without_unquoted_values(source), Loader=yaml.CSafeLoader)
+        except yaml.YAMLError as error:
+            mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
+            problem = getattr(error, "problem", None) or getattr(error, "reason", "")
+            line = mark.line + 2 if mark else None
+            raise FileError(self._path, line, f"the frontmatter is not YAML ({problem})") from None
+        if isinstance(root, yaml.MappingNode):
+            self._index((), root)
+        elif root is not None:
+            raise FileError(self._path, 2, "the frontmatter is not a list of `key: value` lines")
+
+    def _index(self, keys: Keys, node: yaml.Node) -> None:
+        self._entries[keys] = node
+        if isinstance(node, yaml.MappingNode) and len(keys) < 2:
+            for name, value in node.value:
+                if (inner := (*keys, str(name.value))) in self._entries:
+                    line = name.start_mark.line + 2
+                    raise FileError(self._path, line, f"{name.value} is given twice")
+                self._index(inner, value)
+
+    def _values(self) -> dict[Keys, str]:
+        return {keys: self.value(*keys) for keys in self._entries}
+
+    def _span(self, node: yaml.Node) -> tuple[int, int]:
+        return self._offset + node.start_mark.index, self._offset + node.end_mark.index
+
+    def _scalar_text(self, node: yaml.Node | None) -> str:
+        if not isinstance(node, yaml.ScalarNode) or node.tag.endswith(":null"):
+            return ""
+        if set(node.value) == {"_"}:  # blanked, to get it past the parser
+            return self.text[slice(*self._span(node))]
+        return str(node.value)
+
+    def _replacing(self, node: yaml.Node, value: str) -> tuple[int, int, str]:
+        start, end = self._span(node)
+        if start == end:
+            return start, end, " " * (self.text[start - 1] == ":") + _as_yaml(value)
+        if isinstance(node, yaml.ScalarNode) and _as_yaml(value) == value:
+            # Inside the node's span lie its quotes, tag and anchor, which stay.
+            found = self.text.rfind(node.value, start, end)
+            if found >= 0 and node.value:
+                return found, found + len(node.value), value
+        return start, end, _as_yaml(value)
+
+    def _adding(self, keys: Keys, value: str) -> tuple[int, int, str]:
+        mapping, entry = self._entries[keys[:-1]], f"{keys[-1]}: {_as_yaml(value)}"
+        assert isinstance(mapping, yaml.MappingNode)
+        # The end of anything but a scalar on its key's line may lie past comments.
+        ends = [
+            self._span(node)[1]
+            for name, node in mapping.value
+            if isinstance(node, yaml.ScalarNode)
+            and node.value
+            and node.end_mark.line == name.start_mark.line
+        ]
+        if mapping.flow_style and ends:
+            return ends[-1], ends[-1], f", {entry}"
+        if mapping.flow_style:
+            inside = self.text.index("{", self._span(mapping)[0]) + 1
+            return inside, inside, entry + ", " * bool(mapping.value)
+        first = mapping.value[0][0]
+        above = self.text.rindex("\n", 0, self._span(first)[0])
+        at = (self.text.index("\n", ends[-1]) if ends else above) + 1
+        ending = "\r\n" if self.text[at - 2] == "\r" else "\n"
+        return at, at, " " * first.start_mark.column + entry + ending
+
+
+def _as_yaml(value: str) -> str:
+    return value if _PLAIN_YAML.fullmatch(value) else json.dumps(value, ensure_ascii=False)
+
+
+class Section(NamedTuple):
+    """A heading, and the text up to the next one. The numbers are offsets in the document."""
+
+    level: int
+    title: str
+    start: int
+    body_start: int
+    end: int
+
+
+def prose(text: str) -> str:
+    """The text with its code blocks and comment blocks masked. Every offset and line stays."""
+    if not ("```" in text or "~~~" in text or "<!--" in text):
+        return text
+    return _CODE_OR_COMMENT.sub(lambda block: re.sub(r"[^\r\n]", "\0", block[0]), text)
+
+
+def sections(text: str, deepest: int = 6) -> Iterator[Section]:
+    """Headings deeper than `deepest` are part of the text above them."""
+    found = [match for match in _HEADING.finditer(prose(text)) if len(match[1]) <= deepest]
+    ends = [match.start() for match in found[1:]] + [len(text)]
+    for match, end in zip(found, ends, strict=False):
+        title = match[2].strip()
+        if title.rstrip("#").endswith(" "):
+            title = title.rstrip("# ")
+        yield Section(len(match[1]), title, match.start(), match.end(), end)
+
+
+def as_section_body(text: str) -> str:
+    """Text that would start a section, or swallow the next, is indented to stay text."""
+    if [section.title for section in sections(f"{text}\n## \1", deepest=2)] == ["\1"]:
+        return text
+    return re.sub(r"(?m)^(?=.)", "    ", text)
+
+
+def line_ending(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
