@@ -3,7 +3,7 @@
 import asyncio
 import os
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,7 +30,8 @@ class Finished:
 
 
 class _Listener(asyncio.SubprocessProtocol):
-    def __init__(self) -> None:
+    def __init__(self, on_stderr: Callable[[bytes], object] | None) -> None:
+        self._on_stderr = on_stderr
         self.stdout = bytearray()
         self.stderr = b""
         self.exited = asyncio.Event()
@@ -44,6 +45,8 @@ class _Listener(asyncio.SubprocessProtocol):
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd == 2:
             self.stderr = (self.stderr + data)[-_STDERR_KEPT:]
+            if self._on_stderr:
+                self._on_stderr(data)
         elif not self.flooded:
             self.stdout += data
         if self.flooded:
@@ -58,7 +61,11 @@ class _Listener(asyncio.SubprocessProtocol):
 
 
 async def run_program(
-    words: Sequence[str], stdin: str, cwd: Path, environment: Mapping[str, str]
+    words: Sequence[str],
+    stdin: str,
+    cwd: Path,
+    environment: Mapping[str, str],
+    on_stderr: Callable[[bytes], object] | None = None,
 ) -> Finished:
     # Unlike a pipe, a file neither blocks nor breaks when the program ignores it.
     with TemporaryFile() as source:
@@ -66,7 +73,12 @@ async def run_program(
         source.seek(0)
         starting = asyncio.create_task(
             asyncio.get_running_loop().subprocess_exec(
-                _Listener, *words, stdin=source, cwd=cwd, env=environment, start_new_session=True
+                lambda: _Listener(on_stderr),
+                *words,
+                stdin=source,
+                cwd=cwd,
+                env=environment,
+                start_new_session=True,
             )
         )
         try:

@@ -34,15 +34,19 @@ _LOCATING_VARIABLES = frozenset(
 )
 
 
+def unlocated_environment() -> dict[str, str]:
+    """Ours, without what would point a program that runs elsewhere back at this repository."""
+    return {name: os.environ[name] for name in os.environ.keys() - _LOCATING_VARIABLES}
+
+
 @dataclass(frozen=True)
 class Scratch:
     export: Path
     work: Path
 
     def environment(self) -> dict[str, str]:
-        kept = {name: os.environ[name] for name in os.environ.keys() - _LOCATING_VARIABLES}
         # The temporary folder may itself lie in a repository, which git must not climb to.
-        return kept | {"GIT_CEILING_DIRECTORIES": str(self.work.parent)}
+        return unlocated_environment() | {"GIT_CEILING_DIRECTORIES": str(self.work.parent)}
 
 
 @contextmanager

@@ -44,6 +44,12 @@ SECTIONS = {
         "doctor": ("setup", "Find what is amiss in this clone"),
         "verify": ("audit", "Check that nothing went around the gate"),
     },
+    "Direct agents": {
+        "decision": ("decisions", "Record, supersede and search decisions"),
+        "learn": ("learnings", "Count repeated lessons and turn them into mechanisms"),
+        "handoff": ("handoffs", "Write, check and run briefs for another agent"),
+        "tally": ("head_counts", "Account for every input of a batch"),
+    },
 }
 COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}
 INTERRUPTED = 130

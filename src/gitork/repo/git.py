@@ -27,6 +27,10 @@ class GitError(OrkError):
     pass
 
 
+class NoRepository(OrkError):
+    pass
+
+
 class Repo:
     def __init__(self, where: Path | None = None) -> None:
         """Opens the repository at `where`, or the one that git itself would use here."""
@@ -40,7 +44,7 @@ class Repo:
             *("--git-dir", "--git-common-dir", "--git-path", "objects", "--git-path", "index"),
         )
         if found.returncode:
-            raise OrkError(
+            raise NoRepository(
                 f"cannot work here: {_complaint(found)}",
                 "go to the work tree of a git repository, or make one with `git init`",
             )

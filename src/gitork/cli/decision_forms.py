@@ -1,0 +1,57 @@
+"""Getting a decision's fields: from options, from a file, or from the editor."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from gitork.cli.common import on_terminal, tell
+from gitork.errors import OrkError
+from gitork.protocols.decisions.recording import SETTABLE, Draft, form_to_edit, read_form
+from gitork.protocols.files import plain, read_text
+from gitork.protocols.forms import assigned
+from gitork.repo.git import Repo, as_bytes
+from gitork.text import decode, shell_word
+
+
+@contextmanager
+def filled_draft(
+    repo: Repo, title: str, assignments: Sequence[str], file: Path | None, supersedes: list[str]
+) -> Iterator[Draft]:
+    """What was typed in the editor is kept until the block has ended well."""
+    values = assigned(assignments, SETTABLE)
+    if file:
+        text = (
+            plain(decode(sys.stdin.buffer.read(), "stdin")) if str(file) == "-" else read_text(file)
+        )
+        values = read_form(repo, text)[1] | values
+    draft = Draft(title, values, supersedes)
+    # Scripts set GIT_EDITOR. Any other editor would hang an agent, which has no terminal.
+    scripted = not assignments and "GIT_EDITOR" in os.environ
+    if file or not draft.missing or not (on_terminal() or scripted):
+        yield draft
+        return
+    form = as_bytes(form_to_edit(repo, draft))
+    repo.state_dir.mkdir(exist_ok=True)
+    descriptor, name = tempfile.mkstemp(".md", "decision-", repo.state_dir)
+    with os.fdopen(descriptor, "wb") as opened:
+        opened.write(form)
+    path = Path(name)
+    try:
+        editor = repo.text("var", "GIT_EDITOR")
+        if subprocess.call(["sh", "-c", f'{editor} "$@"', editor, name]):  # as git runs it
+            raise OrkError(
+                f"the editor {editor} failed", "choose one with `git config core.editor`"
+            )
+        typed_title, typed = read_form(repo, read_text(path))
+        yield Draft(typed_title or title, typed, supersedes)
+    except BaseException:
+        if path.read_bytes() == form:
+            path.unlink()
+        else:
+            tell(f"The draft is kept. Finish it and add --file {shell_word(os.path.relpath(path))}")
+        raise
+    path.unlink()

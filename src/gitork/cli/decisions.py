@@ -1,0 +1,234 @@
+"""`decision`."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from gitork.cli.common import commit_option, json_option, open_repo, print_json, tell
+from gitork.cli.decision_forms import filled_draft
+from gitork.cli.protocol_options import lang_option, set_option
+from gitork.errors import OrkError
+from gitork.protocols.decisions import mending
+from gitork.protocols.decisions.chain import rebuild_chain, ref_of
+from gitork.protocols.decisions.check import check_work_tree
+from gitork.protocols.decisions.recording import record_decision
+from gitork.protocols.decisions.saving import Saved, fix_table
+from gitork.protocols.decisions.shelf import Shelf
+from gitork.protocols.language import language_of
+from gitork.repo.git import GitError, Repo
+from gitork.tally import Language
+from gitork.text import count
+from gitork.views import decisions as views
+from gitork.views.listing import lines
+
+_file_option = click.option(
+    *("-F", "--file"),
+    type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path),
+    help="A filled-in form; - for stdin.",
+)
+
+
+@click.group("decision")
+def decision_command() -> None:
+    """Record decisions, supersede them, and find the one in force."""
+
+
+def _open_shelf(repo: Repo, *, quiet: bool = False) -> Shelf:
+    with suppress(GitError):  # a read-only clone can still be read
+        rebuild_chain(repo)
+    shelf = Shelf.in_work_tree(repo)
+    for fault in [] if quiet else shelf.unreadable:
+        tell(f"warning: {fault.message}")
+    return shelf
+
+
+def _report(repo: Repo, saved: Saved, verb: str, as_json: bool) -> None:
+    if as_json:
+        described = views.full_json(Shelf.in_work_tree(repo), saved.records[0])
+        print_json(described | {"commit": saved.commit})
+    else:
+        views.show_saved(saved, verb)
+    for remark in saved.remarks:
+        tell(remark)
+
+
+@decision_command.command()
+@click.argument("title")
+@set_option
+@_file_option
+@commit_option
+@json_option
+def new(
+    title: str, assignments: tuple[str, ...], file: Path | None, commit: bool, as_json: bool
+) -> None:
+    """Record a decision, and commit it.
+
+    For a choice of approach, an outside service, or a decision not to do something. The editor
+    opens unless --set or --file gives QUESTION, CONTEXT, OPTIONS, DECISION, WHY, TRADE-OFF,
+    ASSUMPTIONS, REVERSIBILITY and REVISIT_TRIGGER.
+    """
+    repo = open_repo()
+    with filled_draft(repo, title, assignments, file, []) as draft:
+        saved = record_decision(repo, draft, commit=commit)
+    _report(repo, saved, "Recorded", as_json)
+
+
+@decision_command.command()
+@click.argument("ids", metavar="ID[,ID...]")
+@click.argument("title")
+@set_option
+@_file_option
+@commit_option
+@json_option
+def supersede(
+    ids: str,
+    title: str,
+    assignments: tuple[str, ...],
+    file: Path | None,
+    commit: bool,
+    as_json: bool,
+) -> None:
+    """Record a changed mind, and commit it.
+
+    Takes the same fields as `new`. Of the old record, only the status changes.
+    """
+    repo = open_repo()
+    with filled_draft(repo, title, assignments, file, [*map(str.strip, ids.split(","))]) as draft:
+        saved = record_decision(repo, draft, commit=commit)
+    _report(repo, saved, "Recorded", as_json)
+
+
+@decision_command.command("list")
+@click.option("--search", metavar="TEXT", help="Was this settled? Shows the records now in force.")
+@click.option(
+    "-n",
+    "--max-count",
+    type=click.IntRange(min=1),
+    default=5,
+    metavar="N",
+    help="The most that --search shows.  [default: 5]",
+)
+@lang_option
+@json_option
+def list_decisions(
+    search: str | None, max_count: int, lang: Language | None, as_json: bool
+) -> None:
+    """List the decisions, or search them."""
+    repo = Repo()
+    shelf = _open_shelf(repo)
+    answers = shelf.search(search) if search is not None else None
+    if answers and len(answers) > max_count:
+        tell(f"Showing the best {max_count} of {len(answers)} matches; -n shows more.")
+        answers = answers[:max_count]
+    if as_json and answers is None:
+        print_json([views.decision_json(shelf, record) for record in shelf.records])
+    elif as_json:
+        print_json(
+            [
+                views.full_json(shelf, record) | {"found_through": [each.id for each in through]}
+                for record, through in answers or []
+            ]
+        )
+    else:
+        views.show_decisions(shelf, shelf.records) if answers is None else views.show_answers(
+            answers
+        )
+        lines([shelf.tally.line(lang or language_of(repo))])
+
+
+@decision_command.command()
+@click.argument("wanted", metavar="ID")
+@json_option
+def show(wanted: str, as_json: bool) -> None:
+    """Show a record, and what has replaced it."""
+    shelf = _open_shelf(Repo())
+    record = shelf.find(wanted)
+    print_json(views.full_json(shelf, record)) if as_json else views.show_decision(shelf, record)
+
+
+@decision_command.command()
+@click.argument("wanted", metavar="[ID]", required=False)
+@click.option("-p", "--patch", is_flag=True, help="Show what each record changed.")
+@click.option("--mermaid", is_flag=True, help="Draw the graph, with later records too.")
+@json_option
+def log(wanted: str | None, patch: bool, mermaid: bool, as_json: bool) -> None:
+    """Show a decision's lineage, newest first.
+
+    `git log ork/decisions/ID` shows the same.
+    """
+    repo = Repo()
+    shelf = _open_shelf(repo)
+    record = shelf.find(wanted) if wanted else None
+    records = shelf.lineage(record) if record else shelf.records[::-1]
+    if mermaid:
+        lines([views.mermaid(shelf, shelf.family(record) if record else shelf.records)])
+    elif as_json:
+        print_json([views.decision_json(shelf, each) for each in records])
+    elif not patch:
+        views.show_lineage(shelf, records)
+    elif record and (committed := Shelf.in_commit(repo, "HEAD")).at(record.path):
+        ref = ref_of(committed, committed.find(record.file_name))
+        sys.exit(repo.show("log", "--patch", "--diff-merges=separate", ref, "--"))
+    else:
+        raise OrkError("--patch needs the id of a committed record")
+
+
+@decision_command.command()
+@click.option("--fix", is_flag=True, help="Rebuild the table first.")
+@click.option("--base", metavar="REV", help="Treat this revision as the main branch too.")
+@lang_option
+@json_option
+def check(fix: bool, base: str | None, lang: Language | None, as_json: bool) -> None:
+    """Check ids, links, statuses, table and history.
+
+    Exits 1 for an error, and 0 for warnings. `git ork verify` includes this check.
+    """
+    repo = Repo()
+    if fix and (path := fix_table(repo)):
+        tell(f"Rebuilt the table in {path}. Commit it.")
+    shelf = _open_shelf(repo, quiet=True)
+    faults = check_work_tree(repo, shelf, base)
+    errors = sum(fault.is_error for fault in faults)
+    if as_json:
+        keys = ("rule", "message", "fix", "path", "line", "is_error")
+        found = [{key: getattr(fault, key) for key in keys} for fault in faults]
+        print_json({"ok": not errors, "findings": found})
+    else:
+        for fault in faults:
+            tell(f"{'error' if fault.is_error else 'warning'}: {fault.message}")
+            if fault.rule != "gap":
+                tell(f"fix: {fault.fix}")
+        verdict = f"{count(errors, 'error')}, {count(len(faults) - errors, 'warning')}"
+        lines([verdict, shelf.tally.line(lang or language_of(repo))])
+    sys.exit(1 if errors else 0)
+
+
+@decision_command.command()
+@click.argument("wanted", metavar="[ID]", required=False)
+@click.option("-m", "--reason", required=True, metavar="REASON", help="Why. It goes in the record.")
+@commit_option
+@json_option
+def amend(wanted: str | None, reason: str, commit: bool, as_json: bool) -> None:
+    """Record a typo fix that you made in a record.
+
+    Without ID, it takes every record that was edited. A changed mind needs `supersede`.
+    """
+    if not reason.strip():
+        raise click.BadParameter("the reason cannot be empty", param_hint="-m")
+    repo = open_repo()
+    _report(repo, mending.amend(repo, wanted, reason, commit=commit), "Amended", as_json)
+
+
+@decision_command.command()
+@click.argument("wanted", metavar="[ID|FILE]", required=False)
+@commit_option
+@json_option
+def renumber(wanted: str | None, commit: bool, as_json: bool) -> None:
+    """Mend an id that two records share.
+
+    The one that reached the main branch first keeps it, unless you name that FILE.
+    """
+    repo = open_repo()
+    _report(repo, mending.renumber(repo, wanted, commit=commit), "Renumbered to", as_json)

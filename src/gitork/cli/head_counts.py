@@ -1,0 +1,48 @@
+"""`tally`."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from gitork.cli.common import Command, json_option, print_json, tell
+from gitork.cli.protocol_options import EXISTING_FILE, lang_option, language
+from gitork.protocols.head_counts import count_heads
+from gitork.tally import Language
+from gitork.text import some
+from gitork.views.head_counts import show_head_count
+
+
+def _list_option(outcome: str, meaning: str) -> Callable[[Command], Command]:
+    text = f"The inputs that {meaning}. Repeatable."
+    return click.option(f"--{outcome}", type=EXISTING_FILE, multiple=True, help=text)
+
+
+@click.command("tally")
+@click.argument("inputs", type=EXISTING_FILE)
+@_list_option("succeeded", "succeeded")
+@_list_option("failed", "failed")
+@_list_option("excluded", "were left out on purpose")
+@lang_option
+@json_option
+def tally_command(
+    inputs: Path, lang: Language | None, as_json: bool, **outcomes: tuple[Path, ...]
+) -> None:
+    """Account for every line of INPUTS. Exits 1 if any is in no list or in two.
+
+    Each file lists one input a line. A name in a list that is no input also exits 1.
+    """
+    counted = count_heads(inputs, outcomes)
+    if not counted.tally.total:
+        tell(f"warning: {inputs} lists no inputs")
+    for source, names in counted.repeated.items():
+        tell(f"warning: repeated in {source}, and counted once: {some(names)}")
+    if as_json:
+        numbers = counted.tally.as_json()
+        print_json(
+            {"ok": counted.is_complete, **numbers, **vars(counted), "tally": str(counted.tally)}
+        )
+    else:
+        show_head_count(counted, language(lang))
+    sys.exit(0 if counted.is_complete else 1)

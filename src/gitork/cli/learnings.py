@@ -1,0 +1,181 @@
+"""`learn`."""
+
+from pathlib import Path
+
+import click
+
+from gitork.cli.common import json_option, on_terminal, print_json, tell
+from gitork.cli.protocol_options import NEW_FILE, lang_option, language, memory_option, repo_if_any
+from gitork.errors import OrkError
+from gitork.protocols.learnings import counting
+from gitork.protocols.learnings.destinations import Kind
+from gitork.protocols.learnings.lesson import Stage
+from gitork.protocols.learnings.memory import Scan, claude_memory_folder, find_memory, load, scan
+from gitork.tally import Language
+from gitork.text import printable
+from gitork.views.learnings import lesson_json, show_bump, show_lessons, show_progress, show_similar
+from gitork.views.listing import lines
+
+_QUESTIONS = {
+    Stage.IMPLEMENT: "does {target} now hold the lesson?",
+    Stage.TEST: "did you try the mistake, and see it stopped?",
+    Stage.REVIEW: "has someone read the change?",
+    Stage.ACTIVATE: "is it in effect for everyone who needs it?",
+}
+
+
+@click.group("learn")
+def learn_command() -> None:
+    """Count repeated lessons in an agent's memory, and turn them into mechanisms."""
+
+
+def _folder(memory_dir: Path | None) -> Path:
+    return memory_dir or claude_memory_folder(repo_if_any())
+
+
+def scan_aloud(memory_dir: Path | None) -> Scan:
+    found = scan(_folder(memory_dir))
+    for fault in found.unparsable:
+        tell(f"warning: {fault.message}")
+    return found
+
+
+def _end(found: Scan, lang: Language | None, results: list[dict[str, object]] | None) -> None:
+    """Every scan ends with its accounting line. Beside JSON, that goes to stderr."""
+    if not found.folder.exists():
+        tell(f"There is no memory folder {found.folder}. Name another with --memory-dir.")
+    if results is None:
+        lines([found.tally.line(language(lang))])
+    else:
+        broken = [fault.message for fault in found.unparsable]
+        print_json({"lessons": results, **found.tally.as_json(), "problems": broken})
+        tell(found.tally.line(language(lang)))
+
+
+@learn_command.command("list")
+@memory_option
+@lang_option
+@json_option
+def list_lessons(memory_dir: Path | None, lang: Language | None, as_json: bool) -> None:
+    """List the lessons, most urgent first."""
+    found = scan_aloud(memory_dir)
+    if not as_json:
+        show_lessons(found.lessons)
+    _end(found, lang, list(map(lesson_json, found.lessons)) if as_json else None)
+
+
+@learn_command.command()
+@click.argument("file")
+@click.option("--critical", is_flag=True, help="It is due at once.")
+@click.option("--dry", "--dry-run", is_flag=True, help="Show the change, and write nothing.")
+@memory_option
+@json_option
+def bump(file: str, critical: bool, dry: bool, memory_dir: Path | None, as_json: bool) -> None:
+    """Count a lesson once more. At 3 it is due.
+
+    FILE is a path, or a memory's name. Critical lessons are about data loss, a failed backup,
+    security, permissions, a wrong send, an irreversible act or lost money.
+    """
+    edit = counting.bump(find_memory(_folder(memory_dir), file), critical=critical, dry=dry)
+    print_json(lesson_json(edit.after) | {"dry": dry}) if as_json else show_bump(edit, dry=dry)
+
+
+@learn_command.command()
+@click.argument("words", metavar="TEXT", nargs=-1, required=True)
+@click.option(
+    "-n", "--max-count", type=click.IntRange(min=1), default=5, show_default=True, metavar="N"
+)
+@memory_option
+@lang_option
+@json_option
+def similar(
+    words: tuple[str, ...],
+    max_count: int,
+    memory_dir: Path | None,
+    lang: Language | None,
+    as_json: bool,
+) -> None:
+    """Find the lesson to bump instead of writing a twin."""
+    found = scan_aloud(memory_dir)
+    matches = counting.similar(found, " ".join(words))[:max_count]
+    if not as_json:
+        show_similar(matches)
+    scored = [lesson_json(lesson) | {"score": round(score, 3)} for lesson, score in matches]
+    _end(found, lang, scored if as_json else None)
+
+
+@learn_command.command()
+@click.option("--out", type=NEW_FILE, metavar="PATH", help="Also write the queue to this file.")
+@memory_option
+@lang_option
+@json_option
+def queue(out: Path | None, memory_dir: Path | None, lang: Language | None, as_json: bool) -> None:
+    """List what is due: critical, or counted 3 times."""
+    found, lang = scan_aloud(memory_dir), language(lang)
+    if out:
+        counting.save_queue(found, lang, out)
+    if not as_json:
+        lines(counting.queue_lines(found, lang))
+    goals = [
+        lesson_json(each) | {"goal": counting.goal(each, lang)} for each in counting.due(found)
+    ]
+    _end(found, lang, goals if as_json else None)
+
+
+@learn_command.command()
+@click.argument("file")
+@click.option("--to", "wanted", metavar="PATH|SKILL|TAG", help="The destination.")
+@click.option(
+    "--kind",
+    type=click.Choice(Kind, case_sensitive=False),
+    metavar="KIND",
+    help=f"Weakest first: {', '.join(Kind)}.  [default: told from the path]",
+)
+@click.option(
+    "--done",
+    type=click.Choice(Stage, case_sensitive=False),
+    multiple=True,
+    metavar="STAGE",
+    help="This stage is done. Repeatable, in order.",
+)
+@click.option("-y", "--yes", is_flag=True, help="Every remaining stage is done.")
+@memory_option
+@json_option
+def promote(
+    file: str,
+    wanted: str | None,
+    kind: Kind | None,
+    done: tuple[Stage, ...],
+    yes: bool,
+    memory_dir: Path | None,
+    as_json: bool,
+) -> None:
+    """Turn a lesson into a mechanism.
+
+    Walks DESIGN, IMPLEMENT, TEST, REVIEW and ACTIVATE, and goes on from where it stopped. Only
+    after the last is the lesson PROMOTED. Naming the destination with --to completes DESIGN.
+    """
+    from gitork.protocols.learnings.promotion import Promotion  # loads the ledger, which is slow
+
+    path = find_memory(_folder(memory_dir), file)
+    promotion, lesson = Promotion(repo_if_any(), path), load(path)
+    destination = promotion.destination(lesson, wanted, kind)
+    left, skill = promotion.stages_left(lesson, destination), promotion.evolvable_skill(destination)
+    if left[0] is Stage.DESIGN and Stage.DESIGN not in done:
+        lesson, left = promotion.complete(Stage.DESIGN, destination), left[1:]
+    elif not (done or yes or skill or on_terminal()):
+        raise OrkError(
+            f"cannot ask without a terminal whether {left[0]} is done", f"pass --done {left[0]}"
+        )
+    for stage in done:
+        lesson = promotion.complete(stage, destination)
+    asking = on_terminal() and not (done or yes or skill)
+    for stage in (each for each in left if each not in done and (yes or asking)):
+        if asking:
+            if not promotion.exists(destination):
+                break
+            question = _QUESTIONS[stage].format(target=destination.target)
+            if not click.confirm(printable(f"{stage}: {question}"), err=True):
+                break
+        lesson = promotion.complete(stage, destination)
+    print_json(lesson_json(lesson)) if as_json else show_progress(lesson, skill)

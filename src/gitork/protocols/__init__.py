@@ -1,0 +1,1 @@
+"""The working protocols: decisions, learnings, handoffs and head counts."""

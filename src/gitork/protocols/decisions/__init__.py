@@ -1,0 +1,1 @@
+"""Decision records: tracked files, and the chain of commits derived from them."""

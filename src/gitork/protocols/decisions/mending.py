@@ -1,0 +1,108 @@
+"""The two changes that a settled record may undergo: a typo fix, and a new number."""
+
+import re
+from dataclasses import replace
+
+from gitork.errors import OrkError
+from gitork.protocols.decisions.check import unmerged_collisions
+from gitork.protocols.decisions.history import current_tips, landed_records, main_refs, next_id
+from gitork.protocols.decisions.record import Decision
+from gitork.protocols.decisions.saving import Saved, save
+from gitork.protocols.decisions.shelf import Shelf, tree_of
+from gitork.repo.git import Repo, pathspec
+from gitork.skills.journal import sole_writer
+from gitork.text import one_line, some
+
+
+def amend(repo: Repo, wanted: str | None, reason: str, *, commit: bool = True) -> Saved:
+    """Records the edits made to one record, or to every record that has some."""
+    with sole_writer(repo):
+        shelf, committed = Shelf.in_work_tree(repo), Shelf.in_commit(repo, "HEAD")
+        landed = [each.record for each in landed_records(repo, current_tips(repo))]
+        amended, earlier = [], {}
+        for record in [shelf.find(wanted)] if wanted else shelf.records:
+            # A file that was renamed as well is known by its id.
+            versions = [
+                old
+                for old in [*landed, *committed.by_id.get(record.id, [])]
+                if old.id == record.id and (old.path == record.path or not shelf.at(old.path))
+                if not any(
+                    other.continues(old)
+                    for other in shelf.records
+                    if other.amendments and other.id != old.id
+                )
+            ]
+            new = record
+            for old in versions if record.is_own else []:
+                new = new if new.continues(old) else new.amended(old, reason)
+            if new != record:
+                amended.append(new)
+                earlier[new.path] = versions[-1]
+        if not amended:
+            problem = f"{wanted} has no edit to record" if wanted else "no record has been edited"
+            raise OrkError(problem, "correct the file first, then run this again")
+        message = f"Amend {some([each.id for each in amended])}\n\n{one_line(reason)}\n"
+        return save(repo, amended, message, commit=commit, earlier=earlier)
+
+
+def renumber(repo: Repo, wanted: str | None, *, commit: bool = True) -> Saved:
+    """Gives a new id to the later of two records that share one."""
+    with sole_writer(repo):
+        shelf = Shelf.in_work_tree(repo)
+        old, new_id = _to_renumber(repo, shelf, wanted), next_id(repo, shelf)
+        name = re.sub(r"(?i)^DEC[-_]?\d+", new_id, old.file_name)
+        path = old.path.removesuffix(old.file_name) + name
+        mention = re.compile(rf"{old.id}(?!\d)")
+        keepers = [each for each in shelf.by_id[old.id] if each != old]
+        landed = {each.record.path for each in landed_records(repo, current_tips(repo))}
+        changed, earlier, unclear = [], {}, []
+        for record in [old, *(each for each in shelf.records if each.id != old.id)]:
+            if record != old and not mention.search(record.text):
+                continue
+            if record != old and not (meant := _written_beside(repo, record, old, keepers)):
+                unclear += [record.id] * (meant is None)
+                continue
+            # The marks of amendments keep the id that the record had then.
+            parts = re.split(r"(<!-- ork-amendment.*?-->)", record.text)
+            parts[::2] = [mention.sub(new_id, part) for part in parts[::2]]
+            new = Decision(path if record == old else record.path, "".join(parts))
+            if record.is_own and (record.path in landed or record.amendments):
+                new = new.amended(record, f"{old.id} was renumbered to {new_id}")
+            changed.append(new)
+            earlier[new.path] = record
+        message = f"Renumber {old.id} to {new_id}\n\nAnother record has that id.\n"
+        saved = save(repo, changed, message, commit=commit, earlier=earlier)
+    doubt = f"Check which {old.id} is meant in {some(unclear)}."
+    return replace(saved, remarks=saved.remarks + [doubt] * bool(unclear))
+
+
+def _to_renumber(repo: Repo, shelf: Shelf, wanted: str | None) -> Decision:
+    clashing = [record for record, _ in unmerged_collisions(repo, shelf)]
+    clashing += [r for r in shelf.records if r.is_own and len(shelf.by_id[r.id]) > 1]
+    candidates = [each for each in clashing if not wanted or each in shelf.matching(wanted)]
+    if not candidates:
+        shelf.matching(wanted) if wanted else None
+        raise OrkError(f"no other record has the id of {wanted}" if wanted else "no id is repeated")
+    main = next(iter(main_refs(repo)), "HEAD")
+
+    def arrival(record: Decision) -> float:
+        added = _added_in(repo, record, "--first-parent", main)
+        return int(repo.text("rev-list", "--count", added)) if added else float("inf")
+
+    return max((each for each in reversed(candidates) if each.id == candidates[0].id), key=arrival)
+
+
+def _written_beside(
+    repo: Repo, record: Decision, moved: Decision, keepers: list[Decision]
+) -> bool | None:
+    """Whether the record's author could see only the moved one; None if both, or neither."""
+    if not keepers:
+        return True
+    tree = tree_of(repo, _added_in(repo, record, *current_tips(repo)))
+    saw_moved = tree.entry(moved.path) is not None
+    return None if saw_moved == any(tree.entry(each.path) for each in keepers) else saw_moved
+
+
+def _added_in(repo: Repo, record: Decision, *revisions: str) -> str | None:
+    commits = repo.attempt("rev-list", *revisions, "--", pathspec(record.path)).stdout.split()
+    return commits[-1].decode() if commits else None

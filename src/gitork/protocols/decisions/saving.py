@@ -1,0 +1,102 @@
+"""Writing records and their table to the work tree, the index and a commit of their own."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from gitork.errors import FileError, OrkError
+from gitork.protocols.decisions.chain import rebuild_chain
+from gitork.protocols.decisions.record import Decision
+from gitork.protocols.decisions.shelf import Shelf, tree_of
+from gitork.protocols.decisions.table import Table
+from gitork.protocols.files import exact_text, replace_file
+from gitork.protocols.language import language_of
+from gitork.repo.commits import Author
+from gitork.repo.git import Repo, as_bytes, as_text, pathspec
+from gitork.repo.objects import Entry
+from gitork.repo.refs import ABSENT, Move, move_refs, resolve
+from gitork.repo.worktree import require_no_operation_in_progress, update_index, working_files
+
+
+@dataclass(frozen=True)
+class Saved:
+    records: list[Decision]  # the one that the command is about comes first
+    commit: str | None  # None when it is only staged
+    remarks: list[str] = field(default_factory=list)
+
+
+def save(
+    repo: Repo,
+    records: Sequence[Decision],
+    message: str,
+    *,
+    commit: bool,
+    earlier: dict[str, Decision] | None = None,
+) -> Saved:
+    """For the sole writer. Other work, staged or not, stays out of the commit and as it was."""
+    earlier, remarks = earlier or {}, []
+    try:
+        require_no_operation_in_progress(repo)
+    except OrkError as error:
+        remarks, commit = [f"Staged only, since {error.message}."] * commit, False
+    author = Author(repo) if commit else None
+    head, paths = resolve(repo, "HEAD"), [record.path for record in records]
+    removed = [old.path for old in earlier.values() if old.path not in paths]
+    working = Shelf.in_work_tree(repo).edited(
+        dict.fromkeys(removed) | {record.path: as_bytes(record.text) for record in records}
+    )
+    index_path, table = working.index_path, _table_text(repo, working, earlier)
+    for path, text in [*((each.path, each.text) for each in records), (index_path, table)]:
+        _write(repo, path, text)
+    for path in removed:
+        (repo.root / path).unlink(missing_ok=True)
+
+    stored = working_files(repo, [*paths, index_path], even_ignored=True)
+    entries: dict[str, Entry | None] = dict.fromkeys(removed) | stored
+    contents = {path: entry and repo.objects.blob(entry.id) for path, entry in entries.items()}
+
+    def with_own_table(shelf: Shelf, *, keep_text: bool = True) -> dict[str, Entry | None]:
+        """The table must list the records of the state that it is in, and no untracked draft."""
+        own = (
+            {index_path: shelf.files[index_path]} if keep_text and index_path in shelf.files else {}
+        )
+        text = _table_text(repo, shelf.edited(contents | own), earlier)
+        return entries | {index_path: repo.objects.add_file(as_bytes(text))}
+
+    conflicted = repo.text("ls-files", "--unmerged", "--", pathspec(index_path))
+    staged = with_own_table(Shelf.in_index(repo), keep_text=not conflicted)
+    if conflicted and "\n<<<<<<< " in f"\n{table}":
+        del staged[index_path]
+        remarks.append(f"{index_path} still has a conflict outside its table.")
+    # The index goes first: a kill then leaves the change staged, and never undone.
+    update_index(repo, staged)
+    repo.attempt("update-index", "-q", "--refresh", uninterruptible=True)
+    if not author:
+        return Saved(list(records), None, remarks)
+    tree = tree_of(repo, head).edited(with_own_table(Shelf.in_commit(repo, head)))
+    made = author.commit(tree.id, [head] if head else [], message)
+    branch = as_text(repo.attempt("symbolic-ref", "--quiet", "HEAD").stdout).strip() or "HEAD"
+    move_refs(repo, [Move(branch, made, head or ABSENT)], message.partition("\n")[0])
+    rebuild_chain(repo)
+    return Saved(list(records), made, remarks)
+
+
+def fix_table(repo: Repo) -> str | None:
+    """Rebuilds the work tree's table. Returns its path if that changed it."""
+    shelf = Shelf.in_work_tree(repo)
+    path = shelf.index_path
+    if not Table(exact_text(shelf.files.get(path, b""), path), shelf).stale():
+        return None
+    _write(repo, path, _table_text(repo, shelf, {}))
+    return path
+
+
+def _table_text(repo: Repo, shelf: Shelf, earlier: Mapping[str, Decision]) -> str:
+    text = exact_text(shelf.files.get(shelf.index_path, b""), shelf.index_path)
+    return Table(text, shelf, language_of(repo)).rebuilt(dict(earlier))
+
+
+def _write(repo: Repo, path: str, text: str) -> None:
+    file = repo.root / path
+    if file.resolve() != repo.root.resolve() / path:
+        raise FileError(path, None, "is behind a symbolic link, so git cannot track its text")
+    replace_file(file, text)

@@ -1,0 +1,129 @@
+"""The table in the decisions' README. Summaries, columns and text that people wrote all stay."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from urllib.parse import quote, unquote
+
+from gitork.documents import line_ending, prose
+from gitork.protocols.decisions.layout import FOREIGN, OWN, format_id
+from gitork.protocols.decisions.record import Decision, read_date
+from gitork.protocols.decisions.shelf import Shelf
+from gitork.protocols.forms import field_key, template
+from gitork.tally import Language
+
+# Two branches that each add a row conflict, so the markers count as part of the table.
+_TABLE = re.compile(
+    r"^\ufeff?(?P<header>\|.*)\n\|[-:| \t]*-[-:| \t]*\r?(?:\n|\Z)"
+    r"(?P<rows>(?:(?:\||<{7}|={7}|>{7}).*(?:\n|\Z))*)",
+    re.MULTILINE,
+)
+_ID = re.compile(rf"\W*({OWN}|{FOREIGN})-(\d{{1,6}})")
+_COLUMNS = {
+    "id": {"ID", "DECISIONID", "番号"},
+    "date": {"DATE", "日付", "決定日"},
+    "status": {"STATUS", "状態", "ステータス"},
+}
+_SUMMARY = re.compile("SUMMARY|TITLE|DECISION$|要約|概要|タイトル|内容|件名")
+
+
+class Table:
+    def __init__(self, text: str, shelf: Shelf, language: Language = "en") -> None:
+        """A text that has no table gains one."""
+        self._shelf = shelf
+        if not (found := _find(text)):
+            fresh, ending = template("decisions.md", language), line_ending(text)
+            bare = fresh[fresh.index("\n|") :].replace("\n", ending)
+            text = text.rstrip() + ending + bare if text.strip() else fresh
+            found = _find(text)
+        assert found
+        self._text, self._span = text, found.span("rows")
+        self._headers = [field_key(cell) for cell in _cells(found["header"])]
+        self._columns = {
+            name: position
+            for name, words in _COLUMNS.items()
+            for position, header in enumerate(self._headers)
+            if header in words
+        }
+        lines = [line.rstrip("\r") for line in text[slice(*self._span)].split("\n")]
+        self._rows = [line for line in lines if re.match(r"\|(?!\|{6})", line)]
+        self._has_conflict = len(self._rows) < len(list(filter(None, lines)))
+
+    def stale(self) -> list[str]:
+        """What is out of date: an id for each row that is missing, wrong or left over."""
+        changed = [name for name, old, new in self._pairs() if old != new]
+        return changed + ["conflict markers"] * self._has_conflict
+
+    def rebuilt(self, earlier: dict[str, Decision] | None = None) -> str:
+        """`earlier` gives, by path, what renamed or amended records were before."""
+        start, end = self._span
+        ending = line_ending(self._text)
+        head = self._text[:start] + ending * (not self._text[:start].endswith("\n"))
+        rows = [new + ending for _, _, new in self._pairs(earlier) if new]
+        return head + "".join(rows) + self._text[end:]
+
+    def _pairs(
+        self, earlier: dict[str, Decision] | None = None
+    ) -> Iterator[tuple[str, str | None, str | None]]:
+        """Each row's id, as it is and as it should be."""
+        rows: dict[str, list[str]] = {}
+        for row in self._rows:
+            cells = _cells(row)[self._columns.get("id", 0) :]
+            found = _ID.match(cells[0]) if cells else None
+            rows.setdefault(format_id(*found.groups()) if found else "", []).append(row)
+        for record in self._shelf.records:
+            was = (earlier or {}).get(record.path, record)
+            candidates = rows.get(was.id, [])
+            row_now = next((row for row in candidates if was.file_name in unquote(row)), None)
+            if not row_now and len(candidates) == 1 and was.id == record.id:
+                row_now = candidates[0] if len(self._shelf.by_id[record.id]) == 1 else None
+            if row_now:
+                candidates.remove(row_now)
+            if row_now or record.is_own:
+                yield record.id, row_now, self._row(record, was, row_now)
+        unreadable = {fault.path.rpartition("/")[2] for fault in self._shelf.unreadable}
+        for name, left_over in rows.items():
+            for row in left_over:
+                stays = not name or any(file.startswith(name) for file in unreadable)
+                yield name, row, row if stays else None
+
+    def _row(self, record: Decision, was: Decision, row: str | None) -> str:
+        old = _cells(row) if row else []
+        cells = old + [""] * (len(self._headers) - len(old))
+        free = [
+            place for place in range(1, len(self._headers)) if place not in self._columns.values()
+        ]
+        summary = next(
+            (p for p in free if _SUMMARY.search(self._headers[p])), free[-1] if free else 0
+        )
+        if summary and (not row or cells[summary] == _escaped(was.summary)):
+            cells[summary] = _escaped(record.summary)
+        place = self._columns.get("id", 0)
+        moved = "](" in cells[place] and record.file_name not in unquote(cells[place])
+        if not row or moved or was.id != record.id:
+            link = posixpath.relpath(record.path, self._shelf.home)
+            cells[place] = f"[{record.id}]({re.sub(r'[ ()|%]', lambda c: quote(c[0]), link)})"
+        dated, stated = self._columns.get("date"), self._columns.get("status")
+        if dated is not None and record.date and read_date(cells[dated]) != record.date:
+            cells[dated] = record.date.isoformat()
+        if stated is not None and not field_key(cells[stated]).startswith(field_key(record.status)):
+            cells[stated] = record.status
+        return row if row and cells == old else f"| {' | '.join(cells)} |"
+
+
+def _find(text: str) -> re.Match[str] | None:
+    for table in _TABLE.finditer(prose(text)):
+        headers = set(map(field_key, _cells(table["header"])))
+        lists_records = re.search(rf"(?m)^\|\W*{OWN}-\d", table["rows"])
+        if lists_records or (headers & _COLUMNS["id"] and headers & _COLUMNS["status"]):
+            return table
+    return None
+
+
+def _cells(row: str) -> list[str]:
+    cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", row.strip())[1:]]
+    return cells[:-1] if cells and not cells[-1] else cells
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"([\\|<\[])", r"\\\1", text)

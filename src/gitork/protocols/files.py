@@ -1,0 +1,53 @@
+"""Reading and replacing the text files that people keep."""
+
+import os
+import shutil
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+from gitork.errors import FileError
+from gitork.text import decode
+
+BOM = "\ufeff"
+
+
+def exact_text(data: bytes, path: str) -> str:
+    """Encodes back to the same bytes: a byte order mark and CRLF stay."""
+    return BOM * data.startswith(BOM.encode()) + decode(data, path)
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise FileError(str(path), None, (error.strerror or str(error)).lower()) from None
+
+
+def read_exact(path: Path) -> str:
+    return exact_text(read_bytes(path), str(path))
+
+
+def read_text(path: Path) -> str:
+    return plain(read_exact(path))
+
+
+def plain(text: str) -> str:
+    return text.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def replace_file(path: Path, text: str) -> None:
+    """All of the text or none of it. The file keeps its mode, and a link stays a link."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".ork-{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("xb") as file:
+            with suppress(FileNotFoundError):
+                shutil.copymode(path, draft)
+            file.write(text.encode(errors="surrogateescape"))
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

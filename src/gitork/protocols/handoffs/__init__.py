@@ -1,0 +1,1 @@
+"""Briefs for another agent, and the reports that come back."""

@@ -1,0 +1,97 @@
+"""Giving a brief to Codex or Claude Code, on stdin and with no shell."""
+
+import asyncio
+import json
+import shutil
+import signal
+import tempfile
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from gitork.backends.process import Finished, run_program
+from gitork.backends.protocol import CallFailed
+from gitork.backends.scratch import unlocated_environment
+from gitork.errors import OrkError
+
+
+class NoAnswer(OrkError):
+    exit_code = 5
+
+
+@dataclass(frozen=True)
+class Executor:
+    agent: Literal["codex", "claude"]
+    cwd: Path
+    model: str | None = None
+    read_only: bool = False
+    timeout: float | None = None
+    on_progress: Callable[[bytes], object] | None = None
+
+    def run(self, brief: str, schema: Mapping[str, object] | None = None) -> Finished:
+        if not (program := shutil.which(self.agent)):
+            fix = "install it, or choose the other agent with --agent"
+            raise OrkError(f"the program '{self.agent}' was not found", fix)
+        with tempfile.TemporaryDirectory() as scratch:
+            words = (
+                self._codex(schema, Path(scratch))
+                if self.agent == "codex"
+                else self._claude(schema)
+            )
+            try:
+                return asyncio.run(self._call([str(Path(program).absolute()), *words], brief))
+            except asyncio.CancelledError:
+                raise KeyboardInterrupt from None
+            except TimeoutError:
+                raise NoAnswer(f"{self.agent} was stopped after {self.timeout:g} seconds") from None
+            except CallFailed as failure:
+                raise NoAnswer(f"{self.agent} failed: {failure}") from None
+
+    def reply_in(self, finished: Finished) -> str:
+        """The final message of a run that was given a schema."""
+        reply, failed = finished.stdout.decode(errors="replace"), finished.status != 0
+        if self.agent == "claude":
+            with suppress(ValueError, AttributeError):
+                result = json.loads(reply)
+                failed = failed or bool(result.get("is_error"))
+                structured = result.get("structured_output")
+                reply = json.dumps(structured) if structured else str(result.get("result", reply))
+        if failed:
+            said = f": {reply.strip()[-500:]}" if reply.strip() else ""
+            raise NoAnswer(f"{self.agent} failed (exit {finished.status}) and made no report{said}")
+        return reply
+
+    def _codex(self, schema: Mapping[str, object] | None, scratch: Path) -> list[str]:
+        # Without -s, the sandbox depends on whether the user once trusted the folder.
+        sandbox = "read-only" if self.read_only else "workspace-write"
+        words = ["exec", "-C", str(self.cwd.absolute()), "-s", sandbox, "--skip-git-repo-check"]
+        if schema:
+            (scratch / "schema.json").write_text(json.dumps(schema))
+            words += ["--output-schema", str(scratch / "schema.json")]
+        return [*words, *self._model(), "-"]
+
+    def _claude(self, schema: Mapping[str, object] | None) -> list[str]:
+        words = ["--print", *self._model()]
+        words.append(
+            "--tools=Read,Glob,Grep" if self.read_only else "--permission-mode=acceptEdits"
+        )
+        words += ["--strict-mcp-config"] * self.read_only
+        if schema:
+            words += ["--output-format=json", f"--json-schema={json.dumps(schema)}"]
+        return words
+
+    def _model(self) -> list[str]:
+        return [f"--model={self.model}"] if self.model else []
+
+    async def _call(self, words: list[str], brief: str) -> Finished:
+        # The agent has a session of its own, so it would go on working after we were killed.
+        task = asyncio.current_task()
+        assert task
+        for ending in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(ending) is not signal.SIG_IGN:
+                asyncio.get_running_loop().add_signal_handler(ending, task.cancel)
+        environment = unlocated_environment()
+        async with asyncio.timeout(self.timeout):
+            return await run_program(words, brief, self.cwd, environment, self.on_progress)

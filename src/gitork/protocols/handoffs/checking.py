@@ -1,0 +1,123 @@
+"""What is missing from a brief, and what a report claims without showing."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from gitork.protocols.files import read_text
+from gitork.protocols.forms import is_unfilled, template
+from gitork.protocols.handoffs.papers import REPORT_FIELDS, TEMPLATE, Paper, Status
+from gitork.protocols.head_counts import UNRECOGNIZED, stated_tallies
+from gitork.repo.git import Repo
+
+_BATCH = re.compile(
+    r"\b(?:batch|bulk)\b(?! size)|一括|バッチ|全件|\d\d件(?:を|すべて|全て|の?処理)"
+    r"|\b(?:all|each of|processed|converted|migrated|imported|sent)(?: the)? \d[\d,]+ "
+    r"(?!(?:\w+ )?(?:tests|checks))",
+    re.IGNORECASE | re.ASCII,
+)
+_INSPECTED = re.compile(
+    r"(?<!not )\b(?:inspected|spot[- ]checked)(?: one)?(?: success)?\b[*: ]*(.*)"
+    r"|(?:実物確認|目視確認?|抜き取り確認|確認した成功例?)[* ]*:(.*)"
+    r"|(.+?)\s*を(?:開いて|実物|目視で?)確認",
+    re.IGNORECASE,
+)
+_NOTHING = re.compile(
+    r"\W*(?:none|nothing|no|n/?a|name|skipped|not (?:yet|done|run|verified|checked|tested)"
+    r"|なし|無し|特になし|名前|未(?:実施|確認|検証))?\W*",
+    re.IGNORECASE,
+)
+
+
+class Problem(NamedTuple):
+    rule: str
+    message: str
+    line: int | None = None
+    # A report with such a problem cannot be taken at its word.
+    voids_report: bool = False
+
+
+def known_templates(repo: Repo | None) -> list[str]:
+    own = [template(name, each) for name in ("HANDOFF.md", "REPORT.md") for each in ("en", "ja")]
+    team = repo.root / TEMPLATE if repo else Path(TEMPLATE)
+    return own + ([read_text(team)] if team.is_file() else [])
+
+
+def brief_problems(brief: Paper, templates: list[str]) -> list[Problem]:
+    criteria, line = brief.done_criteria, brief.line_of("DONE_CRITERIA")
+    if criteria is None:
+        message = "the brief has no done criteria (DONE_CRITERIA, 完了条件 or 成功条件)"
+        return [Problem("no_done_criteria", message)]
+    if _says_nothing(criteria, templates):
+        message = "the done criteria (DONE_CRITERIA) are empty, or still the template's text"
+        return [Problem("unfilled_done_criteria", message, line)]
+    return []
+
+
+def asks_for_a_batch(brief: Paper) -> bool:
+    asked = (brief.fields.get(name, "") for name in ("OBJECTIVE", "INPUT", "DONE_CRITERIA"))
+    return bool(_BATCH.search(unicodedata.normalize("NFKC", "\n".join(asked))))
+
+
+def report_problems(
+    report: Paper, brief: Paper | None, templates: list[str], batch: bool | None = None
+) -> list[Problem]:
+    """Unless `batch` says so, the wording of the brief or the report tells what is batch work."""
+    problems = []
+    if not report.status:
+        message = f"STATUS is not one of {', '.join(Status)}"
+        problems.append(Problem("status", message, report.line_of("STATUS"), True))
+    if brief and brief.task_id and report.task_id != brief.task_id:
+        message = f"TASK_ID is {report.task_id or 'missing'}, but the brief's is {brief.task_id}"
+        problems.append(Problem("task_id", message, report.line_of("TASK_ID"), True))
+    elif not report.task_id:
+        problems.append(Problem("task_id", "TASK_ID is missing", report.line_of("TASK_ID")))
+    done = report.status is Status.DONE
+    if done and _says_nothing(report.fields.get("VERIFICATION", ""), templates):
+        message = "STATUS is DONE, but VERIFICATION does not say what was checked"
+        problems.append(Problem("unverified", message, report.line_of("VERIFICATION"), True))
+    asked = asks_for_a_batch(brief) if batch is None and brief else bool(batch)
+    sounds = batch is None and bool(_BATCH.search(report.fields.get("RESULT", "")))
+    if stated_tallies(report.text):
+        problems += (each._replace(voids_report=done) for each in _head_count_problems(report))
+    elif (asked or sounds) and report.status is not Status.BLOCKED:
+        message = "this is batch work, and it has no head count (see `git ork tally`)"
+        problems.append(Problem("no_head_count", message, voids_report=done and asked))
+    absent = [n for n in REPORT_FIELDS if n not in {*report.fields, "TASK_ID", "STATUS"}]
+    if absent:
+        problems.append(Problem("headings", f"the report has no {', '.join(absent)}"))
+    return problems
+
+
+def _head_count_problems(report: Paper) -> Iterator[Problem]:
+    tallies = stated_tallies(report.text)
+    for tally in tallies:
+        if tally.remainder:
+            parts = tally.total - tally.remainder
+            message = (
+                f"the head count does not add up: the total is {tally.total}, its parts {parts}"
+            )
+            yield Problem("head_count_sum", message)
+        elif (lost := tally.parts.get(UNRECOGNIZED)) and report.status is Status.DONE:
+            yield Problem(
+                "unaccounted", f"STATUS is DONE, but the head count has {lost} unrecognized"
+            )
+    named = (
+        "".join(found) for found in _INSPECTED.findall(unicodedata.normalize("NFKC", report.text))
+    )
+    if any(each.parts.get("succeeded") for each in tallies) and all(map(_says_nothing, named)):
+        message = "the report names no inspected success (`inspected: NAME` or `実物確認: 名前`)"
+        yield Problem("no_inspected_success", message)
+
+
+def _says_nothing(value: str, templates: list[str] | None = None) -> bool:
+    return bool(_NOTHING.fullmatch(value)) or is_unfilled(value, templates or [])
+
+
+def brief_beside(report: Path) -> Path | None:
+    """`a.md` for `a.report.md`, as `handoff run` names them."""
+    stem = re.sub(r"\.report(-\d+)?\.md$", "", report.name)
+    places = [report.with_name(f"{stem}.md"), report.with_name(stem)] if stem != report.name else []
+    return next(filter(Path.is_file, places), None)

@@ -1,0 +1,60 @@
+"""A new brief, and what its executor should know that it cannot remember."""
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import date
+from itertools import count
+from pathlib import Path
+
+from gitork.protocols.decisions.shelf import Shelf
+from gitork.protocols.files import read_text
+from gitork.protocols.forms import filled, template
+from gitork.protocols.handoffs.papers import TEMPLATE
+from gitork.protocols.learnings.counting import similar
+from gitork.protocols.learnings.lesson import Status
+from gitork.protocols.learnings.memory import Scan
+from gitork.repo.git import Repo
+from gitork.tally import Language
+from gitork.text import one_line
+
+FOLDER = "handoffs"
+_MOST_OFFERS = 5  # of each kind
+
+
+def new_task_id(folder: Path) -> str:
+    names = (f"TASK-{date.today():%Y%m%d}-{number:02}" for number in count(1))
+    return next(name for name in names if not (folder / f"{name}.md").exists())
+
+
+def file_for(folder: Path, task_id: str) -> Path:
+    return folder / (re.sub(r"[^\w-]+", "-", task_id).strip("-")[:60] + ".md")
+
+
+def related(repo: Repo | None, memory: Scan, topic: str) -> list[str]:
+    """One line for each decision in force, and each lesson, that bears on the topic."""
+    lines = []
+    for record, _ in Shelf.in_work_tree(repo).search(topic)[:_MOST_OFFERS] if repo else []:
+        decided = one_line(record.field("DECISION"))
+        lines.append(f"{record.id} ({record.path}): {record.summary}. {decided}".rstrip())
+    lessons = [each for each, _ in similar(memory, topic) if each.status is not Status.ARCHIVED]
+    for lesson in lessons[:_MOST_OFFERS]:
+        lines.append(one_line(f"{lesson.name}: {lesson.description or lesson.body}"))
+    return lines
+
+
+def brief_text(
+    repo: Repo | None, language: Language, values: Mapping[str, str], context: Sequence[str]
+) -> str:
+    if context:
+        lines = [values.get("CONTEXT", ""), *(f"- {line}" for line in context)]
+        values = {**values, "CONTEXT": "\n".join(lines).strip()}
+    return filled(_form(repo, language), values)
+
+
+def _form(repo: Repo | None, language: Language) -> str:
+    """The team's own template, if it is a form with our headings and not a page about one."""
+    if repo and (repo.root / TEMPLATE).is_file():
+        own = read_text(repo.root / TEMPLATE)
+        if re.match(r"(# .*\n)?\s*## TASK_ID", own):
+            return own
+    return template("HANDOFF.md", language)

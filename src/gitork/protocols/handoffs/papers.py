@@ -1,0 +1,111 @@
+"""Reading a brief or a report, whether its fields are headings or labelled lines."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from enum import StrEnum
+
+from gitork.documents import prose, sections
+from gitork.protocols.forms import field_key, without_comments
+
+TEMPLATE = "protocols/HANDOFF.md"
+BRIEF_FIELDS = (
+    *("TASK_ID", "OBJECTIVE", "BACKGROUND", "CONTEXT", "SOURCE_OF_TRUTH", "INPUT", "CONSTRAINTS"),
+    *("HUMAN_GATE", "DONE_CRITERIA", "OUTPUT", "REPORT_TO"),
+)
+REPORT_FIELDS = (
+    *("TASK_ID", "STATUS", "RESULT", "ARTIFACTS", "VERIFICATION", "DECISIONS", "ISSUES"),
+    *("LEARNING", "NEXT"),
+)
+
+_NAMES = {field_key(name): name for name in BRIEF_FIELDS + REPORT_FIELDS}
+_NAMES |= {"完了条件": "DONE_CRITERIA", "成功条件": "DONE_CRITERIA", "目的": "OBJECTIVE"}
+_CRITERIA = "DONE[_ -]CRITERIA|完了条件|成功条件"
+# `NAME: text`, `**NAME**`, `【NAME】text` or the name alone, after any bullet.
+_LABEL = re.compile(
+    r"^[ \t]*(?P<bullet>[-*+・]\s|\d+[.)]\s)?[ \t■□●◆▼#*【\[]*(?P<name>[^\W\d][\w -]{1,18}?)"
+    r"\**[ \t]*(?:[(（][^()（）\n]*[)）])?\**(?:[】\]][:：]?|[:：]|[ \t]*$(?:\n[-=]{3,}$)?)\**",
+    re.MULTILINE,
+)
+_IN_A_SENTENCE = re.compile(rf"(?:{_CRITERIA})\**\s*(?:[:：]|は|\s(?:is|are)\b)(.*(?:\n.+)*)", re.I)
+_BELOW_HEADINGS = 7
+
+
+class Status(StrEnum):
+    DONE = "DONE"
+    PARTIAL = "PARTIAL"
+    BLOCKED = "BLOCKED"
+    FAILED = "FAILED"
+
+
+class Paper:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.fields: dict[str, str] = {}
+        self._lines: dict[str, int] = {}
+        marks = sorted(_marks(text))
+        for index, (start, body_start, level, name) in enumerate(marks):
+            # A field runs on through its subheadings.
+            ends = (at for at, _, depth, other in marks[index + 1 :] if other or depth <= level)
+            if name and not self.fields.get(name):
+                self.fields[name] = without_comments(text[body_start : next(ends, None)]).strip()
+                self._lines[name] = text.count("\n", 0, start) + 1
+
+    def line_of(self, name: str) -> int | None:
+        return self._lines.get(name)
+
+    @property
+    def is_report(self) -> bool:
+        of_reports = self.fields.keys() & set(REPORT_FIELDS)
+        asks = self.fields.keys() & {"OBJECTIVE", "DONE_CRITERIA"}
+        return not asks and len(of_reports) > (1 if "STATUS" in of_reports else 2)
+
+    @property
+    def is_structured_brief(self) -> bool:
+        """It names its task and is more than a note, so a report can be asked of the executor."""
+        return "TASK_ID" in self.fields and len(self.fields.keys() & set(BRIEF_FIELDS)) > 1
+
+    @property
+    def task_id(self) -> str:
+        return self.fields.get("TASK_ID", "").partition("\n")[0].strip("-*` \t")
+
+    @property
+    def status(self) -> Status | None:
+        line = unicodedata.normalize("NFKC", self.fields.get("STATUS", "")).partition("\n")[0]
+        choices = "|".join(Status)
+        # `DONE|PARTIAL|...` is the template, and no choice.
+        found = re.match(rf"\W*({choices})(?![A-Z]|\s*[|/,、]\s*(?:{choices}))", line.upper())
+        return Status(found[1]) if found else None
+
+    @property
+    def done_criteria(self) -> str | None:
+        if "DONE_CRITERIA" in self.fields:
+            return self.fields["DONE_CRITERIA"]
+        found = _IN_A_SENTENCE.search(prose(self.text))
+        return found[1] if found else None
+
+
+def _marks(text: str) -> Iterator[tuple[int, int, int, str]]:
+    """Where each heading or label starts and ends, its depth, and the field that it names."""
+    headings = list(sections(text))
+    headed = set()
+    for section in headings:
+        name = _NAMES.get(field_key(section.title), "")
+        if not name and re.search(_CRITERIA, section.title, re.IGNORECASE):
+            name = "DONE_CRITERIA"
+        # `## STATUS: DONE` has its value on the heading's line.
+        inline = re.match(
+            r"[^(（:：\n]*(?:[(（].*?[)）])?[:：]", text[section.start : section.body_start]
+        )
+        body_start = section.start + inline.end() if inline else section.body_start
+        headed.add(name)
+        yield section.start, body_start, section.level, name
+    starts = {section.start for section in headings}
+    for label in _LABEL.finditer(prose(text)):
+        name = _NAMES.get(field_key(label["name"]), "")
+        if not name or name in headed or label.start() in starts:
+            continue
+        # Under a heading, `- Output: a.csv` is more likely that field's text than a new field.
+        shouted = label["name"] == label["name"].upper() or name == "DONE_CRITERIA"
+        if shouted or not (label["bullet"] or len(headed - {""}) > 1):
+            yield label.start(), label.end(), _BELOW_HEADINGS, name

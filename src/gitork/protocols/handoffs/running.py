@@ -1,0 +1,104 @@
+"""Running a brief, and keeping the report that comes back."""
+
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from gitork.errors import FileError
+from gitork.protocols.files import plain
+from gitork.protocols.forms import field_key, filled, template
+from gitork.protocols.handoffs.agents import Executor, NoAnswer
+from gitork.protocols.handoffs.checking import Problem, asks_for_a_batch, report_problems
+from gitork.protocols.handoffs.papers import REPORT_FIELDS, Paper, Status
+
+# 2 is every command's code for bad usage.
+_EXIT_CODES = {Status.DONE: 0, Status.FAILED: 1, Status.PARTIAL: 3, Status.BLOCKED: 4}
+_BATCH_RULE = (
+    " This is batch work. Add a line `total N = succeeded a + failed b + excluded c +"
+    " unrecognized d`, and a line `inspected: NAME` for one success that you opened."
+)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    report: Paper
+    path: Path
+    problems: list[Problem]
+
+    def exit_code(self, *, strict: bool) -> int:
+        if self.report.status is None or any(each.voids_report for each in self.problems):
+            return NoAnswer.exit_code
+        code = _EXIT_CODES[self.report.status]
+        return NoAnswer.exit_code if strict and self.problems and not code else code
+
+
+def report_path(brief: Path, chosen: Path | None) -> Path:
+    """Never an existing file, so that a second run keeps the first one's report."""
+    if chosen and chosen.exists():
+        raise FileError(str(chosen), None, "already exists", "give --report another path")
+    stem = brief.name.removesuffix(".md")
+    names = (f"{stem}.report{f'-{number}' * (number > 1)}.md" for number in count(1))
+    return chosen or next(path for path in map(brief.with_name, names) if not path.exists())
+
+
+def run_brief(
+    executor: Executor, brief: Paper, path: Path, templates: list[str], batch: bool | None
+) -> Outcome:
+    is_batch = asks_for_a_batch(brief) if batch is None else batch
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch(exist_ok=False)  # before the work, whose report must have somewhere to go
+    try:
+        reply = executor.reply_in(executor.run(brief.text, _schema(is_batch)))
+    except BaseException:
+        with suppress(OSError):
+            if not path.stat().st_size:
+                path.unlink()
+        raise
+    report = Paper(_as_markdown(reply))
+    path.parent.mkdir(parents=True, exist_ok=True)  # the executor may have cleaned up
+    path.write_text(report.text, encoding="utf-8", errors="replace")
+    return Outcome(report, path, report_problems(report, brief, templates, batch))
+
+
+def _schema(is_batch: bool) -> dict[str, object]:
+    """Agents only forward this to the model, so the reply still has to be checked."""
+    hints = dict(re.findall(r"## (\w+)\n<!-- (.*) -->", template("REPORT.md", "en")))
+    hints["VERIFICATION"] += _BATCH_RULE * is_batch
+    fields: dict[str, dict[str, object]] = {
+        name: {"type": "string", "description": hints[name]} for name in REPORT_FIELDS
+    }
+    fields["STATUS"]["enum"] = list(Status)
+    required = list(REPORT_FIELDS)
+    return {
+        "type": "object",
+        "properties": fields,
+        "required": required,
+        "additionalProperties": False,
+    }
+
+
+def _as_markdown(reply: str) -> str:
+    """A reply that is no JSON object is kept as it came."""
+    text = plain(reply).strip()
+    if fenced := re.fullmatch(r"```\w*\n(.*)\n```", text, re.DOTALL):
+        text = fenced[1]
+    try:
+        fields = json.loads(text).items()
+    except (ValueError, AttributeError, RecursionError):
+        return text + "\n"
+    known = {field_key(name): name for name in REPORT_FIELDS}
+    values = {
+        known.get(field_key(key), " ".join(key.split())): _text(value) for key, value in fields
+    }
+    return filled("# Report\n", values)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, list):
+        return "\n".join(f"- {_text(item)}" for item in value)
+    if isinstance(value, str | None):
+        return plain(value or "").strip()
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,31 @@
+"""What the skill loop needs from the lessons: those aimed at a skill, and word of their fate."""
+
+from pathlib import Path
+
+from gitork.protocols.learnings.destinations import Kind
+from gitork.protocols.learnings.lesson import Lesson, Stage
+from gitork.protocols.learnings.memory import claude_memory_folder, edit, scan
+from gitork.protocols.learnings.promotion import Destination, values_after
+from gitork.protocols.learnings.skill_targets import SkillTargets
+from gitork.repo.git import Repo
+
+
+def lessons_aimed_at(repo: Repo, skill_name: str, folder: Path | None = None) -> list[Lesson]:
+    """Those whose DESIGN chose this skill, and that no version of it holds yet."""
+    skills = SkillTargets(repo)
+    return [
+        lesson
+        for lesson in scan(folder or claude_memory_folder(repo)).lessons
+        if lesson.is_under_way
+        and Stage.TEST in lesson.stages_left
+        and not skills.is_version(lesson.target)
+        and skills.name_of(lesson.target) == skill_name
+    ]
+
+
+def record_version(path: Path, tag: str, *, won: bool) -> Lesson:
+    """A person approved the edit and it is committed. A win is its TEST; a release is none."""
+    stage = Stage.ACTIVATE if won else Stage.IMPLEMENT
+    return edit(
+        path, lambda lesson: values_after(stage, Destination(tag, Kind.SKILL), lesson)
+    ).after

@@ -1,0 +1,103 @@
+"""Decision records: as a list, one in full, as a lineage and as a graph."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+
+from gitork.protocols.decisions.chain import ref_of
+from gitork.protocols.decisions.record import FIELDS, SUPERSEDED, Decision
+from gitork.protocols.decisions.saving import Saved
+from gitork.protocols.decisions.shelf import Answer, Shelf
+from gitork.protocols.files import plain
+from gitork.text import one_line
+from gitork.views.listing import columns, lines
+from gitork.views.terminal import command, say
+
+
+def decision_json(shelf: Shelf, record: Decision) -> dict[str, object]:
+    return {
+        "id": record.id,
+        "path": record.path,
+        "date": record.date and record.date.isoformat(),
+        "status": record.status,
+        "summary": record.summary,
+        "supersedes": [each.id for each in shelf.predecessors(record)],
+        "superseded_by": [each.id for each in shelf.successors(record)],
+        "assumptions": record.field("ASSUMPTIONS"),
+    }
+
+
+def full_json(shelf: Shelf, record: Decision) -> dict[str, object]:
+    fields = {name: record.field(name) for name in FIELDS} | record.other_fields()
+    in_force = [each.id for each in shelf.in_force(record)]
+    return decision_json(shelf, record) | {"in_force": in_force, "fields": fields}
+
+
+def show_decisions(shelf: Shelf, records: Sequence[Decision]) -> None:
+    def row(record: Decision) -> list[str]:
+        return [record.id, str(record.date or "-"), record.status or "-", record.summary]
+
+    if records:
+        columns(["id", "date", "status", "summary"], map(row, records))
+    elif not shelf.records:
+        command("git ork decision new TITLE", "No decisions yet. Record one: ")
+
+
+def show_answers(answers: Sequence[Answer]) -> None:
+    for record, through in answers:
+        facts = ", ".join(filter(None, [record.status, str(record.date or "")]))
+        say(f"{record.id} ({facts}): {record.summary}", "bold")
+        details = {
+            "Replaces": "; ".join(f"{each.id} ({each.summary})" for each in through),
+            "Decision": record.field("DECISION"),
+            "Assumptions": record.field("ASSUMPTIONS"),
+            "Revisit when": record.field("REVISIT_TRIGGER"),
+            "File": record.path,
+        }
+        for label, text in details.items():
+            if "\n" in text:
+                lines([f"  {label}:", textwrap.indent(text, "    ")])
+            elif text:
+                lines([f"  {label}: {text}"])
+        say()
+    if not answers:
+        say("No decision matches.")
+
+
+def show_decision(shelf: Shelf, record: Decision) -> None:
+    if shelf.successors(record):
+        current = "; ".join(f"{each.id} ({each.summary})" for each in shelf.in_force(record))
+        say(f"Superseded. Now in force: {current or 'none'}\n", "yellow")
+    lines([plain(record.text).rstrip()])
+
+
+def show_lineage(shelf: Shelf, records: Sequence[Decision]) -> None:
+    def row(record: Decision) -> list[str]:
+        replaced = ", ".join(each.id for each in shelf.predecessors(record))
+        return [record.id, str(record.date or "-"), record.status, replaced or "-", record.summary]
+
+    if records:
+        columns(["id", "date", "status", "supersedes", "summary"], map(row, records))
+    else:
+        show_decisions(shelf, records)
+
+
+def mermaid(shelf: Shelf, records: Sequence[Decision]) -> str:
+    nodes = {r.path: re.sub(r"\W", "_", ref_of(shelf, r).rpartition("/")[2]) for r in records}
+    graph = ["flowchart LR"]
+    for record in records:
+        label = re.sub(r'["#&<>`]', lambda c: f"#{ord(c[0])};", f"{record.id}: {record.summary}")
+        graph.append(
+            f'    {nodes[record.path]}["{label}"]' + ":::old" * (record.status == SUPERSEDED)
+        )
+    for old, new, partial in shelf.supersessions:
+        if old.path in nodes and new.path in nodes:
+            graph.append(f"    {nodes[old.path]} {'-.->' if partial else '-->'} {nodes[new.path]}")
+    return "\n".join([*graph, "    classDef old stroke-dasharray: 4 4"])
+
+
+def show_saved(saved: Saved, verb: str) -> None:
+    first, *others = saved.records
+    say(f"{verb} {first.id}: {first.summary}", "bold green")
+    lines(f"  {one_line(each.path)} ({each.status})" for each in (first, *others))
+    say(f"Committed as {saved.commit[:12]}." if saved.commit else "Staged, and not committed.")
