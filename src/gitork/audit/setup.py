@@ -11,8 +11,12 @@ from gitork.audit.hook_files import ENABLING_KEY, Hook
 from gitork.evolution.claude_settings import SETTINGS, remove_hooks
 from gitork.formats import Stored, read_model
 from gitork.ledger.read import LEDGER_REF, TRACKING
+from gitork.protocols.decisions.chain import rebuild_chain
+from gitork.protocols.decisions.layout import CHAIN
+from gitork.protocols.installing import install_protocols, store_language
 from gitork.repo.git import Repo
 from gitork.repo.remotes import remote_names
+from gitork.tally import Language
 
 HOOKS = ("pre-commit", "pre-push")
 CLAUDE_HOOKS = f"Claude Code hooks in {SETTINGS}"
@@ -74,7 +78,16 @@ def set_up(repo: Repo) -> list[Step]:
             _memo(repo).write_bytes(_Added(settings=added).to_bytes())
             repo.run("config", "--local", "--add", key, value)
         steps.append(Step(f"{key} = {value}", is_new))
+    if rebuild_chain(repo):
+        steps.append(Step(f"the chain of decisions in {CHAIN}", True))
     return steps
+
+
+def add_team_files(repo: Repo, language: Language | None, *, protocols: bool) -> list[Step]:
+    """Tracked files, which the user commits and `undo` leaves."""
+    files = [store_language(repo, language)] if language else []
+    files += install_protocols(repo) if protocols else []
+    return [Step(path + ", for you to commit" * written, written) for path, written in files]
 
 
 def undo(repo: Repo) -> list[Step]:

@@ -4,6 +4,7 @@ import json
 import posixpath
 
 from gitork.audit.findings import Finding
+from gitork.protocols.decisions.layout import is_decision_file, record_folders
 from gitork.repo.git import Repo, as_bytes, as_text
 from gitork.repo.refs import resolve_all
 from gitork.skills.layout import EVALS, JOURNAL, LOCK
@@ -19,11 +20,17 @@ def verify_staged(repo: Repo) -> list[Finding]:
         changed = repo.fields("diff-index", "--cached", "-z", "--name-only", parents[0], "--")
     else:
         changed = repo.fields("ls-files", "-z")
-    if not (folders := _folders_to_check(repo, changed)):
-        return []
-    from gitork.audit.staged_seals import faults_brought
+    findings = []
+    if folders := _folders_to_check(repo, changed):
+        from gitork.audit.staged_seals import faults_brought
 
-    return faults_brought(repo, folders, parents)
+        findings += faults_brought(repo, folders, parents)
+    decision_folders = record_folders(repo.root)
+    if any(is_decision_file(path, decision_folders) for path in changed):
+        from gitork.audit.decisions import brought_by_staged
+
+        findings += brought_by_staged(repo, parents)
+    return findings
 
 
 def _folders_to_check(repo: Repo, changed: list[str]) -> set[str]:

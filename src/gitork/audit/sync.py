@@ -13,6 +13,7 @@ from gitork.audit.tags import TagPlanner
 from gitork.errors import OrkError
 from gitork.ledger.read import GUARD_REF, LEDGER_REF, Ledger
 from gitork.ledger.write import LedgerDraft
+from gitork.protocols.decisions.chain import rebuild_chain
 from gitork.repo.commits import Author
 from gitork.repo.git import GitError, Repo
 from gitork.repo.refs import LostRace, Move, list_refs, move_refs, resolve
@@ -63,6 +64,7 @@ class Sending:
 def sync(repo: Repo, name: str | None, sending: Sending | None) -> Synced:
     """Without a remote it still mends this clone, and without `sending` it only receives."""
     synced = Synced(name or default_remote(repo))
+    rebuild_chain(repo)
     if not synced.remote:
         _join(repo, None, synced)
         return synced

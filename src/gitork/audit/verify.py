@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from gitork.audit import decisions
 from gitork.audit.evidence import flaw_in
 from gitork.audit.findings import Finding
 from gitork.audit.integrity import (
@@ -39,6 +40,7 @@ class Report:
     skills: list[Skill]
     sealed: list[Skill]
     findings: list[Finding] = field(default_factory=list)
+    warnings: list[Finding] = field(default_factory=list)  # these fail nothing
     steps: list[Record] = field(default_factory=list)  # since the base, newest first for each skill
     waivers: list[Record] = field(default_factory=list)
     displaced: list[Finding] = field(default_factory=list)  # waivers that no record stands for
@@ -72,6 +74,8 @@ def verify(
     except DamagedRecord as error:
         if error.message not in {finding.message for finding in report.findings}:
             report.findings.append(Finding.of("ledger", error))
+    errors, report.warnings = decisions.in_commit(repo, branch.head.commit, base)
+    report.findings += errors
     if not allow_waivers:
         report.findings += [*map(_unapproved, report.waivers), *report.displaced]
     report.findings = list(dict.fromkeys(report.findings))

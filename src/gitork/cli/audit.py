@@ -26,7 +26,8 @@ def verify_command(
 ) -> None:
     """Check that HEAD's seals are intact and that each sealed skill is its pinned version.
 
-    Exits 3 for a broken seal and 1 for any other fault. It never calls a model.
+    It includes `decision check`. Exits 3 for a broken seal and 1 for any other fault.
+    It never calls a model.
     """
     if staged and (base is not None or allow_waivers or fetch):
         raise click.UsageError("--staged goes with no other option but --json")
@@ -62,10 +63,13 @@ def _verify_head(
         report.findings,
         as_json,
         waivers=[record.as_json() for record in report.waivers],
+        warnings=[warning._asdict() for warning in report.warnings],
         changes=[record.id for record in report.steps],
         skills={"total": report.tally.total, **report.tally.parts},
     )
     if not as_json:
+        for warning in report.warnings:
+            tell(f"warning: {one_line(warning.message)}")
         for record in report.steps:
             why = (
                 f": {one_line(record.reason)}" if record in report.waivers and record.reason else ""

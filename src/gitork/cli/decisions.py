@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from gitork.audit.decisions import as_finding
 from gitork.cli.common import commit_option, json_option, open_repo, print_json, tell
 from gitork.cli.decision_forms import filled_draft
 from gitork.cli.protocol_options import lang_option, set_option
@@ -21,6 +22,7 @@ from gitork.repo.git import GitError, Repo
 from gitork.tally import Language
 from gitork.text import count
 from gitork.views import decisions as views
+from gitork.views.findings import finding_lines
 from gitork.views.listing import lines
 
 _file_option = click.option(
@@ -197,9 +199,7 @@ def check(fix: bool, base: str | None, lang: Language | None, as_json: bool) -> 
         print_json({"ok": not errors, "findings": found})
     else:
         for fault in faults:
-            tell(f"{'error' if fault.is_error else 'warning'}: {fault.message}")
-            if fault.rule != "gap":
-                tell(f"fix: {fault.fix}")
+            tell(finding_lines(as_finding(fault), "error" if fault.is_error else "warning"))
         verdict = f"{count(errors, 'error')}, {count(len(faults) - errors, 'warning')}"
         lines([verdict, shelf.tally.line(lang or language_of(repo))])
     sys.exit(1 if errors else 0)

@@ -6,7 +6,7 @@ from dataclasses import asdict
 import click
 
 from gitork.audit.doctor import examine
-from gitork.audit.setup import CLAUDE_HOOKS, Step, set_up, undo
+from gitork.audit.setup import CLAUDE_HOOKS, Step, add_team_files, set_up, undo
 from gitork.cli.common import json_option, on_terminal, open_repo, print_json, tell
 from gitork.cli.fetching import with_records
 from gitork.evolution.claude_settings import SETTINGS, add_hooks, has_hooks
@@ -17,6 +17,7 @@ from gitork.repo.settings import SHARED_FILE
 from gitork.skills.copies import built_copies, ignore
 from gitork.skills.discovery import Catalog
 from gitork.skills.release import release_all
+from gitork.tally import Language
 from gitork.text import count, some
 from gitork.views.clone import show_examination, show_steps
 
@@ -34,6 +35,14 @@ from gitork.views.clone import show_examination, show_steps
     "--claude/--no-claude", default=None, help=f"Add hooks that learn from use to {SETTINGS}."
 )
 @click.option(
+    "--protocols", is_flag=True, help="Add the working protocols' files, and nothing for skills."
+)
+@click.option(
+    "--lang",
+    type=click.Choice(["en", "ja"]),
+    help=f"The language of templates and head counts, stored in {SHARED_FILE}.",
+)
+@click.option(
     "--undo", "undoing", is_flag=True, help="Remove the hooks and settings that init added."
 )
 @json_option
@@ -41,12 +50,20 @@ def init_command(
     baseline: bool | None,
     ignore_copies: bool | None,
     claude: bool | None,
+    protocols: bool,
+    lang: Language | None,
     undoing: bool,
     as_json: bool,
 ) -> None:
     """Set this clone up: hooks, notes in `git log`, and a safe refspec. Safe to run twice."""
+    if undoing and (protocols or lang):
+        raise click.UsageError("--undo leaves tracked files; remove those with `git rm`")
+    if protocols:
+        baseline, ignore_copies, claude = bool(baseline), bool(ignore_copies), bool(claude)
     repo = open_repo()
-    steps = undo(repo) if undoing else set_up(repo)
+    steps = (
+        undo(repo) if undoing else set_up(repo) + add_team_files(repo, lang, protocols=protocols)
+    )
     if not as_json:
         show_steps(steps, undoing=undoing)
     offers: list[Step] = []

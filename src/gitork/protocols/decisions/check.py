@@ -26,7 +26,7 @@ class Fault(NamedTuple):
     rule: str
     path: str
     problem: str
-    fix: str
+    fix: str | None
     is_error: bool = True
     line: int | None = None
     # With the rule and the record's id, these tell a fault from one that a commit inherited.
@@ -71,7 +71,7 @@ def _check(repo: Repo, shelf: Shelf, tips: Sequence[str], base: str | None = Non
 
 def _unreadable(shelf: Shelf) -> Iterator[Fault]:
     for error in shelf.unreadable:
-        yield Fault("unreadable", error.path, error.problem, error.fix or "", line=error.line)
+        yield Fault("unreadable", error.path, error.problem, error.fix, line=error.line)
 
 
 def _repeated(shelf: Shelf) -> Iterator[Fault]:
@@ -164,8 +164,7 @@ def _own_fields(record: Decision) -> Iterator[Fault]:
     if "REVERSIBILITY" not in empty and not read_reversibility(record.field("REVERSIBILITY")):
         gaps.append(f"REVERSIBILITY is none of {', '.join(REVERSIBILITIES)}")
     if gaps:
-        fix = f"fill it in, then run `{_AMEND.format(record.id)}`"
-        yield Fault("gap", record.path, "; ".join(gaps), fix, is_error=False)
+        yield Fault("gap", record.path, "; ".join(gaps), None, is_error=False)
 
 
 def _stale_table(shelf: Shelf) -> Iterator[Fault]:
@@ -175,7 +174,7 @@ def _stale_table(shelf: Shelf) -> Iterator[Fault]:
     try:
         stale = Table(exact_text(shelf.files.get(path, b""), path), shelf).stale()
     except FileError as error:
-        yield Fault("unreadable", path, error.problem, error.fix or "", line=error.line)
+        yield Fault("unreadable", path, error.problem, error.fix, line=error.line)
         return
     if stale:
         problem = f"the table is stale: {some(stale)}"
