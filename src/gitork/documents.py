@@ -223,6 +223,7 @@ class Section(NamedTuple):
 
 def prose(text: str) -> str:
     """The text with its code blocks and comment blocks masked. Every offset and line stays."""
+    text = re.sub(r"\r(?!\n)", "\n", text) if "\r" in text else text
     if not ("```" in text or "~~~" in text or "<!--" in text):
         return text
     return _CODE_OR_COMMENT.sub(lambda block: re.sub(r"[^\r\n]", "\0", block[0]), text)

@@ -209,6 +209,9 @@ def test_the_default_folder_is_claude_codes_for_the_main_work_tree(
 
 def test_promotion_walks_every_stage_and_a_recurrence_needs_a_stronger_place(repo, learn, remember):
     path = remember("totals", count=3, status="PROMOTE", promoted_to="")
+    before = path.read_text()
+    learn(repo, "promote", "totals", "--to", "CLAUDE.md", "--yes", code=2)
+    assert path.read_text() == before
     assert "--done IMPLEMENT" in learn(repo, "promote", "totals", "--to", "CLAUDE.md").stdout
     assert "does not exist" in learn(repo, "promote", "totals", "--yes", code=2).stderr
     repo.write("CLAUDE.md", "Reconcile totals.\n")

@@ -215,6 +215,7 @@ def test_adr_tools_and_madr_records_are_listed_and_chained_as_they_are(repo):
         "docs/decisions/0018-v2.md",
         "# Bullets\n\n* Status: proposed\n* Date: 2024-03-04\n\n## Context\n",
     )
+    repo.write(TABLE, "| ID | Status |\n|--|--|\n| ADR-0017 | Accepted |\n")
     repo.write("docs/decisions/adr-template.md", "# Title\n")
     repo.commit()
     listed = [

@@ -10,9 +10,9 @@ from gitork.errors import OrkError
 from gitork.protocols.learnings import counting
 from gitork.protocols.learnings.destinations import Kind
 from gitork.protocols.learnings.lesson import Stage
-from gitork.protocols.learnings.memory import Scan, claude_memory_folder, find_memory, load, scan
+from gitork.protocols.learnings.memory import Scan, claude_memory_folder, find_memory, scan
 from gitork.tally import Language
-from gitork.text import printable
+from gitork.text import printable, shell_word
 from gitork.views.learnings import lesson_json, show_bump, show_lessons, show_progress, show_similar
 from gitork.views.listing import lines
 
@@ -31,6 +31,11 @@ def learn_command() -> None:
 
 def _folder(memory_dir: Path | None) -> Path:
     return memory_dir or claude_memory_folder(repo_if_any())
+
+
+def _handle(file: str, memory_dir: Path | None) -> str:
+    """The words that name this memory in a later command."""
+    return shell_word(file) + (f" --memory-dir {shell_word(str(memory_dir))}" if memory_dir else "")
 
 
 def scan_aloud(memory_dir: Path | None) -> Scan:
@@ -77,7 +82,10 @@ def bump(file: str, critical: bool, dry: bool, memory_dir: Path | None, as_json:
     security, permissions, a wrong send, an irreversible act or lost money.
     """
     edit = counting.bump(find_memory(_folder(memory_dir), file), critical=critical, dry=dry)
-    print_json(lesson_json(edit.after) | {"dry": dry}) if as_json else show_bump(edit, dry=dry)
+    if as_json:
+        print_json(lesson_json(edit.after) | {"dry": dry})
+    else:
+        show_bump(edit, _handle(file, memory_dir), dry=dry)
 
 
 @learn_command.command()
@@ -157,25 +165,22 @@ def promote(
     """
     from gitork.protocols.learnings.promotion import Promotion  # loads the ledger, which is slow
 
-    path = find_memory(_folder(memory_dir), file)
-    promotion, lesson = Promotion(repo_if_any(), path), load(path)
-    destination = promotion.destination(lesson, wanted, kind)
-    left, skill = promotion.stages_left(lesson, destination), promotion.evolvable_skill(destination)
-    if left[0] is Stage.DESIGN and Stage.DESIGN not in done:
-        lesson, left = promotion.complete(Stage.DESIGN, destination), left[1:]
-    elif not (done or yes or skill or on_terminal()):
-        raise OrkError(
-            f"cannot ask without a terminal whether {left[0]} is done", f"pass --done {left[0]}"
-        )
-    for stage in done:
-        lesson = promotion.complete(stage, destination)
-    asking = on_terminal() and not (done or yes or skill)
-    for stage in (each for each in left if each not in done and (yes or asking)):
-        if asking:
-            if not promotion.exists(destination):
-                break
-            question = _QUESTIONS[stage].format(target=destination.target)
-            if not click.confirm(printable(f"{stage}: {question}"), err=True):
-                break
-        lesson = promotion.complete(stage, destination)
-    print_json(lesson_json(lesson)) if as_json else show_progress(lesson, skill)
+    promotion = Promotion(repo_if_any(), find_memory(_folder(memory_dir), file), wanted, kind)
+    next_stage, skill = promotion.stages_left[0], promotion.evolvable_skill
+
+    def ask(stage: Stage) -> bool:
+        question = _QUESTIONS[stage].format(target=promotion.destination.target)
+        return click.confirm(printable(f"{stage}: {question}"), err=True)
+
+    if yes or done:
+        promotion.complete(promotion.stages_left if yes else done)
+    elif on_terminal() and not skill:
+        promotion.walk(ask)
+    elif wanted or skill:
+        promotion.complete([])
+    else:
+        raise OrkError("cannot ask without a terminal", f"pass --done {next_stage} if it is done")
+    if as_json:
+        print_json(lesson_json(promotion.lesson))
+    else:
+        show_progress(promotion.lesson, _handle(file, memory_dir), skill)

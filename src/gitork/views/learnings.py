@@ -50,7 +50,7 @@ def show_similar(matches: Sequence[tuple[Lesson, float]]) -> None:
     columns(["match", "count", "file", "lesson"], rows)
 
 
-def show_bump(edit: Edit, *, dry: bool) -> None:
+def show_bump(edit: Edit, handle: str, *, dry: bool) -> None:
     before, after = edit.before, edit.after
     status = after.status if before.status is after.status else f"{before.status} -> {after.status}"
     facts = [f"count {before.count} -> {after.count}", f"status {status}"]
@@ -59,10 +59,10 @@ def show_bump(edit: Edit, *, dry: bool) -> None:
     if after.recurrences:
         say(_recurrence(after), "yellow")
     if (after.is_due or after.recurrences) and not dry:
-        command(f"git ork learn promote {shell_word(after.path.name)} --to PATH", "Next: ")
+        command(f"git ork learn promote {handle} --to PATH", "Next: ")
 
 
-def show_progress(lesson: Lesson, evolvable_skill: str | None) -> None:
+def show_progress(lesson: Lesson, handle: str, evolvable_skill: str | None) -> None:
     name = one_line(lesson.name)
     if not lesson.is_under_way:
         if lesson.status is Status.PROMOTED:
@@ -75,8 +75,7 @@ def show_progress(lesson: Lesson, evolvable_skill: str | None) -> None:
     if evolvable_skill:
         command(f"git ork evolve {shell_word(evolvable_skill)}", "It is now a suggestion: ")
     else:
-        words = f"{shell_word(lesson.path.name)} --done {lesson.stages_left[0]}"
-        command(f"git ork learn promote {words}", "Next: ")
+        command(f"git ork learn promote {handle} --done {lesson.stages_left[0]}", "Next: ")
 
 
 def _recurrence(lesson: Lesson) -> str:

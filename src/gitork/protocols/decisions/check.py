@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from gitork.errors import FileError
 from gitork.protocols.decisions.history import Landed, current_tips, landed_records, main_refs
+from gitork.protocols.decisions.layout import OWN, id_of
 from gitork.protocols.decisions.record import (
     ACTIVE,
     FIELDS,
@@ -71,7 +72,8 @@ def _check(repo: Repo, shelf: Shelf, tips: Sequence[str], base: str | None = Non
 
 def _unreadable(shelf: Shelf) -> Iterator[Fault]:
     for error in shelf.unreadable:
-        yield Fault("unreadable", error.path, error.problem, error.fix, line=error.line)
+        is_own = (id_of(error.path) or "").startswith(OWN)
+        yield Fault("unreadable", error.path, error.problem, error.fix, is_own, error.line)
 
 
 def _repeated(shelf: Shelf) -> Iterator[Fault]:
@@ -183,15 +185,11 @@ def _stale_table(shelf: Shelf) -> Iterator[Fault]:
 
 
 def _changed(shelf: Shelf, landed: list[Landed]) -> list[Fault]:
-    renumbered: dict[str, list[Decision]] = {}
-    for record in shelf.records:
-        for step in record.amendments:
-            renumbered.setdefault(step.id, []).append(record)
     faults: dict[str, Fault] = {}
     unreadable = {error.path for error in shelf.unreadable}
     for old, commit, certain in sorted(landed, key=lambda each: each.certain):
         namesakes = shelf.by_id.get(old.id, [])
-        heirs = [each for each in namesakes + renumbered.get(old.id, []) if each.continues(old)]
+        heirs = shelf.heirs_of(old)
         restore = f"`git restore --source={commit[:12]} -SW -- {shell_word(old.path)}`"
         now = shelf.at(old.path) or next(iter(namesakes), None)
         if any(each.is_settled for each in heirs) or old.path in unreadable:

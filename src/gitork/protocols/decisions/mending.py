@@ -19,21 +19,19 @@ def amend(repo: Repo, wanted: str | None, reason: str, *, commit: bool = True) -
     with sole_writer(repo):
         shelf, committed = Shelf.in_work_tree(repo), Shelf.in_commit(repo, "HEAD")
         landed = [each.record for each in landed_records(repo, current_tips(repo))]
+        unexplained = [
+            old for old in landed + committed.records if old.is_own and not shelf.heirs_of(old)
+        ]
         amended, earlier = [], {}
         for record in [shelf.find(wanted)] if wanted else shelf.records:
             # A file that was renamed as well is known by its id.
             versions = [
                 old
-                for old in [*landed, *committed.by_id.get(record.id, [])]
+                for old in unexplained
                 if old.id == record.id and (old.path == record.path or not shelf.at(old.path))
-                if not any(
-                    other.continues(old)
-                    for other in shelf.records
-                    if other.amendments and other.id != old.id
-                )
             ]
             new = record
-            for old in versions if record.is_own else []:
+            for old in versions:
                 new = new if new.continues(old) else new.amended(old, reason)
             if new != record:
                 amended.append(new)
@@ -79,9 +77,9 @@ def renumber(repo: Repo, wanted: str | None, *, commit: bool = True) -> Saved:
 def _to_renumber(repo: Repo, shelf: Shelf, wanted: str | None) -> Decision:
     clashing = [record for record, _ in unmerged_collisions(repo, shelf)]
     clashing += [r for r in shelf.records if r.is_own and len(shelf.by_id[r.id]) > 1]
-    candidates = [each for each in clashing if not wanted or each in shelf.matching(wanted)]
+    named = shelf.matching(wanted) if wanted else clashing
+    candidates = [each for each in clashing if each in named]
     if not candidates:
-        shelf.matching(wanted) if wanted else None
         raise OrkError(f"no other record has the id of {wanted}" if wanted else "no id is repeated")
     main = next(iter(main_refs(repo)), "HEAD")
 

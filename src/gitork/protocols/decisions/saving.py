@@ -1,6 +1,6 @@
 """Writing records and their table to the work tree, the index and a commit of their own."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from gitork.errors import FileError, OrkError
@@ -45,8 +45,7 @@ def save(
         dict.fromkeys(removed) | {record.path: as_bytes(record.text) for record in records}
     )
     index_path, table = working.index_path, _table_text(repo, working, earlier)
-    for path, text in [*((each.path, each.text) for each in records), (index_path, table)]:
-        _write(repo, path, text)
+    _write(repo, {record.path: record.text for record in records} | {index_path: table})
     for path in removed:
         (repo.root / path).unlink(missing_ok=True)
 
@@ -71,6 +70,7 @@ def save(
     update_index(repo, staged)
     repo.attempt("update-index", "-q", "--refresh", uninterruptible=True)
     if not author:
+        rebuild_chain(repo)
         return Saved(list(records), None, remarks)
     tree = tree_of(repo, head).edited(with_own_table(Shelf.in_commit(repo, head)))
     made = author.commit(tree.id, [head] if head else [], message)
@@ -86,17 +86,18 @@ def fix_table(repo: Repo) -> str | None:
     path = shelf.index_path
     if not Table(exact_text(shelf.files.get(path, b""), path), shelf).stale():
         return None
-    _write(repo, path, _table_text(repo, shelf, {}))
+    _write(repo, {path: _table_text(repo, shelf, {})})
     return path
 
 
-def _table_text(repo: Repo, shelf: Shelf, earlier: Mapping[str, Decision]) -> str:
+def _table_text(repo: Repo, shelf: Shelf, earlier: dict[str, Decision]) -> str:
     text = exact_text(shelf.files.get(shelf.index_path, b""), shelf.index_path)
-    return Table(text, shelf, language_of(repo)).rebuilt(dict(earlier))
+    return Table(text, shelf, language_of(repo)).rebuilt(earlier)
 
 
-def _write(repo: Repo, path: str, text: str) -> None:
-    file = repo.root / path
-    if file.resolve() != repo.root.resolve() / path:
-        raise FileError(path, None, "is behind a symbolic link, so git cannot track its text")
-    replace_file(file, text)
+def _write(repo: Repo, texts: dict[str, str]) -> None:
+    for path in texts:
+        if (repo.root / path).resolve() != repo.root.resolve() / path:
+            raise FileError(path, None, "is behind a symbolic link, so git cannot track its text")
+    for path, text in texts.items():
+        replace_file(repo.root / path, text)

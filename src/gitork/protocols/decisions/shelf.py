@@ -29,7 +29,8 @@ from gitork.repo.refs import resolve
 from gitork.repo.worktree import staged_files
 from gitork.tally import Tally
 
-_LEAST_RELEVANCE = 0.3
+# Low, since a wrong "never decided" costs more than a glance at an unrelated record.
+_LEAST_RELEVANCE = 0.15
 
 
 class Supersession(NamedTuple):
@@ -137,6 +138,19 @@ class Shelf:
             paths = ", ".join(record.path for record in (first, *others))
             raise OrkError(f"{wanted} is more than one record: {paths}", "give the file's name")
         return first
+
+    def heirs_of(self, earlier: Decision) -> list[Decision]:
+        """What an earlier version of a record has become, if it was not rewritten or deleted."""
+        candidates = self.by_id.get(earlier.id, []) + self._amended_as.get(earlier.id, [])
+        return [record for record in candidates if record.continues(earlier)]
+
+    @cached_property
+    def _amended_as(self) -> dict[str, list[Decision]]:
+        records = defaultdict(list)
+        for record in self.records:
+            for amendment in record.amendments:
+                records[amendment.id].append(record)
+        return records
 
     def target(self, link: Link) -> Decision | None:
         records = self.by_id.get(link.id, [])

@@ -1,4 +1,4 @@
-"""The table in the decisions' README. Summaries, columns and text that people wrote all stay."""
+"""The table in the decisions' README. Text, columns, summaries and other rows all stay."""
 
 import posixpath
 import re
@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from urllib.parse import quote, unquote
 
 from gitork.documents import line_ending, prose
-from gitork.protocols.decisions.layout import FOREIGN, OWN, format_id
+from gitork.protocols.decisions.layout import OWN, format_id
 from gitork.protocols.decisions.record import Decision, read_date
 from gitork.protocols.decisions.shelf import Shelf
+from gitork.protocols.files import plain
 from gitork.protocols.forms import field_key, template
 from gitork.tally import Language
 
@@ -18,7 +19,7 @@ _TABLE = re.compile(
     r"(?P<rows>(?:(?:\||<{7}|={7}|>{7}).*(?:\n|\Z))*)",
     re.MULTILINE,
 )
-_ID = re.compile(rf"\W*({OWN}|{FOREIGN})-(\d{{1,6}})")
+_ID = re.compile(rf"\W*({OWN})-(\d{{1,6}})")
 _COLUMNS = {
     "id": {"ID", "DECISIONID", "番号"},
     "date": {"DATE", "日付", "決定日"},
@@ -45,7 +46,7 @@ class Table:
             for position, header in enumerate(self._headers)
             if header in words
         }
-        lines = [line.rstrip("\r") for line in text[slice(*self._span)].split("\n")]
+        lines = plain(text[slice(*self._span)]).split("\n")
         self._rows = [line for line in lines if re.match(r"\|(?!\|{6})", line)]
         self._has_conflict = len(self._rows) < len(list(filter(None, lines)))
 
@@ -71,7 +72,7 @@ class Table:
             cells = _cells(row)[self._columns.get("id", 0) :]
             found = _ID.match(cells[0]) if cells else None
             rows.setdefault(format_id(*found.groups()) if found else "", []).append(row)
-        for record in self._shelf.records:
+        for record in (each for each in self._shelf.records if each.is_own):
             was = (earlier or {}).get(record.path, record)
             candidates = rows.get(was.id, [])
             row_now = next((row for row in candidates if was.file_name in unquote(row)), None)
@@ -79,8 +80,7 @@ class Table:
                 row_now = candidates[0] if len(self._shelf.by_id[record.id]) == 1 else None
             if row_now:
                 candidates.remove(row_now)
-            if row_now or record.is_own:
-                yield record.id, row_now, self._row(record, was, row_now)
+            yield record.id, row_now, self._row(record, was, row_now)
         unreadable = {fault.path.rpartition("/")[2] for fault in self._shelf.unreadable}
         for name, left_over in rows.items():
             for row in left_over:

@@ -74,7 +74,7 @@ class Lesson:
 
     @property
     def is_under_way(self) -> bool:
-        return Stage.DESIGN not in self.stages_left and self.status is not Status.ARCHIVED
+        return Stage.DESIGN not in self.stages_left and (self.is_open or self.recurrences > 0)
 
 
 def place_of(matter: Frontmatter, key: str) -> Keys:

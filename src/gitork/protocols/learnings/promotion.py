@@ -1,13 +1,15 @@
 """Walking a lesson through the five stages that turn it into a mechanism."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import zip_longest
 from pathlib import Path
 
 from gitork.errors import OrkError
 from gitork.protocols.learnings.destinations import Kind, kind_of
 from gitork.protocols.learnings.lesson import Lesson, Stage, Status
-from gitork.protocols.learnings.memory import edit
+from gitork.protocols.learnings.memory import edit, load
 from gitork.protocols.learnings.skill_targets import SkillTargets
 from gitork.repo.git import Repo
 from gitork.text import shell_word
@@ -20,18 +22,76 @@ class Destination:
 
 
 class Promotion:
-    def __init__(self, repo: Repo | None, path: Path) -> None:
+    """One lesson's way to one destination: the one that is named, or else the one DESIGN chose."""
+
+    def __init__(
+        self, repo: Repo | None, path: Path, wanted: str | None, kind: Kind | None
+    ) -> None:
         self._root = repo.root if repo else Path.cwd()
         self._skills = SkillTargets(repo)
-        self._path = path
+        self.lesson = load(path)
+        _require_promotable(self.lesson)
+        self.destination = self._destination(wanted, kind)
 
-    def destination(self, lesson: Lesson, wanted: str | None, kind: Kind | None) -> Destination:
-        """The one that is named, or else the one that DESIGN chose."""
-        if lesson.status is Status.ARCHIVED:
-            raise OrkError(f"{lesson.name} is ARCHIVED", "set its status to ACTIVE first")
-        if lesson.status is Status.PROMOTED and not (lesson.recurrences or lesson.is_under_way):
-            message = f"{lesson.name} is already PROMOTED to {lesson.promoted_to}"
-            raise OrkError(message, "if it has happened again, `git ork learn bump` it first")
+    @property
+    def stages_left(self) -> list[Stage]:
+        """Another destination starts the walk again, but a version of the same skill does not."""
+        new, old = self.destination.target, self.lesson.target
+        skill = self._skills.name_of(new)
+        same = new == old or (skill is not None and skill == self._skills.name_of(old))
+        return self.lesson.stages_left if same else list(Stage)
+
+    @property
+    def evolvable_skill(self) -> str | None:
+        target = self.destination.target
+        return None if self._skills.is_version(target) else self._skills.name_of(target)
+
+    def complete(self, stages: Sequence[Stage]) -> None:
+        """All of these stages or none. Naming a destination is DESIGN, so that may be left out."""
+
+        def changes(lesson: Lesson) -> dict[str, str]:
+            _require_promotable(lesson)
+            self.lesson = lesson
+            left = self.stages_left
+            implied = [Stage.DESIGN] * (left[0] is Stage.DESIGN and Stage.DESIGN not in stages)
+            claimed = list(dict.fromkeys([*implied, *stages]))
+            for stage, expected in zip_longest(claimed, left[: len(claimed)]):
+                if stage not in left:
+                    raise OrkError(f"{stage} is done already", f"the next stage is {left[0]}")
+                if stage is not expected:
+                    raise OrkError(f"the next stage is {expected}, not {stage}")
+                if obstacle := self._obstacle(stage):
+                    raise obstacle
+            return values_after(claimed[-1], self.destination, lesson) if claimed else {}
+
+        self.lesson = edit(self.lesson.path, changes).after
+
+    def walk(self, is_done: Callable[[Stage], bool]) -> None:
+        """Asks about each stage in turn, and keeps each yes, until a no or an obstacle."""
+        self.complete([])
+        for stage in self.stages_left:
+            if self._obstacle(stage) or not is_done(stage):
+                return
+            self.complete([stage])
+
+    def _obstacle(self, stage: Stage) -> OrkError | None:
+        """What can be checked is checked, and not left to the user's word."""
+        target = self.destination.target
+        if stage is Stage.DESIGN:
+            return None
+        if not ((self._root / target).exists() or self._skills.is_version(target)):
+            return OrkError(f"{stage} is not done: {target} does not exist", "make it, then go on")
+        if stage is not Stage.IMPLEMENT and self._skills.lacks_a_win(target):
+            skill = shell_word(self._skills.name_of(target) or "")
+            return OrkError(
+                f"{skill} is sealed, so TEST is winning its bake-off",
+                f"aim the lesson with `--to {skill}` alone and run `git ork evolve {skill}`,"
+                " or give --to the tag of a version that won",
+            )
+        return None
+
+    def _destination(self, wanted: str | None, kind: Kind | None) -> Destination:
+        lesson = self.lesson
         if not wanted and not lesson.is_under_way:
             raise OrkError(f"{lesson.name} has no destination yet", "pass --to PATH or --to SKILL")
         target = self._target(wanted) if wanted else lesson.target
@@ -48,48 +108,6 @@ class Promotion:
             )
         return Destination(target, kind)
 
-    def stages_left(self, lesson: Lesson, destination: Destination) -> list[Stage]:
-        """Another destination starts the walk again, but a version of the same skill does not."""
-        skill = self._skills.name_of(destination.target)
-        same_skill = skill is not None and skill == self._skills.name_of(lesson.target)
-        same = destination.target == lesson.target or same_skill
-        return lesson.stages_left if same else list(Stage)
-
-    def evolvable_skill(self, destination: Destination) -> str | None:
-        is_version = self._skills.is_version(destination.target)
-        return None if is_version else self._skills.name_of(destination.target)
-
-    def exists(self, destination: Destination) -> bool:
-        target = destination.target
-        return (self._root / target).exists() or self._skills.is_version(target)
-
-    def _require_possible(self, stage: Stage, destination: Destination) -> None:
-        """What can be checked is checked, and not left to the user's word."""
-        target = destination.target
-        if stage is not Stage.DESIGN and not self.exists(destination):
-            raise OrkError(f"{stage} is not done: {target} does not exist", "make it, then go on")
-        if stage not in (Stage.DESIGN, Stage.IMPLEMENT) and self._skills.lacks_a_win(target):
-            skill = shell_word(self._skills.name_of(target) or "")
-            raise OrkError(
-                f"{skill} is sealed, so TEST is winning its bake-off",
-                f"run `git ork evolve {skill}`, or pass --to with the tag of a version that won",
-            )
-
-    def complete(self, stage: Stage, destination: Destination) -> Lesson:
-        def changes(lesson: Lesson) -> dict[str, str]:
-            if (
-                lesson.stage is Stage.ACTIVATE
-                and lesson.status is Status.PROMOTED
-                and not lesson.recurrences
-            ):
-                raise OrkError(f"{lesson.name} is already PROMOTED to {lesson.promoted_to}")
-            if stage is not (expected := self.stages_left(lesson, destination)[0]):
-                raise OrkError(f"the next stage is {expected}, not {stage}", f"do {expected} first")
-            self._require_possible(stage, destination)
-            return values_after(stage, destination, lesson)
-
-        return edit(self._path, changes).after
-
     def _target(self, wanted: str) -> str:
         if self._skills.is_version(wanted):
             return wanted
@@ -99,6 +117,14 @@ class Promotion:
         if not path.exists() and (self._root / wanted).exists():
             path = (self._root / wanted).resolve()
         return str(path.relative_to(self._root) if path.is_relative_to(self._root) else path)
+
+
+def _require_promotable(lesson: Lesson) -> None:
+    if lesson.status is Status.ARCHIVED:
+        raise OrkError(f"{lesson.name} is ARCHIVED", "set its status to ACTIVE first")
+    if lesson.status is Status.PROMOTED and not lesson.recurrences:
+        fix = "if it has happened again, `git ork learn bump` it first"
+        raise OrkError(f"{lesson.name} is already PROMOTED", fix)
 
 
 def values_after(stage: Stage, destination: Destination, lesson: Lesson) -> dict[str, str]:
