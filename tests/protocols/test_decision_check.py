@@ -1,3 +1,6 @@
+import os
+import time
+
 import pytest
 
 from gitork.protocols.decisions.links import links_in
@@ -127,6 +130,21 @@ def test_a_draft_may_change_until_it_reaches_main_even_by_fast_forward(decided):
     assert findings(decided, code=0) == [("rewritten", False)]
     replace_in(decided, path, "little upkeep", "no upkeep")
     assert findings(decided, code=1) == [("rewritten", True)]
+
+
+def test_a_fresh_clone_tells_a_rebased_draft_from_a_rewrite(decided, tmp_path):
+    decided.git("switch", "-qc", "topic")
+    path = decide(decided, "Draft")["path"]
+    replace_in(decided, path, "no upkeep", "little upkeep")
+    decided.commit("After review")
+    later = os.environ | {"GIT_COMMITTER_DATE": f"@{int(time.time()) + 600} +0000"}
+    decided.git("rebase", "--force-rebase", "main", env=later)
+    decided.git("switch", "-qC", "main")
+    assert findings(decided.clone(tmp_path / "first"), code=0) == []
+    replace_in(decided, path, "little upkeep", "much upkeep")
+    decided.commit()
+    decided.commit()
+    assert findings(decided.clone(tmp_path / "second"), code=1) == [("rewritten", True)]
 
 
 def test_a_branch_behind_main_has_deleted_nothing_and_ci_sees_a_rewrite(decided, tmp_path):

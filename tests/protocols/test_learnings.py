@@ -1,6 +1,7 @@
 import json
 import random
 import re
+import sys
 from datetime import date
 
 import pytest
@@ -205,6 +206,11 @@ def test_the_default_folder_is_claude_codes_for_the_main_work_tree(
     assert "tracked" not in claude_memory_folder(Repo(repo.root)).parts
     repo.write(".claude/settings.local.json", '{"autoMemoryDirectory": "~/notes"}')
     assert claude_memory_folder(Repo(repo.root)) == isolated_environment / "notes"
+
+
+def test_the_briefing_loads_nothing_too_slow_for_a_hook(repo):
+    code = "import sys, gitork.protocols.learnings.briefing; print(*sys.modules)"
+    assert not {"pydantic", "pygit2", "rich"} & set(repo.run(sys.executable, "-c", code).stdout.split())
 
 
 def test_promotion_walks_every_stage_and_a_recurrence_needs_a_stronger_place(repo, learn, remember):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+import click
 from rich.cells import cell_len, set_cell_size
 
 from gitork.text import one_line, printable
@@ -10,9 +11,7 @@ from gitork.views.terminal import console
 
 def lines(texts: Iterable[str]) -> None:
     """Never wrapped, so that each can be searched for or pasted."""
-    out = console().file
-    out.write(printable("".join(f"{text}\n" for text in texts)))
-    out.flush()
+    click.echo(printable("".join(f"{text}\n" for text in texts)), nl=False)
 
 
 def columns(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

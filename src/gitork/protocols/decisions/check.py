@@ -20,6 +20,7 @@ from gitork.protocols.files import exact_text
 from gitork.repo.git import Repo
 from gitork.text import shell_word, some
 
+_AS_A_DRAFT = "as a draft; after a fast-forward, other clones will take that for an error"
 _AMEND = "git ork decision amend {} -m REASON"
 
 
@@ -204,7 +205,7 @@ def _changed(shelf: Shelf, landed: list[Landed]) -> list[Fault]:
             fix = f"put it back with {restore}, and supersede it instead"
             faults[old.path] = Fault("deleted", old.path, problem, fix, certain)
         else:
-            when = "after it reached the main branch" if certain else f"since {commit[:12]}"
+            when = "after it reached the main branch" if certain else _AS_A_DRAFT
             fix = f"undo that with {restore} and supersede it; "
             fix += f"or for a typo, run `{_AMEND.format(now.id)}`"
             problem, details = f"{old.id} was rewritten {when}", (now.substance,)

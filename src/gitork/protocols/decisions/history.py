@@ -15,6 +15,7 @@ from gitork.repo.refs import ABSENT, list_refs, resolve_all
 from gitork.repo.settings import shared_settings
 
 _LOG = ("log", "--root", "--no-renames", "--no-show-signature", "--diff-merges=first-parent", "-z")
+_REBASE_SECONDS = 2
 _CHANGE = re.compile(r":\d+ \d+ \w+ (\w{40}) \w\0([^\0]*)|(\w{40})\0")
 
 
@@ -23,8 +24,8 @@ class Landed(NamedTuple):
 
     record: Decision
     commit: str
-    # A fast-forward brings a branch's drafts into main's history, and they look like any other
-    # commit. A version is certain only if the branch is known to have stood at it.
+    # A fast-forward brings a branch's drafts into main's history. Only the clone that made it
+    # knows, from its reflog, that main never stood at them.
     certain: bool
 
 
@@ -55,27 +56,48 @@ def landed_records(repo: Repo, tips: Sequence[str], base: str | None = None) -> 
 
 
 def _landed_on(repo: Repo, ref: str, tips: Sequence[str]) -> Iterator[Landed]:
-    line = repo.text("rev-list", "--first-parent", ref, "--").split()
-    ahead = repo.text("rev-list", "--first-parent", "--count", ref, "--not", *tips, "--")
-    if not (line := line[int(ahead) :]):
-        return
-    age = {commit: position for position, commit in enumerate(line)}
-    reflog = as_text(repo.attempt("rev-list", "--walk-reflogs", ref, "--").stdout).split()
-    stood_at = {0} | {age[commit] for commit in reflog if commit in age}
-    for path, changes in _changes(repo, line[0]).items():
+    line = _MainLine(repo, ref, tips)
+    for path, changes in _changes(repo, line.tip).items() if line.tip else ():
         accepted: list[Landed] = []
-        ends = [age[commit] for commit, _ in changes[1:]] + [-1]
-        for (commit, blob), end in zip(changes, ends, strict=True):
+        for (commit, blob), (ended_by, _) in zip(changes, [*changes[1:], ("", "")], strict=True):
+            if blob == ABSENT or line.rebased_together(commit, ended_by):
+                continue
             with suppress(FileError):  # a version that cannot be read binds nobody
-                if (
-                    blob != ABSENT
-                    and (record := read_record(path, repo.objects.blob(blob))).is_settled
-                ):
-                    certain = not stood_at.isdisjoint(range(end + 1, age[commit] + 1))
-                    # A rewrite does not become the truth by reaching the branch.
-                    if all(record.continues(each.record) for each in accepted if each.certain):
-                        accepted.append(Landed(record, commit, certain))
+                record = read_record(path, repo.objects.blob(blob))
+                # A rewrite does not become the truth by reaching the branch.
+                bound = (each.record for each in accepted if each.certain)
+                if record.is_settled and all(map(record.continues, bound)):
+                    accepted.append(Landed(record, commit, not line.jumped(commit, ended_by)))
         yield from accepted
+
+
+class _MainLine:
+    """A branch's first-parent history, as far as `tips` contain it."""
+
+    def __init__(self, repo: Repo, ref: str, tips: Sequence[str]) -> None:
+        walk = ("rev-list", "--first-parent", ref)
+        ahead = int(repo.text(*walk, "--count", "--not", *tips, "--"))
+        words = repo.text(*walk, f"--skip={ahead}", "--format=%at %ct", "--").split()
+        commits = words[1::4]
+        self.tip = next(iter(commits), None)
+        self._age = {commit: age for age, commit in enumerate(commits)}
+        self._written, self._committed = words[2::4], words[3::4]
+        reflog = as_text(repo.attempt("rev-list", "--walk-reflogs", ref, "--").stdout).split()
+        self._stood_at = {0} | {self._age[commit] for commit in reflog if commit in self._age}
+
+    def jumped(self, first: str, until: str) -> bool:
+        """Whether the branch went, in this clone, from before `first` straight to `until`."""
+        ages = range(self._age.get(until, -1) + 1, self._age[first] + 1)
+        return max(self._stood_at) >= ages.stop and self._stood_at.isdisjoint(ages)
+
+    def rebased_together(self, first: str, second: str) -> bool:
+        """A rebase merge commits a branch's older commits anew, all in one moment."""
+        if not second:
+            return False
+        ages = self._age[first], self._age[second]
+        moments = [int(self._committed[age]) for age in ages]
+        written = max(int(self._written[age]) for age in ages)
+        return written < min(moments) and abs(moments[0] - moments[1]) <= _REBASE_SECONDS
 
 
 def _changes(repo: Repo, tip: str) -> dict[str, list[tuple[str, str]]]:

@@ -52,7 +52,6 @@ def renumber(repo: Repo, wanted: str | None, *, commit: bool = True) -> Saved:
         path = old.path.removesuffix(old.file_name) + name
         mention = re.compile(rf"{old.id}(?!\d)")
         keepers = [each for each in shelf.by_id[old.id] if each != old]
-        landed = {each.record.path for each in landed_records(repo, current_tips(repo))}
         changed, earlier, unclear = [], {}, []
         for record in [old, *(each for each in shelf.records if each.id != old.id)]:
             if record != old and not mention.search(record.text):
@@ -64,7 +63,7 @@ def renumber(repo: Repo, wanted: str | None, *, commit: bool = True) -> Saved:
             parts = re.split(r"(<!-- ork-amendment.*?-->)", record.text)
             parts[::2] = [mention.sub(new_id, part) for part in parts[::2]]
             new = Decision(path if record == old else record.path, "".join(parts))
-            if record.is_own and (record.path in landed or record.amendments):
+            if record.is_own:
                 new = new.amended(record, f"{old.id} was renumbered to {new_id}")
             changed.append(new)
             earlier[new.path] = record

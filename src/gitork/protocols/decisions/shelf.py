@@ -1,5 +1,6 @@
 """All the records of one state of the repository, and how they link."""
 
+import os
 import posixpath
 import re
 import unicodedata
@@ -23,7 +24,7 @@ from gitork.protocols.decisions.links import Link
 from gitork.protocols.decisions.record import ACTIVE, SUPERSEDED, Decision
 from gitork.protocols.files import exact_text
 from gitork.protocols.similarity import ranked
-from gitork.repo.git import Repo
+from gitork.repo.git import Repo, as_text
 from gitork.repo.objects import Entry, Tree
 from gitork.repo.refs import resolve
 from gitork.repo.worktree import staged_files
@@ -71,7 +72,7 @@ class Shelf:
         folders, files = record_folders(repo.root), {}
         for folder in (each for each in folders if (repo.root / each).is_dir()):
             for file in (repo.root / folder).iterdir():
-                path = f"{folder}/{file.name}"
+                path = f"{folder}/{as_text(os.fsencode(file.name))}"
                 if is_decision_file(path, folders) and file.is_file() and not file.is_symlink():
                     files[path] = file.read_bytes()
         return cls(files)

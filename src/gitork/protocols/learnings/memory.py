@@ -2,6 +2,7 @@
 
 import difflib
 import fcntl
+import json
 import os
 import re
 from collections.abc import Callable, Mapping
@@ -67,9 +68,10 @@ def _chosen_folder(settings: Path) -> str | None:
     text = read_text(settings)
     if "autoMemoryDirectory" not in text:
         return None
-    from gitork.formats import parse_json  # brings pydantic, which is slow to load
-
-    values = parse_json(text, str(settings))
+    try:  # not through `formats`, which loads pydantic: an agent's hook comes this way
+        values = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise FileError(str(settings), error.lineno, "this is not JSON") from None
     chosen = values.get("autoMemoryDirectory") if isinstance(values, dict) else None
     return chosen if isinstance(chosen, str) else None
 
