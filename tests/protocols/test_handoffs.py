@@ -49,6 +49,7 @@ def test_done_criteria(text, rules):
         ({"STATUS": "**blocked** on a key", "VERIFICATION": ""}, []),
         ({"STATUS": "DONE|PARTIAL|BLOCKED|FAILED"}, ["status"]),
         ({"STATUS": "Not DONE"}, ["status"]),
+        ({"VERIFICATION": "DONE_CRITERIA: met\n### Output\n3 passed"}, []),
         ({"TASK_ID": "T-10"}, ["task_id"]),
         ({"VERIFICATION": "なし"}, ["unverified"]),
         ({"RESULT": "Converted all 120 invoices."}, ["no_head_count"]),

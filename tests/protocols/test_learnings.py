@@ -210,7 +210,9 @@ def test_the_default_folder_is_claude_codes_for_the_main_work_tree(
 
 def test_the_briefing_loads_nothing_too_slow_for_a_hook(repo):
     code = "import sys, gitork.protocols.learnings.briefing; print(*sys.modules)"
-    assert not {"pydantic", "pygit2", "rich"} & set(repo.run(sys.executable, "-c", code).stdout.split())
+    assert not {"pydantic", "pygit2", "rich"} & set(
+        repo.run(sys.executable, "-c", code).stdout.split()
+    )
 
 
 def test_promotion_walks_every_stage_and_a_recurrence_needs_a_stronger_place(repo, learn, remember):

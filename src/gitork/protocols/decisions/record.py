@@ -101,9 +101,7 @@ class Decision:
     @cached_property
     def title(self) -> str:
         heading = next((each.title for each in self._sections if each.level == 1), "")
-        if self.is_own:
-            heading = re.sub(rf"^{self.id}\s*[.:：-]?\s*", "", heading)
-        else:
+        if heading.startswith(self.id) or not self.is_own:
             heading = _NUMBERING.sub("", heading)
         return "" if field_key(heading) == "DECISIONRECORD" and ":" not in heading else heading
 

@@ -83,7 +83,9 @@ def report_problems(
     if stated_tallies(report.text):
         problems += (each._replace(voids_report=done) for each in _head_count_problems(report))
     elif (asked or sounds) and report.status is not Status.BLOCKED:
-        message = "this is batch work, and it has no head count (see `git ork tally`)"
+        message = (
+            "batch work needs a head count from `git ork tally`; if it is none, pass --no-batch"
+        )
         problems.append(Problem("no_head_count", message, voids_report=done and asked))
     absent = [n for n in REPORT_FIELDS if n not in {*report.fields, "TASK_ID", "STATUS"}]
     if absent:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from enum import StrEnum
 
@@ -29,6 +30,7 @@ _LABEL = re.compile(
 )
 _IN_A_SENTENCE = re.compile(rf"(?:{_CRITERIA})\**\s*(?:[:：]|は|\s(?:is|are)\b)(.*(?:\n.+)*)", re.I)
 _BELOW_HEADINGS = 7
+_FULL_FORM = 5  # fields
 
 
 class Status(StrEnum):
@@ -56,9 +58,10 @@ class Paper:
 
     @property
     def is_report(self) -> bool:
-        of_reports = self.fields.keys() & set(REPORT_FIELDS)
-        asks = self.fields.keys() & {"OBJECTIVE", "DONE_CRITERIA"}
-        return not asks and len(of_reports) > (1 if "STATUS" in of_reports else 2)
+        answers = len(self.fields.keys() - set(BRIEF_FIELDS))
+        if self.fields.keys() & {"OBJECTIVE", "DONE_CRITERIA"}:
+            return answers >= max(_FULL_FORM, len(self.fields) - answers)
+        return answers + ("TASK_ID" in self.fields) > (1 if "STATUS" in self.fields else 2)
 
     @property
     def is_structured_brief(self) -> bool:
@@ -85,14 +88,21 @@ class Paper:
         return found[1] if found else None
 
 
+def _named_by(heading: str) -> str:
+    mentions_criteria = re.search(_CRITERIA, heading, re.IGNORECASE)
+    return _NAMES.get(field_key(heading), "DONE_CRITERIA" if mentions_criteria else "")
+
+
 def _marks(text: str) -> Iterator[tuple[int, int, int, str]]:
     """Where each heading or label starts and ends, its depth, and the field that it names."""
-    headings = list(sections(text))
+    headings = [(section, _named_by(section.title)) for section in sections(text)]
+    levels = Counter(section.level for section, name in headings if name)
+    # In a full form, `### Output` or `DONE_CRITERIA: met` is only part of a field's text.
+    form_level = next((level for level, n in levels.most_common(1) if n >= _FULL_FORM), None)
     headed = set()
-    for section in headings:
-        name = _NAMES.get(field_key(section.title), "")
-        if not name and re.search(_CRITERIA, section.title, re.IGNORECASE):
-            name = "DONE_CRITERIA"
+    for section, name in headings:
+        if form_level and section.level > form_level:
+            continue
         # `## STATUS: DONE` has its value on the heading's line.
         inline = re.match(
             r"[^(（:：\n]*(?:[(（].*?[)）])?[:：]", text[section.start : section.body_start]
@@ -100,8 +110,8 @@ def _marks(text: str) -> Iterator[tuple[int, int, int, str]]:
         body_start = section.start + inline.end() if inline else section.body_start
         headed.add(name)
         yield section.start, body_start, section.level, name
-    starts = {section.start for section in headings}
-    for label in _LABEL.finditer(prose(text)):
+    starts = {section.start for section, _ in headings}
+    for label in () if form_level else _LABEL.finditer(prose(text)):
         name = _NAMES.get(field_key(label["name"]), "")
         if not name or name in headed or label.start() in starts:
             continue
