@@ -10,7 +10,7 @@ import yaml
 from gitork.errors import FileError
 from gitork.protocols.learnings.briefing import queue_briefing
 from gitork.protocols.learnings.counting import bump, similar
-from gitork.protocols.learnings.for_skills import lessons_aimed_at, record_version
+from gitork.protocols.learnings.for_skills import lessons_by_skill, record_version
 from gitork.protocols.learnings.memory import claude_memory_folder, load, scan
 from gitork.repo.git import Repo
 from support.skills import win
@@ -260,11 +260,11 @@ def test_a_lesson_for_a_sealed_skill_passes_test_only_by_a_win(sealed, learn, re
         "winning"
         in learn(sealed, "promote", "other", "--to", "skill/notes/v1.0.0", "--yes", code=2).stderr
     )
-    assert [each.name for each in lessons_aimed_at(Repo(sealed.root), "notes", memory)] == [
+    assert [each.name for each in lessons_by_skill(Repo(sealed.root), memory)["notes"]] == [
         "totals"
     ]
     win(sealed)
     assert record_version(path, "skill/notes/v1.1.0", won=True).status == "PROMOTED"
     learn(sealed, "promote", "other", "--to", "skill/notes/v1.1.0", "--yes")
     assert load(path).promoted_to == load(other).promoted_to == "skill/notes/v1.1.0"
-    assert lessons_aimed_at(Repo(sealed.root), "notes", memory) == []
+    assert lessons_by_skill(Repo(sealed.root), memory) == {}

@@ -10,17 +10,15 @@ from gitork.protocols.learnings.skill_targets import SkillTargets
 from gitork.repo.git import Repo
 
 
-def lessons_aimed_at(repo: Repo, skill_name: str, folder: Path | None = None) -> list[Lesson]:
-    """Those whose DESIGN chose this skill, and that no version of it holds yet."""
-    skills = SkillTargets(repo)
-    return [
-        lesson
-        for lesson in scan(folder or claude_memory_folder(repo)).lessons
-        if lesson.is_under_way
-        and Stage.TEST in lesson.stages_left
-        and not skills.is_version(lesson.target)
-        and skills.name_of(lesson.target) == skill_name
-    ]
+def lessons_by_skill(repo: Repo, folder: Path | None = None) -> dict[str, list[Lesson]]:
+    """Those whose DESIGN chose a skill, and that no version of it holds yet."""
+    skills, aimed = SkillTargets(repo), dict[str, list[Lesson]]()
+    for lesson in scan(folder or claude_memory_folder(repo)).lessons:
+        untested = lesson.is_under_way and Stage.TEST in lesson.stages_left
+        name = skills.name_of(lesson.target) if untested else None
+        if name and not skills.is_version(lesson.target):
+            aimed.setdefault(name, []).append(lesson)
+    return aimed
 
 
 def record_version(path: Path, tag: str, *, won: bool) -> Lesson:

@@ -1,23 +1,21 @@
-"""The agent's memory folder: finding it, scanning it, and editing one file in it."""
+"""The agent's memory folder: scanning it, and editing one file in it."""
 
 import difflib
 import fcntl
-import json
 import os
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from gitork.documents import Frontmatter
 from gitork.errors import FileError, OrkError
-from gitork.protocols.files import read_exact, read_text, replace_file
+from gitork.protocols.files import read_exact, replace_file
 from gitork.protocols.learnings.lesson import Lesson, place_of, read_lesson
+from gitork.protocols.learnings.location import memory_folder_at
 from gitork.repo.git import Repo
 from gitork.tally import Tally
 
 INDEX = "MEMORY.md"
-_LONGEST_SLUG = 200
 
 
 @dataclass(frozen=True)
@@ -45,35 +43,8 @@ class Edit:
 
 
 def claude_memory_folder(repo: Repo | None) -> Path:
-    """Where Claude Code keeps this project's memory. Linked work trees share the main one's."""
-    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-    project = Path.cwd()
-    if repo:
-        project = repo.common_dir.parent if repo.common_dir.name == ".git" else repo.root
-    # Not the tracked settings.json: a clone must not choose where gitork writes.
-    for settings in (project / ".claude/settings.local.json", home / "settings.json"):
-        if settings.is_file() and (chosen := _chosen_folder(settings)):
-            return Path(chosen).expanduser()
-    # Claude Code replaces each UTF-16 unit, so an emoji makes two dashes.
-    slug = re.sub(r"[^A-Za-z0-9]", lambda c: "--" if c[0] > "\uffff" else "-", str(project))
-    if len(slug) > _LONGEST_SLUG:  # it cuts these short, and adds a hash
-        found = list((home / "projects").glob(f"{slug[:_LONGEST_SLUG]}-*"))
-        if len(found) != 1:
-            raise OrkError("cannot tell which memory folder is this project's", "pass --memory-dir")
-        slug = found[0].name
-    return home / "projects" / slug / "memory"
-
-
-def _chosen_folder(settings: Path) -> str | None:
-    text = read_text(settings)
-    if "autoMemoryDirectory" not in text:
-        return None
-    try:  # not through `formats`, which loads pydantic: an agent's hook comes this way
-        values = json.loads(text)
-    except json.JSONDecodeError as error:
-        raise FileError(str(settings), error.lineno, "this is not JSON") from None
-    chosen = values.get("autoMemoryDirectory") if isinstance(values, dict) else None
-    return chosen if isinstance(chosen, str) else None
+    root, common_dir = (repo.root, repo.common_dir) if repo else (Path.cwd(), Path.cwd())
+    return Path(memory_folder_at(str(root), str(common_dir)))
 
 
 def scan(folder: Path) -> Scan:
