@@ -3,6 +3,7 @@
 import sys
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import click
 
@@ -21,6 +22,7 @@ from gitork.cli.common import (
 from gitork.cli.fetching import with_records
 from gitork.cli.main import INTERRUPTED
 from gitork.cli.promote import Promotions, bake_off_options
+from gitork.cli.protocol_options import memory_option, memory_words
 from gitork.cli.results import report_change
 from gitork.errors import OrkError
 from gitork.evolution.drafting import NO_DRAFTER, open_drafter
@@ -31,6 +33,7 @@ from gitork.gate.contest import Backends
 from gitork.ledger.records import Decision
 from gitork.text import shell_word
 from gitork.views.changes import show_change
+from gitork.views.learnings import show_progress
 from gitork.views.suggestions import describe_question, show_draft, show_suggestion
 from gitork.views.terminal import command, say
 
@@ -44,6 +47,7 @@ from gitork.views.terminal import command, say
     "--drafter", metavar="SPEC", help=f"What drafts edits, or {NO_DRAFTER}.  [default: the runner]"
 )
 @bake_off_options
+@memory_option
 @reason_option(required=False)
 @yes_option
 @json_option
@@ -58,6 +62,7 @@ def evolve_command(
     jobs: int | None,
     max_calls: int | None,
     timeout: float,
+    memory_dir: Path | None,
     reason: str,
     yes: bool,
     as_json: bool,
@@ -73,7 +78,9 @@ def evolve_command(
     if reason and not to_reject:
         raise click.UsageError("-m goes with --reject")
     backends, limits = Backends(runner, judge), Limits(jobs, max_calls, timeout)
-    session = _Session(skill, drafter, Promotions(backends, limits, yes=yes, as_json=as_json))
+    session = _Session(
+        skill, drafter, Promotions(backends, limits, yes=yes, as_json=as_json), memory_dir
+    )
     if to_reject:
         bench = session.bench()
         report_change(bench.reject(bench.suggestion(to_reject), reason), as_json)
@@ -92,6 +99,7 @@ class _Session:
     skill: str
     drafter_spec: str | None
     promotions: Promotions
+    memory_dir: Path | None
 
     @cached_property
     def _drafter(self) -> Backend | None:
@@ -102,7 +110,7 @@ class _Session:
         return on_terminal() and not self.promotions.yes
 
     def bench(self) -> Workbench:
-        return with_records(lambda repo: Workbench(repo, self.skill))
+        return with_records(lambda repo: Workbench(repo, self.skill, self.memory_dir))
 
     def list_all(self) -> None:
         bench = self.bench()
@@ -181,12 +189,18 @@ class _Session:
                 bench.discard(draft)  # so that the next try gets a new one
             if run.as_json:
                 print_json(run.results[-1])
+            self._credit(bench, draft)
             return code
         *baselines, applied = bench.release(draft)
         for baseline in [] if run.as_json else baselines:
             show_change(baseline)
         report_change(applied, run.as_json)
+        self._credit(bench, draft)
         return 0
+
+    def _credit(self, bench: Workbench, draft: Draft) -> None:
+        if (lesson := bench.credit_lesson(draft.suggestion)) and not self.promotions.as_json:
+            show_progress(lesson, shell_word(lesson.path.name), memory_words(self.memory_dir))
 
     def _kept(self, bench: Workbench, suggestion: Suggestion) -> Draft | None:
         return None if self.drafter_spec == NO_DRAFTER else bench.kept_draft(suggestion)
@@ -218,6 +232,7 @@ class _Session:
         if not bench.suggestions:
             command(f"git ork analyze {name}", "Nothing is suggested. To see why: ")
             return
+        name += memory_words(self.memory_dir)
         if self._drafter:
             command(f"git ork evolve {name} --draft ID", "To have one drafted: ")
         command(f"git ork evolve {name} --apply ID", "To apply one: ")

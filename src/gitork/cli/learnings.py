@@ -5,7 +5,14 @@ from pathlib import Path
 import click
 
 from gitork.cli.common import json_option, on_terminal, print_json, tell
-from gitork.cli.protocol_options import NEW_FILE, lang_option, language, memory_option, repo_if_any
+from gitork.cli.protocol_options import (
+    NEW_FILE,
+    lang_option,
+    language,
+    memory_option,
+    memory_words,
+    repo_if_any,
+)
 from gitork.errors import OrkError
 from gitork.protocols.learnings import counting
 from gitork.protocols.learnings.destinations import Kind
@@ -31,11 +38,6 @@ def learn_command() -> None:
 
 def _folder(memory_dir: Path | None) -> Path:
     return memory_dir or claude_memory_folder(repo_if_any())
-
-
-def _handle(file: str, memory_dir: Path | None) -> str:
-    """The words that name this memory in a later command."""
-    return shell_word(file) + (f" --memory-dir {shell_word(str(memory_dir))}" if memory_dir else "")
 
 
 def scan_aloud(memory_dir: Path | None) -> Scan:
@@ -85,7 +87,7 @@ def bump(file: str, critical: bool, dry: bool, memory_dir: Path | None, as_json:
     if as_json:
         print_json(lesson_json(edit.after) | {"dry": dry})
     else:
-        show_bump(edit, _handle(file, memory_dir), dry=dry)
+        show_bump(edit, shell_word(file) + memory_words(memory_dir), dry=dry)
 
 
 @learn_command.command()
@@ -183,4 +185,4 @@ def promote(
     if as_json:
         print_json(lesson_json(promotion.lesson))
     else:
-        show_progress(promotion.lesson, _handle(file, memory_dir), skill)
+        show_progress(promotion.lesson, shell_word(file), memory_words(memory_dir), skill)

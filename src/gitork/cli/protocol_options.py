@@ -7,6 +7,7 @@ import click
 from gitork.protocols.language import language_of
 from gitork.repo.git import NoRepository, Repo
 from gitork.tally import Language
+from gitork.text import shell_word
 
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
@@ -23,6 +24,11 @@ memory_option = click.option(
 set_option = click.option(
     "--set", "assignments", multiple=True, metavar="FIELD=TEXT", help="A field's text. Repeatable."
 )
+
+
+def memory_words(memory_dir: Path | None) -> str:
+    """The option again, for a command that is suggested next."""
+    return f" --memory-dir {shell_word(str(memory_dir))}" if memory_dir else ""
 
 
 def repo_if_any() -> Repo | None:

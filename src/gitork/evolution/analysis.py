@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 
 from gitork.evolution.answers import Answers, read_answers, shared_ledger
 from gitork.evolution.collect.checkout import checkout_of
@@ -15,6 +16,7 @@ from gitork.evolution.patterns import Pattern, find_patterns
 from gitork.evolution.settings import Thresholds
 from gitork.evolution.suggestions import Suggestion, pending
 from gitork.ledger.records import ImportedVersion
+from gitork.protocols.learnings.for_skills import lessons_by_skill
 from gitork.repo.git import Repo
 from gitork.repo.settings import shared_settings
 from gitork.skills.discovery import Catalog
@@ -76,10 +78,10 @@ def report(repo: Repo) -> list[Health]:
     return healths
 
 
-def analyze(repo: Repo, name: str) -> Analysis:
+def analyze(repo: Repo, name: str, memory: Path | None = None) -> Analysis:
     skill = Catalog(repo).find(name)
     with _current_store(repo) as store:
-        analyst = _Analyst(repo, store)
+        analyst = _Analyst(repo, store, memory)
         patterns = analyst.patterns(skill)
         notes = store.rows(
             """SELECT feedback, note FROM uses WHERE skill = ? AND note > ''
@@ -142,9 +144,10 @@ def _originals(catalog: Catalog, store: Store) -> list[Skill]:
 class _Analyst:
     """Works a skill's patterns out again only when its uses, answers or settings have changed."""
 
-    def __init__(self, repo: Repo, store: Store) -> None:
+    def __init__(self, repo: Repo, store: Store, memory: Path | None = None) -> None:
         settings, ledger = shared_settings(repo), shared_ledger(repo)
         self._store = store
+        self._lessons = lessons_by_skill(repo, memory)
         self._named = named_patterns(settings)
         self.thresholds = Thresholds.read(settings)
         self._rules = repr([_RULES, self.thresholds, own(settings)])
@@ -175,7 +178,7 @@ class _Analyst:
         return [Pattern(**each) for each in stored]
 
     def suggestions(self, skill: Skill, patterns: list[Pattern]) -> list[Suggestion]:
-        return pending(patterns, self._answers_of(skill))
+        return pending(patterns, self._lessons.get(skill.name, []), self._answers_of(skill))
 
     def remember(self) -> None:
         """All at the end, so that hooks never wait for an analysis."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from difflib import unified_diff
 from functools import cached_property
+from pathlib import Path
 
 from gitork.backends.protocol import Backend, File, Question
 from gitork.errors import FileError, OrkError
@@ -15,7 +16,9 @@ from gitork.gate.calls import Limits
 from gitork.gate.contest import Backends, Contest, prepare
 from gitork.gate.holdout import Holdout, load_holdout
 from gitork.gate.leak import find_leak
-from gitork.ledger.records import Rejection
+from gitork.ledger.records import Rejection, Verdict
+from gitork.protocols.learnings.for_skills import record_version
+from gitork.protocols.learnings.lesson import Lesson
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.skills.content import differs, follow_links
@@ -23,6 +26,7 @@ from gitork.skills.layout import ENTRY, Skill
 from gitork.skills.publish import Change, Published, publish
 from gitork.skills.release import release
 from gitork.skills.standing import Branch, Standing
+from gitork.skills.versions import tag_name
 from gitork.text import decode, shell_word, some
 
 
@@ -38,9 +42,9 @@ class Draft:
 class Workbench:
     """One skill as it is on disk now, with the suggestions for it."""
 
-    def __init__(self, repo: Repo, name: str) -> None:
+    def __init__(self, repo: Repo, name: str, memory: Path | None = None) -> None:
         self.repo = repo
-        self.analysis = analyze(repo, name)
+        self.analysis = analyze(repo, name, memory)
         self.skill: Skill = self.analysis.skill
         self.suggestions = self.analysis.suggestions
 
@@ -138,6 +142,17 @@ class Workbench:
             self.repo, self._place, reason, "minor", draft=draft.content, suggestion=name
         )
         return [*steps, applied]
+
+    def credit_lesson(self, suggestion: Suggestion) -> Lesson | None:
+        """Tells the lesson behind a suggestion, if that has just become the current version."""
+        if not suggestion.lesson:
+            return None
+        current = Standing(Branch.read(self.repo), self.skill).current
+        if not current or current.suggestion != suggestion.id:
+            return None
+        return record_version(
+            suggestion.lesson, tag_name(current), won=isinstance(current, Verdict)
+        )
 
     def reject(self, suggestion: Suggestion, reason: str = "") -> Published:
         record = Rejection(

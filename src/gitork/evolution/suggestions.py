@@ -1,9 +1,13 @@
 """Suggestions: edits to a skill that wait for a person's answer, whatever prompted them."""
 
+import hashlib
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from gitork.evolution.answers import Answers
 from gitork.evolution.patterns import Pattern, Sample
+from gitork.protocols.learnings.lesson import Lesson
+from gitork.text import count, one_line
 
 
 @dataclass(frozen=True)
@@ -16,6 +20,7 @@ class Suggestion:
     samples: list[Sample] = field(default_factory=list)
     covers: list[str] = field(default_factory=list)  # other ids that a rejection settles
     beaten: bool = False  # a draft of it has lost a bake-off
+    lesson: Path | None = None  # the memory file that it comes from
 
     def as_json(self) -> dict[str, object]:
         names = ("id", "title", "instruction", "evidence", "beaten")
@@ -23,8 +28,24 @@ class Suggestion:
         return figures | {name: getattr(self, name) for name in names}
 
 
-def pending(patterns: list[Pattern], answers: Answers) -> list[Suggestion]:
-    return [_from_pattern(each, answers) for each in patterns if each.status == "suggested"]
+def pending(patterns: list[Pattern], lessons: list[Lesson], answers: Answers) -> list[Suggestion]:
+    learned = (_from_lesson(lesson, answers) for lesson in lessons)
+    return [
+        *(each for each in learned if each.id not in answers.rejected),
+        *(_from_pattern(each, answers) for each in patterns if each.status == "suggested"),
+    ]
+
+
+def _from_lesson(lesson: Lesson, answers: Answers) -> Suggestion:
+    name = f"lesson_{hashlib.sha256(lesson.path.name.encode(errors='replace')).hexdigest()[:8]}"
+    text = lesson.description or lesson.body.partition("\n\n")[0] or lesson.name
+    # Claude Code runs !`command` when it loads a skill.
+    instruction = one_line(text).replace("!`", "! `")
+    evidence = f"{count(lesson.count, 'time')} as a {'critical ' * lesson.critical}lesson"
+    beaten = name in answers.beaten
+    return Suggestion(
+        name, one_line(lesson.name), instruction, evidence, beaten=beaten, lesson=lesson.path
+    )
 
 
 def _from_pattern(pattern: Pattern, answers: Answers) -> Suggestion:

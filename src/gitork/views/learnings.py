@@ -62,7 +62,9 @@ def show_bump(edit: Edit, handle: str, *, dry: bool) -> None:
         command(f"git ork learn promote {handle} --to PATH", "Next: ")
 
 
-def show_progress(lesson: Lesson, handle: str, evolvable_skill: str | None) -> None:
+def show_progress(
+    lesson: Lesson, file: str, options: str, evolvable_skill: str | None = None
+) -> None:
     name = one_line(lesson.name)
     if not lesson.is_under_way:
         if lesson.status is Status.PROMOTED:
@@ -73,9 +75,11 @@ def show_progress(lesson: Lesson, handle: str, evolvable_skill: str | None) -> N
         return
     say(f"{name}: {lesson.stage} is done, on the way to {lesson.target} ({lesson.target_kind}).")
     if evolvable_skill:
-        command(f"git ork evolve {shell_word(evolvable_skill)}", "It is now a suggestion: ")
+        command(
+            f"git ork evolve {shell_word(evolvable_skill)}{options}", "It is now a suggestion: "
+        )
     else:
-        command(f"git ork learn promote {handle} --done {lesson.stages_left[0]}", "Next: ")
+        command(f"git ork learn promote {file}{options} --done {lesson.stages_left[0]}", "Next: ")
 
 
 def _recurrence(lesson: Lesson) -> str:

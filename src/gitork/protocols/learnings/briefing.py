@@ -4,7 +4,7 @@ from pathlib import Path
 
 from gitork.protocols.language import language_of
 from gitork.protocols.learnings.counting import queue_lines
-from gitork.protocols.learnings.memory import claude_memory_folder, scan
+from gitork.protocols.learnings.memory import scan
 from gitork.repo.git import Repo
 
 _MOST_LINES = 20  # a long message reaches the agent only as a preview
@@ -14,9 +14,9 @@ _HEADLINE = {
 }
 
 
-def queue_briefing(repo: Repo, folder: Path | None = None) -> str:
+def queue_briefing(repo: Repo, folder: Path) -> str:
     """Empty when nothing is due and every memory could be read."""
-    found, language = scan(folder or claude_memory_folder(repo)), language_of(repo)
+    found, language = scan(folder), language_of(repo)
     lines = queue_lines(found, language)[:_MOST_LINES]
     if not (lines or found.unparsable):
         return ""
