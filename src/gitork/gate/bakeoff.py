@@ -2,18 +2,22 @@
 
 import asyncio
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from gitork.backends.protocol import CallFailed
 from gitork.gate.calls import Caller, Halted, Limits
 from gitork.gate.trials import Examiner, Scores, Side, Trial
-from gitork.gate.verdict import FEWEST_CASES, MOST_RUNS, Need, Ruling, deliberate
+from gitork.gate.verdict import FEWEST_CASES, MOST_RUNS, Need
 from gitork.ledger.records import CaseScores, Runs
 
 _MOST_FAILED_TRIALS = 6  # past this the backend or the skill is plainly broken
+
+Result = TypeVar("Result")
+# Yields what it needs; once resumed, reads it through `scores(case position, runs)`.
+Deliberation = Callable[[Callable[[int, int], CaseScores]], Generator[Need, None, Result]]
 
 
 class Progress(NamedTuple):
@@ -52,20 +56,20 @@ class BakeOff:
         self.was_interrupted = False
         self._reset()
 
-    def estimate(self) -> Estimate:
-        def calls(cases: int, runs: int) -> int:
-            return sum(map(self._examiner.calls_due, self._trials(range(cases), range(runs))))
+    def calls_due(self, cases: int, runs: int) -> int:
+        return sum(map(self._examiner.calls_due, self._trials(range(cases), range(runs))))
 
-        total = len(self._cases)
+    def estimate(self) -> Estimate:
+        total, calls = len(self._cases), self.calls_due
         most_runs = MOST_RUNS if self._examiner.holdout.lock.evidence == "test" else 1
         return Estimate(
             calls(min(FEWEST_CASES, total), 1), calls(total, 1), calls(total, most_runs)
         )
 
-    def run(self, attempt: int) -> Ruling | None:
+    def run(self, deliberation: Deliberation[Result]) -> Result | None:
         """None if calls failed, a limit was reached or the user interrupted."""
         try:
-            return asyncio.run(self._run(attempt))
+            return asyncio.run(self._run(deliberation))
         except KeyboardInterrupt:
             self.was_interrupted = True
             self.caller.halt("It was interrupted.")
@@ -83,17 +87,17 @@ class BakeOff:
         return any(finished >= 2 for finished in self._finished.values())
 
     def _reset(self) -> None:
-        self._scores: dict[Trial, Scores] = {}
+        self.scores: dict[Trial, Scores] = {}
         self._finished: Counter[int] = Counter()
         self._waiting: deque[Trial] = deque()
         self.runs = self._complete = 0
         self.failures: dict[Trial, CallFailed] = {}
 
-    async def _run(self, attempt: int) -> Ruling | None:
+    async def _run(self, deliberation: Deliberation[Result]) -> Result | None:
         try:
             while True:
                 with suppress(_ModelMoved):  # start over; the cache now skips the old model's runs
-                    return await self._follow_the_rule(attempt)
+                    return await self._follow_the_rule(deliberation)
         finally:
             for task in self._running:
                 task.cancel()
@@ -101,11 +105,10 @@ class BakeOff:
             for role in self._examiner.panel.roles:
                 await role.backend.close()
 
-    async def _follow_the_rule(self, attempt: int) -> Ruling | None:
+    async def _follow_the_rule(self, deliberation: Deliberation[Result]) -> Result | None:
         self._reset()
-        holdout = self._examiner.holdout
-        rule = deliberate(self._case_scores, len(self._cases), holdout.policy, attempt)
-        ruling: Ruling | None = None
+        rule = deliberation(self._case_scores)
+        ruling: Result | None = None
         try:
             while await self._meet(next(rule)):
                 pass
@@ -147,7 +150,7 @@ class BakeOff:
         for task in done:
             trial = self._running.pop(task)
             try:
-                self._scores[trial] = task.result()
+                self.scores[trial] = task.result()
                 self._finished[trial.position] += 1
             except CallFailed as error:
                 self.failures[trial] = error
@@ -155,7 +158,7 @@ class BakeOff:
                 pass
         if len(self.failures) >= _MOST_FAILED_TRIALS:
             self.caller.halt("Too many calls failed.")
-        self.on_progress(Progress(len(self._scores), 2 * len(self._cases) * self.runs, self.runs))
+        self.on_progress(Progress(len(self.scores), 2 * len(self._cases) * self.runs, self.runs))
 
     async def _settle(self) -> None:
         """Lets trials in flight finish, since they are paid for."""
@@ -175,7 +178,7 @@ class BakeOff:
 
     def _case_scores(self, position: int, runs: int) -> CaseScores:
         def of(side: Side) -> Runs:
-            trials = [self._scores[Trial(position, repeat, side)] for repeat in range(runs)]
+            trials = [self.scores[Trial(position, repeat, side)] for repeat in range(runs)]
             return {name: [scores[name] for scores in trials] for name in trials[0]}
 
         return CaseScores(self._cases[position].id, *map(of, self._sides))

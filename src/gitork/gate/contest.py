@@ -7,13 +7,13 @@ from gitork.backends.spec import open_backend
 from gitork.errors import OrkError
 from gitork.formats import digest
 from gitork.gate.bakeoff import BakeOff, Estimate
-from gitork.gate.cache import CallCache
 from gitork.gate.calls import Limits, Role
-from gitork.gate.export import context_in, export, unresolved_references
+from gitork.gate.export import context_in, unresolved_references
 from gitork.gate.holdout import Holdout, load_holdout
 from gitork.gate.leak import Leak, find_leak
 from gitork.gate.own_copies import with_own_copies
 from gitork.gate.seal import require_intact, working_tree
+from gitork.gate.stage import Stage
 from gitork.gate.trials import Examiner, Panel, Side
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import Decision, Record, Verdict
@@ -174,18 +174,10 @@ def prepare_for(
     own_files = (repo.root / skill.path, champion)
     panel = open_panel(repo, backends, with_judge=holdout.needs_judge, own_files=own_files)
     _expect_latest_models(panel, branch.ledger, skill)
-    _require_neutral(panel, standing, champion, challenger)
+    require_neutral(panel, standing, champion, challenger)
     context = context_in(branch.tree, skill, standing.lock)
-    keys = [
-        digest([standing.pin.seal, *skill, context.id, masked(content).id])
-        for content in (champion, challenger)
-    ]
-    old, new = (
-        Side(title, export(repo, skill, content, context), CallCache(repo, key))
-        for title, content, key in zip(
-            ("champion", "challenger"), (champion, challenger), keys, strict=True
-        )
-    )
+    stage = Stage(repo, skill, context, standing.pin.seal)
+    old, new = stage.side("champion", champion), stage.side("challenger", challenger)
     same_everywhere = [standing.pin.seal, context.id, masked(champion).id, masked(challenger).id]
     return Contest(
         standing=standing,
@@ -197,7 +189,7 @@ def prepare_for(
         bake_off=BakeOff(Examiner(holdout, panel), old, new, limits),
         key=digest([*same_everywhere, *(role.backend.fingerprint for role in panel.roles)]),
         leak=find_leak(holdout, new.export.files, known=old.export.files),
-        warnings=_warnings(old, new) + _additions(standing, challenger),
+        warnings=reference_warnings(old, new) + _additions(standing, challenger),
     )
 
 
@@ -239,7 +231,7 @@ def _expect_latest_models(panel: Panel, ledger: Ledger, skill: Skill) -> None:
         role.model = next((use.models[0] for use in mine if len(use.models) == 1), None)
 
 
-def _require_neutral(panel: Panel, standing: Standing, champion: Tree, challenger: Tree) -> None:
+def require_neutral(panel: Panel, standing: Standing, champion: Tree, challenger: Tree) -> None:
     """A command that names the edited file would run the same copy of it for both sides."""
     folder = standing.branch.repo.root / standing.skill.path
     for file in (file for role in panel.roles for file in role.backend.named_files):
@@ -257,7 +249,7 @@ def _additions(standing: Standing, challenger: Tree) -> list[str]:
     return [f"note: a win also commits these new files: {some(added)}"] if added else []
 
 
-def _warnings(*sides: Side) -> list[str]:
+def reference_warnings(*sides: Side) -> list[str]:
     missing = dict.fromkeys(path for side in sides for path in unresolved_references(side.export))
     if not missing:
         return []

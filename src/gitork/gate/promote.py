@@ -1,11 +1,12 @@
 """Promotion: hold the bake-off, record the verdict, and on a win make the version."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from gitork.errors import OrkError
 from gitork.gate.contest import Contest
-from gitork.gate.verdict import RULE_VERSION, Ruling, tidy
+from gitork.gate.verdict import RULE_VERSION, Ruling, deliberate, tidy
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import Decision, Rule, Usage, Verdict
 from gitork.repo.worktree import require_no_operation_in_progress
@@ -63,7 +64,8 @@ def _hold(contest: Contest) -> Verdict:
     attempt = contest.attempt(contest.standing.branch.ledger)
     if contest.leak:
         return _verdict(contest, attempt, Decision.REJECTED, Rule.LEAK, str(contest.leak))
-    while ruling := contest.bake_off.run(attempt):
+    rule = partial(deliberate, total=len(contest.holdout.cases), policy=contest.holdout.policy)
+    while ruling := contest.bake_off.run(partial(rule, attempt=attempt)):
         # Challengers that lost while this one ran were tries too.
         latest = contest.attempt(Ledger(repo))
         if ruling.decision is Decision.REJECTED or latest <= attempt:

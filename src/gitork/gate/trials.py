@@ -88,9 +88,17 @@ class Examiner:
 
     def _run_key(self, trial: Trial) -> str:
         case = self.holdout.cases[trial.position]
-        return digest([self.panel.runner.backend.fingerprint, case.id, trial.repeat])
+        return key_of_run(self.panel.runner.backend.fingerprint, case, trial.repeat)
+
+
+def key_of_run(runner_fingerprint: str, case: Case, repeat: int) -> str:
+    return digest([runner_fingerprint, case.id, repeat])
 
 
 def _grade_key(judge: Role, run_key: str, output: Reply) -> str:
+    return key_of_grade(judge.backend.fingerprint, run_key, output)
+
+
+def key_of_grade(judge_fingerprint: str, run_key: str, output: Reply) -> str:
     # By run as well as by text: equal outputs that shared one grade would look like certainty.
-    return digest([judge.backend.fingerprint, run_key, output.model, output.text])
+    return digest([judge_fingerprint, run_key, output.model, output.text])

@@ -1,0 +1,28 @@
+"""The conditions that the sides of a bake-off share."""
+
+from dataclasses import dataclass
+
+from gitork.formats import digest
+from gitork.gate.cache import CallCache
+from gitork.gate.export import export
+from gitork.gate.trials import Side
+from gitork.repo.git import Repo
+from gitork.repo.objects import Tree
+from gitork.skills.content import masked
+from gitork.skills.layout import Skill
+
+
+@dataclass(frozen=True)
+class Stage:
+    repo: Repo
+    skill: Skill
+    context: Tree
+    scope: str  # calls are reused only within it; for a holdout, its seal
+
+    def side(self, title: str, content: Tree) -> Side:
+        exported = export(self.repo, self.skill, content, self.context)
+        return Side(title, exported, self.cache(content))
+
+    def cache(self, content: Tree) -> CallCache:
+        key = digest([self.scope, *self.skill, self.context.id, masked(content).id])
+        return CallCache(self.repo, key)
