@@ -23,15 +23,16 @@ GIT_CONFIG = """\
 
 @pytest.fixture(autouse=True)
 def isolated_environment(tmp_path_factory, monkeypatch):
-    """No test sees the user's HOME, git settings, keys, or any `claude` on their PATH."""
+    """No test sees the user's HOME, git settings, keys, or any agent on their PATH."""
     home = tmp_path_factory.mktemp("home")
     (home / ".gitconfig").write_text(GIT_CONFIG)
     (home / "bin").mkdir()
     for program in ("git", "git-lfs", "ssh-keygen"):
         if found := shutil.which(program):
             (home / "bin" / program).symlink_to(found)
-    (home / "bin" / "claude").write_text("#!/bin/sh\necho 'not in tests' >&2\nexit 127\n")
-    (home / "bin" / "claude").chmod(0o755)
+    for agent in (home / "bin" / "claude", home / "bin" / "codex"):
+        agent.write_text("#!/bin/sh\necho 'not in tests' >&2\nexit 127\n")
+        agent.chmod(0o755)
     for name in list(os.environ):
         if not name.startswith(("ORK_TEST_", "PYTEST_")):
             monkeypatch.delenv(name)

@@ -61,6 +61,16 @@ class Document:
         found = self.text.rfind(node.value, start, end)
         return Scalar(node.value, found, found + len(node.value)) if found >= 0 else None
 
+    def prose(self, key: str) -> str:
+        """A top-level value as an agent reads it, however it is quoted or folded."""
+        pairs = self._root.value if isinstance(self._root, yaml.MappingNode) else []
+        node = next((value for name, value in pairs if name.value == key), None)
+        if not isinstance(node, yaml.ScalarNode):
+            return ""
+        if set(node.value) != {"_"}:  # as it is when blanked to get it past the parser
+            return str(node.value).strip()
+        return self.text[self._offset + node.start_mark.index : self._offset + node.end_mark.index]
+
     def replaced(self, scalars: list[Scalar], value: str) -> bytes:
         text = self.text
         for scalar in sorted(set(scalars), key=lambda scalar: -scalar.start):

@@ -20,10 +20,12 @@ def _settle(backend, call):
 def run(tmp_path):
     """Runs one task through a backend, with a skill made from its arguments."""
 
-    def run(spec, skill="Be brief.", *, folder="skills/x", files=(), prompt="Go.", given=()):
+    def run(
+        spec, skill="Be brief.", *, folder="skills/x", files=(), prompt="Go.", given=(), tools=()
+    ):
         backend = open_backend(spec, tmp_path)
         export = Export("x", folder, (File(f"{folder}/SKILL.md", skill.encode()), *files))
-        return _settle(backend, backend.run(export, Task(prompt, tuple(given))))
+        return _settle(backend, backend.run(export, Task(prompt, tuple(given), tuple(tools))))
 
     return run
 

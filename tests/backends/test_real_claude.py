@@ -203,3 +203,10 @@ def test_a_key_that_calls_would_ignore_does_not_count_as_signed_in(tmp_path, mon
         patch.delenv("ANTHROPIC_API_KEY")
         with pytest.raises(OrkError, match="not signed in"):
             open_backend("claude", tmp_path)
+
+
+def test_a_misspelt_tool_fails_the_run(run):
+    with real_claude(lambda _: "Hello."):
+        assert run("claude", tools=["Agent", "Bash", "Edit", "NotebookEdit", "Skill", "WebFetch"])
+        with pytest.raises(CallFailed, match="no tool Wirte"):
+            run("claude", tools=["Wirte"])

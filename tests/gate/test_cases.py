@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from gitork.backends.protocol import CallFailed
+from gitork.backends.protocol import CallFailed, Reply, Task
 from gitork.errors import FileError
 from gitork.formats import read_model
 from gitork.gate.cases import read_cases
-from gitork.gate.checks import Check, checks_score
+from gitork.gate.checks import Check
 from gitork.gate.rubric import Rubric
 from support.skills import fact_cases, jsonl
 
@@ -86,18 +86,14 @@ def test_a_bad_line_is_named(line, problem):
     ],
 )
 def test_checks(check, passing, failing):
-    assert Check(**check).passes(passing)
-    assert not Check(**check).passes(failing)
-
-
-def test_checks_score_the_share_passed():
-    assert checks_score([Check(type="contains", value=letter) for letter in "abcd"], "abc") == 7.5
+    assert Check(**check).passes(Task(""), Reply(passing, "m"))
+    assert not Check(**check).passes(Task(""), Reply(failing, "m"))
 
 
 def test_a_runaway_regex_is_a_failed_call_and_not_a_score(monkeypatch):
     monkeypatch.setattr("gitork.gate.checks._REGEX_SECONDS", 0.05)
     with pytest.raises(CallFailed):
-        Check(type="regex", value=r"^(a|aa)+\1$").passes("a" * 80 + "b")
+        Check(type="regex", value=r"^(a|aa)+\1$").passes(Task(""), Reply("a" * 80 + "b", "m"))
 
 
 @pytest.mark.parametrize(
@@ -122,6 +118,6 @@ def test_a_rubric_that_makes_no_sense_is_refused_with_its_line(second, line, pro
 
 def test_checks_weigh_as_an_average_dimension_and_a_case_may_name_its_own():
     rubric = Rubric(dimensions=[{"name": "a", "weight": 0.75}, {"name": "b", "weight": 0.25}])
-    assert rubric.weights == {"a": 0.75, "b": 0.25, "checks": 0.5}
+    assert rubric.weights == {"a": 0.75, "b": 0.25, "checks": 0.5, "trigger": 0.5}
     cases = read(*fact_cases(1), {"prompt": "p", "must": "m"}, {"prompt": "q", "dimensions": ["b"]})
     assert list(map(rubric.dimensions_for, cases)) == [["checks"], ["a", "b"], ["b"]]

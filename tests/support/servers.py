@@ -66,6 +66,8 @@ class Request:
     def schema(self) -> dict[str, Any] | None:
         if "response_format" in self.body:
             return self.body["response_format"]["json_schema"]["schema"]
+        if "format" in self.body.get("output_config", {}):
+            return self.body["output_config"]["format"]["schema"]
         return self.tools.get(STRUCTURED_OUTPUT)
 
     @property
@@ -219,6 +221,8 @@ class AnthropicServer(ScriptedServer):
         return {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": "dummy-key"}
 
     def encode(self, request: Request, response: Answer | ToolUse | Grade) -> Raw:
+        if isinstance(response, Grade) and STRUCTURED_OUTPUT not in request.tools:
+            response = Answer(json.dumps(response.for_request(request)))
         if isinstance(response, Grade):
             response = ToolUse(STRUCTURED_OUTPUT, response.for_request(request))
         if isinstance(response, ToolUse):

@@ -4,8 +4,11 @@ A case's level is N(6.5, 1). A run adds the edit's effect and N(0, noise), and i
 clipped to 0..10.
 """
 
+import functools
+import itertools
 import random
 
+from gitork.gate import no_worse
 from gitork.gate.verdict import MOST_RUNS, Policy, decide
 from gitork.ledger.records import CaseScores, Decision
 
@@ -44,3 +47,58 @@ def share_promoted(cases, effect, noise, trials, tries=1, seed=0):
             for attempt in range(1, tries + 1)
         )
     return promoted / trials
+
+
+def no_worse_ruling(run, cases, attempt=1, policy=POLICY):
+    """`run(case, side)` gives one score; side 0 is the champion. Runs are made when needed."""
+    made = [([], []) for _ in range(cases)]
+
+    def scores(case, runs):
+        for side, column in enumerate(made[case]):
+            column += [run(case, side) for _ in range(runs - len(column))]
+        return CaseScores(f"c{case}", *({"quality": column} for column in made[case]))
+
+    rule = no_worse.deliberate(scores, cases, policy, attempt)
+    try:
+        while True:
+            next(rule)
+    except StopIteration as finished:
+        return finished.value
+
+
+def noisy(rng, cases, loss, noise):
+    """Every case loses the same. The clipping is rare, and takes little from the loss."""
+    levels = [rng.gauss(5.5, 1) for _ in range(cases)]
+    return lambda case, side: min(10, max(0, round(rng.gauss(levels[case] - loss * side, noise))))
+
+
+def rarely_ruined(rng, cases, loss, noise):
+    """The champion always passes, and the challenger fails outright now and then."""
+    return lambda case, side: 0 if side and rng.random() < loss / 10 else 10
+
+
+def one_flaky_case(rng, cases, loss, noise):
+    """All of the loss is in one case."""
+    return lambda case, side: 0 if side and not case and rng.random() < loss * cases / 10 else 10
+
+
+def share_no_worse(world, cases, loss, noise, trials, tries=1, seed=0):
+    """With several tries, the champion's runs are kept, as the cache keeps them."""
+    rng = random.Random(seed)
+
+    def trial():
+        run = world(rng, cases, loss, noise)
+        champion = functools.cache(lambda case, repeat: run(case, 0))
+
+        def wins(attempt):
+            repeats = [itertools.count() for _ in range(cases)]
+            ruling = no_worse_ruling(
+                lambda case, side: run(case, 1) if side else champion(case, next(repeats[case])),
+                cases,
+                attempt,
+            )
+            return ruling.decision is Decision.PROMOTED
+
+        return any(map(wins, range(1, tries + 1)))
+
+    return sum(trial() for _ in range(trials)) / trials

@@ -3,10 +3,14 @@
 import math
 from contextlib import suppress
 
+from gitork.gate import no_worse
+from gitork.gate.footprint import saving, size_of
 from gitork.gate.holdout import reading_order
-from gitork.gate.verdict import RULE_VERSION, Policy, decide
+from gitork.gate.models import is_model
+from gitork.gate.verdict import RULE_VERSION, Policy, decide, deliberate
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import Decision, Record, SealRecord, Verdict
+from gitork.repo.refs import resolve
 
 
 def flaw_in(ledger: Ledger, record: Record) -> str | None:
@@ -36,13 +40,19 @@ def _flaw_in_win(ledger: Ledger, verdict: Verdict) -> str | None:
         return "was not won against the champion that it replaced"
     if [case.id for case in verdict.cases] != reading_order(seal.seal, seal.cases):
         return "does not hold the scores of every sealed case"
+    for used, model in ((verdict.runner, seal.runner_model), (verdict.judge, seal.judge_model)):
+        if used and not all(is_model(each, model) for each in used.models or [""]):
+            return f"was not reached with {model}, which the seal requires"
+    if verdict.no_worse and (flaw := _flaw_in_saving(ledger, verdict, seal)):
+        return flaw
+    rule = no_worse.deliberate if verdict.no_worse else deliberate
     sides = [side for case in verdict.cases for side in (case.champion, case.challenger)]
     policy = Policy(seal.margin, seal.weights, seal.min_pass, seal.blockers, seal.evidence)
     with suppress(KeyError, ValueError, IndexError):  # scores of a shape that no bake-off gives
         in_range = all(
             0 <= score <= 10 for side in sides for runs in side.values() for score in runs
         )
-        ruling = decide(verdict.cases, seal.holdout_n, policy, verdict.attempt)
+        ruling = decide(verdict.cases, seal.holdout_n, policy, verdict.attempt, rule)
         if in_range and ruling and ruling.decision is Decision.PROMOTED:
             found = (
                 ruling.comparison.champion,
@@ -55,3 +65,16 @@ def _flaw_in_win(ledger: Ledger, verdict: Verdict) -> str | None:
                 return None
             return "states other scores than its cases add up to"
     return "says promoted, but its recorded scores do not win"
+
+
+def _flaw_in_saving(ledger: Ledger, verdict: Verdict, seal: SealRecord) -> str | None:
+    if not seal.no_worse:
+        return "was promoted as no worse, which the seal does not allow"
+    old, new, repo = verdict.champion_footprint, verdict.challenger_footprint, ledger.repo
+    if not (old and new and saving(old, new)):
+        return "was promoted as no worse, but is neither shorter nor cheaper"
+    for stated, content in ((old, verdict.champion_content), (new, verdict.content)):
+        is_here = content and resolve(repo, content)
+        if is_here and size_of(repo.objects.tree(content or "")) != stated.size:
+            return "states other sizes than its contents have"
+    return None

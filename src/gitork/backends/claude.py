@@ -3,15 +3,24 @@
 import json
 import os
 import re
-import shutil
-import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from gitork.backends import claude_plugin, judging
+from gitork.backends import claude_plugin, judging, workspace
+from gitork.backends.agent_program import AgentProgram
 from gitork.backends.claude_stream import Stream
 from gitork.backends.process import run_program
-from gitork.backends.protocol import CallFailed, Export, Failure, Question, Reply, Submission, Task
+from gitork.backends.protocol import (
+    READING_TOOLS,
+    Ability,
+    CallFailed,
+    Export,
+    Failure,
+    Question,
+    Reply,
+    Submission,
+    Task,
+)
 from gitork.backends.scratch import Scratch, fresh_scratch
 from gitork.errors import OrkError
 from gitork.formats import digest
@@ -34,13 +43,21 @@ _SHARED_FLAGS = (
     "--verbose",
     "--max-budget-usd=5",
 )
-_RUNNER_FLAGS = ("--tools=Read,Glob,Grep", "--max-turns=50", "--forward-subagent-text")
+_RUNNER_FLAGS = ("--max-turns=50", "--forward-subagent-text")
+_TRIGGER_FLAGS = ("--max-turns=3",)  # it may look at a file or two before it chooses
 _QUESTION_FLAGS = ("--safe-mode", "--tools=", "--disable-slash-commands", "--max-turns=8")
 _ENVIRONMENT = {
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@path` in a prompt pulls in that file
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",  # or a run may end before its work does
+    "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "",
     "DISABLE_AUTOUPDATER": "1",  # the version is in the fingerprint
 }
+_LOAD_INSTRUCTIONS = {
+    "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1",
+    "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "",
+}
+_LIST_SKILLS = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": ""}  # the listing is an attachment
 # Only the CLI sees Retry-After, and its own retry saves the turns already paid for.
 _DEFAULT_ENVIRONMENT = {"CLAUDE_CODE_MAX_RETRIES": "2"}
 _CHANGES_ANSWERS = re.compile(
@@ -49,32 +66,52 @@ _CHANGES_ANSWERS = re.compile(
 )
 _INITIALIZE = {"type": "control_request", "request_id": "1", "request": {"subtype": "initialize"}}
 _FILES_HEADING = "The files for this task are in the working directory:"
-_ENQUIRY_SECONDS = 60
 
 
 class ClaudeBackend:
     jobs = 4
     named_files: tuple[Path, ...] = ()
+    abilities = frozenset(Ability)
 
     def __init__(self, program: Path, version: str, model: str) -> None:
         self._words = [str(program), *_SHARED_FLAGS, *([f"--model={model}"] if model else [])]
-        self._commands: dict[Export, str] = {}
+        self._names: dict[Export, str] = {}
         self.label = f"claude:{model}" if model else "claude"
-        flags = [_SHARED_FLAGS, _RUNNER_FLAGS, _QUESTION_FLAGS, _ENVIRONMENT]
-        prompts = [claude_plugin.MANIFEST, _FILES_HEADING, judging.FINGERPRINT]
+        flags = [_SHARED_FLAGS, _RUNNER_FLAGS, _TRIGGER_FLAGS, _QUESTION_FLAGS, _ENVIRONMENT]
+        flags += [READING_TOOLS, _LOAD_INSTRUCTIONS, _LIST_SKILLS]
+        prompts = [
+            claude_plugin.MANIFEST,
+            _FILES_HEADING,
+            judging.FINGERPRINT,
+            workspace.FINGERPRINT,
+        ]
         chosen = {name: os.environ[name] for name in filter(_CHANGES_ANSWERS.fullmatch, os.environ)}
         self.fingerprint = digest(["claude", version, model, chosen, flags, prompts])
 
     async def run(self, export: Export, task: Task) -> Reply:
         with fresh_scratch(claude_plugin.plugin_files(export), task.files) as scratch:
-            claude_plugin.expand_plugin_root(export, scratch.export)
-            plugin = scratch.export / export.folder
-            flags = [*_RUNNER_FLAGS, f"--plugin-dir={plugin}", f"--add-dir={scratch.export}"]
-            if export not in self._commands:
-                self._commands[export] = await self._skill_command(flags, scratch)
-            command = self._commands[export]
-            stream = await self._call(flags, f"/{command} {_task_message(task)}", scratch)
-        return stream.answer(command)
+            flags = [*claude_plugin.install(export, scratch.export), *_tool_flags(task.tools)]
+            name, message = await self._name(export, flags, scratch), _task_message(task)
+            environment = {}
+            if export.kind == "instructions":
+                environment = _LOAD_INSTRUCTIONS
+            elif export.kind == "subagent":
+                flags.append(f"--agent={name}")
+            else:
+                message = f"/{name} {message}"
+            stream = await self._call([*flags, *_RUNNER_FLAGS], message, scratch, environment)
+            if export.kind != "subagent":  # whose frontmatter may take tools away
+                stream.require_tools(task.tools)
+            return workspace.with_changes(stream.answer(name), task, scratch.work)
+
+    async def trigger(self, export: Export, task: Task) -> Reply:
+        tools = ["Agent" if export.kind == "subagent" else "Skill"]
+        with fresh_scratch(claude_plugin.plugin_files(export), task.files) as scratch:
+            flags = [*claude_plugin.install(export, scratch.export), *_tool_flags(tools)]
+            name = await self._name(export, flags, scratch)
+            flags += _TRIGGER_FLAGS
+            stream = await self._call(flags, _task_message(task), scratch, _LIST_SKILLS)
+        return stream.trigger(name)
 
     async def grade(self, submission: Submission) -> Reply:
         return await self.answer(judging.question(submission))
@@ -89,62 +126,43 @@ class ClaudeBackend:
     async def close(self) -> None:
         pass
 
-    async def _skill_command(self, flags: Sequence[str], scratch: Scratch) -> str:
+    async def _name(self, export: Export, flags: Sequence[str], scratch: Scratch) -> str | None:
         """Asks, with no model call: the name depends on how the CLI reads broken frontmatter."""
-        request = json.dumps(_INITIALIZE) + "\n"
-        stream = await self._call([*flags, "--input-format=stream-json"], request, scratch)
-        ours = stream.commands_of(claude_plugin.NAME)
-        if len(ours) != 1:
-            problem = f"Claude Code found {len(ours)} skills in the skill's folder"
-            raise CallFailed(Failure.NOT_LOADED, problem)
-        return ours[0]
+        if export.kind != "instructions" and export not in self._names:
+            request = json.dumps(_INITIALIZE) + "\n"
+            stream = await self._call([*flags, "--input-format=stream-json"], request, scratch)
+            ours = stream.names_in(claude_plugin.NAME)
+            if len(ours) != 1:
+                problem = f"Claude Code found {len(ours)} {export.kind}s in the export"
+                raise CallFailed(Failure.NOT_LOADED, problem)
+            self._names[export] = ours[0]
+        return self._names.get(export)
 
-    async def _call(self, flags: Sequence[str], stdin: str, scratch: Scratch) -> Stream:
-        words = [*self._words, *flags]
-        return Stream(await run_program(words, stdin, scratch.work, _environment(scratch)))
+    async def _call(
+        self, flags: Sequence[str], stdin: str, scratch: Scratch, variables: Mapping[str, str] = {}
+    ) -> Stream:
+        words, environment = [*self._words, *flags], {**_environment(scratch), **variables}
+        return Stream(await run_program(words, stdin, scratch.work, environment))
 
 
 def open_from(argument: str, base: Path) -> ClaudeBackend:
-    found = shutil.which("claude")
-    if found is None:
-        fix = "install Claude Code, or choose another backend with --runner and --judge"
-        raise OrkError("the program 'claude' was not found", fix)
-    program = Path(found).absolute()
-    version = _enquire(program, "--version")
-    if version.returncode != 0:
-        raise _unusable(version.stderr)
+    program = AgentProgram("claude", "Claude Code")
     # With the flags of a real call, so that it does not count a key that such a call ignores.
-    status = _enquire(program, *_ISOLATION, "auth", "status")
+    status = program.enquire(*_ISOLATION, "auth", "status")
     if re.search(r'"loggedIn":\s*false', status.stdout):
         raise OrkError(
             "Claude Code is not signed in (its settings files are not read here)",
             "run `claude auth login`, or export ANTHROPIC_API_KEY or your provider's variables",
         )
     if status.returncode != 0:
-        raise _unusable(status.stderr)
-    return ClaudeBackend(program, version.stdout.strip(), argument)
+        raise program.unusable(status.stderr)
+    return ClaudeBackend(program.path, program.version, argument)
 
 
-def _enquire(program: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
-    with fresh_scratch() as scratch:
-        try:
-            return subprocess.run(
-                [program, *arguments],
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                cwd=scratch.work,
-                env=_environment(scratch),
-                timeout=_ENQUIRY_SECONDS,
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            raise _unusable(str(error)) from None
-
-
-def _unusable(reason: str) -> OrkError:
-    fix = "run `claude update`, or choose another backend with --runner and --judge"
-    return OrkError(f"Claude Code does not work here: {reason.strip()[-500:]}", fix)
+def _tool_flags(tools: Sequence[str]) -> list[str]:
+    """A tool that `--tools` leaves out does not exist, whatever the skill's frontmatter says."""
+    offered = ",".join(dict.fromkeys([*READING_TOOLS, *tools]))
+    return [f"--tools={offered}", *([f"--allowedTools={','.join(tools)}"] if tools else [])]
 
 
 def _environment(scratch: Scratch) -> dict[str, str]:

@@ -1,19 +1,22 @@
 """Reading Claude Code's stream of events, which reports several failures as success."""
 
 import json
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
 from pydantic import AliasPath, BaseModel, Field, ValidationError
 
+from gitork.backends.claude_plugin import NAME as PLUGIN
 from gitork.backends.http_failures import failure_for_status
 from gitork.backends.process import Finished
-from gitork.backends.protocol import CallFailed, Failure, Reply, Spend
+from gitork.backends.protocol import CallFailed, Failure, Reply, Spend, ToolCall
+from gitork.backends.triggering import observed
 from gitork.formats import Model, describe_invalid
 
 _NO_MODEL = "<synthetic>"  # the "model" of a message that the CLI wrote itself
+_LISTED_AS = {"Agent": "Task"}
+_CALLING_TOOLS = {"Skill": "skill", "Agent": "subagent_type"}  # and the argument with the name
 
 # One table for the words of `api_error`, `stop_reason`, `subtype` and `error`.
 _BY_WORD = {
@@ -36,6 +39,8 @@ _BY_WORD = {
 class _Block(BaseModel):
     type: str
     text: str = ""
+    name: str = ""
+    input: Any = None
 
 
 class _Message(BaseModel):
@@ -93,6 +98,8 @@ class _Result(BaseModel):
 class _System(BaseModel):
     subtype: str
     slash_commands: list[str] = []  # unlike `skills`, also lists a skill with no description
+    agents: list[str] = []
+    tools: list[str] | None = None
     status: str | None = None
 
 
@@ -108,6 +115,7 @@ class _Command(BaseModel):
 
 class _Initialized(BaseModel):
     commands: list[_Command] = Field(validation_alias=AliasPath("response", "response", "commands"))
+    agents: list[_Command] = Field([], validation_alias=AliasPath("response", "response", "agents"))
 
 
 class Stream:
@@ -115,23 +123,22 @@ class Stream:
 
     def __init__(self, finished: Finished) -> None:
         self._finished = finished
-        self._events = list(_events(finished.stdout))
+        self._events = list(finished.events())
         self._turns = self._read(_Turn, "assistant", "user")
         self._system = self._read(_System, "system")
         self._result = next(reversed(self._read(_Result, "result")), None)
 
-    def commands_of(self, plugin: str) -> list[str]:
+    def names_in(self, plugin: str) -> list[str]:
         """The answer to an `initialize` request."""
         responses = self._read(_Initialized, "control_response")
         if not responses:
             raise self._silence()
-        return [name for command in responses[0].commands if (name := command.id_in(plugin))]
+        offered = (*responses[0].commands, *responses[0].agents)
+        return [name for each in offered if (name := each.id_in(plugin))]
 
-    def answer(self, command: str) -> Reply:
+    def answer(self, name: str | None) -> Reply:
         result = self._successful_result()
-        # An unknown command goes to the model as plain text, which answers without the skill.
-        if not any(command in event.slash_commands for event in self._system):
-            raise self._failed(Failure.NOT_LOADED, f"Claude Code did not load /{command}")
+        self._require_loaded(name)
         last = self._last_from_model(result, otherwise=Failure.NOT_LOADED)
         # After a cut the CLI tells the model to go on, and `result` holds only the last piece.
         for turn, following in pairwise(self._turns):
@@ -141,7 +148,34 @@ class Stream:
                 raise self._failed(Failure.TRUNCATED, "the reply was cut and came in pieces")
         if not last.closing_text or not result.result.strip():
             raise self._failed(Failure.UNREADABLE, "the reply has no text")
-        return Reply(result.result, last.model, result.spend)
+        calls = tuple(ToolCall.of(block.name, block.input) for _, block in self._tool_uses())
+        return Reply(result.result, last.model, result.spend, tool_calls=calls)
+
+    def require_tools(self, tools: Sequence[str]) -> None:
+        """The CLI passes over a name that it does not know."""
+        offered = next((each.tools for each in self._system if each.tools is not None), tools)
+        for tool in tools:
+            if tool not in offered and _LISTED_AS.get(tool) not in offered:
+                raise self._failed(Failure.BAD_REQUEST, f"Claude Code has no tool {tool}")
+
+    def trigger(self, name: str | None) -> Reply:
+        """Running out of turns is no failure here: the choice was made in those that it had."""
+        result = self._result
+        if not result or result.subtype != "error_max_turns" or any(t.error for t in self._turns):
+            result = self._successful_result()
+        self._require_loaded(name)
+        for model, block in self._tool_uses():
+            if block.name in _CALLING_TOOLS and isinstance(block.input, dict):
+                wanted = str(block.input.get(_CALLING_TOOLS[block.name])).lstrip("/")
+                # Ours is the only plugin, and Claude Code also takes its name without the prefix.
+                if name and (wanted.startswith(f"{PLUGIN}:") or name == f"{PLUGIN}:{wanted}"):
+                    return observed(Reply("", model, result.spend), True)
+        if any(turn.refusal_retry for turn in self._turns):
+            raise self._failed(Failure.REFUSAL, "a safety filter stopped the reply")
+        last = self._last_from_model(result, otherwise=Failure.NOT_LOADED)
+        if result.subtype == "success" and not last.closing_text:
+            raise self._failed(Failure.UNREADABLE, "the reply has no text")
+        return observed(Reply("", last.model, result.spend), False)
 
     def structured(self) -> Reply:
         result = self._successful_result()
@@ -149,6 +183,21 @@ class Stream:
         if result.structured_output is None:
             raise self._failed(Failure.UNREADABLE, "the model ignored the schema")
         return Reply(json.dumps(result.structured_output), last.model, result.spend)
+
+    def _require_loaded(self, name: str | None) -> None:
+        # An unknown command goes to the model as plain text, which answers without the skill.
+        if name and not any(name in (*each.slash_commands, *each.agents) for each in self._system):
+            raise self._failed(Failure.NOT_LOADED, f"Claude Code did not load {name}")
+
+    def _tool_uses(self) -> list[tuple[str, _Block]]:
+        """Each with the model that made it."""
+        return [
+            (turn.message.model, block)
+            for turn in self._turns
+            if isinstance(turn.message.content, list)
+            for block in turn.message.content
+            if block.type == "tool_use"
+        ]
 
     def _successful_result(self) -> _Result:
         result = self._result
@@ -197,11 +246,3 @@ class Stream:
         except ValidationError as error:
             problem = f"claude printed an event of an unknown shape ({describe_invalid(error)})"
             raise CallFailed(Failure.UNREADABLE, problem) from None
-
-
-def _events(stdout: bytes) -> Iterator[dict[str, Any]]:
-    for line in stdout.splitlines():
-        # A wrapper script or a version manager may print lines of its own.
-        with suppress(ValueError):
-            if isinstance(event := json.loads(line), dict):
-                yield event

@@ -6,17 +6,31 @@ import re
 import shlex
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from pydantic import BaseModel, JsonValue, ValidationError
+
+from gitork.backends import triggering, workspace
 from gitork.backends.judging import command_request
 from gitork.backends.process import run_program
-from gitork.backends.protocol import CallFailed, Export, Failure, Question, Reply, Submission, Task
-from gitork.backends.scratch import SKILL_DIR_VARIABLE, fresh_scratch
+from gitork.backends.protocol import (
+    Ability,
+    CallFailed,
+    Export,
+    Failure,
+    Question,
+    Reply,
+    Submission,
+    Task,
+    ToolCall,
+)
+from gitork.backends.scratch import SKILL_DIR_VARIABLE, SKILL_FILE_VARIABLE, Scratch, fresh_scratch
 from gitork.errors import OrkError
-from gitork.formats import digest, sha256
+from gitork.formats import describe_invalid, digest, sha256
 
-_SKILL_DIR = re.compile(rf"\${SKILL_DIR_VARIABLE}\b|\$\{{{SKILL_DIR_VARIABLE}\}}")
+_VARIABLES = f"({SKILL_DIR_VARIABLE}|{SKILL_FILE_VARIABLE})"
+_SKILL_PLACE = re.compile(rf"\${_VARIABLES}\b|\$\{{{_VARIABLES}\}}")
 _OPTION_PREFIX = re.compile(r"--?[\w-]+=")
 _HASH_LIMIT = 32 * 2**20
 
@@ -42,27 +56,41 @@ class _Word:
         return [self.text, str(name), sha256(self.file.read_bytes())]
 
 
+class _LoggedCall(BaseModel):
+    name: str
+    input: JsonValue = None
+
+
 class CommandBackend:
     jobs = 4
+    abilities = frozenset({Ability.USES_TOOLS})
 
     def __init__(self, words: Sequence[_Word], base: Path) -> None:
         self._words = [str(word) for word in words]
         self.label = f"command:{Path(self._words[0]).name}"
-        self.fingerprint = digest(["command", *(word.identity(base) for word in words)])
+        self.fingerprint = digest(
+            ["command", workspace.FINGERPRINT, *(word.identity(base) for word in words)]
+        )
         self.named_files = tuple(word.file for word in words if word.file)
 
     async def run(self, export: Export, task: Task) -> Reply:
         with fresh_scratch(export.files, task.files) as scratch:
-            skill_dir = str(scratch.export / export.folder)
-            words = [_SKILL_DIR.sub(lambda _: skill_dir, word) for word in self._words]
-            environment = scratch.environment() | {SKILL_DIR_VARIABLE: skill_dir}
-            return await self._ask(words, task.prompt, scratch.work, environment)
+            log = scratch.work.parent / "tools.jsonl"
+            variables = {"ORK_TOOLS": ",".join(task.tools), "ORK_TOOL_LOG": str(log)}
+            reply = await self._apply(export, task, scratch, variables | {"ORK_TRIGGER": ""})
+            reply = replace(reply, tool_calls=_logged_calls(log))
+            return workspace.with_changes(reply, task, scratch.work)
+
+    async def trigger(self, export: Export, task: Task) -> Reply:
+        with fresh_scratch(export.files, task.files) as scratch:
+            reply = await self._apply(export, task, scratch, {"ORK_TRIGGER": "1"})
+        return triggering.read_answer(reply)
 
     async def grade(self, submission: Submission) -> Reply:
-        if any(map(_SKILL_DIR.search, self._words)):
+        if any(map(_SKILL_PLACE.search, self._words)):
             problem = f"a judge never sees the skill, so it cannot use ${SKILL_DIR_VARIABLE}"
             raise CallFailed(Failure.BAD_REQUEST, problem)
-        with fresh_scratch(work=submission.task.files) as scratch:
+        with fresh_scratch(work=workspace.files_after(submission.task, submission)) as scratch:
             request = command_request(submission)
             return await self._ask(self._words, request, scratch.work, scratch.environment())
 
@@ -73,6 +101,17 @@ class CommandBackend:
 
     async def close(self) -> None:
         pass
+
+    async def _apply(
+        self, export: Export, task: Task, scratch: Scratch, variables: Mapping[str, str]
+    ) -> Reply:
+        places = {
+            SKILL_DIR_VARIABLE: str(scratch.export / export.folder),
+            SKILL_FILE_VARIABLE: str(scratch.export / export.entry_path),
+        }
+        words = [_SKILL_PLACE.sub(lambda m: places[m[1] or m[2]], word) for word in self._words]
+        environment = {**scratch.environment(), **places, **variables}
+        return await self._ask(words, task.prompt, scratch.work, environment)
 
     async def _ask(
         self, words: Sequence[str], question: str, cwd: Path, environment: Mapping[str, str]
@@ -102,8 +141,20 @@ def open_from(argument: str, base: Path) -> CommandBackend:
         raise OrkError(problem, "make it readable, so that a change to it is noticed") from None
 
 
+def _logged_calls(log: Path) -> tuple[ToolCall, ...] | None:
+    if not log.is_file():
+        return None
+    try:
+        lines = filter(bytes.strip, log.read_bytes().splitlines())
+        calls = list(map(_LoggedCall.model_validate_json, lines))
+    except ValidationError as error:
+        problem = f"a line of $ORK_TOOL_LOG is no tool call ({describe_invalid(error)})"
+        raise CallFailed(Failure.UNREADABLE, problem) from None
+    return tuple(ToolCall.of(call.name, call.input) for call in calls)
+
+
 def _program(word: str, base: Path) -> _Word:
-    if _SKILL_DIR.search(word):
+    if _SKILL_PLACE.search(word):
         return _Word(word)
     # PATH comes first, or a tracked file named `python` would choose the program.
     if "/" not in word and (found := shutil.which(word)):

@@ -12,10 +12,10 @@ _FILES_HEADING = "The files that come with these instructions:"
 
 def skill_message(export: Export) -> str:
     """SKILL.md, then every other file, so that an edit to any text in the skill is graded."""
-    main = _skill_file(export)
+    main = entry_file(export)
     text = text_of(main)
     if text is None:
-        raise CallFailed(Failure.NOT_LOADED, "SKILL.md is not UTF-8 text")
+        raise CallFailed(Failure.NOT_LOADED, f"{export.entry} is not UTF-8 text")
     others = [
         quoted_file(file, posixpath.relpath(f"/{file.path}", f"/{export.folder}"))
         for file in sorted(export.files, key=lambda file: file.path)
@@ -32,14 +32,14 @@ def task_message(task: Task) -> str:
     return "\n\n".join([task.prompt, *(quoted_file(file, file.path) for file in task.files)])
 
 
-def _skill_file(export: Export) -> File:
+def entry_file(export: Export) -> File:
     unvisited = {file.path: file for file in export.files}
-    path = f"{export.folder}/SKILL.md"
+    path = export.entry_path
     while file := unvisited.pop(path, None):
         if file.kind != "symlink":
             return file
         path = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(file.data)))
-    raise CallFailed(Failure.NOT_LOADED, "the skill has no SKILL.md")
+    raise CallFailed(Failure.NOT_LOADED, f"the skill has no {export.entry}")
 
 
 # Messages with every part, so that any change of wording expires the cache.

@@ -14,7 +14,7 @@ from gitork.backends.protocol import (
     Submission,
     Task,
 )
-from gitork.backends.quoting import quoted, quoted_file
+from gitork.backends.quoting import quoted, quoted_file, text_of
 from gitork.errors import FileError
 from gitork.formats import digest, parse_json
 
@@ -59,6 +59,11 @@ def model_request(submission: Submission) -> str:
     if submission.expected_output is not None:
         sections.append(quoted("expected-output", submission.expected_output))
     sections.append(quoted("output", submission.output))
+    if submission.written:
+        sections.append("As part of its output, the assistant wrote these files:")
+        sections += [quoted_file(file, file.path) for file in submission.written]
+    if submission.deleted:
+        sections.append(quoted("deleted-files", "\n".join(submission.deleted)))
     lines = "\n".join(map(_describe, submission.dimensions))
     sections.append(f"Grade the output above on these dimensions:\n{lines}")
     return "\n\n".join(sections)
@@ -72,13 +77,16 @@ def score_schema(dimensions: Sequence[Criterion]) -> dict[str, Any]:
 
 def command_request(submission: Submission) -> str:
     dimensions = [{"name": d.name, "description": d.description} for d in submission.dimensions]
-    request = {
+    request: dict[str, object] = {
         "prompt": submission.task.prompt,
         "output": submission.output,
         "must": submission.must,
         "expected_output": submission.expected_output,
         "dimensions": dimensions,
     }
+    if submission.written or submission.deleted:
+        request["written"] = {file.path: text_of(file) for file in submission.written}
+        request["deleted"] = submission.deleted
     return json.dumps(request, ensure_ascii=False) + "\n"
 
 
@@ -133,5 +141,7 @@ _SPECIMEN = Submission(
     ("must",),
     "expected",
     (Criterion("plain"), Criterion("not plain", "description")),
+    (File("written", b"text"),),
+    ("deleted",),
 )
 FINGERPRINT = digest([INSTRUCTIONS, model_request(_SPECIMEN), score_schema(_SPECIMEN.dimensions)])

@@ -1,24 +1,14 @@
 """The OpenAI chat completions API, and the local servers that speak it."""
 
-import os
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pydantic import BaseModel, Field, HttpUrl, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
-from gitork.backends import inline_skill, judging
+from gitork.backends import chat
+from gitork.backends.endpoints import endpoint_of, publishable
 from gitork.backends.http_failures import failure_for_status, retry_after
-from gitork.backends.protocol import (
-    CallFailed,
-    Export,
-    Failure,
-    Question,
-    Reply,
-    Spend,
-    Submission,
-    Task,
-)
+from gitork.backends.protocol import CallFailed, Failure, Question, Reply, Spend
 from gitork.errors import OrkError
 from gitork.formats import describe_invalid, digest
 
@@ -27,7 +17,6 @@ if TYPE_CHECKING:
 
 _HOSTED_URL = "https://api.openai.com/v1"
 _BY_FINISH_REASON = {"length": Failure.TRUNCATED, "content_filter": Failure.REFUSAL}
-_LOCAL_FOLDER = re.compile(r"^[/~.].*/")
 
 
 class _Message(BaseModel):
@@ -53,24 +42,14 @@ class _Completion(BaseModel):
     usage: _Usage | None = None
 
 
-class OpenAIBackend:
-    jobs = 8
-    named_files: tuple[Path, ...] = ()
-
+class OpenAIBackend(chat.ChatBackend):
     def __init__(self, model: str, base_url: str, key: str) -> None:
         self._model = model
         self._base_url = base_url
         self._key = key
         self._client: AsyncOpenAI | None = None
-        self.label = f"openai:{_publishable(model)}"
-        prompts = [inline_skill.FINGERPRINT, judging.FINGERPRINT]
-        self.fingerprint = digest(["openai", base_url, model, prompts])
-
-    async def run(self, export: Export, task: Task) -> Reply:
-        return await self._chat(inline_skill.skill_message(export), inline_skill.task_message(task))
-
-    async def grade(self, submission: Submission) -> Reply:
-        return await self.answer(judging.question(submission))
+        self.label = f"openai:{publishable(model)}"
+        self.fingerprint = digest(["openai", base_url, model, chat.FINGERPRINT])
 
     async def answer(self, question: Question) -> Reply:
         response_format = {
@@ -109,21 +88,7 @@ class OpenAIBackend:
 def open_from(argument: str, base: Path) -> OpenAIBackend:
     if not argument:
         raise OrkError("the openai backend needs a model", "write it as openai:MODEL")
-    base_url = os.environ.get("OPENAI_BASE_URL", "").strip().rstrip("/")
-    key = os.environ.get("OPENAI_API_KEY", "").strip()
-    if not key and not base_url:
-        fix = "set OPENAI_API_KEY, or OPENAI_BASE_URL for a local server"
-        raise OrkError("there is no key for the OpenAI API", fix)
-    if not (key.isascii() and key.isprintable()):
-        raise OrkError("OPENAI_API_KEY holds characters that no key has", "set it again")
-    base_url = base_url or _HOSTED_URL
-    try:
-        HttpUrl(base_url)
-    except ValidationError:
-        fix = "write it like http://127.0.0.1:8080/v1"
-        raise OrkError("OPENAI_BASE_URL is not an http or https address", fix) from None
-    # The SDK insists on a key, though a local server needs none.
-    return OpenAIBackend(argument, base_url, key or "none")
+    return OpenAIBackend(argument, *endpoint_of("OpenAI", _HOSTED_URL))
 
 
 def _read_reply(response: bytes, model_asked: str) -> Reply:
@@ -142,15 +107,10 @@ def _read_reply(response: bytes, model_asked: str) -> Reply:
         raise CallFailed(failure, f"the finish reason is {reason or 'missing'}", spend=spend)
     if not message.content or message.content.isspace():
         raise CallFailed(Failure.UNREADABLE, "the reply has no text", spend=spend)
-    return Reply(message.content, _publishable(completion.model or model_asked), spend)
+    return Reply(message.content, publishable(completion.model or model_asked), spend)
 
 
 def _rejection(error: "APIStatusError") -> CallFailed:
     out_of_quota = "insufficient_quota" in (error.code, error.type)
     failure = Failure.USAGE_LIMIT if out_of_quota else failure_for_status(error.status_code)
     return CallFailed(failure, error.message[:500], retry_after=retry_after(error.response.headers))
-
-
-def _publishable(model: str) -> str:
-    """Local servers name a model by the path of its file, which must stay out of the ledger."""
-    return _LOCAL_FOLDER.sub("", model.rstrip("/"))

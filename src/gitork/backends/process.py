@@ -1,13 +1,15 @@
 """Running a program so that nothing it does can hang us or outlive the call."""
 
 import asyncio
+import json
 import os
 import signal
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
+from typing import Any
 
 from gitork.backends.protocol import CallFailed, Failure
 
@@ -27,6 +29,14 @@ class Finished:
     def complaint(self) -> str:
         ending = f"killed by signal {-self.status}" if self.status < 0 else f"exit {self.status}"
         return f"{ending}: {self.stderr}" if self.stderr else ending
+
+    def events(self) -> Iterator[dict[str, Any]]:
+        """The lines of stdout that are JSON objects."""
+        for line in self.stdout.splitlines():
+            # A wrapper script or a version manager may print lines of its own.
+            with suppress(ValueError):
+                if isinstance(event := json.loads(line), dict):
+                    yield event
 
 
 class _Listener(asyncio.SubprocessProtocol):

@@ -1,9 +1,14 @@
 """What the gate asks of a backend, and what it gets back."""
 
+import json
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from pathlib import Path
 from typing import Any, Literal, Protocol
+
+Kind = Literal["skill", "subagent", "command", "instructions"]
+
+READING_TOOLS = ("Read", "Glob", "Grep")
 
 
 @dataclass(frozen=True)
@@ -20,8 +25,14 @@ class Export:
     """One side's skill and its context, laid out as in the repository."""
 
     name: str
-    folder: str  # where SKILL.md is among the files; never empty
+    folder: str  # where its entry is among the files; never empty
     files: tuple[File, ...]
+    entry: str = "SKILL.md"
+    kind: Kind = "skill"
+
+    @property
+    def entry_path(self) -> str:
+        return f"{self.folder}/{self.entry}"
 
 
 @dataclass(frozen=True)
@@ -30,6 +41,7 @@ class Task:
 
     prompt: str
     files: tuple[File, ...] = ()
+    tools: tuple[str, ...] = ()  # besides READING_TOOLS, which an agent always has
 
 
 @dataclass(frozen=True)
@@ -47,6 +59,8 @@ class Submission:
     must: tuple[str, ...]
     expected_output: str | None
     dimensions: tuple[Criterion, ...]
+    written: tuple[File, ...] = ()
+    deleted: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -67,12 +81,36 @@ class Spend:
     output_tokens: int = 0
     cost_usd: float | None = None  # None where the backend does not say
 
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    input: str  # as JSON
+
+    @classmethod
+    def of(cls, name: str, arguments: object) -> "ToolCall":
+        text = json.dumps(arguments, ensure_ascii=False)
+        return cls(name, text.encode(errors="replace").decode())
+
 
 @dataclass(frozen=True)
 class Reply:
     text: str
     model: str  # the one that really answered
     spend: Spend = Spend()
+    written: tuple[File, ...] = ()  # added to its working folder, or changed there
+    deleted: tuple[str, ...] = ()
+    tool_calls: tuple[ToolCall, ...] | None = None  # None where the backend does not say
+
+
+class Ability(Enum):
+    USES_TOOLS = auto()
+    COUNTS_TOKENS = auto()
+    COUNTS_COST = auto()
 
 
 class Failure(StrEnum):
@@ -121,8 +159,12 @@ class Backend(Protocol):
     fingerprint: str  # a hash of all that can change its answers, the model that answers aside
     jobs: int  # calls in flight, unless the user says otherwise
     named_files: tuple[Path, ...]  # local files that it uses for both sides alike
+    abilities: frozenset[Ability]
 
     async def run(self, export: Export, task: Task) -> Reply: ...
+
+    async def trigger(self, export: Export, task: Task) -> Reply:
+        """Offers the skill without invoking it. The reply is for `triggering.did_trigger`."""
 
     async def grade(self, submission: Submission) -> Reply:
         """The reply's text is for `judging.read_scores`."""

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from gitork.backends.protocol import CallFailed, Failure, File
 
 SKILL_DIR_VARIABLE = "ORK_SKILL_DIR"
+SKILL_FILE_VARIABLE = "ORK_SKILL_FILE"
 
 _LOCATING_VARIABLES = frozenset(
     {
@@ -30,6 +31,7 @@ _LOCATING_VARIABLES = frozenset(
         "OLDPWD",
         "PWD",
         SKILL_DIR_VARIABLE,
+        SKILL_FILE_VARIABLE,
     }
 )
 

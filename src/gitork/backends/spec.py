@@ -9,6 +9,8 @@ from gitork.errors import OrkError
 # Each kind is a module of this package with a function `open_from(argument, base)`.
 _USAGE = {
     "claude": "claude[:MODEL]",
+    "codex": "codex[:MODEL]",
+    "anthropic": "anthropic:MODEL",
     "openai": "openai:MODEL",
     "command": "command:CMDLINE",
 }

@@ -1,6 +1,7 @@
 """What several commands share: options, questions and JSON output."""
 
 import json
+import re
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -21,6 +22,19 @@ commit_option = click.option(
     flag_value=False,
     default=True,
     help="Stage the change instead of committing it.",
+)
+
+
+def _dollars(ctx: click.Context, param: click.Parameter, value: str | None) -> float | None:
+    if value is None:
+        return None
+    if not (amount := re.fullmatch(r"\$?(\d+\.?\d*|\.\d+)", value.strip())):
+        raise click.BadParameter("give an amount of dollars, like 2.50")
+    return float(amount[1])
+
+
+max_cost_option = click.option(
+    "--max-cost", metavar="USD", callback=_dollars, help="Start no call that would pass this."
 )
 
 

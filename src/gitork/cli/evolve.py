@@ -61,6 +61,7 @@ def evolve_command(
     judge: str | None,
     jobs: int | None,
     max_calls: int | None,
+    max_cost: float | None,
     timeout: float,
     memory_dir: Path | None,
     reason: str,
@@ -77,7 +78,7 @@ def evolve_command(
         raise click.UsageError("pass only one of --apply, --reject and --draft")
     if reason and not to_reject:
         raise click.UsageError("-m goes with --reject")
-    backends, limits = Backends(runner, judge), Limits(jobs, max_calls, timeout)
+    backends, limits = Backends(runner, judge), Limits(jobs, max_calls, timeout, max_cost)
     session = _Session(
         skill, drafter, Promotions(backends, limits, yes=yes, as_json=as_json), memory_dir
     )

@@ -1,6 +1,7 @@
 """`seal` and `retire`."""
 
 import math
+import re
 
 import click
 
@@ -9,12 +10,23 @@ from gitork.cli.fetching import with_records
 from gitork.cli.results import report_change
 from gitork.gate.sealing import Terms, retire, seal
 from gitork.ledger.records import Evidence
+from gitork.skills.lock import TOOL_NAME
 
 
 def _score(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
     if value is not None and (math.isnan(value) or not 0 <= value <= 10):
         raise click.BadParameter("scores run from 0 to 10")
     return value
+
+
+def _tools(ctx: click.Context, param: click.Parameter, value: str | None) -> list[str] | None:
+    if value is None:
+        return None
+    names = re.findall(r"[^\s,]+", value)
+    if not all(re.match(TOOL_NAME, name) for name in names):
+        # A skill's own `allowed-tools` would widen a rule such as Bash(git:*) to the whole tool.
+        raise click.BadParameter("name whole tools as Claude Code spells them, like Write,Bash")
+    return names
 
 
 @click.command("seal")
@@ -38,6 +50,20 @@ def _score(ctx: click.Context, param: click.Parameter, value: float | None) -> f
     multiple=True,
     help="A path outside the skill that it reads, from the root. Repeatable; '' for none.",
 )
+@click.option(
+    "--tools",
+    metavar="LIST",
+    callback=_tools,
+    help="Tools for runs, like Write,Edit,Bash; '' for none. They can always read.",
+)
+@click.option(
+    "--allow-no-worse/--forbid-no-worse",
+    "no_worse",
+    default=None,
+    help="Whether `promote --no-worse` may be used.  [first default: forbid]",
+)
+@click.option("--runner-model", metavar="ID", help="The only model that may run; '' for any.")
+@click.option("--judge-model", metavar="ID", help="The only model that may judge; '' for any.")
 @click.option("--name", help="The name to fix, if the folder's name is taken.")
 @reason_option(required=False)
 @commit_option
@@ -49,6 +75,10 @@ def seal_command(
     evidence: Evidence | None,
     rubric: str | None,
     context: tuple[str, ...],
+    tools: list[str] | None,
+    no_worse: bool | None,
+    runner_model: str | None,
+    judge_model: str | None,
     name: str | None,
     reason: str,
     commit: bool,
@@ -59,7 +89,17 @@ def seal_command(
     The first seal makes the committed skill the champion. Sealing again needs a reason, is
     recorded as a waiver, and keeps the settings that you do not give.
     """
-    terms = Terms(margin, min_pass, evidence, rubric, list(context) or None)
+    terms = Terms(
+        margin,
+        min_pass,
+        evidence,
+        rubric,
+        list(context) or None,
+        tools,
+        no_worse,
+        runner_model,
+        judge_model,
+    )
     sealed = with_records(
         lambda repo: seal(repo, skill, terms, reason, new_name=name, commit=commit)
     )

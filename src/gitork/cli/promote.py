@@ -4,7 +4,7 @@ import re
 import signal
 import sys
 from collections import Counter
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 
 import click
 
@@ -15,6 +15,7 @@ from gitork.cli.common import (
     commit_option,
     confirm,
     json_option,
+    max_cost_option,
     on_terminal,
     open_repo,
     print_json,
@@ -51,7 +52,9 @@ def _shard(ctx: click.Context, param: click.Parameter, value: str | None) -> Sha
 def bake_off_options(command: Command) -> Command:
     options = [
         click.option(
-            "--runner", metavar="SPEC", help="claude[:MODEL], openai:MODEL or command:CMDLINE."
+            "--runner",
+            metavar="SPEC",
+            help="claude[:MODEL], codex[:MODEL], anthropic:MODEL, openai:MODEL or command:CMDLINE.",
         ),
         click.option(
             "--judge",
@@ -64,6 +67,7 @@ def bake_off_options(command: Command) -> Command:
         click.option(
             "--max-calls", type=click.IntRange(min=0), metavar="N", help="Stop after N calls."
         ),
+        max_cost_option,
         click.option(
             "--timeout",
             type=click.FloatRange(min=0, min_open=True),
@@ -82,8 +86,13 @@ def bake_off_options(command: Command) -> Command:
 @click.option("--all", "every", is_flag=True, help="Every sealed skill that has been edited.")
 @click.option("--shard", metavar="I/N", callback=_shard, help="With --all: only this share.")
 @click.option("--from", "source", metavar="REV|PATH", help="Take the challenger from here.")
+@click.option(
+    "--no-worse",
+    is_flag=True,
+    help="Promote a shorter or cheaper edit that loses less than the margin.",
+)
 @bake_off_options
-@click.option("--dry-run", is_flag=True, help="Check everything and estimate the calls.")
+@click.option("--dry-run", is_flag=True, help="Check everything and estimate the cost.")
 @bump_option("minor")
 @commit_option
 @yes_option
@@ -93,10 +102,12 @@ def promote_command(
     every: bool,
     shard: Shard | None,
     source: str | None,
+    no_worse: bool,
     runner: str | None,
     judge: str | None,
     jobs: int | None,
     max_calls: int | None,
+    max_cost: float | None,
     timeout: float,
     dry_run: bool,
     bump: Bump,
@@ -115,8 +126,10 @@ def promote_command(
         raise click.UsageError("name one skill, or pass --all")
     if shard and not every:
         raise click.UsageError("--shard goes with --all")
-    limits = Limits(jobs, max_calls, timeout)
-    run = Promotions(Backends(runner, judge), limits, yes, as_json, source, dry_run, bump, commit)
+    limits = Limits(jobs, max_calls, timeout, max_cost)
+    run = Promotions(
+        Backends(runner, judge), limits, yes, as_json, source, dry_run, bump, commit, no_worse
+    )
     code = run.one(skill) if skill else run.every(shard or Shard(1, 1))
     if as_json:
         print_json(run.results if every else run.results[0])
@@ -133,6 +146,7 @@ class Promotions:
     dry_run: bool = False
     bump: Bump = "minor"
     commit: bool = True
+    no_worse: bool = False
     results: list[dict[str, object]] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
 
@@ -166,7 +180,9 @@ class Promotions:
 
     def one(self, skill: str) -> int:
         contest = with_records(
-            lambda repo: prepare(repo, skill, self.source, self.backends, self.limits)
+            lambda repo: prepare(
+                repo, skill, self.source, self.backends, self.limits, no_worse=self.no_worse
+            )
         )
         return self.settle(contest)
 
@@ -179,9 +195,15 @@ class Promotions:
             if not self.as_json:
                 say(describe_plan(plan))
             return 0
-        if on_terminal() and not self.yes and (plan := contest.plan()).calls.most:
+        asks = on_terminal() and not self.yes
+        if self.limits.max_cost is not None:
+            for role in (role for role in contest.panel.roles if not role.is_metered):
+                tell(f"warning: --max-cost cannot count what the {role.title}, a command, spends")
+        is_metered = any(role.is_metered for role in contest.panel.roles)
+        if (asks or is_metered) and (plan := contest.plan()).calls.most:
             tell(describe_plan(plan))
-            confirm("Go ahead?", default=True)
+            if asks:
+                confirm("Go ahead?", default=True)
         outcome = self._hold(contest)
         self._report(outcome)
         return INTERRUPTED if outcome.interrupted else _EXIT_CODES[outcome.verdict.decision]
@@ -195,9 +217,7 @@ class Promotions:
                 signal.signal(stop, signal.default_int_handler)
         with progress_bar(contest.skill.name) as contest.bake_off.on_progress:
             outcome = promote(contest, self.bump, commit=self.commit)
-        if self.limits.max_calls is not None:  # one budget for all skills
-            left = self.limits.max_calls - contest.bake_off.caller.usage.calls
-            self.limits = replace(self.limits, max_calls=left)
+        self.limits = self.limits.after(contest.bake_off.caller)  # one budget for all skills
         return outcome
 
     def _report(self, outcome: Outcome) -> None:

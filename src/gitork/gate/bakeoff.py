@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from gitork.backends.protocol import CallFailed
 from gitork.gate.calls import Caller, Halted, Limits
+from gitork.gate.forecast import expect_costs
 from gitork.gate.trials import Examiner, Scores, Side, Trial
 from gitork.gate.verdict import FEWEST_CASES, MOST_RUNS, Need
 from gitork.ledger.records import CaseScores, Runs
@@ -55,6 +56,7 @@ class BakeOff:
         self.on_progress: Callable[[Progress], None] = lambda _: None
         self.was_interrupted = False
         self._reset()
+        expect_costs(examiner, self._sides, limits)
 
     def calls_due(self, cases: int, runs: int) -> int:
         return sum(map(self._examiner.calls_due, self._trials(range(cases), range(runs))))

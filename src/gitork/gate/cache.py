@@ -11,7 +11,7 @@ from gitork.repo.git import Repo
 
 
 class _Line(BaseModel):
-    model_config = ConfigDict(defer_build=True)
+    model_config = ConfigDict(defer_build=True, ser_json_bytes="base64", val_json_bytes="base64")
 
     key: str
     reply: Reply

@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from gitork.backends.protocol import Backend, CallFailed, Failure, Reply, Spend
+from gitork.backends.protocol import Ability, Backend, CallFailed, Failure, Reply, Spend
 from gitork.gate.cache import CallCache
+from gitork.gate.models import is_model
+from gitork.gate.prices import Price
 from gitork.ledger.records import BackendUsed, Usage
 from gitork.text import count
 
@@ -20,6 +22,16 @@ class Limits:
     jobs: int | None = None
     max_calls: int | None = None
     timeout: float = DEFAULT_TIMEOUT_SECONDS
+    max_cost: float | None = None
+
+    def after(self, caller: "Caller") -> "Limits":
+        """What is left, for a budget that several bake-offs share."""
+        calls, cost = self.max_calls, self.max_cost
+        return replace(
+            self,
+            max_calls=None if calls is None else calls - caller.usage.calls,
+            max_cost=None if cost is None else max(cost - caller.charged, 0),
+        )
 
 
 class Halted(Exception):
@@ -35,6 +47,23 @@ class Role:
     model: str | None = None
     live_models: list[str] = field(default_factory=list)
     has_moved: bool = False  # away from the model of cached answers that were already used
+    required_model: str | None = None
+    price: Price | None = None
+    expected_cost: float | None = None  # of one call
+    dearest_call: float | None = None
+
+    @property
+    def is_metered(self) -> bool:
+        return Ability.COUNTS_TOKENS in self.backend.abilities
+
+    @property
+    def next_cost(self) -> float:
+        return (self.expected_cost or 0.0) if self.dearest_call is None else self.dearest_call
+
+    def cost_of(self, spend: Spend) -> float | None:
+        if spend.cost_usd is None and self.price:
+            return self.price.of(spend)
+        return spend.cost_usd
 
     def used(self) -> BackendUsed:
         models = self.live_models or ([self.model] if self.model else [])
@@ -48,6 +77,9 @@ class Caller:
         self.halt_reason: str | None = None
         self._calls = self._failed = 0
         self._spent: list[Spend] = []
+        self.charged = 0.0  # against the budget, which also counts calls that never came back
+        self._reserved: list[float] = []
+        self._call_ended = asyncio.Event()
         self._made: set[tuple[int, str]] = set()
         self._reused: set[tuple[int, str]] = set()
 
@@ -69,11 +101,15 @@ class Caller:
     async def answer(
         self, role: Role, cache: CallCache, key: str, call: Callable[[], Awaitable[Reply]]
     ) -> Reply:
-        if reply := cache.get(key, role.model):
+        if (reply := cache.get(key, role.model)) and is_model(reply.model, role.required_model):
             role.model = reply.model
             self._reused.add((id(cache), key))
             return reply
         reply = await self._with_retries(role, call)
+        if not is_model(reply.model, role.required_model):
+            required = f"the seal requires {role.required_model}"
+            self.halt(f"The {role.title} answered with {reply.model}, and {required}.")
+            raise Halted
         cache.put(key, reply)
         self._made.add((id(cache), key))
         self._note_model(role, reply.model)
@@ -94,10 +130,9 @@ class Caller:
         while True:
             tries += 1
             try:
-                return await self._try(call)
+                return await self._try(role, call)
             except CallFailed as error:
                 self._failed += 1
-                self._spent.append(error.spend)
                 pause = error.retry_after or _FIRST_PAUSE_SECONDS * 4 ** (tries - 1)
                 if error.failure.stops_everything or pause > _LONGEST_PAUSE_SECONDS:
                     self.halt(f"The {role.title} stopped answering: {error.failure}.")
@@ -105,16 +140,56 @@ class Caller:
                     raise
                 await asyncio.sleep(pause)
 
-    async def _try(self, call: Callable[[], Awaitable[Reply]]) -> Reply:
+    async def _try(self, role: Role, call: Callable[[], Awaitable[Reply]]) -> Reply:
+        reserve = await self._room_for(role)
         if self._calls == self._limits.max_calls:
             self.halt(f"The budget of {count(self._calls, 'call')} ran out.")
         if self.halt_reason:
             raise Halted
         self._calls += 1
+        self._reserved.append(reserve)
         try:
             async with asyncio.timeout(self._limits.timeout):
                 reply = await call()
+            self._pay(role, reply.spend)
+            self._require_meter(role, reply)
+        except CallFailed as error:
+            self._pay(role, error.spend)
+            raise
         except TimeoutError:
+            self.charged += role.next_cost
             raise CallFailed(Failure.TIMEOUT, f"no answer in {self._limits.timeout:g} s") from None
-        self._spent.append(reply.spend)
+        finally:
+            self._reserved.remove(reserve)
+            self._call_ended.set()
+            self._call_ended = asyncio.Event()
         return reply
+
+    async def _room_for(self, role: Role) -> float:
+        """Waits until the budget covers one more call besides those in flight, and prices it."""
+        budget = self._limits.max_cost
+        if budget is None or not role.is_metered:
+            return 0.0
+        while not self.halt_reason:
+            left = budget - self.charged
+            # A forecast can be far out, so the first call goes alone and shows the real cost.
+            reserve = max(left if role.dearest_call is None else 0.0, role.next_cost)
+            if sum(self._reserved) + reserve <= left:
+                return reserve
+            if self._reserved:
+                await self._call_ended.wait()
+            else:
+                self.halt(f"The budget of ${budget:g} does not cover another call.")
+        return 0.0
+
+    def _require_meter(self, role: Role, reply: Reply) -> None:
+        is_capped = self._limits.max_cost is not None and role.is_metered
+        if is_capped and not reply.spend.tokens:
+            self.halt(f"The {role.title} did not report its tokens, so no budget can hold.")
+
+    def _pay(self, role: Role, spend: Spend) -> None:
+        cost = role.cost_of(spend)
+        self._spent.append(replace(spend, cost_usd=cost))
+        self.charged += cost or 0.0
+        if spend.tokens:
+            role.dearest_call = max(role.dearest_call or 0.0, cost or 0.0)

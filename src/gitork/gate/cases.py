@@ -20,6 +20,7 @@ _ALIASES = {
     "must": ("must", "assertions", "expectations", "expectedbehavior"),
     "expected_output": ("expectedoutput", "expected"),
     "checks": ("checks",),
+    "should_trigger": ("shouldtrigger",),
     "files": ("files",),
     "dimensions": ("dimensions",),
 }
@@ -34,13 +35,20 @@ class Case(BaseModel):
     must: tuple[str, ...] = ()
     expected_output: str | None = None
     checks: tuple[Check, ...] = ()
+    should_trigger: bool | None = None
     files: tuple[str, ...] = ()
     dimensions: tuple[str, ...] = ()  # of the rubric; all of them if none are named
     line: int = Field(default=0, exclude=True)
 
     @property
     def is_judged(self) -> bool:
-        return bool(self.must or self.expected_output or (self.dimensions and not self.checks))
+        has_only_dimensions = self.dimensions and not self.checks and self.should_trigger is None
+        return bool(self.must or self.expected_output or has_only_dimensions)
+
+    @property
+    def is_run(self) -> bool:
+        """With the skill invoked. A case may only ask whether the skill triggers."""
+        return self.is_judged or bool(self.checks)
 
     @property
     def fingerprint(self) -> str:
@@ -85,9 +93,10 @@ class Case(BaseModel):
     def _gradable(self) -> Self:
         if not self.prompt.strip():
             raise ValueError("this case has no prompt")
-        if not (self.is_judged or self.checks):
+        if not self.is_run and self.should_trigger is None:
             raise ValueError(
-                "this case has nothing to grade by: add must, expected_output or checks"
+                "this case has nothing to grade by: add must, expected_output, checks "
+                "or should_trigger"
             )
         return self
 

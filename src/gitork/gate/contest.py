@@ -1,17 +1,25 @@
 """Setting up a bake-off: everything that can be checked before a call is made."""
 
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from gitork.backends.spec import open_backend
 from gitork.errors import OrkError
 from gitork.formats import digest
+from gitork.gate import no_worse as no_worse_rule
 from gitork.gate.bakeoff import BakeOff, Estimate
 from gitork.gate.calls import Limits, Role
+from gitork.gate.command_checks import program_hashes
 from gitork.gate.export import context_in, unresolved_references
+from gitork.gate.footprint import size_of
+from gitork.gate.forecast import mean_call_cost
 from gitork.gate.holdout import Holdout, load_holdout
 from gitork.gate.leak import Leak, find_leak
+from gitork.gate.models import with_model
 from gitork.gate.own_copies import with_own_copies
+from gitork.gate.permissions import Permissions
+from gitork.gate.prices import price_for
 from gitork.gate.seal import require_intact, working_tree
 from gitork.gate.stage import Stage
 from gitork.gate.trials import Examiner, Panel, Side
@@ -23,9 +31,10 @@ from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.settings import user_settings
 from gitork.repo.worktree import require_no_operation_in_progress
-from gitork.skills.content import masked, require_self_contained
+from gitork.skills.content import in_place, masked, require_self_contained
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import HOLDOUT, Skill
+from gitork.skills.lock import Lock
 from gitork.skills.publish import content_change
 from gitork.skills.release import require_own_name
 from gitork.skills.sources import content_from
@@ -61,6 +70,8 @@ class Plan:
     calls: Estimate
     recorded: Decision | None
     leak: str | None
+    cost_per_call: float | None  # an estimate, in dollars
+    calls_for_a_tie: int | None  # under --no-worse
 
 
 @dataclass(frozen=True)
@@ -71,6 +82,9 @@ class Contest:
     replaceable: Tree  # the content on disk that a win may overwrite
     holdout: Holdout
     panel: Panel
+    examiner: Examiner
+    sides: tuple[Side, Side]
+    no_worse: bool
     bake_off: BakeOff
     key: str
     leak: Leak | None
@@ -84,6 +98,17 @@ class Contest:
     def plan(self) -> Plan:
         ledger, judge = self.standing.branch.ledger, self.panel.judge
         recorded = self.recorded_verdict(ledger)
+        calls, for_a_tie = self.bake_off.estimate(), None
+        if self.no_worse:
+            total, policy, due = (
+                len(self.holdout.cases),
+                self.holdout.policy,
+                self.bake_off.calls_due,
+            )
+            most = due(total, no_worse_rule.most_runs(total, policy))
+            calls = Estimate(calls.one_pass, calls.one_pass, most)
+            runs = no_worse_rule.runs_to_show_a_tie(total, policy, self.attempt(ledger))
+            for_a_tie = due(total, runs)
         return Plan(
             skill=self.skill.name,
             champion_version=self.champion.version,
@@ -91,9 +116,11 @@ class Contest:
             attempt=self.attempt(ledger),
             runner=self.panel.runner.backend.label,
             judge=judge.backend.label if judge else None,
-            calls=Estimate(0, 0, 0) if recorded or self.leak else self.bake_off.estimate(),
+            calls=Estimate(0, 0, 0) if recorded or self.leak else calls,
             recorded=recorded.decision if recorded else None,
             leak=str(self.leak) if self.leak else None,
+            cost_per_call=mean_call_cost(self.examiner),
+            calls_for_a_tie=for_a_tie,
         )
 
     def recorded_verdict(self, ledger: Ledger) -> Verdict | None:
@@ -113,7 +140,8 @@ class Contest:
         for verdict in self._verdicts(ledger):
             if verdict.holdout_hash != self.holdout.lock.hash or verdict.replay_of:
                 continue
-            if verdict.decision is Decision.PROMOTED:
+            # A tie is easy to come by, and must not buy a new error budget.
+            if verdict.decision is Decision.PROMOTED and not verdict.no_worse:
                 break
             if verdict.runs_per_case and not self._is_same_contest(verdict):
                 tried.add((verdict.contest, *verdict.runner.models))
@@ -130,7 +158,13 @@ class Contest:
 
 
 def prepare(
-    repo: Repo, name: str, source: str | Tree | None, backends: Backends, limits: Limits
+    repo: Repo,
+    name: str,
+    source: str | Tree | None,
+    backends: Backends,
+    limits: Limits,
+    *,
+    no_worse: bool = False,
 ) -> Contest:
     catalog = Catalog(repo)
     standing = Standing(Branch.read(repo), catalog.find(name))
@@ -138,11 +172,16 @@ def prepare(
         require_own_name(standing, catalog)
     require_no_operation_in_progress(repo)
     identity(repo)  # a missing identity should show before the calls, not after them
-    return prepare_for(standing, source, backends, limits)
+    return prepare_for(standing, source, backends, limits, no_worse=no_worse)
 
 
 def prepare_for(
-    standing: Standing, source: str | Tree | None, backends: Backends, limits: Limits
+    standing: Standing,
+    source: str | Tree | None,
+    backends: Backends,
+    limits: Limits,
+    *,
+    no_worse: bool = False,
 ) -> Contest:
     branch, skill, repo = standing.branch, standing.skill, standing.branch.repo
     standing.require_in_place()
@@ -171,14 +210,20 @@ def prepare_for(
     content_change(standing, challenger, seen=replaceable)
     standing.versions.commit(standing.current)
 
-    own_files = (repo.root / skill.path, champion)
-    panel = open_panel(repo, backends, with_judge=holdout.needs_judge, own_files=own_files)
+    own_files = (repo.root / (skill.single_file or skill.path), champion)
+    panel = open_panel(
+        repo, backends, with_judge=holdout.needs_judge, own_files=own_files, lock=holdout.lock
+    )
     _expect_latest_models(panel, branch.ledger, skill)
+    if no_worse:
+        _require_a_possible_saving(standing, panel, champion, challenger)
+    examiner = Examiner(holdout, panel)
     require_neutral(panel, standing, champion, challenger)
     context = context_in(branch.tree, skill, standing.lock)
     stage = Stage(repo, skill, context, standing.pin.seal)
     old, new = stage.side("champion", champion), stage.side("challenger", challenger)
     same_everywhere = [standing.pin.seal, context.id, masked(champion).id, masked(challenger).id]
+    terms = [no_worse, program_hashes(holdout.cases)]
     return Contest(
         standing=standing,
         champion=standing.current,
@@ -186,17 +231,28 @@ def prepare_for(
         replaceable=replaceable,
         holdout=holdout,
         panel=panel,
-        bake_off=BakeOff(Examiner(holdout, panel), old, new, limits),
-        key=digest([*same_everywhere, *(role.backend.fingerprint for role in panel.roles)]),
+        examiner=examiner,
+        sides=(old, new),
+        no_worse=no_worse,
+        bake_off=BakeOff(examiner, old, new, limits),
+        key=digest([*same_everywhere, terms, *(role.backend.fingerprint for role in panel.roles)]),
         leak=find_leak(holdout, new.export.files, known=old.export.files),
         warnings=reference_warnings(old, new) + _additions(standing, challenger),
     )
 
 
 def open_panel(
-    repo: Repo, backends: Backends, *, with_judge: bool, own_files: tuple[Path, Tree] | None = None
+    repo: Repo,
+    backends: Backends,
+    *,
+    with_judge: bool,
+    own_files: tuple[Path, Tree] | None = None,
+    lock: Lock | None = None,
 ) -> Panel:
-    """`own_files` is the skill's folder and the content that a runner may name files of."""
+    """`own_files` is the skill's place and the content that a runner may name files of.
+
+    With a lock, only the models that it requires are accepted.
+    """
     settings = user_settings(repo)
 
     def chosen(given: str | None, key: str) -> tuple[str, Path] | None:
@@ -207,16 +263,37 @@ def open_panel(
 
     default = (DEFAULT_BACKEND, repo.root)
     runner = chosen(backends.runner, "ork.runner") or default
-    judge = chosen(backends.judge, "ork.judge")
-    judge = judge or (default if runner[0].startswith("command:") else runner)
+    judge, lock = chosen(backends.judge, "ork.judge"), lock or Lock()
+    runner = (with_model(runner[0], lock.runner_model, "runner"), runner[1])
+    if not judge:
+        spec, base = default if runner[0].startswith("command:") else runner
+        judge = (spec.partition(":")[0] if lock.judge_model else spec, base)
     if own_files:
         runner = (with_own_copies(*runner, *own_files), runner[1])
-    running = Role("runner", open_backend(*runner))
-    if not with_judge:
-        return Panel(running, None)
-    return Panel(
-        running, Role("judge", running.backend if judge == runner else open_backend(*judge))
-    )
+    opened = cache(open_backend)
+
+    def role(title: str, spec: str, base: Path, required: str | None) -> Role:
+        backend = opened(with_model(spec, required, title), base)
+        return Role(title, backend, required_model=required, price=price_for(backend, settings))
+
+    running = role("runner", *runner, lock.runner_model)
+    judging = role("judge", *judge, lock.judge_model) if with_judge else None
+    return Panel(running, judging, Permissions.of_user(repo))
+
+
+def _require_a_possible_saving(
+    standing: Standing, panel: Panel, champion: Tree, challenger: Tree
+) -> None:
+    name = standing.skill.name
+    if not (standing.lock and standing.lock.no_worse):
+        fix = f"run `git ork seal {shell_word(name)} --allow-no-worse -m REASON`"
+        raise OrkError(f"the seal of {name} does not allow --no-worse", fix)
+    if size_of(challenger) >= size_of(champion) and not panel.runner.is_metered:
+        raise OrkError(
+            "--no-worse is for a shorter or cheaper edit; this one is not shorter, and the runner "
+            "reports no tokens",
+            "shorten it, or promote it without --no-worse",
+        )
 
 
 def _expect_latest_models(panel: Panel, ledger: Ledger, skill: Skill) -> None:
@@ -233,14 +310,17 @@ def _expect_latest_models(panel: Panel, ledger: Ledger, skill: Skill) -> None:
 
 def require_neutral(panel: Panel, standing: Standing, champion: Tree, challenger: Tree) -> None:
     """A command that names the edited file would run the same copy of it for both sides."""
-    folder = standing.branch.repo.root / standing.skill.path
+    root, skill = standing.branch.repo.root, standing.skill
+    old, new = (in_place(content, skill) for content in (champion, challenger))
     for file in (file for role in panel.roles for file in role.backend.named_files):
-        if file.resolve().is_relative_to(folder):
-            path = file.resolve().relative_to(folder).as_posix()
-            if champion.entry(path) != challenger.entry(path):
+        if file.resolve().is_relative_to(root):
+            path = file.resolve().relative_to(root).as_posix()
+            if old.entry(path) != new.entry(path):
+                inner = path.removeprefix(skill.path).lstrip("/")
+                own = "$ORK_SKILL_FILE" if skill.single_file else f"$ORK_SKILL_DIR/{inner}"
                 raise OrkError(
-                    f"both sides would use the one {standing.skill.file(path)} in the command",
-                    f"write '$ORK_SKILL_DIR/{path}' in the runner, which is each side's own",
+                    f"both sides would use the one {path} in the command",
+                    f"write '{own}' in the runner, which is each side's own",
                 )
 
 
@@ -254,6 +334,6 @@ def reference_warnings(*sides: Side) -> list[str]:
     if not missing:
         return []
     return [
-        f"warning: SKILL.md refers to files that runs will not have: {some(list(missing))}. "
-        "Seal paths outside the skill with --context."
+        f"warning: {sides[0].export.entry} refers to files that runs will not have: "
+        f"{some(list(missing))}. Seal paths outside the skill with --context."
     ]

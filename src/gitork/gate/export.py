@@ -9,7 +9,7 @@ from gitork.backends.protocol import Export, File
 from gitork.repo.git import Repo
 from gitork.repo.objects import Entry, Tree
 from gitork.repo.worktree import read_checked_out
-from gitork.skills.content import follow_links, masked, with_frontmatter
+from gitork.skills.content import follow_links, in_place, masked, with_frontmatter
 from gitork.skills.layout import ENTRY, EVALS, Skill
 from gitork.skills.lock import Lock
 
@@ -39,20 +39,23 @@ def context_in(head: Tree, skill: Skill, lock: Lock) -> Tree:
 def export(repo: Repo, skill: Skill, content: Tree, context: Tree) -> Export:
     """The version is masked, since cached runs stand for any version of the same content."""
     invocable = with_frontmatter(masked(content), [("user-invocable",)], "true")
-    entries = context.files() | invocable.files(skill.path)
+    entries = context.files() | in_place(invocable, skill).files()
     # A root skill has no folder of its own, and an agent needs one to name it by.
     shift = "" if skill.path else f"skills/{skill.name}"
+    if skill.single_file:
+        shift = "project"
     files = [
         _file(posixpath.join(shift, path), data, entries[path])
         for path, data in read_checked_out(repo, entries).items()
     ]
-    return Export(skill.name, skill.path or shift, tuple(files))
+    folder, entry = posixpath.split(posixpath.join(shift, skill.file(ENTRY)))
+    return Export(skill.name, folder, tuple(files), entry, skill.kind)
 
 
 def unresolved_references(exported: Export) -> list[str]:
     """Files that SKILL.md points to and that a run will not find."""
     files = {file.path: file for file in exported.files}
-    text = files[f"{exported.folder}/{ENTRY}"].data.decode(errors="replace")
+    text = files[exported.entry_path].data.decode(errors="replace")
     missing, root = [], posixpath.relpath(plugin_root(exported), exported.folder)
     for reference in dict.fromkeys(_LINK.findall(text) + _PATH.findall(text)):
         path = reference.replace("${CLAUDE_SKILL_DIR}", ".").replace("${CLAUDE_PLUGIN_ROOT}", root)

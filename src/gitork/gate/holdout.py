@@ -40,7 +40,9 @@ class Holdout:
         return any(case.is_judged for case in self.cases)
 
     def task(self, case: Case) -> Task:
-        return Task(case.prompt, tuple(self.files[path] for path in case.files))
+        return Task(
+            case.prompt, tuple(self.files[path] for path in case.files), tuple(self.lock.tools)
+        )
 
 
 def load_holdout(repo: Repo, tree: Tree, skill: Skill, lock: Lock) -> Holdout:
@@ -57,6 +59,9 @@ def load_holdout(repo: Repo, tree: Tree, skill: Skill, lock: Lock) -> Holdout:
             if not ((entry := tree.entry(skill.file(attached))) and entry.is_file):
                 problem = f"{skill.file(attached)} is missing, ignored by git, or not a plain file"
                 raise FileError(path, case.line, problem)
+        if case.should_trigger is not None and skill.kind == "instructions":
+            problem = f"{skill.shown_path} is always loaded, so should_trigger cannot apply"
+            raise FileError(path, case.line, problem)
         if lock.rubric_file and (unknown := set(case.dimensions) - set(weights)):
             raise FileError(path, case.line, f"the rubric has no dimension {min(unknown)}")
         if not any(weights[name] for name in rubric.dimensions_for(case)):
@@ -82,4 +87,9 @@ def _read(repo: Repo, tree: Tree, skill: Skill, paths: list[str]) -> dict[str, F
             raise FileError(path, None, "is missing, ignored by git, or not a plain file")
         entries[path] = entry
     data = read_checked_out(repo, entries) if entries else {}
-    return {path: File(path, data[skill.file(path)]) for path in paths}
+    return {path: _file(path, data[skill.file(path)]) for path in paths}
+
+
+def _file(path: str, data: bytes) -> File:
+    """By its bytes, which the seal covers, and not by its mode, which it does not."""
+    return File(path, data, "executable" if data.startswith(b"#!") else "plain")

@@ -26,6 +26,14 @@ def with_own_copies(spec: str, base: Path, folder: Path, champion: Tree) -> str:
 
 def _moved(word: str, base: Path, folder: Path, champion: Tree) -> str:
     option, equals, value = word.rpartition("=") if word.startswith("-") else ("", "", word)
+    if folder.is_file():  # a single file, which is the whole skill
+        with suppress(OSError, ValueError):
+            if (base / value).resolve() == folder:
+                return f"{option}{equals}$ORK_SKILL_FILE"
+        if str(folder) in word:
+            fix = "write '$ORK_SKILL_FILE', which is each side's own"
+            raise OrkError(f"both sides would use the one {folder} in the runner", fix)
+        return word
     with suppress(OSError, ValueError):
         path = "/".join((base / value).resolve().relative_to(folder).parts)
         # A bare word that happens to name a folder is more likely a subcommand.

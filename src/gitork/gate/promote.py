@@ -1,14 +1,16 @@
 """Promotion: hold the bake-off, record the verdict, and on a win make the version."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from gitork.errors import OrkError
+from gitork.gate import no_worse
 from gitork.gate.contest import Contest
+from gitork.gate.footprint import footprint, saving
 from gitork.gate.verdict import RULE_VERSION, Ruling, deliberate, tidy
 from gitork.ledger.read import Ledger
-from gitork.ledger.records import Decision, Rule, Usage, Verdict
+from gitork.ledger.records import Decision, Footprint, Rule, Usage, Verdict
 from gitork.repo.worktree import require_no_operation_in_progress
 from gitork.skills.content import with_version
 from gitork.skills.publish import Change, Published, content_change, publish
@@ -64,7 +66,11 @@ def _hold(contest: Contest) -> Verdict:
     attempt = contest.attempt(contest.standing.branch.ledger)
     if contest.leak:
         return _verdict(contest, attempt, Decision.REJECTED, Rule.LEAK, str(contest.leak))
-    rule = partial(deliberate, total=len(contest.holdout.cases), policy=contest.holdout.policy)
+    rule = partial(
+        no_worse.deliberate if contest.no_worse else deliberate,
+        total=len(contest.holdout.cases),
+        policy=contest.holdout.policy,
+    )
     while ruling := contest.bake_off.run(partial(rule, attempt=attempt)):
         # Challengers that lost while this one ran were tries too.
         latest = contest.attempt(Ledger(repo))
@@ -76,6 +82,12 @@ def _hold(contest: Contest) -> Verdict:
 
 def _ruled(contest: Contest, attempt: int, ruling: Ruling) -> Verdict:
     comparison, spread = ruling.comparison, ruling.comparison.uncertainty
+    if contest.no_worse and ruling.decision is Decision.PROMOTED:
+        if saved := saving(*_footprints(contest)):
+            ruling = replace(ruling, reason=f"{saved} {ruling.reason}")
+        else:
+            reason = "It is no worse, but it is neither shorter nor clearly cheaper in tokens."
+            ruling = replace(ruling, rule=Rule.NO_SAVING, reason=reason)
     return _verdict(
         *(contest, attempt, ruling.decision, ruling.rule, ruling.reason),
         champion_score=tidy(comparison.champion),
@@ -111,6 +123,7 @@ def _verdict(
     contest: Contest, attempt: int, decision: Decision, rule: Rule, reason: str, **results: Any
 ) -> Verdict:
     lock, panel = contest.holdout.lock, contest.panel
+    old, new = _footprints(contest)
     return Verdict(
         skill=contest.skill.name,
         path=contest.skill.path,
@@ -124,6 +137,7 @@ def _verdict(
         margin=lock.margin,
         min_pass=lock.min_pass,
         evidence=lock.evidence,
+        no_worse=contest.no_worse,
         holdout_hash=lock.hash,
         holdout_n=lock.n,
         attempt=attempt,
@@ -133,8 +147,18 @@ def _verdict(
         runner=panel.runner.used(),
         judge=panel.judge.used() if panel.judge else None,
         usage=contest.bake_off.caller.usage,
+        champion_footprint=old,
+        challenger_footprint=new,
         **results,
     )
+
+
+def _footprints(contest: Contest) -> tuple[Footprint, Footprint]:
+    runs = {trial: contest.examiner.cached_run(trial) for trial in contest.bake_off.scores}
+    spends = {trial: run.spend for trial, run in runs.items() if run}
+    champion = version_content(contest.standing.branch.repo, contest.champion)
+    old, new = contest.sides
+    return footprint(champion, old, spends), footprint(contest.challenger, new, spends)
 
 
 def _obstacle(contest: Contest, standing: Standing) -> str | None:

@@ -12,6 +12,8 @@ from gitork.gate.cases import Case
 from gitork.gate.checks import DIMENSION as CHECKS
 from gitork.skills.lock import Score
 
+TRIGGER = "trigger"
+
 
 class Dimension(Stored):
     name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -51,7 +53,7 @@ class Rubric(Stored):
             each.name: 1.0 if each.weight is None else each.weight for each in self.dimensions
         }
         average = fmean(weights.values())
-        for name in (CHECKS, *(criterion.name for criterion in self._criteria)):
+        for name in (CHECKS, TRIGGER, *(criterion.name for criterion in self._criteria)):
             weights.setdefault(name, average)
         return weights
 
@@ -69,11 +71,14 @@ class Rubric(Stored):
         return named or self._criteria
 
     def dimensions_for(self, case: Case) -> list[str]:
-        return [each.name for each in self.criteria_for(case)] + [CHECKS] * bool(case.checks)
+        judged = [each.name for each in self.criteria_for(case)]
+        return judged + [CHECKS] * bool(case.checks) + [TRIGGER] * (case.should_trigger is not None)
 
     @property
     def _criteria(self) -> tuple[Criterion, ...]:
-        judged = [each for each in self.dimensions if each.name != CHECKS] or [_QUALITY]
+        judged = [each for each in self.dimensions if each.name not in (CHECKS, TRIGGER)] or [
+            _QUALITY
+        ]
         return tuple(Criterion(each.name, each.description) for each in judged)
 
 

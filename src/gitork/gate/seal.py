@@ -49,7 +49,7 @@ def require_intact(tree: Tree, skill: Skill) -> None:
 def working_tree(repo: Repo, head: Tree, skill: Skill, lock: Lock | None) -> Tree:
     """HEAD with the skill and its sealed files as they are on disk. The pin stays HEAD's."""
     outside = [skill.file(path) for path in (lock.files if lock else ()) if path.startswith("/")]
-    tree = snapshot(repo, head, [skill.path, *outside])
+    tree = snapshot(repo, head, [*skill.places, *outside])
     return tree.edited({skill.file(PIN): head.entry(skill.file(PIN))})
 
 

@@ -4,8 +4,12 @@ import posixpath
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
+from pydantic import ValidationError
+
+from gitork.backends.protocol import READING_TOOLS
 from gitork.errors import FileError, OrkError, SealBroken
-from gitork.formats import digest, sha256
+from gitork.formats import describe_invalid, digest, sha256
+from gitork.gate.checks import tool_key
 from gitork.gate.export import context_in, export
 from gitork.gate.holdout import Holdout, load_holdout
 from gitork.gate.leak import copy_of_holdout, find_leak
@@ -37,6 +41,10 @@ class Terms:
     evidence: Evidence | None = None
     rubric: str | None = None
     context: list[str] | None = None
+    tools: list[str] | None = None
+    no_worse: bool | None = None
+    runner_model: str | None = None  # "" for any
+    judge_model: str | None = None
 
 
 @dataclass
@@ -157,6 +165,8 @@ def _with_terms(lock: Lock, terms: Terms, standing: Standing, working: Tree) -> 
     fields["context"] = sorted(
         {_context_path(standing, path) for path in fields["context"] if path}
     )
+    fields["tools"] = sorted(set(fields["tools"]) - set(READING_TOOLS))
+    fields |= {key: (fields[key] or "").strip() or None for key in ("runner_model", "judge_model")}
     named = fields["rubric"]
     places = [RUBRIC] if named in (None, RUBRIC) else [named, f"/{named}", lock.rubric_file]
     found = next(
@@ -170,7 +180,10 @@ def _with_terms(lock: Lock, terms: Terms, standing: Standing, working: Tree) -> 
         fix = "give its path from the skill's folder or from the repository's root"
         raise OrkError(f"the rubric {named} is not in this repository", fix)
     fields |= {"rubric": (named or RUBRIC) if found else None, "rubric_file": found}
-    return Lock.model_validate(fields), working
+    try:
+        return Lock.model_validate(fields), working
+    except ValidationError as error:
+        raise OrkError(describe_invalid(error)) from None
 
 
 def _context_path(standing: Standing, path: str) -> str:
@@ -213,6 +226,9 @@ def _review(holdout: Holdout, skill: Skill) -> list[str]:
                 f"warning: grading ignores these keys of the rubric: {some(unused)}. "
                 "The floors are --min-pass and each dimension's min_blocker."
             )
+    checked = {tool for case in holdout.cases for check in case.checks for tool in check.tools}
+    if absent := sorted(checked - set(map(tool_key, [*READING_TOOLS, *holdout.lock.tools]))):
+        warnings.append(f"warning: checks name tools that --tools does not give: {some(absent)}")
     if holdout.unused_keys:
         warnings.append(f"warning: grading ignores these keys: {some(sorted(holdout.unused_keys))}")
     return warnings
@@ -264,6 +280,10 @@ def _record(standing: Standing, holdout: Holdout, reason: str) -> SealRecord:
         margin=lock.margin,
         min_pass=lock.min_pass,
         evidence=lock.evidence,
+        tools=lock.tools,
+        no_worse=lock.no_worse,
+        runner_model=lock.runner_model,
+        judge_model=lock.judge_model,
         weights=holdout.rubric.weights,
         blockers=holdout.rubric.blockers,
         cases=cases,

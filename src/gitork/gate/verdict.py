@@ -23,7 +23,7 @@ _HOPELESS = 0.06
 _PROMISING = 0.5
 _LEAST_SPREAD = 0.5  # a few equal gains must not look like certainty
 _REGRESSION_LEVEL = 0.02
-_ROUNDING = 1e-9
+ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Comparison:
         """Worst first."""
         gains = [fmean(new) - fmean(old) for old, new in self.pairs]
         ranked = sorted(zip(gains, (case.id for case in self.cases), strict=True))
-        return [case_id for gain, case_id in ranked if gain < -_ROUNDING]
+        return [case_id for gain, case_id in ranked if gain < -ROUNDING]
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,13 @@ def deliberate(
     raise AssertionError("the last look always rules")
 
 
-def decide(cases: Sequence[CaseScores], total: int, policy: Policy, attempt: int) -> Ruling | None:
+def decide(
+    cases: Sequence[CaseScores],
+    total: int,
+    policy: Policy,
+    attempt: int,
+    by: Callable[..., Generator[Need, None, Ruling]] = deliberate,
+) -> Ruling | None:
     """The ruling on scores that are all at hand, or None if the rule needs more of them."""
 
     def scores(position: int, runs: int) -> CaseScores:
@@ -134,7 +140,7 @@ def decide(cases: Sequence[CaseScores], total: int, policy: Policy, attempt: int
 
     lengths = (len(each) for c in cases for each in (*c.champion.values(), *c.challenger.values()))
     runs_at_hand = min(lengths, default=0)
-    rule = deliberate(scores, total, policy, attempt)
+    rule = by(scores, total, policy, attempt)
     try:
         while (need := next(rule)).cases <= len(cases) and need.runs <= runs_at_hand:
             pass
@@ -154,24 +160,14 @@ def _look(comparison: Comparison, policy: Policy, needed: float) -> Ruling | Non
     if shortfall := _shortfall(comparison, policy):
         return Ruling(*shortfall, comparison)
     is_last, tested = comparison.runs == MOST_RUNS, policy.evidence == "test"
-    fallen = {
-        name: scores
-        for name, scores in comparison.dimensions.items()
-        if -scores.delta > policy.margin + _ROUNDING
-    }
-    for name, scores in fallen.items():
-        reversed_pairs = [(new, old) for old, new in comparison.pairs_of(name)]
-        if not tested or p_value(reversed_pairs) <= _REGRESSION_LEVEL:
-            reason = (
-                f"{name} fell by {-scores.delta:.2f}, more than the margin of {policy.margin:g}."
-            )
-            return Ruling(Rule.REGRESSION, reason, comparison)
+    if fall := _regression(comparison, policy):
+        return Ruling(*fall, comparison)
     won = f"The gain of {comparison.delta:.2f} reaches the margin of {policy.margin:g}"
     if not tested:
         return Ruling(Rule.ALL_MET, f"{won}. It was not tested against noise.", comparison)
     p = p_value(comparison.pairs)
     # A fall that may be real gets more runs before it is put down to noise.
-    if p <= needed and (is_last or not fallen):
+    if p <= needed and (is_last or not fallen_dimensions(comparison, policy)):
         return Ruling(Rule.ALL_MET, f"{won} and is not noise.", comparison, p, needed)
     if not is_last:
         return None
@@ -185,21 +181,40 @@ def _look(comparison: Comparison, policy: Policy, needed: float) -> Ruling | Non
 
 def _shortfall(comparison: Comparison, policy: Policy) -> tuple[Rule, str] | None:
     delta = comparison.delta
-    if abs(delta) <= _ROUNDING:
+    if abs(delta) <= ROUNDING:
         return Rule.MARGIN, "It is a tie, and a tie keeps the champion."
     if delta < 0:
         return Rule.MARGIN, f"It scored {-delta:.3g} below the champion."
-    if delta < policy.margin - _ROUNDING:
+    if delta < policy.margin - ROUNDING:
         return Rule.MARGIN, f"The gain of {delta:.3g} is short of the margin of {policy.margin:g}."
-    if policy.min_pass is not None and comparison.challenger < policy.min_pass - _ROUNDING:
+    return missed_floor(comparison, policy)
+
+
+def missed_floor(comparison: Comparison, policy: Policy) -> tuple[Rule, str] | None:
+    if policy.min_pass is not None and comparison.challenger < policy.min_pass - ROUNDING:
         score = comparison.challenger
         return Rule.MIN_PASS, f"Its score of {score:.3g} is under min_pass, {policy.min_pass:g}."
     for name, scores in comparison.dimensions.items():
-        if scores.min_blocker is not None and scores.challenger < scores.min_blocker - _ROUNDING:
+        if scores.min_blocker is not None and scores.challenger < scores.min_blocker - ROUNDING:
             reason = (
                 f"{name} is {scores.challenger:.3g}, under its min_blocker, {scores.min_blocker:g}."
             )
             return Rule.MIN_BLOCKER, reason
+    return None
+
+
+def fallen_dimensions(comparison: Comparison, policy: Policy) -> dict[str, float]:
+    """Those that fell by more than the margin, and by how much."""
+    falls = {name: -scores.delta for name, scores in comparison.dimensions.items()}
+    return {name: fall for name, fall in falls.items() if fall > policy.margin + ROUNDING}
+
+
+def _regression(comparison: Comparison, policy: Policy) -> tuple[Rule, str] | None:
+    for name, fall in fallen_dimensions(comparison, policy).items():
+        reversed_pairs = [(new, old) for old, new in comparison.pairs_of(name)]
+        if policy.evidence == "margin" or p_value(reversed_pairs) <= _REGRESSION_LEVEL:
+            reason = f"{name} fell by {fall:.2f}, more than the margin of {policy.margin:g}."
+            return Rule.REGRESSION, reason
     return None
 
 
@@ -217,7 +232,7 @@ class _Outlook:
 
     def add(self, gain: float) -> None:
         self._seen += 1
-        self._worse += gain < -_ROUNDING
+        self._worse += gain < -ROUNDING
         self._sum += gain
         self._squares += gain * gain
 

@@ -4,6 +4,7 @@ import textwrap
 
 from gitork.ledger.records import (
     BackendUsed,
+    Footprint,
     ImportedVerdict,
     Record,
     Rejection,
@@ -56,6 +57,7 @@ def headline(record: Record) -> str:
         words = f"{record.decision} v{record.version}" if record.version else str(record.decision)
         if record.delta is None:
             return words
+        words += " as no worse" if record.no_worse and record.version else ""
         return f"{words}, {score_change(record)}"
     if isinstance(record, ImportedVerdict):
         return f"imported verdict: {one_line(record.decision)}"
@@ -98,7 +100,7 @@ def _verdict_facts(verdict: Verdict) -> dict[str, str]:
     if verdict.delta is not None:
         spread = "" if verdict.uncertainty is None else f" ± {verdict.uncertainty:.2f} (95%)"
         gain = f"{verdict.delta:+.2f}{spread} over v{verdict.champion_version}"
-        gain += f", margin {verdict.margin:g}"
+        gain += f", margin {verdict.margin:g}" + " to lose" * verdict.no_worse
     if verdict.evidence == "margin":
         noise = "not tested: the seal says `evidence: margin`"
     elif verdict.p_value is not None:
@@ -113,6 +115,7 @@ def _verdict_facts(verdict: Verdict) -> dict[str, str]:
         "Applies": verdict.suggestion or "",
         "Runner": _backend(verdict.runner),
         "Judge": _backend(verdict.judge) if verdict.judge else "",
+        **_footprints(verdict.champion_footprint, verdict.challenger_footprint),
         "Calls": _usage(verdict.usage),
         "Replays": (verdict.replay_of or "")[: len(verdict.short_id)],
         "Cases": f"{case_tally(verdict)}{runs}",
@@ -125,13 +128,31 @@ def _seal_facts(record: SealRecord) -> dict[str, str]:
         rules += f", min_pass {record.min_pass:g}"
     if record.evidence == "margin":
         rules += ", no noise test"
+    if record.no_worse:
+        rules += ", --no-worse allowed"
+    models = {"runner": record.runner_model, "judge": record.judge_model}
     return {
         "Holdout": record.holdout_hash,
         "Rules": rules,
+        "Tools": ", ".join(record.tools),
+        "Models": ", ".join(f"{role} {model}" for role, model in models.items() if model),
         "Added": some(record.added),
         "Changed": some(record.changed),
         "Dropped": some(record.dropped),
     }
+
+
+def _footprints(old: Footprint | None, new: Footprint | None) -> dict[str, str]:
+    if not (old and new):
+        return {}
+    before, after = ((side.input_tokens or 0) + (side.output_tokens or 0) for side in (old, new))
+    tokens = f"{_change(before, after)} a run" if before else "none reported"
+    return {"Size": f"{_change(old.size, new.size)} bytes", "Tokens": tokens}
+
+
+def _change(before: float, after: float) -> str:
+    share = f" ({after / before - 1:+.0%})" if before else ""
+    return f"{before:,.0f} -> {after:,.0f}{share}"
 
 
 def _backend(used: BackendUsed) -> str:

@@ -68,6 +68,10 @@ class SealRecord(Record):
     margin: float
     min_pass: float | None
     evidence: Evidence
+    tools: list[str] = Field(default_factory=list)
+    no_worse: bool = False
+    runner_model: str | None = None
+    judge_model: str | None = None
     weights: dict[str, float]
     blockers: dict[str, float]
     cases: dict[str, str]  # id -> a short hash, to tell what the next seal changes
@@ -93,6 +97,7 @@ class Rule(StrEnum):
     REGRESSION = "regression"
     NOISE = "noise"
     LEAK = "leak"
+    NO_SAVING = "no_saving"
 
 
 @dataclass(frozen=True)
@@ -125,6 +130,15 @@ class Usage(Stored):
     cost_usd: float | None = None
 
 
+class Footprint(Stored):
+    """What one side costs to use. Tokens are the runner's for one run, where it reports them."""
+
+    size: int  # of the content, in bytes
+    input_tokens: float | None = None
+    output_tokens: float | None = None
+    tokens_by_case: list[int] = Field(default_factory=list)
+
+
 class Verdict(Record):
     kind: Literal["verdict"] = "verdict"
     decision: Decision
@@ -141,6 +155,7 @@ class Verdict(Record):
     margin: float
     min_pass: float | None
     evidence: Evidence
+    no_worse: bool = False  # decided by that rule instead of the main one
     per_dimension: dict[str, DimensionResult] = Field(default_factory=dict)
     holdout_hash: str
     holdout_n: int
@@ -156,6 +171,8 @@ class Verdict(Record):
     runner: BackendUsed
     judge: BackendUsed | None
     usage: Usage = Usage()
+    champion_footprint: Footprint | None = None
+    challenger_footprint: Footprint | None = None
     cases: list[CaseScores] = Field(default_factory=list)  # in the order that the rule read them
 
 

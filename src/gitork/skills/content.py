@@ -27,15 +27,36 @@ _MOST_LINK_HOPS = 40
 
 def content_in(tree: Tree, skill: Skill, lock: Lock | None = None) -> Tree:
     """The skill's content in a tree of the whole repository, under that tree's lock by default."""
-    return content_of(tree.subtree(skill.path), skill, lock or read_lock(tree, skill))
+    return content_of(folder_in(tree, skill), skill, lock or read_lock(tree, skill))
+
+
+def folder_in(tree: Tree, skill: Skill) -> Tree:
+    """A single file is held as a folder with only a SKILL.md, so its content id survives a move."""
+    if not skill.single_file:
+        return tree.subtree(skill.path)
+    entry = tree.entry(skill.single_file)
+    return tree.objects.tree().edited({ENTRY: entry} if entry and not entry.is_tree else {})
+
+
+def in_place(content: Tree, skill: Skill) -> Tree:
+    """A tree of the whole repository that holds only this content. It undoes `folder_in`."""
+    if not skill.single_file:
+        return content.placed_at(skill.path)
+    return content.objects.tree().edited({skill.single_file: content.entry(ENTRY)})
+
+
+def is_repository_own(path: str) -> bool:
+    return bool(_REPOSITORY_OWN.fullmatch(path.partition("/")[0]))
 
 
 def content_of(folder: Tree, skill: Skill, lock: Lock | None) -> Tree:
+    if skill.single_file:
+        return folder.objects.tree().edited({ENTRY: folder.entry(ENTRY)})
     outside = {EVALS, *nested_skills(folder)}
     if lock:
         outside.update(path for path in lock.files if not path.startswith("/"))
     if not skill.path:
-        outside.update(name for name, _ in folder.children() if _REPOSITORY_OWN.fullmatch(name))
+        outside.update(name for name, _ in folder.children() if is_repository_own(name))
     return folder.edited(dict.fromkeys(path for path in outside if folder.entry(path)))
 
 

@@ -25,10 +25,14 @@ def likeliest_source(namesakes: list[Skill], working: Tree) -> Skill:
 def built_copies(repo: Repo) -> list[str]:
     """The widest folders that hold only copies."""
     catalog = Catalog(repo)
-    shared = [skill for skill in catalog.skills if len(catalog.named(skill.name)) > 1]
+    shared = [
+        skill
+        for skill in catalog.skills
+        if len(catalog.named(skill.name)) > 1 and not skill.single_file
+    ]
     if not shared:
         return []
-    working = snapshot(repo, Branch.read(repo).tree, [skill.path for skill in shared])
+    working = snapshot(repo, Branch.read(repo).tree, [p for skill in shared for p in skill.places])
     copies = set()
     for skill in shared:
         source = likeliest_source(catalog.named(skill.name), working)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
+from gitork.skills.content import in_place
 from gitork.skills.history import known_skill
 from gitork.skills.sources import content_from
 from gitork.skills.standing import Branch, Standing
@@ -32,4 +33,4 @@ def compared_trees(repo: Repo, name: str, old: str | None, new: str | None) -> C
     else:
         before = version_content(repo, standing.current) if standing.current else standing.committed
     after = content_from(standing, new) if new else standing.working()
-    return ComparedTrees(*(content.placed_at(standing.skill.path) for content in (before, after)))
+    return ComparedTrees(*(in_place(content, standing.skill) for content in (before, after)))

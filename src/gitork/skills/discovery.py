@@ -12,15 +12,18 @@ from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.refs import resolve
 from gitork.repo.settings import shared_settings
+from gitork.skills import single_files
 from gitork.skills.layout import (
     ENTRY,
     EVALS,
+    HOMES,
     PIN,
     SNAPSHOTS,
     Skill,
     folder_of,
     is_sample,
     name_from,
+    skill_in_file,
 )
 from gitork.skills.pin import read_pin
 from gitork.text import some
@@ -40,14 +43,18 @@ class Catalog:
         paths = repo.fields(
             *("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"),
             *(f":(glob)**/{name}" for name in (ENTRY, PIN)),
+            *single_files.PATHSPECS,
         )
         self._all = skills_among(repo, paths, self._head)
+        taken = {skill.path for skill in self._all}
+        self._idle_files = [each for each in single_files.usual(paths) if each.path not in taken]
+        self._all += single_files.versioned(repo, taken, {skill.name for skill in self._all})
         patterns = shared_settings(repo).all("ork.ignore")
         self.skills = [
             skill
             for skill in self._all
             if self.is_sealed(skill)
-            or (self._exists(skill) and not _is_ignored(skill.path, patterns))
+            or (self._exists(skill) and not _is_ignored(skill.single_file or skill.path, patterns))
         ]
         self._by_name: dict[str, list[Skill]] = {}
         for skill in self.skills:
@@ -60,9 +67,10 @@ class Catalog:
         return self._head.entry(skill.file(PIN)) is not None
 
     def find(self, wanted: str) -> Skill:
-        """By name, or by the path of its folder or its SKILL.md."""
+        """By name, or by the path of its folder or its Markdown file."""
         if "/" not in wanted and wanted not in (".", "..", ENTRY):
-            named = self.named(name_from(wanted))
+            name = name_from(wanted)
+            named = self.named(name) or [each for each in self._idle_files if each.name == name]
             named = [skill for skill in named if self.is_sealed(skill)] or named
             if len(named) > 1:
                 places = some([skill.shown_path for skill in named])
@@ -70,8 +78,9 @@ class Catalog:
                     f"{len(named)} skills are named {wanted}: {places}", "give the path of one"
                 )
             if named:
-                return named[0]
-        return self._at(wanted) or self._in_head(wanted)
+                file = named[0].single_file
+                return (file and self._in_file(str(self._repo.root / file))) or named[0]
+        return self._at(wanted) or self._in_file(wanted) or self._in_head(wanted)
 
     def _at(self, wanted: str) -> Skill | None:
         by_path = {skill.path: skill for skill in self._all}
@@ -82,10 +91,22 @@ class Catalog:
                 return by_path["/".join(folder.relative_to(self._repo.root).parts)]
         return None
 
+    def _in_file(self, wanted: str) -> Skill | None:
+        """Through a symlink, since CLAUDE.md is often one to AGENTS.md."""
+        root, by_path = self._repo.root, {skill.path: skill for skill in self._all}
+        for place in ((start / wanted).resolve() for start in (Path.cwd(), root)):
+            if place.suffix.lower() == ".md" and place.name != ENTRY and place.is_relative_to(root):
+                skill = skill_in_file(place.relative_to(root).as_posix())
+                is_a_case_file = place.is_relative_to(root / HOMES)
+                if skill.path in by_path or (place.is_file() and not is_a_case_file):
+                    single_files.require_independent(skill, self._all)
+                    return by_path.get(skill.path, skill)
+        return None
+
     def _in_head(self, wanted: str) -> Skill:
         """A sealed skill whose removal or move is staged is in neither place that was searched."""
         for skill in skills_in(self._repo, self._head):
-            if self.is_sealed(skill) and wanted.rstrip("/") in (skill.name, skill.path):
+            if self.is_sealed(skill) and wanted.rstrip("/") in (skill.name, *skill.places):
                 return skill
         names = [skill.name for skill in self.skills]
         folders = {posixpath.basename(skill.path): skill.name for skill in self.skills}
@@ -104,13 +125,17 @@ def skills_in(repo: Repo, tree: Tree) -> list[Skill]:
 
 def skills_among(repo: Repo, paths: Iterable[str], pins: Tree) -> list[Skill]:
     """A pin makes a skill too, so that removing SKILL.md does not hide one from the gate."""
+    paths = list(paths)
     marked = [path for path in paths if path.endswith((ENTRY, PIN))]
     pinned = {folder for path in marked if (folder := folder_of(path, PIN)) is not None}
     folders = pinned | {folder for path in marked if (folder := folder_of(path, ENTRY)) is not None}
+    folders |= single_files.homes_among(paths)
     return [
         _named(repo, folder, pins)
         for folder in sorted(folders)
-        if folder in pinned or not _is_sample_of_another(folder, folders)
+        if folder in pinned
+        or Skill("", folder).single_file
+        or not _is_sample_of_another(folder, folders)
     ]
 
 
@@ -120,6 +145,8 @@ def find_in(repo: Repo, tree: Tree, skill: Skill) -> Skill | None:
     named = [other for other in skills if other.name == skill.name]
     sealed = [other for other in named if tree.entry(other.file(PIN))]
     same_place = [other for other in skills if other.path == skill.path]
+    if skill.single_file and tree.entry(skill.single_file):
+        same_place = [skill]  # it may have had no cases then
     for candidates in (sealed, same_place, named):
         if len(candidates) == 1:
             return Skill(skill.name, candidates[0].path)
@@ -130,6 +157,8 @@ def _named(repo: Repo, folder: str, pins: Tree) -> Skill:
     # Linked work trees have folders of their own, and must agree on a root skill's name.
     home = repo.common_dir.parent if repo.common_dir.name == ".git" else repo.root
     skill = Skill(name_from(posixpath.basename(folder) or home.name), folder)
+    if skill.single_file:
+        skill = skill_in_file(skill.single_file)
     with suppress(FileError):  # whoever uses a damaged pin reports it; a listing goes on
         if pin := read_pin(pins, skill):
             return Skill(pin.name, folder)

@@ -54,7 +54,7 @@ def summaries(repo: Repo) -> list[Summary]:
     if not resolve(repo, "HEAD"):
         return [Summary(skill.name, skill.shown_path) for skill in skills]
     branch = Branch.read(repo)
-    working = snapshot(repo, branch.tree, [skill.path for skill in skills])
+    working = snapshot(repo, branch.tree, [p for skill in skills for p in skill.places])
     return [_summary(Standing(branch, skill), working) for skill in skills]
 
 

@@ -3,7 +3,7 @@
 import posixpath
 import re
 import unicodedata
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 ENTRY = "SKILL.md"
 EVALS = "evals"
@@ -12,6 +12,8 @@ LOCK = "evals/holdout.lock.json"
 PIN = "evals/champion.json"
 RUBRIC = "evals/rubric.json"
 SNAPSHOTS = "versions"  # where OrchestKit keeps copies of a skill
+HOMES = ".ork"  # a single file keeps its evals/ in the folder <HOMES>/<its path>
+INSTRUCTIONS = ("CLAUDE.md", "AGENTS.md")
 JOURNAL = "journal.json"  # in the repository's state folder
 USAGE = "usage.db"  # there too
 
@@ -24,22 +26,52 @@ class Skill(NamedTuple):
     name: str
     path: str  # its folder in the repository; "" for the root
 
+    @property
+    def single_file(self) -> str | None:
+        """The Markdown file that is its whole content. Its folder then holds only evals/."""
+        is_home = self.path.startswith(f"{HOMES}/") and self.path.lower().endswith(".md")
+        return self.path.removeprefix(f"{HOMES}/") if is_home else None
+
+    @property
+    def kind(self) -> Literal["skill", "subagent", "command", "instructions"]:
+        if not self.single_file:
+            return "skill"
+        *folders, name = self.single_file.split("/")
+        nearest = next((each for each in folders[::-1] if each in ("agents", "commands")), None)
+        if name in INSTRUCTIONS or not nearest:
+            return "instructions"
+        return "subagent" if nearest == "agents" else "command"
+
+    @property
+    def places(self) -> list[str]:
+        """Everything of its own lies at or under these."""
+        return [self.path, self.single_file] if self.single_file else [self.path]
+
     def file(self, relative: str) -> str:
         """The repository path of one of its files. A leading slash means the repository's root."""
+        if relative == ENTRY and self.single_file:
+            return self.single_file
         return posixpath.normpath(posixpath.join("/", self.path, relative)).lstrip("/")
 
     def holds(self, path: str) -> bool:
-        return not self.path or path == self.path or path.startswith(f"{self.path}/")
+        return not self.path or path in self.places or path.startswith(f"{self.path}/")
 
     @property
     def shown_path(self) -> str:
-        return self.path or "."
+        return self.single_file or self.path or "."
 
 
 def name_from(folder_name: str) -> str:
     """The nearest name that is legal in a tag and cannot be taken for an option."""
     name = re.sub(_UNFIT_FOR_A_REF, "-", unicodedata.normalize("NFC", folder_name))
     return name.lstrip(".-").rstrip(".-") or "skill"
+
+
+def skill_in_file(path: str) -> Skill:
+    """Named by the file, and by its folder too if many files have that name."""
+    *folders, name = path.split("/")
+    prefix = f"{folders[-1]}-" if folders and name in INSTRUCTIONS else ""
+    return Skill(name_from(prefix + posixpath.splitext(name)[0]), f"{HOMES}/{path}")
 
 
 def folder_of(path: str, relative: str) -> str | None:

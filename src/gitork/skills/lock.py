@@ -1,8 +1,8 @@
 """The seal as it is stored: a superset of OrchestKit's `ork-holdout/1.0` lock."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from gitork.formats import Stored, digest, read_model
 from gitork.ledger.records import Evidence
@@ -10,8 +10,10 @@ from gitork.repo.objects import Tree
 from gitork.skills.layout import LOCK, Skill
 
 DEFAULT_MARGIN = 0.5
+LEAST_NO_WORSE_MARGIN = 0.1  # showing a tie within this already takes about 540 pairs of runs
 
 Score = Annotated[float, Field(ge=0, le=10, strict=True)]
+TOOL_NAME = r"^[A-Z][A-Za-z]*$"
 
 
 class Lock(Stored):
@@ -24,9 +26,19 @@ class Lock(Stored):
     min_pass: Score | None = None
     evidence: Evidence = "test"
     context: list[str] = Field(default_factory=list)
+    tools: list[Annotated[str, Field(pattern=TOOL_NAME)]] = Field(default_factory=list)
+    no_worse: bool = False  # whether `promote --no-worse` is allowed
+    runner_model: str | None = None
+    judge_model: str | None = None
     # These two hold paths in the form that `Skill.file` takes, so they survive a moved folder.
     rubric_file: str | None = None
     files: dict[str, str] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        if self.no_worse and self.margin < LEAST_NO_WORSE_MARGIN:
+            raise ValueError(f"no_worse needs a margin of at least {LEAST_NO_WORSE_MARGIN}")
+        return self
 
     @property
     def digest(self) -> str:

@@ -15,6 +15,7 @@ from gitork.repo.objects import Entry, Tree
 from gitork.repo.refs import LostRace, Move
 from gitork.repo.worktree import staged_files, working_files
 from gitork.skills.backups import DRAFTS, back_up
+from gitork.skills.content import in_place
 from gitork.skills.journal import Journal, Replacement, carry_out, sole_writer
 from gitork.skills.layout import PIN, Skill
 from gitork.skills.pin import pin_for
@@ -69,12 +70,14 @@ def publish(
 def content_change(standing: Standing, content: Tree, *, seen: Tree) -> dict[str, FileChange]:
     """Replaces the skill's content in HEAD, and `seen` in the work tree, with `content`."""
     skill = standing.skill
-    old, new, working = (tree.files(skill.path) for tree in (standing.committed, content, seen))
+    old, new, working = (
+        in_place(tree, skill).files() for tree in (standing.committed, content, seen)
+    )
     edits = {path: new.get(path) for path in old | new | working}
     # Files that were content once may now be sealed, or lie in a nested skill.
     reached = standing.content_in(standing.branch.tree.edited(edits))
     if reached.id != content.id:
-        clash = min(set(new.items()) ^ set(reached.files(skill.path).items()))[0]
+        clash = min(set(new.items()) ^ set(in_place(reached, skill).files().items()))[0]
         raise OrkError(f"{clash} cannot be written: it is now sealed or part of another skill")
     return {path: FileChange(entry, working.get(path)) for path, entry in edits.items()}
 
@@ -130,7 +133,7 @@ class _Transaction:
         if record.mints:
             self._mint(record)
         if change.draft:
-            tree, message = change.draft.placed_at(record.path), messages.commit_message(record)
+            tree, message = in_place(change.draft, change.skill), messages.commit_message(record)
             draft = self._author.commit(tree.id, [], message, sign=False)
             self._moves.append(Move(f"{DRAFTS}/{record.id}", draft))
         return record
@@ -140,7 +143,9 @@ class _Transaction:
         parents = []
         if record.replaces:
             parents.append(Versions(ledger, record.skill).commit(ledger[record.replaces]))
-        tree = self._repo.objects.tree(record.content or "").placed_at(record.path)
+        tree = in_place(
+            self._repo.objects.tree(record.content or ""), Skill(record.skill, record.path)
+        )
         commit = self._author.commit(tree.id, parents, message)
         tag = self._author.tag(tag_name(record), commit, message)
         self._moves += [Move(kept_ref(record), commit), Move(f"refs/tags/{tag_name(record)}", tag)]

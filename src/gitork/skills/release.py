@@ -72,7 +72,7 @@ def release_all(
 
     def plan(branch: Branch) -> list[Change]:
         batch.skipped, batch.failed = {}, {}
-        working = snapshot(repo, branch.tree, [skill.path for skill in skills])
+        working = snapshot(repo, branch.tree, [p for skill in skills for p in skill.places])
         namesakes = defaultdict(list)
         for skill in skills:
             namesakes[skill.name].append(Standing(branch, skill))

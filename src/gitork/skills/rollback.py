@@ -8,7 +8,7 @@ from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.worktree import require_no_operation_in_progress, working_files
 from gitork.skills.backups import back_up
-from gitork.skills.content import require_self_contained
+from gitork.skills.content import folder_in, in_place, require_self_contained
 from gitork.skills.discovery import Catalog
 from gitork.skills.history import known_skill
 from gitork.skills.publish import Change, Published, content_change, publish
@@ -64,7 +64,7 @@ def roll_back(rollback: Rollback, reason: str = "", *, commit: bool = True) -> P
         remarks.clear()
         if working and working.id not in (standing.committed.id, rollback.content.id):
             absent = [path for path, file in files.items() if file.new and not file.seen]
-            command = back_up(repo, working.placed_at(skill.path), f"edits to {skill.name}", absent)
+            command = back_up(repo, in_place(working, skill), f"edits to {skill.name}", absent)
             remarks.append(f"Your uncommitted edits are backed up. To get them back:\n  {command}")
         return [Change(_record(standing, rollback, reason), skill, files)]
 
@@ -74,9 +74,9 @@ def roll_back(rollback: Rollback, reason: str = "", *, commit: bool = True) -> P
 
 def _in_the_way(standing: Standing, content: Tree) -> Tree:
     """The working content, with any ignored file that the rollback will overwrite."""
-    repo, path = standing.branch.repo, standing.skill.path
-    ignored = working_files(repo, content.files(path), even_ignored=True)
-    return standing.working().placed_at(path).edited(ignored).subtree(path)
+    repo, skill = standing.branch.repo, standing.skill
+    ignored = working_files(repo, in_place(content, skill).files(), even_ignored=True)
+    return folder_in(in_place(standing.working(), skill).edited(ignored), skill)
 
 
 def _record(standing: Standing, rollback: Rollback, reason: str) -> Record:

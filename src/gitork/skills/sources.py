@@ -7,9 +7,9 @@ from gitork.repo.objects import Tree
 from gitork.repo.refs import resolve
 from gitork.repo.worktree import ignored_among, snapshot_folder, working_files
 from gitork.skills.backups import DRAFTS
-from gitork.skills.content import content_of
+from gitork.skills.content import content_of, folder_in
 from gitork.skills.discovery import find_in
-from gitork.skills.layout import ENTRY
+from gitork.skills.layout import ENTRY, Skill
 from gitork.skills.standing import Standing
 from gitork.skills.versions import version_content
 from gitork.text import some
@@ -22,6 +22,8 @@ def content_from(standing: Standing, source: str) -> Tree:
         return stored
     repo, place = standing.branch.repo, Path(source).resolve()
     if place.is_dir():
+        if standing.skill.single_file:
+            raise OrkError(f"{source} is a folder, and {standing.skill.name} is a single file")
         if not (place / ENTRY).is_file():
             raise OrkError(f"{source} has no {ENTRY}")
         return content_of(_folder_tree(standing, place), standing.skill, standing.lock)
@@ -52,7 +54,7 @@ def _stored(standing: Standing, source: str) -> Tree | None:
     tree = repo.objects.tree(commit)
     if not (then := find_in(repo, tree, standing.skill)):
         raise OrkError(f"{standing.skill.name} is not in {source}")
-    return content_of(tree.subtree(then.path), then, standing.lock)
+    return content_of(folder_in(tree, then), then, standing.lock)
 
 
 def _recorded(standing: Standing, prefix: str) -> Tree | None:
@@ -63,7 +65,7 @@ def _recorded(standing: Standing, prefix: str) -> Tree | None:
     if record.version:
         return version_content(repo, record)
     if draft := resolve(repo, f"{DRAFTS}/{record.id}"):
-        return repo.objects.tree(draft).subtree(record.path)
+        return folder_in(repo.objects.tree(draft), Skill(record.skill, record.path))
     raise OrkError(f"the draft of record {record.short_id} stayed in the clone where it was tried")
 
 

@@ -69,7 +69,7 @@ class Standing:
 
     def working(self) -> Tree:
         """The content in the work tree right now."""
-        return self.content_in(snapshot(self.branch.repo, self.branch.tree, [self.skill.path]))
+        return self.content_in(snapshot(self.branch.repo, self.branch.tree, self.skill.places))
 
     def require_in_place(self) -> None:
         """Checks that the work tree and HEAD agree on where the skill is."""

@@ -9,7 +9,8 @@ from gitork.ledger.records import SHORT_ID_LENGTH, Record
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.refs import list_refs, resolve
-from gitork.skills.content import declared_version
+from gitork.skills.content import declared_version, folder_in, in_place
+from gitork.skills.layout import Skill
 
 TAGS = "refs/tags/skill"
 KEPT_VERSIONS = "refs/ork/versions"
@@ -50,8 +51,16 @@ def claim_of(ledger: Ledger, commit_or_tag: str) -> Listing | None:
     claim = listing_of(commit.id, commit.message) if commit else None
     if claim and claim.id in ledger:
         record, tree = ledger[claim.id], ledger.repo.objects.tree(claim.commit)
-        return claim if record.mints and tree.holds_only(record.path, record.content) else None
+        return claim if record.mints and _holds_only(tree, record) else None
     return claim
+
+
+def _holds_only(tree: Tree, record: Record) -> bool:
+    skill = Skill(record.skill, record.path)
+    if not skill.single_file:
+        return tree.holds_only(record.path, record.content)
+    content = folder_in(tree, skill)
+    return content.id == record.content and in_place(content, skill).id == tree.id
 
 
 class Versions:

@@ -65,11 +65,29 @@ def describe_plan(plan: Plan) -> str:
     calls = plan.calls
     span = f"{calls.fewest} to {calls.most}" if calls.fewest != calls.most else str(calls.most)
     backends = f"runner {plan.runner}" + (f", judge {plan.judge}" if plan.judge else "")
+    amounts = {"one full pass": calls.one_pass, "showing a tie": plan.calls_for_a_tie}
+    parts = ", and ".join(f"{what} is {n}" for what, n in amounts.items() if n is not None)
+    cost = ""
+    if plan.cost_per_call is not None:
+        amounts["all calls"] = calls.most
+        cost = (
+            "\nEstimated cost: "
+            + ", ".join(
+                f"{what} {dollars(n * plan.cost_per_call)}"
+                for what, n in amounts.items()
+                if n is not None
+            )
+            + "."
+        )
     return (
         f"{plan.skill}: try {plan.attempt} against v{plan.champion_version} on "
         f"{count(plan.holdout_n, 'case')}, with {backends}.\n"
-        f"It needs {span} calls; one full pass is {calls.one_pass}."
+        f"It needs {span} calls; {parts}.{cost}"
     )
+
+
+def dollars(amount: float) -> str:
+    return "under $0.01" if 0 < amount < 0.01 else f"${amount:,.2f}"
 
 
 @contextmanager

@@ -1,0 +1,134 @@
+"""The Anthropic Messages API."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel, ValidationError
+
+from gitork.backends import chat
+from gitork.backends.endpoints import Endpoint, endpoint_of, publishable
+from gitork.backends.http_failures import failure_for_status, retry_after
+from gitork.backends.protocol import CallFailed, Failure, Question, Reply, Spend
+from gitork.errors import OrkError
+from gitork.formats import describe_invalid, digest
+
+if TYPE_CHECKING:
+    from anthropic import APIStatusError, AsyncAnthropic
+
+_HOSTED_URL = "https://api.anthropic.com"
+_MAX_TOKENS = 16_000
+_BY_STOP_REASON = {
+    "max_tokens": Failure.TRUNCATED,
+    "model_context_window_exceeded": Failure.TRUNCATED,
+    "pause_turn": Failure.TRUNCATED,
+    "refusal": Failure.REFUSAL,
+}
+_UNSUPPORTED_IN_A_SCHEMA = ("minimum", "maximum", "minItems", "maxItems")
+
+
+class _Block(BaseModel):
+    type: str
+    text: str = ""
+
+
+class _Usage(BaseModel):
+    input_tokens: int | None = None
+    cache_creation_input_tokens: int | None = None
+    cache_read_input_tokens: int | None = None
+    output_tokens: int | None = None
+
+    @property
+    def spend(self) -> Spend:
+        read = (self.input_tokens, self.cache_creation_input_tokens, self.cache_read_input_tokens)
+        return Spend(sum(filter(None, read)), self.output_tokens or 0)
+
+
+class _Message(BaseModel):
+    """The SDK's own types are built without validation, so a wrong shape would pass them."""
+
+    content: list[_Block]
+    stop_reason: str | None = None
+    model: str | None = None
+    usage: _Usage = _Usage()
+
+
+class AnthropicBackend(chat.ChatBackend):
+    def __init__(self, model: str, endpoint: Endpoint) -> None:
+        self._model = model
+        self._endpoint = endpoint
+        self._client: AsyncAnthropic | None = None
+        self.label = f"anthropic:{publishable(model)}"
+        self.fingerprint = digest(["anthropic", endpoint.url, model, _MAX_TOKENS, chat.FINGERPRINT])
+
+    async def answer(self, question: Question) -> Reply:
+        config = {"format": {"type": "json_schema", "schema": _supported(question.schema)}}
+        return await self._chat(question.instructions, question.message, output_config=config)
+
+    async def close(self) -> None:
+        client, self._client = self._client, None
+        if client is not None:
+            await client.close()
+
+    async def _chat(self, system: str, user: str, **options: Any) -> Reply:
+        import anthropic  # two seconds, which a replay or a dry run should not pay
+
+        if self._client is None:
+            url, key = self._endpoint
+            self._client = anthropic.AsyncAnthropic(
+                api_key=key, base_url=url, max_retries=0, timeout=None
+            )
+        messages = [{"role": "user", "content": user}]
+        body = {"model": self._model, "max_tokens": _MAX_TOKENS, "messages": messages, **options}
+        if system.strip():
+            body["system"] = system
+        try:
+            response = await self._client.post("/v1/messages", body=body, cast_to=bytes)
+        except anthropic.APIStatusError as error:
+            raise _rejection(error) from None
+        except anthropic.APIError as error:
+            raise CallFailed(Failure.ERROR, f"{error} {error.__cause__ or ''}".strip()) from None
+        except UnicodeEncodeError:
+            raise CallFailed(Failure.BAD_REQUEST, "the request is not valid Unicode") from None
+        return _read_reply(response, self._model)
+
+
+def open_from(argument: str, base: Path) -> AnthropicBackend:
+    if not argument:
+        raise OrkError("the anthropic backend needs a model", "write it as anthropic:MODEL")
+    if find_spec("anthropic") is None:
+        fix = "run `pip install 'gitork[anthropic]'`"
+        raise OrkError("the anthropic backend needs the Anthropic SDK, which is an extra", fix)
+    return AnthropicBackend(argument, endpoint_of("Anthropic", _HOSTED_URL))
+
+
+def _supported(schema: dict[str, Any]) -> dict[str, Any]:
+    """Without bounds, which the API does not take. Whoever reads the answer checks them."""
+    kept = {key: value for key, value in schema.items() if key not in _UNSUPPORTED_IN_A_SCHEMA}
+    if "items" in kept:
+        kept["items"] = _supported(kept["items"])
+    if "properties" in kept:
+        kept["properties"] = {key: _supported(each) for key, each in kept["properties"].items()}
+    return kept
+
+
+def _read_reply(response: bytes, model_asked: str) -> Reply:
+    try:
+        message = _Message.model_validate_json(response)
+    except ValidationError as error:
+        problem = f"this is not a message ({describe_invalid(error)})"
+        raise CallFailed(Failure.UNREADABLE, problem) from None
+    spend, reason = message.usage.spend, message.stop_reason
+    if reason != "end_turn":
+        failure = _BY_STOP_REASON.get(reason or "", Failure.UNREADABLE)
+        raise CallFailed(failure, f"the stop reason is {reason or 'missing'}", spend=spend)
+    text = "".join(block.text for block in message.content if block.type == "text")
+    if not text.strip():
+        raise CallFailed(Failure.UNREADABLE, "the reply has no text", spend=spend)
+    return Reply(text, publishable(message.model or model_asked), spend)
+
+
+def _rejection(error: "APIStatusError") -> CallFailed:
+    out_of_credit = "credit balance" in error.message or "usage limits" in error.message
+    failure = Failure.USAGE_LIMIT if out_of_credit else failure_for_status(error.status_code)
+    return CallFailed(failure, error.message[:500], retry_after=retry_after(error.response.headers))

@@ -1,0 +1,79 @@
+"""Reading the events of `codex exec --json`, which gives the cause of a failure only in prose."""
+
+import re
+
+from pydantic import AliasPath, BaseModel, Field, ValidationError
+
+from gitork.backends.http_failures import failure_for_status
+from gitork.backends.process import Finished
+from gitork.backends.protocol import CallFailed, Failure, Reply, Spend, ToolCall
+from gitork.formats import describe_invalid
+
+_BY_PHRASE = {
+    "max_output_tokens": Failure.TRUNCATED,
+    "content_filter": Failure.REFUSAL,
+    "quota exceeded": Failure.USAGE_LIMIT,
+    "usage limit": Failure.USAGE_LIMIT,
+    "context window": Failure.BAD_REQUEST,
+    "invalid_request_error": Failure.BAD_REQUEST,
+}
+_STATUS = re.compile(r"status:? (\d{3})\b")
+
+
+class _Change(BaseModel):
+    path: str
+    kind: str
+
+
+class _Item(BaseModel):
+    type: str = ""
+    text: str = ""
+    command: str = ""
+    changes: list[_Change] = []
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        """Under Claude Code's names, so that one holdout serves both."""
+        if self.type == "command_execution":
+            return [ToolCall.of("Bash", {"command": self.command})]
+        return [
+            ToolCall.of("Write" if change.kind == "add" else "Edit", {"file_path": change.path})
+            for change in self.changes
+        ]
+
+
+class _Event(BaseModel):
+    type: str = ""
+    item: _Item = _Item()
+    error: str = Field("", validation_alias=AliasPath("error", "message"))
+    input_tokens: int = Field(0, validation_alias=AliasPath("usage", "input_tokens"))
+    output_tokens: int = Field(0, validation_alias=AliasPath("usage", "output_tokens"))
+
+
+def read_turn(finished: Finished, model: str) -> Reply:
+    try:
+        events = [_Event.model_validate(event) for event in finished.events()]
+    except ValidationError as error:
+        problem = f"codex printed an event of an unknown shape ({describe_invalid(error)})"
+        raise CallFailed(Failure.UNREADABLE, problem) from None
+    if failed := next((event for event in events if event.type == "turn.failed"), None):
+        raise CallFailed(_failure(failed.error), failed.error[:500])
+    ended = next((event for event in events if event.type == "turn.completed"), None)
+    if finished.status != 0 or not ended:
+        failure = Failure.BAD_REQUEST if finished.status == 2 else Failure.ERROR
+        raise CallFailed(failure, f"codex gave no result ({finished.complaint})")
+    spend = Spend(ended.input_tokens, ended.output_tokens)
+    items = [event.item for event in events if event.type == "item.completed"]
+    # A message before the last tool call is a remark along the way. A refusal leaves no message.
+    steps = [item for item in items if item.type == "agent_message" or item.calls]
+    if not steps or not steps[-1].text.strip():
+        raise CallFailed(Failure.UNREADABLE, "the reply has no text", spend=spend)
+    calls = tuple(call for item in items for call in item.calls)
+    return Reply(steps[-1].text, model, spend, tool_calls=calls)
+
+
+def _failure(message: str) -> Failure:
+    if found := next((kind for text, kind in _BY_PHRASE.items() if text in message.lower()), None):
+        return found
+    status = _STATUS.search(message)
+    return failure_for_status(int(status[1])) if status else Failure.ERROR

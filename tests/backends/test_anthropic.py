@@ -1,0 +1,66 @@
+import json
+import sys
+
+import pytest
+
+from gitork.backends.protocol import CallFailed, Failure, Spend
+from gitork.backends.spec import open_backend
+from gitork.errors import OrkError
+from support.servers import Answer, AnthropicServer, Grade, HttpError, Raw
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with AnthropicServer(lambda request: Answer("Hello.", model="answering")) as running:
+        for name, value in running.environment.items():
+            monkeypatch.setenv(name, value)
+        yield running
+
+
+def test_the_skill_is_the_system_prompt(run, server):
+    reply = run("anthropic:m", "THE BODY")
+    (request,) = server.requests
+    assert (reply.text, reply.model, reply.spend) == ("Hello.", "answering", Spend(100, 10))
+    assert (request.system.strip(), request.prompt) == ("THE BODY", "Go.")
+    assert "temperature" not in request.body
+
+
+def test_a_judge_is_given_a_schema_that_the_api_takes(grade, server):
+    server.script = lambda _: Grade(7)
+    assert json.loads(grade("anthropic:m").text)["scores"] == {"quality": 7}
+    assert "maximum" not in json.dumps(server.requests[0].schema)
+
+
+@pytest.mark.parametrize(
+    ("response", "failure"),
+    [
+        (HttpError(401), Failure.NO_ACCESS),
+        (HttpError(400, message="Your credit balance is too low."), Failure.USAGE_LIMIT),
+        (HttpError(400, message="prompt is too long"), Failure.BAD_REQUEST),
+        (Answer("Half", stop="model_context_window_exceeded"), Failure.TRUNCATED),
+        (Answer("{", stop="schema_enforcement_failed"), Failure.UNREADABLE),
+        (" ", Failure.UNREADABLE),
+        (Raw("<html>", "text/html"), Failure.UNREADABLE),
+    ],
+)
+def test_a_failure_is_never_an_answer(run, server, response, failure):
+    server.script = lambda _: response
+    with pytest.raises(CallFailed) as raised:
+        run("anthropic:m")
+    assert raised.value.failure is failure
+
+
+def test_a_missing_sdk_names_the_install_command(server, monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "anthropic", None)
+    with pytest.raises(OrkError) as raised:
+        open_backend("anthropic:m", tmp_path)
+    assert "pip install 'gitork[anthropic]'" in raised.value.fix
+
+
+@pytest.mark.parametrize(
+    ("spec", "problem"),
+    [("anthropic", "needs a model"), ("anthropic:m", "no key"), ("codex", "does not work here")],
+)
+def test_what_is_missing_shows_before_any_call(spec, problem, tmp_path):
+    with pytest.raises(OrkError, match=problem):
+        open_backend(spec, tmp_path)

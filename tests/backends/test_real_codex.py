@@ -1,0 +1,87 @@
+"""The codex backend against the real binary and a scripted server."""
+
+import json
+
+import pytest
+
+from gitork.backends.protocol import CallFailed, Failure
+from support.real_codex import Code, needs_real_codex, real_codex
+from support.servers import Answer, HttpError
+from support.skills import edit, seal_new
+
+pytestmark = needs_real_codex
+
+PATCH = 'await tools.apply_patch("*** Begin Patch\\n*** Add File: a.txt\\n+hi\\n*** End Patch")'
+
+
+def said(request):
+    return json.dumps(request.body["input"])
+
+
+def doing(code):
+    return lambda request: (
+        "Done." if request.body["input"][-1]["type"].endswith("output") else Code(code)
+    )
+
+
+def test_a_run_gets_the_skill_and_none_of_the_users_own(run, isolated_environment):
+    mine = isolated_environment / ".agents/skills/mine/SKILL.md"
+    mine.parent.mkdir(parents=True)
+    mine.write_text("---\nname: my-own-skill\ndescription: Mine.\n---\n")
+    with real_codex(lambda _: "Hello.") as server:
+        reply = run("codex:gpt-6.2-sol", "THE BODY")
+    (request,) = server.requests
+    assert (reply.text, reply.model, reply.spend.tokens) == ("Hello.", "gpt-6.2-sol", 110)
+    assert "THE BODY" in said(request)
+    assert "my-own-skill" not in said(request)
+
+
+@pytest.mark.parametrize(
+    ("code", "tools", "calls"),
+    [
+        (PATCH, [], []),
+        (PATCH, ["Write"], ["Write"]),
+        ('await tools.exec_command({cmd: "echo hi > a.txt"})', ["Write"], []),
+        ('await tools.exec_command({cmd: "echo hi > a.txt"})', ["Bash"], ["Bash"]),
+    ],
+)
+def test_it_writes_and_runs_commands_only_with_those_tools(run, code, tools, calls):
+    with real_codex(doing(code)) as server:
+        reply = run("codex", tools=tools)
+    assert len(server.requests) == 2  # the model did try
+    assert [call.name for call in reply.tool_calls] == calls
+    assert [(file.path, file.data) for file in reply.written] == [("a.txt", b"hi\n")] * len(calls)
+
+
+@pytest.mark.parametrize(
+    ("response", "failure"),
+    [
+        (HttpError(401), Failure.NO_ACCESS),
+        (HttpError(429, headers={"Retry-After": "1"}), Failure.RATE_LIMIT),
+        (HttpError(429, "insufficient_quota"), Failure.USAGE_LIMIT),
+        (HttpError(400, "invalid_request_error"), Failure.BAD_REQUEST),
+        (HttpError(529), Failure.ERROR),
+        (Answer("Half", stop="max_output_tokens"), Failure.TRUNCATED),
+        (Answer("Half", stop="content_filter"), Failure.REFUSAL),
+        (Answer(refusal="No."), Failure.UNREADABLE),
+    ],
+)
+def test_a_failure_is_never_an_answer(run, response, failure):
+    with real_codex(lambda _: response), pytest.raises(CallFailed) as raised:
+        run("codex")
+    assert raised.value.failure is failure
+
+
+def test_codex_runs_and_judges_a_promotion(repo):
+    def model(request):
+        if "format" not in request.body["text"]:
+            return "good" if "fact-5" in said(request) else "poor"
+        score = 9 if "\\ngood\\n" in said(request) else 2
+        return json.dumps({"reasoning": "", "scores": {"quality": score}})
+
+    cases = [{"prompt": f"ask {n}", "must": ["is right"]} for n in range(2)]
+    seal_new(repo, cases=cases, options=["--evidence", "margin"])
+    edit(repo, 9)
+    with real_codex(model):
+        verdict = repo.json("promote", "notes", "--runner", "codex")
+    assert (verdict["champion_score"], verdict["challenger_score"]) == (2, 9)
