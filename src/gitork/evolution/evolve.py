@@ -166,7 +166,7 @@ class Workbench:
 
     @property
     def _place(self) -> str:
-        return str(self.repo.root / self.skill.path)
+        return str(self.repo.root / self.skill.file(ENTRY))
 
     def _key(self, suggestion: Suggestion) -> str:
         return f"draft {self.skill.name} {suggestion.id}"

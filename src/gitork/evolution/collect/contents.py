@@ -19,9 +19,9 @@ def content_on_disk(store: Store, skill: Skill) -> int:
     """Its row in `contents`. Files are hashed only when one of them has been touched."""
     checkout = store.checkout
     folder = checkout.file(skill.path)
-    paths = list(islice(_files(folder), _MOST_FILES))
+    paths = [ENTRY] if skill.single_file else list(islice(_files(folder), _MOST_FILES))
     key = f"content {skill.name} {folder}"
-    basis = " ".join(f"{path!a} {stamp_of(os.path.join(folder, path))}" for path in paths)
+    basis = " ".join(f"{path!a} {stamp_of(checkout.file(skill.file(path)))}" for path in paths)
     content: int | None = store.recall(key, basis)
     if content is None:
         blobs = checkout.git("hash-object", "--", *map(skill.file, paths)).split()

@@ -7,20 +7,25 @@ from gitork.evolution.collect import uses
 from gitork.evolution.collect.checkout import Checkout
 from gitork.evolution.collect.faults import logged
 from gitork.evolution.collect.guard import WRITING_TOOLS, target
-from gitork.evolution.collect.locate import locate
+from gitork.evolution.collect.locate import locate, locate_file
 from gitork.evolution.collect.outputs import look_for_corrections, reason_not_to_follow, remember
 from gitork.evolution.collect.store import Store, has_store, open_store
 
 
 def collect(checkout: Checkout, event: dict[str, Any], cwd: str) -> None:
     name, tool = event["hook_event_name"], event.get("tool_name")
-    if not (has_store(checkout) or tool == "Skill" or name == "UserPromptExpansion"):
+    if not (
+        has_store(checkout) or tool == "Skill" or name in ("UserPromptExpansion", "SubagentStart")
+    ):
         return
     turn = uses.Turn(*(event.get(key) or "" for key in ("session_id", "prompt_id", "agent_id")))
     call = event.get("tool_use_id") or ""
     with open_store(checkout) as store, store.writing():
         if name == "UserPromptExpansion":
             _use(store, event["command_name"], turn, uses.TYPED, loaded=True)
+        elif name == "SubagentStart":
+            if skill := locate_file(store, "agents", event["agent_type"]):
+                uses.begin_use(store, skill, turn, turn.agent, loaded=True)
         elif tool == "Skill" and name in ("PreToolUse", "PostToolUse"):
             # A forked skill writes before its PostToolUse, so a use starts at PreToolUse.
             _use(store, event["tool_input"]["skill"], turn, call, loaded=name == "PostToolUse")

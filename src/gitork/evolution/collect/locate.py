@@ -6,8 +6,9 @@ import time
 
 from gitork.evolution.collect.checkout import Checkout
 from gitork.evolution.collect.json_files import peek
+from gitork.evolution.collect.locate_files import files_called
 from gitork.evolution.collect.store import Store
-from gitork.skills.layout import ENTRY, EVALS, PIN, Skill, name_from
+from gitork.skills.layout import ENTRY, EVALS, PIN, Skill, name_from, skill_in_file
 
 _PROJECT_SKILLS = ".claude/skills"
 _MANIFEST = ".claude-plugin/plugin.json"
@@ -24,9 +25,31 @@ def locate(store: Store, command: str) -> Skill | None:
     else:
         folder = _remembered_search(store, plugin, name)
     if folder is None:
-        return None
+        return locate_file(store, "commands", command)
     pinned = peek(checkout.file(posixpath.join(folder, PIN)), "name")
     return Skill(name_from(pinned or posixpath.basename(folder) or _root_name(checkout)), folder)
+
+
+def locate_file(store: Store, folder: str, called: str) -> Skill | None:
+    """A command or a subagent. Its prefix names a plugin, or a subfolder of the project's own."""
+    checkout = store.checkout
+    *prefix, name = called.removeprefix("/").split(":")
+    key, basis = f"file {folder} {called}", f"{checkout.root} {time.time() // _SEARCH_SECONDS}"
+    paths = store.recall(key, basis)
+    if paths is None or not all(os.path.exists(checkout.file(path)) for path in paths):
+        own = "/".join([".claude", folder, *prefix, ""])
+        paths = [
+            path
+            for path in files_called(checkout, folder, name)
+            if path.startswith(own)
+            or (prefix and _may_belong_to(checkout, posixpath.dirname(path), prefix[0]))
+        ][:1]
+        store.memorize(key, basis, paths)
+    if not (path := paths and checkout.relative(checkout.file(paths[0]))):
+        return None
+    skill = skill_in_file(path)
+    pinned = peek(checkout.file(skill.file(PIN)), "name")
+    return Skill(name_from(pinned or skill.name), skill.path)
 
 
 def _remembered_search(store: Store, plugin: str, name: str) -> str | None:
@@ -62,7 +85,7 @@ def _search(checkout: Checkout, plugin: str, name: str) -> list[str]:
 
 
 def _may_belong_to(checkout: Checkout, folder: str, plugin: str) -> bool:
-    if f"/{_PROJECT_SKILLS}/" in f"/{folder}":
+    if any(f"/.claude/{own}/" in f"/{folder}/" for own in ("skills", "agents", "commands")):
         return False
     while not (name := peek(os.path.join(checkout.root, folder, _MANIFEST), "name")) and folder:
         folder = posixpath.dirname(folder)

@@ -94,7 +94,13 @@ def _list_trees(checkout: Checkout, trees: list[str]) -> dict[str, Files]:
         output = checkout.git("diff-tree", "-r", "-z", "--stdin", stdin=pairs)
         for section in output.split(f"{_EMPTY_TREE} ")[1:]:
             entries = re.findall(r" (\w{40}) A\0([^\0]+)\0", section)
-            entry = min((path for _, path in entries if path.endswith(ENTRY)), key=len, default="")
+            entry = min(
+                (path for _, path in entries if posixpath.basename(path) == ENTRY),
+                key=len,
+                default="",
+            )
+            if not entry:  # a single file, which goes by the name of a skill's own
+                entries = [(blob, ENTRY) for blob, _ in entries[:1]]
             folder = posixpath.join(posixpath.dirname(entry), "")
             listed[section[:40]] = {path.removeprefix(folder): blob for blob, path in entries}
     return {tree: listed.get(tree, {}) for tree in trees}
