@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from support.practice import bare_skill, practised_skill
 from support.sandbox import Sandbox
 from support.skills import seal_new
 
@@ -74,3 +75,14 @@ def prepared(tmp_path, tmp_path_factory):
 def sealed(prepared):
     """skills/notes at v1.0.0, which passes 2 of its 12 cases."""
     return prepared(seal_new)
+
+
+@pytest.fixture
+def bare(prepared):
+    """That skill, committed, with no cases at all."""
+    return prepared(bare_skill)
+
+
+@pytest.fixture
+def practised(prepared):
+    return prepared(practised_skill)

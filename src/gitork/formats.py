@@ -3,12 +3,15 @@
 import hashlib
 import json
 import re
+from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from gitork.errors import FileError
 from gitork.text import decode
+
+_NO_SEPARATOR = re.compile(r"[^\s,:]")
 
 
 class Stored(BaseModel):
@@ -69,28 +72,44 @@ def describe_invalid(error: ValidationError) -> str:
     return f"{place.lstrip('.')}: {problem}" if place else problem
 
 
+def item_lines(text: str, location: tuple[int | str, ...]) -> list[int]:
+    """The line on which each item starts, of the JSON array at a path of keys and indexes."""
+    lines, line, counted = [], 1, 0
+    for _, position in _members(text, _position_of(text, location)):
+        line, counted = line + text.count("\n", counted, position), position
+        lines.append(line)
+    return lines
+
+
 def _line_of(text: str, location: tuple[int | str, ...]) -> int:
-    """The line of the value at a path of keys and indexes, or of the nearest one above it."""
-    decoder, separators = json.JSONDecoder(), re.compile(r"[\s,:]*")
+    return text.count("\n", 0, _position_of(text, location)) + 1
 
-    def skip(position: int) -> int:
-        return position + len(separators.findall(text, position, position + 4096)[0])
 
-    start = skip(0)
+def _position_of(text: str, location: tuple[int | str, ...]) -> int:
+    """Of the value at a path of keys and indexes, or of the nearest one above it."""
+    start = _past_separators(text, 0)
     for wanted in location:
-        if text[start] not in "[{":
-            break
-        position, index = skip(start + 1), 0
-        while text[position] not in "]}":
-            key: int | str = index
-            if text[start] == "{":
-                key, end = decoder.raw_decode(text, position)
-                position = skip(end)
-            if key == wanted:
-                start = position
-                break
-            position, index = skip(decoder.raw_decode(text, position)[1]), index + 1
-    return text.count("\n", 0, start) + 1
+        start = next((at for key, at in _members(text, start) if key == wanted), start)
+    return start
+
+
+def _members(text: str, start: int) -> Iterator[tuple[int | str, int]]:
+    """The keys or indexes of the value at `start`, and where their values are."""
+    if text[start] not in "[{":
+        return
+    decoder, position, index = json.JSONDecoder(), _past_separators(text, start + 1), 0
+    while text[position] not in "]}":
+        key: int | str = index
+        if text[start] == "{":
+            key, end = decoder.raw_decode(text, position)
+            position = _past_separators(text, end)
+        yield key, position
+        position, index = _past_separators(text, decoder.raw_decode(text, position)[1]), index + 1
+
+
+def _past_separators(text: str, position: int) -> int:
+    found = _NO_SEPARATOR.search(text, position)
+    return found.start() if found else len(text)
 
 
 def sha256(data: bytes) -> str:

@@ -92,15 +92,24 @@ def command_request(submission: Submission) -> str:
 
 def read_scores(text: str, dimensions: Sequence[Criterion]) -> dict[str, float]:
     """The whole reply must be the JSON: an object found inside prose may be the output's own."""
-    text = text.strip()
-    try:
-        reply = parse_json(fenced[1] if (fenced := _FENCED.fullmatch(text)) else text, "reply")
-    except (FileError, ValueError) as error:
-        raise CallFailed(Failure.UNREADABLE, f"the judge's {error}") from None
+    reply = _parsed(text)
     scores = reply.get("scores") if isinstance(reply, dict) else None
     if not isinstance(scores, dict):
         raise CallFailed(Failure.UNREADABLE, 'the judge\'s reply has no "scores" object')
     return {dimension.name: _score(scores, dimension) for dimension in dimensions}
+
+
+def read_reasoning(text: str) -> str:
+    """From a reply that `read_scores` has accepted."""
+    return str(_parsed(text).get("reasoning") or "")
+
+
+def _parsed(text: str) -> Any:
+    text = text.strip()
+    try:
+        return parse_json(fenced[1] if (fenced := _FENCED.fullmatch(text)) else text, "reply")
+    except (FileError, ValueError) as error:
+        raise CallFailed(Failure.UNREADABLE, f"the judge's {error}") from None
 
 
 def _score(scores: dict[str, Any], dimension: Criterion) -> float:

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from gitork.cli.common import on_terminal, tell
 from gitork.errors import OrkError
+from gitork.files import plain, read_text
 from gitork.protocols.decisions.recording import SETTABLE, Draft, form_to_edit, read_form
-from gitork.protocols.files import plain, read_text
 from gitork.protocols.forms import assigned
 from gitork.repo.git import Repo, as_bytes
 from gitork.text import decode, shell_word

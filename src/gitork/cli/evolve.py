@@ -19,11 +19,13 @@ from gitork.cli.common import (
     tell,
     yes_option,
 )
+from gitork.cli.exports import Exports
 from gitork.cli.fetching import with_records
 from gitork.cli.main import INTERRUPTED
-from gitork.cli.promote import Promotions, bake_off_options
+from gitork.cli.promote import Promotions
 from gitork.cli.protocol_options import memory_option, memory_words
 from gitork.cli.results import report_change
+from gitork.cli.spending import bake_off_options
 from gitork.errors import OrkError
 from gitork.evolution.drafting import NO_DRAFTER, open_drafter
 from gitork.evolution.evolve import Draft, Workbench
@@ -79,9 +81,8 @@ def evolve_command(
     if reason and not to_reject:
         raise click.UsageError("-m goes with --reject")
     backends, limits = Backends(runner, judge), Limits(jobs, max_calls, timeout, max_cost)
-    session = _Session(
-        skill, drafter, Promotions(backends, limits, yes=yes, as_json=as_json), memory_dir
-    )
+    promotions = Promotions(backends, limits, yes, Exports(as_json))
+    session = _Session(skill, drafter, promotions, memory_dir)
     if to_reject:
         bench = session.bench()
         report_change(bench.reject(bench.suggestion(to_reject), reason), as_json)
@@ -115,7 +116,7 @@ class _Session:
 
     def list_all(self) -> None:
         bench = self.bench()
-        if self.promotions.as_json:
+        if self.promotions.exports.as_json:
             print_json([self._as_json(bench, each) for each in bench.suggestions])
             return
         for suggestion in bench.suggestions:
@@ -131,7 +132,7 @@ class _Session:
     def draft(self, wanted: str) -> None:
         bench = self.bench()
         draft = self._new_draft(bench, bench.suggestion(wanted))
-        if self.promotions.as_json:
+        if self.promotions.exports.as_json:
             print_json(draft.suggestion.as_json() | {"diff": draft.diff, "drafted_by": draft.by})
         else:
             show_draft(draft)
@@ -142,7 +143,7 @@ class _Session:
         bench.require_applicable()
         kept = self._kept(bench, suggestion)
         draft = kept or self._new_draft(bench, suggestion)
-        if not self.promotions.as_json:
+        if not self.promotions.exports.as_json:
             show_draft(draft)
             if draft.by and not kept and self._asks:
                 confirm("Apply this draft?")
@@ -188,19 +189,21 @@ class _Session:
             code = run.settle(bench.contest(draft, run.backends, run.limits))
             if run.results[-1]["decision"] == Decision.REJECTED:
                 bench.discard(draft)  # so that the next try gets a new one
-            if run.as_json:
+            if run.exports.as_json:
                 print_json(run.results[-1])
             self._credit(bench, draft)
             return code
         *baselines, applied = bench.release(draft)
-        for baseline in [] if run.as_json else baselines:
+        for baseline in [] if run.exports.as_json else baselines:
             show_change(baseline)
-        report_change(applied, run.as_json)
+        report_change(applied, run.exports.as_json)
         self._credit(bench, draft)
         return 0
 
     def _credit(self, bench: Workbench, draft: Draft) -> None:
-        if (lesson := bench.credit_lesson(draft.suggestion)) and not self.promotions.as_json:
+        if (
+            lesson := bench.credit_lesson(draft.suggestion)
+        ) and not self.promotions.exports.as_json:
             show_progress(lesson, shell_word(lesson.path.name), memory_words(self.memory_dir))
 
     def _kept(self, bench: Workbench, suggestion: Suggestion) -> Draft | None:

@@ -20,7 +20,7 @@ from gitork.cli.protocol_options import (
     set_option,
 )
 from gitork.errors import FileError, OrkError
-from gitork.protocols.files import read_text, replace_file
+from gitork.files import read_text, replace_file
 from gitork.protocols.forms import assigned, filled, template
 from gitork.protocols.handoffs import checking, drafting
 from gitork.protocols.handoffs.agents import Executor

@@ -13,6 +13,8 @@ from gitork.text import printable
 # Command -> (module of gitork.cli, summary). Listing them here lets `-h` load no module.
 SECTIONS = {
     "Gate a change": {
+        "cases": ("cases", "Import, draft and check a skill's cases"),
+        "compare": ("compare", "Try an edit on the practice cases, with no record"),
         "seal": ("gate", "Lock a skill's holdout and adopt its first version"),
         "promote": ("promote", "Make an edit a version if it beats the champion"),
         "retire": ("gate", "Stop gating a skill"),
@@ -52,6 +54,7 @@ SECTIONS = {
     },
 }
 COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}
+INCOMPLETE = 4
 INTERRUPTED = 130
 
 

@@ -1,15 +1,14 @@
 """`promote`."""
 
 import re
-import signal
 import sys
 from collections import Counter
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 
 import click
 
 from gitork.cli.common import (
-    Command,
     Declined,
     bump_option,
     commit_option,
@@ -22,22 +21,23 @@ from gitork.cli.common import (
     tell,
     yes_option,
 )
+from gitork.cli.exports import Exports, ci_options
 from gitork.cli.fetching import with_records
-from gitork.cli.main import INTERRUPTED
+from gitork.cli.main import INCOMPLETE, INTERRUPTED
+from gitork.cli.spending import bake_off_options, stop_in_order_on_signals, tell_failures
 from gitork.errors import OrkError, SealBroken
-from gitork.gate.calls import DEFAULT_TIMEOUT_SECONDS, Limits
+from gitork.gate.calls import Limits
 from gitork.gate.contest import Backends, Contest, NoChange, prepare
 from gitork.gate.promote import Outcome, promote
 from gitork.gate.selection import Shard, sealed_skills
-from gitork.ledger.records import Decision
+from gitork.ledger.records import Decision, Verdict
 from gitork.skills.versions import Bump
 from gitork.tally import Tally
 from gitork.views.changes import describe_plan, progress_bar, show_outcome
 from gitork.views.terminal import say
 
-_EXIT_CODES = {Decision.PROMOTED: 0, Decision.REJECTED: 1, Decision.INCONCLUSIVE: 4}
-_WORST_FIRST = (INTERRUPTED, SealBroken.exit_code, OrkError.exit_code, 4, 1, 0)
-_MOST_FAILURES_SHOWN = 3
+_EXIT_CODES = {Decision.PROMOTED: 0, Decision.REJECTED: 1, Decision.INCONCLUSIVE: INCOMPLETE}
+_WORST_FIRST = (INTERRUPTED, SealBroken.exit_code, OrkError.exit_code, INCOMPLETE, 1, 0)
 
 
 def _shard(ctx: click.Context, param: click.Parameter, value: str | None) -> Shard | None:
@@ -47,38 +47,6 @@ def _shard(ctx: click.Context, param: click.Parameter, value: str | None) -> Sha
     if not match or not 1 <= int(match[1]) <= int(match[2]):
         raise click.BadParameter("write it as I/N, with I from 1 to N")
     return Shard(int(match[1]), int(match[2]))
-
-
-def bake_off_options(command: Command) -> Command:
-    options = [
-        click.option(
-            "--runner",
-            metavar="SPEC",
-            help="claude[:MODEL], codex[:MODEL], anthropic:MODEL, openai:MODEL or command:CMDLINE.",
-        ),
-        click.option(
-            "--judge",
-            metavar="SPEC",
-            help="Grades outputs.  [default: the runner; for a command, claude]",
-        ),
-        click.option(
-            "-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Calls in flight."
-        ),
-        click.option(
-            "--max-calls", type=click.IntRange(min=0), metavar="N", help="Stop after N calls."
-        ),
-        max_cost_option,
-        click.option(
-            "--timeout",
-            type=click.FloatRange(min=0, min_open=True),
-            default=DEFAULT_TIMEOUT_SECONDS,
-            metavar="SECONDS",
-            help=f"For each call.  [default: {DEFAULT_TIMEOUT_SECONDS:g}]",
-        ),
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
 
 
 @click.command("promote")
@@ -95,6 +63,7 @@ def bake_off_options(command: Command) -> Command:
 @click.option("--dry-run", is_flag=True, help="Check everything and estimate the cost.")
 @bump_option("minor")
 @commit_option
+@ci_options
 @yes_option
 @json_option
 def promote_command(
@@ -112,6 +81,8 @@ def promote_command(
     dry_run: bool,
     bump: Bump,
     commit: bool,
+    markdown: bool,
+    junit: Path | None,
     yes: bool,
     as_json: bool,
 ) -> None:
@@ -126,13 +97,14 @@ def promote_command(
         raise click.UsageError("name one skill, or pass --all")
     if shard and not every:
         raise click.UsageError("--shard goes with --all")
-    limits = Limits(jobs, max_calls, timeout, max_cost)
+    limits, exports = Limits(jobs, max_calls, timeout, max_cost), Exports(as_json, markdown, junit)
     run = Promotions(
-        Backends(runner, judge), limits, yes, as_json, source, dry_run, bump, commit, no_worse
+        Backends(runner, judge), limits, yes, exports, source, dry_run, bump, commit, no_worse
     )
     code = run.one(skill) if skill else run.every(shard or Shard(1, 1))
     if as_json:
         print_json(run.results if every else run.results[0])
+    exports.write_for_ci(run.verdicts)
     sys.exit(code)
 
 
@@ -141,12 +113,13 @@ class Promotions:
     backends: Backends
     limits: Limits
     yes: bool
-    as_json: bool
+    exports: Exports
     source: str | None = None
     dry_run: bool = False
     bump: Bump = "minor"
     commit: bool = True
     no_worse: bool = False
+    verdicts: list[Verdict] = field(default_factory=list)
     results: list[dict[str, object]] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
 
@@ -169,11 +142,11 @@ class Promotions:
                 codes.append(error.exit_code)
             if codes[-1] == INTERRUPTED:
                 break
-            if not self.as_json:
+            if not self.exports.take_stdout:
                 say()
         kinds = ["planned"] if self.dry_run else list(map(str, Decision))
         parts = {kind: self.counts[kind] for kind in (*kinds, "failed", "unchanged")}
-        (tell if self.as_json else say)(
+        (tell if self.exports.take_stdout else say)(
             str(Tally(len(skills), parts, "sealed skills", "not tried"))
         )
         return min(codes, key=_WORST_FIRST.index)
@@ -192,7 +165,7 @@ class Promotions:
         if self.dry_run:
             self.results.append(asdict(plan := contest.plan()))
             self.counts["planned"] += 1
-            if not self.as_json:
+            if not self.exports.take_stdout:
                 say(describe_plan(plan))
             return 0
         asks = on_terminal() and not self.yes
@@ -209,12 +182,7 @@ class Promotions:
         return INTERRUPTED if outcome.interrupted else _EXIT_CODES[outcome.verdict.decision]
 
     def _hold(self, contest: Contest) -> Outcome:
-        # Runners have process groups of their own, which only an orderly stop ends.
-        for stop in (
-            getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)
-        ):
-            if signal.getsignal(stop) is signal.SIG_DFL:
-                signal.signal(stop, signal.default_int_handler)
+        stop_in_order_on_signals()
         with progress_bar(contest.skill.name) as contest.bake_off.on_progress:
             outcome = promote(contest, self.bump, commit=self.commit)
         self.limits = self.limits.after(contest.bake_off.caller)  # one budget for all skills
@@ -222,12 +190,12 @@ class Promotions:
 
     def _report(self, outcome: Outcome) -> None:
         self.results.append(outcome.verdict.as_json())
+        self.verdicts.append(outcome.verdict)
         self.counts[outcome.verdict.decision] += 1
-        if not self.as_json:
+        if not self.exports.take_stdout:
             show_outcome(outcome)
         elif outcome.not_applied:
             tell(f"The win is recorded, but nothing was committed: {outcome.not_applied}.")
-        for failure in outcome.failures[:_MOST_FAILURES_SHOWN]:
-            tell(f"failed: {failure}")
+        tell_failures(outcome.failures)
         for remark in outcome.published.remarks:
             tell(remark)

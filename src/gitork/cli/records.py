@@ -1,10 +1,12 @@
 """`list`, `log` and `show`."""
 
 from dataclasses import asdict
+from pathlib import Path
 
 import click
 
 from gitork.cli.common import json_option, print_json
+from gitork.cli.exports import Exports, ci_options, html_option, write
 from gitork.cli.fetching import with_records
 from gitork.ledger.read import Ledger
 from gitork.skills.history import find_record, newest_records, summaries
@@ -32,8 +34,30 @@ def log_command(skill: str | None, max_count: int | None, as_json: bool) -> None
 @click.command("show")
 @click.argument("what", metavar="[RECORD|SKILL]", required=False)
 @click.argument("version", required=False)
+@html_option
+@click.option("--holdout-text", is_flag=True, help="With --html: add the prompts and outputs.")
+@ci_options
 @json_option
-def show_command(what: str | None, version: str | None, as_json: bool) -> None:
+def show_command(
+    what: str | None,
+    version: str | None,
+    html: Path | None,
+    holdout_text: bool,
+    markdown: bool,
+    junit: Path | None,
+    as_json: bool,
+) -> None:
     """Show a record: by its id, the one that made SKILL's VERSION, or else the newest."""
+    if holdout_text and not html:
+        raise click.UsageError("--holdout-text goes with --html")
+    exports = Exports(as_json, markdown, junit, html)
     record = with_records(lambda repo: find_record(Ledger(repo), what, version))
-    print_json(record.as_json()) if as_json else show_record(record, with_origin=True)
+    if as_json:
+        print_json(record.as_json())
+    elif not exports.take_stdout:
+        show_record(record, with_origin=True)
+    exports.write_for_ci([record])
+    if html:
+        from gitork.views.html.pages import record_page
+
+        write(html, record_page(with_records(Ledger), record, holdout_text=holdout_text))

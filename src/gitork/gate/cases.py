@@ -3,6 +3,8 @@
 import difflib
 import json
 import posixpath
+import re
+import unicodedata
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -23,6 +25,7 @@ _ALIASES = {
     "should_trigger": ("shouldtrigger",),
     "files": ("files",),
     "dimensions": ("dimensions",),
+    "drafted_by": ("draftedby",),
 }
 _FIELD_OF = {key: name for name, keys in _ALIASES.items() for key in keys}
 
@@ -38,6 +41,7 @@ class Case(BaseModel):
     should_trigger: bool | None = None
     files: tuple[str, ...] = ()
     dimensions: tuple[str, ...] = ()  # of the rubric; all of them if none are named
+    drafted_by: str = Field(default="", exclude=True)  # the model that wrote it, if one did
     line: int = Field(default=0, exclude=True)
 
     @property
@@ -138,6 +142,14 @@ def read_case(raw: object, path: str, line: int, unused: set[str]) -> Case:
     return case if case.id else case.model_copy(update={"id": f"c-{case.fingerprint[:8]}"})
 
 
+def plain_key(key: str) -> str:
+    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", key).lower())
+
+
+def field_of(key: str) -> str | None:
+    return _FIELD_OF.get(plain_key(key))
+
+
 def _fields(raw: object, unused: set[str]) -> dict[str, Any]:
     if not isinstance(raw, dict):
         raise ValueError("a case should be a JSON object")
@@ -148,8 +160,7 @@ def _fields(raw: object, unused: set[str]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     keys: dict[str, str] = {}
     for key, value in raw.items():
-        plain = key.strip().lower().replace("_", "").replace("-", "").replace(" ", "")
-        name = _FIELD_OF.get(plain)
+        plain, name = plain_key(key), field_of(key)
         if name is None:
             if near := difflib.get_close_matches(plain, _FIELD_OF, 1, 0.85):
                 raise ValueError(

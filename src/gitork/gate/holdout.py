@@ -1,12 +1,12 @@
 """A holdout, loaded: its cases in their fixed order, their files, and the rules."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gitork.backends.protocol import File, Task
 from gitork.errors import FileError
 from gitork.formats import digest, read_model
-from gitork.gate.cases import Case, read_cases
+from gitork.gate.cases import Case, CaseFile, read_cases
 from gitork.gate.rubric import DEFAULT_RUBRIC, Rubric
 from gitork.gate.verdict import Policy
 from gitork.repo.git import Repo
@@ -48,7 +48,12 @@ class Holdout:
 def load_holdout(repo: Repo, tree: Tree, skill: Skill, lock: Lock) -> Holdout:
     path = skill.file(HOLDOUT)
     source = _read(repo, tree, skill, [HOLDOUT])[HOLDOUT].data
-    read = read_cases(source, path)
+    holdout = equip(repo, tree, skill, lock, read_cases(source, path), path)
+    return replace(holdout, lines=source.split(b"\n"))
+
+
+def equip(repo: Repo, tree: Tree, skill: Skill, lock: Lock, read: CaseFile, path: str) -> Holdout:
+    """Gives the cases from `path` their files and their rubric."""
     rubric = DEFAULT_RUBRIC
     if lock.rubric_file:
         data = _read(repo, tree, skill, [lock.rubric_file])[lock.rubric_file].data
@@ -69,7 +74,7 @@ def load_holdout(repo: Repo, tree: Tree, skill: Skill, lock: Lock) -> Holdout:
     files = _read(repo, tree, skill, list({path for case in read.cases for path in case.files}))
     by_id = {case.id: case for case in read.cases}
     cases = [by_id[case_id] for case_id in reading_order(lock.digest, by_id)]
-    return Holdout(lock, cases, rubric, files, read.unused_keys, source.split(b"\n"))
+    return Holdout(lock, cases, rubric, files, read.unused_keys, lines=[])
 
 
 def reading_order(seal: str, case_ids: Iterable[str]) -> list[str]:

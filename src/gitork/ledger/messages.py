@@ -113,10 +113,10 @@ def _verdict_facts(verdict: Verdict) -> dict[str, str]:
         "Worse": some(verdict.worse) or ("" if verdict.delta is None else "none"),
         "Failed": some([f"{case} ({failure})" for case, failure in verdict.failed.items()]),
         "Applies": verdict.suggestion or "",
-        "Runner": _backend(verdict.runner),
-        "Judge": _backend(verdict.judge) if verdict.judge else "",
+        "Runner": describe_backend(verdict.runner),
+        "Judge": describe_backend(verdict.judge) if verdict.judge else "",
         **_footprints(verdict.champion_footprint, verdict.challenger_footprint),
-        "Calls": _usage(verdict.usage),
+        "Calls": describe_usage(verdict.usage),
         "Replays": (verdict.replay_of or "")[: len(verdict.short_id)],
         "Cases": f"{case_tally(verdict)}{runs}",
     }
@@ -155,13 +155,13 @@ def _change(before: float, after: float) -> str:
     return f"{before:,.0f} -> {after:,.0f}{share}"
 
 
-def _backend(used: BackendUsed) -> str:
+def describe_backend(used: BackendUsed) -> str:
     if used.models in ([], [used.backend]):
         return used.backend
     return f"{used.backend}, answered by {' and '.join(used.models)}"
 
 
-def _usage(usage: Usage) -> str:
+def describe_usage(usage: Usage) -> str:
     parts = [f"{usage.calls} made" + (f" ({usage.failed} failed)" if usage.failed else "")]
     parts.append(f"{usage.cached} from the cache")
     if tokens := usage.input_tokens + usage.output_tokens:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gitork.documents import as_section_body, sections
 from gitork.errors import OrkError
-from gitork.protocols.files import read_text
+from gitork.files import read_text
 from gitork.tally import Language
 
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)

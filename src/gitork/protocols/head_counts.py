@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gitork.errors import FileError
-from gitork.protocols.files import read_text
+from gitork.files import read_text
 from gitork.tally import JAPANESE, Tally
 
 OUTCOMES = ("succeeded", "failed", "excluded")

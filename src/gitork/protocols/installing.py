@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitork.documents import line_ending
+from gitork.files import read_exact, replace_file
 from gitork.protocols.decisions.recording import TEMPLATE as DECISION_TEMPLATE
 from gitork.protocols.decisions.shelf import Shelf
 from gitork.protocols.decisions.table import Table
-from gitork.protocols.files import read_exact, replace_file
 from gitork.protocols.forms import template
 from gitork.protocols.handoffs.papers import TEMPLATE as HANDOFF_TEMPLATE
 from gitork.protocols.language import language_of

@@ -20,8 +20,12 @@ class ComparedTrees(NamedTuple):
         pairs = zip(changes[::2], changes[1::2], strict=True)
         return {
             "files": [{"path": path, "status": status} for status, path in pairs],
-            "patch": repo.text("diff-tree", "-r", "--patch", self.old.id, self.new.id),
+            "patch": patch_between(repo, self.old, self.new),
         }
+
+
+def patch_between(repo: Repo, old: Tree, new: Tree) -> str:
+    return repo.text("-c", "core.quotePath=false", "diff-tree", "-r", "--patch", old.id, new.id)
 
 
 def compared_trees(repo: Repo, name: str, old: str | None, new: str | None) -> ComparedTrees:

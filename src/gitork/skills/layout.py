@@ -10,6 +10,7 @@ EVALS = "evals"
 HOLDOUT = "evals/holdout.jsonl"
 LOCK = "evals/holdout.lock.json"
 PIN = "evals/champion.json"
+PRACTICE = "evals/evals.json"
 RUBRIC = "evals/rubric.json"
 SNAPSHOTS = "versions"  # where OrchestKit keeps copies of a skill
 HOMES = ".ork"  # a single file keeps its evals/ in the folder <HOMES>/<its path>

@@ -64,7 +64,7 @@ def describe_plan(plan: Plan) -> str:
         return f"This needs no calls, and will be rejected: {plan.leak}"
     calls = plan.calls
     span = f"{calls.fewest} to {calls.most}" if calls.fewest != calls.most else str(calls.most)
-    backends = f"runner {plan.runner}" + (f", judge {plan.judge}" if plan.judge else "")
+    backends = describe_backends(plan.runner, plan.judge)
     amounts = {"one full pass": calls.one_pass, "showing a tie": plan.calls_for_a_tie}
     parts = ", and ".join(f"{what} is {n}" for what, n in amounts.items() if n is not None)
     cost = ""
@@ -88,6 +88,10 @@ def describe_plan(plan: Plan) -> str:
 
 def dollars(amount: float) -> str:
     return "under $0.01" if 0 < amount < 0.01 else f"${amount:,.2f}"
+
+
+def describe_backends(runner: str, judge: str | None) -> str:
+    return f"runner {runner}" + (f", judge {judge}" if judge else "")
 
 
 @contextmanager

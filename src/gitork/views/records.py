@@ -2,15 +2,23 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from typing import Literal
 
 from gitork.ledger import messages
-from gitork.ledger.records import Record, Verdict
+from gitork.ledger.records import Decision, DimensionResult, Record, Verdict
 from gitork.skills.history import Step, Summary
 from gitork.tally import Tally
 from gitork.text import one_line, shell_word
 from gitork.views.terminal import command, say, styled, table
 
-_COLOURS = {"promoted": "green", "rejected": "red", "inconclusive": "yellow"}
+Tone = Literal["good", "bad", "open", "plain"]
+
+_OF_DECISION: dict[Decision, Tone] = {
+    Decision.PROMOTED: "good",
+    Decision.REJECTED: "bad",
+    Decision.INCONCLUSIVE: "open",
+}
+COLOURS = {"good": "green", "bad": "red", "open": "yellow", "plain": ""}
 
 
 def show_record(record: Record, *, with_origin: bool = False) -> None:
@@ -19,12 +27,17 @@ def show_record(record: Record, *, with_origin: bool = False) -> None:
         say(one_line(record.reason))
     if isinstance(record, Verdict) and record.per_dimension:
         say()
-        _show_scores(record)
+        rows = dimension_cells(record.per_dimension)
+        table(["dimension", "champion", "challenger", "gain"], rows, numeric=(1, 2, 3))
     lines = [("Record", record.short_id), *messages.facts(record)]
     if with_origin:
         lines[1:1] = [("Made", f"{_local_time(record):%Y-%m-%d %H:%M} by {record.author}")]
     say()
-    table(["", ""], [(styled(label, "dim"), text) for label, text in lines])
+    show_facts(lines)
+
+
+def show_facts(facts: Iterable[tuple[str, str]]) -> None:
+    table(["", ""], [(styled(label, "dim"), text) for label, text in facts])
 
 
 def show_log(records: Iterable[Record]) -> None:
@@ -89,15 +102,15 @@ def show_skills(skills: list[Summary]) -> None:
         command(step, "Next: ")
 
 
-def _show_scores(verdict: Verdict) -> None:
-    scores = [
-        (name, s.champion, s.challenger, s.delta) for name, s in verdict.per_dimension.items()
+def tone_of(record: Record) -> Tone:
+    return _OF_DECISION[record.decision] if isinstance(record, Verdict) else "plain"
+
+
+def dimension_cells(dimensions: dict[str, DimensionResult]) -> list[tuple[str, str, str, str]]:
+    return [
+        (one_line(name), f"{each.champion:.2f}", f"{each.challenger:.2f}", f"{each.delta:+.2f}")
+        for name, each in dimensions.items()
     ]
-    rows = [
-        (one_line(name), f"{old:.2f}", f"{new:.2f}", f"{gain:+.2f}")
-        for name, old, new, gain in scores
-    ]
-    table(["dimension", "champion", "challenger", "gain"], rows, numeric=(1, 2, 3))
 
 
 def _holdout_state(skill: Summary) -> str:
@@ -117,7 +130,7 @@ def _next_step(skills: list[Summary]) -> str | None:
 
 
 def _colour(record: Record) -> str:
-    return _COLOURS[record.decision] if isinstance(record, Verdict) else ""
+    return COLOURS[tone_of(record)]
 
 
 def _local_time(record: Record) -> datetime:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gitork.errors import FileError
+from gitork.files import exact_text
 from gitork.protocols.decisions.history import Landed, current_tips, landed_records, main_refs
 from gitork.protocols.decisions.layout import OWN, id_of
 from gitork.protocols.decisions.record import (
@@ -16,7 +17,6 @@ from gitork.protocols.decisions.record import (
 )
 from gitork.protocols.decisions.shelf import Shelf
 from gitork.protocols.decisions.table import Table
-from gitork.protocols.files import exact_text
 from gitork.repo.git import Repo
 from gitork.text import shell_word, some
 

@@ -11,9 +11,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gitork.documents import Section, line_ending, prose, sections
+from gitork.files import plain
 from gitork.protocols.decisions.layout import OWN, format_id, id_of
 from gitork.protocols.decisions.links import Link, links_in
-from gitork.protocols.files import plain
 from gitork.protocols.forms import field_key, without_comments
 from gitork.text import one_line
 

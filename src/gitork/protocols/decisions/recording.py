@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from gitork.errors import OrkError
+from gitork.files import plain, read_text
 from gitork.protocols.decisions.history import next_id
 from gitork.protocols.decisions.layout import OWN, file_name
 from gitork.protocols.decisions.links import links_in
@@ -20,7 +21,6 @@ from gitork.protocols.decisions.record import (
 )
 from gitork.protocols.decisions.saving import Saved, save
 from gitork.protocols.decisions.shelf import Shelf
-from gitork.protocols.files import plain, read_text
 from gitork.protocols.forms import field_key, filled, is_unfilled, template
 from gitork.protocols.language import language_of
 from gitork.repo.git import Repo

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from gitork.errors import FileError, OrkError
+from gitork.files import exact_text, replace_file
 from gitork.protocols.decisions.chain import rebuild_chain
 from gitork.protocols.decisions.record import Decision
 from gitork.protocols.decisions.shelf import Shelf, tree_of
 from gitork.protocols.decisions.table import Table
-from gitork.protocols.files import exact_text, replace_file
 from gitork.protocols.language import language_of
 from gitork.repo.commits import Author
 from gitork.repo.git import Repo, as_bytes, as_text, pathspec

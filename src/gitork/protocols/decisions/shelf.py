@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from gitork.errors import FileError, OrkError
+from gitork.files import exact_text
 from gitork.protocols.decisions.layout import (
     FOREIGN,
     HOME,
@@ -22,7 +23,6 @@ from gitork.protocols.decisions.layout import (
 )
 from gitork.protocols.decisions.links import Link
 from gitork.protocols.decisions.record import ACTIVE, SUPERSEDED, Decision
-from gitork.protocols.files import exact_text
 from gitork.protocols.similarity import ranked
 from gitork.repo.git import Repo, as_text
 from gitork.repo.objects import Entry, Tree

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from gitork.protocols.files import read_text
+from gitork.files import read_text
 from gitork.protocols.forms import is_unfilled, template
 from gitork.protocols.handoffs.papers import REPORT_FIELDS, TEMPLATE, Paper, Status
 from gitork.protocols.head_counts import UNRECOGNIZED, stated_tallies

@@ -6,8 +6,8 @@ from datetime import date
 from itertools import count
 from pathlib import Path
 
+from gitork.files import read_text
 from gitork.protocols.decisions.shelf import Shelf
-from gitork.protocols.files import read_text
 from gitork.protocols.forms import filled, template
 from gitork.protocols.handoffs.papers import TEMPLATE
 from gitork.protocols.learnings.counting import similar

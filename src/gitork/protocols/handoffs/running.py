@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from gitork.errors import FileError
-from gitork.protocols.files import plain
+from gitork.files import plain
 from gitork.protocols.forms import field_key, filled, template
 from gitork.protocols.handoffs.agents import Executor, NoAnswer
 from gitork.protocols.handoffs.checking import Problem, asks_for_a_batch, report_problems

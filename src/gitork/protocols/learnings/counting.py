@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from gitork.errors import FileError
-from gitork.protocols.files import replace_file
+from gitork.files import replace_file
 from gitork.protocols.learnings.lesson import DUE_AT, Lesson, Status
 from gitork.protocols.learnings.memory import INDEX, Edit, Scan, edit
 from gitork.protocols.similarity import ranked

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gitork.documents import Frontmatter
 from gitork.errors import FileError, OrkError
-from gitork.protocols.files import read_exact, replace_file
+from gitork.files import read_exact, replace_file
 from gitork.protocols.learnings.lesson import Lesson, place_of, read_lesson
 from gitork.protocols.learnings.location import memory_folder_at
 from gitork.repo.git import Repo

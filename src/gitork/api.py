@@ -1,0 +1,138 @@
+"""What `promote`, `compare` and `log` do, as functions. They never print, ask or fetch."""
+
+import asyncio
+import warnings
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from os import PathLike
+from pathlib import Path
+from typing import TypeVar, get_args
+
+from gitork.errors import OrkError, SealBroken
+from gitork.gate import promote as promotion
+from gitork.gate.bakeoff import BakeOff
+from gitork.gate.calls import DEFAULT_TIMEOUT_SECONDS, Limits
+from gitork.gate.compare import Compared, Pairing, Rehearsal
+from gitork.gate.contest import Backends, prepare
+from gitork.gate.promote import Outcome
+from gitork.gate.transcripts import Run, Transcript
+from gitork.gate.verdict import MOST_RUNS
+from gitork.ledger.records import Decision, Record, Verdict
+from gitork.repo.git import Repo
+from gitork.skills.history import newest_records
+from gitork.skills.journal import complete_interrupted_work
+from gitork.skills.versions import Bump
+
+__all__ = [
+    "Compared",
+    "Decision",
+    "OrkError",
+    "Outcome",
+    "Record",
+    "Run",
+    "SealBroken",
+    "Transcript",
+    "Verdict",
+    "compare",
+    "log",
+    "promote",
+]
+
+Result = TypeVar("Result")
+Place = str | PathLike[str]
+
+
+def promote(
+    skill: str,
+    *,
+    source: str | None = None,
+    runner: str | None = None,
+    judge: str | None = None,
+    jobs: int | None = None,
+    max_calls: int | None = None,
+    timeout: float = DEFAULT_TIMEOUT_SECONDS,
+    bump: Bump = "minor",
+    commit: bool = True,
+    repo: Place | None = None,
+) -> Outcome:
+    """Runs the skill's edit against its champion. A rejection is a result and raises nothing."""
+    if bump not in get_args(Bump):
+        raise ValueError(f"bump should be one of {', '.join(get_args(Bump))}")
+    limits = _limits(jobs, max_calls, timeout)
+    contest = prepare(_open(repo), skill, source, Backends(runner, judge), limits)
+    _warn(contest.warnings)
+    outcome = _hold(contest.bake_off, lambda: promotion.promote(contest, bump, commit=commit))
+    if outcome.interrupted:
+        raise KeyboardInterrupt
+    return outcome
+
+
+def compare(
+    skill: str,
+    a: str | None = None,
+    b: str | None = None,
+    *,
+    runs: int = 1,
+    cases: Sequence[str] = (),
+    runner: str | None = None,
+    judge: str | None = None,
+    jobs: int | None = None,
+    max_calls: int | None = None,
+    timeout: float = DEFAULT_TIMEOUT_SECONDS,
+    repo: Place | None = None,
+) -> Compared:
+    """Runs `b` against `a` on the practice cases: by default, the work tree and the champion."""
+    if not 1 <= runs <= MOST_RUNS:
+        raise ValueError(f"runs should be from 1 to {MOST_RUNS}")
+    pairing = Pairing(a, b, runs, [cases] if isinstance(cases, str) else cases)
+    limits = _limits(jobs, max_calls, timeout)
+    rehearsal = Rehearsal(_open(repo), skill, pairing, Backends(runner, judge), limits)
+    _warn(rehearsal.warnings)
+    compared = _hold(rehearsal.bake_off, rehearsal.run)
+    if compared.interrupted:
+        raise KeyboardInterrupt
+    return compared
+
+
+def log(
+    skill: str | None = None, *, limit: int | None = None, repo: Place | None = None
+) -> list[Record]:
+    """The ledger's records, or one skill's, newest first."""
+    return newest_records(_open(repo), skill, limit)
+
+
+def _open(place: Place | None) -> Repo:
+    repo = Repo(None if place is None else Path(place).absolute())
+    complete_interrupted_work(repo)
+    return repo
+
+
+def _limits(jobs: int | None, max_calls: int | None, timeout: float) -> Limits:
+    if (jobs is not None and jobs < 1) or (max_calls or 0) < 0 or not timeout > 0:
+        raise ValueError("jobs and timeout should be above 0, and max_calls not below it")
+    return Limits(jobs, max_calls, timeout)
+
+
+def _warn(messages: list[str]) -> None:
+    for message in messages:
+        warnings.warn(message.removeprefix("warning: "), stacklevel=3)
+
+
+def _hold(bake_off: BakeOff, action: Callable[[], Result]) -> Result:
+    """A bake-off has an event loop of its own, and a thread can run only one."""
+    if not _in_an_event_loop():
+        return action()
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            return thread.submit(action).result()
+        except KeyboardInterrupt:
+            bake_off.caller.halt("It was interrupted.")
+            raise
+
+
+def _in_an_event_loop() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True

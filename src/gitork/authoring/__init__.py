@@ -1,0 +1,1 @@
+"""Getting cases: importing them, drafting them, and checking that they can do their job."""

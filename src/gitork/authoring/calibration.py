@@ -1,0 +1,173 @@
+"""Measuring whether a holdout and a judge can tell a better skill from a worse one."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from statistics import fmean
+
+from gitork.authoring.power import detectable_gain
+from gitork.backends.judging import HIGHEST
+from gitork.backends.protocol import Reply
+from gitork.gate.bakeoff import BakeOff, Progress
+from gitork.gate.calls import Caller, Limits
+from gitork.gate.compare import TWIN_SCOPE, every_case
+from gitork.gate.contest import Backends
+from gitork.gate.holdout import Holdout
+from gitork.gate.trials import Examiner, Side, key_of_run
+from gitork.gate.verdict import Comparison, tidy
+from gitork.gate.working import CHAMPION, NO_SKILL, WorkingSkill, keyed_by_content
+from gitork.ledger.records import Usage
+from gitork.text import one_line
+
+# Fluent, sure of itself, and right for no task.
+DECOY = (
+    "Done. Tides rise and fall twice a day, and the harbour's ferry keeps to its winter timetable "
+    "until the swallows return."
+)
+_CLEAR_GAP = 2.0  # between the champion's answers and the decoy
+_HIGHEST_FOR_A_DECOY = 5.0
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What is None was not measured."""
+
+    champion: str
+    runner: str
+    judge: str | None
+    usage: Usage = field(default_factory=Usage)
+    champion_score: float | None = None
+    repeat_score: float | None = None
+    noise: float | None = None
+    detectable_gain: float | None = None
+    no_skill_score: float | None = None
+    no_skill_uncertainty: float | None = None  # of its distance from the champion's score
+    judged_score: float | None = None  # the champion's, from the judge alone
+    decoy_score: float | None = None
+    unfinished: str | None = None  # why
+    failures: list[str] = field(default_factory=list)
+    interrupted: bool = False
+
+    @property
+    def judge_tells_apart(self) -> bool | None:
+        """None also when the champion scores as low as the decoy, which proves nothing."""
+        if self.judged_score is None or self.decoy_score is None:
+            return None
+        if self.decoy_score > _HIGHEST_FOR_A_DECOY:
+            return False
+        return True if self.judged_score - self.decoy_score >= _CLEAR_GAP else None
+
+    @property
+    def room(self) -> float | None:
+        if self.champion_score is None or self.repeat_score is None:
+            return None
+        return tidy(HIGHEST - fmean([self.champion_score, self.repeat_score]))
+
+    @property
+    def has_room(self) -> bool | None:
+        if self.room is None or self.detectable_gain is None or self.judge_tells_apart is False:
+            return None
+        return self.room > 0 and self.room >= self.detectable_gain
+
+    @property
+    def problems(self) -> list[str]:
+        if self.judge_tells_apart is False:
+            return [f"the judge gives nonsense {self.decoy_score:.1f}; choose another with --judge"]
+        if self.has_room is False:
+            return ["the champion leaves too little room for a gain to show; add harder cases"]
+        return []
+
+    def as_json(self) -> dict[str, object]:
+        names = ("judge_tells_apart", "room", "has_room", "problems")
+        answers = {name: getattr(self, name) for name in names}
+        return vars(self) | answers | {"usage": self.usage.model_dump()}
+
+
+class Calibrator:
+    """Three bake-offs on one budget: the champion meets itself, a decoy answer, and no skill."""
+
+    def __init__(
+        self, working: WorkingSkill, holdout: Holdout, backends: Backends, limits: Limits
+    ) -> None:
+        self._ids = [case.id for case in holdout.cases]
+        # Under an intact seal, the champion's runs are the ones that `promote` will reuse.
+        self._holdout = holdout if working.intact_seal else keyed_by_content(holdout)
+        self._panel = working.panel(backends, holdout)
+        self._limits, self._caller = limits, Caller(limits)
+        self.on_progress: Callable[[Progress], None] = lambda _: None
+        scope, (label, content) = working.intact_seal or "unsealed", working.content(CHAMPION)
+        self._champion = working.stage(scope).side(label, content)
+        self._twin = working.stage(f"{scope} {TWIN_SCOPE}").side(f"{label} again", content)
+        self._decoy = working.stage(f"{scope} {DECOY}").side("decoy", content)
+        self._nothing = working.stage(scope).side(*working.content(NO_SKILL))
+        judge = self._panel.judge
+        self.result = Calibration(
+            label, self._panel.runner.backend.label, judge.backend.label if judge else None
+        )
+
+    @property
+    def most_calls(self) -> int:
+        judged = sum(case.is_judged for case in self._holdout.cases)
+        return 3 * len(self._holdout.cases) + 4 * judged
+
+    def run(self) -> Calibration:
+        if self._against_itself() and self._against_the_decoy():
+            self._against_no_skill()
+        return replace(self.result, usage=self._caller.usage)
+
+    def _against_itself(self) -> bool:
+        if not (found := self._hold(self._holdout, self._twin)):
+            return False
+        noise = math.sqrt(fmean((a[0] - b[0]) ** 2 for a, b in found.pairs) / 2)
+        self.result = replace(
+            self.result,
+            champion_score=tidy(found.champion),
+            repeat_score=tidy(found.challenger),
+            noise=tidy(noise),
+            detectable_gain=tidy(detectable_gain(len(found.pairs), noise, self._holdout.policy)),
+        )
+        return True
+
+    def _against_the_decoy(self) -> bool:
+        """Its answers are put in its cache, so only the judge is called."""
+        cases = [c.model_copy(update={"checks": ()}) for c in self._holdout.cases if c.is_judged]
+        if not cases:
+            return True
+        runner = self._panel.runner
+        for case in cases:
+            key = key_of_run(runner.backend.fingerprint, case, 0)
+            if not self._decoy.cache.get(key, runner.model):
+                self._decoy.cache.put(key, Reply(DECOY, runner.model or ""))
+        if not (found := self._hold(replace(self._holdout, cases=cases), self._decoy)):
+            return False
+        self.result = replace(
+            self.result, judged_score=tidy(found.champion), decoy_score=tidy(found.challenger)
+        )
+        return True
+
+    def _against_no_skill(self) -> None:
+        if found := self._hold(self._holdout, self._nothing):
+            spread = found.uncertainty
+            self.result = replace(
+                self.result,
+                no_skill_score=tidy(found.challenger),
+                no_skill_uncertainty=None if spread is None else tidy(spread),
+            )
+
+    def _hold(self, holdout: Holdout, other: Side) -> Comparison | None:
+        bake_off = BakeOff(Examiner(holdout, self._panel), self._champion, other, self._limits)
+        bake_off.caller, bake_off.on_progress = self._caller, self.on_progress
+        if scores := bake_off.run(partial(every_case, total=len(holdout.cases), runs=1)):
+            return Comparison(scores, holdout.policy)
+        names = dict(zip((case.id for case in self._holdout.cases), self._ids, strict=True))
+        self.result = replace(
+            self.result,
+            unfinished=self._caller.halt_reason or "Some calls failed.",
+            interrupted=bake_off.was_interrupted,
+            failures=[
+                one_line(f"{names[holdout.cases[trial.position].id]}, {trial.side.title}: {error}")
+                for trial, error in bake_off.failures.items()
+            ],
+        )
+        return None

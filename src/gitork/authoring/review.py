@@ -1,0 +1,62 @@
+"""What can be said of a skill's cases without calling a model."""
+
+import math
+from dataclasses import dataclass, field
+
+from gitork.authoring.likeness import alike, request_of
+from gitork.authoring.power import ASSUMED_NOISE, detectable_gain
+from gitork.gate.holdout import Holdout
+from gitork.gate.leak import find_leak
+from gitork.gate.working import WORK_TREE, WorkingSkill
+
+
+@dataclass(frozen=True)
+class Review:
+    skill: str
+    sealed: bool
+    holdout_n: int
+    practice_n: int
+    model_written: int  # of the holdout
+    margin: float
+    noise: float
+    detectable_gain: float
+    cases_to_fix: int  # from 0 to 10, with no noise
+    problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def review(working: WorkingSkill, holdout: Holdout) -> Review:
+    """Cases are named by their ids, so that the result can be shown to whoever edits the skill."""
+    held = sorted(holdout.cases, key=lambda case: case.line)
+    listed = working.practice_list()
+    practice, faults = listed.read() if listed else (None, [])
+    cases = held + (practice.cases if practice else [])
+    result = Review(
+        skill=working.skill.name,
+        sealed=working.intact_seal is not None,
+        holdout_n=len(held),
+        practice_n=len(cases) - len(held),
+        model_written=sum(bool(case.drafted_by) for case in held),
+        margin=holdout.lock.margin,
+        noise=ASSUMED_NOISE,
+        detectable_gain=detectable_gain(len(held), ASSUMED_NOISE, holdout.policy),
+        cases_to_fix=max(math.ceil(round(holdout.lock.margin * len(held) / 10, 9)), 1),
+        warnings=[f"`compare` skips {fault.message}" for fault in faults],
+    )
+    reported = set()
+    for pair in alike(cases):
+        same = request_of(cases[pair[0]]) == request_of(cases[pair[1]])
+        in_holdout = [position < len(held) for position in pair]
+        if (key := (pair[1], in_holdout[0], same)) in reported:
+            continue
+        reported.add(key)
+        first, second = (
+            f"{'holdout' if is_held else 'practice'} case {cases[position].id}"
+            for position, is_held in zip(pair, in_holdout, strict=True)
+        )
+        finding = f"{second} asks {'the same' if same else 'nearly the same'} as {first}"
+        (result.problems if same and in_holdout[0] else result.warnings).append(finding)
+    exported = working.stage("").side(*working.content(WORK_TREE)).export
+    if leak := find_leak(holdout, exported.files):
+        result.warnings.append(f"{leak.path} holds a long passage of holdout case {leak.case_id}")
+    return result

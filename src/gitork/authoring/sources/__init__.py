@@ -1,0 +1,1 @@
+"""The files that people already keep cases in, a module for each format."""

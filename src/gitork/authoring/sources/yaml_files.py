@@ -1,0 +1,50 @@
+"""YAML whose values stay as they were typed: `1.10`, `no` and `2027-01-02` are all text."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, ClassVar
+
+import yaml
+
+from gitork.errors import FileError
+
+_RESOLVED = {"merge": "<<", "null": "~|null|", "bool": "true|false|True|False"}
+
+
+class Placed(dict[str, Any]):
+    """A mapping that knows where it was written."""
+
+    line: int
+
+
+class _Loader(yaml.CSafeLoader):
+    """libyaml, since the pure parser refuses `{question: Why?}`, which other tools accept."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+
+
+def _placed(loader: _Loader, node: yaml.MappingNode) -> Iterator[Placed]:
+    placed = Placed()
+    placed.line = node.start_mark.line + 1
+    yield placed
+    placed.update((str(key), value) for key, value in loader.construct_mapping(node).items())
+
+
+_Loader.add_constructor("tag:yaml.org,2002:map", _placed)
+for _tag, _pattern in _RESOLVED.items():
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
+
+
+def parse_yaml(text: str, file: Path, first_line: int = 1) -> Any:
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = first_line + error.problem_mark.line if error.problem_mark else None
+        raise FileError(str(file), line, f"this is not YAML ({error.problem})") from None
+    except (yaml.YAMLError, RecursionError):
+        raise FileError(str(file), None, "this is not YAML") from None
+
+
+def line_of(value: object) -> int | None:
+    return value.line if isinstance(value, Placed) else None

@@ -1,0 +1,125 @@
+"""`cases import`, `cases draft` and `cases check`."""
+
+import math
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from gitork.authoring.calibration import Calibration, Calibrator
+from gitork.authoring.filing import DEFAULT_SHARE, Filed, Filing
+from gitork.authoring.review import review
+from gitork.authoring.sources.reading import read_candidates
+from gitork.cli.common import json_option, open_repo, print_json, yes_option
+from gitork.cli.fetching import with_records
+from gitork.cli.main import INCOMPLETE, INTERRUPTED
+from gitork.cli.spending import (
+    ask_before_spending,
+    bake_off_options,
+    stop_in_order_on_signals,
+    tell_failures,
+)
+from gitork.errors import OrkError
+from gitork.gate.calls import Limits
+from gitork.gate.contest import Backends
+from gitork.gate.working import WorkingSkill
+from gitork.views.cases import describe_calibration, show_filed, show_review
+from gitork.views.changes import progress_bar
+
+
+def _share(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
+    if value is not None and (math.isnan(value) or not 0 <= value <= 1):
+        raise click.BadParameter("a share runs from 0 to 1")
+    return value
+
+
+_share_option = click.option(
+    *("--holdout", "share"),
+    type=float,
+    callback=_share,
+    metavar="SHARE",
+    help=f"How many go to the holdout, from 0 to 1.  [default: {DEFAULT_SHARE}; 0 once sealed]",
+)
+
+
+@click.group("cases")
+def cases_command() -> None:
+    """Import, draft and check a skill's cases."""
+
+
+@cases_command.command("import")
+@click.argument("skill")
+@click.argument("file", type=click.Path(exists=True, path_type=Path))
+@_share_option
+@click.option("--dry-run", is_flag=True, help="Say what would happen, and write nothing.")
+@json_option
+def import_command(
+    skill: str, file: Path, share: float | None, dry_run: bool, as_json: bool
+) -> None:
+    """Split FILE's cases between SKILL's holdout and its practice cases.
+
+    FILE is an evals.json, a test-cases.json, promptfoo tests, CSV, JSON Lines, or a folder of
+    `claude plugin eval` cases. From SKILL's own evals/evals.json, the holdout's share is moved out.
+    """
+    filing = Filing(open_repo(), skill)
+    filed = filing.file(read_candidates(file), share)
+    if not dry_run:
+        filing.save(filed)
+    _report(filed, as_json, saved=not dry_run)
+
+
+@cases_command.command("check")
+@click.argument("skill")
+@click.option("--calibrate", is_flag=True, help="Also measure the noise, the judge and the room.")
+@bake_off_options
+@yes_option
+@json_option
+def check_command(
+    skill: str,
+    calibrate: bool,
+    runner: str | None,
+    judge: str | None,
+    jobs: int | None,
+    max_calls: int | None,
+    timeout: float,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Find duplicates and overlap in SKILL's cases, and say what gain its holdout can detect.
+
+    Only --calibrate calls a model. It runs the champion against itself and against no skill, and
+    has the judge grade nonsense.
+
+    Exits 1 on a problem, and 4 if the calibration is incomplete.
+    """
+    working = with_records(lambda repo: WorkingSkill(repo, skill))
+    holdout = working.holdout()
+    found, calibration = review(working, holdout), None
+    if calibrate:
+        backends, limits = Backends(runner, judge), Limits(jobs, max_calls, timeout)
+        calibrator = with_records(
+            lambda repo: Calibrator(WorkingSkill(repo, skill), holdout, backends, limits)
+        )
+        calibration = _calibrate(calibrator, found.skill, yes)
+    if as_json:
+        print_json(asdict(found) | {"calibration": calibration and calibration.as_json()})
+    else:
+        show_review(found, calibration)
+    if calibration and calibration.unfinished:
+        tell_failures(calibration.failures)
+        sys.exit(INTERRUPTED if calibration.interrupted else INCOMPLETE)
+    sys.exit(1 if found.problems or (calibration and calibration.problems) else 0)
+
+
+def _calibrate(calibrator: Calibrator, skill: str, yes: bool) -> Calibration:
+    ask_before_spending(describe_calibration(calibrator), yes=yes)
+    stop_in_order_on_signals()
+    with progress_bar(skill) as calibrator.on_progress:
+        return calibrator.run()
+
+
+def _report(filed: Filed, as_json: bool, *, saved: bool) -> None:
+    print_json(filed.as_json()) if as_json else show_filed(filed, saved=saved)
+    if len(filed.left_out) == filed.total:
+        raise OrkError("no case could be used", "mend what is named above, and run it again")

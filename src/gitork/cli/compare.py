@@ -1,0 +1,97 @@
+"""`compare`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from gitork.cli.common import json_option, print_json, tell, yes_option
+from gitork.cli.exports import Exports, ci_options, html_option, write
+from gitork.cli.fetching import with_records
+from gitork.cli.main import INCOMPLETE, INTERRUPTED
+from gitork.cli.spending import (
+    ask_before_spending,
+    bake_off_options,
+    stop_in_order_on_signals,
+    tell_failures,
+)
+from gitork.gate.calls import Limits
+from gitork.gate.compare import Pairing, Rehearsal
+from gitork.gate.contest import Backends
+from gitork.gate.verdict import MOST_RUNS
+from gitork.views.changes import progress_bar
+from gitork.views.comparison import describe_rehearsal, show_comparison
+from gitork.views.terminal import say
+
+
+@click.command("compare")
+@click.argument("skill")
+@click.argument("a", required=False)
+@click.argument("b", required=False)
+@click.option(
+    "--runs",
+    type=click.IntRange(1, MOST_RUNS),
+    default=1,
+    metavar="N",
+    help="Of each case on each side.",
+    show_default=True,
+)
+@click.option("--case", "only", metavar="ID", multiple=True, help="Only this case. Repeatable.")
+@click.option("--transcripts", is_flag=True, help="Print every prompt, output and grade.")
+@bake_off_options
+@click.option("--dry-run", is_flag=True, help="Check everything and count the calls.")
+@html_option
+@ci_options
+@yes_option
+@json_option
+def compare_command(
+    skill: str,
+    a: str | None,
+    b: str | None,
+    runs: int,
+    only: tuple[str, ...],
+    transcripts: bool,
+    runner: str | None,
+    judge: str | None,
+    jobs: int | None,
+    max_calls: int | None,
+    timeout: float,
+    dry_run: bool,
+    html: Path | None,
+    markdown: bool,
+    junit: Path | None,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Run B against A on SKILL's practice cases. Nothing is recorded.
+
+    Each is a version, a revision, a path, `champion`, `worktree`, or `none` for no skill. They
+    default to the champion and the work tree.
+
+    Exits 0 whichever side leads, 2 if it cannot start, and 4 if some case was not graded.
+    """
+    exports, pairing = Exports(as_json, markdown, junit, html), Pairing(a, b, runs, only)
+    backends, limits = Backends(runner, judge), Limits(jobs, max_calls, timeout)
+    rehearsal = with_records(lambda repo: Rehearsal(repo, skill, pairing, backends, limits))
+    for warning in rehearsal.warnings:
+        tell(warning)
+    if dry_run:
+        plan = {"skill": rehearsal.skill.name, "calls": rehearsal.calls_due}
+        print_json(plan) if as_json else say(describe_rehearsal(rehearsal))
+        return
+    if rehearsal.calls_due:
+        ask_before_spending(describe_rehearsal(rehearsal), yes=yes)
+    stop_in_order_on_signals()
+    with progress_bar(rehearsal.skill.name) as rehearsal.bake_off.on_progress:
+        compared = rehearsal.run()
+    if as_json:
+        print_json(compared.as_json())
+    elif not exports.take_stdout:
+        show_comparison(compared, transcripts=transcripts)
+    tell_failures([f"{case.id}: {case.failure}" for case in compared.cases if case.failure])
+    exports.write_for_ci([compared])
+    if html:
+        from gitork.views.html.pages import comparison_page
+
+        write(html, comparison_page(compared))
+    sys.exit(INTERRUPTED if compared.interrupted else INCOMPLETE * (compared.delta is None))

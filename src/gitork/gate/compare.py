@@ -1,0 +1,202 @@
+"""Comparing two contents of a skill on its practice cases. It decides and records nothing."""
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from typing import Literal
+
+from gitork.errors import OrkError
+from gitork.gate.bakeoff import BakeOff
+from gitork.gate.calls import Limits
+from gitork.gate.contest import Backends, NoChange, reference_warnings, require_neutral
+from gitork.gate.holdout import Holdout
+from gitork.gate.noise import p_value
+from gitork.gate.transcripts import Archive, Run, Transcript, scored
+from gitork.gate.trials import Examiner, Side, Trial
+from gitork.gate.verdict import Comparison, Need, tidy
+from gitork.gate.working import CHAMPION, NO_SKILL, WORK_TREE, WorkingSkill, keyed_by_content
+from gitork.ledger.records import BackendUsed, CaseScores, DimensionResult, Usage
+from gitork.repo.git import Repo
+from gitork.skills.content import masked
+from gitork.skills.diff import patch_between
+from gitork.tally import Tally
+from gitork.text import count, one_line, shell_word, some
+
+FORMAT = "ork-comparison/1"
+SCOPE = "practice"
+TWIN_SCOPE = "twin"  # for a content that meets itself, since sides never share a run
+CLEAR = 0.025  # the p-value in either direction under which a difference is called clear
+
+Finding = Literal["better", "worse", "unclear", "same", "incomplete"]
+
+
+@dataclass(frozen=True)
+class Compared:
+    """B against A. It has totals only if every case was graded on both sides."""
+
+    skill: str
+    a: str
+    b: str
+    finding: Finding
+    runs_per_case: int
+    cases: list[Transcript]
+    skipped: list[str]  # what is wrong with each case that cannot be graded
+    patch: str
+    runner: BackendUsed
+    judge: BackendUsed | None
+    usage: Usage
+    interrupted: bool
+    reason: str = ""
+    a_score: float | None = None
+    b_score: float | None = None
+    delta: float | None = None
+    uncertainty: float | None = None  # half the width of a 95% interval around delta
+    p_value: float | None = None  # of a lead this large, in its direction, by chance
+    per_dimension: dict[str, DimensionResult] = field(default_factory=dict)
+
+    @property
+    def tally(self) -> Tally:
+        parts = {
+            "graded": sum(case.gain is not None for case in self.cases),
+            "failed": sum(case.failure is not None for case in self.cases),
+            "skipped": len(self.skipped),
+        }
+        return Tally(len(self.cases) + len(self.skipped), parts, remainder_label="not run")
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "format": FORMAT,
+            **vars(self),
+            "cases": [asdict(case) | {"gain": case.gain} for case in self.cases],
+            "runner": self.runner.model_dump(),
+            "judge": self.judge and self.judge.model_dump(),
+            "usage": self.usage.model_dump(),
+            "per_dimension": {
+                name: {"a": each.champion, "b": each.challenger, "delta": each.delta}
+                for name, each in self.per_dimension.items()
+            },
+        }
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """What to compare. Each side is a version, a revision, a path, or a name in `working`."""
+
+    a: str | None = None
+    b: str | None = None
+    runs: int = 1
+    only: Sequence[str] = ()  # ids of cases; all of them if none are named
+
+
+def every_case(
+    scores: Callable[[int, int], CaseScores], total: int, runs: int
+) -> Generator[Need, None, list[CaseScores]]:
+    """The rule of a bake-off that never stops early and never asks for more."""
+    yield Need(total, runs, total)
+    return [scores(position, runs) for position in range(total)]
+
+
+class Rehearsal:
+    """A comparison, with everything checked that can be before a call is made."""
+
+    def __init__(
+        self, repo: Repo, name: str, pairing: Pairing, backends: Backends, limits: Limits
+    ) -> None:
+        working = WorkingSkill(repo, name)
+        self.skill, self.runs = working.skill, pairing.runs
+        practice, faults = working.practice()
+        self.practice = _chosen(practice, pairing.only)
+        self.skipped = [] if pairing.only else [fault.message for fault in faults]
+        first = pairing.a or (CHAMPION if working.standing.committed else NO_SKILL)
+        (a_label, a), (b_label, b) = working.content(first), working.content(pairing.b or WORK_TREE)
+        twins = masked(a).id == masked(b).id
+        if twins and not pairing.b:
+            fix = f"edit it, or run `git ork compare {shell_word(self.skill.name)} {NO_SKILL}`"
+            raise NoChange(f"{self.skill.name} does not differ from {a_label}", fix)
+        self.panel = working.panel(backends, self.practice)
+        require_neutral(self.panel, working.standing, a, b)
+        self.sides = (
+            working.stage(SCOPE).side(a_label, a),
+            working.stage(TWIN_SCOPE if twins else SCOPE).side(b_label, b),
+        )
+        self._keyed = keyed_by_content(self.practice)
+        self._patch = patch_between(repo, masked(a), masked(b))
+        self.bake_off = BakeOff(Examiner(self._keyed, self.panel), *self.sides, limits)
+        self.warnings = [f"warning: skipped {fault}" for fault in self.skipped]
+        self.warnings += reference_warnings(*self.sides)
+
+    @property
+    def calls_due(self) -> int:
+        return self.bake_off.calls_due(len(self.practice.cases), self.runs)
+
+    def run(self) -> Compared:
+        bake_off, cases = self.bake_off, self.practice.cases
+        scores = bake_off.run(partial(every_case, total=len(cases), runs=self.runs))
+        runner = self.panel.runner.used()
+        judge = self.panel.judge.used() if self.panel.judge else None
+        a, b = (self._runs_of(side, Archive(side.cache, runner, judge)) for side in self.sides)
+        compared = Compared(
+            *(self.skill.name, self.sides[0].title, self.sides[1].title, "incomplete", self.runs),
+            cases=[Transcript(case.id, a[at], b[at]).about(case) for at, case in enumerate(cases)],
+            skipped=self.skipped,
+            patch=self._patch,
+            runner=runner,
+            judge=judge,
+            usage=bake_off.caller.usage,
+            interrupted=bake_off.was_interrupted,
+        )
+        if scores:
+            return _with_totals(compared, Comparison(scores, self.practice.policy))
+        failed = count(compared.tally.parts["failed"], "case")
+        reason = bake_off.caller.halt_reason or f"{failed} could not be graded."
+        return replace(compared, reason=reason)
+
+    def _runs_of(self, side: Side, archive: Archive) -> list[list[Run]]:
+        def run(trial: Trial) -> Run:
+            if trial in self.bake_off.scores:
+                result = scored(self.bake_off.scores[trial], self.practice.policy)
+            else:
+                error = self.bake_off.failures.get(trial)
+                result = Run(failure=one_line(str(error)) if error else None)
+            return archive.with_words(result, self._keyed.cases[trial.position], trial.repeat)
+
+        return [
+            [run(Trial(position, repeat, side)) for repeat in range(self.runs)]
+            for position in range(len(self._keyed.cases))
+        ]
+
+
+def chance_of_lead(comparison: Comparison) -> float:
+    """The p-value of whichever side leads."""
+    pairs = comparison.pairs
+    return p_value(pairs if comparison.delta >= 0 else [(new, old) for old, new in pairs])
+
+
+def _chosen(practice: Holdout, ids: Sequence[str]) -> Holdout:
+    known = [case.id for case in practice.cases]
+    if unknown := [each for each in ids if each not in known]:
+        raise OrkError(f"no practice case {unknown[0]} can be run", f"use one of {some(known)}")
+    return replace(practice, cases=[case for case in practice.cases if not ids or case.id in ids])
+
+
+def _with_totals(compared: Compared, comparison: Comparison) -> Compared:
+    delta, spread, p = tidy(comparison.delta), comparison.uncertainty, chance_of_lead(comparison)
+    lead = f"B scored {abs(delta):.2f} {'above' if delta > 0 else 'below'} A"
+    finding: Finding
+    if not delta:
+        finding, reason = "same", "Both sides have the same mean."
+    elif p <= CLEAR:
+        finding, reason = "better" if delta > 0 else "worse", f"{lead}, beyond run-to-run noise."
+    else:
+        finding, reason = "unclear", f"{lead}, which could be noise. More runs or cases would tell."
+    return replace(
+        compared,
+        finding=finding,
+        reason=reason,
+        a_score=tidy(comparison.champion),
+        b_score=tidy(comparison.challenger),
+        delta=delta,
+        uncertainty=None if spread is None else tidy(spread),
+        p_value=p,
+        per_dimension=comparison.dimensions,
+    )

@@ -1,0 +1,48 @@
+"""How a skill scored from version to version, and what each record changed."""
+
+from dataclasses import dataclass
+
+from gitork.ledger.read import Ledger
+from gitork.ledger.records import Record, Rule, Verdict
+from gitork.skills.content import masked
+from gitork.skills.diff import patch_between
+from gitork.skills.history import Step
+
+
+@dataclass(frozen=True)
+class Milestone:
+    step: Step
+    score: float | None  # on the holdout that was sealed at the time
+
+
+def timeline(ledger: Ledger, steps: list[Step]) -> list[Milestone]:
+    """Oldest first. A score is from a full pass, since an early stop read only some cases."""
+    scores: dict[tuple[str | None, str | None], float | None] = {}
+    for record in ledger.records(steps[0].record.skill) if steps else ():
+        if isinstance(record, Verdict) and record.cases and record.graded_n == record.holdout_n:
+            scores.setdefault((record.seal, record.champion_content), record.champion_score)
+            if record.content:
+                scores.setdefault((record.seal, record.content), record.challenger_score)
+
+    def score(record: Record) -> float | None:
+        if isinstance(record, Verdict):
+            return record.challenger_score
+        return scores.get((record.seal, record.content))
+
+    return [Milestone(step, score(step.record)) for step in reversed(steps)]
+
+
+def patch_of(ledger: Ledger, record: Record, *, holdout_text: bool = False) -> str | None:
+    """What the record changed or tried. None where this clone lacks a side, or must not show it."""
+    if isinstance(record, Verdict):
+        if record.rule is Rule.LEAK and not holdout_text:
+            return None
+        contents = [record.champion_content, record.graded_content]
+    elif record.content and (before := ledger.get(record.replaces)) and before.content:
+        contents = [before.content, record.content]
+    else:
+        return ""
+    objects = ledger.repo.objects
+    if not all(map(objects.has, contents)):
+        return None
+    return patch_between(ledger.repo, *(masked(objects.tree(each)) for each in contents))

@@ -1,0 +1,105 @@
+"""What became of imported or drafted cases, and what a check of a skill's cases found."""
+
+from gitork.authoring.calibration import Calibration, Calibrator
+from gitork.authoring.filing import Filed
+from gitork.authoring.power import POWER
+from gitork.authoring.review import Review
+from gitork.backends.judging import HIGHEST
+from gitork.ledger.messages import describe_usage
+from gitork.text import count, one_line, shell_word, some
+from gitork.views.changes import describe_backends
+from gitork.views.records import show_facts
+from gitork.views.terminal import command, say
+
+_MOST_FINDINGS = 20
+_YES_OR_NO = {True: "yes", False: "no", None: "unknown"}
+
+
+def show_filed(filed: Filed, *, saved: bool) -> None:
+    if filed.holdout:
+        say(f"{filed.holdout_path}: {count(len(filed.holdout), 'case')} added")
+    if filed.practice:
+        how = "kept" if filed.split else "added"
+        say(f"{filed.practice_path}: {count(len(filed.practice), 'case')} {how}")
+    for what, ids in filed.not_carried.items():
+        where = f"in {count(len(ids), 'case')} ({some(ids, 3)})"
+        say(one_line(f"not carried over: {what}, {where}"), "yellow")
+    for why in filed.left_out:
+        say(f"left out: {one_line(why)}", "yellow")
+    notes = {
+        "ids that were taken, renamed": filed.renamed,
+        "copied into the skill": filed.copied,
+        "kept, though grading ignores them": sorted(filed.ungraded_keys),
+    }
+    for label, items in notes.items():
+        if items:
+            say(one_line(f"{label}: {some(items, 6)}"))
+    say(str(filed.tally))
+    name = shell_word(filed.skill)
+    if not saved:
+        say("Nothing was written.")
+    elif filed.holdout:
+        drafted = any(case.drafted_by for case in filed.holdout)
+        lead = "Read and correct them, then: " if drafted else "Next: "
+        command(f"git ork seal {name}" + " -m REASON" * filed.sealed, lead)
+    elif filed.practice:
+        if filed.sealed:
+            say("The sealed holdout is as it was; --holdout SHARE adds to it.")
+        command(f"git ork compare {name}", "Next: ")
+
+
+def describe_calibration(calibrator: Calibrator) -> str:
+    planned = calibrator.result
+    return (
+        f"Calibrating {planned.champion}, with {describe_backends(planned.runner, planned.judge)}."
+        f"\nIt needs up to {count(calibrator.most_calls, 'call')}."
+    )
+
+
+def show_review(review: Review, calibration: Calibration | None) -> None:
+    held = count(review.holdout_n, "holdout case") + ("" if review.sealed else " (not sealed)")
+    say(f"{review.skill}: {held}, {count(review.practice_n, 'practice case')}", "bold")
+    say()
+    noise, gain, source = review.noise, review.detectable_gain, "assumed; --calibrate measures it"
+    if calibration and calibration.noise is not None and calibration.detectable_gain is not None:
+        noise, gain, source = calibration.noise, calibration.detectable_gain, "measured"
+    facts = [
+        ("Margin", f"{review.margin:g}: at least {count(review.cases_to_fix, 'case')} fixed"),
+        ("Noise", f"{noise:.1f} points from run to run ({source})"),
+        ("Detects", f"a gain of {gain:.1f} points, {POWER:.0%} of the time on a first try"),
+    ]
+    if review.model_written:
+        facts.append(("Drafted", f"{review.model_written} of the holdout's cases, by a model"))
+    show_facts(facts + (_calibration_facts(calibration) if calibration else []))
+    say()
+    problems = review.problems + (calibration.problems if calibration else [])
+    for label, findings, style in (("problem", problems, "red"), ("warning", review.warnings, "")):
+        for finding in findings[:_MOST_FINDINGS]:
+            say(f"{label}: {one_line(finding)}", style)
+        if len(findings) > _MOST_FINDINGS:
+            say(f"and {len(findings) - _MOST_FINDINGS} more, which --json lists")
+    if calibration and calibration.unfinished:
+        say(f"The calibration is incomplete. {calibration.unfinished}", "yellow")
+    say(f"{count(len(problems), 'problem')}, {count(len(review.warnings), 'warning')}")
+
+
+def _calibration_facts(found: Calibration) -> list[tuple[str, str]]:
+    facts = []
+    if found.champion_score is not None:
+        scores = f"{found.champion_score:.2f}, and {found.repeat_score:.2f} when run again"
+        facts.append(("Champion", f"{found.champion} scores {scores}"))
+    if found.no_skill_score is not None and found.champion_score is not None:
+        spread = found.no_skill_uncertainty
+        worth = f"{found.champion_score - found.no_skill_score:+.2f}"
+        worth += "" if spread is None else f" ± {spread:.2f} (95%)"
+        facts.append(("No skill", f"scores {found.no_skill_score:.2f}; the skill adds {worth}"))
+    if found.decoy_score is not None:
+        told = f"{found.judge} tells good from bad: {_YES_OR_NO[found.judge_tells_apart]}"
+        scores = f"{found.judged_score:.2f} for the champion, {found.decoy_score:.2f} for nonsense"
+        facts.append(("Judge", f"{told} ({scores})"))
+    elif not found.judge:
+        facts.append(("Judge", "none is needed, since the cases have only checks"))
+    if found.room is not None:
+        room = f"{_YES_OR_NO[found.has_room]} ({found.room:.2f} points below {HIGHEST})"
+        facts.append(("Room", f"to improve: {room}"))
+    return [*facts, ("Calls", describe_usage(found.usage))]

@@ -1,0 +1,46 @@
+"""Filling the templates. Every value is escaped, and none is ever marked safe."""
+
+from dataclasses import replace
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from gitork.gate.compare import Compared
+from gitork.gate.timeline import patch_of
+from gitork.gate.transcripts import with_holdout_text
+from gitork.ledger.read import Ledger
+from gitork.ledger.records import Record, Verdict
+from gitork.text import count, printable
+from gitork.views.html.patches import patch_lines
+from gitork.views.records import dimension_cells
+from gitork.views.sheet import case_cells, comparison_sheet, record_sheet
+
+
+def comparison_page(compared: Compared) -> str:
+    return render("result", sheet=comparison_sheet(compared), patch=compared.patch, holdout=None)
+
+
+def record_page(ledger: Ledger, record: Record, *, holdout_text: bool) -> str:
+    sheet = record_sheet(record)
+    if holdout_text and isinstance(record, Verdict):
+        sheet = replace(sheet, cases=with_holdout_text(ledger.repo, record, sheet.cases))
+    patch = patch_of(ledger, record, holdout_text=holdout_text)
+    return render("result", sheet=sheet, patch=patch, holdout="shown" if holdout_text else "hidden")
+
+
+def render(template: str, **values: object) -> str:
+    return printable(_environment().get_template(f"{template}.html").render(values)) + "\n"
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    helpers = (case_cells, count, dimension_cells, patch_lines)
+    environment.globals.update({helper.__name__: helper for helper in helpers})
+    return environment

@@ -1,0 +1,84 @@
+"""A record or a comparison, in the one shape that HTML, Markdown and JUnit are written from."""
+
+from dataclasses import dataclass, field
+
+from gitork.gate.compare import Compared, Finding
+from gitork.gate.transcripts import Transcript, recorded_scores
+from gitork.ledger import messages
+from gitork.ledger.records import DimensionResult, Record, Verdict
+from gitork.text import count
+from gitork.views.records import Tone, tone_of
+
+_OF_FINDING: dict[Finding, Tone] = {"better": "good", "worse": "bad", "incomplete": "open"}
+
+
+@dataclass(frozen=True)
+class Sheet:
+    skill: str
+    title: str
+    reason: str
+    tone: Tone
+    facts: list[tuple[str, str]]
+    is_ruling: bool = False  # a verdict's outcome stands above those of its cases
+    sides: tuple[str, str] = ("champion", "challenger")
+    dimensions: dict[str, DimensionResult] = field(default_factory=dict)
+    cases: list[Transcript] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+
+    @property
+    def worst_first(self) -> list[Transcript]:
+        """Then the gains, largest first. What did not change is of least interest."""
+
+        def interest(case: Transcript) -> tuple[int, float]:
+            if case.gain is None:
+                return (0 if case.failure else 4), 0
+            return (1 if case.gain < 0 else 2 if case.gain else 3), -abs(case.gain)
+
+        return sorted(self.cases, key=interest)
+
+
+def sheet_of(result: Record | Compared) -> Sheet:
+    return record_sheet(result) if isinstance(result, Record) else comparison_sheet(result)
+
+
+def record_sheet(record: Record) -> Sheet:
+    facts = [("Record", record.short_id), *messages.facts(record)]
+    start = (record.skill, messages.subject(record), record.reason, tone_of(record), facts)
+    if not isinstance(record, Verdict):
+        return Sheet(*start, is_ruling=True)
+    return Sheet(
+        *start, is_ruling=True, dimensions=record.per_dimension, cases=recorded_scores(record)
+    )
+
+
+def comparison_sheet(compared: Compared) -> Sheet:
+    title, gain = f"{compared.skill}: {compared.b} against {compared.a}", ""
+    if compared.delta is None:
+        title += ", incomplete"
+    else:
+        title += f", {compared.a_score:.2f} -> {compared.b_score:.2f} ({compared.delta:+.2f})"
+        spread = "" if compared.uncertainty is None else f" ± {compared.uncertainty:.2f} (95%)"
+        gain = f"{compared.delta:+.2f}{spread}, p = {compared.p_value:.2g}"
+    facts = {
+        "A": compared.a,
+        "B": compared.b,
+        "Gain": gain,
+        "Runner": messages.describe_backend(compared.runner),
+        "Judge": messages.describe_backend(compared.judge) if compared.judge else "",
+        "Calls": messages.describe_usage(compared.usage),
+        "Cases": f"{compared.tally}; {count(compared.runs_per_case, 'run')} each",
+    }
+    return Sheet(
+        *(compared.skill, title, compared.reason, _OF_FINDING.get(compared.finding, "plain")),
+        facts=[(label, text) for label, text in facts.items() if text],
+        sides=("A", "B"),
+        dimensions=compared.per_dimension,
+        cases=compared.cases,
+        skipped=compared.skipped,
+    )
+
+
+def case_cells(case: Transcript) -> tuple[str, str, str, str]:
+    if not (means := case.means):
+        return case.id, "-", "-", "failed" if case.failure else "not run"
+    return case.id, f"{means[0]:.2f}", f"{means[1]:.2f}", f"{case.gain:+.2f}"

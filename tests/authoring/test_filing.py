@@ -1,0 +1,135 @@
+import json
+import random
+
+import pytest
+
+from gitork.authoring.filing import Filing
+from gitork.authoring.sources.reading import read_candidates
+from gitork.errors import FileError
+from gitork.repo.git import Repo
+from support.practice import PRACTICE, practice_cases, write_practice
+from support.skills import HOLDOUT, PATH, edit, jsonl
+
+
+def take(repo, source, share=None):
+    filing = Filing(Repo(repo.root), "notes")
+    filing.save(filed := filing.file(read_candidates(source), share))
+    assert filed.tally.remainder == 0
+    return filed
+
+
+def held(repo):
+    exists = (repo.root / HOLDOUT).exists()
+    return [json.loads(line) for line in repo.read(HOLDOUT).splitlines()] if exists else []
+
+
+def practice(repo):
+    return json.loads(repo.read(PRACTICE))["evals"] if (repo.root / PRACTICE).exists() else []
+
+
+def test_from_an_evals_json_to_a_verdict_in_three_commands(bare):
+    write_practice(bare, practice_cases(7))
+    bare.commit()
+    edit(bare, 7)
+    assert (
+        "cases 7 = holdout 5 + practice 2" in bare.ork("cases", "import", "notes", PRACTICE).stdout
+    )
+    bare.ork("seal", "notes")
+    assert "notes: promoted v1.1.0" in bare.ork("promote", "notes").stdout
+    assert bare.status() == []
+    bare.ork("verify")
+
+
+@pytest.mark.parametrize(("share", "expected"), [(0, 0), (0.01, 1), (0.5, 5), (0.99, 9), (1, 10)])
+@pytest.mark.parametrize("own", [True, False])
+def test_a_split_loses_nothing_and_can_run_twice(bare, share, expected, own):
+    cases = [case | {"note": "kept"} for case in practice_cases(10)]
+    source = write_practice(bare, cases) if own else bare.write("in.jsonl", jsonl(cases))
+    take(bare, source, share)
+    assert len(held(bare)) == expected
+    assert sorted(held(bare) + practice(bare), key=lambda case: case["id"]) == cases
+    if practice(bare):
+        before = bare.files()
+        take(bare, source, share)
+        assert bare.files() == before
+
+
+def test_no_request_is_ever_in_both_files_and_no_case_is_lost(bare):
+    rng, given = random.Random(1), set()
+    for _ in range(25):
+        cases = [
+            {"id": rng.randrange(5), "prompt": f"ask {rng.randrange(15)}", "must": rng.choice("ab")}
+            for _ in range(rng.randint(1, 6))
+        ]
+        given |= {(case["prompt"], case["must"]) for case in cases}
+        take(bare, bare.write("in.jsonl", jsonl(cases)), rng.random())
+        if practice(bare) and rng.random() < 0.3:
+            take(bare, bare.root / PRACTICE, rng.random())
+        both = held(bare), practice(bare)
+        assert not set.intersection(*({case["prompt"] for case in each} for each in both))
+        assert sorted((c["prompt"], c["must"]) for each in both for c in each) == sorted(given)
+        assert all(len({str(case["id"]) for case in each}) == len(each) for each in both)
+
+
+def test_what_cannot_move_stays_in_the_practice_file(bare):
+    lossy = {"prompt": "b", "assertions": ["fine", {"type": "python", "value": "1"}]}
+    source = write_practice(bare, [{"prompt": "a"}, lossy, {"prompt": "c", "must": "d"}])
+    filed = take(bare, source, 1)
+    assert practice(bare) == [{"prompt": "a"}, lossy]
+    assert "evals.json:4: this case has nothing to grade by" in filed.left_out[0]
+    assert "the assertion python" in filed.left_out[1]
+
+
+def test_every_loss_is_printed_and_counted(bare):
+    rows = "q,__expected1,__expected2\na,x,python: 1\nb,y,python: 2\nc,cost(1),\na,x,\n"
+    said = bare.ork("cases", "import", "notes", bare.write("in.csv", rows).name).stdout
+    assert "not carried over: the assertion python, in 2 cases" in said
+    assert "left out: in.csv:4: this case has nothing to grade by" in said
+    assert "cases 4 = holdout 1 + practice 1 + already there 1 + left out 1" in said
+
+
+def test_nothing_is_written_by_a_dry_run_or_a_useless_file(bare):
+    bare.write("good.jsonl", jsonl(practice_cases()))
+    bare.write("useless.jsonl", '{"prompt": "a"}')
+    before = bare.files()
+    assert len(bare.json("cases", "import", "notes", "good.jsonl", "--dry-run")["holdout"]) == 6
+    bare.ork("cases", "import", "notes", "useless.jsonl", code=2)
+    bare.ork("cases", "import", "notes", "good.jsonl", "--holdout", "70", code=2)
+    assert bare.files() == before
+
+
+def test_a_seal_is_broken_only_on_request(sealed):
+    source = sealed.write("in.jsonl", jsonl(practice_cases()))
+    before = sealed.read(HOLDOUT)
+    assert len(take(sealed, source).practice) == 8
+    assert sealed.read(HOLDOUT) == before
+    said = sealed.ork("cases", "import", "notes", source, "--holdout", "0.5").stdout
+    assert "git ork seal notes -m REASON" in said
+    assert (len(held(sealed)), len(practice(sealed))) == (16, 4)
+
+
+def test_a_holdout_saved_on_windows_is_added_to(bare):
+    bare.write(HOLDOUT, '\ufeff{"id": "p0", "prompt": "a", "must": "b"}\r\n{"task":"c","must":"d"}')
+    filed = take(bare, bare.write("in.jsonl", jsonl(practice_cases(1))), 1)
+    assert filed.renamed == ["p0 to p0-2"]
+    assert bare.read(HOLDOUT).count("\r\n") == bare.json("seal", "notes")["holdout_n"] == 3
+
+
+def test_attached_files_come_along_and_nothing_else_does(bare, tmp_path):
+    (other := tmp_path / "other/evals/files").mkdir(parents=True)
+    (other / "a.txt").write_text("attached")
+    (tmp_path / "private").write_text("private")
+    (other / "link").symlink_to(tmp_path / "private")
+    paths = ["evals/files/a.txt", "files/link", "../../private", "missing"]
+    cases = [{"prompt": path, "must": "x", "files": [path]} for path in paths]
+    (source := other.parent / "evals.json").write_text(json.dumps(cases))
+    filed = take(bare, source, 1)
+    assert (filed.copied, len(filed.left_out)) == (["evals/files/a.txt"], 3)
+    assert bare.read(f"{PATH}/evals/files/a.txt") == "attached"
+    bare.ork("seal", "notes")
+
+
+def test_a_symlinked_evals_folder_is_never_written_through(bare, tmp_path):
+    (bare.root / PATH / "evals").symlink_to(tmp_path)
+    with pytest.raises(FileError, match="symlink"):
+        take(bare, bare.write("in.jsonl", jsonl(practice_cases())))

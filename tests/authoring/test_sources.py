@@ -1,0 +1,237 @@
+"""Every format, from the file to the cases that the gate will read."""
+
+import json
+
+import pytest
+
+from gitork.authoring.candidate import Candidate
+from gitork.authoring.sources.assertions import add_assertion, from_shorthand
+from gitork.authoring.sources.reading import read_candidates
+from gitork.errors import FileError
+from gitork.gate.cases import read_case
+from gitork.gate.checks import Check
+
+
+@pytest.fixture
+def read(tmp_path):
+    def candidates(name, content, **others):
+        for path, data in {name: content, **others}.items():
+            file = tmp_path / "source" / path
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(data if isinstance(data, bytes) else data.encode())
+        return read_candidates(tmp_path / "source" / name.partition("/")[0])
+
+    return candidates
+
+
+def cases_of(candidates):
+    assert [each.fault for each in candidates] == [None] * len(candidates)
+    read = (read_case(each.fields, "", 0, set()) for each in candidates)
+    return [case.model_dump(mode="json", exclude_defaults=True) for case in read]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"skill_name": "x", "evals": [{"id": 0, "prompt": "Ask", "assertions": ["is kind"]}]},
+        [{"id": "0", "task": "Ask", "expectations": [{"text": "is kind", "type": "quality"}]}],
+        {"cases": [{"id": 0, "prompt": "Ask", "assertions": [{"id": "a", "text": "is kind"}]}]},
+        [{"id": 0, "prompt": "Ask", "assertions": [{"name": "k", "description": "is kind"}]}],
+        {"skill": "x", "testCases": [{"id": "0", "query": "Ask", "expectedBehavior": ["is kind"]}]},
+        {"Evals": [{"ID": 0, "Prompt": "Ask", "Must": "is kind"}]},
+    ],
+)
+def test_each_shape_of_json_gives_the_same_case(read, document):
+    text = "\ufeff" + json.dumps(document, indent=1).replace("\n", "\r\n")
+    assert cases_of(read("evals.json", text)) == [{"id": "0", "prompt": "Ask", "must": ["is kind"]}]
+
+
+def test_a_typed_assertion_among_prose_becomes_a_check(read):
+    items = ["is kind", {"type": "contains", "value": "hi"}, {"type": "python", "value": "1"}]
+    (candidate,) = read("evals.json", json.dumps([{"id": 1, "prompt": "Ask", "assertions": items}]))
+    (case,) = cases_of([candidate])
+    assert (case["must"], case["checks"]) == (["is kind"], [{"type": "contains", "value": "hi"}])
+    assert candidate.losses == ["the assertion python"]
+
+
+def test_a_broken_line_costs_only_itself(read):
+    found = read("cases.jsonl", '{"prompt": "a", "must": "b"}\n\n{"prompt": \n7')
+    assert [(each.line, bool(each.fault)) for each in found] == [(1, False), (3, True), (4, True)]
+
+
+CLEAN = 'id,prompt,must,contains\n007,"Say hi, twice","is kind\nis short",hi\nb,挨拶して,丁寧,は\n'
+FROM_CLEAN = [
+    {
+        "id": "007",
+        "prompt": "Say hi, twice",
+        "must": ["is kind", "is short"],
+        "checks": [{"type": "contains", "value": "hi"}],
+    },
+    {
+        "id": "b",
+        "prompt": "挨拶して",
+        "must": ["丁寧"],
+        "checks": [{"type": "contains", "value": "は"}],
+    },
+]
+
+
+def delimited(delimiter):
+    return CLEAN.replace(",", delimiter).replace(f"hi{delimiter} twice", "hi, twice")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n").rstrip(),
+        CLEAN.replace("\n", "\r"),
+        delimited(";").replace('"Say hi, twice"', "Say hi, twice"),
+        "sep=;\n" + delimited(";"),
+        delimited("\t"),
+        "Prompt,,,\nExported 2027-01-02,,,\n,,,\n" + CLEAN + ",,,\n\n",
+        CLEAN.replace("id,prompt,must,contains", " ID , Prompt: ,MUST,Contains,,"),
+        CLEAN.replace("id,prompt,must,contains", "ＩＤ,プロンプト,評価基準,ｃｏｎｔａｉｎｓ"),
+        CLEAN.replace("is kind\nis short", "- is kind\n\n• is short"),
+        CLEAN.replace("\nb,", "\nid,prompt,must,contains\nb,"),
+        "id,input,must 1,must 2,contains\n"
+        '007, "Say hi, twice",is kind,is short,hi\nb,挨拶して,丁寧,,は',
+    ],
+)
+def test_csv_as_spreadsheets_save_it(read, text):
+    assert cases_of(read("Cases.CSV", text)) == FROM_CLEAN
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", CLEAN.encode("cp932"), "a.csv:4: this is not UTF-8"),
+        ("a.csv", CLEAN.encode("utf-16"), "not UTF-8"),
+        ("a.csv", 'prompt,must\n"open,x\nnext,y\n', "a.csv:2: this row's quotes"),
+        ("a.csv", "one,two\n1,2\n", "no row of headings"),
+        ("a.csv", "prompt,must\n", "has no cases"),
+        ("a.xlsx", b"PK", "is a workbook"),
+        ("a.json", '{"evals": [\n{,]}', "a.json:2: this is not JSON"),
+        ("a.json", '{"other": []}', "no list of cases"),
+        ("a.yaml", "tests:\n  - [\n", "this is not YAML"),
+    ],
+)
+def test_an_unreadable_file_names_the_cause(read, name, content, message):
+    with pytest.raises(FileError, match=message):
+        read(name, content)
+
+
+def test_an_unquoted_comma_does_not_shift_the_columns_in_silence(read):
+    (candidate,) = read("a.csv", "prompt,must\nSay hi, twice,is kind\n")
+    assert "more cells than headings" in candidate.fault
+
+
+@pytest.mark.parametrize(
+    ("cell", "passing", "failing"),
+    [
+        ("Paris", "Paris", "Paris, France"),
+        ("Note: hot", "Note: hot", "hot"),
+        ("icontains: paris", "In PARIS", "Rome"),
+        ("not-contains:a.b", "axb", "a.b"),
+        ("contains-any: a+, b", "a+", "aa"),
+        ("icontains-all: a, b", "B A", "a"),
+        ("not-contains-any: a, b", "c", "b"),
+        ("not-contains-all: a, b", "a", "b\na"),
+        ("starts-with: (a", "(a)", "x\n(a"),
+        ("not-starts-with: a", "ba", "ab"),
+        ("not-equals: a", "ab", "a"),
+        (r"regex: ^\d+$", "12", "a12"),
+        ("not-regex: a|b", "c", "c\nb"),
+        ("is-json", "{}", "{"),
+    ],
+)
+def test_an_assertion_keeps_its_meaning(tmp_path, cell, passing, failing):
+    add_assertion(candidate := Candidate(tmp_path, 1), from_shorthand(cell))
+    checks = [Check.model_validate(check) for check in candidate.fields["checks"]]
+    assert candidate.losses == []
+    assert all(check.passes(passing) for check in checks)
+    assert not all(check.passes(failing) for check in checks)
+
+
+PROMPTFOO = """\
+prompts: ["Translate into {{ language }}: {{text}}"]
+providers: [echo]
+defaultTest:
+  assert: [{type: not-icontains, value: sorry}]
+tests:
+  - description: version
+    vars: {language: [Welsh, no], text: "file://text.txt"}
+    assert:
+      - {type: contains, value: 1.10, weight: 2}
+      - {type: llm-rubric, value: "is in {{language}}"}
+      - {type: javascript, value: output.length < 9}
+      - {type: equals, value: x, transform: output.trim()}
+  - file://more/*.csv
+  - file://../outside.yaml
+  - vars: {language: Welsh, text: "file://../outside.yaml"}
+"""
+
+
+def test_a_promptfoo_configuration(read):
+    more = "language,text,__expected1,__expected2\nIrish,cat,grade: is short,factuality: cat\n"
+    others = {"text.txt": "v1.10\n", "more/a.csv": more, "../outside.yaml": "- vars: {a: b}"}
+    *found, outside, leaking = read("promptfooconfig.yaml", PROMPTFOO, **others)
+    welsh, norwegian, irish = cases_of(found)
+    sorry = {"type": "not_contains", "value": "sorry", "ignore_case": True}
+    assert welsh == {
+        "id": "version",
+        "prompt": "Translate into Welsh: v1.10",
+        "must": ["is in Welsh"],
+        "checks": [sorry, {"type": "contains", "value": "1.10"}],
+    }
+    assert norwegian["must"] == ["is in no"]
+    assert (irish["prompt"], irish["expected_output"]) == ("Translate into Irish: cat", "cat")
+    assert (irish["must"], irish["checks"]) == (["is short"], [sorry])
+    assert found[0].line == 6
+    assert found[0].losses == [
+        "an assertion's weight",
+        "the assertion javascript",
+        "the assertion equals with a transform",
+    ]
+    assert "lies outside" in outside.fault
+    assert "lies outside" in leaking.fault
+
+
+def test_promptfoo_tests_without_a_template_ask_with_their_variables(read):
+    tests = "- vars: {tone: dry, question: Why?}\n  assert: [{type: is-json}]\n"
+    assert cases_of(read("tests.yml", tests))[0]["prompt"] == "Why?\n\ntone: dry"
+
+
+CASE_YAML = """\
+schema_version: "1.1"
+name: parting
+execution: {prompt: Say goodbye, max_turns: 3}
+graders:
+  - {name: r, type: regex, pattern: ^hello, flags: im, match: not_contains}
+  - {name: b, type: baseline}
+"""
+
+
+def test_plugin_eval_folders(read):
+    found = read(
+        "evals/greet/prompt.md",
+        "\ufeff---\r\ntags: [smoke]\r\n---\r\n\r\nSay hello\r\n",
+        **{
+            "evals/greet/graders/criteria.md": "---\ntype: llm\nweight: 1\n---\ngreets\n",
+            "evals/greet/graders/word.md": "---\ntype: regex\npattern: hello\n---\n",
+            "evals/part/case.yaml": CASE_YAML,
+            "evals/set/case.yaml": "context: {scaffold_script: make.sh}\n",
+        },
+    )
+    greet, parting = cases_of(found[:2])
+    assert greet == {
+        "id": "greet",
+        "prompt": "Say hello",
+        "must": ["greets"],
+        "checks": [{"type": "regex", "value": "hello"}],
+    }
+    check = Check.model_validate(parting["checks"][0])
+    assert (check.passes("bye, hello"), check.passes("bye\nHELLO")) == (True, False)
+    assert found[0].losses == []
+    assert found[1].losses == ["the grader baseline", "the setting max_turns"]
+    assert "scaffold_script" in found[2].fault

@@ -1,0 +1,72 @@
+import re
+import shutil
+
+from support.practice import practice_cases, write_practice
+from support.skills import edit, fact_cases, lose, seal_new, win
+
+MARKUP = "</pre></title><script>document.title='ran'</script><img src=x>{{ 7*7 }}&amp;" + "w" * 200
+
+
+def page_of(repo, *arguments, **options):
+    file = repo.root.parent / "page.html"
+    repo.ork(*arguments, "--html", file, **options)
+    return file
+
+
+def brightness(page, style):
+    colour = page.evaluate(f"getComputedStyle(document.body).{style}")
+    return sum(map(int, re.findall(r"\d+", colour))) / 3
+
+
+def test_a_comparison_in_a_browser(practised, visit):
+    write_practice(practised, [practice_cases(1)[0] | {"id": MARKUP, "prompt": f"\n{MARKUP}"}])
+    edit(practised, 0, remark=f"{MARKUP}\n")
+    file = page_of(practised, "compare", "notes")
+    page = visit(file)
+    assert page.title() == "notes: work tree against v1.0.0, 10.00 -> 0.00 (-10.00)"
+    assert page.locator("script, img").count() == 0
+    assert page.locator(".prompt").text_content() == f"\n{MARKUP}"
+    assert page.locator(".patch .added").text_content() == f"+{MARKUP}"
+    assert MARKUP in page.locator(".output").last.text_content()
+    assert brightness(page, "color") < 60 < 200 < brightness(page, "backgroundColor")
+    old, new = (each.bounding_box() for each in page.locator(".output").all())
+    assert old["x"] == new["x"]
+
+    page = visit(file, color_scheme="dark", viewport={"width": 1200, "height": 800})
+    assert brightness(page, "backgroundColor") < 60 < 200 < brightness(page, "color")
+    old, new = (each.bounding_box() for each in page.locator(".output").all())
+    assert old["y"] == new["y"]
+    assert old["x"] + old["width"] < new["x"]
+
+
+def test_holdout_text_appears_only_on_request(sealed):
+    win(sealed, 9)
+    hidden = page_of(sealed, "show", "notes").read_text()
+    assert "<span>h8</span>" in hidden
+    assert "+fact-8." in hidden
+    assert not re.search(r'ask \d|fact-11|class="output"', hidden)
+    shown = page_of(sealed, "show", "notes", "--holdout-text").read_text()
+    assert "ask 11" in shown
+    assert "contains fact-11." in shown
+    assert shown.count('class="output"') >= 24
+
+    shutil.rmtree(sealed.root / ".git/ork/cache")
+    assert "does not have the output" in page_of(sealed, "show", "--holdout-text").read_text()
+
+
+def test_the_diff_of_a_draft_that_copied_the_holdout_is_holdout_text(repo):
+    secret = "Summarise the outage of the billing service for the customers who were charged twice"
+    seal_new(repo, cases=[fact_cases(1)[0] | {"prompt": secret}])
+    assert lose(repo, remark=secret)["rule"] == "leak"
+    assert secret not in page_of(repo, "show").read_text()
+    assert secret in page_of(repo, "show", "--holdout-text").read_text()
+
+
+def test_every_kind_of_record_has_a_page(sealed):
+    edit(sealed, 9)
+    sealed.ork("promote", "notes", "--max-calls", "3", code=4)
+    sealed.ork("release", "notes", "-m", MARKUP)
+    for record in sealed.json("log"):
+        page = page_of(sealed, "show", record["id"], "--holdout-text").read_text()
+        assert record["id"][:12] in page
+        assert "<script" not in page
