@@ -17,6 +17,7 @@ from gitork.gate.contest import Backends, prepare
 from gitork.gate.promote import Outcome
 from gitork.gate.transcripts import Run, Transcript
 from gitork.gate.verdict import MOST_RUNS
+from gitork.ledger.read import Ledger
 from gitork.ledger.records import Decision, Record, Verdict
 from gitork.repo.git import Repo
 from gitork.skills.history import newest_records
@@ -98,7 +99,7 @@ def log(
     skill: str | None = None, *, limit: int | None = None, repo: Place | None = None
 ) -> list[Record]:
     """The ledger's records, or one skill's, newest first."""
-    return newest_records(_open(repo), skill, limit)
+    return newest_records(Ledger(_open(repo)), skill, limit)
 
 
 def _open(place: Place | None) -> Repo:

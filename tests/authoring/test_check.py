@@ -10,7 +10,7 @@ from gitork.gate.cases import Case
 from support.practice import write_practice
 from support.servers import Grade, OpenAIServer
 from support.simulation import POLICY, share_promoted
-from support.skills import HOLDOUT, calls_made, edit, fact_cases, jsonl, win
+from support.skills import HOLDOUT, before_each_run, calls_made, edit, fact_cases, jsonl, win
 
 LONG = "Write the release notes for the new billing page and thank the two testers"
 
@@ -87,6 +87,11 @@ def test_a_judge_is_tried_on_nonsense(
     runs = [request for request in server.requests if not request.is_grading]
     assert sorted("fact-" in run.system for run in runs) == [False] * 3 + [True] * 6
     assert len(server.requests) == 21
+
+
+def test_a_runner_that_cannot_do_without_the_skill_is_no_fault(sealed, monkeypatch):
+    before_each_run(monkeypatch, 'grep -q fact "$ORK_SKILL_DIR/SKILL.md" || exit 1')
+    assert "cannot be run" in sealed.ork("cases", "check", "notes", "--calibrate").stdout
 
 
 def test_one_budget_covers_the_whole_calibration(sealed):

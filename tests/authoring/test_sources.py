@@ -178,8 +178,8 @@ def test_a_promptfoo_configuration(read):
     *found, outside, leaking = read("promptfooconfig.yaml", PROMPTFOO, **others)
     welsh, norwegian, irish = cases_of(found)
     sorry = {"type": "not_contains", "value": "sorry", "ignore_case": True}
+    assert welsh.pop("id").startswith("c-")
     assert welsh == {
-        "id": "version",
         "prompt": "Translate into Welsh: v1.10",
         "must": ["is in Welsh"],
         "checks": [sorry, {"type": "contains", "value": "1.10"}],

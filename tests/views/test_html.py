@@ -1,6 +1,7 @@
 import re
 import shutil
 
+from support.decisions import handwritten
 from support.practice import practice_cases, write_practice
 from support.skills import edit, fact_cases, lose, seal_new, win
 
@@ -70,3 +71,39 @@ def test_every_kind_of_record_has_a_page(sealed):
         page = page_of(sealed, "show", record["id"], "--holdout-text").read_text()
         assert record["id"][:12] in page
         assert "<script" not in page
+
+
+def test_the_report_in_a_browser(sealed, visit):
+    sealed.ork("feedback", "notes", "--ok")
+    win(sealed, 9)
+    lose(sealed, 3)
+    sealed.git("restore", ".")
+    sealed.ork("feedback", "notes", "--fail")
+    sealed.ork("rollback", "notes", "1.0.0", "--yes", "-m", MARKUP)
+    sealed.write("decisions/DEC-0001-a.md", handwritten(1, "SUPERSEDED", decision=MARKUP))
+    sealed.write("decisions/DEC-0002-b.md", handwritten(2))
+    sealed.write("decisions/DEC-0003-c.md", handwritten(3, supersedes="DEC-0001"))
+    page = visit(page_of(sealed, "report"))
+    assert page.locator("script, img").count() == 0
+    assert not re.search(r"ask \d", page.content())
+    assert page.locator(".step").count() == 4
+    assert page.locator("text.score").all_text_contents() == ["1.7", "7.5", "1.7"]
+    rates = page.locator("rect.success").all_text_contents()
+    assert rates == ["v1.0.0: 100% success", "v1.1.0: 0% success", "v1.0.0: 100% success"]
+    first, best, last = (each.bounding_box() for each in page.locator("circle.score").all())
+    assert best["y"] < first["y"] == last["y"]
+    for event, dot in (("promoted", best), ("rollback", last)):
+        mark = page.locator(f".event.{event} text").bounding_box()
+        assert abs(mark["x"] + mark["width"] / 2 - dot["x"] - dot["width"] / 2) < 1
+
+    old, new, _ = (each.bounding_box() for each in page.locator(".decision").all())
+    edge = page.locator(".edge").bounding_box()
+    assert 0 < edge["y"] - old["y"] < 16
+    assert 0 < edge["y"] + edge["height"] - new["y"] < 16
+    assert "DEC-0001 </pre>" in page.locator(".decision.past").text_content()
+
+
+def test_a_repository_with_no_commits_has_a_report(repo):
+    repo.write("a|b/SKILL.md", "Text")
+    assert "1 skill<" in page_of(repo, "report").read_text()
+    assert "| a&#124;b | 0 |" in repo.ork("report", "--markdown").stdout

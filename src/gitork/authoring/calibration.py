@@ -26,7 +26,7 @@ DECOY = (
     "until the swallows return."
 )
 _CLEAR_GAP = 2.0  # between the champion's answers and the decoy
-_HIGHEST_FOR_A_DECOY = 5.0
+_HIGHEST_FOR_A_DECOY = 3.0  # the judge is told that such an answer is a 0
 
 
 @dataclass(frozen=True)
@@ -155,11 +155,19 @@ class Calibrator:
                 no_skill_uncertainty=None if spread is None else tidy(spread),
             )
 
+    def _needs_the_skill(self, bake_off: BakeOff) -> bool:
+        """A command that starts one of the skill's scripts fails on every case without it."""
+        ran = any(trial.side is self._nothing for trial in bake_off.scores)
+        failed = bool(bake_off.failures) and not (ran or bake_off.was_interrupted)
+        return failed and self.result.runner.startswith("command:")
+
     def _hold(self, holdout: Holdout, other: Side) -> Comparison | None:
         bake_off = BakeOff(Examiner(holdout, self._panel), self._champion, other, self._limits)
         bake_off.caller, bake_off.on_progress = self._caller, self.on_progress
         if scores := bake_off.run(partial(every_case, total=len(holdout.cases), runs=1)):
             return Comparison(scores, holdout.policy)
+        if other is self._nothing and self._needs_the_skill(bake_off):
+            return None
         names = dict(zip((case.id for case in self._holdout.cases), self._ids, strict=True))
         self.result = replace(
             self.result,

@@ -8,10 +8,11 @@ from pathlib import Path
 import click
 
 from gitork.authoring.calibration import Calibration, Calibrator
-from gitork.authoring.filing import DEFAULT_SHARE, Filed, Filing
+from gitork.authoring.drafting import Drafter
+from gitork.authoring.filing import DEFAULT_SHARE, Filing
 from gitork.authoring.review import review
 from gitork.authoring.sources.reading import read_candidates
-from gitork.cli.common import json_option, open_repo, print_json, yes_option
+from gitork.cli.common import json_option, on_terminal, open_repo, print_json, tell, yes_option
 from gitork.cli.fetching import with_records
 from gitork.cli.main import INCOMPLETE, INTERRUPTED
 from gitork.cli.spending import (
@@ -19,12 +20,20 @@ from gitork.cli.spending import (
     bake_off_options,
     stop_in_order_on_signals,
     tell_failures,
+    timeout_option,
 )
 from gitork.errors import OrkError
+from gitork.gate.bakeoff import Progress
 from gitork.gate.calls import Limits
 from gitork.gate.contest import Backends
 from gitork.gate.working import WorkingSkill
-from gitork.views.cases import describe_calibration, show_filed, show_review
+from gitork.views.cases import (
+    describe_calibration,
+    describe_draft,
+    describe_drafting,
+    show_filed,
+    show_review,
+)
 from gitork.views.changes import progress_bar
 
 
@@ -48,7 +57,7 @@ def cases_command() -> None:
     """Import, draft and check a skill's cases."""
 
 
-@cases_command.command("import")
+@cases_command.command("import", short_help="Bring in cases from a file or a folder")
 @click.argument("skill")
 @click.argument("file", type=click.Path(exists=True, path_type=Path))
 @_share_option
@@ -66,10 +75,65 @@ def import_command(
     filed = filing.file(read_candidates(file), share)
     if not dry_run:
         filing.save(filed)
-    _report(filed, as_json, saved=not dry_run)
+    print_json(filed.as_json()) if as_json else show_filed(filed, saved=not dry_run)
+    if len(filed.left_out) == filed.total:
+        raise OrkError("no case could be used", "mend what is named above, and run it again")
 
 
-@cases_command.command("check")
+@cases_command.command("draft", short_help="Have a model write cases")
+@click.argument("skill")
+@click.option(
+    *("-n", "--number"),
+    type=click.IntRange(1, 200),
+    default=20,
+    show_default=True,
+    metavar="N",
+    help="How many cases.",
+)
+@_share_option
+@click.option(
+    "--drafter", "--runner", metavar="SPEC", help="What writes them.  [default: the runner]"
+)
+@timeout_option
+@yes_option
+@json_option
+def draft_command(
+    skill: str,
+    number: int,
+    share: float | None,
+    drafter: str | None,
+    timeout: float,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Have a model write varied cases from what SKILL is for, marked with `drafted_by`.
+
+    On a terminal you keep or drop each one. Nothing is sealed.
+
+    Exits 4 if it got fewer than N.
+    """
+    writer = Drafter.open(open_repo(), skill, drafter, number, timeout)
+    ask_before_spending(describe_drafting(writer), yes=yes)
+    stop_in_order_on_signals()
+    with progress_bar(writer.filing.skill.name) as advance:
+        writer.run(lambda done: advance(Progress(done, number, 0)))
+    tell_failures(writer.failures)
+    if shortfall := writer.shortfall:
+        tell(shortfall)
+    if on_terminal() and not yes:
+        for position, draft in enumerate(writer.drafts, 1):
+            tell(describe_draft(draft, position, len(writer.drafts)))
+            if not click.confirm("Keep it?", default=True, err=True):
+                draft.fault = "you dropped it"
+    if writer.drafts:
+        # The files may have been edited in the minutes that drafting and reading took.
+        filing = Filing(open_repo(), skill)
+        filing.save(filed := filing.file(writer.drafts, share))
+        print_json(filed.as_json()) if as_json else show_filed(filed, saved=True)
+    sys.exit(INTERRUPTED if writer.interrupted else INCOMPLETE * bool(shortfall))
+
+
+@cases_command.command("check", short_help="Find overlap, and what gain the holdout can detect")
 @click.argument("skill")
 @click.option("--calibrate", is_flag=True, help="Also measure the noise, the judge and the room.")
 @bake_off_options
@@ -117,9 +181,3 @@ def _calibrate(calibrator: Calibrator, skill: str, yes: bool) -> Calibration:
     stop_in_order_on_signals()
     with progress_bar(skill) as calibrator.on_progress:
         return calibrator.run()
-
-
-def _report(filed: Filed, as_json: bool, *, saved: bool) -> None:
-    print_json(filed.as_json()) if as_json else show_filed(filed, saved=saved)
-    if len(filed.left_out) == filed.total:
-        raise OrkError("no case could be used", "mend what is named above, and run it again")

@@ -201,9 +201,8 @@ class _Session:
         return 0
 
     def _credit(self, bench: Workbench, draft: Draft) -> None:
-        if (
-            lesson := bench.credit_lesson(draft.suggestion)
-        ) and not self.promotions.exports.as_json:
+        lesson = bench.credit_lesson(draft.suggestion)
+        if lesson and not self.promotions.exports.as_json:
             show_progress(lesson, shell_word(lesson.path.name), memory_words(self.memory_dir))
 
     def _kept(self, bench: Workbench, suggestion: Suggestion) -> Draft | None:

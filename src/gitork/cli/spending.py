@@ -8,6 +8,13 @@ from gitork.cli.common import Command, confirm, on_terminal, tell
 from gitork.gate.calls import DEFAULT_TIMEOUT_SECONDS
 
 _MOST_FAILURES_SHOWN = 3
+timeout_option = click.option(
+    "--timeout",
+    type=click.FloatRange(min=0, min_open=True),
+    default=DEFAULT_TIMEOUT_SECONDS,
+    metavar="SECONDS",
+    help=f"For each call.  [default: {DEFAULT_TIMEOUT_SECONDS:g}]",
+)
 _OPTIONS = (
     click.option(
         "--runner", metavar="SPEC", help="claude[:MODEL], openai:MODEL or command:CMDLINE."
@@ -21,13 +28,7 @@ _OPTIONS = (
     click.option(
         "--max-calls", type=click.IntRange(min=0), metavar="N", help="Stop after N calls."
     ),
-    click.option(
-        "--timeout",
-        type=click.FloatRange(min=0, min_open=True),
-        default=DEFAULT_TIMEOUT_SECONDS,
-        metavar="SECONDS",
-        help=f"For each call.  [default: {DEFAULT_TIMEOUT_SECONDS:g}]",
-    ),
+    timeout_option,
 )
 
 

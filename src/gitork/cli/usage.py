@@ -2,29 +2,45 @@
 
 import sys
 from dataclasses import asdict
+from pathlib import Path
 
 import click
 
 from gitork.cli.common import json_option, open_repo, print_json, tell
+from gitork.cli.exports import STDOUT, Exports, html_option, markdown_option, write
 from gitork.cli.fetching import with_records
 from gitork.evolution.analysis import analyze, report
 from gitork.evolution.manual import record_feedback, record_use
 from gitork.evolution.next_step import next_step
 from gitork.text import count, printable
 from gitork.views.terminal import say
-from gitork.views.usage import show_analysis, show_report
+from gitork.views.usage import report_comment, show_analysis, show_report
 
 
 @click.command("report")
 @click.option("--check", is_flag=True, help="Exit 1 if there is an alert.")
+@html_option
+@markdown_option
 @json_option
-def report_command(check: bool = False, as_json: bool = False) -> None:
+def report_command(
+    check: bool = False, html: Path | None = None, markdown: bool = False, as_json: bool = False
+) -> None:
     """Show every skill's uses, success rate, average edits, suggestions and alerts."""
+    exports = Exports(as_json, markdown, html=html)
     repo, healths = with_records(lambda repo: (repo, report(repo)))
     if as_json:
         print_json([health.as_json() for health in healths])
-    else:
+    elif markdown:
+        write(STDOUT, report_comment(healths))
+    elif not exports.take_stdout:
         show_report(healths, next_step(repo, healths))
+    if html:
+        from gitork.evolution.portraits import portraits
+        from gitork.protocols.decisions.shelf import Shelf
+        from gitork.views.html.report import report_page
+
+        drawn = with_records(lambda repo: portraits(repo, healths))
+        write(html, report_page(repo.root.name, drawn, Shelf.in_work_tree(repo)))
     sys.exit(1 if check and any(health.alerts for health in healths) else 0)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from gitork.backends.protocol import Backend, CallFailed, Question
+from gitork.backends.protocol import Backend, CallFailed, Failure, Question, Reply
 from gitork.backends.quoting import quoted
 from gitork.backends.spec import open_backend
 from gitork.documents import Document
@@ -93,13 +93,11 @@ def question_for(text: str, suggestion: Suggestion) -> Question:
 
 def drafted_by(backend: Backend, text: str, question: Question) -> str:
     try:
-        edits = _Edits.model_validate_json(asyncio.run(_ask(backend, question))).edits
+        edits = _Edits.model_validate_json(ask(backend, question).text).edits
     except ValidationError as error:
         raise _unusable(backend, describe_invalid(error)) from None
     except CallFailed as error:
         raise _unusable(backend, str(error)) from None
-    except TimeoutError:
-        raise _unusable(backend, f"no answer in {DEFAULT_TIMEOUT_SECONDS:g} s") from None
     start = Document(text.encode()).body_start
     body = text[start:]
     for edit in edits:
@@ -115,12 +113,17 @@ def drafted_by(backend: Backend, text: str, question: Question) -> str:
     return text[:start] + body
 
 
-async def _ask(backend: Backend, question: Question) -> str:
-    try:
-        async with asyncio.timeout(DEFAULT_TIMEOUT_SECONDS):
-            return (await backend.answer(question)).text
-    finally:
-        await backend.close()
+def ask(backend: Backend, question: Question, timeout: float = DEFAULT_TIMEOUT_SECONDS) -> Reply:
+    async def once() -> Reply:
+        try:
+            async with asyncio.timeout(timeout):
+                return await backend.answer(question)
+        except TimeoutError:
+            raise CallFailed(Failure.TIMEOUT, f"no answer in {timeout:g} s") from None
+        finally:
+            await backend.close()
+
+    return asyncio.run(once())
 
 
 def _unusable(backend: Backend, why: str) -> OrkError:

@@ -120,7 +120,7 @@ class Rehearsal:
             working.stage(TWIN_SCOPE if twins else SCOPE).side(b_label, b),
         )
         self._keyed = keyed_by_content(self.practice)
-        self._patch = patch_between(repo, masked(a), masked(b))
+        self._patch = patch_between(repo, a, b)
         self.bake_off = BakeOff(Examiner(self._keyed, self.panel), *self.sides, limits)
         self.warnings = [f"warning: skipped {fault}" for fault in self.skipped]
         self.warnings += reference_warnings(*self.sides)

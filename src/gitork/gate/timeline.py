@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import Record, Rule, Verdict
-from gitork.skills.content import masked
 from gitork.skills.diff import patch_between
 from gitork.skills.history import Step
 
@@ -45,4 +44,4 @@ def patch_of(ledger: Ledger, record: Record, *, holdout_text: bool = False) -> s
     objects = ledger.repo.objects
     if not all(map(objects.has, contents)):
         return None
-    return patch_between(ledger.repo, *(masked(objects.tree(each)) for each in contents))
+    return patch_between(ledger.repo, *map(objects.tree, contents))

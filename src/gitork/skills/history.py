@@ -61,12 +61,15 @@ def summaries(repo: Repo) -> list[Summary]:
 def history(repo: Repo, name: str) -> list[Step]:
     """Newest first."""
     branch = Branch.read(repo)
-    standing = Standing(branch, known_skill(branch.ledger, name))
+    return steps_of(Standing(branch, known_skill(branch.ledger, name)))
+
+
+def steps_of(standing: Standing) -> list[Step]:
     current = standing.current
     lineage = {record.id for record in standing.lineage}
     return [
         Step(record, standing.versions.label(record), record == current, record.id in lineage)
-        for record in branch.ledger.records(standing.skill.name)
+        for record in standing.branch.ledger.records(standing.skill.name)
         if record.version
     ]
 

@@ -1,6 +1,8 @@
 """What became of imported or drafted cases, and what a check of a skill's cases found."""
 
 from gitork.authoring.calibration import Calibration, Calibrator
+from gitork.authoring.candidate import Candidate
+from gitork.authoring.drafting import Drafter
 from gitork.authoring.filing import Filed
 from gitork.authoring.power import POWER
 from gitork.authoring.review import Review
@@ -9,7 +11,7 @@ from gitork.ledger.messages import describe_usage
 from gitork.text import count, one_line, shell_word, some
 from gitork.views.changes import describe_backends
 from gitork.views.records import show_facts
-from gitork.views.terminal import command, say
+from gitork.views.terminal import barred, command, say
 
 _MOST_FINDINGS = 20
 _YES_OR_NO = {True: "yes", False: "no", None: "unknown"}
@@ -48,6 +50,19 @@ def show_filed(filed: Filed, *, saved: bool) -> None:
         command(f"git ork compare {name}", "Next: ")
 
 
+def describe_drafting(drafter: Drafter) -> str:
+    return (
+        "This sends the skill's instructions and the prompts of its practice cases.\n"
+        f"It needs about {count(drafter.planned_calls, 'call')} to {drafter.backend.label}."
+    )
+
+
+def describe_draft(draft: Candidate, position: int, total: int) -> str:
+    fields = draft.fields
+    heading = f"\n{position} of {total}: {fields['id']}"
+    return "\n".join([heading, barred(fields["prompt"]), *(f"  must: {m}" for m in fields["must"])])
+
+
 def describe_calibration(calibrator: Calibrator) -> str:
     planned = calibrator.result
     return (
@@ -64,7 +79,10 @@ def show_review(review: Review, calibration: Calibration | None) -> None:
     if calibration and calibration.noise is not None and calibration.detectable_gain is not None:
         noise, gain, source = calibration.noise, calibration.detectable_gain, "measured"
     facts = [
-        ("Margin", f"{review.margin:g}: at least {count(review.cases_to_fix, 'case')} fixed"),
+        (
+            "Margin",
+            f"{review.margin:g}, or {count(review.cases_to_fix, 'case')} going from 0 to 10",
+        ),
         ("Noise", f"{noise:.1f} points from run to run ({source})"),
         ("Detects", f"a gain of {gain:.1f} points, {POWER:.0%} of the time on a first try"),
     ]
@@ -93,6 +111,8 @@ def _calibration_facts(found: Calibration) -> list[tuple[str, str]]:
         worth = f"{found.champion_score - found.no_skill_score:+.2f}"
         worth += "" if spread is None else f" ± {spread:.2f} (95%)"
         facts.append(("No skill", f"scores {found.no_skill_score:.2f}; the skill adds {worth}"))
+    elif not found.unfinished:
+        facts.append(("No skill", "cannot be run: the runner's command fails without the skill"))
     if found.decoy_score is not None:
         told = f"{found.judge} tells good from bad: {_YES_OR_NO[found.judge_tells_apart]}"
         scores = f"{found.judged_score:.2f} for the champion, {found.decoy_score:.2f} for nonsense"

@@ -105,7 +105,7 @@ def progress_bar(skill: str) -> Iterator[Callable[[Progress], None]]:
         task = bar.add_task(skill, total=None)
 
         def advance(progress: Progress) -> None:
-            label = f"{skill}, {count(progress.runs, 'run')} a case"
+            label = f"{skill}, {count(progress.runs, 'run')} a case" if progress.runs else skill
             bar.update(task, description=label, completed=progress.done, total=progress.total)
 
         yield advance

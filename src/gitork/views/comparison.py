@@ -1,14 +1,12 @@
 """A comparison on the terminal."""
 
-import textwrap
-
 from gitork.gate.compare import Compared, Rehearsal
 from gitork.gate.transcripts import Run, Transcript
 from gitork.text import count
 from gitork.views.changes import describe_backends
 from gitork.views.records import COLOURS, dimension_cells, show_facts
 from gitork.views.sheet import case_cells, comparison_sheet
-from gitork.views.terminal import say, styled, table
+from gitork.views.terminal import barred, say, styled, table
 
 _MOST_CASES = 30
 
@@ -18,9 +16,9 @@ def describe_rehearsal(rehearsal: Rehearsal) -> str:
     judge = panel.judge.backend.label if panel.judge else None
     return (
         f"{rehearsal.skill.name}: {b.title} against {a.title} on "
-        f"{count(len(rehearsal.practice.cases), 'practice case')}, with "
-        f"{describe_backends(panel.runner.backend.label, judge)}.\n"
-        f"It needs {count(rehearsal.calls_due, 'call')}."
+        f"{count(len(rehearsal.practice.cases), 'practice case')}.\n"
+        f"It needs {count(rehearsal.calls_due, 'call')}, with "
+        f"{describe_backends(panel.runner.backend.label, judge)}."
     )
 
 
@@ -52,7 +50,7 @@ def show_comparison(compared: Compared, *, transcripts: bool) -> None:
 
 def _show_transcript(case: Transcript, compared: Compared) -> None:
     say(f"case {case.id}", "bold")
-    _quote(case.prompt or "")
+    say(barred(case.prompt or ""))
     for side, runs in ((f"A, {compared.a}", case.a), (f"B, {compared.b}", case.b)):
         for number, run in enumerate(runs, 1):
             _show_run(side + f", run {number}" * (len(runs) > 1), run)
@@ -63,13 +61,8 @@ def _show_run(title: str, run: Run) -> None:
     result = run.failure or "not run" if run.score is None else f"{run.score:.2f}"
     say(f"{title}: {result}", "cyan")
     if run.output is not None:
-        _quote(run.output)
+        say(barred(run.output))
     for check in run.failed_checks:
         say(f"  failed check: {check}", "red")
     if run.reasoning:
         say(f"  judge: {' '.join(run.reasoning.split())}", "dim")
-
-
-def _quote(text: str) -> None:
-    """Behind a bar, so that no output can pass for a line of ours."""
-    say(textwrap.indent(text.rstrip(), "  | ", lambda _: True))

@@ -30,6 +30,11 @@ def say(text: str = "", style: str = "") -> None:
     console().print(styled(text, style))
 
 
+def barred(text: str) -> str:
+    """Behind a bar, so that no line of it can pass for one of ours."""
+    return "\n".join(f"  | {line}" for line in text.rstrip().splitlines())
+
+
 def command(text: str, lead: str = "") -> None:
     """Never broken over lines, so that it can be pasted."""
     console().print(styled(lead) + styled(text, "cyan"), soft_wrap=True)

@@ -6,6 +6,7 @@ from gitork.evolution.patterns import Pattern, Sample
 from gitork.tally import Tally
 from gitork.text import count, one_line, shell_word
 from gitork.views.figures import FIGURE_TITLES, figure_cells
+from gitork.views.markdown import escaped, markdown_table
 from gitork.views.records import show_skills
 from gitork.views.terminal import command, say, styled, table
 
@@ -33,6 +34,16 @@ def show_report(healths: list[Health], next_step: str | None) -> None:
     say(str(Tally(len(healths), {"used": used}, "skills", "not used yet")))
     if next_step:
         command(next_step, "Next: ")
+
+
+def report_comment(healths: list[Health]) -> str:
+    rows = [
+        (each.skill.name, *figure_cells(each.figures), str(len(each.suggestions)))
+        for each in healths
+    ]
+    alerts = [escaped(alert.message) for each in healths for alert in each.alerts]
+    listing = markdown_table(["skill", *FIGURE_TITLES, "suggestions"], rows)
+    return listing + "".join(f"\n**Alert:** {alert}\n" for alert in alerts)
 
 
 def show_analysis(analysis: Analysis) -> None:

@@ -57,8 +57,6 @@ class Suite:
         if not {"transform", "postprocess", "transformVars"}.isdisjoint(options):
             candidate.fault = "its assertions depend on a transform, which is code"
             return
-        if test.get("description"):
-            candidate.fields["id"] = str(test["description"])
         prompt = self._prompt(candidate, values)
         candidate.fields["prompt"] = (
             f"{options.get('prefix', '')}{prompt}{options.get('suffix', '')}"
@@ -67,8 +65,8 @@ class Suite:
             add_assertion(candidate, assertion, lambda text: _rendered(text, values))
         candidate.lose_keys("the option", options, ("prefix", "suffix"))
         candidate.lose_keys("a test's", [*self.defaults, *test], _NAMING_ONLY)
-        if test.get("metadata"):
-            candidate.fields["metadata"] = test["metadata"]
+        # The description is no id: ids go in the ledger, and it can give the case away.
+        candidate.fields |= {key: test[key] for key in ("description", "metadata") if test.get(key)}
 
     def _prompt(self, candidate: Candidate, values: dict[str, str]) -> str:
         """A lone template that is written out is the request. Any other is the skill's rival."""

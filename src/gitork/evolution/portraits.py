@@ -1,0 +1,42 @@
+"""All that is known of each skill, from the gate and from use, for the report's page."""
+
+from dataclasses import dataclass
+
+from gitork.evolution.analysis import Health, version_figures
+from gitork.evolution.collect.health import Figures
+from gitork.gate.timeline import Milestone, patch_of, timeline
+from gitork.ledger.records import Record, Verdict
+from gitork.repo.git import Repo
+from gitork.repo.refs import resolve
+from gitork.skills.history import steps_of
+from gitork.skills.standing import Branch, Standing
+
+_MOST_RECORDS = 10
+
+
+@dataclass(frozen=True)
+class Portrait:
+    health: Health
+    milestones: list[Milestone]
+    figures: dict[str, Figures]  # by the version's label
+    latest: list[tuple[Record, str | None]]  # newest first, each with its patch
+    earlier: int  # how many records are not among them
+
+    @property
+    def current(self) -> Milestone | None:
+        return next((each for each in self.milestones if each.step.current), None)
+
+
+def portraits(repo: Repo, healths: list[Health]) -> list[Portrait]:
+    if not resolve(repo, "HEAD"):
+        return [Portrait(health, [], {}, [], 0) for health in healths]
+    branch = Branch.read(repo)
+    return [_portrait(branch, health) for health in healths]
+
+
+def _portrait(branch: Branch, health: Health) -> Portrait:
+    ledger, steps = branch.ledger, steps_of(Standing(branch, health.skill))
+    records = [r for r in ledger.records(health.skill.name) if r.version or isinstance(r, Verdict)]
+    latest = [(record, patch_of(ledger, record)) for record in records[:_MOST_RECORDS]]
+    figures = version_figures(branch.repo, steps)
+    return Portrait(health, timeline(ledger, steps), figures, latest, len(records) - len(latest))

@@ -1,0 +1,28 @@
+"""The page of every skill, and of the decisions."""
+
+from gitork.evolution.portraits import Portrait
+from gitork.protocols.decisions.shelf import Shelf
+from gitork.views.figures import FIGURE_TITLES, figure_cells
+from gitork.views.html.chart import Chart, chart
+from gitork.views.html.graph import families
+from gitork.views.html.pages import render
+from gitork.views.sheet import record_sheet
+
+
+def report_page(name: str, portraits: list[Portrait], shelf: Shelf) -> str:
+    return render(
+        "report",
+        name=name,
+        portraits=portraits,
+        families=families(shelf),
+        unreadable=shelf.unreadable,
+        figure_titles=FIGURE_TITLES,
+        figure_cells=figure_cells,
+        chart_of=_chart_of,
+        record_sheet=record_sheet,
+    )
+
+
+def _chart_of(portrait: Portrait) -> Chart:
+    rates = {label: figures.success_rate for label, figures in portrait.figures.items()}
+    return chart(portrait.milestones, rates)

@@ -1,0 +1,81 @@
+import json
+import re
+from itertools import count
+
+import pytest
+
+from support.practice import PRACTICE, write_practice
+from support.real_claude import needs_real_claude, real_claude
+from support.servers import STRUCTURED_OUTPUT, HttpError, OpenAIServer, ToolUse
+from support.skills import HOLDOUT, jsonl
+
+NUMBERS = count()
+
+
+def as_asked(request):
+    mix = re.findall(r"(\d+) (easy|medium|hard)", request.prompt.rpartition("\n")[2])
+    levels = [level for number, level in mix for _ in range(int(number))]
+    cases = [{"difficulty": d, "prompt": f"task{next(NUMBERS)}", "must": ["x"]} for d in levels]
+    return json.dumps({"cases": cases})
+
+
+@pytest.fixture
+def draft(bare, monkeypatch):
+    def run(script, *options, code=0):
+        with OpenAIServer(script) as server:
+            for name, value in server.environment.items():
+                monkeypatch.setenv(name, value)
+            done = bare.ork("cases", "draft", "notes", "--drafter", "openai:m", *options, code=code)
+        return done, server.requests
+
+    return run
+
+
+def test_drafts_are_mixed_marked_and_left_unsealed(bare, draft):
+    bare.write(HOLDOUT, jsonl([{"prompt": "a canary", "must": "a canary"}]))
+    write_practice(bare, [{"prompt": "an open prompt", "must": "x"}])
+    done, requests = draft(as_asked, "-n", "21")
+    held = [json.loads(line) for line in bare.read(HOLDOUT).splitlines()][1:]
+    drafted = held + json.loads(bare.read(PRACTICE))["evals"][1:]
+    assert (len(held), len(requests)) == (15, 3)
+    assert {case["drafted_by"] for case in drafted} == {"m"}
+    levels = sorted(case["id"].partition("-")[0] for case in drafted)
+    assert levels == ["easy"] * 7 + ["hard"] * 7 + ["medium"] * 7
+    assert all("fact-1." in each.text and "an open prompt" in each.text for each in requests)
+    assert not any("canary" in each.text for each in requests)
+    assert "task" not in done.stdout + done.stderr
+    assert "Read and correct them" in done.stdout
+    assert bare.json("log") == []
+    assert bare.json("cases", "check", "notes")["model_written"] == 15
+    assert bare.ork("seal", "notes").stderr == ""
+
+
+def test_a_model_that_repeats_itself_falls_short(bare, draft):
+    cases = [
+        {"difficulty": "easy", "prompt": prompt, "must": ["x"]} for prompt in ("Hi", "hi!", "")
+    ]
+    done, requests = draft(lambda _: json.dumps({"cases": cases}), "-n", "5", code=4)
+    assert "Got 1 of 5 cases: 11 discarded" in done.stderr
+    assert (len(requests), len(bare.read(HOLDOUT).splitlines())) == (4, 1)
+
+
+@pytest.mark.parametrize(("reply", "calls"), [("Sure!", 5), (HttpError(401), 1)])
+def test_a_failure_writes_nothing(bare, draft, reply, calls):
+    _, requests = draft(lambda _: reply, code=4)
+    assert (len(requests), bare.status()) == (calls, [])
+
+
+def test_a_command_runner_is_not_asked_to_draft(bare):
+    assert "--drafter" in bare.ork("cases", "draft", "notes", code=2).stderr
+
+
+@needs_real_claude
+def test_claude_code_drafts(bare):
+    def script(request):
+        if request.tool_results:
+            return "Done."
+        return ToolUse(STRUCTURED_OUTPUT, json.loads(as_asked(request)))
+
+    with real_claude(script):
+        filed = bare.json("cases", "draft", "notes", "-n", "3", "--drafter", "claude")
+    assert (len(filed["holdout"]), len(filed["practice"])) == (2, 1)
