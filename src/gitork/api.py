@@ -47,10 +47,12 @@ def promote(
     skill: str,
     *,
     source: str | None = None,
+    no_worse: bool = False,
     runner: str | None = None,
     judge: str | None = None,
     jobs: int | None = None,
     max_calls: int | None = None,
+    max_cost: float | None = None,
     timeout: float = DEFAULT_TIMEOUT_SECONDS,
     bump: Bump = "minor",
     commit: bool = True,
@@ -59,8 +61,10 @@ def promote(
     """Runs the skill's edit against its champion. A rejection is a result and raises nothing."""
     if bump not in get_args(Bump):
         raise ValueError(f"bump should be one of {', '.join(get_args(Bump))}")
-    limits = _limits(jobs, max_calls, timeout)
-    contest = prepare(_open(repo), skill, source, Backends(runner, judge), limits)
+    limits = _limits(jobs, max_calls, max_cost, timeout)
+    contest = prepare(
+        _open(repo), skill, source, Backends(runner, judge), limits, no_worse=no_worse
+    )
     _warn(contest.warnings)
     outcome = _hold(contest.bake_off, lambda: promotion.promote(contest, bump, commit=commit))
     if outcome.interrupted:
@@ -79,6 +83,7 @@ def compare(
     judge: str | None = None,
     jobs: int | None = None,
     max_calls: int | None = None,
+    max_cost: float | None = None,
     timeout: float = DEFAULT_TIMEOUT_SECONDS,
     repo: Place | None = None,
 ) -> Compared:
@@ -86,7 +91,7 @@ def compare(
     if not 1 <= runs <= MOST_RUNS:
         raise ValueError(f"runs should be from 1 to {MOST_RUNS}")
     pairing = Pairing(a, b, runs, [cases] if isinstance(cases, str) else cases)
-    limits = _limits(jobs, max_calls, timeout)
+    limits = _limits(jobs, max_calls, max_cost, timeout)
     rehearsal = Rehearsal(_open(repo), skill, pairing, Backends(runner, judge), limits)
     _warn(rehearsal.warnings)
     compared = _hold(rehearsal.bake_off, rehearsal.run)
@@ -108,10 +113,16 @@ def _open(place: Place | None) -> Repo:
     return repo
 
 
-def _limits(jobs: int | None, max_calls: int | None, timeout: float) -> Limits:
-    if (jobs is not None and jobs < 1) or (max_calls or 0) < 0 or not timeout > 0:
-        raise ValueError("jobs and timeout should be above 0, and max_calls not below it")
-    return Limits(jobs, max_calls, timeout)
+def _limits(
+    jobs: int | None, max_calls: int | None, max_cost: float | None, timeout: float
+) -> Limits:
+    if (
+        (jobs is not None and jobs < 1)
+        or not all((each or 0) >= 0 for each in (max_calls, max_cost))
+        or not timeout > 0
+    ):
+        raise ValueError("jobs and timeout should be above 0, and a budget not below it")
+    return Limits(jobs, max_calls, timeout, max_cost)
 
 
 def _warn(messages: list[str]) -> None:

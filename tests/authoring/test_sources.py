@@ -7,6 +7,7 @@ import pytest
 from gitork.authoring.candidate import Candidate
 from gitork.authoring.sources.assertions import add_assertion, from_shorthand
 from gitork.authoring.sources.reading import read_candidates
+from gitork.backends.protocol import Reply, Task
 from gitork.errors import FileError
 from gitork.gate.cases import read_case
 from gitork.gate.checks import Check
@@ -22,6 +23,10 @@ def read(tmp_path):
         return read_candidates(tmp_path / "source" / name.partition("/")[0])
 
     return candidates
+
+
+def passes(check, text):
+    return Check.model_validate(check).passes(Task(""), Reply(text, "m"))
 
 
 def cases_of(candidates):
@@ -147,10 +152,10 @@ def test_an_unquoted_comma_does_not_shift_the_columns_in_silence(read):
 )
 def test_an_assertion_keeps_its_meaning(tmp_path, cell, passing, failing):
     add_assertion(candidate := Candidate(tmp_path, 1), from_shorthand(cell))
-    checks = [Check.model_validate(check) for check in candidate.fields["checks"]]
+    checks = candidate.fields["checks"]
     assert candidate.losses == []
-    assert all(check.passes(passing) for check in checks)
-    assert not all(check.passes(failing) for check in checks)
+    assert all(passes(check, passing) for check in checks)
+    assert not all(passes(check, failing) for check in checks)
 
 
 PROMPTFOO = """\
@@ -230,8 +235,39 @@ def test_plugin_eval_folders(read):
         "must": ["greets"],
         "checks": [{"type": "regex", "value": "hello"}],
     }
-    check = Check.model_validate(parting["checks"][0])
-    assert (check.passes("bye, hello"), check.passes("bye\nHELLO")) == (True, False)
+    check = parting["checks"][0]
+    assert (passes(check, "bye, hello"), passes(check, "bye\nHELLO")) == (True, False)
     assert found[0].losses == []
     assert found[1].losses == ["the grader baseline", "the setting max_turns"]
     assert "scaffold_script" in found[2].fault
+
+
+AGENT_GRADERS = """\
+execution: {prompt: Write it down}
+graders:
+  - {type: file_exists, path: out.txt, exists: false}
+  - {type: regex, pattern: ^a, target: {source: file, path: a.md}}
+  - {type: tool_used, tool: Bash, input_match: rm, min: 0, max: 0}
+  - {type: tool_used, tool: Skill, min: 1}
+  - {type: tool_order, before: {tool: Read}, after: Write}
+  - {type: tool_order, before: {tool: Skill}, after: {tool: Write}}
+"""
+
+
+def test_graders_of_files_and_tools(read):
+    (case,) = cases_of(found := read("case.yaml", AGENT_GRADERS))
+    assert case["should_trigger"] is True
+    assert case["checks"] == [
+        {"type": "file_exists", "path": "out.txt", "exists": False},
+        {"type": "file_contains", "path": "a.md", "value": "^a", "regex": True},
+        {"type": "tool_used", "tool": "bash", "input_match": "rm", "min": 0, "max": 0},
+        {"type": "tool_order", "before": "read", "after": "write"},
+    ]
+    assert len(found[0].losses) == 1
+
+
+def test_trigger_sets(read):
+    listed = [{"query": "a", "should_trigger": True}, {"query": "b", "should_trigger": False}]
+    cases = cases_of(read("triggers.json", json.dumps(listed)))
+    assert [case["should_trigger"] for case in cases] == [True, False]
+    assert cases_of(read("triggers.csv", "Query;Should trigger\na;TRUE\nb;いいえ\n")) == cases

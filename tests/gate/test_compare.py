@@ -112,3 +112,47 @@ def test_claude_code_runs_the_side_with_no_skill(practised):
         found = compare(practised, "none", runner="claude", cases=["p0"])
     assert (found.a_score, found.b_score) == (0, 10)
     assert "try 0" in found.cases[0].a[0].output
+
+
+def test_transcripts_hold_the_files_and_name_a_failed_command(practised, monkeypatch):
+    checks = [{"type": "file_exists", "path": "out.txt"}, {"type": "command", "value": "false"}]
+    write_practice(practised, [{"prompt": "Write", "checks": checks}])
+    before_each_run(monkeypatch, "echo '<b>' > out.txt")
+    with pytest.raises(gitork.OrkError, match="command checks"):
+        compare(practised, "none")
+    practised.git("config", "ork.allowCommandChecks", "true")
+    (run,) = compare(practised, "none").cases[0].b
+    assert (run.score, run.files, run.failed_checks) == (5, {"out.txt": "<b>\n"}, ["command false"])
+    assert "&lt;b&gt;" in practised.ork("compare", "notes", "none", "--html", "-").stdout
+
+
+def test_a_trigger_case_shows_what_happened(practised, monkeypatch):
+    write_practice(practised, [{"query": "Take a note", "should_trigger": True}])
+    with OpenAIServer(lambda request: json.dumps({"load": "Knows" in request.text})) as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        (case,) = compare(practised, "none", runner="openai:m").cases
+    assert (case.a[0].triggered, case.b[0].triggered, case.gain) == (False, True, 10)
+
+
+def test_a_single_file_from_import_to_calibration(repo):
+    repo.write("agents/notes.md", skill_text(2))
+    repo.git("config", "ork.runner", "command:cat $ORK_SKILL_FILE")
+    repo.commit()
+    repo.ork("cases", "import", "notes", repo.write("in.json", json.dumps(practice_cases())))
+    repo.write("agents/notes.md", skill_text(8))
+    assert compare(repo, "none").delta == 10
+    assert repo.json("cases", "check", "notes", "--calibrate")["calibration"]["has_room"]
+
+
+@pytest.mark.parametrize(
+    "command", [["compare", "notes", "none"], ["cases", "check", "notes", "--calibrate"]]
+)
+def test_the_cost_is_estimated_and_capped(practised, monkeypatch, command):
+    practised.git("config", "ork.m.price", "10000/0")  # a dollar a call
+    with OpenAIServer(lambda request: "Hi.") as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        done = practised.ork(*command, "--runner", "openai:m", "--max-cost", "3.5", code=4)
+    assert "Estimated cost: $" in done.stderr
+    assert len(server.requests) == 3

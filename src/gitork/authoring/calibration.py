@@ -13,6 +13,7 @@ from gitork.gate.bakeoff import BakeOff, Progress
 from gitork.gate.calls import Caller, Limits
 from gitork.gate.compare import TWIN_SCOPE, every_case
 from gitork.gate.contest import Backends
+from gitork.gate.forecast import expect_costs, mean_call_cost
 from gitork.gate.holdout import Holdout
 from gitork.gate.trials import Examiner, Side, key_of_run
 from gitork.gate.verdict import Comparison, tidy
@@ -93,7 +94,7 @@ class Calibrator:
         self._ids = [case.id for case in holdout.cases]
         # Under an intact seal, the champion's runs are the ones that `promote` will reuse.
         self._holdout = holdout if working.intact_seal else keyed_by_content(holdout)
-        self._panel = working.panel(backends, holdout)
+        self.panel = working.panel(backends, holdout, holdout.lock)
         self._limits, self._caller = limits, Caller(limits)
         self.on_progress: Callable[[Progress], None] = lambda _: None
         scope, (label, content) = working.intact_seal or "unsealed", working.content(CHAMPION)
@@ -101,15 +102,19 @@ class Calibrator:
         self._twin = working.stage(f"{scope} {TWIN_SCOPE}").side(f"{label} again", content)
         self._decoy = working.stage(f"{scope} {DECOY}").side("decoy", content)
         self._nothing = working.stage(scope).side(*working.content(NO_SKILL))
-        judge = self._panel.judge
+        examiner = Examiner(self._holdout, self.panel)
+        expect_costs(examiner, [self._champion], limits)
+        self.cost_per_call = mean_call_cost(examiner)
+        judge = self.panel.judge
         self.result = Calibration(
-            label, self._panel.runner.backend.label, judge.backend.label if judge else None
+            label, self.panel.runner.backend.label, judge.backend.label if judge else None
         )
 
     @property
     def most_calls(self) -> int:
         judged = sum(case.is_judged for case in self._holdout.cases)
-        return 3 * len(self._holdout.cases) + 4 * judged
+        runs = sum(case.is_run + (case.should_trigger is not None) for case in self._holdout.cases)
+        return 3 * runs + 4 * judged
 
     def run(self) -> Calibration:
         if self._against_itself() and self._against_the_decoy():
@@ -131,10 +136,11 @@ class Calibrator:
 
     def _against_the_decoy(self) -> bool:
         """Its answers are put in its cache, so only the judge is called."""
-        cases = [c.model_copy(update={"checks": ()}) for c in self._holdout.cases if c.is_judged]
+        for_the_judge = {"checks": (), "should_trigger": None}
+        cases = [c.model_copy(update=for_the_judge) for c in self._holdout.cases if c.is_judged]
         if not cases:
             return True
-        runner = self._panel.runner
+        runner = self.panel.runner
         for case in cases:
             key = key_of_run(runner.backend.fingerprint, case, 0)
             if not self._decoy.cache.get(key, runner.model):
@@ -162,7 +168,7 @@ class Calibrator:
         return failed and self.result.runner.startswith("command:")
 
     def _hold(self, holdout: Holdout, other: Side) -> Comparison | None:
-        bake_off = BakeOff(Examiner(holdout, self._panel), self._champion, other, self._limits)
+        bake_off = BakeOff(Examiner(holdout, self.panel), self._champion, other, self._limits)
         bake_off.caller, bake_off.on_progress = self._caller, self.on_progress
         if scores := bake_off.run(partial(every_case, total=len(holdout.cases), runs=1)):
             return Comparison(scores, holdout.policy)

@@ -34,8 +34,7 @@ class Candidate:
         try:
             Check.model_validate(check)
         except ValidationError as error:
-            unknown = error.errors()[0]["loc"] == ("type",)
-            self.lose(name if unknown else f"{name} ({describe_invalid(error)})")
+            self.lose(f"{name} ({describe_invalid(error)})")
         else:
             self.add("checks", check)
 

@@ -21,6 +21,7 @@ from gitork.cli.spending import (
     stop_in_order_on_signals,
     tell_failures,
     timeout_option,
+    warn_of_uncounted_cost,
 )
 from gitork.errors import OrkError
 from gitork.gate.bakeoff import Progress
@@ -146,6 +147,7 @@ def check_command(
     judge: str | None,
     jobs: int | None,
     max_calls: int | None,
+    max_cost: float | None,
     timeout: float,
     yes: bool,
     as_json: bool,
@@ -161,10 +163,11 @@ def check_command(
     holdout = working.holdout()
     found, calibration = review(working, holdout), None
     if calibrate:
-        backends, limits = Backends(runner, judge), Limits(jobs, max_calls, timeout)
+        backends, limits = Backends(runner, judge), Limits(jobs, max_calls, timeout, max_cost)
         calibrator = with_records(
             lambda repo: Calibrator(WorkingSkill(repo, skill), holdout, backends, limits)
         )
+        warn_of_uncounted_cost(calibrator.panel, limits)
         calibration = _calibrate(calibrator, found.skill, yes)
     if as_json:
         print_json(asdict(found) | {"calibration": calibration and calibration.as_json()})
@@ -177,7 +180,8 @@ def check_command(
 
 
 def _calibrate(calibrator: Calibrator, skill: str, yes: bool) -> Calibration:
-    ask_before_spending(describe_calibration(calibrator), yes=yes)
+    metered = calibrator.cost_per_call is not None
+    ask_before_spending(describe_calibration(calibrator), yes=yes, metered=metered)
     stop_in_order_on_signals()
     with progress_bar(skill) as calibrator.on_progress:
         return calibrator.run()

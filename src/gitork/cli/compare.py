@@ -14,6 +14,7 @@ from gitork.cli.spending import (
     bake_off_options,
     stop_in_order_on_signals,
     tell_failures,
+    warn_of_uncounted_cost,
 )
 from gitork.gate.calls import Limits
 from gitork.gate.compare import Pairing, Rehearsal
@@ -39,7 +40,7 @@ from gitork.views.terminal import say
 @click.option("--case", "only", metavar="ID", multiple=True, help="Only this case. Repeatable.")
 @click.option("--transcripts", is_flag=True, help="Print every prompt, output and grade.")
 @bake_off_options
-@click.option("--dry-run", is_flag=True, help="Check everything and count the calls.")
+@click.option("--dry-run", is_flag=True, help="Check everything and estimate the cost.")
 @html_option
 @ci_options
 @yes_option
@@ -55,6 +56,7 @@ def compare_command(
     judge: str | None,
     jobs: int | None,
     max_calls: int | None,
+    max_cost: float | None,
     timeout: float,
     dry_run: bool,
     html: Path | None,
@@ -71,16 +73,22 @@ def compare_command(
     Exits 0 whichever side leads, 2 if it cannot start, and 4 if some case was not graded.
     """
     exports, pairing = Exports(as_json, markdown, junit, html), Pairing(a, b, runs, only)
-    backends, limits = Backends(runner, judge), Limits(jobs, max_calls, timeout)
+    backends, limits = Backends(runner, judge), Limits(jobs, max_calls, timeout, max_cost)
     rehearsal = with_records(lambda repo: Rehearsal(repo, skill, pairing, backends, limits))
     for warning in rehearsal.warnings:
         tell(warning)
     if dry_run:
-        plan = {"skill": rehearsal.skill.name, "calls": rehearsal.calls_due}
+        plan = {
+            "skill": rehearsal.skill.name,
+            "calls": rehearsal.calls_due,
+            "cost_per_call": rehearsal.cost_per_call,
+        }
         print_json(plan) if as_json else say(describe_rehearsal(rehearsal))
         return
+    warn_of_uncounted_cost(rehearsal.panel, limits)
     if rehearsal.calls_due:
-        ask_before_spending(describe_rehearsal(rehearsal), yes=yes)
+        metered = rehearsal.cost_per_call is not None
+        ask_before_spending(describe_rehearsal(rehearsal), yes=yes, metered=metered)
     stop_in_order_on_signals()
     with progress_bar(rehearsal.skill.name) as rehearsal.bake_off.on_progress:
         compared = rehearsal.run()

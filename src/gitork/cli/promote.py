@@ -14,7 +14,6 @@ from gitork.cli.common import (
     commit_option,
     confirm,
     json_option,
-    max_cost_option,
     on_terminal,
     open_repo,
     print_json,
@@ -24,7 +23,12 @@ from gitork.cli.common import (
 from gitork.cli.exports import Exports, ci_options
 from gitork.cli.fetching import with_records
 from gitork.cli.main import INCOMPLETE, INTERRUPTED
-from gitork.cli.spending import bake_off_options, stop_in_order_on_signals, tell_failures
+from gitork.cli.spending import (
+    bake_off_options,
+    stop_in_order_on_signals,
+    tell_failures,
+    warn_of_uncounted_cost,
+)
 from gitork.errors import OrkError, SealBroken
 from gitork.gate.calls import Limits
 from gitork.gate.contest import Backends, Contest, NoChange, prepare
@@ -169,9 +173,7 @@ class Promotions:
                 say(describe_plan(plan))
             return 0
         asks = on_terminal() and not self.yes
-        if self.limits.max_cost is not None:
-            for role in (role for role in contest.panel.roles if not role.is_metered):
-                tell(f"warning: --max-cost cannot count what the {role.title}, a command, spends")
+        warn_of_uncounted_cost(contest.panel, self.limits)
         is_metered = any(role.is_metered for role in contest.panel.roles)
         if (asks or is_metered) and (plan := contest.plan()).calls.most:
             tell(describe_plan(plan))

@@ -4,8 +4,9 @@ import signal
 
 import click
 
-from gitork.cli.common import Command, confirm, on_terminal, tell
-from gitork.gate.calls import DEFAULT_TIMEOUT_SECONDS
+from gitork.cli.common import Command, confirm, max_cost_option, on_terminal, tell
+from gitork.gate.calls import DEFAULT_TIMEOUT_SECONDS, Limits
+from gitork.gate.trials import Panel
 
 _MOST_FAILURES_SHOWN = 3
 timeout_option = click.option(
@@ -17,7 +18,9 @@ timeout_option = click.option(
 )
 _OPTIONS = (
     click.option(
-        "--runner", metavar="SPEC", help="claude[:MODEL], openai:MODEL or command:CMDLINE."
+        "--runner",
+        metavar="SPEC",
+        help="claude[:MODEL], codex[:MODEL], anthropic:MODEL, openai:MODEL or command:CMDLINE.",
     ),
     click.option(
         "--judge",
@@ -28,6 +31,7 @@ _OPTIONS = (
     click.option(
         "--max-calls", type=click.IntRange(min=0), metavar="N", help="Stop after N calls."
     ),
+    max_cost_option,
     timeout_option,
 )
 
@@ -38,10 +42,19 @@ def bake_off_options(command: Command) -> Command:
     return command
 
 
-def ask_before_spending(plan: str, *, yes: bool) -> None:
-    if on_terminal() and not yes:
+def ask_before_spending(plan: str, *, yes: bool, metered: bool = False) -> None:
+    """What costs money is announced even where nobody can be asked."""
+    asks = on_terminal() and not yes
+    if asks or metered:
         tell(plan)
+    if asks:
         confirm("Go ahead?", default=True)
+
+
+def warn_of_uncounted_cost(panel: Panel, limits: Limits) -> None:
+    for role in panel.roles if limits.max_cost is not None else ():
+        if not role.is_metered:
+            tell(f"warning: --max-cost cannot count what the {role.title}, a command, spends")
 
 
 def stop_in_order_on_signals() -> None:

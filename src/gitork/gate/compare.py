@@ -9,6 +9,7 @@ from gitork.errors import OrkError
 from gitork.gate.bakeoff import BakeOff
 from gitork.gate.calls import Limits
 from gitork.gate.contest import Backends, NoChange, reference_warnings, require_neutral
+from gitork.gate.forecast import mean_call_cost
 from gitork.gate.holdout import Holdout
 from gitork.gate.noise import p_value
 from gitork.gate.transcripts import Archive, Run, Transcript, scored
@@ -121,7 +122,9 @@ class Rehearsal:
         )
         self._keyed = keyed_by_content(self.practice)
         self._patch = patch_between(repo, a, b)
-        self.bake_off = BakeOff(Examiner(self._keyed, self.panel), *self.sides, limits)
+        examiner = Examiner(self._keyed, self.panel)
+        self.bake_off = BakeOff(examiner, *self.sides, limits)
+        self.cost_per_call = mean_call_cost(examiner)
         self.warnings = [f"warning: skipped {fault}" for fault in self.skipped]
         self.warnings += reference_warnings(*self.sides)
 
@@ -134,7 +137,10 @@ class Rehearsal:
         scores = bake_off.run(partial(every_case, total=len(cases), runs=self.runs))
         runner = self.panel.runner.used()
         judge = self.panel.judge.used() if self.panel.judge else None
-        a, b = (self._runs_of(side, Archive(side.cache, runner, judge)) for side in self.sides)
+        a, b = (
+            self._runs_of(side, Archive(self._keyed, side.cache, runner, judge))
+            for side in self.sides
+        )
         compared = Compared(
             *(self.skill.name, self.sides[0].title, self.sides[1].title, "incomplete", self.runs),
             cases=[Transcript(case.id, a[at], b[at]).about(case) for at, case in enumerate(cases)],

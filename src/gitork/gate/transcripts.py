@@ -4,15 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 
-from gitork.backends.judging import read_reasoning
+from gitork.backends.judging import HIGHEST, read_reasoning
+from gitork.backends.protocol import File, Reply
+from gitork.backends.quoting import text_of
+from gitork.backends.triggering import did_trigger
 from gitork.gate.cache import CallCache
 from gitork.gate.cases import Case
+from gitork.gate.checks import DIMENSION as CHECKS
 from gitork.gate.checks import Check
 from gitork.gate.export import context_in
-from gitork.gate.holdout import load_holdout
+from gitork.gate.holdout import Holdout, load_holdout
 from gitork.gate.seal import seal_faults
 from gitork.gate.stage import Stage
-from gitork.gate.trials import Scores, key_of_grade, key_of_run
+from gitork.gate.trials import Scores, key_of_grade, key_of_run, key_of_trigger
 from gitork.gate.verdict import Policy, tidy
 from gitork.ledger.records import BackendUsed, Runs, Verdict
 from gitork.repo.git import Repo
@@ -20,6 +24,7 @@ from gitork.repo.objects import Tree
 from gitork.repo.refs import resolve
 from gitork.skills.layout import Skill
 from gitork.skills.lock import Lock, read_lock
+from gitork.text import count
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,9 @@ class Run:
     reasoning: str = ""  # the judge's
     failed_checks: list[str] = field(default_factory=list)
     failure: str | None = None
+    files: dict[str, str | None] = field(default_factory=dict)  # as written; None if deleted
+    tool_calls: list[str] = field(default_factory=list)
+    triggered: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -69,24 +77,41 @@ class Transcript:
 class Archive:
     """One side's cached calls, as made by one runner and one judge."""
 
+    holdout: Holdout
     cache: CallCache
     runner: BackendUsed
     judge: BackendUsed | None
 
     def with_words(self, run: Run, case: Case, repeat: int) -> Run:
         key = key_of_run(self.runner.fingerprint, case, repeat)
+        if offer := self.cache.get(key_of_trigger(key), _model(self.runner)):
+            run = replace(run, triggered=did_trigger(offer))
         if not (output := self.cache.get(key, _model(self.runner))):
             return run
         grade = self.judge and self.cache.get(
             key_of_grade(self.judge.fingerprint, key, output), _model(self.judge)
         )
-        checks = case.checks if run.score is not None else ()
+        written = (file for file in output.written if ".git" not in file.path.split("/"))
         return replace(
             run,
             output=output.text,
             reasoning=read_reasoning(grade.text) if grade else "",
-            failed_checks=[_describe(each) for each in checks if not each.passes(output.text)],
+            failed_checks=self._failed_checks(case, output, run.scores.get(CHECKS, HIGHEST)),
+            files={file.path: _shown(file) for file in written} | dict.fromkeys(output.deleted),
+            tool_calls=[f"{call.name} {call.input}" for call in output.tool_calls or ()],
         )
+
+    def _failed_checks(self, case: Case, output: Reply, score: float) -> list[str]:
+        """No command is run again. The score says how many of those failed."""
+        if not (failures := round(len(case.checks) * (1 - score / HIGHEST))):
+            return []
+        task = self.holdout.task(case)
+        commands = [_describe(check) for check in case.checks if check.type == "command"]
+        others = (check for check in case.checks if check.type != "command")
+        failed = [_describe(check) for check in others if not check.passes(task, output)]
+        if 0 < (left := failures - len(failed)) < len(commands):
+            return [*failed, f"{left} of: {'; '.join(commands)}"]
+        return failed + commands[:left]
 
 
 def scored(scores: Scores, policy: Policy) -> Run:
@@ -113,10 +138,11 @@ def with_holdout_text(repo: Repo, verdict: Verdict, cases: list[Transcript]) -> 
     if not (found := _sealed_tree(repo, verdict, skill)):
         return cases
     tree, lock = found
-    by_id = {case.id: case for case in load_holdout(repo, tree, skill, lock).cases}
+    holdout = load_holdout(repo, tree, skill, lock)
+    by_id = {case.id: case for case in holdout.cases}
     stage = Stage(repo, skill, context_in(tree, skill, lock), lock.digest)
     old, new = (
-        Archive(stage.cache(repo.objects.tree(content)), verdict.runner, verdict.judge)
+        Archive(holdout, stage.cache(repo.objects.tree(content)), verdict.runner, verdict.judge)
         if repo.objects.has(content)
         else None
         for content in (verdict.champion_content, verdict.graded_content)
@@ -149,5 +175,13 @@ def _model(used: BackendUsed) -> str | None:
     return next(iter(used.models), None)
 
 
+def _shown(file: File) -> str:
+    text = text_of(file)
+    return f"({count(len(file.data), 'byte')}, not text)" if text is None else text
+
+
 def _describe(check: Check) -> str:
-    return " ".join(map(str, check.model_dump(exclude_defaults=True).values()))
+    given = check.model_dump(exclude_defaults=True).items()
+    return " ".join(
+        str(value) if isinstance(value, str) else f"{key}={value}" for key, value in given
+    )

@@ -53,9 +53,15 @@ class WorkingSkill:
         context = context_in(self.standing.branch.tree, self.skill, self.lock)
         return Stage(self.repo, self.skill, context, scope)
 
-    def panel(self, backends: Backends, cases: Holdout) -> Panel:
-        own_files = (self.repo.root / self.skill.path, self.standing.content_in(self.tree))
-        return open_panel(self.repo, backends, with_judge=cases.needs_judge, own_files=own_files)
+    def panel(self, backends: Backends, cases: Holdout, lock: Lock | None = None) -> Panel:
+        """With a lock, only the models that it requires."""
+        own_files = (
+            self.repo.root / (self.skill.single_file or self.skill.path),
+            self.standing.content_in(self.tree),
+        )
+        return open_panel(
+            self.repo, backends, with_judge=cases.needs_judge, own_files=own_files, lock=lock
+        )
 
     def holdout(self) -> Holdout:
         self._require(HOLDOUT)

@@ -9,7 +9,7 @@ from gitork.authoring.review import Review
 from gitork.backends.judging import HIGHEST
 from gitork.ledger.messages import describe_usage
 from gitork.text import count, one_line, shell_word, some
-from gitork.views.changes import describe_backends
+from gitork.views.changes import describe_backends, describe_cost
 from gitork.views.records import show_facts
 from gitork.views.terminal import barred, command, say
 
@@ -68,6 +68,7 @@ def describe_calibration(calibrator: Calibrator) -> str:
     return (
         f"Calibrating {planned.champion}, with {describe_backends(planned.runner, planned.judge)}."
         f"\nIt needs up to {count(calibrator.most_calls, 'call')}."
+        f"{describe_cost(calibrator.most_calls, calibrator.cost_per_call)}"
     )
 
 

@@ -90,6 +90,10 @@ def dollars(amount: float) -> str:
     return "under $0.01" if 0 < amount < 0.01 else f"${amount:,.2f}"
 
 
+def describe_cost(calls: int, cost_per_call: float | None) -> str:
+    return "" if cost_per_call is None else f"\nEstimated cost: {dollars(calls * cost_per_call)}."
+
+
 def describe_backends(runner: str, judge: str | None) -> str:
     return f"runner {runner}" + (f", judge {judge}" if judge else "")
 

@@ -2,8 +2,8 @@
 
 from gitork.gate.compare import Compared, Rehearsal
 from gitork.gate.transcripts import Run, Transcript
-from gitork.text import count
-from gitork.views.changes import describe_backends
+from gitork.text import count, one_line
+from gitork.views.changes import describe_backends, describe_cost
 from gitork.views.records import COLOURS, dimension_cells, show_facts
 from gitork.views.sheet import case_cells, comparison_sheet
 from gitork.views.terminal import barred, say, styled, table
@@ -19,6 +19,7 @@ def describe_rehearsal(rehearsal: Rehearsal) -> str:
         f"{count(len(rehearsal.practice.cases), 'practice case')}.\n"
         f"It needs {count(rehearsal.calls_due, 'call')}, with "
         f"{describe_backends(panel.runner.backend.label, judge)}."
+        f"{describe_cost(rehearsal.calls_due, rehearsal.cost_per_call)}"
     )
 
 
@@ -62,6 +63,14 @@ def _show_run(title: str, run: Run) -> None:
     say(f"{title}: {result}", "cyan")
     if run.output is not None:
         say(barred(run.output))
+    if run.triggered is not None:
+        say("  the skill triggered" if run.triggered else "  the skill did not trigger")
+    for call in run.tool_calls:
+        say(f"  tool: {one_line(call)}", "dim")
+    for path, text in run.files.items():
+        say(f"  {'deleted' if text is None else 'wrote'} {one_line(path)}")
+        if text:
+            say(barred(text))
     for check in run.failed_checks:
         say(f"  failed check: {check}", "red")
     if run.reasoning:

@@ -9,6 +9,7 @@ from gitork.authoring.candidate import Candidate, absence_of, listed
 
 _PROSE = ("llm-rubric", "g-eval", "model-graded-closedqa")
 _REFERENCE = ("factuality", "model-graded-factuality", "similar")
+_OWN_CHECKS = ("file-exists", "file-contains", "tool-used", "tool-order", "command")
 _ON_TEXT = re.compile(r"(i?)contains(-all|-any)?|equals|regex|starts-with")
 _NEEDS_MORE_THAN_THE_REPLY = (
     r"javascript|python|ruby|fn|eval|webhook|cost|latency|perplexity(-score)?|levenshtein|bleu|gleu"
@@ -45,6 +46,8 @@ def add_assertion(
     name = f"the assertion {kind}"
     if str(assertion.get("weight")) in ("0", "0.0"):
         candidate.lose(f"{name} with the weight 0")
+    elif kind in _OWN_CHECKS:
+        candidate.add_check(name, assertion)
     elif "transform" in assertion:
         candidate.lose(f"{name} with a transform")
     elif kind == "assert-set" and "threshold" not in assertion:

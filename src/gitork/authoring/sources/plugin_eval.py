@@ -14,12 +14,16 @@ from gitork.errors import FileError
 CASE_FILES = ("case.yaml", "prompt.md")
 
 _REPLY = "last_message"
+_SKILL_TOOL = "Skill"  # a run invokes the skill itself, so only a trigger case sees this tool
 _READ = ("schema_version", "name", "prompt", "expected_outcome", "graders", "execution", "context")
 _LABELS = ("description", "tags")
 _SETS_THE_SCENE = ("scaffold_script", "history_file", "add_dirs")
 _GRADER_KEYS = {
     "llm": ("criteria", "focus"),
     "regex": ("pattern", "flags", "match", "target"),
+    "file_exists": ("path", "exists"),
+    "tool_used": ("tool", "input_match", "min", "max"),
+    "tool_order": ("before", "after"),
 }
 
 
@@ -76,6 +80,16 @@ def _add_grader(candidate: Candidate, grader: Mapping[str, Any]) -> None:
         candidate.add("must", str(grader["criteria"]).strip())
     elif kind == "regex":
         _add_regex(candidate, name, grader)
+    elif kind == "tool_used" and grader.get("tool") == _SKILL_TOOL:
+        candidate.fields["should_trigger"] = str(grader.get("max")) != "0"
+    elif kind in ("file_exists", "tool_used"):
+        check = {key: grader.get(key) for key in ("type", *_GRADER_KEYS[kind])}
+        counts = {
+            key: int(check[key] or 0) for key in ("min", "max") if str(check.get(key)).isdecimal()
+        }
+        candidate.add_check(name, check | counts)
+    elif kind == "tool_order":
+        _add_order(candidate, name, grader)
     else:
         candidate.lose(f"{name} on anything but the reply" if kind == "llm" else name)
     if len(candidate.losses) == before:
@@ -86,8 +100,14 @@ def _add_grader(candidate: Candidate, grader: Mapping[str, Any]) -> None:
 
 def _add_regex(candidate: Candidate, name: str, grader: Mapping[str, Any]) -> None:
     match, flags = grader.get("match", "contains"), str(grader.get("flags") or "")
-    if grader.get("target", _REPLY) != _REPLY:
-        candidate.lose(f"{name} on anything but the reply")
+    target = grader.get("target", _REPLY)
+    path = (
+        target.get("path")
+        if isinstance(target, Mapping) and target.get("source") == "file"
+        else None
+    )
+    if target != _REPLY and not path:
+        candidate.lose(f"{name} on anything but the reply or a file")
     elif match not in ("contains", "not_contains"):
         candidate.lose(f"{name} that counts matches")
     else:
@@ -100,7 +120,17 @@ def _add_regex(candidate: Candidate, name: str, grader: Mapping[str, Any]) -> No
             "value": pattern and inline + pattern,
             "ignore_case": "i" in flags,
         }
-        candidate.add_check(name, check)
+        in_file = {"type": "file_contains", "path": path, "regex": True} if path else {}
+        candidate.add_check(name, check | in_file)
+
+
+def _add_order(candidate: Candidate, name: str, grader: Mapping[str, Any]) -> None:
+    ends = [grader.get(end) for end in ("before", "after")]
+    tools = [end.get("tool") if isinstance(end, Mapping) and len(end) == 1 else end for end in ends]
+    if _SKILL_TOOL in tools or not all(isinstance(tool, str) for tool in tools):
+        candidate.lose(f"{name} on the Skill tool or on a tool's input")
+    else:
+        candidate.add_check(name, {"type": "tool_order", "before": tools[0], "after": tools[1]})
 
 
 def _markdown(file: Path) -> tuple[dict[str, Any], str]:

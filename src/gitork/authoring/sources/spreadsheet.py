@@ -20,13 +20,20 @@ Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_ROWS = 30
-_CHECK_COLUMNS = {"contains": "contains", "notcontains": "not_contains"}
+_CHECK_COLUMNS = {
+    "contains": "contains",
+    "notcontains": "not_contains",
+    "fileexists": "file_exists",
+    "toolused": "tool_used",
+}
 _WHOLE_CELL_CHECKS = ("equals", "regex")
 _OTHER_HEADINGS = {
     "prompt": ("プロンプト", "入力", "質問", "依頼"),
     "must": ("criteria", "requirements", "条件", "要件", "評価基準"),
     "expected_output": ("answer", "expectedanswer", "期待する出力", "期待される出力", "期待値"),
 }
+_TRUTH = dict.fromkeys(("true", "yes", "1", "はい"), True)
+_TRUTH |= dict.fromkeys(("false", "no", "0", "いいえ"), False)
 _BULLET = re.compile(r"^(?:[-*•]\s+|・\s*)")
 _GRADING = ("must", "expected_output", "checks", "dimensions", "should_trigger")
 
@@ -122,7 +129,8 @@ def _candidate(cells: list[tuple[str, str]], file: Path, line: int) -> Candidate
         elif (key := meaning if field_of(meaning) else heading) in headings:
             candidate.fault = f'"{headings[key]}" and "{heading}" both give the {key}; keep one'
         else:
-            candidate.fields[key], headings[key] = cell, heading
+            truth = _TRUTH.get(plain_key(cell), cell) if key == "should_trigger" else cell
+            candidate.fields[key], headings[key] = truth, heading
     return candidate
 
 
