@@ -2,13 +2,19 @@ PYTHON ?= python3
 VENV := .venv
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: demo test lint
+.PHONY: demo test lint reference benchmark
 
 demo: $(VENV)/installed
 	@$(VENV)/bin/git-ork demo
 
 test: $(VENV)/installed-test
 	$(VENV)/bin/pytest -q -n auto
+
+reference: $(VENV)/installed
+	$(VENV)/bin/python docs/generate.py
+
+benchmark: $(VENV)/installed-test
+	$(VENV)/bin/python benchmarks/run.py
 
 lint: $(VENV)/installed-lint
 	$(VENV)/bin/ruff check .

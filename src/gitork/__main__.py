@@ -1,5 +1,6 @@
 """The `git-ork` command."""
 
+import atexit
 import gc
 import os
 import sys
@@ -8,9 +9,16 @@ import sys
 def main() -> None:
     if sys.argv[1:] == ["hook"] and not os.isatty(0):
         _hook()
+    # Most commands are over before a collection could free anything.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    if instruction := os.environ.get("_GIT_ORK_COMPLETE"):
+        from gitork.cli.completion import complete
+
+        sys.exit(complete(instruction))
     from gitork.cli.main import ork
 
-    ork(prog_name="git ork", complete_var="_GIT_ORK_COMPLETE")
+    ork(prog_name="git ork")
 
 
 def _hook() -> None:

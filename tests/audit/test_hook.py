@@ -106,7 +106,7 @@ def test_merging_a_teammates_promotion_needs_no_ledger(team, how):
 
 def test_the_pre_commit_framework_installs_the_hook_from_a_git_url(prepared, tmp_path, monkeypatch):
     source = Sandbox.create(tmp_path / "source")
-    for name in ("src", "hooks", "fixtures"):
+    for name in ("src", "hooks", "fixtures", "share"):
         shutil.copytree(PROJECT / name, source.root / name, ignore=shutil.ignore_patterns("*.pyc"))
     for name in ("pyproject.toml", "README.md", ".pre-commit-hooks.yaml", "LICENSE"):
         shutil.copy(PROJECT / name, source.root)

@@ -38,6 +38,8 @@ SECTIONS = {
         "list": ("records", "List the skills in this repository"),
         "log": ("records", "List records, newest first"),
         "show": ("records", "Show one record in full"),
+        "help": ("manual", "Show a command's help, or install the man page"),
+        "completion": ("manual", "Print the completion script for a shell"),
         "demo": ("demo", "Watch the gate at work in a scratch repository"),
     },
     "Work as a team": {
