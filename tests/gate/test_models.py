@@ -4,6 +4,7 @@ import json
 import random
 import re
 import threading
+import time
 
 import pytest
 
@@ -131,3 +132,19 @@ def test_runs_that_are_only_noise_never_share_a_score_through_the_cache(judged, 
         ]
         assert len(set(map(tuple, runs))) > 2
         assert runs[::2] != runs[1::2]
+
+
+def test_it_narrows_to_what_a_rate_limit_allows(judged, server):
+    slots = threading.Semaphore(2)
+
+    def two_at_a_time(request):
+        if not slots.acquire(blocking=False):
+            return HttpError(429, "rate_limit_exceeded", headers={"Retry-After": "0.01"})
+        time.sleep(0.05)
+        slots.release()
+        return honest(request)
+
+    server.script = two_at_a_time
+    edit(judged, 9)
+    verdict = judged.json("promote", "notes", "-j", 20)
+    assert (verdict["delta"], verdict["usage"]["failed"] > 0) == (7, True)

@@ -95,7 +95,7 @@ class Calibrator:
         # Under an intact seal, the champion's runs are the ones that `promote` will reuse.
         self._holdout = holdout if working.intact_seal else keyed_by_content(holdout)
         self.panel = working.panel(backends, holdout, holdout.lock)
-        self._limits, self._caller = limits, Caller(limits)
+        self._limits, self._caller = limits, Caller(limits, self.panel.roles)
         self.on_progress: Callable[[Progress], None] = lambda _: None
         scope, (label, content) = working.intact_seal or "unsealed", working.content(CHAMPION)
         self._champion = working.stage(scope).side(label, content)

@@ -10,7 +10,7 @@ FINGERPRINT = [inline_skill.FINGERPRINT, judging.FINGERPRINT, triggering.FINGERP
 
 
 class ChatBackend(ABC):
-    jobs = 8
+    jobs = 32
     named_files: tuple[Path, ...] = ()
     abilities = frozenset({Ability.COUNTS_TOKENS})
 

@@ -50,9 +50,8 @@ class BakeOff:
         self._cases = examiner.holdout.cases
         self._sides = (champion, challenger)
         self._limits = limits
-        self._jobs = limits.jobs or min(role.backend.jobs for role in examiner.panel.roles)
         self._running: dict[asyncio.Task[Scores], Trial] = {}
-        self.caller = Caller(limits)
+        self.caller = Caller(limits, examiner.panel.roles)
         self.on_progress: Callable[[Progress], None] = lambda _: None
         self.was_interrupted = False
         self._reset()
@@ -140,8 +139,9 @@ class BakeOff:
         # After a failure the pass is finished anyway, to name every failing case at once.
         ahead = len(self._cases) if self.failures else max(need.cases, need.ahead)
         if self._limits.jobs:
-            ahead = max(ahead, need.cases + self._jobs // 2)
-        while self._waiting and len(self._running) < self._jobs and not self.caller.halt_reason:
+            ahead = max(ahead, need.cases + self._limits.jobs // 2)
+        jobs = self.caller.throttle.width
+        while self._waiting and len(self._running) < jobs and not self.caller.halt_reason:
             if self._waiting[0].position >= ahead:
                 return
             trial = self._waiting.popleft()
@@ -163,9 +163,11 @@ class BakeOff:
         self.on_progress(Progress(len(self.scores), 2 * len(self._cases) * self.runs, self.runs))
 
     async def _settle(self) -> None:
-        """Lets trials in flight finish, since they are paid for."""
+        """Lets calls in flight finish, since they are paid for, and starts no other."""
+        self.caller.is_done = True
         while self._running:
             await self._collect()
+        self.caller.is_done = False
         if moved := [role for role in self._examiner.panel.roles if role.has_moved]:
             for role in moved:
                 role.has_moved = False

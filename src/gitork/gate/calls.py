@@ -1,17 +1,20 @@
 """Making calls: from the cache or for real, with retries, within a budget, on one model."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from gitork.backends.protocol import Ability, Backend, CallFailed, Failure, Reply, Spend
 from gitork.gate.cache import CallCache
 from gitork.gate.models import is_model
 from gitork.gate.prices import Price
+from gitork.gate.throttle import Throttle
 from gitork.ledger.records import BackendUsed, Usage
 from gitork.text import count
 
 TRIES = 3
+_MOST_CROWDED_TRIES = 5
+_FIRST_JOBS = 8
 DEFAULT_TIMEOUT_SECONDS = 300.0
 _FIRST_PAUSE_SECONDS = 0.2
 _LONGEST_PAUSE_SECONDS = 120
@@ -72,8 +75,11 @@ class Role:
 
 
 class Caller:
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, roles: Iterable[Role]) -> None:
         self._limits = limits
+        most = limits.jobs or min(role.backend.jobs for role in roles)
+        self.throttle = Throttle(limits.jobs or min(most, _FIRST_JOBS), most, limits.timeout)
+        self.is_done = False  # the rule has ruled, so trials in flight need no further call
         self.halt_reason: str | None = None
         self._calls = self._failed = 0
         self._spent: list[Spend] = []
@@ -126,14 +132,24 @@ class Caller:
         role.model = model
 
     async def _with_retries(self, role: Role, call: Callable[[], Awaitable[Reply]]) -> Reply:
-        tries = 0
+        tries = crowded = 0
         while True:
-            tries += 1
             try:
-                return await self._try(role, call)
+                async with self.throttle.slot():
+                    was_alone = self.throttle.width == 1
+                    return await self._try(role, call)
             except CallFailed as error:
                 self._failed += 1
-                pause = error.retry_after or _FIRST_PAUSE_SECONDS * 4 ** (tries - 1)
+                # A rate limit that our own calls ran into is not this call's failure.
+                if (
+                    error.failure is Failure.RATE_LIMIT
+                    and not was_alone
+                    and crowded < _MOST_CROWDED_TRIES
+                ):
+                    crowded += 1
+                else:
+                    tries += 1
+                pause = error.retry_after or _FIRST_PAUSE_SECONDS * 4 ** max(tries - 1, 0)
                 if error.failure.stops_everything or pause > _LONGEST_PAUSE_SECONDS:
                     self.halt(f"The {role.title} stopped answering: {error.failure}.")
                 if self.halt_reason or tries == TRIES or not error.failure.worth_retrying:
@@ -142,6 +158,8 @@ class Caller:
 
     async def _try(self, role: Role, call: Callable[[], Awaitable[Reply]]) -> Reply:
         reserve = await self._room_for(role)
+        if self.is_done:
+            raise Halted
         if self._calls == self._limits.max_calls:
             self.halt(f"The budget of {count(self._calls, 'call')} ran out.")
         if self.halt_reason:
