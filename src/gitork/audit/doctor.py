@@ -19,6 +19,7 @@ from gitork.evolution.settings import Thresholds
 from gitork.gate.contest import Backends, open_panel
 from gitork.gate.holdout import load_holdout
 from gitork.gate.seal import seal_faults, working_tree
+from gitork.ledger.index import count_new
 from gitork.ledger.read import LEDGER_REF, Ledger, fetched_tips
 from gitork.ledger.records import Decision, Verdict
 from gitork.repo.commits import identity
@@ -103,15 +104,13 @@ def _ledger(repo: Repo) -> Iterator[Problem]:
         yield finding.message, finding.fix
     fetched = fetched_tips(repo)
     if remote := default_remote(repo):
-        shared = Ledger.at(
-            repo,
-            filter(None, [resolve(repo, synced_ref(repo, push_target(repo, remote))), *fetched]),
+        shared = filter(
+            None, [resolve(repo, synced_ref(repo, push_target(repo, remote))), *fetched]
         )
-        if unsent := len(ledger.listings.keys() - shared.listings.keys()):
+        if unsent := count_new(repo, ledger.tips, beyond=shared):
             yield f"{count(unsent, 'record')} not sent to {remote}", _SYNC
-    unjoined = Ledger.at(repo, fetched).listings.keys() - ledger.listings.keys()
-    pinned = {each.pin.record for each in _sealed(repo) if each.pin}
-    if missing := len(unjoined | (pinned - ledger.listings.keys())):
+    unknown = sum(each.pin.record not in ledger for each in _sealed(repo) if each.pin)
+    if missing := max(unknown, count_new(repo, fetched, beyond=ledger.tips)):
         yield f"{count(missing, 'record')} from other clones not taken in", _SYNC
     if pruned := len(minted_by_number(ledger).keys() - list_refs(repo, TAGS).keys()):
         yield f"{count(pruned, 'version tag')} missing", _SYNC
@@ -147,8 +146,10 @@ def _unfinished_work(repo: Repo) -> Iterator[Problem]:
 
 
 def _seals(repo: Repo) -> Iterator[Problem]:
-    for each in _sealed(repo):
-        working = working_tree(repo, each.branch.tree, each.skill, each.lock)
+    if not (sealed := _sealed(repo)):
+        return
+    working = working_tree(repo, sealed[0].branch.tree, {each.skill: each.lock for each in sealed})
+    for each in sealed:
         for fault in seal_faults(each.branch.tree, each.skill) or seal_faults(working, each.skill):
             yield fault.message, fault.fix
 

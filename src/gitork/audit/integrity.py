@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
 
 from gitork.audit.findings import Finding
+from gitork.ledger.index import Listing
 from gitork.ledger.read import LEDGER_REF, DamagedRecord, Ledger
 from gitork.ledger.records import Record
 from gitork.repo.refs import is_ancestor
@@ -21,12 +22,12 @@ def altered_records(ledger: Ledger, known: Container[str] = ()) -> list[Finding]
         if not listing or listing.commit in known:
             continue
         try:
-            record = ledger.load(listing)
+            seen = ledger.outline(listing).ledger_tip
         except DamagedRecord as error:
             findings.append(Finding("ledger", error.message, MEND, listing.skill))
             continue
-        if record.ledger_tip and record.ledger_tip not in ledger.commits:
-            message = f"the ledger was rewritten or cut short before record {record.short_id}"
+        if seen and seen not in ledger.commits:
+            message = f"the ledger was rewritten or cut short before record {listing.id[:12]}"
             return [*findings, Finding("ledger", message, MEND, listing.skill)]
     return findings
 
@@ -57,24 +58,25 @@ def replaced_objects(ledger: Ledger, replace_refs: Iterable[str]) -> list[Findin
 def minted_by_number(ledger: Ledger) -> dict[str, list[Record]]:
     """By the ref of their plain tag, oldest first. More than one is a collision."""
     minted = defaultdict(list)
-    for record in ledger.records():
+    for record in ledger.in_effect():
         if record.mints:
             minted[f"refs/tags/{tag_name(record)}"].append(record)
     return {ref: sorted(group, key=lambda r: r.created_at) for ref, group in minted.items()}
 
 
-def moved_tags(ledger: Ledger, tags: Mapping[str, str]) -> list[str]:
-    """Tags of known versions that point to something else."""
+def moved_tags(ledger: Ledger, claims: Mapping[str, Listing | None]) -> list[str]:
+    """Tags of known versions that point to something else, given what each tag claims to be."""
+    if not claims:
+        return []
     rightful = defaultdict(set)
     for ref, records in minted_by_number(ledger).items():
         for record in records:
             rightful[ref].add(record.id)
             rightful[f"refs/tags/{tag_name(record, yielded=True)}"].add(record.id)
-    claims = {ref: claim_of(ledger, target) for ref, target in tags.items() if ref in rightful}
     return [
         ref
         for ref, claim in claims.items()
-        if not claim or (claim.id in ledger and claim.id not in rightful[ref])
+        if ref in rightful and (not claim or (claim.id in ledger and claim.id not in rightful[ref]))
     ]
 
 
@@ -83,11 +85,10 @@ def moved_tag(ref: str, where: str, fix: str) -> Finding:
 
 
 def tag_faults(ledger: Ledger, tags: Mapping[str, str], where: str, fix: str) -> list[Finding]:
-    findings = [moved_tag(ref, where, fix) for ref in moved_tags(ledger, tags)]
-    claims = {
-        ref.removeprefix("refs/tags/"): claim_of(ledger, target) for ref, target in tags.items()
-    }
-    if orphans := [name for name, claim in claims.items() if claim and claim.id not in ledger]:
+    claims = {ref: claim_of(ledger, target) for ref, target in tags.items()}
+    findings = [moved_tag(ref, where, fix) for ref in moved_tags(ledger, claims)]
+    orphans = [ref for ref, claim in claims.items() if claim and claim.id not in ledger]
+    if orphans := [ref.removeprefix("refs/tags/") for ref in orphans]:
         message = (
             f"the ledger lacks the records of {count(len(orphans), 'tag')}: {some(orphans, 3)}"
         )

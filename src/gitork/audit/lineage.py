@@ -33,8 +33,12 @@ class Lineage:
 
 
 def pins_in(repo: Repo, tree: Tree) -> Pins:
+    return pins_of(tree, skills_in(repo, tree))
+
+
+def pins_of(tree: Tree, skills: list[Skill]) -> Pins:
     pins = {}
-    for skill in skills_in(repo, tree):
+    for skill in skills:
         with suppress(FileError):
             if pin := read_pin(tree, skill):
                 pins[pin.name] = (skill, pin)
@@ -112,8 +116,8 @@ def _displaced(tree: Tree, pins: Pins, before: Pins) -> list[Finding]:
 def in_own_history(branch: Branch, pins: Pins) -> list[Finding]:
     """Without a base: a pin that was deleted, or put back to an older one, by hand."""
     ledger = branch.ledger
-    replaced = {record.replaces for record in ledger.records() if record.version}
-    sealed = {record.skill for record in ledger.records() if record.seal}
+    replaced = {record.replaces for record in ledger.in_effect()}
+    sealed = {record.skill for record in ledger.in_effect() if record.seal}
     suspects = {name for name in sealed if name not in pins or pins[name][1].record in replaced}
     findings = []
     for change in (

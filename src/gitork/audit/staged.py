@@ -47,7 +47,17 @@ def _folders_to_check(repo: Repo, changed: list[str]) -> set[str]:
     }
     if quoted:
         locks = repo.attempt(
-            *("grep", "--cached", "-lzF", "--no-color", "-f", "-", "--", f":(glob)**/{LOCK}"),
+            *(
+                "grep",
+                "--cached",
+                "--threads=1",
+                "-lzF",
+                "--no-color",
+                "-f",
+                "-",
+                "--",
+                f":(glob)**/{LOCK}",
+            ),
             stdin=as_bytes("\n".join(quoted)),
         )
         for path in as_text(locks.stdout).split("\0")[:-1]:

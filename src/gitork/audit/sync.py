@@ -11,6 +11,7 @@ from gitork.audit.notes import NoteMender
 from gitork.audit.remote import Remote, read_remote
 from gitork.audit.tags import TagPlanner
 from gitork.errors import OrkError
+from gitork.ledger.index import count_new
 from gitork.ledger.read import GUARD_REF, LEDGER_REF, Ledger
 from gitork.ledger.write import LedgerDraft
 from gitork.protocols.decisions.chain import rebuild_chain
@@ -19,7 +20,7 @@ from gitork.repo.git import GitError, Repo
 from gitork.repo.refs import LostRace, Move, list_refs, move_refs, resolve
 from gitork.repo.remotes import default_remote, main_remote, push, push_large_files, push_target
 from gitork.skills.journal import sole_writer
-from gitork.skills.versions import KEPT_VERSIONS, TAGS
+from gitork.skills.versions import KEPT_VERSIONS, TAGS, claim_of
 from gitork.tally import Tally
 from gitork.text import some
 
@@ -106,7 +107,7 @@ def _join(repo: Repo, remote: Remote | None, synced: Synced, *, repair: bool = T
     with sole_writer(repo) as completed:
         synced.remarks += completed
         for _ in range(_MOST_RACES):
-            ledger, had = Ledger(repo, tips), len(Ledger(repo).listings)
+            ledger, had = Ledger(repo, tips), Ledger(repo).tips
             draft = LedgerDraft(ledger, author)
             theirs = remote.refs if remote else {}
             tags = TagPlanner(ledger, theirs, author if repair else None, defer=is_main).plan()
@@ -119,8 +120,8 @@ def _join(repo: Repo, remote: Remote | None, synced: Synced, *, repair: bool = T
             raise OrkError("another program keeps moving this repository's refs", "try again")
         if notes:
             notes.remember()
-    synced.records = len(ledger.listings)
-    synced.received += synced.records - had
+    synced.records = len(ledger.ids())
+    synced.received += count_new(repo, ledger.tips, beyond=had)
     synced.notes_attached += attached
     synced.remarks += tags.remarks
     ledger_refs = dict.fromkeys(_LEDGER_REFS, draft.tip) if draft.tip else {}
@@ -147,7 +148,9 @@ def _send(repo: Repo, remote: Remote, joined: _Joined, synced: Synced, sending: 
     options = ["--no-verify"] * sending.skip_hooks
     # Versions never change, so these were tampered with, or a fork gave the number to another.
     disputed = {ref for ref in due if ref in remote.refs and ref not in _LEDGER_REFS}
-    moved = moved_tags(joined.ledger, {ref: remote.refs[ref] for ref in disputed})
+    moved = moved_tags(
+        joined.ledger, {ref: claim_of(joined.ledger, remote.refs[ref]) for ref in disputed}
+    )
     if sending.mend:
         if not joined.ledger.tips:
             _require_sound(remote)
@@ -168,8 +171,7 @@ def _send(repo: Repo, remote: Remote, joined: _Joined, synced: Synced, sending: 
             push_large_files(repo, remote.name, [due[ref] for ref in due if KEPT_VERSIONS in ref])
         push(repo, remote.name, [*refspecs, *(f"^{ref}" for ref in sorted(held_back))], *options)
     if tip := due.get(LEDGER_REF):
-        theirs = Ledger.at(repo, remote.sound_tips[:1])
-        synced.sent = len(joined.ledger.listings.keys() - theirs.listings.keys())
+        synced.sent = count_new(repo, [tip], beyond=remote.sound_tips[:1])
         with sole_writer(repo):
             move_refs(repo, [_move_to(repo, remote.synced_ref, tip)], "sync")
 

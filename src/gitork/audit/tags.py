@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 
 from gitork.audit.integrity import minted_by_number
+from gitork.ledger.index import Listing
 from gitork.ledger.messages import commit_message
-from gitork.ledger.read import Ledger, Listing
+from gitork.ledger.read import Ledger
 from gitork.ledger.records import Record
 from gitork.repo.commits import Author
 from gitork.repo.refs import ABSENT, Move, list_refs

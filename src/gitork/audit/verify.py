@@ -12,7 +12,7 @@ from gitork.audit.integrity import (
     rewound_here,
     tag_faults,
 )
-from gitork.audit.lineage import LET_IN, in_own_history, pins_in, since_base
+from gitork.audit.lineage import LET_IN, in_own_history, pins_of, since_base
 from gitork.audit.pins import pin_conflicts, repeated_names, unvouched
 from gitork.audit.remote import read_remote
 from gitork.audit.sync import pull
@@ -62,7 +62,7 @@ def verify(
     repo: Repo, base: str | None = None, *, allow_waivers: bool = False, fetch: bool = False
 ) -> Report:
     from_remote = _fetch(repo, base) if fetch else []
-    branch = replace(Branch.read(repo), ledger=Ledger(repo, fetched_tips(repo)))
+    branch = replace(Branch.read(repo), ledger=Ledger(repo, fetched_tips(repo), uncached=True))
     skills = skills_in(repo, branch.tree)
     report = Report(skills, [skill for skill in skills if branch.tree.entry(skill.file(PIN))])
     for skill in skills:
@@ -88,7 +88,7 @@ def _fetch(repo: Repo, base: str | None) -> list[Finding]:
     fetch_history(repo, name, base)
     remote = read_remote(repo, name)
     findings = pull(repo, remote).findings
-    ledger = Ledger(repo)
+    ledger = Ledger(repo, uncached=True)
     if ledger.tips:
         findings += tag_faults(
             ledger, remote.under(TAGS), "on the remote", "run `git ork sync --mend`"
@@ -99,7 +99,7 @@ def _fetch(repo: Repo, base: str | None) -> list[Finding]:
 def _check_against_ledger(
     branch: Branch, report: Report, base: str | None, *, fetched: bool
 ) -> None:
-    repo, ledger, pins = branch.repo, branch.ledger, pins_in(branch.repo, branch.tree)
+    repo, ledger, pins = branch.repo, branch.ledger, pins_of(branch.tree, report.sealed)
     report.findings += altered_records(ledger) + rewound_here(ledger)
     report.findings += replaced_objects(ledger, list_refs(repo, REPLACEMENTS))
     # A shallow clone cannot see that a pin was deleted.
@@ -107,12 +107,12 @@ def _check_against_ledger(
         report.findings.append(_no_ledger(fetched))
         return
     report.findings += tag_faults(ledger, list_refs(repo, TAGS), "here", "run `git ork sync`")
-    pinned = {}
+    pinned, broken = {}, {each.skill for each in report.findings if each.check == "seal"}
     for skill, pin in pins.values():
         faults = unvouched(ledger, skill, pin)
         if not faults:
             pinned[pin.record] = ledger[pin.record]
-        if not any(each.skill == skill.name and each.check == "seal" for each in report.findings):
+        if skill.name not in broken:
             faults += _ungated(branch, skill, pin)
         report.findings += faults
         report.checked.append(skill)

@@ -120,7 +120,7 @@ def _offer_to_ignore(repo: Repo, answer: bool | None) -> list[Step]:
 
 
 def _offer_baseline(repo: Repo, answer: bool | None) -> list[Step]:
-    catalog, versioned = Catalog(repo), set(Ledger(repo).skill_names())
+    catalog, versioned = Catalog(repo), Ledger(repo).skill_names()
     new = [s for s in catalog.skills if s.name not in versioned and not catalog.is_sealed(s)]
     question = f"Commit and tag a baseline version of {count(len(new), 'skill')}?"
     if not (new and accepts(answer, question, "--baseline")):

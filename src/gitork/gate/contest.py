@@ -186,7 +186,7 @@ def prepare_for(
     branch, skill, repo = standing.branch, standing.skill, standing.branch.repo
     standing.require_in_place()
     require_intact(branch.tree, skill)
-    working = working_tree(repo, branch.tree, skill, standing.lock)
+    working = working_tree(repo, branch.tree, {skill: standing.lock})
     require_intact(working, skill)
     if not (standing.pin and standing.lock and standing.current):
         first = "" if working.entry(skill.file(HOLDOUT)) else f"write {skill.file(HOLDOUT)} and "

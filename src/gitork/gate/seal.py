@@ -1,5 +1,7 @@
 """Whether a seal still holds, by the hashes of what git stores."""
 
+from collections.abc import Mapping
+
 from gitork.errors import FileError, SealBroken
 from gitork.formats import sha256
 from gitork.repo.git import Repo
@@ -46,11 +48,13 @@ def require_intact(tree: Tree, skill: Skill) -> None:
         raise SealBroken(f"the seal of {skill.name} is broken: {faults[0].message}", faults[0].fix)
 
 
-def working_tree(repo: Repo, head: Tree, skill: Skill, lock: Lock | None) -> Tree:
-    """HEAD with the skill and its sealed files as they are on disk. The pin stays HEAD's."""
-    outside = [skill.file(path) for path in (lock.files if lock else ()) if path.startswith("/")]
-    tree = snapshot(repo, head, [*skill.places, *outside])
-    return tree.edited({skill.file(PIN): head.entry(skill.file(PIN))})
+def working_tree(repo: Repo, head: Tree, locks: Mapping[Skill, Lock | None]) -> Tree:
+    """HEAD with these skills and their sealed files as they are on disk. Pins stay HEAD's."""
+    paths = [place for skill in locks for place in skill.places]
+    for skill, lock in locks.items():
+        paths += [skill.file(path) for path in (lock.files if lock else ()) if path.startswith("/")]
+    pins = {skill.file(PIN): head.entry(skill.file(PIN)) for skill in locks}
+    return snapshot(repo, head, paths).edited(pins)
 
 
 def _fault(skill: Skill, path: str, what: str) -> FileError:

@@ -63,7 +63,7 @@ class _Sealing:
         # Deleting a pin by hand must not turn sealing again into a first seal.
         standing.pin = standing.pin or deleted_pin(branch, skill.name)
         require_own_name(standing, self.catalog)
-        working = working_tree(branch.repo, branch.tree, skill, None)
+        working = working_tree(branch.repo, branch.tree, {skill: None})
         self._require_files(branch, working)
         found = read_lock(working, skill) or standing.lock or Lock()
         lock, working = _with_terms(found, self.terms, standing, working)

@@ -34,7 +34,7 @@ class WorkingSkill:
         self.repo = repo
         self.standing = Standing(Branch.read(repo), Catalog(repo).find(name))
         self.skill = self.standing.skill
-        self.tree = working_tree(repo, self.standing.branch.tree, self.skill, self.standing.lock)
+        self.tree = working_tree(repo, self.standing.branch.tree, {self.skill: self.standing.lock})
 
     @cached_property
     def lock(self) -> Lock:

@@ -1,15 +1,14 @@
 """Reading the ledger. Its commits are the truth; the notes in their trees are only for display."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
+from typing import TypeVar
 
-from gitork.errors import FileError, NotFetched, OrkError
-from gitork.ledger.messages import RECORD_TRAILER, SKILL_TRAILER, SUGGESTION_TRAILER
-from gitork.ledger.records import SHORT_ID_LENGTH, Record, parse_record
+from gitork.errors import NotFetched, OrkError
+from gitork.ledger.index import Commits, Index, Listing, walk
+from gitork.ledger.messages import SUGGESTION_TRAILER
+from gitork.ledger.records import SHORT_ID_LENGTH, Outline, Record, parse_record, record_id
 from gitork.repo.git import Repo
 from gitork.repo.refs import list_refs, resolve_all
 
@@ -20,15 +19,8 @@ TRACKING = "refs/ork/remotes"
 RECORD_FILE = "record.json"
 
 _SHORTEST_PREFIX = 6
-_TRAILERS = re.compile(rf"\n{SKILL_TRAILER}: (.+)\n{RECORD_TRAILER}: ([0-9a-f]{{64}})\n*\Z")
 
-
-class Listing(NamedTuple):
-    """What a ledger commit says of its record, which is enough to find it."""
-
-    commit: str
-    skill: str
-    id: str
+Read = TypeVar("Read", Record, Outline)
 
 
 class DamagedRecord(OrkError):
@@ -36,105 +28,96 @@ class DamagedRecord(OrkError):
 
 
 class Ledger:
-    def __init__(self, repo: Repo, also: Iterable[str] = ()) -> None:
+    def __init__(self, repo: Repo, also: Iterable[str] = (), *, uncached: bool = False) -> None:
         """The ledger as it is now. `also` adds the records of other tips, for reading."""
         self.repo = repo
         self.tip, self.guard = resolve_all(repo, [LEDGER_REF, GUARD_REF])
         self.tips = list(dict.fromkeys(filter(None, [self.tip, self.guard, *also])))
+        self._uncached = uncached
         self._records: dict[str, Record] = {}
+        self._outlines: dict[Listing, Outline] = {}
 
     @classmethod
     def at(cls, repo: Repo, tips: Iterable[str]) -> "Ledger":
         """Another ledger than this clone's, for reading."""
-        ledger = cls(repo)
+        ledger = cls(repo, uncached=True)
         ledger.tips = list(tips)
         return ledger
 
     @cached_property
-    def commits(self) -> dict[str, Listing | None]:
-        """Newest first. Joins, and commits that only change notes, have no record."""
-        if not self.tips:
-            return {}
-        log = self.repo.text("rev-list", "--date-order", "--format=%B%x00", *self.tips, "--")
-        commits = {}
-        for text in log.split("\0")[:-1]:
-            commit = text.split(maxsplit=2)[1]
-            commits[commit] = listing_of(commit, text)
-        if not self.repo.shallow_commits().isdisjoint(commits):
-            raise NotFetched(
-                "the older part of the ledger, which a shallow fetch cut off,", "run `git ork sync`"
-            )
-        return commits
+    def commits(self) -> Commits:
+        return walk(self.repo, self.tips)
 
     @cached_property
-    def listings(self) -> dict[str, Listing]:
-        """By record id, newest first."""
-        return {listing.id: listing for listing in self.commits.values() if listing}
+    def index(self) -> Index:
+        return Index(self.commits) if self._uncached else Index.kept(self.repo, self.tips)
 
-    @cached_property
-    def _ids_by_skill(self) -> dict[str, list[str]]:
-        ids = defaultdict(list)
-        for listing in self.listings.values():
-            ids[listing.skill].append(listing.id)
-        return dict(ids)
+    def __contains__(self, identity: str) -> bool:
+        return identity in self._records or self.index.find(identity) is not None
 
-    def __contains__(self, record_id: str) -> bool:
-        return record_id in self.listings
+    def __getitem__(self, identity: str) -> Record:
+        if record := self.get(identity):
+            return record
+        raise NotFetched(f"record {identity[:SHORT_ID_LENGTH]}")
 
-    def __getitem__(self, record_id: str) -> Record:
-        if record_id not in self._records:
-            if record_id not in self:
-                raise NotFetched(f"record {record_id[:SHORT_ID_LENGTH]}")
-            self._records[record_id] = self.load(self.listings[record_id])
-        return self._records[record_id]
+    def get(self, identity: str | None) -> Record | None:
+        if not identity:
+            return None
+        if identity in self._records:
+            return self._records[identity]
+        return self._record(listing) if (listing := self.index.find(identity)) else None
 
-    def get(self, record_id: str | None) -> Record | None:
-        return self[record_id] if record_id and record_id in self else None
+    def ids(self) -> set[str]:
+        return {listing.id for listing in self.index}
 
-    def skill_names(self) -> list[str]:
-        return list(self._ids_by_skill)
+    def skill_names(self) -> set[str]:
+        return {listing.skill for listing in self.index}
 
     def records(self, skill: str | None = None) -> Iterator[Record]:
         """Newest first."""
-        ids = self.listings if skill is None else self._ids_by_skill.get(skill, [])
-        return (self[record_id] for record_id in ids)
+        return map(self._record, self.index if skill is None else self.index.of_skill(skill))
+
+    def in_effect(self) -> Iterator[Record]:
+        """Every record that has ever taken effect, newest first. Most records are rejections."""
+        return (self._record(each) for each in self.index if self.outline(each).version)
 
     def about_suggestions(self) -> list[Record]:
         """Newest first. git picks them out, so that no other record is read."""
-        if not self.tips:
-            return []
-        search = ("--basic-regexp", f"--grep=^{SUGGESTION_TRAILER}: ", "--format=%B%x00")
-        log = self.repo.text("rev-list", "--date-order", *search, *self.tips, "--")
-        found = (listing_of(text.split(maxsplit=2)[1], text) for text in log.split("\0")[:-1])
-        return [record for record in map(self.load, filter(None, found)) if record.suggestion]
+        found = walk(self.repo, self.tips, "--basic-regexp", f"--grep=^{SUGGESTION_TRAILER}: ")
+        records = map(self._record, filter(None, found.values()))
+        return [record for record in records if record.suggestion]
 
     def identified_by(self, prefix: str) -> Record | None:
         if len(prefix) < _SHORTEST_PREFIX:
             return None
-        matches = [record_id for record_id in self.listings if record_id.startswith(prefix)]
+        matches = list(self.index.starting_with(prefix))
         if len(matches) > 1:
             raise OrkError(f"{len(matches)} records start with {prefix}", "give more of the id")
-        return self[matches[0]] if matches else None
+        return self._record(matches[0]) if matches else None
 
-    def chain(self, record_id: str | None) -> Iterator[Record]:
+    def chain(self, identity: str | None) -> Iterator[Record]:
         """A record, the one that it replaced, and so on back."""
-        while record_id and record_id in self:
-            yield self[record_id]
-            record_id = self[record_id].replaces
+        while record := self.get(identity):
+            yield record
+            identity = record.replaces
 
-    def load(self, listing: Listing) -> Record:
-        with suppress(ValueError, FileError):
-            record = parse_record(self.repo.objects.tree(listing.commit).read(RECORD_FILE) or b"0")
-            if (record.id, record.skill) == (listing.id, listing.skill):
-                return record
+    def outline(self, listing: Listing) -> Outline:
+        if listing not in self._outlines:
+            self._outlines[listing] = self._read(listing, Outline.model_validate_json)
+        return self._outlines[listing]
+
+    def _record(self, listing: Listing) -> Record:
+        if listing.id not in self._records:
+            self._records[listing.id] = self._read(listing, parse_record)
+        return self._records[listing.id]
+
+    def _read(self, listing: Listing, parse: Callable[[bytes], Read]) -> Read:
+        data = self.repo.objects.file_at_top(listing.commit, RECORD_FILE)
+        with suppress(ValueError):
+            if record_id(data) == listing.id and (read := parse(data)).skill == listing.skill:
+                return read
         name = listing.id[:SHORT_ID_LENGTH]
         raise DamagedRecord(f"record {name} was altered in ledger commit {listing.commit[:12]}")
-
-
-def listing_of(commit: str, message: str) -> Listing | None:
-    """Reads the last two lines only, which text from a user can never be."""
-    trailers = _TRAILERS.search(message, max(message.rfind(f"\n{SKILL_TRAILER}"), 0))
-    return Listing(commit, trailers[1], trailers[2]) if trailers else None
 
 
 def fetched_tips(repo: Repo) -> list[str]:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic_core import from_json
 
 from gitork.errors import OrkError
-from gitork.formats import Stored, parse_json
-from gitork.text import decode
+from gitork.formats import Stored
 
 FORMAT = "ork-record/1"
 SHORT_ID_LENGTH = 12
@@ -59,6 +59,16 @@ class Record(Stored):
 
     def as_json(self) -> dict[str, object]:
         return {"id": self.id, **self.model_dump(mode="json")}
+
+
+class Outline(BaseModel):
+    """What an audit needs of every record. It reads many times faster than the whole."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    skill: str
+    ledger_tip: str | None = None
+    version: str | None = None
 
 
 class SealRecord(Record):
@@ -220,7 +230,7 @@ def parse_record(data: bytes) -> Record:
     """Raises ValueError for anything that is no record."""
     identity = record_id(data)
     name = f"record {identity[:SHORT_ID_LENGTH]}"
-    fields = parse_json(decode(data, name), name)
+    fields = from_json(data)
     if not isinstance(fields, dict):
         raise ValueError("not a JSON object")
     if fields.get("format") != FORMAT:

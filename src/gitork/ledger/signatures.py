@@ -17,7 +17,7 @@ def unsigned(ledger: Ledger, records: Sequence[Record]) -> list[Record]:
     signers = repo.root / repo.text("config", "--type=path", "ork.allowedSigners")
     if not signers.is_file():
         raise OrkError(f"ork.allowedSigners names {signers}, which is not a file")
-    commits = {ledger.listings[record.id].commit: record for record in records}
+    commits = {each.commit: record for record in records if (each := ledger.index.find(record.id))}
     lines = repo.text(
         *("-c", f"gpg.ssh.allowedSignersFile={signers}"),
         # A GPG key that happens to be in the keyring is not on the list.

@@ -1,6 +1,6 @@
 """Blobs and trees, through pygit2."""
 
-import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
@@ -15,6 +15,10 @@ pygit2.settings.enable_fsync_gitdir(True)
 
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
+_FILE, _EXECUTABLE, _TREE = map(int, (FileMode.BLOB, FileMode.BLOB_EXECUTABLE, FileMode.TREE))
+_OBJECT_ID = re.compile("[0-9a-f]{40}")
+_KEPT_TREES = 8192
+
 
 class Entry(NamedTuple):
     mode: int
@@ -22,15 +26,15 @@ class Entry(NamedTuple):
 
     @property
     def is_tree(self) -> bool:
-        return self.mode == FileMode.TREE
+        return self.mode == _TREE
 
     @property
     def is_file(self) -> bool:
-        return self.mode in (FileMode.BLOB, FileMode.BLOB_EXECUTABLE)
+        return self.mode in (_FILE, _EXECUTABLE)
 
     @property
     def is_executable(self) -> bool:
-        return self.mode == FileMode.BLOB_EXECUTABLE
+        return self.mode == _EXECUTABLE
 
     @property
     def is_symlink(self) -> bool:
@@ -54,19 +58,19 @@ class Objects:
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
         # Only the object store is opened: libgit2 refuses a repository that uses reftable.
+        self._odb = pygit2.Odb(str(repo.objects_dir))
         self._store = pygit2.Repository()
-        self._store.set_odb(pygit2.Odb(str(repo.objects_dir)))
+        self._store.set_odb(self._odb)
         # A folder of many skills would otherwise be parsed again for each of them.
-        self.tree = lru_cache(maxsize=256)(self._tree)
+        self.tree = lru_cache(maxsize=_KEPT_TREES)(self._tree)
 
     def blob(self, blob_id: str) -> bytes:
         return self._load(blob_id).read_raw()
 
-    def _tree(self, tree_or_commit: str = EMPTY_TREE) -> "Tree":
-        found = self._load(tree_or_commit)
-        if isinstance(found, pygit2.Commit):
-            found = self._load(str(found.tree_id))  # `peel` would not fetch it
-        return Tree(self, found.peel(pygit2.Tree))
+    def file_at_top(self, commit: str, name: str) -> bytes:
+        """Empty if there is none. For reading one file from each of many commits."""
+        tree = self._load_tree(commit)
+        return self.blob(str(tree[name].id)) if name in tree else b""
 
     def commit(self, commit_or_tag: str) -> Commit | None:
         """None if it leads to no commit."""
@@ -79,17 +83,12 @@ class Objects:
         )
 
     def has(self, object_id: str) -> bool:
-        return object_id in self._store
+        return _OBJECT_ID.fullmatch(object_id) is not None and self._odb.exists(object_id)
 
     def add_file(self, data: bytes, like: Entry | None = None) -> Entry:
-        return Entry(like.mode if like else int(FileMode.BLOB), str(self._store.create_blob(data)))
+        return Entry(like.mode if like else _FILE, str(self._store.create_blob(data)))
 
-    def _load(self, object_id: str) -> pygit2.Object:
-        if not self.has(object_id):
-            self._repo.run("cat-file", "-t", object_id)  # fetches it in a partial clone, or fails
-        return self._store[object_id]
-
-    def add_tree(self, entries: Mapping[str, Entry]) -> "Tree":
+    def add_tree(self, entries: dict[str, Entry]) -> "Tree":
         # pygit2's TreeBuilder refuses a name that is not UTF-8, and git allows one.
         rows = sorted(
             (as_bytes(name) + b"/" * entry.is_tree, entry) for name, entry in entries.items()
@@ -98,34 +97,52 @@ class Objects:
             b"%o %b\0%b" % (entry.mode, name.removesuffix(b"/"), bytes.fromhex(entry.id))
             for name, entry in rows
         )
-        return self.tree(str(self._store.write(ObjectType.TREE, data)))
+        return Tree(self, str(self._odb.write(ObjectType.TREE, data)), entries)
+
+    def _tree(self, tree_or_commit: str = EMPTY_TREE) -> "Tree":
+        tree = self._load_tree(tree_or_commit)
+        entries = {
+            as_text(child.raw_name or b""): Entry(int(child.filemode), str(child.id))
+            for child in tree
+        }
+        return Tree(self, str(tree.id), entries)
+
+    def _load_tree(self, tree_or_commit: str) -> pygit2.Tree:
+        found = self._load(tree_or_commit)
+        if isinstance(found, pygit2.Commit):
+            found = self._load(str(found.tree_id))  # `peel` would not fetch it
+        return found if isinstance(found, pygit2.Tree) else found.peel(pygit2.Tree)
+
+    def _load(self, object_id: str) -> pygit2.Object:
+        if (found := self._store.get(object_id)) is not None:
+            return found
+        self._repo.run("cat-file", "-t", object_id)  # fetches it in a partial clone, or fails
+        return self._store[object_id]
 
 
 class Tree:
     """Paths use forward slashes, and "" is the tree itself. An empty tree is false."""
 
-    def __init__(self, objects: Objects, tree: pygit2.Tree) -> None:
+    def __init__(self, objects: Objects, tree_id: str, entries: dict[str, Entry]) -> None:
         self.objects = objects
-        self._tree = tree
-        self.id = str(tree.id)
+        self.id = tree_id
+        self._entries = entries
 
     def __bool__(self) -> bool:
         return self.id != EMPTY_TREE
 
     def as_entry(self) -> Entry:
-        return Entry(int(FileMode.TREE), self.id)
+        return Entry(_TREE, self.id)
 
     def entry(self, path: str) -> Entry | None:
         if not path:
             return self.as_entry()
         name, _, rest = path.partition("/")
-        if name not in self._tree:
-            return None
-        child = self._tree[name]
-        entry = Entry(int(child.filemode), str(child.id))
-        if not rest:
-            return entry
-        return self.objects.tree(entry.id).entry(rest) if entry.is_tree else None
+        entry = self._entries.get(name)
+        while rest and entry:
+            name, _, rest = rest.partition("/")
+            entry = self.objects.tree(entry.id)._entries.get(name) if entry.mode == _TREE else None
+        return entry
 
     def read(self, path: str) -> bytes | None:
         entry = self.entry(path)
@@ -136,17 +153,17 @@ class Tree:
         return self.objects.tree(entry.id if entry and entry.is_tree else EMPTY_TREE)
 
     def children(self) -> Iterator[tuple[str, Entry]]:
-        for child in self._tree:
-            yield as_text(child.raw_name or b""), Entry(int(child.filemode), str(child.id))
+        return iter(self._entries.items())
 
     def files(self, prefix: str = "") -> dict[str, Entry]:
         """Everything but folders, by path, with `prefix` put in front."""
         found: dict[str, Entry] = {}
-        for name, entry in self.children():
-            path = posixpath.join(prefix, name)
-            found.update(
-                self.objects.tree(entry.id).files(path) if entry.is_tree else {path: entry}
-            )
+        for name, entry in self._entries.items():
+            path = f"{prefix}/{name}" if prefix else name
+            if entry.mode == _TREE:
+                found.update(self.objects.tree(entry.id).files(path))
+            else:
+                found[path] = entry
         return found
 
     def edited(self, edits: Edits) -> "Tree":
@@ -167,13 +184,13 @@ class Tree:
             if inner or folder:
                 entries[name] = inner.as_entry()
         kept = {name: entry for name, entry in entries.items() if entry and entry.id != EMPTY_TREE}
-        return self.objects.add_tree(kept)
+        return self if kept == self._entries else self.objects.add_tree(kept)
 
     def holds_only(self, path: str, object_id: str | None) -> bool:
         if not path:
             return self.id == object_id
         name, _, rest = path.partition("/")
-        return len(self._tree) == 1 and self.subtree(name).holds_only(rest, object_id)
+        return len(self._entries) == 1 and self.subtree(name).holds_only(rest, object_id)
 
     def placed_at(self, path: str) -> "Tree":
         """A tree that holds only this one, at `path`."""

@@ -4,8 +4,8 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gitork.errors import OrkError
@@ -54,6 +54,27 @@ def working_files(
 ) -> dict[str, Entry]:
     """What `git add` would store for these paths. The real index is not touched."""
     scope = _Scope(paths)
+    with _index_of_work_tree(repo, scope, even_ignored=even_ignored) as env:
+        return staged_files(repo, scope.paths, env)
+
+
+def snapshot(repo: Repo, base: Tree, paths: Iterable[str]) -> Tree:
+    """`base`, with these files and folders as they are in the work tree."""
+    scope, edits = _Scope(paths), dict[str, Entry | None]()
+    with _index_of_work_tree(repo, scope, even_ignored=False) as env:
+        options = ("--cached", "-z", "--no-renames", "--ignore-submodules=none")
+        changes = repo.fields("diff-index", *options, base.id, "--", *scope.pathspecs, env=env)
+    for details, path in zip(changes[::2], changes[1::2], strict=True):
+        _, mode, _, object_id, _ = details.split()
+        if path in scope:
+            edits[path] = None if object_id == ABSENT else Entry(int(mode, 8), object_id)
+    return base.edited(edits)
+
+
+@contextmanager
+def _index_of_work_tree(
+    repo: Repo, scope: "_Scope", *, even_ignored: bool
+) -> Iterator[dict[str, str]]:
     with tempfile.TemporaryDirectory() as scratch:
         env = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
         with suppress(FileNotFoundError):
@@ -64,24 +85,16 @@ def working_files(
         present = [path for path, letter in status.items() if letter != "D"]
         ignoring = [] if even_ignored else ["--exclude-standard"]
         for line in repo.fields("ls-files", "-zvco", *ignoring, "--", *scope.pathspecs):
-            tag, path = line[0], line[2:]
-            if tag == "?":
-                present.append(path)
+            if line[0] == "?":
+                present.append(line[2:])
             # diff-files takes files marked assume-unchanged or skip-worktree on trust.
-            elif tag in "hSs" and os.path.lexists(repo.root / path):
-                deleted.append(path)
-                present.append(path)
+            elif line[0] in "hSs" and os.path.lexists(repo.root / line[2:]):
+                deleted.append(line[2:])
+                present.append(line[2:])
         for options, listed in ((["--force-remove"], deleted), (["--add", "--replace"], present)):
             if wanted := nul_separated(path for path in listed if path in scope):
                 repo.run("update-index", *options, "-z", "--stdin", stdin=wanted, env=env)
-        return staged_files(repo, scope.paths, env)
-
-
-def snapshot(repo: Repo, base: Tree, paths: Iterable[str]) -> Tree:
-    """`base`, with these files and folders as they are in the work tree."""
-    paths = list(paths)
-    emptied = repo.objects.tree() if "" in paths else base.edited(dict.fromkeys(paths))
-    return emptied.edited(working_files(repo, paths))
+        yield env
 
 
 def snapshot_folder(repo: Repo, folder: Path) -> Tree:

@@ -1,6 +1,7 @@
 """The pin: a tracked file that names a sealed skill's champion."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 from pydantic import field_validator
@@ -51,6 +52,7 @@ def read_pin(tree: Tree, skill: Skill) -> Pin | None:
     return None if data is None else parse_pin(data, skill.file(PIN))
 
 
+@lru_cache(maxsize=4096)  # discovery has read most of them already
 def parse_pin(data: bytes, path: str) -> Pin:
     if marker := _CONFLICT.search(data):
         raise FileError(

@@ -107,8 +107,8 @@ class _Transaction:
         if changed and commit:
             work_commit = self._author.commit(tree.id, [head.commit], message)
             self._ledger.add_note(work_commit, "\n".join(map(messages.note, records)))
-        for record in records:
-            if record.id not in self._branch.ledger:
+        for change, record in zip(changes, records, strict=True):
+            if not change.record.id:
                 self._ledger.append(record)
         index, worktree = self._replacements(files)
         journal = Journal(

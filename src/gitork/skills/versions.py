@@ -4,7 +4,8 @@ import re
 from typing import Literal
 
 from gitork.errors import NotFetched, OrkError
-from gitork.ledger.read import Ledger, Listing, listing_of
+from gitork.ledger.index import Listing, listing_of
+from gitork.ledger.read import Ledger
 from gitork.ledger.records import SHORT_ID_LENGTH, Record
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
