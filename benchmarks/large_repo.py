@@ -1,11 +1,13 @@
 """Repositories far larger than usual, built with the product's own code."""
 
+import json
 import random
 import subprocess
+import time
 
-from gitork.gate.calls import Limits
-from gitork.gate.contest import Backends, prepare
-from gitork.gate.promote import promote
+from gitork.evolution.collect.checkout import find_checkout
+from gitork.evolution.collect.contents import content_on_disk
+from gitork.evolution.collect.store import open_store
 from gitork.gate.sealing import Terms, _Sealing
 from gitork.ledger.messages import commit_message
 from gitork.ledger.read import GUARD_REF, LEDGER_REF, Ledger
@@ -13,15 +15,21 @@ from gitork.repo.git import Repo
 from gitork.skills.discovery import Catalog
 from gitork.skills.publish import publish
 from support.sandbox import Sandbox
-from support.skills import RUNNER, edit, fact_cases, jsonl, skill_text
+from support.skills import RUNNER, fact_cases, jsonl, lose, skill_text
+
+CORRECTIONS = [
+    [],
+    [[["    return query.all()"], ["    return query.offset(offset).limit(limit).all()"]]],
+    [[["    page = requests.get(url)"], ["    page = httpx.get(url)"]]],
+]
 
 
 def skill_name(number):
     return f"skill-{number:04}"
 
 
-def build(root, skills, records):
-    """Every skill is sealed; the other records are rejections, spread over all of them."""
+def build(root, skills, records, others=0):
+    """Every skill is sealed. The other records are rejections, of them or of `others` names."""
     sandbox = Sandbox.create(root)
     for name in map(skill_name, range(skills)):
         sandbox.write(f"skills/{name}/SKILL.md", skill_text(2, "1.0.0", f"{name} " * 800))
@@ -34,13 +42,30 @@ def build(root, skills, records):
     catalog = Catalog(repo)
     sealings = [_Sealing(catalog, skill, Terms(), "") for skill in catalog.skills]
     publish(repo, lambda branch: [change for each in sealings for change in each.plan(branch)])
-
-    edit(sandbox, 0, f"skills/{skill_name(0)}")
-    rejected = promote(prepare(repo, skill_name(0), None, Backends(), Limits())).verdict
+    lose(sandbox, 0, f"skills/{skill_name(0)}")
     sandbox.git("restore", ".")
-    add_copies(sandbox, rejected, records - skills - 1, skills)
+    add_copies(sandbox, next(Ledger(repo).records()), records - skills - 1, max(skills, others))
     sandbox.git("gc", "--quiet")
     return sandbox
+
+
+def add_uses(sandbox, count):
+    """Every use has an output, and two in three of them a correction."""
+    skills = Catalog(Repo(sandbox.root)).skills
+    with open_store(find_checkout(str(sandbox.root))) as store, store.writing():
+        contents = [content_on_disk(store, skill) for skill in skills]
+        for number in range(count // len(skills)):
+            corrections = CORRECTIONS[number % 3]
+            for skill, content in zip(skills, contents, strict=True):
+                use = store.run(
+                    """INSERT INTO uses (skill, content, at, outcome, kept, edits)
+                    VALUES (?, ?, ?, ?, 1, ?)""",
+                    *(skill.name, content, time.time(), number % 10 > 0, len(corrections)),
+                )
+                store.run(
+                    "INSERT INTO outputs VALUES (NULL, ?, ?, 'out.py', 12, 0, ?)",
+                    *(use, time.time(), json.dumps(corrections)),
+                )
 
 
 def add_copies(sandbox, verdict, copies, skills):
