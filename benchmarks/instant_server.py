@@ -38,7 +38,10 @@ async def reply_to(head, reader):
         await asyncio.sleep(LATENCY)
     message = {"role": "assistant", "content": answer(body.decode())}
     return {
-        **{"id": "c", "object": "chat.completion", "created": 0, "model": "m"},
+        "id": "c",
+        "object": "chat.completion",
+        "created": 0,
+        "model": "m",
         "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
         "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110},
     }
