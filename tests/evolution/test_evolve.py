@@ -126,6 +126,57 @@ def test_an_unusable_draft_changes_nothing(agent, repo, model, reply):
     assert (repo.read(FILE), repo.tags()) == (SKILL, [])
 
 
+def test_a_draft_that_was_read_is_not_swapped_for_an_unread_one(agent, repo, model):
+    repo.git("config", "ork.drafter", "openai:m")
+    agent.uses(5, PAGINATED)
+    repo.ork("evolve", "api", "--draft", "add_pagination")
+    repo.write(FILE, SKILL + "Mine.\n")
+    refusal = repo.ork("evolve", "api", "--apply", "add_pagination", code=2).stderr
+    assert "--draft add_pagination" in refusal
+    assert (len(model.requests), repo.tags()) == (1, [])
+
+
+@pytest.mark.parametrize("canary", ["CANARY-7f3a9", "the heron counts seventeen copper lanterns"])
+def test_a_short_piece_of_an_unsealed_holdout_is_not_sent(agent, repo, model, canary):
+    repo.write("skills/api/evals/holdout.jsonl", json.dumps({"prompt": f"Say:\n{canary}."}))
+    agent.uses(5, f"# {canary}\n{PAGINATED}    # {canary} again\n")
+    requests = [each["request"] for each in repo.json("evolve", "api", "--drafter", "openai:m")]
+    assert len(requests) == 2
+    assert not any(canary in request for request in requests)
+
+
+def test_a_secret_that_people_paste_in_goes_nowhere(agent, repo, model):
+    agent.uses(5, 'API_KEY = "hunter2222"\n' + OUTPUT, 'API_KEY = "changeme"\n' + OUTPUT)
+    assert agent.analysis().patterns == []
+    agent.uses(20, OUTPUT + 'rows = paginate(rows, token="hunter2222")\n')
+    assert "hunter" not in repo.ork("evolve", "api", "--drafter", "openai:m").stdout
+    repo.ork("evolve", "api", "--apply", "add_pagination", "--drafter", "none")
+    assert "hunter" not in repo.read(FILE)
+
+
+def test_a_rejected_replacement_does_not_return_as_a_line(agent, repo):
+    agent.uses(5, "page = httpx.get(url)\n", "page = requests.get(url)\n")
+    (suggestion,) = agent.analysis().suggestions
+    repo.ork("evolve", "api", "--reject", suggestion.id)
+    agent.uses(1, "x = 1\npage = httpx.get(url)\n", "x = 1\n")
+    assert agent.analysis().suggestions == []
+
+
+def test_an_applied_replacement_is_no_evidence_against_its_line(agent, repo):
+    text = "import requests\n" + OUTPUT
+    agent.uses(5, text.replace("requests", "httpx"), text)
+    repo.ork("evolve", "api", "--apply", agent.analysis().suggestions[0].id)
+    agent.uses(1, OUTPUT, text)
+    assert agent.analysis().suggestions == []
+
+
+def test_a_suggestion_puts_no_command_in_a_skill(agent):
+    agent.uses(5, f"Today is !`date --iso`\nBienvenue !\nMerci beaucoup\n{OUTPUT}")
+    (suggestion,) = agent.analysis().suggestions
+    assert "Bienvenue" in suggestion.instruction
+    assert "!`" not in suggestion.instruction
+
+
 def test_a_command_can_draft(agent, repo):
     program = f"import json; json.loads(input())['message']; print({edits('', 'Paginate.')!r})"
     agent.uses(5, PAGINATED)

@@ -49,3 +49,11 @@ def test_an_unknown_outcome_is_shown_as_unknown(agent, repo):
     assert "git ork release --all" in repo.ork().stdout
     repo.ork("use", "api")
     assert repo.ork().stdout.splitlines()[1].split() == ["api", "1", "unknown", "1", "-", "-", "-"]
+
+
+def test_feedback_finds_an_edit_before_the_file_is_written_again(agent, repo):
+    repo.ork("use", "api", repo.write("out.py", OUTPUT))
+    repo.write("out.py", PAGINATED)
+    repo.ork("feedback", "api", "--ok")
+    repo.ork("use", "api", repo.write("out.py", OUTPUT))
+    assert agent.figures().edits == 1

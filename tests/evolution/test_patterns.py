@@ -53,6 +53,16 @@ def test_a_pattern_counts_once_a_use_and_only_on_changed_lines(agent):
     assert [(p.id, p.count) for p in agent.analysis().patterns] == [("add_logging", 1)]
 
 
+def test_code_that_moves_shows_no_pattern(agent):
+    agent.uses(1, OUTPUT + "logger.info('a')\n", "logger.info('listed')\n" + OUTPUT)
+    assert agent.analysis().patterns == []
+
+
+def test_output_that_is_thrown_away_suggests_nothing(agent):
+    agent.uses(5, "")
+    assert suggested(agent) == []
+
+
 def test_the_same_replacement_in_different_lines(agent):
     for n in range(5):
         agent.uses(

@@ -142,6 +142,11 @@ class _Session:
         suggestion = bench.suggestion(wanted)
         bench.require_applicable()
         kept = self._kept(bench, suggestion)
+        if not (kept or self._asks) and self._drafter and bench.had_draft(suggestion):
+            raise OrkError(
+                f"{bench.skill.name} has changed since {wanted} was drafted",
+                f"read a new draft first: git ork evolve {shell_word(self.skill)} --draft {wanted}",
+            )
         draft = kept or self._new_draft(bench, suggestion)
         if not self.promotions.exports.as_json:
             show_draft(draft)
@@ -187,13 +192,14 @@ class _Session:
         run = self.promotions
         if bench.is_sealed:
             code = run.settle(bench.contest(draft, run.backends, run.limits))
-            if run.results[-1]["decision"] == Decision.REJECTED:
+            if run.results[-1]["decision"] in (Decision.REJECTED, Decision.PROMOTED):
                 bench.discard(draft)  # so that the next try gets a new one
             if run.exports.as_json:
                 print_json(run.results[-1])
             self._credit(bench, draft)
             return code
         *baselines, applied = bench.release(draft)
+        bench.discard(draft)
         for baseline in [] if run.exports.as_json else baselines:
             show_change(baseline)
         report_change(applied, run.exports.as_json)

@@ -24,7 +24,7 @@ from gitork.skills.history import Step
 from gitork.skills.layout import Skill
 
 _MOST_NOTES = 5
-_RULES = 1  # raise it when the finding of patterns changes, to expire what is remembered
+_RULES = 2  # raise it when the finding of patterns changes, to expire what is remembered
 
 
 @dataclass(frozen=True)

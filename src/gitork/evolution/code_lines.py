@@ -3,13 +3,14 @@
 import re
 
 _PROSE_FILES = (".adoc", ".markdown", ".md", ".mdx", ".rst", ".txt")
+_TEST_FILE = re.compile(r"(^|/)((__)?tests?(__)?/|test_|conftest\.)|[._](test|spec)\.\w+$")
 _STRING_OR_COMMENT = re.compile(
     r"""(?P<string>"(?:\\.|[^"\\])*"|(?<!\w\w)'(?:\\.|[^'\\])*'|`[^`]*`)"""
     r"|(?P<comment>(?<!\S)(?:#(?![\w!\[{])|//|/\*|<!--|--\s).*|^(?:\t|  )* \*(?:\s|/|$).*)"
 )
 _DIRECTIVE = re.compile(r"(?i:noqa)|type:|pragma|pylint|pyright|eslint|@ts-|nolint|coding[:=]|fmt:")
-# Four plain words in a row are a sentence, unless one of them belongs to a language.
-_SENTENCE = re.compile(r"(?:\b[A-Za-z][a-z']*(?:\(\))?,? +){3}[a-z]+\b")
+# Four plain words in a row, or a full stop, make a sentence, unless it starts as code does.
+_SENTENCE = re.compile(r"(?:\b[A-Za-z][a-z']*(?:\(\))?,? +){3}[a-z]+\b| [a-z]+\.$")
 _KEYWORD_START = re.compile(
     r"\s*(?:(?:if|elif|for|while|return|assert|raise|from|with|async|await|yield|export|public"
     r"|private|protected|static|throw)\b|[\w.\[\], ]+ [+:]?= )"
@@ -18,6 +19,10 @@ _KEYWORD_START = re.compile(
 
 def is_prose_file(path: str) -> bool:
     return path.lower().endswith(_PROSE_FILES)
+
+
+def is_test_file(path: str) -> bool:
+    return _TEST_FILE.search(path) is not None
 
 
 def code_of(line: str) -> str:

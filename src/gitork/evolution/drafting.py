@@ -13,6 +13,7 @@ from gitork.backends.spec import open_backend
 from gitork.documents import Document
 from gitork.errors import OrkError
 from gitork.evolution.patterns import Sample
+from gitork.evolution.secrets import MASK
 from gitork.evolution.suggestions import Suggestion
 from gitork.formats import describe_invalid
 from gitork.gate.calls import DEFAULT_TIMEOUT_SECONDS
@@ -138,7 +139,7 @@ def _example(suggestion: Suggestion) -> list[str]:
             lines = sample.added if short else sample.added[start : start + _MOST_EXAMPLE_LINES]
             indent = min(len(line) - len(line.lstrip()) for line in lines)
             # Claude Code runs !`command` when it loads a skill, even inside a code block.
-            if not any("!`" in line or "```" in line for line in lines):
+            if not any(mark in line for line in lines for mark in ("!`", "```", MASK)):
                 block = [f"      {printable(line[indent:])}" for line in lines]
                 return ["  For example:", "", *block]
     return []

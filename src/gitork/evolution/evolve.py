@@ -11,6 +11,7 @@ from gitork.evolution.analysis import analyze
 from gitork.evolution.collect.checkout import checkout_of
 from gitork.evolution.collect.store import open_store
 from gitork.evolution.drafting import drafted_by, question_for, with_instruction
+from gitork.evolution.holdout_text import HoldoutText
 from gitork.evolution.suggestions import Suggestion
 from gitork.gate.calls import Limits
 from gitork.gate.contest import Backends, Contest, prepare
@@ -22,7 +23,7 @@ from gitork.protocols.learnings.lesson import Lesson
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.skills.content import differs, follow_links
-from gitork.skills.layout import ENTRY, Skill
+from gitork.skills.layout import ENTRY, HOLDOUT, Skill
 from gitork.skills.publish import Change, Published, publish
 from gitork.skills.release import release
 from gitork.skills.standing import Branch, Standing
@@ -76,6 +77,14 @@ class Workbench:
             return None
         return load_holdout(self.repo, standing.branch.tree, self.skill, standing.lock)
 
+    @cached_property
+    def _holdout_text(self) -> HoldoutText:
+        """As sealed, and as it is on disk, with the cases that are not sealed yet."""
+        file = self.repo.root / self.skill.file(HOLDOUT)
+        sources = [file.read_bytes()] if file.is_file() else []
+        sources += self._holdout.lines if self._holdout else []
+        return HoldoutText(b"\n".join(sources).decode(errors="replace"), self._text)
+
     @property
     def is_sealed(self) -> bool:
         return self._standing.pin is not None
@@ -91,7 +100,9 @@ class Workbench:
 
     def question(self, suggestion: Suggestion) -> Question:
         """All that a drafting backend is sent."""
-        return question_for(self._text, self._without_holdout(suggestion))
+        safe, masked = self._without_holdout(suggestion), self._holdout_text.without_quotes
+        safe = replace(safe, title=masked(safe.title), instruction=masked(safe.instruction))
+        return question_for(self._text, safe)
 
     def plain_draft(self, suggestion: Suggestion) -> Draft:
         text = with_instruction(self._text, self._without_holdout(suggestion))
@@ -108,6 +119,11 @@ class Workbench:
         with open_store(checkout_of(self.repo), create=False) as store:
             kept = store.recall(self._key(suggestion), self._content.id)
         return self._draft(suggestion, *kept) if kept else None
+
+    def had_draft(self, suggestion: Suggestion) -> bool:
+        """Whether one was kept, even if the skill has changed since."""
+        with open_store(checkout_of(self.repo), create=False) as store:
+            return bool(store.value("SELECT 1 FROM memos WHERE key = ?", self._key(suggestion)))
 
     def discard(self, draft: Draft) -> None:
         with open_store(checkout_of(self.repo), create=False) as store:
@@ -186,7 +202,8 @@ class Workbench:
         samples = [
             sample
             for sample in suggestion.samples
-            if not self._quotes_holdout("\n".join(sample.removed + sample.added))
+            if not self._quotes_holdout(text := "\n".join(sample.removed + sample.added))
+            and not self._holdout_text.is_quoted_in(f"{sample.path}\n{text}")
         ]
         return replace(suggestion, samples=samples)
 

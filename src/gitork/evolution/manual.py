@@ -50,6 +50,7 @@ def record_use(repo: Repo, name: str, files: list[str]) -> Use:
 def record_feedback(repo: Repo, name: str, ok: bool, note: str) -> Feedback:
     skill = Catalog(repo).find(name)
     with open_store(checkout_of(repo)) as store, store.writing():
+        look_for_corrections(store, reviewed=False)
         use = _awaiting_feedback(store, skill)
         update = "UPDATE uses SET feedback = ?1, outcome = ?1, note = ?2 WHERE id = ?3"
         store.run(update, ok, note, use or add_use(store, skill))

@@ -1,12 +1,13 @@
 """Kinds of correction that have a name: the built-in ones, and a team's own."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from gitork.errors import FileError
-from gitork.evolution.code_lines import code_of, is_prose_file, split_comment
+from gitork.evolution.code_lines import code_of, is_prose_file, is_test_file, split_comment
 from gitork.evolution.collect.changes import Correction
 from gitork.repo.settings import SHARED_FILE, Settings
 
@@ -22,6 +23,20 @@ class NamedPattern:
     name: str
     instruction: str
     lines_in: Matcher
+
+    def shown_in(self, path: str, changes: list[Correction]) -> list[list[str]]:
+        """For each correction to one file. What only moves within the file shows nothing."""
+        found = [self.lines_in(path, change) for change in changes]
+        if len(changes) == 1 or not any(found):
+            return found
+        undone = (self.lines_in(path, Correction(added, removed)) for removed, added in changes)
+        if sum(map(len, found)) <= sum(map(len, undone)):
+            return [[] for _ in changes]
+        old, new = (
+            Counter(line.strip() for lines in side for line in lines)
+            for side in zip(*changes, strict=True)
+        )
+        return [[at for at in lines if old[at.strip()] != new[at.strip()]] for lines in found]
 
 
 def named_patterns(settings: Settings) -> list[NamedPattern]:
@@ -99,15 +114,29 @@ def _adds(*shapes: str) -> Matcher:
     return lambda _, change: _gained(find, change.removed, change.added)
 
 
+def _introduces(topic: str, *shapes: str) -> Matcher:
+    """For a feature. Code that spoke of it had it already, and a test only exercises it."""
+    adds = _adds(*shapes)
+
+    def lines_in(path: str, change: Correction) -> list[str]:
+        lines = [line for line in adds(path, change) if not _compiled(_ONLY_NAMES).match(line)]
+        if not lines or is_test_file(path):
+            return []
+        had_it = any(_compiled(f"(?i){topic}").search(_code(line)) for line in change.removed)
+        return [] if had_it else lines
+
+    return lines_in
+
+
 def _adds_validation(path: str, change: Correction) -> list[str]:
     """A check that replaces another is not new, and a handler only passes an error on."""
-    if any(re.search(r"^\s*assert |\bnot isinstance\(", line) for line in change.removed):
-        return []
     handler = (
         i for i, line in enumerate(change.added) if re.match(r"[\s}]*(except|catch)\b", line)
     )
     checks = change._replace(added=change.added[: next(handler, None)])
-    return _adds(*_CHECKS)(path, checks)
+    guarded = any(_compiled(r"\b(if|elif|else|unless)\b").search(_code(x)) for x in checks.added)
+    had_one = r"\b(assert|raise|throw)\b|\bnot isinstance\(|validat"
+    return _introduces(had_one, *_CHECKS, *_REFUSALS * guarded)(path, checks)
 
 
 def _adds_types(path: str, change: Correction) -> list[str]:
@@ -121,7 +150,12 @@ def _adds_types(path: str, change: Correction) -> list[str]:
         return []
     typed = _adds(*_TYPED_LINES)(path, change)
     before = bare(change.removed)
-    annotated = [line for line in typed if len(core := bare([line])) > 2 and core in before]
+    # One that had its annotation was only wrapped, or given another type.
+    had = bare([line for line in change.removed if _compiled(_ANNOTATION).search(_code(line))])
+    cores = {line: bare([line]) for line in typed}
+    annotated = [
+        line for line, core in cores.items() if len(core) > 2 and core in before and core not in had
+    ]
     return annotated or _adds(*_TYPE_DEFINITIONS)(path, change)
 
 
@@ -129,7 +163,7 @@ def _removes_comments(path: str, change: Correction) -> list[str]:
     """A comment that goes with its code, or is reworded, was not removed for being one."""
     old, new = ([split_comment(line) for line in lines] for lines in change)
     surviving = {code for code, _ in new}
-    if is_prose_file(path) or any(code and code not in surviving for code, _ in old):
+    if is_prose_file(path) or surviving - {""} != {code for code, _ in old} - {""}:
         return []
     # Nor is code that was switched on again.
     if any(comment for _, comment in new) or any(c.lstrip("#/ ") in surviving for _, c in old if c):
@@ -149,9 +183,12 @@ _TYPE_DEFINITIONS = (
     r"^\s*(export )?(interface \w+.*\{|type [A-Z]\w*(<.*>)? =)",
     r"^\s*class \w+\((\w+\.)?TypedDict\b",
 )
-_CHECKS = (
+_ONLY_NAMES = r"\s*(class |from |import |:\w+ |>>> |except\b|(async )?def \w*(?i:pagina|retry))"
+_REFUSALS = (
     r"\braise (\w+\.)?(ValueError|TypeError|ValidationError)\b",
     r"\bthrow new (TypeError|RangeError|ValidationError|IllegalArgumentException)\b",
+)
+_CHECKS = (
     r"(?<![A-Za-z])(?<!def )(?<!def _)(?<!super\(\)\.)validate\w*\(",
     r"\.(safeParse|is_valid|model_validate)\(",
     r"@(\w+_)?validat\w+|@Valid\b|\b(z|Joi|yup)\.(object|string|number)\(",
@@ -164,7 +201,8 @@ BUILT_IN = (
         "add_pagination",
         "Paginate whatever returns a list: take a page size and an offset or cursor, give the "
         "size a default and a maximum, and say how to get the next page.",
-        _adds(
+        _introduces(
+            r"paginat|page_?(size|token)|per_?page|cursor|offset",
             r"(?i:paginat(e|or|ed|ion)\w*)\(|\bpagination_class\b|\.page\(.*\)\.per\(",
             r"\b(?i:page_?size|per_?page|next_?cursor|(next_?)?page_?token)\b[\"']?\s*(:|=(?!=)|\))",
             r"\blimit\b.*[=:(,].*\b(offset|skip|cursor)\b|\b(offset|skip)\b.*[=:(,].*\blimit\b",
@@ -175,9 +213,11 @@ BUILT_IN = (
         "add_rate_limiting",
         "Rate-limit every endpoint and every loop of outgoing calls, and answer 429 when a "
         "caller is over the limit.",
-        _adds(
-            r"^(?!\s*def ).*(?i:rate_?limit(er|ed|ing)?|throttle[rd]?)(\(|\.\w+\(| = )",
-            r"@\w*(?i:rate_?limit|throttl)|((?<![A-Za-z])l|L)imiter\.\w+\(|\bthrottle_classes\b",
+        _introduces(
+            r"rate_?limit|throttl|limiter",
+            r"^(?!\s*def ).*(?<!is_)(?i:rate_?limit(er)?|throttler?)\(",
+            r"@\w*(?i:rate_?limit|throttl)|\bthrottle_classes\b",
+            r"((?<![A-Za-z])l|L)imiter\.(?i:limit|acquire|wait|allow|consume|hit|check|init_app)",
             r"\buse\(.*(\bl|L)imiter|\brate\.NewLimiter\(",
         ),
     ),
@@ -186,7 +226,8 @@ BUILT_IN = (
         "Handle the errors of every call that can fail (I/O, network, parsing): catch the "
         "specific error, and report it with its cause.",
         _adds(
-            r"^\s*except\b[\w\s.,()*]*:|^\s*rescue\b( [A-Z=]|$)",
+            r"^\s*except\b(?! (ImportError|ModuleNotFoundError|Stop\w*Iteration))[\w\s.,()*]*:",
+            r"^\s*rescue\b( [A-Z=]|$)",
             r"\bcatch\s*(\(.*\)\s*)?\{|\.catch\(|\bif .*\berr != nil\b",
             r"\.map_err\(|^\s*Err\(\w+\) =>|\.raise_for_status\(\)",
         ),
@@ -210,7 +251,7 @@ BUILT_IN = (
         _adds(
             r"(?<![A-Za-z])(?i:log|logger|logging|slog|console)\."
             r"(?i:debug|info|warn|warning|error|exception|critical|trace|log|print(f|ln)?)\(",
-            r"\b[gG]etLogger\(|\bget_logger\(|^import logging$|\b(debug|info|warn|error)!\(",
+            r"\b[gG]etLogger\(|\bget_logger\(|\b(debug|info|warn|error)!\(",
         ),
     ),
     NamedPattern(
@@ -223,10 +264,11 @@ BUILT_IN = (
         "add_auth_check",
         "Check on every endpoint that the caller is signed in and may touch the resource, "
         "before doing any work; answer 401 or 403 otherwise.",
-        _adds(
+        _introduces(
+            r"auth(?!or\b)|perm(s|ission|\b)|login|is_?admin|\b40[13]\b",
             r"@\w*(login|auth|jwt|permission|role|token)\w*_required|@(requires?_auth|PreAuthorize)",
             r"(?<!def )\b(requires?|check|ensure|verify)_?"
-            r"(?i:auth(?!or\b)|permission|login|admin)\w*[(,)]",
+            r"(?i:auth(enticat(ed|ion)|ori[sz](ed|ation))?|permissions?|login|admin)[(,)]",
             r"\bDepends\((get_)?current_\w*user|\bpermission_classes\b",
             r":authenticate_\w+!|\[Authorize\b",
             r"\bif\b.*(\b(is_?[aA]uthenticated|is_?[aA]dmin|has_?[pP]erm\w*)\b|!req\.user\b)",
@@ -237,7 +279,8 @@ BUILT_IN = (
         "add_caching",
         "Cache the results of expensive reads that repeat, with a stated key and lifetime, and "
         "invalidate them on writes.",
-        _adds(
+        _introduces(
+            r"cache|memo",
             r"@(\w+\.)?(lru_cache|cache|cached|cached_property|cache_page|memoize|Cacheable)\b",
             r"[cC]ache\.(get|set|put|fetch|get_or_set)\(|^[^:]*[cC]ache\[[^]]+\] = |\.setex\(",
             r"\b(useMemo|memoize|TTLCache|LRUCache)\(",
@@ -247,7 +290,8 @@ BUILT_IN = (
         "add_retry_logic",
         "Retry calls that can fail for a moment, a bounded number of times with exponential "
         "backoff, and only where repeating them is safe.",
-        _adds(
+        _introduces(
+            r"retr(y|ies)|attempt|backoff",
             r"@(\w+\.)?(retry|Retryable)\b|@backoff\.|\b(Retry|Retrying|retry|with_?[rR]etry)\(",
             r"\bfor \(?(let |int )?(attempt|retry)\b|\bfor \w+ in range\(.*(?i:retries|attempts)",
             r"\bwhile\b.*\b(?i:attempts?|retries|retry_?count)\b ?[<>]",

@@ -14,11 +14,13 @@ from gitork.evolution.collect.outputs import CORRECTION_DAYS
 from gitork.evolution.collect.store import DAY, Store
 from gitork.evolution.named_patterns import NamedPattern, instruction_from
 from gitork.evolution.recurring import Part
+from gitork.evolution.secrets import without_secrets
 from gitork.evolution.settings import Thresholds
 
 _MOST_SAMPLES = 3
 _FEWEST_TO_RECUR = 2
 _MOST_RECURRING = 20
+_LOST_WHEN_DISCARDED = 0.8  # throwing an output away says nothing against any one line of it
 
 
 class Sample(NamedTuple):
@@ -73,7 +75,8 @@ class _Evidence:
         self, name: str, title: str, instruction: str, seen: Sightings, covers: list[str]
     ) -> Pattern | None:
         """Once a suggestion is applied, only later uses can ask for it again."""
-        limits, since = self._thresholds, self._answers.applied.get(name, 0)
+        limits = self._thresholds
+        since = max(self._answers.applied.get(each, 0) for each in (name, *covers))
         samples = [sample for use, sample in seen.items() if self.times[use] > since]
         count, uses = len(samples), sum(at > since for at in self.times.values())
         if not since:
@@ -94,7 +97,8 @@ def find_patterns(
 ) -> list[Pattern]:
     """The most frequent first. A pattern counts once in a use, however often it occurs there."""
     evidence = _Evidence(store, skill, thresholds, answers)
-    by_name, by_part = _sightings(store, skill, min(evidence.times, default=None), named)
+    first_use = min(evidence.times, default=None)
+    by_name, by_part = _sightings(store, skill, first_use, named, answers)
     instructions = {name: instruction_from(name) for name in evidence.imported}
     instructions |= {pattern.name: pattern.instruction for pattern in named}
     found = [
@@ -109,28 +113,37 @@ def find_patterns(
 
 
 def _sightings(
-    store: Store, skill: str, first_use: int | None, named: list[NamedPattern]
+    store: Store, skill: str, first_use: int | None, named: list[NamedPattern], answers: Answers
 ) -> tuple[dict[str, Sightings], dict[Part, Sightings]]:
     by_name: dict[str, Sightings] = defaultdict(dict)
     by_part: dict[Part, Sightings] = defaultdict(dict)
-    causes: dict[Part, list[Part]] = {}
-    for use, path, corrections in store.rows(
-        """SELECT use, path, corrections FROM uses CROSS JOIN outputs ON use = uses.id
+    causes: dict[Part, set[Part]] = defaultdict(set)
+    for use, path, corrections, discarded in store.rows(
+        """SELECT use, path, corrections, lost > ? * words
+        FROM uses CROSS JOIN outputs ON use = uses.id
         WHERE skill = ? AND uses.id >= ? AND corrections != '[]' ORDER BY uses.id DESC""",
-        *(skill, first_use),
+        *(_LOST_WHEN_DISCARDED, skill, first_use),
     ):
-        for change in (Correction(*each) for each in json.loads(corrections)):
+        changes = [Correction(*map(without_secrets, each)) for each in json.loads(corrections)]
+        shown = {pattern.name: pattern.shown_in(path, changes) for pattern in named}
+        for index, change in enumerate(changes):
             explained = set()
-            for pattern in named:
-                if lines := pattern.lines_in(path, change):
-                    by_name[pattern.name].setdefault(use, Sample(path, *change, lines))
+            for name, found in shown.items():
+                if lines := found[index]:
+                    by_name[name].setdefault(use, Sample(path, *change, lines))
                     explained.update(lines)
             for part, swaps in recurring.parts_of(change, explained).items():
+                if (discarded and part.kind == "drop") or any(
+                    swap.id in answers.applied for swap in swaps
+                ):
+                    continue
                 by_part[part].setdefault(use, Sample(path, *change, []))
-                causes.setdefault(part, swaps)
+                causes[part].update(swaps)
 
     def stands_alone(part: Part) -> bool:
         """A line that only ever comes with a replacement or a pattern is no finding of its own."""
+        if any(swap.id in answers.rejected for swap in causes[part]):
+            return False  # the same suggestion in other words
         others = [by_part[swap] for swap in causes[part]]
         others += by_name.values() if recurring.is_import(part) else []
         return not any(by_part[part].keys() <= seen.keys() for seen in others)

@@ -6,6 +6,7 @@ from difflib import SequenceMatcher, get_close_matches
 from typing import Literal, NamedTuple
 
 from gitork.evolution.collect.changes import Correction
+from gitork.evolution.secrets import MASK
 from gitork.formats import digest
 from gitork.text import one_line
 
@@ -43,15 +44,17 @@ def parts_of(change: Correction, named: Collection[str]) -> dict[Part, list[Part
         [one_line(line) for line in lines if not (line in named or (named and line[0].isspace()))]
         for lines in change
     )
+    if any(MASK in line for line in change.added):  # no skill can be told to write it
+        removed = []
     swaps: dict[str, list[Part]] = {}
     for old, new in _reworded(change):
-        if new not in named:
+        if new not in named and _may_be_quoted(old + new):
             swaps[one_line(old)] = swaps[one_line(new)] = list(_replacements(old, new))
     parts: dict[Part, list[Part]] = {swap: [] for each in swaps.values() for swap in each}
     lines = [Part("add", "", line) for line in added if line not in removed]
     lines += [Part("drop", line, "") for line in removed if line not in added and not named]
     for part in lines:
-        if _tells(line := part.old + part.new):
+        if _tells(line := part.old + part.new) and _may_be_quoted(line):
             parts[part] = swaps.get(line, [])
     return parts
 
@@ -100,7 +103,12 @@ def _tells(line: str) -> bool:
     return sum(map(str.isalnum, line)) >= _FEWEST_LETTERS
 
 
+def _may_be_quoted(text: str) -> bool:
+    """Claude Code runs !`command` when it loads a skill."""
+    return MASK not in text and "!`" not in text
+
+
 def _code(text: str) -> str:
     """A Markdown code span that the text cannot end."""
     ticks = "`" * (max(map(len, re.findall(r"`+", text)), default=0) + 1)
-    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
+    return f"{ticks} {text} {ticks}" if "`" in text or text.endswith("!") else f"`{text}`"

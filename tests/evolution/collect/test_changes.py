@@ -1,3 +1,5 @@
+import pytest
+
 from gitork.evolution.collect.changes import Correction, changes_to_output
 
 
@@ -14,3 +16,16 @@ def test_a_long_file_of_repeating_lines_is_one_correction_with_the_right_loss():
     new = ["y" if n % 7 == 0 else line for n, line in enumerate(old)]
     corrections, lost = changes_to_output("", "\n".join(old), "\n".join(new))
     assert (len(corrections), lost) == (1, 5000)
+
+
+@pytest.mark.parametrize(
+    ("written", "now", "corrections"),
+    [
+        ("from a import b, c", "from a import (\n    b,\n    c,\n)", 0),
+        ("x = a + \\\n    b", "x = a + b", 0),
+        ("|a|b|\n|-|:-|", "| a   | b   |\n| --- | :-- |", 0),
+        ("x = a + b * c", "x = (a + b) * c", 1),
+    ],
+)
+def test_a_formatter_corrects_nothing(written, now, corrections):
+    assert len(changes_to_output("", written, now).corrections) == corrections

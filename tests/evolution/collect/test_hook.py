@@ -154,6 +154,76 @@ def test_only_changes_near_the_agents_lines_are_corrections(agent, repo):
     assert agent.figures() == DISCARDED
 
 
+def test_writing_over_a_file_makes_only_the_changed_lines_output(agent, repo):
+    theirs = "".join(f"line_{n} = {n}\n" for n in range(30))
+    agent.type("api")
+    agent.write("big.py", theirs + OUTPUT, tool_response={"originalFile": theirs})
+    agent.stop()
+    repo.write("big.py", theirs.replace("line_3 = 3", "unrelated()") + OUTPUT)
+    agent.prompt()
+    assert agent.figures() == KEPT
+    repo.write("big.py", theirs)
+    assert agent.figures() == DISCARDED
+
+
+def test_an_output_that_is_written_again_unchanged_is_output_again(agent, repo):
+    agent.produce()
+    agent.type("api")
+    agent.write("out.py", OUTPUT, tool_response={"originalFile": OUTPUT})
+    agent.stop()
+    repo.write("out.py", PAGINATED)
+    assert agent.figures() == KEPT.plus(CORRECTED)
+
+
+def test_running_a_notebook_is_no_correction(agent, repo):
+    def notebook(source, **results):
+        return json.dumps({"cells": [{"source": source.splitlines(True), **results}]}, indent=1)
+
+    agent.produce("a.ipynb", notebook(OUTPUT, outputs=[]))
+    repo.write("a.ipynb", notebook(OUTPUT, execution_count=1, outputs=[{"text": "rows"}]))
+    agent.prompt()
+    assert agent.figures() == KEPT
+    repo.write("a.ipynb", notebook(PAGINATED))
+    assert [pattern.id for pattern in agent.analysis().patterns] == ["add_pagination"]
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "utf-16"])
+def test_saving_in_another_encoding_is_no_correction(agent, repo, encoding):
+    agent.produce("a.txt", "利用者の一覧を返す\n")
+    repo.write("a.txt", "利用者の一覧を返す\n".encode(encoding))
+    assert agent.figures() == UNREVIEWED
+
+
+@pytest.mark.parametrize(("edited_after", "figures"), [(0, CORRECTED), (4, UNREVIEWED)])
+def test_an_edit_is_found_after_a_long_weekend(agent, repo, monkeypatch, edited_after, figures):
+    agent.produce()
+    now = time.time()
+    os.utime(repo.write("out.py", PAGINATED), (now, now + edited_after * 86400))
+    monkeypatch.setattr(time, "time", lambda: now + 5 * 86400)
+    agent.start()
+    assert agent.figures() == figures
+
+
+@pytest.mark.parametrize(("mode", "figures"), [("--soft", CORRECTED), ("--hard", UNREVIEWED)])
+def test_undoing_a_commit(agent, repo, mode, figures):
+    agent.produce()
+    repo.commit()
+    repo.write("out.py", PAGINATED)
+    repo.git("reset", mode, "HEAD~")
+    assert agent.figures() == figures
+
+
+def test_an_edit_is_found_after_a_stash_has_come_back(agent, repo):
+    agent.produce()
+    repo.git("stash", "--include-untracked")
+    agent.prompt()
+    repo.git("stash", "pop")
+    agent.prompt()
+    repo.write("out.py", PAGINATED)
+    repo.commit()
+    assert agent.figures() == CORRECTED
+
+
 def test_the_next_use_of_a_file_is_no_correction_of_the_last(agent):
     agent.produce()
     agent.produce(text=REWRITTEN)

@@ -88,6 +88,19 @@ def test_a_second_run_adds_only_what_is_new(layout, agent):
     assert parts(layout.json("import")["verdicts"]) == [3, 1, 2, 0, 0]
 
 
+def test_a_trimmed_log_takes_nothing_away(layout, agent):
+    layout.ork("import")
+    layout.write(f"{FEEDBACK}/edit-patterns.jsonl", lines({"skill_id": "api", "patterns": ["x"]}))
+    layout.ork("import")
+    assert [pattern.count for pattern in agent.analysis().patterns] == [8, 8, 1]
+
+
+def test_a_snapshot_folder_with_a_leading_v_keeps_its_figures(layout):
+    layout.git("mv", f"{FOLDER}/versions/1.10.0", f"{FOLDER}/versions/v1.10.0")
+    assert parts(layout.json("import")["versions"]) == [4, 3, 0, 1, 0]
+    assert layout.json("history", "api")[0]["success_rate"] == 0.75
+
+
 def test_imported_verdicts_are_no_tries_and_no_evidence(layout):
     case = {"prompt": "Go", "checks": [{"type": "contains", "value": "Better"}]}
     layout.write(f"{FOLDER}/evals/holdout.jsonl", lines(*({"id": n, **case} for n in range(8))))

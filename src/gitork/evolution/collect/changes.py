@@ -1,5 +1,6 @@
 """What became of the lines that an agent wrote. Layout is never a change."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ _MOST_TO_ALIGN = 40_000  # lines times lines
 # Other scripts count by the character, since some have no spaces.
 _WORD = r"[0-9A-Za-z_]+|\w"
 _QUOTES = str.maketrans("'", '"')
+_WRAPPING = str.maketrans("", "", "()\\")
 
 
 class Correction(NamedTuple):
@@ -29,6 +31,17 @@ class Changes(NamedTuple):
 class _Span(NamedTuple):
     old: range
     new: range
+
+
+def authored(path: str, text: str) -> str:
+    """Of a notebook, only the source of its cells: running it corrects nothing."""
+    if not path.endswith(".ipynb"):
+        return text
+    try:
+        cells = "\n".join("".join(cell["source"]) for cell in json.loads(text)["cells"])
+    except (ValueError, LookupError, TypeError):
+        return text
+    return cells.encode(errors="replace").decode()
 
 
 def words_in(lines: list[str]) -> list[str]:
@@ -71,8 +84,14 @@ def _spans(old_lines: list[str], new_lines: list[str]) -> list[_Span]:
     return [
         span
         for span in _between_anchors(old, new)
-        if _unformatted([old[i] for i in span.old]) != _unformatted([new[i] for i in span.new])
+        if not _differ_in_layout([old[i] for i in span.old], [new[i] for i in span.new])
     ]
+
+
+def _differ_in_layout(old: list[str], new: list[str]) -> bool:
+    """Wrapping a line can bring brackets or a backslash with it."""
+    ignored = _WRAPPING if len(old) != len(new) else {}
+    return _unformatted(old).translate(ignored) == _unformatted(new).translate(ignored)
 
 
 def _between_anchors(old: list[str], new: list[str]) -> Iterator[_Span]:
@@ -108,6 +127,8 @@ def _aligned(old: list[str], new: list[str], old_start: int, new_start: int) -> 
 def _unformatted(lines: list[str]) -> str:
     """Formatters also wrap lines, choose quotes, and add closing commas and semicolons."""
     text = "".join(line.rstrip(";") for line in lines).translate(_QUOTES).rstrip(",")
+    if "|" in text:  # the rule under a table's heading is as wide as its columns
+        text = re.sub(r"(?<=[|:])-+(?=[|:])", "-", text)
     return text.replace(",)", ")").replace(",]", "]").replace(",}", "}")
 
 

@@ -8,7 +8,12 @@ from gitork.evolution.collect.checkout import Checkout
 from gitork.evolution.collect.faults import logged
 from gitork.evolution.collect.guard import WRITING_TOOLS, target
 from gitork.evolution.collect.locate import locate, locate_file
-from gitork.evolution.collect.outputs import look_for_corrections, reason_not_to_follow, remember
+from gitork.evolution.collect.outputs import (
+    is_all_output,
+    look_for_corrections,
+    reason_not_to_follow,
+    remember,
+)
 from gitork.evolution.collect.store import Store, has_store, open_store
 
 
@@ -62,8 +67,8 @@ def _write(store: Store, event: dict[str, Any], turn: uses.Turn, cwd: str) -> No
     place = os.path.join(cwd, target(event["tool_input"]) or "")
     use, path = uses.active_use(store, turn), store.checkout.relative(place)
     if use and path and not reason_not_to_follow(store, place):
-        before = "" if event["tool_name"] == "Write" else _before_edit(event, place)
-        remember(store, use, path, before)
+        afresh = event["tool_name"] == "Write" and is_all_output(store, path)
+        remember(store, use, path, "" if afresh else _before_edit(event, place))
 
 
 def _before_edit(event: dict[str, Any], place: str) -> str:

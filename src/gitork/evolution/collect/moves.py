@@ -9,7 +9,8 @@ from gitork.evolution.collect.store import Store
 
 _MOST_MOVES = 200
 _REFLOG_FILES = ("logs/HEAD", "reftable/tables.list")
-_STASH = "reset: moving to HEAD"
+_RESET = "reset: "
+_STASH = f"{_RESET}moving to HEAD"
 _OWN_COMMITS = ("commit:", "commit (amend):", "commit (initial):")
 
 
@@ -39,8 +40,11 @@ class Moves:
             for earlier, later in pairwise(reversed(entries))
             if not (action := later.split(" ", 2)[2]).startswith(_OWN_COMMITS)
         ]
-        if any(action == _STASH for _, _, action in moves) and not self._is_uncommitted(path):
-            return True
+        if any(action.startswith(_RESET) for _, _, action in moves):
+            if self._is_uncommitted(path):  # so they were soft or mixed, or a stash came back
+                moves = [move for move in moves if not move[2].startswith(_RESET)]
+            elif any(action == _STASH for _, _, action in moves):
+                return True
         blobs = [pair for old, new, _ in moves if (pair := self._blobs(old, new, path))]
         # Going away and coming back leaves the file as it was.
         return bool(blobs) and blobs[0][0] != blobs[-1][1]

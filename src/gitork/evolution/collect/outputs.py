@@ -10,7 +10,7 @@ import time
 from collections.abc import Collection
 from typing import NamedTuple
 
-from gitork.evolution.collect.changes import changes_to_output, own_words
+from gitork.evolution.collect.changes import authored, changes_to_output, own_words
 from gitork.evolution.collect.checkout import stamp_of
 from gitork.evolution.collect.guard import is_held_out
 from gitork.evolution.collect.moves import Moves, head_mark
@@ -24,6 +24,7 @@ LARGEST_FILE = 512 * 1024
 _LEFT_ALONE_DAYS = 1  # after which output counts as kept, though nobody was seen moving on
 _MOST_FOLLOWED = 200
 _MOST_EXPIRED_AT_ONCE = 500
+_UNREADABLE = "\ufffd"
 _SECRET_ENDINGS = (".env", ".key", ".netrc", ".npmrc", ".pem", ".pypirc")
 
 
@@ -36,6 +37,10 @@ class _Followed(NamedTuple):
     at: float
     away: bool  # what is on disk is not the output, as after a branch switch
     awaits_review: bool
+
+    @property
+    def until(self) -> float:
+        return self.at + SNAPSHOT_DAYS * DAY
 
 
 def reason_not_to_follow(store: Store, place: str) -> str | None:
@@ -51,6 +56,12 @@ def reason_not_to_follow(store: Store, place: str) -> str | None:
     return None
 
 
+def is_all_output(store: Store, path: str) -> bool:
+    """Whether a skill wrote the whole file, so that writing it again replaces nobody's work."""
+    query = "SELECT before = '' FROM snapshots WHERE root = ? AND path = ?"
+    return bool(store.value(query, store.checkout.root, path))
+
+
 def remember(store: Store, use: int, path: str, before: str) -> None:
     """Takes the file as this use's output. `before` is the part that is not the agent's."""
     checkout = store.checkout
@@ -60,13 +71,12 @@ def remember(store: Store, use: int, path: str, before: str) -> None:
         *(use, checkout.root, path),
     )
     if earlier:
-        output, head, original = earlier[0]
-        before = before and original
+        output, head, before = earlier[0]
         store.run("DELETE FROM outputs WHERE id = ?", output)
         store.run("DELETE FROM snapshots WHERE output = ?", output)
         _add_up(store, use)
     else:
-        head = head_mark(store)
+        head, before = head_mark(store), authored(path, before)
     stamp, written, now = stamp_of(checkout.file(path)), _text(checkout.file(path)), time.time()
     if written:
         output = store.run(
@@ -92,16 +102,19 @@ def remember_again(store: Store, use: int) -> None:
 
 def look_for_corrections(store: Store, *, reviewed: bool, but: Collection[str] = ()) -> None:
     """`reviewed` says that a person has moved on, so that output left alone counts as kept."""
-    _expire(store)
     root, now = store.checkout.root, time.time()
     rows = store.rows(
         """SELECT output, outputs.use, snapshots.path, head, stamp, snapshots.at, away,
             corrections IS NULL AND outputs.use NOT IN (SELECT use FROM turns)
         FROM snapshots CROSS JOIN outputs ON id = output
-        WHERE +root = ? AND snapshots.at > ? ORDER BY snapshots.at DESC LIMIT ?""",
-        *(root, now - SNAPSHOT_DAYS * DAY, _MOST_FOLLOWED),
+        WHERE +root = ? ORDER BY snapshots.at DESC LIMIT ?""",
+        *(root, _MOST_FOLLOWED),
     )
-    files = [file for file in map(_Followed._make, rows) if file.path not in but]
+    files = [
+        file
+        for file in map(_Followed._make, rows)
+        if file.path not in but and (now < file.until or _last_changed(root, file) < file.until)
+    ]
     changed = {file for file in files if stamp_of(f"{root}/{file.path}") != file.stamp}
     moves = Moves(store, [file.path for file in changed])
     for file in files:
@@ -112,6 +125,15 @@ def look_for_corrections(store: Store, *, reviewed: bool, but: Collection[str] =
             store.run(accept, file.output)
         if accepted or file in changed:
             _add_up(store, file.use)
+    _expire(store)
+
+
+def _last_changed(root: str, file: _Followed) -> float:
+    """An edit that was made in time counts, however late the next look comes."""
+    try:
+        return os.path.getmtime(f"{root}/{file.path}")
+    except OSError:
+        return file.until
 
 
 def _compare(store: Store, followed: _Followed, moves: Moves) -> bool:
@@ -123,14 +145,18 @@ def _compare(store: Store, followed: _Followed, moves: Moves) -> bool:
     place = checkout.file(path)
     stamp = stamp_of(place)
     now = None if away or (stamp and reason_not_to_follow(store, place)) else _text(place)
+    texts = store.rows("SELECT before, written FROM snapshots WHERE output = ?", followed.output)
+    if now and any(_UNREADABLE in now and _UNREADABLE not in written for _, written in texts):
+        now = None  # saved in another encoding
+    # Once the output is seen in place, what git did before that no longer matters.
+    head = head_mark(store) if now else followed.head
     store.run(
-        "UPDATE OR REPLACE snapshots SET path = ?, stamp = ?, away = ? WHERE output = ?",
-        *(path, stamp, now is None, followed.output),
+        "UPDATE OR REPLACE snapshots SET path = ?, stamp = ?, away = ?, head = ? WHERE output = ?",
+        *(path, stamp, now is None, head, followed.output),
     )
     if now is None:
         return False
-    texts = "SELECT before, written FROM snapshots WHERE output = ?"
-    for before, written in store.rows(texts, followed.output):
+    for before, written in texts:
         corrections, lost = changes_to_output(before, written, now)
         store.run(
             "UPDATE outputs SET lost = ?, corrections = ? WHERE id = ? AND (? OR corrections > '')",
@@ -178,6 +204,6 @@ def _text(place: str) -> str | None:
             data = file.read(LARGEST_FILE + 1)
     except (FileNotFoundError, NotADirectoryError):
         return ""
-    return (
-        None if len(data) > LARGEST_FILE or b"\0" in data else data.decode("utf-8-sig", "replace")
-    )
+    if len(data) > LARGEST_FILE or b"\0" in data:
+        return None
+    return authored(place, data.decode("utf-8-sig", "replace"))

@@ -78,9 +78,10 @@ def _entries(root: Path, folder: str, account: Account) -> dict[str, ManifestEnt
     manifest = account.file(root, path, Manifest)
     for index, value in enumerate(manifest.versions if manifest else []):
         if entry := account.entry(value, f"{path}: versions[{index}]", ManifestEntry):
-            if entry.version in entries:
+            name = _folder_of(root / folder, entry.version)
+            if name in entries:
                 account.skip(f"{path} lists {entry.version} again, and has one snapshot of it")
-            entries[entry.version] = entry
+            entries[name] = entry
     unlisted = {file.parent.name for file in (root / folder).glob(f"*/{ENTRY}")} - entries.keys()
     account.total += len(unlisted)
     if len(account.faults) == faults:
@@ -89,6 +90,13 @@ def _entries(root: Path, folder: str, account: Account) -> dict[str, ManifestEnt
     for _ in (*entries, *unlisted):
         account.skip(f"{path} must be mended first")
     return {}
+
+
+def _folder_of(snapshots: Path, version: str) -> str:
+    """The manifest and the folder need not agree on a leading `v`."""
+    number = version.removeprefix("v")
+    spellings = (version, number, f"v{number}") if _FIT_FOR_A_TAG.fullmatch(version) else ()
+    return next((name for name in spellings if (snapshots / name).is_dir()), version)
 
 
 def _record(skill: Skill, number: str, content: str, entry: ManifestEntry) -> ImportedVersion:

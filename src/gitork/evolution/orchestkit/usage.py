@@ -39,7 +39,8 @@ def plan_usage(
         figures, patterns = metrics.get(skill, old[0]), old[1]
         if skill in edits:
             uses = edits[skill].by_use.values()
-            patterns = dict(Counter(name for names in uses for name in names))
+            # A log that was trimmed since takes nothing away.
+            patterns = dict(Counter(patterns) | Counter(name for names in uses for name in names))
             figures = figures._replace(uses=max(figures.uses, len(uses)))
         figures = figures._replace(uses=max([figures.uses, *patterns.values()]))
         metrics_account.take(new=not stored or figures != old[0], number=entries[skill])
