@@ -208,6 +208,27 @@ def test_the_default_folder_is_claude_codes_for_the_main_work_tree(
     assert claude_memory_folder(Repo(repo.root)) == isolated_environment / "notes"
 
 
+def test_an_agents_start_reads_no_yaml_until_a_memory_changes(repo, remember):
+    def hook(name):
+        event = json.dumps({"hook_event_name": name, "cwd": str(repo.root)})
+        done = repo.run(sys.executable, "-X", "importtime", "-m", "gitork", "hook", input=event)
+        return done.stdout, "yaml" in done.stderr
+
+    folder = claude_memory_folder(Repo(repo.root))
+    path = remember("totals", count=3, folder=folder)
+    told, parsed = hook("SessionStart")
+    assert "Systematize: totals (count 3" in told and parsed
+    assert hook("SessionStart") == (told, False)
+    bump(path)
+    hook("SessionEnd")
+    assert hook("SessionStart") == (told.replace("count 3", "count 4"), False)
+    repo.git("config", "ork.lang", "ja")
+    assert "Systematize" not in hook("SessionStart")[0]
+    remember("other", folder=folder)
+    path.unlink()
+    assert hook("SessionStart")[0] == ""
+
+
 def test_the_briefing_loads_nothing_too_slow_for_a_hook(repo):
     code = "import sys, gitork.protocols.learnings.briefing; print(*sys.modules)"
     assert not {"pydantic", "pygit2", "rich"} & set(

@@ -1,12 +1,10 @@
 """What an agent and its user are told when a session starts."""
 
-import os
-
 from gitork.evolution.collect.checkout import Checkout
 from gitork.evolution.collect.faults import logged
 from gitork.evolution.collect.health import alerts_for
+from gitork.evolution.collect.lessons_due import lessons_due
 from gitork.evolution.collect.store import has_store, open_store
-from gitork.protocols.learnings.location import memory_folder_at
 from gitork.skills.layout import Skill
 
 _RECENT_USES = 500
@@ -39,16 +37,4 @@ def _alerts(checkout: Checkout) -> str:
     return "\n".join([heading, *lines]) if lines else ""
 
 
-def _queue(checkout: Checkout) -> str:
-    folder = memory_folder_at(checkout.root, checkout.common_dir)
-    if not (os.path.isdir(folder) and os.listdir(folder)):
-        return ""
-    from pathlib import Path
-
-    from gitork.protocols.learnings.briefing import queue_briefing  # YAML is slow to load
-    from gitork.repo.git import Repo
-
-    return queue_briefing(Repo(Path(checkout.root)), Path(folder))
-
-
-_SECTIONS = (_alerts, _queue)
+_SECTIONS = (_alerts, lessons_due)

@@ -35,6 +35,10 @@ def _reply(
 
     with logged(checkout, name):
         collect(checkout, event, cwd)
+    if name == "SessionEnd":
+        from gitork.evolution.collect.lessons_due import lessons_due
+
+        lessons_due(checkout)  # so that the next start need not read what this session wrote
     if name != "SessionStart":
         return None
     from gitork.evolution.collect.briefing import briefing

@@ -5,7 +5,8 @@ from pathlib import Path
 from gitork.errors import FileError
 from gitork.files import replace_file
 from gitork.protocols.learnings.lesson import DUE_AT, Lesson, Status
-from gitork.protocols.learnings.memory import INDEX, Edit, Scan, edit
+from gitork.protocols.learnings.location import INDEX
+from gitork.protocols.learnings.memory import Edit, Scan, edit
 from gitork.protocols.similarity import ranked
 from gitork.tally import Language
 from gitork.text import one_line

@@ -1,11 +1,13 @@
 """Where Claude Code keeps a project's memory. An agent's hook asks, and cannot afford pathlib."""
-# ruff: noqa: PTH111, PTH112, PTH113, PTH119, PTH120, PTH123, PTH208
+# ruff: noqa: PTH110, PTH111, PTH112, PTH113, PTH118, PTH119, PTH120, PTH123, PTH208
 
 import json
 import os
 import re
 
 from gitork.errors import FileError, OrkError
+
+INDEX = "MEMORY.md"
 
 _SETTING = "autoMemoryDirectory"
 _LONGEST_SLUG = 200
@@ -24,6 +26,25 @@ def memory_folder_at(root: str, common_dir: str) -> str:
     if len(slug) > _LONGEST_SLUG:
         slug = _shortened(slug, f"{home}/projects")
     return f"{home}/projects/{slug}/memory"
+
+
+def memory_files(folder: str) -> list[str]:
+    """In a fixed order. A folder that does not exist yet holds none."""
+    files: list[str] = []
+    if os.path.exists(folder):
+        for parent, folders, names in os.walk(folder, onerror=_refuse):
+            folders[:] = sorted(name for name in folders if not name.startswith("."))
+            start = os.path.join(parent, "")
+            files += [start + name for name in sorted(names) if _is_memory(name)]
+    return files
+
+
+def _refuse(error: OSError) -> None:
+    raise error
+
+
+def _is_memory(name: str) -> bool:
+    return name.lower().endswith(".md") and name != INDEX and not name.startswith(".")
 
 
 def _shortened(slug: str, projects: str) -> str:

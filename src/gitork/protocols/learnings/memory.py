@@ -11,11 +11,9 @@ from gitork.documents import Frontmatter
 from gitork.errors import FileError, OrkError
 from gitork.files import read_exact, replace_file
 from gitork.protocols.learnings.lesson import Lesson, place_of, read_lesson
-from gitork.protocols.learnings.location import memory_folder_at
+from gitork.protocols.learnings.location import memory_files, memory_folder_at
 from gitork.repo.git import Repo
 from gitork.tally import Tally
-
-INDEX = "MEMORY.md"
 
 
 @dataclass(frozen=True)
@@ -48,12 +46,8 @@ def claude_memory_folder(repo: Repo | None) -> Path:
 
 
 def scan(folder: Path) -> Scan:
-    """Lessons come most urgent first. A folder that does not exist yet holds none."""
-    paths: list[Path] = []
-    if folder.exists():
-        for parent, folders, names in os.walk(folder, onerror=_refuse):
-            folders[:] = sorted(name for name in folders if not name.startswith("."))
-            paths += [Path(parent, name) for name in sorted(names) if _is_memory(name)]
+    """Lessons come most urgent first."""
+    paths = list(map(Path, memory_files(str(folder))))
     found = Scan(folder, len(paths))
     for path in paths:
         try:
@@ -64,14 +58,6 @@ def scan(folder: Path) -> Scan:
             found.lessons.append(lesson) if lesson else found.out_of_scope.append(path)
     found.lessons.sort(key=lambda each: (not each.is_due, not each.critical, -each.count))
     return found
-
-
-def _refuse(error: OSError) -> None:
-    raise error
-
-
-def _is_memory(name: str) -> bool:
-    return name.lower().endswith(".md") and name != INDEX and not name.startswith(".")
 
 
 def find_memory(folder: Path, wanted: str) -> Path:
