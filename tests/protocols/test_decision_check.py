@@ -119,17 +119,66 @@ def test_a_record_cannot_be_turned_into_a_proposal_or_deleted(decided):
     assert findings(decided, "--fix", code=1) == [("deleted", True)]
 
 
-def test_a_draft_may_change_until_it_reaches_main_even_by_fast_forward(decided):
+def fast_forward(repo):
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "--ff-only", "topic")
+
+
+def test_a_draft_may_change_until_it_reaches_main_even_by_fast_forward(decided, tmp_path):
+    decided.git("switch", "-qc", "topic")
+    path = supersede(decided, "DEC-0002", "Draft")["path"]
+    trailers = decided.git("log", "-1", "--format=%(trailers)")
+    assert trailers == "Supersedes: DEC-0002\nDrafted-on: topic"
+    for old, new in (("no upkeep", "some upkeep"), ("some upkeep", "little upkeep")):
+        replace_in(decided, path, old, new)
+        decided.commit("After review")
+    fast_forward(decided)
+    assert findings(decided, code=0) == []
+    clone = decided.clone(tmp_path / "clone")
+    assert findings(clone, code=0) == []
+    for each in (decided, clone):
+        replace_in(each, path, "little upkeep", "no upkeep")
+        assert findings(each, code=1) == [("rewritten", True)]
+        each.commit()
+        assert findings(each, code=1) == [("rewritten", True)]
+
+
+@pytest.mark.parametrize("sign", ["author", "time", "decision", "base"])
+def test_a_fresh_clone_sees_signs_that_a_draft_had_landed(decided, tmp_path, sign):
     decided.git("switch", "-qc", "topic")
     path = decide(decided, "Draft")["path"]
-    replace_in(decided, path, "no upkeep", "little upkeep")
-    decided.commit("After review")
-    assert findings(decided, code=0) == []
-    decided.git("switch", "-q", "main")
-    decided.git("merge", "-q", "--ff-only", "topic")
-    assert findings(decided, code=0) == [("rewritten", False)]
-    replace_in(decided, path, "little upkeep", "no upkeep")
-    assert findings(decided, code=1) == [("rewritten", True)]
+    fast_forward(decided)
+    base = ["--base", decided.head()] * (sign == "base")
+    if sign == "decision":
+        decide(decided, "On main")
+    replace_in(decided, path, "no upkeep", "much upkeep")
+    options = {
+        "author": ["--author=Other <other@example.com>"],
+        "time": [f"--date=@{int(time.time()) + 15 * 24 * 3600} +0000"],
+    }
+    decided.commit("Rewrite", *options.get(sign, []))
+    assert findings(decided.clone(tmp_path / "clone"), *base, code=1) == [("rewritten", True)]
+
+
+def test_a_handwritten_draft_is_a_warning_where_it_was_merged(decided, tmp_path):
+    decided.git("switch", "-qc", "topic")
+    for text in ("One", "Two"):
+        decided.write("decisions/DEC-0003-a.md", handwritten(3, decision=text))
+        decided.ork("decision", "check", "--fix")
+        decided.commit()
+    fast_forward(decided)
+    decided.git("update-ref", "refs/remotes/origin/main", "HEAD")  # as a first push leaves it
+    assert findings(decided, code=0) == [("edited_draft", False)]
+    decided.ork("decision", "amend", "-m", "review")
+    assert findings(decided.clone(tmp_path / "clone"), code=0) == []
+
+
+def test_a_pull_that_brings_a_record_and_its_rewrite_hides_nothing(decided, tmp_path):
+    clone = decided.clone(tmp_path / "clone")
+    replace_in(decided, decide(decided, "On main")["path"], "no upkeep", "much upkeep")
+    decided.commit()
+    clone.git("pull", "-q", "--ff-only")
+    assert findings(clone, code=1) == [("rewritten", True)]
 
 
 def test_a_fresh_clone_tells_a_rebased_draft_from_a_rewrite(decided, tmp_path):

@@ -20,7 +20,6 @@ from gitork.protocols.decisions.table import Table
 from gitork.repo.git import Repo
 from gitork.text import shell_word, some
 
-_AS_A_DRAFT = "as a draft; after a fast-forward, other clones will take that for an error"
 _AMEND = "git ork decision amend {} -m REASON"
 
 
@@ -201,13 +200,20 @@ def _changed(shelf: Shelf, landed: list[Landed]) -> list[Fault]:
                 "wrong_status", heirs[0].path, problem, "supersede it", certain
             )
         elif now is None:
-            problem = f"{old.id} was deleted after it reached the main branch"
+            when = "after it reached the main branch" if certain else "and may have been a draft"
             fix = f"put it back with {restore}, and supersede it instead"
-            faults[old.path] = Fault("deleted", old.path, problem, fix, certain)
-        else:
-            when = "after it reached the main branch" if certain else _AS_A_DRAFT
+            faults[old.path] = Fault(
+                "deleted", old.path, f"{old.id} was deleted {when}", fix, certain
+            )
+        elif certain:
             fix = f"undo that with {restore} and supersede it; "
-            fix += f"or for a typo, run `{_AMEND.format(now.id)}`"
-            problem, details = f"{old.id} was rewritten {when}", (now.substance,)
-            faults[old.path] = Fault("rewritten", now.path, problem, fix, certain, details=details)
+            fix += f"or for a typo or an empty field, run `{_AMEND.format(now.id)}`"
+            problem = f"{old.id} was rewritten after it reached the main branch"
+            faults[old.path] = Fault("rewritten", now.path, problem, fix, details=(now.substance,))
+        else:
+            problem = (
+                f"{old.id} seems to have been edited as a draft, which a new clone cannot tell"
+            )
+            fix = f"if so, record that with `{_AMEND.format(now.id)}`"
+            faults[old.path] = Fault("edited_draft", now.path, problem, fix, is_error=False)
     return list(faults.values())

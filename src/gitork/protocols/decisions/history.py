@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 from gitork.errors import FileError, OrkError
@@ -16,6 +17,8 @@ from gitork.repo.settings import shared_settings
 
 _LOG = ("log", "--root", "--no-renames", "--no-show-signature", "--diff-merges=first-parent", "-z")
 _REBASE_SECONDS = 2
+_DRAFT_SECONDS = 14 * 24 * 3600
+_DRAFTED_ON = "Drafted-on"
 _CHANGE = re.compile(r":\d+ \d+ \w+ (\w{40}) \w\0([^\0]*)|(\w{40})\0")
 
 
@@ -24,9 +27,7 @@ class Landed(NamedTuple):
 
     record: Decision
     commit: str
-    # A fast-forward brings a branch's drafts into main's history. Only the clone that made it
-    # knows, from its reflog, that main never stood at them.
-    certain: bool
+    certain: bool  # or it may be a draft, which a fast-forward brought into main's history
 
 
 def main_refs(repo: Repo) -> list[str]:
@@ -41,6 +42,17 @@ def main_refs(repo: Repo) -> list[str]:
     return []
 
 
+def with_draft_mark(repo: Repo, message: str, branch: str) -> str:
+    """Off the main branch, the commit says so: after a fast-forward nothing else would."""
+    name, mains = branch.removeprefix("refs/heads/"), main_refs(repo)
+    if not mains or any(
+        re.fullmatch(rf"refs/(heads|remotes/[^/]+)/{re.escape(name)}", ref) for ref in mains
+    ):
+        return message
+    has_trailers = message.splitlines()[-1].startswith("Supersedes: ")
+    return message + "\n" * (not has_trailers) + f"{_DRAFTED_ON}: {name}\n"
+
+
 def landed_records(repo: Repo, tips: Sequence[str], base: str | None = None) -> list[Landed]:
     """The versions that later ones must continue, oldest first, as far as `tips` contain main."""
     if base and not resolve_all(repo, [f"{base}^{{commit}}"])[0]:
@@ -48,55 +60,116 @@ def landed_records(repo: Repo, tips: Sequence[str], base: str | None = None) -> 
     if not tips:
         return []
     found: dict[Decision, Landed] = {}
-    for ref in [*main_refs(repo), *filter(None, [base])] or tips[:1]:
-        for landed in _landed_on(repo, ref, tips):
+    refs = [*main_refs(repo), *filter(None, [base])] or tips[:1]
+    stood_at = {commit for ref in refs for commit in _positions(repo, ref)}
+    for ref in refs:
+        for landed in _landed_on(repo, _MainLine(repo, ref, tips, stood_at)):
             if landed.record not in found or landed.certain:
                 found[landed.record] = landed
     return list(found.values())
 
 
-def _landed_on(repo: Repo, ref: str, tips: Sequence[str]) -> Iterator[Landed]:
-    line = _MainLine(repo, ref, tips)
+def _positions(repo: Repo, ref: str) -> list[str]:
+    """Where this clone has seen the branch."""
+    reflog = as_text(repo.attempt("rev-list", "--walk-reflogs", ref, "--").stdout).split()
+    return [*reflog, *filter(None, resolve_all(repo, [f"{ref}^{{commit}}"]))]
+
+
+def _landed_on(repo: Repo, line: "_MainLine") -> Iterator[Landed]:
     for path, changes in _changes(repo, line.tip).items() if line.tip else ():
         accepted: list[Landed] = []
-        for (commit, blob), (ended_by, _) in zip(changes, [*changes[1:], ("", "")], strict=True):
+        added = changes[0][0]
+        for (commit, blob), (ended_by, after) in zip(
+            changes, [*changes[1:], ("", "")], strict=True
+        ):
             if blob == ABSENT or line.rebased_together(commit, ended_by):
+                continue
+            is_draft = line.still_drafting(added, ended_by)
+            if is_draft and after != ABSENT:  # a record that is gone is always worth a word
                 continue
             with suppress(FileError):  # a version that cannot be read binds nobody
                 record = read_record(path, repo.objects.blob(blob))
                 # A rewrite does not become the truth by reaching the branch.
                 bound = (each.record for each in accepted if each.certain)
                 if record.is_settled and all(map(record.continues, bound)):
-                    accepted.append(Landed(record, commit, not line.jumped(commit, ended_by)))
+                    doubtful = is_draft or line.jumped(commit, ended_by)
+                    accepted.append(Landed(record, commit, not doubtful))
         yield from accepted
 
 
-class _MainLine:
-    """A branch's first-parent history, as far as `tips` contain it."""
+class _Commit(NamedTuple):
+    id: str
+    written: int
+    committed: int
+    people: tuple[str, str]  # the author and the committer
+    is_merge: bool
 
-    def __init__(self, repo: Repo, ref: str, tips: Sequence[str]) -> None:
+
+class _MainLine:
+    """A branch's first-parent history, newest first, as far as `tips` contain it."""
+
+    def __init__(self, repo: Repo, ref: str, tips: Sequence[str], stood_at: set[str]) -> None:
         walk = ("rev-list", "--first-parent", ref)
         ahead = int(repo.text(*walk, "--count", "--not", *tips, "--"))
-        words = repo.text(*walk, f"--skip={ahead}", "--format=%at %ct", "--").split()
-        commits = words[1::4]
-        self.tip = next(iter(commits), None)
-        self._age = {commit: age for age, commit in enumerate(commits)}
-        self._written, self._committed = words[2::4], words[3::4]
-        reflog = as_text(repo.attempt("rev-list", "--walk-reflogs", ref, "--").stdout).split()
-        self._stood_at = {0} | {self._age[commit] for commit in reflog if commit in self._age}
+        listing = repo.text(
+            *walk, f"--skip={ahead}", "--format=%H%x00%at%x00%ct%x00%ae%x00%ce%x00%P", "--"
+        )
+        rows = (row.split("\0") for row in listing.split("\n")[1::2])
+        self._repo = repo
+        self._commits = [
+            _Commit(
+                commit, int(written or 0), int(committed or 0), (author, committer), " " in parents
+            )
+            for commit, written, committed, author, committer, parents in rows
+        ]
+        self.tip = self._commits[0].id if self._commits else None
+        self._age = {commit.id: age for age, commit in enumerate(self._commits)}
+        self._stood_at = {0} | {self._age[commit] for commit in stood_at if commit in self._age}
+
+    def _saying(self, start: str) -> set[str]:
+        """The commits that have a line which starts so."""
+        words = ("rev-list", "--first-parent", "-E", f"--grep=^{start}", self._commits[0].id, "--")
+        return set(self._repo.text(*words).split())
+
+    @cached_property
+    def _drafted(self) -> set[str]:
+        return self._saying(f"{_DRAFTED_ON}: ")
+
+    @cached_property
+    def _decided_here(self) -> set[str]:
+        return self._saying(f"Decide {OWN}-[0-9]*: ") - self._drafted
+
+    def still_drafting(self, added: str, edit: str) -> bool:
+        """Whether a record was added on a branch, and nothing shows that it left before `edit`."""
+        if not edit or added not in self._drafted:
+            return False
+        ages = range(self._age[edit], self._age[added] + 1)
+        first = self._commits[ages[-1]]
+        # A squash or a rebase merge keeps the message, but changes the committer or the moment.
+        if first.committed - first.written > _REBASE_SECONDS:
+            return False
+        alone = (first.people[0],) * 2
+        return self._stood_at.isdisjoint(ages[1:]) and all(
+            commit.people == alone
+            and not commit.is_merge
+            and commit.id not in self._decided_here
+            and commit.written - first.written <= _DRAFT_SECONDS
+            for commit in map(self._commits.__getitem__, ages)
+        )
 
     def jumped(self, first: str, until: str) -> bool:
         """Whether the branch went, in this clone, from before `first` straight to `until`."""
         ages = range(self._age.get(until, -1) + 1, self._age[first] + 1)
-        return max(self._stood_at) >= ages.stop and self._stood_at.isdisjoint(ages)
+        passed = max(self._stood_at) >= ages.stop and self._stood_at.isdisjoint(ages)
+        return passed and first not in self._decided_here  # a pull jumps too
 
     def rebased_together(self, first: str, second: str) -> bool:
         """A rebase merge commits a branch's older commits anew, all in one moment."""
         if not second:
             return False
-        ages = self._age[first], self._age[second]
-        moments = [int(self._committed[age]) for age in ages]
-        written = max(int(self._written[age]) for age in ages)
+        commits = [self._commits[self._age[each]] for each in (first, second)]
+        moments = [commit.committed for commit in commits]
+        written = max(commit.written for commit in commits)
         return written < min(moments) and abs(moments[0] - moments[1]) <= _REBASE_SECONDS
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from gitork.errors import FileError, OrkError
 from gitork.files import exact_text, replace_file
 from gitork.protocols.decisions.chain import rebuild_chain
+from gitork.protocols.decisions.history import with_draft_mark
 from gitork.protocols.decisions.record import Decision
 from gitork.protocols.decisions.shelf import Shelf, tree_of
 from gitork.protocols.decisions.table import Table
@@ -73,8 +74,8 @@ def save(
         rebuild_chain(repo)
         return Saved(list(records), None, remarks)
     tree = tree_of(repo, head).edited(with_own_table(Shelf.in_commit(repo, head)))
-    made = author.commit(tree.id, [head] if head else [], message)
     branch = as_text(repo.attempt("symbolic-ref", "--quiet", "HEAD").stdout).strip() or "HEAD"
+    made = author.commit(tree.id, [head] if head else [], with_draft_mark(repo, message, branch))
     move_refs(repo, [Move(branch, made, head or ABSENT)], message.partition("\n")[0])
     rebuild_chain(repo)
     return Saved(list(records), made, remarks)
