@@ -104,7 +104,10 @@ def _compose(source: str) -> yaml.Node | None:
 
 
 class Frontmatter:
-    """Frontmatter as a store of values. Unlike `Document`, it refuses what it cannot read."""
+    """Frontmatter as a store of values. Unlike `Document`, it refuses what it cannot read.
+
+    Keys are asked for in lower case, and found in any.
+    """
 
     def __init__(self, text: str, path: str) -> None:
         self.text, self._path = text, path
@@ -165,7 +168,7 @@ class Frontmatter:
         self._entries[keys] = node
         if isinstance(node, yaml.MappingNode) and len(keys) < 2:
             for name, value in node.value:
-                if (inner := (*keys, str(name.value))) in self._entries:
+                if (inner := (*keys, str(name.value).strip().lower())) in self._entries:
                     line = name.start_mark.line + 2
                     raise FileError(self._path, line, f"{name.value} is given twice")
                 self._index(inner, value)

@@ -132,6 +132,55 @@ def test_bad_input_changes_nothing(decided, arguments, message):
     assert (decided.head(), decided.status()) == (head, [])
 
 
+def test_fields_that_are_not_given_stay_empty_and_are_named(decided):
+    done = decided.ork(
+        "decision", "supersede", "1", "Postgres", "--set=why=Two writers", "--set=status=ACTIVE"
+    )
+    assert "DEC-0003 has no CONTEXT, OPTIONS, DECISION, TRADE-OFF" in done.stderr
+    made = decided.json("decision", "show", "3")
+    fields = [made["fields"][name] for name in ("QUESTION", "WHY", "CONTEXT")]
+    assert fields == ["Where does the state go?", "Two writers", ""]
+    assert (decided.status(), findings(decided, code=0)) == ([], [("gap", False)])
+    replace_in(decided, made["path"], "## CONTEXT\n", "## CONTEXT\nTwo machines.\n")
+    decided.ork("decision", "amend", "-m", "context")
+    decided.ork("verify")
+
+
+def test_an_untouched_form_records_nothing(decided, monkeypatch):
+    monkeypatch.setenv("GIT_EDITOR", "true")
+    assert "has no" in decided.ork("decision", "supersede", "1", "T", code=2).stderr
+
+
+def test_nothing_written_in_a_form_is_lost(decided):
+    kept = [
+        "Agreed on Monday.",
+        "## status\nPROPOSAL",
+        "## CONTEXT\n(see the minutes)",
+        "## OPTIONS\n```html\n<!-- banner -->\n```",
+        "## WHY\nFirst.",
+        "## why\nSecond.\n# Appendix\nFigures.",
+        "## TRADE-OFF: one writer",
+        "## Note: First of two\n## Note: last of two",
+        "## RELATED\n- supersedes: none (but see the wiki)",
+    ]
+    hint = "## DECISION\n<!-- What was chosen. -->"
+    form = "\n\n".join(["# T", *kept, hint])
+    made = decided.json("decision", "new", "T", "--file=-", input=form)
+    text = decided.read(made["path"])
+    for piece in (
+        "Monday",
+        "(see the minutes)",
+        "<!-- banner -->",
+        "First.",
+        "Second.",
+        "Figures.",
+    ):
+        assert text.count(piece) == 1
+    assert "First of two" in text and "last of two" in text
+    assert "the wiki" in text and "What was chosen" not in text
+    assert (made["status"], made["fields"]["TRADE-OFF"]) == ("PROPOSAL", "one writer")
+
+
 def test_other_work_stays_out_of_the_commit(decided):
     decided.write("app.txt", "staged\n")
     decided.git("add", "app.txt")

@@ -6,12 +6,14 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from gitork.cli.common import on_terminal, tell
 from gitork.errors import OrkError
 from gitork.files import plain, read_text
-from gitork.protocols.decisions.recording import SETTABLE, Draft, form_to_edit, read_form
+from gitork.protocols.decisions.draft import SETTABLE, Draft, read_form
+from gitork.protocols.decisions.recording import form_to_edit
 from gitork.protocols.forms import assigned
 from gitork.repo.git import Repo, as_bytes
 from gitork.text import decode, shell_word
@@ -23,12 +25,13 @@ def filled_draft(
 ) -> Iterator[Draft]:
     """What was typed in the editor is kept until the block has ended well."""
     values = assigned(assignments, SETTABLE)
+    draft = Draft(title, values, supersedes)
     if file:
         text = (
             plain(decode(sys.stdin.buffer.read(), "stdin")) if str(file) == "-" else read_text(file)
         )
-        values = read_form(repo, text)[1] | values
-    draft = Draft(title, values, supersedes)
+        written = read_form(repo, text, supersedes)
+        draft = replace(written, title=title, values={**written.values, **values})
     # Scripts set GIT_EDITOR. Any other editor would hang an agent, which has no terminal.
     scripted = not assignments and "GIT_EDITOR" in os.environ
     if file or not draft.missing or not (on_terminal() or scripted):
@@ -46,8 +49,8 @@ def filled_draft(
             raise OrkError(
                 f"the editor {editor} failed", "choose one with `git config core.editor`"
             )
-        typed_title, typed = read_form(repo, read_text(path))
-        yield Draft(typed_title or title, typed, supersedes)
+        typed = read_form(repo, read_text(path), supersedes)
+        yield draft if path.read_bytes() == form else replace(typed, title=typed.title or title)
     except BaseException:
         if path.read_bytes() == form:
             path.unlink()

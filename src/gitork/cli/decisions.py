@@ -67,9 +67,10 @@ def new(
 ) -> None:
     """Record a decision, and commit it.
 
-    For a choice of approach, an outside service, or a decision not to do something. The editor
-    opens unless --set or --file gives QUESTION, CONTEXT, OPTIONS, DECISION, WHY, TRADE-OFF,
-    ASSUMPTIONS, REVERSIBILITY and REVISIT_TRIGGER.
+    For a choice of approach, an outside service, or a decision not to do something. The fields are
+    QUESTION, CONTEXT, OPTIONS, DECISION, WHY, TRADE-OFF, ASSUMPTIONS, REVERSIBILITY and
+    REVISIT_TRIGGER. On a terminal the editor opens for those that --set does not give. Elsewhere,
+    or with --file, they stay empty.
     """
     repo = open_repo()
     with filled_draft(repo, title, assignments, file, []) as draft:

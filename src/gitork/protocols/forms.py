@@ -7,12 +7,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from gitork.documents import as_section_body, sections
+from gitork.documents import Section, as_section_body, sections
 from gitork.errors import OrkError
 from gitork.files import read_text
 from gitork.tally import Language
 
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_INLINE_LABEL = re.compile(r"[^(（:：\n]*(?:[(（].*?[)）])?[:：][ \t\u3000]*")
 _LIST_MARK = re.compile(r"(?:[-*+>・]|\d+[.)](?!\d)|\[[ x]?\]|\s)*")
 _STAND_IN = re.compile(
     r"<[^<>]*>|\([^()]*\)|\{\{.*\}\}|\[[^\[\]]*\]|(todo|tbd|未定|未記入)\W*|[\W_]*"
@@ -28,6 +29,12 @@ def field_key(heading: str) -> str:
     """`Trade-off`, `3. TRADE_OFF:` and `TRADE-OFF(what we give up)` are one field."""
     name = re.split(r"[(:/]", unicodedata.normalize("NFKC", heading))[0]
     return re.sub(r"^\d+|[\W_]", "", name.strip("*_ ")).upper()
+
+
+def value_start(text: str, section: Section) -> int:
+    """`## STATUS: DONE` has its value on the heading's line."""
+    inline = _INLINE_LABEL.match(text, section.start, section.body_start)
+    return inline.end() if inline else section.body_start
 
 
 def without_comments(text: str) -> str:

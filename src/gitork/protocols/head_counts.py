@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gitork.errors import FileError
-from gitork.files import read_text
+from gitork.files import BOM, read_text
 from gitork.tally import JAPANESE, Tally
 
 OUTCOMES = ("succeeded", "failed", "excluded")
@@ -40,10 +40,16 @@ def count_heads(inputs: Path, outcomes: Mapping[str, Sequence[Path]]) -> HeadCou
     """An input that two outcomes claim has no known outcome, so it counts as unrecognized."""
     lines = {"inputs": _names(inputs)}
     known = set(lines["inputs"])
+    unquoted = {_unquoted(name): name for name in known if name[0] == '"'}
+
+    def input_meant(line: str) -> str:
+        name = line.partition("\t")[0].rstrip()  # a tab may set off a reason
+        bare = _unquoted(name)
+        return name if name in known else bare if bare in known else unquoted.get(bare, name)
+
     for outcome in OUTCOMES:
         names = (name for path in outcomes.get(outcome, ()) for name in _names(path))
-        # A tab may set off a reason.
-        lines[outcome] = [n if n in known else n.partition("\t")[0].rstrip() for n in names]
+        lines[outcome] = [n if n in known else input_meant(n) for n in names]
     sets = {outcome: set(lines[outcome]) for outcome in OUTCOMES}
     succeeded, failed, excluded = sets.values()
     twice = (succeeded & failed | succeeded & excluded | failed & excluded) & known
@@ -71,9 +77,15 @@ def count_heads(inputs: Path, outcomes: Mapping[str, Sequence[Path]]) -> HeadCou
     )
 
 
+def _unquoted(name: str) -> str:
+    """Spreadsheets quote a name that has a comma, and Windows every path that it copies."""
+    return name[1:-1].replace('""', '"') if re.fullmatch(r'".+"', name) else name
+
+
 def _names(path: Path) -> list[str]:
     # macOS and Linux spell one Japanese file name with different code points.
     text = unicodedata.normalize("NFC", read_text(path))
+    text = text.replace(f"\n{BOM}", "\n")  # where two files were joined
     if "\0" in text:
         raise FileError(str(path), None, "has NUL bytes", "save it as UTF-8, one name a line")
     return list(filter(None, map(str.strip, text.split("\n"))))

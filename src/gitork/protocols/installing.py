@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gitork.documents import line_ending
 from gitork.files import read_exact, replace_file
-from gitork.protocols.decisions.recording import TEMPLATE as DECISION_TEMPLATE
+from gitork.protocols.decisions.draft import TEMPLATE as DECISION_TEMPLATE
 from gitork.protocols.decisions.shelf import Shelf
 from gitork.protocols.decisions.table import Table
 from gitork.protocols.forms import template

@@ -16,7 +16,8 @@ _USUAL_FOLDERS = (
     *(f"{top}/{rest}" for top in ("doc", "docs") for rest in ("adr", HOME, f"architecture/{HOME}")),
 )
 _FILE_NAME = re.compile(
-    r"(?:(DEC|ADR)[-_]?|(?!\d{4}-\d\d-\d\d)(?=\d{3}))(\d{1,6})(?![-_]template\.md)([-_ .].*)?\.md",
+    r"(?:(DEC|ADR)[-_]?|(?!\d{4}-\d\d-\d\d)(?=\d{3}))(\d{1,6})(?![-_]template\.md)"
+    r"((?(1)[^0-9a-z]|[-_ .]).*)?\.md",
     re.IGNORECASE | re.ASCII,
 )
 _SLUG_BYTES = 90

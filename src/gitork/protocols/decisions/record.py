@@ -14,7 +14,7 @@ from gitork.documents import Section, line_ending, prose, sections
 from gitork.files import plain
 from gitork.protocols.decisions.layout import OWN, format_id, id_of
 from gitork.protocols.decisions.links import Link, links_in
-from gitork.protocols.forms import field_key, without_comments
+from gitork.protocols.forms import field_key, value_start, without_comments
 from gitork.text import one_line
 
 ACTIVE, SUPERSEDED = "ACTIVE", "SUPERSEDED"
@@ -30,6 +30,7 @@ _ALIASES = {
     "決定": "DECISION",
     "ステータス": "STATUS",
     "状態": "STATUS",
+    "日付": "DATE",
 }
 _STATUSES = {"ACCEPTED": ACTIVE, "SUPERCEDED": SUPERSEDED, "承認済み": ACTIVE, "承認": ACTIVE}
 _LABELLED = r"(?im)^[-* ]*{}\**[ \t]*[:：]\**[ \t]*[\"']?(.*?)[\"']?[ \t]*\r?$"
@@ -40,6 +41,14 @@ _AMENDMENT = re.compile(
 )
 _NUMBERING = re.compile(r"^(?:(?:DEC|ADR)[- ]?\d+\s*[.:：-]?|\d+[.:])\s*", re.IGNORECASE)
 _SUMMARY_LENGTH = 100
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH, _DAY = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_DATES = (
+    r"(?P<year>\d{4}) ?[-/.年] ?(?P<month>\d\d?) ?[-/.月] ?(?P<day>\d\d?)",
+    r"\b(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)\b",
+    rf"\b{_MONTH} {_DAY},? (?P<year>\d{{4}})",
+    rf"\b{_DAY}[ -]{_MONTH}[ ,-]+(?P<year>\d{{4}})",
+)
 
 
 class Amendment(NamedTuple):
@@ -73,8 +82,7 @@ class Decision:
 
     @cached_property
     def _fields(self) -> dict[str, Section]:
-        keyed = ((field_key(each.title), each) for each in reversed(self._sections))
-        return {_ALIASES.get(key, key): each for key, each in keyed if each.level == 2}
+        return {key_of(each.title): each for each in reversed(self._sections) if each.level == 2}
 
     @cached_property
     def _preamble(self) -> str:
@@ -82,8 +90,10 @@ class Decision:
 
     def _span(self, name: str) -> tuple[int, int]:
         """Of the text under a heading, or else of a `name: value` line above the first one."""
-        if section := self._fields.get(field_key(name)):
-            return section.body_start, section.end
+        if section := self._fields.get(key_of(name)):
+            # With a value below, what the heading has is the allowed values.
+            below = self.text[section.body_start : section.end].strip()
+            return section.body_start if below else value_start(self.text, section), section.end
         labelled = re.search(_LABELLED.format(re.escape(name)), self._preamble)
         return labelled.span(1) if labelled else (0, 0)
 
@@ -113,7 +123,8 @@ class Decision:
 
     @property
     def stated_id(self) -> str | None:
-        stated = re.search(r"(?i)DEC[-_ ]?(\d{1,6})", self.field("decision_id"))
+        text = unicodedata.normalize("NFKC", self.field("decision_id"))
+        stated = re.search(r"(?i)DEC[-_ ]?(\d{1,6})", text)
         return format_id(OWN, stated[1]) if stated else None
 
     @cached_property
@@ -194,11 +205,17 @@ class Decision:
         return Decision(self.path, line_ending(self.text).join([self.text.rstrip(), *lines, ""]))
 
 
+def key_of(heading: str) -> str:
+    return _ALIASES.get(key := field_key(heading), key)
+
+
 def read_date(text: str) -> date | None:
-    """Year first only: 01/02/2027 could be either of two days."""
-    if found := re.search(r"(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)", text):
+    """The year comes first or the month is named: 01/02/2027 could be either of two days."""
+    text = unicodedata.normalize("NFKC", text).lower()
+    if found := next(filter(None, (re.search(spelling, text) for spelling in _DATES)), None):
+        month = _MONTHS.index(found["month"]) + 1 if found["month"] in _MONTHS else found["month"]
         with suppress(ValueError):
-            return date(*map(int, found.groups()))
+            return date(int(found["year"]), int(month), int(found["day"]))
     return None
 
 

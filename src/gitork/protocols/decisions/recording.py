@@ -1,57 +1,34 @@
 """Recording a decision, new or in the place of earlier ones."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import replace
 from datetime import date
 
+from gitork.documents import as_section_body
 from gitork.errors import OrkError
-from gitork.files import plain, read_text
+from gitork.files import plain
+from gitork.protocols.decisions.draft import PROSE, Draft, blank_form
 from gitork.protocols.decisions.history import next_id
 from gitork.protocols.decisions.layout import OWN, file_name
 from gitork.protocols.decisions.links import links_in
 from gitork.protocols.decisions.record import (
     ACTIVE,
-    AMENDMENTS,
     FIELDS,
     REVERSIBILITIES,
+    SUPERSEDED,
     Decision,
     read_date,
     read_reversibility,
 )
 from gitork.protocols.decisions.saving import Saved, save
 from gitork.protocols.decisions.shelf import Shelf
-from gitork.protocols.forms import field_key, filled, is_unfilled, template
-from gitork.protocols.language import language_of
+from gitork.protocols.forms import filled
 from gitork.repo.git import Repo
 from gitork.skills.journal import sole_writer
 from gitork.text import one_line, printable
 
-TEMPLATE = "protocols/DECISION-TEMPLATE.md"
-SETTABLE = tuple(name for name in FIELDS if name not in ("decision_id", "status"))
-
-_REQUIRED = tuple(name for name in SETTABLE if name not in ("date", "project", "RELATED"))
-_NO_LINK = re.compile(r"(?im)^[-* ]*supersedes\s*[:：][^\d\n]*$\n?")
-
-
-@dataclass(frozen=True)
-class Draft:
-    title: str
-    values: Mapping[str, str]
-    supersedes: Sequence[str] = ()
-
-    @property
-    def missing(self) -> list[str]:
-        return [name for name in _REQUIRED if not self.values.get(name, "").strip()]
-
-
-def _form(repo: Repo) -> str:
-    """The team's own template, if it is a form with our headings."""
-    if (repo.root / TEMPLATE).is_file():
-        own = read_text(repo.root / TEMPLATE)
-        if re.search(r"(?m)^## DECISION\b", own) and "```" not in own:
-            return own
-    return template("DECISION-TEMPLATE.md", language_of(repo))
+_NO_LINK = re.compile(r"(?im)^[-* ]*supersedes\s*[:：][^\w\n]*(?:none|n/a|なし|無し)?[^\w\n]*$\n?")
 
 
 def form_to_edit(repo: Repo, draft: Draft) -> str:
@@ -59,50 +36,64 @@ def form_to_edit(repo: Repo, draft: Draft) -> str:
     values = _stamp(repo, next_id(repo, shelf)) | dict(draft.values)
     if old := _replaced(repo, shelf, draft):
         values["RELATED"] = _related(values.get("RELATED", ""), old)
-        values.setdefault("QUESTION", old[0].field("QUESTION"))
-    form = re.sub(r"\A# .*\n", "", _form(repo))
+        values = _inherited(old) | values
+    form = re.sub(r"\A# .*\n", "", blank_form(repo))
     return filled(f"# {one_line(draft.title)}\n{form}", values)
 
 
-def read_form(repo: Repo, text: str) -> tuple[str, dict[str, str]]:
-    """The title and the values of a form that someone filled in."""
-    given, blank = Decision(f"{OWN}-0.md", text), Decision(f"{OWN}-0.md", _form(repo))
-    values = {name: given.field(name) for name in SETTABLE} | given.other_fields()
-    return given.title, {
-        name: value
-        for name, value in values.items()
-        if not is_unfilled(value, [blank.field(name)]) and field_key(name) != AMENDMENTS
-    }
-
-
 def record_decision(repo: Repo, draft: Draft, *, commit: bool = True) -> Saved:
+    """A field that is not given stays empty, and a remark says so."""
     title = one_line(draft.title)
-    _require_complete(title, draft)
+    _require_valid(title, draft)
     with sole_writer(repo):
         shelf = Shelf.in_work_tree(repo)
         old, new_id = _replaced(repo, shelf, draft), next_id(repo, shelf)
-        given = {name: printable(plain(value)) for name, value in draft.values.items()}
-        values = dict.fromkeys(FIELDS, "") | _stamp(repo, new_id) | given
+        given = {name: value for name, value in draft.values.items() if value or name not in FIELDS}
+        values = dict.fromkeys(FIELDS, "") | _stamp(repo, new_id) | _inherited(old) | given
         values["date"] = str(read_date(values["date"]))
         values["RELATED"] = _related(values["RELATED"], old)
-        new = Decision(f"{shelf.home}/{file_name(new_id, title)}", filled(f"# {title}\n", values))
+        new = _record(f"{shelf.home}/{file_name(new_id, title)}", draft, values)
+        if new.status == SUPERSEDED:
+            raise OrkError(f"a new record cannot be {SUPERSEDED}", "leave the status out")
         trailers = "".join(f"Supersedes: {each.id}\n" for each in old)
         message = f"Decide {new_id}: {title}\n" + f"\n{trailers}" * bool(old)
         partly = {link.id for link in new.links if link.partial}
-        ended = [each.superseded_by(new_id) for each in old if each.id not in partly]
-        return save(repo, [new, *ended], message, commit=commit)
+        ended = [
+            each.superseded_by(new_id) for each in old if new.is_settled and each.id not in partly
+        ]
+        saved = save(repo, [new, *ended], message, commit=commit)
+    if not (empty := [name for name in PROSE if not values[name]]):
+        return saved
+    remark = (
+        f"warning: {new_id} has no {', '.join(empty)}.\n"
+        f"Fill them in, then run `git ork decision amend {new_id} -m REASON`."
+    )
+    return replace(saved, remarks=[*saved.remarks, remark])
 
 
-def _require_complete(title: str, draft: Draft) -> None:
+def _record(path: str, draft: Draft, values: Mapping[str, str]) -> Decision:
+    def safe(text: str) -> str:
+        return printable(plain(text))
+
+    top = f"# {one_line(draft.title)}\n\n{as_section_body(safe(draft.preface))}"
+    return Decision(path, filled(top, {name: safe(value) for name, value in values.items()}))
+
+
+def _require_valid(title: str, draft: Draft) -> None:
     if not title:
         raise OrkError("the title is empty", "give the decision in one line")
-    if draft.missing:
-        fix = f"give each one, as in --set {draft.missing[0]}=TEXT; `none` is an answer"
+    if len(draft.missing) == len(PROSE):
+        fix = "give one at least, as in --set WHY=TEXT, or a form with --file"
         raise OrkError(f"the record has no {', '.join(draft.missing)}", fix)
-    if not read_reversibility(draft.values["REVERSIBILITY"]):
+    if (stated := draft.values.get("REVERSIBILITY")) and not read_reversibility(stated):
         raise OrkError(f"REVERSIBILITY must start with one of {', '.join(REVERSIBILITIES)}")
-    if "date" in draft.values and not read_date(draft.values["date"]):
-        raise OrkError(f"{draft.values['date']} is not a date", "write it as YYYY-MM-DD")
+    if (stated := draft.values.get("date")) and not read_date(stated):
+        raise OrkError(f"{stated} is not a date", "write it as YYYY-MM-DD")
+
+
+def _inherited(old: list[Decision]) -> dict[str, str]:
+    """A changed mind answers the same question."""
+    return {"QUESTION": old[0].field("QUESTION")} if old else {}
 
 
 def _stamp(repo: Repo, record_id: str) -> dict[str, str]:
@@ -112,7 +103,9 @@ def _stamp(repo: Repo, record_id: str) -> dict[str, str]:
 
 
 def _replaced(repo: Repo, shelf: Shelf, draft: Draft) -> list[Decision]:
-    stated = [link for link in links_in(draft.values.get("RELATED", ""), OWN) if not link.backward]
+    stated = [
+        link for link in _record(f"{OWN}-0.md", draft, draft.values).links if not link.backward
+    ]
     named = [shelf.find(name) for name in draft.supersedes]
     named += [shelf.target(link) or shelf.find(link.id) for link in stated]
     committed = Shelf.in_commit(repo, "HEAD")
@@ -132,6 +125,6 @@ def _related(text: str, old: list[Decision]) -> str:
     stated = {link.id for link in links_in(text, OWN)}
     # An ADR's number may be another's too, so its link names the file.
     names = [r.id if r.is_own else f"[{r.id}](/{r.path})" for r in old if r.id not in stated]
-    if stated and not names:
+    if not names and re.search(r"(?im)^\W*supersedes", text):
         return text
     return f"- supersedes: {', '.join(names) or 'none'}\n{_NO_LINK.sub('', text)}".rstrip()

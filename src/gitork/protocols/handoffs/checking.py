@@ -19,8 +19,8 @@ _BATCH = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _INSPECTED = re.compile(
-    r"(?<!not )\b(?:inspected|spot[- ]checked)(?: one)?(?: success)?\b[*: ]*(.*)"
-    r"|(?:実物確認|目視確認?|抜き取り確認|確認した成功例?)[* ]*:(.*)"
+    r"(?<!not )\b(?:inspected|spot[- ]checked)(?: one)?(?: success)?\b[*: ]*(?:\n\s*[-*] )?(.*)"
+    r"|(?:実物確認|目視確認?|抜き取り確認|確認した成功例?)[* ]*:[* ]*(?:\n\s*[-*・] ?)?(.*)"
     r"|(.+?)\s*を(?:開いて|実物|目視で?)確認",
     re.IGNORECASE,
 )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from enum import StrEnum
 
 from gitork.documents import prose, sections
-from gitork.protocols.forms import field_key, without_comments
+from gitork.protocols.forms import field_key, value_start, without_comments
 
 TEMPLATE = "protocols/HANDOFF.md"
 BRIEF_FIELDS = (
@@ -70,7 +70,8 @@ class Paper:
 
     @property
     def task_id(self) -> str:
-        return self.fields.get("TASK_ID", "").partition("\n")[0].strip("-*` \t")
+        line = self.fields.get("TASK_ID", "").partition("\n")[0]
+        return unicodedata.normalize("NFKC", line).strip("-*` \t")
 
     @property
     def status(self) -> Status | None:
@@ -103,13 +104,8 @@ def _marks(text: str) -> Iterator[tuple[int, int, int, str]]:
     for section, name in headings:
         if form_level and section.level > form_level:
             continue
-        # `## STATUS: DONE` has its value on the heading's line.
-        inline = re.match(
-            r"[^(（:：\n]*(?:[(（].*?[)）])?[:：]", text[section.start : section.body_start]
-        )
-        body_start = section.start + inline.end() if inline else section.body_start
         headed.add(name)
-        yield section.start, body_start, section.level, name
+        yield section.start, value_start(text, section), section.level, name
     starts = {section.start for section, _ in headings}
     for label in () if form_level else _LABEL.finditer(prose(text)):
         name = _NAMES.get(field_key(label["name"]), "")

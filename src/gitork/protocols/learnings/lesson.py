@@ -1,5 +1,6 @@
 """One lesson: a memory file of type feedback, whose frontmatter is the only store."""
 
+import unicodedata
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -107,7 +108,11 @@ def read_lesson(matter: Frontmatter, path: Path) -> Lesson | None:
             return found
         raise invalid(key, f"one of {', '.join(options)}")
 
-    if text("type").lower() != "feedback":
+    if ":" in unicodedata.normalize("NFKC", matter.value("metadata")):
+        problem = "metadata is one text, not `key: value` lines"
+        fix = "write an ASCII colon and a space after each key"
+        raise FileError(str(path), matter.line("metadata"), problem, fix)
+    if unicodedata.normalize("NFKC", text("type")).lower() != "feedback":
         return None
     if (critical := _TRUTH.get(text("critical").lower())) is None:
         raise invalid("critical", "true or false")
