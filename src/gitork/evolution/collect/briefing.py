@@ -2,7 +2,6 @@
 
 from gitork.evolution.collect.checkout import Checkout
 from gitork.evolution.collect.faults import logged
-from gitork.evolution.collect.health import alerts_for
 from gitork.evolution.collect.lessons_due import lessons_due
 from gitork.evolution.collect.store import has_store, open_store
 from gitork.skills.layout import Skill
@@ -24,6 +23,8 @@ def briefing(checkout: Checkout) -> str:
 def _alerts(checkout: Checkout) -> str:
     if not has_store(checkout):
         return ""
+    from gitork.evolution.collect.health import alerts_for
+
     with open_store(checkout) as store:
         recent = store.rows(
             """SELECT skill, path, max(use) FROM contents
