@@ -1,18 +1,15 @@
-"""Times the protocols' commands on large inputs: the median of five runs, start-up included."""
+"""The protocols' commands on 1,000 memories, 1,000 decisions and a million inputs."""
 
-import os
 import random
-import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
+from measure import heading, median, once, row
+
 from gitork.protocols.decisions.record import FIELDS
+from support.sandbox import Sandbox
 
 RECORDS, LINES = 1_000, 1_000_000
-ORK = [sys.executable, "-m", "gitork"]
 
 rng = random.Random(0)
 WORDS = ["".join(rng.choices("abcdefghilmnoprstu", k=rng.randint(3, 9))) for _ in range(5_000)]
@@ -22,15 +19,20 @@ def prose(words: int) -> str:
     return " ".join(rng.choices(WORDS, k=words))
 
 
-def lay_out(root: Path) -> None:
-    (root / "memory").mkdir()
-    (root / "decisions").mkdir()
-    for number in range(1, RECORDS + 1):
-        (root / f"memory/m{number}.md").write_text(
+def write_memories(folder: Path, count: int) -> None:
+    folder.mkdir()
+    for number in range(1, count + 1):
+        (folder / f"m{number}.md").write_text(
             f"---\nname: m{number}\ndescription: {prose(10)}\nmetadata:\n  node_type: memory\n"
             f"  type: feedback\n  count: {number % 4 + 1}\n  originSessionId: {number}\n"
             f"  modified: 2027-01-02T07:04:29.140Z\n---\n{prose(150)}\n"
         )
+
+
+def lay_out(root: Path) -> None:
+    write_memories(root / "memory", RECORDS)
+    (root / "decisions").mkdir()
+    for number in range(1, RECORDS + 1):
         values = {name: prose(25) for name in FIELDS} | {
             "decision_id": f"DEC-{number:04}",
             "date": "2027-01-02",
@@ -47,39 +49,23 @@ def lay_out(root: Path) -> None:
     (root / "bad").write_text("".join(names[:1000]))
 
 
-def timed(words: list[str], runs: int = 5, note: str = "") -> None:
-    seconds = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        subprocess.run([*ORK, *words], check=True, capture_output=True)
-        seconds.append(time.perf_counter() - start)
-    print(f"{statistics.median(seconds):5.2f} s  {' '.join(words[:3])}{note}")
+def commands() -> None:
+    repo = Sandbox.create(Path(tempfile.mkdtemp(), "repo"))
+    lay_out(repo.root)
+    repo.ork("decision", "check", "--fix")
+    repo.git("add", "decisions")
+    repo.git("commit", "-m", "Decide")
+    heading("1,000 decisions, 1,000 memories, a million inputs", "Seconds")
 
+    def timed(title: str, *more: str, rounds: int = 5, note: str = "") -> None:
+        cost = median(lambda: once(["git", "ork", *title.split(), *more], repo.root), rounds)
+        row(f"`{title}`{note}", f"{cost.seconds:.2f}")
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        os.chdir(scratch)
-        os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
-        lay_out(Path(scratch))
-        for words in (
-            ["git", "init", "--initial-branch=main"],
-            ["git", "config", "user.name", "Benchmark"],
-            ["git", "config", "user.email", "benchmark@example.com"],
-            [*ORK, "decision", "check", "--fix"],
-            ["git", "add", "decisions"],
-            ["git", "commit", "-m", "Decide"],
-        ):
-            subprocess.run(words, check=True, capture_output=True)
-        timed(["decision", "list"], 1, " (once, building the chain)")
-        timed(["decision", "list"])
-        timed(["decision", "list", "--search", prose(3)])
-        timed(["decision", "check"])
-        fields = [f"--set={name}=REVERSIBLE" for name in FIELDS[3:]]
-        timed(["decision", "new", "Title", *fields])
-        for words in (["list"], ["queue"], ["similar", prose(8)], ["bump", "m1"]):
-            timed(["learn", *words, "--memory-dir=memory"])
-        timed(["tally", "inputs", "--succeeded=ok", "--failed=bad"])
-
-
-if __name__ == "__main__":
-    main()
+    timed("decision list", rounds=1, note=", building the chain")
+    timed("decision list")
+    timed("decision list --search", prose(3))
+    timed("decision check")
+    timed("decision new", "Title", *(f"--set={name}=REVERSIBLE" for name in FIELDS[3:]))
+    for verb, *words in (["list"], ["queue"], ["similar", prose(8)], ["bump", "m1"]):
+        timed(f"learn {verb}", *words, "--memory-dir=memory")
+    timed("tally", "inputs", "--succeeded=ok", "--failed=bad")

@@ -14,12 +14,14 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import bake_offs
 import everyday
 import growth
+import protocols
 
 SECTIONS = {
     "calls": bake_offs.calls,
     "peers": bake_offs.peers,
     "commands": everyday.commands,
     "appending": everyday.appending,
+    "protocols": protocols.commands,
     "growth": growth.growth,
 }
 GIT_CONFIG = "[user]\nname = Benchmark\nemail = b@example.com\n[init]\ndefaultBranch = main\n"
@@ -31,5 +33,6 @@ if __name__ == "__main__":
         os.environ.clear()  # no key of the user's reaches any tool
         os.environ.update(HOME=scratch, TMPDIR=scratch, PATH=path, LANG="C.UTF-8")
         tempfile.tempdir = scratch
-        for name in sys.argv[1:] or SECTIONS:
-            SECTIONS[name]()
+        for wanted in sys.argv[1:] or SECTIONS:
+            name, *parts = wanted.split(":")  # growth:cases measures only that input
+            SECTIONS[name](*parts)
