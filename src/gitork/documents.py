@@ -10,7 +10,9 @@ from typing import NamedTuple
 import yaml
 from frontmatter.default_handlers import YAMLHandler
 
+from gitork.ceilings import FRONTMATTER_CHARACTERS
 from gitork.errors import FileError
+from gitork.yaml_limits import require_tame
 
 # Agents load `description: Use when: asked`, which YAML refuses.
 _UNQUOTED_VALUE = re.compile(r"^[\w-]+:[ \t]+(?P<value>[^\s\"'|>{#].*?:[ \t].*?)\r?$", re.MULTILINE)
@@ -96,8 +98,11 @@ def _without_unquoted_values(source: str) -> str:
 
 
 def _compose(source: str) -> yaml.Node | None:
+    if len(source) > FRONTMATTER_CHARACTERS:
+        return None
     for candidate in (source, _without_unquoted_values(source)):
-        with suppress(yaml.YAMLError, RecursionError):
+        with suppress(yaml.YAMLError, FileError):
+            require_tame(candidate, "")
             node: yaml.Node | None = yaml.compose(candidate, Loader=yaml.SafeLoader)
             return node
     return None
@@ -149,11 +154,13 @@ class Frontmatter:
         raise FileError(self._path, line, problem, f"write it as a plain `{keys[-1]}: value`")
 
     def _read(self, source: str) -> None:
+        require_tame(source, self._path, first_line=2)
         try:
             try:
                 root = yaml.compose(source, Loader=yaml.CSafeLoader)
             except yaml.YAMLError:
-                root = yaml.compose(_without_unquoted_values(source), Loader=yaml.CSafeLoader)
+                require_tame(source := _without_unquoted_values(source), self._path, first_line=2)
+                root = yaml.compose(source, Loader=yaml.CSafeLoader)
         except yaml.YAMLError as error:
             mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
             problem = getattr(error, "problem", None) or getattr(error, "reason", "")

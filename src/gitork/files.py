@@ -6,6 +6,7 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
+from gitork.ceilings import TEXT_FILE_BYTES, require_size
 from gitork.errors import FileError
 from gitork.text import decode
 
@@ -19,6 +20,7 @@ def exact_text(data: bytes, path: str) -> str:
 
 def read_bytes(path: Path) -> bytes:
     try:
+        require_size(path.stat().st_size, TEXT_FILE_BYTES, str(path))
         return path.read_bytes()
     except OSError as error:
         raise FileError(str(path), None, (error.strerror or str(error)).lower()) from None

@@ -3,11 +3,12 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, ValuesView
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from gitork.ceilings import NESTING, too_deep
 from gitork.errors import FileError
 from gitork.text import decode
 
@@ -53,12 +54,25 @@ def parse_json(text: str, path: str, first_line: int = 1) -> Any:
         return values
 
     try:
-        return json.loads(text, object_pairs_hook=without_repeats)
+        parsed = json.loads(text, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
         problem = f"this is not JSON ({error.msg.removesuffix(' at')} at column {error.colno})"
         raise FileError(path, first_line + error.lineno - 1, problem) from None
     except RecursionError:
-        raise FileError(path, first_line, "this JSON is nested too deeply") from None
+        raise too_deep(path, first_line) from None
+    except ValueError:
+        raise FileError(path, first_line, "has a number with thousands of digits") from None
+    if text.count("[") + text.count("{") > NESTING and _is_too_deep(parsed):
+        raise too_deep(path, first_line)
+    return parsed
+
+
+def _is_too_deep(value: object) -> bool:
+    level = [value]
+    for _ in range(NESTING):
+        inside = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [item for items in inside if isinstance(items, list | ValuesView) for item in items]
+    return bool(level)
 
 
 def describe_invalid(error: ValidationError) -> str:

@@ -3,6 +3,7 @@
 import re
 import shlex
 
+from gitork.ceilings import TEXT_FILE_BYTES, require_size
 from gitork.errors import FileError
 
 # Control characters, bidirectional overrides and the surrogates of undecodable bytes.
@@ -10,6 +11,7 @@ _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u20
 
 
 def decode(data: bytes, path: str) -> str:
+    require_size(len(data), TEXT_FILE_BYTES, path)
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from gitork.backends.protocol import Ability, Backend, CallFailed, Failure, Reply, Spend
+from gitork.ceilings import REPLY_CHARACTERS
 from gitork.gate.cache import CallCache
 from gitork.gate.models import is_model
 from gitork.gate.prices import Price
@@ -169,6 +170,9 @@ class Caller:
         try:
             async with asyncio.timeout(self._limits.timeout):
                 reply = await call()
+            if len(reply.text) > REPLY_CHARACTERS:
+                problem = f"it is longer than the limit of {REPLY_CHARACTERS:,} characters"
+                raise CallFailed(Failure.UNREADABLE, problem, spend=reply.spend)
             self._pay(role, reply.spend)
             self._require_meter(role, reply)
         except CallFailed as error:

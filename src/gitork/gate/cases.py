@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from gitork.ceilings import CASE_BYTES, CASES, require_size
 from gitork.errors import FileError
 from gitork.formats import describe_invalid, digest, parse_json
 from gitork.gate.checks import Check
@@ -118,9 +119,11 @@ def read_cases(data: bytes, path: str) -> CaseFile:
     text = decode(data, path)
     if text.lstrip().startswith("["):
         raise FileError(path, 1, "this is a JSON array", "write one case a line, with no brackets")
-    for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip():
-            continue
+    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    if len(lines) > CASES:
+        raise FileError(path, lines[CASES][0], f"has more than the limit of {CASES:,} cases")
+    for number, line in lines:
+        require_size(len(line), CASE_BYTES, path, number)
         case = read_case(parse_json(line, path, number), path, number, unused)
         if case.id in cases:
             first = cases[case.id].line

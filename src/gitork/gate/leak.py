@@ -12,7 +12,9 @@ from gitork.gate.holdout import Holdout
 
 _PASSAGE_BYTES = 60  # about eleven English words, or twenty Japanese characters
 _WORD = re.compile(r"[a-z0-9]+|[^\W_]")
-_WORD_START = re.compile(rb"(?<![a-z0-9])[a-z0-9]|[\xc2-\xf4]")
+_PASSAGE = re.compile(
+    rb"(?=(?<![a-z0-9])[a-z0-9]|[\xc2-\xf4])(?=(.{%d}))" % _PASSAGE_BYTES, re.DOTALL
+)
 
 
 class Leak(NamedTuple):
@@ -26,22 +28,26 @@ class Leak(NamedTuple):
 def find_leak(holdout: Holdout, files: Iterable[File], known: Iterable[File] = ()) -> Leak | None:
     """A passage that is in `files` and not in the `known` ones."""
     known = set(known)
-    # As pasted from the file, short fields and neighbouring cases make one long passage.
-    texts = [
-        (case, b"\n".join(holdout.lines[case.line - 1 : case.line + 1])) for case in holdout.cases
-    ]
-    texts += [(case, text) for case in holdout.cases for text in _texts(holdout, case)]
-    secrets = {passage: case.id for case, text in texts for passage in _passages(text)}
-    found = {
-        passage: Leak(secrets[passage], file.path)
+    suspects = {
+        passage: file.path
         for file in files
         if file not in known
         for passage in _passages(file.data)
-        if passage in secrets
     }
+    if not suspects:
+        return None
+    texts = [(case, text) for case in holdout.cases for text in _texts(holdout, case)]
+    # As pasted from the file, short fields and neighbouring cases make one long passage.
+    texts += [
+        (case, b"\n".join(holdout.lines[case.line - 1 : case.line + 1])) for case in holdout.cases
+    ]
+    found: dict[bytes, Leak] = {}
+    for case, text in texts:
+        for passage in sorted(suspects.keys() & _passages(text)):
+            found.setdefault(passage, Leak(case.id, suspects[passage]))
     for file in known if found else ():
-        for passage in _passages(file.data):
-            found.pop(passage, None)
+        for passage in found.keys() & _passages(file.data):
+            del found[passage]
     return next(iter(found.values()), None)
 
 
@@ -64,9 +70,8 @@ def _texts(holdout: Holdout, case: Case) -> Iterator[bytes]:
 
 
 def _passages(data: bytes) -> Iterator[bytes]:
-    words = _words(data)
-    for start in _WORD_START.finditer(words, 0, max(len(words) - _PASSAGE_BYTES + 1, 0)):
-        yield words[start.start() : start.start() + _PASSAGE_BYTES]
+    """One for each place where a word starts."""
+    return (match[1] for match in _PASSAGE.finditer(_words(data)))
 
 
 def _words(data: bytes) -> bytes:

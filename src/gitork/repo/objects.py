@@ -67,6 +67,9 @@ class Objects:
     def blob(self, blob_id: str) -> bytes:
         return self._load(blob_id).read_raw()
 
+    def size(self, blob_id: str) -> int:
+        return self._odb.read_header(blob_id)[1] if self.has(blob_id) else len(self.blob(blob_id))
+
     def file_at_top(self, commit: str, name: str) -> bytes:
         """Empty if there is none. For reading one file from each of many commits."""
         tree = self._load_tree(commit)

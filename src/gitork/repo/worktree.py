@@ -1,6 +1,7 @@
 """The index and the work tree, through the git CLI so that filters and sparse checkouts hold."""
 
 import os
+import posixpath
 import shutil
 import tempfile
 import time
@@ -8,7 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gitork.errors import OrkError
+from gitork.ceilings import LOADED_BYTES, LOADED_FILES, MEGABYTE
+from gitork.errors import FileError, OrkError
 from gitork.repo.git import Repo, as_text, nul_separated, pathspec
 from gitork.repo.objects import Edits, Entry, Tree
 from gitork.repo.refs import ABSENT, resolve_all
@@ -115,14 +117,26 @@ def ignored_among(repo: Repo, paths: Iterable[str]) -> list[str]:
 
 def read_checked_out(repo: Repo, files: Mapping[str, Entry]) -> dict[str, bytes]:
     """The bytes of blobs, with filters such as LFS undone. Line endings stay as stored."""
+    _require_loadable({path: repo.objects.size(entry.id) for path, entry in files.items()})
     answers = repo.fields("check-attr", "-z", "--stdin", "filter", stdin=nul_separated(files))
     filters = dict(zip(answers[::3], answers[2::3], strict=True))
-    return {
+    data = {
         path: repo.run("cat-file", "--filters", f"--path={path}", entry.id)
         if entry.is_file and filters[path] not in ("unspecified", "unset")
         else repo.objects.blob(entry.id)
         for path, entry in files.items()
     }
+    _require_loadable({path: len(each) for path, each in data.items()})  # LFS files have grown
+    return data
+
+
+def _require_loadable(sizes: dict[str, int]) -> None:
+    if len(sizes) > LOADED_FILES:
+        folder = posixpath.commonpath(list(sizes)) or "."
+        raise FileError(folder, None, f"has more than the limit of {LOADED_FILES:,} files")
+    if sum(sizes.values()) > LOADED_BYTES:
+        problem = f"takes the files of one run past the limit of {LOADED_BYTES // MEGABYTE} MB"
+        raise FileError(max(sizes, key=sizes.__getitem__), None, problem)
 
 
 def update_index(repo: Repo, edits: Edits) -> None:

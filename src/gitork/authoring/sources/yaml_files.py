@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import yaml
 
 from gitork.errors import FileError
+from gitork.yaml_limits import require_tame
 
 _RESOLVED = {"merge": "<<", "null": "~|null|", "bool": "true|false|True|False"}
 
@@ -37,6 +38,7 @@ for _tag, _pattern in _RESOLVED.items():
 
 
 def parse_yaml(text: str, file: Path, first_line: int = 1) -> Any:
+    require_tame(text, str(file), first_line)
     try:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:

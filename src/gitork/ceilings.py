@@ -1,0 +1,24 @@
+"""Sizes far above real use. What is past one is refused before it can exhaust time or memory."""
+
+from gitork.errors import FileError
+
+MEGABYTE = 2**20
+
+TEXT_FILE_BYTES = 64 * MEGABYTE
+CASE_BYTES = MEGABYTE
+CASES = 50_000
+FRONTMATTER_CHARACTERS = 100_000
+NESTING = 100
+YAML_NODES = 1_000_000  # with every alias written out
+LOADED_BYTES = 128 * MEGABYTE  # of a skill with its context, or of the files that cases attach
+LOADED_FILES = 20_000
+REPLY_CHARACTERS = 4_000_000
+
+
+def require_size(size: int, ceiling: int, path: str, line: int | None = None) -> None:
+    if size > ceiling:
+        raise FileError(path, line, f"is larger than the limit of {ceiling // MEGABYTE} MB")
+
+
+def too_deep(path: str, line: int | None) -> FileError:
+    return FileError(path, line, f"is nested more deeply than the limit of {NESTING} levels")
