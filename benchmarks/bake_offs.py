@@ -2,14 +2,17 @@
 
 import json
 import os
+import random
 import shutil
 import statistics
 import tempfile
+from itertools import product
 from pathlib import Path
 
 from measure import heading, median, model_server, once, row
 
 from support.sandbox import Sandbox
+from support.simulation import ruling_on, simulated_runs
 from support.skills import HOLDOUT, SKILL, jsonl
 
 EFFECTS = [0, -0.5, 0, -1, 1] * 2
@@ -64,11 +67,32 @@ def ten_edits(seed, options, latency):
         return calls()
 
 
-def calls(seeds=30):
-    heading("Ten edits on 50 cases", f"Mean calls over {seeds} seeds", "Standard error")
-    for title, options, latency in [("`-j 1`", ["-j", 1], 0), ("defaults, 20 ms a call", [], 0.02)]:
-        counts = [ten_edits(seed, options, latency) for seed in range(seeds)]
-        row(title, round(statistics.mean(counts)), round(statistics.stdev(counts) / seeds**0.5))
+def ten_simulated_edits(seed):
+    """What the rule asks for, which is what `-j 1` makes. Many more seeds are affordable."""
+    rng = random.Random(seed)
+    levels = [rng.gauss(6.5, 1) for _ in range(50)]
+    champion, level, paid, attempt, made = simulated_runs(rng, levels, 0, 1), 0, set(), 1, 0
+    for effect in EFFECTS:
+        challenger = simulated_runs(rng, levels, level + effect, 1)
+        ruling = ruling_on(champion, challenger, attempt)
+        read = set(product(range(len(ruling.comparison.cases)), range(ruling.comparison.runs)))
+        made += 2 * (len(read) + len(read - paid))
+        paid, attempt = paid | read, attempt + 1
+        if ruling.decision == "promoted":
+            champion, level, paid, attempt = challenger, level + effect, read, 1
+    return made
+
+
+def calls():
+    heading("Ten edits on 50 cases", "Seeds", "Mean calls", "Standard error")
+    for title, count, seeds in [
+        ("the rule alone, as at `-j 1`", ten_simulated_edits, 2000),
+        ("`promote -j 1`", lambda seed: ten_edits(seed, ["-j", 1], 0), 15),
+        ("`promote` on its defaults, 20 ms a call", lambda seed: ten_edits(seed, [], 0.02), 15),
+    ]:
+        counts = list(map(count, range(seeds)))
+        mean, error = statistics.mean(counts), statistics.stdev(counts) / seeds**0.5
+        row(title, seeds, round(mean), round(error))
 
 
 def gitork(count, jobs):
