@@ -1,7 +1,9 @@
 import pytest
 
+from gitork.repo.git import Repo
+from gitork.skills.history import summaries
 from gitork.skills.layout import name_from
-from support.skills import edit
+from support.skills import PATH, edit
 
 
 def test_skills_are_found_in_every_layout_and_samples_are_not(repo):
@@ -57,3 +59,24 @@ def test_any_folder_gives_a_name_that_is_legal_in_a_tag(repo, folder):
     repo.git("check-ref-format", f"refs/tags/skill/{name}/v1.0.0")
     assert name_from(name) == name
     assert not name.startswith("-")
+
+
+def test_what_is_remembered_of_skills_follows_every_change(sealed, monkeypatch):
+    monkeypatch.setattr("gitork.repo.memo._WORTH_SAVING", 1)
+
+    def listed():
+        first, again = (summaries(Repo(sealed.root)) for _ in range(2))
+        assert first == again
+        return [(skill.name, skill.path, skill.version, skill.edited) for skill in again]
+
+    assert listed() == [("notes", PATH, "1.0.0", False)]
+    assert (sealed.root / ".git/ork/cache/summaries-v1.json").exists()
+    edit(sealed, 12)
+    assert listed() == [("notes", PATH, "1.0.0", True)]
+    sealed.ork("promote", "notes")
+    sealed.git("mv", PATH, "moved")
+    sealed.commit()
+    assert listed() == [("notes", "moved", "1.1.0", False)]
+    sealed.write(".git/ork/cache/pinned-names-v1.json", "[damaged")
+    sealed.ork("retire", "notes", "-m", "done")
+    assert listed() == [("moved", "moved", None, False)]

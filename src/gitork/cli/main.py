@@ -22,8 +22,8 @@ SECTIONS = {
     "Keep versions": {
         "release": ("versions", "Make a version without a bake-off"),
         "rollback": ("versions", "Return a skill to an earlier version"),
-        "history": ("versions", "List a skill's versions"),
-        "diff": ("versions", "Show what changed between versions"),
+        "history": ("history", "List a skill's versions"),
+        "diff": ("history", "Show what changed between versions"),
     },
     "Learn from use": {
         "report": ("usage", "Show how every skill is doing (the default)"),

@@ -1,4 +1,4 @@
-"""`release`, `rollback`, `history` and `diff`."""
+"""`release` and `rollback`."""
 
 import sys
 
@@ -9,7 +9,6 @@ from gitork.cli.common import (
     commit_option,
     confirm,
     json_option,
-    open_repo,
     print_json,
     reason_option,
     tell,
@@ -17,15 +16,10 @@ from gitork.cli.common import (
 )
 from gitork.cli.fetching import with_records
 from gitork.cli.results import report_change
-from gitork.evolution.analysis import version_figures
-from gitork.skills.diff import compared_trees
-from gitork.skills.history import history
 from gitork.skills.release import release, release_all
 from gitork.skills.rollback import plan_rollback, roll_back
 from gitork.skills.versions import Bump
 from gitork.views.changes import show_batch
-from gitork.views.figures import show_version_figures
-from gitork.views.records import show_history
 
 
 @click.command("release")
@@ -81,36 +75,3 @@ def rollback_command(
         edits = ", backing up and replacing your edits" * rollback.has_edits
         confirm(f"Roll {rollback.standing.skill.name} back to {target}{edits}?")
     report_change(roll_back(rollback, reason, commit=commit), as_json)
-
-
-@click.command("history")
-@click.argument("skill")
-@json_option
-def history_command(skill: str, as_json: bool) -> None:
-    """List SKILL's versions and how each came about, newest first."""
-    steps = with_records(lambda repo: history(repo, skill))
-    figures = version_figures(open_repo(), steps)
-    if as_json:
-        print_json([step.as_json() | figures[step.label].as_json() for step in steps])
-    else:
-        show_history(skill, steps)
-        show_version_figures(figures)
-
-
-@click.command("diff")
-@click.argument("skill")
-@click.argument("old", required=False)
-@click.argument("new", required=False)
-@click.option("--stat", is_flag=True, help="Only how much each file changed.")
-@json_option
-def diff_command(skill: str, old: str | None, new: str | None, stat: bool, as_json: bool) -> None:
-    """Show how SKILL's content differs between OLD and NEW.
-
-    Each is a version, a revision, a path or a record. They default to the current version and
-    the work tree.
-    """
-    repo, trees = with_records(lambda repo: (repo, compared_trees(repo, skill, old, new)))
-    if as_json:
-        print_json(trees.as_json(repo))
-    else:
-        sys.exit(repo.show("diff", *["--stat"] * stat, trees.old.id, trees.new.id))

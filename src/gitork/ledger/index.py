@@ -24,7 +24,7 @@ _TRAILERS = re.compile(rf"\n{SKILL_TRAILER}: (.+)\n{RECORD_TRAILER}: ([0-9a-f]{{
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE tip (id TEXT);
-CREATE TABLE listings (commit_id TEXT, skill TEXT, id TEXT UNIQUE);
+CREATE TABLE listings (commit_id TEXT, skill TEXT, id TEXT UNIQUE, tree TEXT);
 CREATE INDEX by_skill ON listings (skill);
 """
 
@@ -35,25 +35,26 @@ class Listing(NamedTuple):
     commit: str
     skill: str
     id: str
+    tree: str = ""  # where it is known, reading the record takes one look-up less
 
 
 Commits = dict[str, Listing | None]  # newest first; joins and changes of notes have no record
 
 
-def listing_of(commit: str, message: str) -> Listing | None:
+def listing_of(commit: str, message: str, tree: str = "") -> Listing | None:
     """Reads the last two lines only, which text from a user can never be."""
     trailers = _TRAILERS.search(message, max(message.rfind(f"\n{SKILL_TRAILER}"), 0))
-    return Listing(commit, trailers[1], trailers[2]) if trailers else None
+    return Listing(commit, trailers[1], trailers[2], tree) if trailers else None
 
 
 def walk(repo: Repo, tips: list[str], *options: str) -> Commits:
     if not tips:
         return {}
-    log = repo.text("rev-list", "--date-order", "--format=%B%x00", *tips, *options, "--")
+    log = repo.text("rev-list", "--date-order", "--format=%T%n%B%x00", *tips, *options, "--")
     commits = {}
     for text in log.split("\0")[:-1]:
-        commit = text[:50].split()[1]
-        commits[commit] = listing_of(commit, text)
+        _, commit, tree, *_ = text[:90].split()
+        commits[commit] = listing_of(commit, text, tree)
     if not repo.shallow_commits().isdisjoint(commits):
         what = "the older part of the ledger, which a shallow fetch cut off,"
         raise NotFetched(what, "run `git ork sync`")
@@ -125,7 +126,7 @@ def _write(path: Path, tip: str, listings: Iterable[Listing]) -> None:
         with closing(sqlite3.connect(draft)) as database, database:
             database.executescript(_SCHEMA)
             database.execute("INSERT INTO tip VALUES (?)", [tip])
-            database.executemany("INSERT INTO listings VALUES (?, ?, ?)", listings)
+            database.executemany("INSERT INTO listings VALUES (?, ?, ?, ?)", listings)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

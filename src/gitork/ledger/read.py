@@ -112,7 +112,7 @@ class Ledger:
         return self._records[listing.id]
 
     def _read(self, listing: Listing, parse: Callable[[bytes], Read]) -> Read:
-        data = self.repo.objects.file_at_top(listing.commit, RECORD_FILE)
+        data = self.repo.objects.file_at_top(listing.tree or listing.commit, RECORD_FILE)
         with suppress(ValueError):
             if record_id(data) == listing.id and (read := parse(data)).skill == listing.skill:
                 return read

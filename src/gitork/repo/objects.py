@@ -12,6 +12,9 @@ from pygit2.enums import FileMode, ObjectType
 from gitork.repo.git import Repo, as_bytes, as_text
 
 pygit2.settings.enable_fsync_gitdir(True)
+pygit2.settings.enable_strict_hash_verification(
+    False
+)  # as in git; records and seals have their own
 
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 
@@ -70,9 +73,9 @@ class Objects:
     def size(self, blob_id: str) -> int:
         return self._odb.read_header(blob_id)[1] if self.has(blob_id) else len(self.blob(blob_id))
 
-    def file_at_top(self, commit: str, name: str) -> bytes:
+    def file_at_top(self, tree_or_commit: str, name: str) -> bytes:
         """Empty if there is none. For reading one file from each of many commits."""
-        tree = self._load_tree(commit)
+        tree = self._load_tree(tree_or_commit)
         return self.blob(str(tree[name].id)) if name in tree else b""
 
     def commit(self, commit_or_tag: str) -> Commit | None:

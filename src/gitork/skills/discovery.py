@@ -3,12 +3,14 @@
 import difflib
 import fnmatch
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from gitork.errors import FileError, OrkError
 from gitork.repo.git import Repo
+from gitork.repo.memo import remembered
 from gitork.repo.objects import Tree
 from gitork.repo.refs import resolve
 from gitork.repo.settings import shared_settings
@@ -45,7 +47,8 @@ class Catalog:
             *(f":(glob)**/{name}" for name in (ENTRY, PIN)),
             *single_files.PATHSPECS,
         )
-        self._all = skills_among(repo, paths, self._head)
+        with remembered(repo, "pinned-names-v1") as self._memo:
+            self._all = skills_among(repo, paths, self._pinned_name)
         taken = {skill.path for skill in self._all}
         self._idle_files = [each for each in single_files.usual(paths) if each.path not in taken]
         self._all += single_files.versioned(repo, taken, {skill.name for skill in self._all})
@@ -64,7 +67,11 @@ class Catalog:
         return self._by_name.get(name, [])
 
     def is_sealed(self, skill: Skill) -> bool:
-        return self._head.entry(skill.file(PIN)) is not None
+        return self._pinned_name(skill.path) is not None
+
+    def _pinned_name(self, folder: str) -> str | None:
+        entry = self._head.entry(folder)
+        return entry and self._memo.recall(entry.id, lambda: _pinned_name(self._head, folder))
 
     def find(self, wanted: str) -> Skill:
         """By name, or by the path of its folder or its Markdown file."""
@@ -120,10 +127,12 @@ class Catalog:
 
 def skills_in(repo: Repo, tree: Tree) -> list[Skill]:
     paths = repo.fields("ls-tree", "-r", "-z", "--name-only", "--full-tree", tree.id)
-    return skills_among(repo, paths, tree)
+    return skills_among(repo, paths, partial(_pinned_name, tree))
 
 
-def skills_among(repo: Repo, paths: Iterable[str], pins: Tree) -> list[Skill]:
+def skills_among(
+    repo: Repo, paths: Iterable[str], pinned_name: Callable[[str], str | None]
+) -> list[Skill]:
     """A pin makes a skill too, so that removing SKILL.md does not hide one from the gate."""
     paths = list(paths)
     marked = [path for path in paths if path.endswith((ENTRY, PIN))]
@@ -131,7 +140,7 @@ def skills_among(repo: Repo, paths: Iterable[str], pins: Tree) -> list[Skill]:
     folders = pinned | {folder for path in marked if (folder := folder_of(path, ENTRY)) is not None}
     folders |= single_files.homes_among(paths)
     return [
-        _named(repo, folder, pins)
+        Skill(pinned_name(folder) or _folder_name(repo, folder), folder)
         for folder in sorted(folders)
         if folder in pinned
         or Skill("", folder).single_file
@@ -153,16 +162,21 @@ def find_in(repo: Repo, tree: Tree, skill: Skill) -> Skill | None:
     return None
 
 
-def _named(repo: Repo, folder: str, pins: Tree) -> Skill:
+def _pinned_name(tree: Tree, folder: str) -> str | None:
+    """Empty for a damaged pin: whoever uses it reports that, and a listing goes on."""
+    skill = Skill("", folder)
+    with suppress(FileError):
+        if pin := read_pin(tree, skill):
+            return pin.name
+    return "" if tree.entry(skill.file(PIN)) else None
+
+
+def _folder_name(repo: Repo, folder: str) -> str:
+    if file := Skill("", folder).single_file:
+        return skill_in_file(file).name
     # Linked work trees have folders of their own, and must agree on a root skill's name.
     home = repo.common_dir.parent if repo.common_dir.name == ".git" else repo.root
-    skill = Skill(name_from(posixpath.basename(folder) or home.name), folder)
-    if skill.single_file:
-        skill = skill_in_file(skill.single_file)
-    with suppress(FileError):  # whoever uses a damaged pin reports it; a listing goes on
-        if pin := read_pin(pins, skill):
-            return Skill(pin.name, folder)
-    return skill
+    return name_from(posixpath.basename(folder) or home.name)
 
 
 def _is_sample_of_another(folder: str, folders: set[str]) -> bool:

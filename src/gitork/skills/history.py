@@ -3,11 +3,13 @@
 import re
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 from gitork.errors import OrkError
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import Record
 from gitork.repo.git import Repo
+from gitork.repo.memo import Memo, remembered
 from gitork.repo.objects import Tree
 from gitork.repo.refs import resolve
 from gitork.repo.worktree import snapshot
@@ -50,12 +52,14 @@ class Step:
 
 
 def summaries(repo: Repo) -> list[Summary]:
-    skills = Catalog(repo).skills
+    catalog = Catalog(repo)
+    skills = catalog.skills
     if not resolve(repo, "HEAD"):
         return [Summary(skill.name, skill.shown_path) for skill in skills]
     branch = Branch.read(repo)
     working = snapshot(repo, branch.tree, [p for skill in skills for p in skill.places])
-    return [_summary(Standing(branch, skill), working) for skill in skills]
+    with remembered(repo, "summaries-v1") as memo:
+        return [_recalled(Standing(branch, skill), working, catalog, memo) for skill in skills]
 
 
 def history(repo: Repo, name: str) -> list[Step]:
@@ -109,6 +113,23 @@ def known_skill(ledger: Ledger, name: str) -> Skill:
         if latest := next(ledger.records(name), None):
             return Skill(name, latest.path)
         raise
+
+
+def _recalled(standing: Standing, working: Tree, catalog: Catalog, memo: Memo) -> Summary:
+    """A sealed skill that is its champion needs nothing but its own files to say so."""
+    skill, head = standing.skill, standing.branch.tree
+    if not catalog.is_sealed(skill):
+        return _summary(standing, working)
+
+    def unedited() -> dict[str, Any] | None:
+        summary = _summary(standing, working)
+        return None if summary.edited or summary.problem else vars(summary)
+
+    key = repr(
+        [skill.path, *(tree.entry(path) for tree in (head, working) for path in skill.places)]
+    )
+    fields = memo.recall(key, unedited)
+    return Summary(**fields) if fields else _summary(standing, working)
 
 
 def _summary(standing: Standing, working: Tree) -> Summary:
