@@ -103,7 +103,7 @@ def test_a_runaway_regex_is_a_failed_call_and_not_a_score(monkeypatch):
         ('{"name": "b", "weight": "heavy"}', 3, "weight"),
         ('{"name": "b", "weight": NaN}', 3, "weight"),
         ('{"name": "b", "weight": 1, "min_blocker": 40}', 3, "min_blocker"),
-        ('{"name": "b", "weight": 1, "minBlocker": 4}', 3, 'did you mean "min_blocker"'),
+        ('{"name": "b", "weight": 1, "min_bloker": 4}', 3, 'did you mean "min_blocker"'),
         ('{"name": "b", "weight": 0}', 1, "every weight is 0"),
         ('{"name": "b"}', 1, "b has no weight"),
         ('{"name": "a", "weight": 1}', 1, "listed twice"),

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, m
 
 from gitork.backends.protocol import CallFailed, Failure, File, Reply, Task
 from gitork.backends.workspace import files_after
+from gitork.gate.spelling import respelt
 
 DIMENSION = "checks"
 _REGEX_SECONDS = 2
@@ -36,6 +37,20 @@ Count = Annotated[int, Field(ge=0)]
 def tool_key(name: str) -> str:
     """Forgiving, since a forbidden tool that is spelt another way would never be seen."""
     return unicodedata.normalize("NFKC", name).strip().rstrip(".").casefold()
+
+
+def _composed(text: str) -> str:
+    """An accent that is stored apart from its letter, as macOS does, is the same text."""
+    return unicodedata.normalize("NFC", text)
+
+
+def _comparable(value: object) -> object:
+    """Parsed JSON in which true is not 1, as it is to Python."""
+    if isinstance(value, dict):
+        return {_composed(key): _comparable(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_comparable, value))
+    return _composed(value) if isinstance(value, str) else (isinstance(value, bool), value)
 
 
 class Check(BaseModel):
@@ -69,9 +84,10 @@ class Check(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _as_typed(cls, raw: Any) -> Any:
-        if not (isinstance(raw, dict) and isinstance(raw.get("type"), str)):
-            return raw
-        fields = raw | {"type": raw["type"].strip().lower().replace("-", "_")}
+        fields = respelt(raw, cls.model_fields)
+        if not (isinstance(fields, dict) and isinstance(fields.get("type"), str)):
+            return fields
+        fields["type"] = tool_key(fields["type"]).replace("-", "_")
         if (key := _VALUE_MEANS.get(fields["type"])) and key not in fields and "value" in fields:
             fields[key] = fields.pop("value")
         return fields
@@ -150,9 +166,9 @@ class Check(BaseModel):
 
     def _names(self, file: File) -> bool:
         # Brackets stay literal, for names such as app/[id]/page.tsx.
-        pattern = self.path.replace("[", "[[]")
+        pattern = _composed(self.path).replace("[", "[[]")
         spellings = (pattern, pattern.replace("**/", ""))
-        return any(fnmatch.fnmatchcase(file.path, each) for each in spellings)
+        return any(fnmatch.fnmatchcase(_composed(file.path), each) for each in spellings)
 
     def _fits_the_calls(self, run: Reply) -> bool:
         calls = run.tool_calls or ()
@@ -174,6 +190,7 @@ class Check(BaseModel):
             return self._finds(str(self.value), text)
         if self.ignore_case:
             text, value = text.casefold(), value.casefold()
+        text, value = _composed(text), _composed(value)
         if self.type == "equals":
             return text == value.strip()
         return (value in text) != (self.type == "not_contains")
@@ -183,13 +200,14 @@ class Check(BaseModel):
             raise ValueError(constant)
 
         try:
-            parsed = json.loads(output, parse_constant=refuse)
+            parsed = _comparable(json.loads(output, parse_constant=refuse))
         except (ValueError, RecursionError):
             return False
-        return self.value is None or bool(parsed == self.value)
+        return self.value is None or parsed == _comparable(self.value)
 
     def _finds(self, pattern: str, text: str) -> bool:
         flags = regex.IGNORECASE if self.ignore_case else 0
+        pattern, text = _composed(pattern), _composed(text)
         try:
             return bool(regex.search(pattern, text, flags, timeout=_REGEX_SECONDS))
         except TimeoutError:

@@ -6,7 +6,8 @@ from typing import Any, Self
 
 from gitork.errors import FileError
 from gitork.formats import item_lines, parse_json
-from gitork.gate.cases import Case, CaseFile, plain_key, read_case
+from gitork.gate.cases import Case, CaseFile, read_case
+from gitork.gate.spelling import plain_key
 from gitork.text import decode
 
 _LIST_KEYS = ("evals", "cases", "testcases")

@@ -2,7 +2,7 @@
 
 import difflib
 from statistics import fmean
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
@@ -10,16 +10,30 @@ from gitork.backends.protocol import Criterion
 from gitork.formats import Stored
 from gitork.gate.cases import Case
 from gitork.gate.checks import DIMENSION as CHECKS
+from gitork.gate.spelling import known_as, respelt
 from gitork.skills.lock import Score
 
 TRIGGER = "trigger"
 
 
-class Dimension(Stored):
+class _Typed(Stored):
+    @model_validator(mode="before")
+    @classmethod
+    def _in_any_spelling(cls, raw: Any) -> Any:
+        return respelt(raw, cls.model_fields)
+
+
+class Dimension(_Typed):
     name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
     weight: Annotated[float, Field(ge=0, le=1e9, strict=True)] | None = None
     min_blocker: Score | None = None
     description: str = ""
+
+    @field_validator("name")
+    @classmethod
+    def _built_in(cls, name: str) -> str:
+        """Or `Checks` would go to the judge, and take the weight and the blocker with it."""
+        return known_as(name, (CHECKS, TRIGGER))
 
     @model_validator(mode="after")
     def _no_misspelt_keys(self) -> Self:
@@ -29,7 +43,7 @@ class Dimension(Stored):
         return self
 
 
-class Rubric(Stored):
+class Rubric(_Typed):
     rubric: Literal["ork-rubric/1.0"] = "ork-rubric/1.0"
     dimensions: list[Dimension] = Field(min_length=1)
 

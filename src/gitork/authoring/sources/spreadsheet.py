@@ -14,7 +14,8 @@ from gitork.authoring.sources.assertions import from_shorthand
 from gitork.authoring.sources.promptfoo import Suite, names_the_request
 from gitork.errors import FileError
 from gitork.formats import parse_json
-from gitork.gate.cases import field_of, plain_key
+from gitork.gate.cases import field_of
+from gitork.gate.spelling import plain_key
 
 Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 

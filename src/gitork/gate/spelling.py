@@ -1,0 +1,28 @@
+"""Keys as people type them."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+from typing import Any
+
+
+def known_as(word: str, names: Iterable[str]) -> str:
+    """The name that differs from the word only in case, width, spaces, `_` or `-`, if one does."""
+    return next((name for name in names if plain_key(name) == plain_key(word)), word)
+
+
+def plain_key(key: str) -> str:
+    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", key).lower())
+
+
+def respelt(raw: Any, names: Collection[str]) -> Any:
+    """A copy of an object, with its keys spelt as these names are."""
+    if not isinstance(raw, dict):
+        return raw
+    fields = {}
+    for key, value in raw.items():
+        name = key if key in names else known_as(key, names)
+        if name in fields:
+            raise ValueError(f'"{name}" is given twice')
+        fields[name] = value
+    return fields
