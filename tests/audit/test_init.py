@@ -121,6 +121,19 @@ def test_doctor_finds_a_missing_backend_and_a_staged_pin(sealed):
     assert f"M  {PIN}" in sealed.status()
 
 
+def test_doctor_finds_what_a_seal_asks_and_this_clone_lacks(sealed):
+    def findings():
+        found = sealed.json("doctor", code=1)["findings"]
+        return [each["message"] for each in found if each["check"] == "backend"]
+
+    sealed.ork("seal", "notes", "--tools", "Write", "-m", "It writes files")
+    assert findings() == ["notes: the seal gives runs Write, which you have not allowed"]
+    sealed.git("config", "ork.allowedTools", "Write")
+    assert findings() == []
+    sealed.ork("seal", "notes", "--runner-model", "large", "-m", "One model")
+    assert findings() == ["notes: the seal requires large as the runner, not a command"]
+
+
 def test_a_hook_that_goes_by_its_own_name_still_knows_it(sealed):
     sealed.write(
         ".git/hooks/dispatch", '#!/bin/sh\nbasename "$0" > "$(dirname "$0")/../ran"\n', 0o755

@@ -15,3 +15,9 @@ def test_a_run_reports_its_changes_and_follows_no_link_out_of_its_folder(run, tm
     assert ([file.path for file in reply.written], reply.deleted) == (["d/new"], ("gone.txt",))
     with pytest.raises(CallFailed, match="more than 16 MiB"):
         run("command:sh -c 'truncate -s 17M big'")
+
+
+def test_a_folder_that_was_swapped_for_a_link_is_not_read(run, tmp_path):
+    (tmp_path / "private").write_text("private")
+    with pytest.raises(CallFailed, match="has become a symlink"):
+        run(f"command:sh -c 'cd ..; rmdir work; ln -s {tmp_path} work'")

@@ -156,3 +156,22 @@ def test_the_cost_is_estimated_and_capped(practised, monkeypatch, command):
         done = practised.ork(*command, "--runner", "openai:m", "--max-cost", "3.5", code=4)
     assert "Estimated cost: $" in done.stderr
     assert len(server.requests) == 3
+
+
+@pytest.mark.parametrize("facts", [5, 8])
+def test_gains_that_are_all_alike_show_no_interval(practised, facts):
+    edit(practised, facts)
+    only = [word for n in range(2, facts) for word in ("--case", f"p{n}")]
+    printed = practised.ork("compare", "notes", *only).stdout
+    assert "+10.00, p = " in printed
+
+
+def test_a_practice_case_cannot_attach_the_holdout(practised):
+    write_practice(practised, [practice_cases()[0] | {"files": ["evals/holdout.jsonl"]}])
+    assert "cannot be a case's file" in practised.ork("compare", "notes", "none", code=2).stderr
+    assert calls_made() == 0
+
+
+def test_checks_on_files_that_no_tool_can_write_are_warned_of(practised):
+    write_practice(practised, [{"prompt": "a", "checks": [{"type": "file_exists", "path": "b"}]}])
+    assert "can write no file" in practised.ork("compare", "notes", "none", "--dry-run").stderr

@@ -3,6 +3,7 @@
 import fnmatch
 import shutil
 from collections.abc import Callable, Iterator
+from functools import cache
 
 from gitork.audit.findings import Finding
 from gitork.audit.hook_files import ENABLING_KEY, Hook
@@ -19,6 +20,7 @@ from gitork.evolution.settings import Thresholds
 from gitork.gate.contest import Backends, open_panel
 from gitork.gate.holdout import load_holdout
 from gitork.gate.seal import seal_faults, working_tree
+from gitork.gate.trials import Panel
 from gitork.ledger.index import count_new
 from gitork.ledger.read import LEDGER_REF, Ledger, fetched_tips
 from gitork.ledger.records import Decision, Verdict
@@ -30,6 +32,7 @@ from gitork.repo.settings import shared_settings, user_settings
 from gitork.repo.worktree import staged_files
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import PIN
+from gitork.skills.lock import Lock
 from gitork.skills.standing import Branch, Standing
 from gitork.skills.versions import TAGS
 from gitork.text import count, shell_word
@@ -61,14 +64,30 @@ def _identity(repo: Repo) -> Iterator[Problem]:
 
 def _backend(repo: Repo) -> Iterator[Problem]:
     sealed = _sealed(repo)
-    if sealed or user_settings(repo).get("ork.runner"):
-        holdouts = (
-            load_holdout(repo, each.branch.tree, each.skill, each.lock)
-            for each in sealed
-            if each.lock and not seal_faults(each.branch.tree, each.skill)
-        )
-        open_panel(repo, Backends(), with_judge=any(holdout.needs_judge for holdout in holdouts))
-    yield from ()
+    if not (sealed or user_settings(repo).get("ork.runner")):
+        return
+    holdouts = {
+        each.skill.name: load_holdout(repo, each.branch.tree, each.skill, each.lock)
+        for each in sealed
+        if each.lock and not seal_faults(each.branch.tree, each.skill)
+    }
+
+    @cache
+    def panel_for(runner_model: str | None, judge_model: str | None, with_judge: bool) -> Panel:
+        lock = Lock(runner_model=runner_model, judge_model=judge_model)
+        return open_panel(repo, Backends(), with_judge=with_judge, lock=lock)
+
+    # What would stop every skill is said once.
+    plain = [h for h in holdouts.values() if not (h.lock.runner_model or h.lock.judge_model)]
+    if plain or not holdouts:
+        panel_for(None, None, any(holdout.needs_judge for holdout in plain))
+    for name, holdout in holdouts.items():
+        try:
+            lock = holdout.lock
+            panel = panel_for(lock.runner_model, lock.judge_model, holdout.needs_judge)
+            panel.permissions.require_for(holdout, panel.runner.backend)
+        except OrkError as error:
+            yield f"{name}: {error.message}", error.fix
 
 
 def _hooks(repo: Repo) -> Iterator[Problem]:

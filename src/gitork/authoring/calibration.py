@@ -154,11 +154,10 @@ class Calibrator:
 
     def _against_no_skill(self) -> None:
         if found := self._hold(self._holdout, self._nothing):
-            spread = found.uncertainty
             self.result = replace(
                 self.result,
                 no_skill_score=tidy(found.challenger),
-                no_skill_uncertainty=None if spread is None else tidy(spread),
+                no_skill_uncertainty=tidy(found.uncertainty or 0) or None,
             )
 
     def _needs_the_skill(self, bake_off: BakeOff) -> bool:

@@ -18,6 +18,8 @@ def with_changes(reply: Reply, task: Task, folder: Path) -> Reply:
     given = {file.path: file for file in task.files}
     written, size = [], 0
     try:
+        if folder.is_symlink():
+            raise OSError("its folder has become a symlink")
         for place in _places(folder):
             path = place.relative_to(folder).as_posix()
             before = given.pop(path, None)

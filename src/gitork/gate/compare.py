@@ -12,6 +12,7 @@ from gitork.gate.contest import Backends, NoChange, reference_warnings, require_
 from gitork.gate.forecast import mean_call_cost
 from gitork.gate.holdout import Holdout
 from gitork.gate.noise import p_value
+from gitork.gate.permissions import tool_warnings
 from gitork.gate.transcripts import Archive, Run, Transcript, scored
 from gitork.gate.trials import Examiner, Side, Trial
 from gitork.gate.verdict import Comparison, Need, tidy
@@ -126,7 +127,7 @@ class Rehearsal:
         self.bake_off = BakeOff(examiner, *self.sides, limits)
         self.cost_per_call = mean_call_cost(examiner)
         self.warnings = [f"warning: skipped {fault}" for fault in self.skipped]
-        self.warnings += reference_warnings(*self.sides)
+        self.warnings += reference_warnings(*self.sides) + tool_warnings(self.practice)
 
     @property
     def calls_due(self) -> int:
@@ -195,6 +196,9 @@ def _with_totals(compared: Compared, comparison: Comparison) -> Compared:
         finding, reason = "better" if delta > 0 else "worse", f"{lead}, beyond run-to-run noise."
     else:
         finding, reason = "unclear", f"{lead}, which could be noise. More runs or cases would tell."
+    # Equal gains give an interval of no width, and a few alike give one that the exact test belies.
+    if spread is not None and finding == "unclear" and spread < abs(delta):
+        spread = None
     return replace(
         compared,
         finding=finding,
@@ -202,7 +206,7 @@ def _with_totals(compared: Compared, comparison: Comparison) -> Compared:
         a_score=tidy(comparison.champion),
         b_score=tidy(comparison.challenger),
         delta=delta,
-        uncertainty=None if spread is None else tidy(spread),
+        uncertainty=tidy(spread or 0) or None,
         p_value=p,
         per_dimension=comparison.dimensions,
     )

@@ -13,6 +13,8 @@ from gitork.skills.content import follow_links, in_place, masked, with_frontmatt
 from gitork.skills.layout import ENTRY, EVALS, Skill
 from gitork.skills.lock import Lock
 
+# Other tools keep their cases beside SKILL.md, and a holdout is often imported from them.
+_CASE_LISTS = ("test-cases.json", "evals.json")
 _LINK = re.compile(r"\]\(<?(?![a-z][\w+.-]*:|[/#$])([^\s()#>]+\.\w+)")
 _PATH = re.compile(
     r"(?<![\w/.}-])((?:\$\{CLAUDE_(?:SKILL_DIR|PLUGIN_ROOT)\}|\.\.|references|scripts|assets)"
@@ -39,7 +41,8 @@ def context_in(head: Tree, skill: Skill, lock: Lock) -> Tree:
 def export(repo: Repo, skill: Skill, content: Tree, context: Tree) -> Export:
     """The version is masked, since cached runs stand for any version of the same content."""
     invocable = with_frontmatter(masked(content), [("user-invocable",)], "true")
-    entries = context.files() | in_place(invocable, skill).files()
+    without_cases = invocable.edited(dict.fromkeys(filter(invocable.entry, _CASE_LISTS)))
+    entries = context.files() | in_place(without_cases, skill).files()
     # A root skill has no folder of its own, and an agent needs one to name it by.
     shift = "" if skill.path else f"skills/{skill.name}"
     if skill.single_file:

@@ -61,6 +61,8 @@ def equip(repo: Repo, tree: Tree, skill: Skill, lock: Lock, read: CaseFile, path
     weights = rubric.weights
     for case in read.cases:
         for attached in case.files:
+            if attached == HOLDOUT:
+                raise FileError(path, case.line, f"{skill.file(HOLDOUT)} cannot be a case's file")
             if not ((entry := tree.entry(skill.file(attached))) and entry.is_file):
                 problem = f"{skill.file(attached)} is missing, ignored by git, or not a plain file"
                 raise FileError(path, case.line, problem)

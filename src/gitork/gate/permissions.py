@@ -3,12 +3,14 @@
 import re
 from dataclasses import dataclass
 
-from gitork.backends.protocol import Ability, Backend
+from gitork.backends.protocol import READING_TOOLS, Ability, Backend
 from gitork.errors import OrkError
+from gitork.gate.checks import tool_key
 from gitork.gate.command_checks import command_checks_in, program_hashes
 from gitork.gate.holdout import Holdout
 from gitork.repo.git import Repo
 from gitork.repo.settings import user_settings
+from gitork.text import some
 
 
 @dataclass(frozen=True)
@@ -44,3 +46,19 @@ class Permissions:
                 "if you trust them, run `git config ork.allowCommandChecks true`",
             )
         program_hashes(holdout.cases)
+
+
+def tool_warnings(cases: Holdout) -> list[str]:
+    """Both sides would fail alike for want of a tool, which looks like a tie."""
+    checks = [(case, check) for case in cases.cases for check in case.checks]
+    given = set(map(tool_key, [*READING_TOOLS, *cases.lock.tools]))
+    warnings = []
+    if absent := sorted({tool for _, check in checks for tool in check.tools} - given):
+        warnings.append(f"warning: checks name tools that --tools does not give: {some(absent)}")
+    new = {check.path for case, check in checks if check.exists and check.path not in case.files}
+    if not cases.lock.tools and (paths := sorted(new - {""})):
+        warnings.append(
+            f"warning: checks look for {some(paths, 3)}, and an agent can write no file until the "
+            "skill is sealed with --tools Write,Edit"
+        )
+    return warnings

@@ -9,11 +9,12 @@ from pydantic import ValidationError
 from gitork.backends.protocol import READING_TOOLS
 from gitork.errors import FileError, OrkError, SealBroken
 from gitork.formats import describe_invalid, digest, sha256
-from gitork.gate.checks import tool_key
 from gitork.gate.export import context_in, export
 from gitork.gate.holdout import Holdout, load_holdout
 from gitork.gate.leak import copy_of_holdout, find_leak
+from gitork.gate.permissions import tool_warnings
 from gitork.gate.seal import holdout_hash, seal_faults, working_tree
+from gitork.gate.source_files import source_of
 from gitork.ledger.records import Evidence, Record, SealRecord
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
@@ -226,9 +227,7 @@ def _review(holdout: Holdout, skill: Skill) -> list[str]:
                 f"warning: grading ignores these keys of the rubric: {some(unused)}. "
                 "The floors are --min-pass and each dimension's min_blocker."
             )
-    checked = {tool for case in holdout.cases for check in case.checks for tool in check.tools}
-    if absent := sorted(checked - set(map(tool_key, [*READING_TOOLS, *holdout.lock.tools]))):
-        warnings.append(f"warning: checks name tools that --tools does not give: {some(absent)}")
+    warnings += tool_warnings(holdout)
     if holdout.unused_keys:
         warnings.append(f"warning: grading ignores these keys: {some(sorted(holdout.unused_keys))}")
     return warnings
@@ -239,7 +238,7 @@ def _review_exposure(standing: Standing, holdout: Holdout, record: Record) -> li
     branch, skill = standing.branch, standing.skill
     context = context_in(branch.tree, skill, holdout.lock)
     exported = export(branch.repo, skill, version_content(branch.repo, record), context)
-    if copy := copy_of_holdout(holdout, exported):
+    if copy := copy_of_holdout(holdout, exported) or source_of(holdout, exported):
         problem = "is a copy of the holdout that every run could read"
         raise FileError(copy, None, problem, f"delete it or move it under {EVALS}/, and commit")
     leak = find_leak(holdout, exported.files)
