@@ -4,7 +4,7 @@ from itertools import combinations
 import pytest
 
 from gitork.authoring.calibration import DECOY
-from gitork.authoring.likeness import alike
+from gitork.authoring.likeness import Lookalikes
 from gitork.authoring.power import detectable_gain
 from gitork.gate.cases import Case
 from support.practice import write_practice
@@ -36,10 +36,20 @@ def test_duplicates_and_overlap_are_named_without_their_text(bare):
     assert calls_made() == 0
 
 
+def test_trigger_cases_of_one_kind_are_warned_of(bare):
+    bare.write(HOLDOUT, jsonl([{"prompt": "Take notes", "should_trigger": True}]))
+    (warning,) = bare.json("cases", "check", "notes")["warnings"]
+    assert "always triggers will win" in warning
+
+
 def test_the_index_finds_every_pair_that_comparing_all_would():
     rng = random.Random(0)
-    words = [set(rng.sample(range(12), rng.randint(4, 11))) for _ in range(120)]
-    found = alike([Case(prompt=" ".join(map(str, each)), must=["x"]) for each in words])
+    words = [set(rng.sample(range(12), rng.randint(1, 11))) for _ in range(120)]
+    index, found = Lookalikes(), []
+    for later, each in enumerate(words):
+        case = Case(prompt=" ".join(map(str, each)), must=["x"])
+        found += [(earlier, later) for earlier in index.like(case)]
+        index.add(case)
     pairs = combinations(enumerate(words), 2)
     expected = {(i, j) for (i, a), (j, b) in pairs if len(a & b) >= 0.8 * len(a | b)}
     assert set(found) == expected != set()

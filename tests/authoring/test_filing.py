@@ -8,7 +8,7 @@ from gitork.authoring.sources.reading import read_candidates
 from gitork.errors import FileError
 from gitork.repo.git import Repo
 from support.practice import PRACTICE, practice_cases, write_practice
-from support.skills import HOLDOUT, PATH, edit, jsonl
+from support.skills import HOLDOUT, PATH, before_each_run, edit, jsonl, win
 
 
 def take(repo, source, share=None):
@@ -133,3 +133,55 @@ def test_a_symlinked_evals_folder_is_never_written_through(bare, tmp_path):
     (bare.root / PATH / "evals").symlink_to(tmp_path)
     with pytest.raises(FileError, match="symlink"):
         take(bare, bare.write("in.jsonl", jsonl(practice_cases())))
+
+
+def test_a_second_way_to_grade_a_sealed_case_leaves_the_seal_whole(sealed, tmp_path):
+    (source := tmp_path / "more.jsonl").write_text(jsonl([{"prompt": "ask 1", "must": "is kind"}]))
+    filed = take(sealed, source)
+    assert "asks the same as a holdout case" in filed.left_out[0]
+    assert sealed.status() == []
+    assert len(take(sealed, source, 1).holdout) == 1
+
+
+def test_prompts_that_differ_in_width_or_indent_are_all_kept_on_one_side(bare, tmp_path):
+    prompts = ["Fix\n12", "Fix\n  12", "Fix\n\uff11\uff12"]
+    (source := tmp_path / "a.jsonl").write_text(jsonl({"prompt": p, "must": "x"} for p in prompts))
+    take(bare, source, 0.5)
+    assert [case["prompt"] for case in held(bare) or practice(bare)] == prompts
+
+
+def test_a_case_that_must_stay_keeps_its_twin_out_of_the_holdout(bare):
+    lossy = [{"type": "contains", "value": "a"}, {"type": "javascript", "value": "true"}]
+    cases = [{"prompt": "Ask", "assertions": lossy}, {"prompt": "Ask", "must": "x"}]
+    take(bare, write_practice(bare, cases), 1)
+    assert (held(bare), practice(bare)) == ([], cases)
+
+
+def test_a_split_never_takes_one_item_for_another(bare):
+    several = {"vars": {"q": ["a", "b"]}, "assert": [{"type": "contains", "value": "x"}]}
+    source = write_practice(bare, [several, *practice_cases(2)])
+    with pytest.raises(FileError, match="stands for several cases"):
+        take(bare, source, 1)
+
+
+def test_no_run_reads_the_file_that_the_holdout_came_from(bare, monkeypatch):
+    rows = [(f'Say "yes" to request {n},\nkindly', f"fact-{n}.") for n in range(7)]
+    cases = [{"query": q, "checks": [{"type": "contains", "value": v}]} for q, v in rows]
+    take(bare, bare.write(f"{PATH}/test-cases.json", json.dumps({"testCases": cases})), 1)
+    sheet = "".join('"{}",{}\n'.format(q.replace('"', '""'), v) for q, v in rows)
+    bare.write(f"{PATH}/cases.csv", f"prompt,contains\n{sheet}")
+    bare.commit()
+    assert "cases.csv: is a copy of the holdout" in bare.ork("seal", "notes", code=2).stderr
+    bare.git("mv", f"{PATH}/cases.csv", f"{PATH}/evals")
+    bare.commit()
+    bare.ork("seal", "notes")
+    before_each_run(monkeypatch, '[ "$(ls "$ORK_SKILL_DIR")" = SKILL.md ] || exit 1')
+    assert win(bare)["decision"] == "promoted"
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_both_sets_get_both_kinds_of_trigger_case(bare, seed):
+    cases = [{"query": f"ask {seed} {n}", "should_trigger": n > 1} for n in range(10)]
+    take(bare, write_practice(bare, cases), 0.5)
+    for side in (held(bare), practice(bare)):
+        assert sorted(case["should_trigger"] for case in side) == [False, *[True] * 4]

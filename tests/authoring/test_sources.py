@@ -271,3 +271,36 @@ def test_trigger_sets(read):
     cases = cases_of(read("triggers.json", json.dumps(listed)))
     assert [case["should_trigger"] for case in cases] == [True, False]
     assert cases_of(read("triggers.csv", "Query;Should trigger\na;TRUE\nb;いいえ\n")) == cases
+
+
+def test_cases_under_a_second_key_are_counted(read):
+    document = {"evals": [{"prompt": "a", "must": "b"}], "triggers": [{"query": "c"}], "tags": [1]}
+    first, second = read("a.json", json.dumps(document))
+    assert first.fault is None
+    assert 'those under "triggers"' in second.fault
+
+
+def test_a_key_that_yaml_gives_twice_is_refused(read):
+    with pytest.raises(FileError, match=r'a.yaml:3: .*"must" is given twice'):
+        read("a.yaml", "- prompt: a\n  must: b\n  must: c\n")
+
+
+def test_yaml_numbers_are_numbers_to_a_json_check_alone(read):
+    checks = "[{type: json, value: {a: 1, b: '2'}}, {type: contains, value: 1.10}]"
+    (case,) = cases_of(read("a.yaml", f"- prompt: 12\n  checks: {checks}\n"))
+    assert case["prompt"] == "12"
+    assert [check["value"] for check in case["checks"]] == [{"a": 1, "b": "2"}, "1.10"]
+
+
+def test_graders_are_not_read_through_a_link(read, tmp_path):
+    (tmp_path / "private.md").write_text("---\ntype: llm\n---\nprivate")
+    (tmp_path / "source/e/a").mkdir(parents=True)
+    (tmp_path / "source/e/a/graders").symlink_to(tmp_path)
+    (found,) = read("e/a/prompt.md", "Ask")
+    assert "lies outside" in found.fault
+
+
+def test_graders_that_disagree_on_the_skill_tool_make_no_trigger_case(read):
+    graders = "[{type: tool_used, tool: Skill}, {type: tool_used, tool: Skill, max: 0}]"
+    (found,) = read("e/a/case.yaml", f"prompt: Ask\ngraders: {graders}\n")
+    assert "one skill used and another not" in found.fault

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from gitork.authoring.candidate import Candidate
 from gitork.authoring.filing import Filing
-from gitork.authoring.likeness import alike
+from gitork.authoring.likeness import Lookalikes
 from gitork.backends.protocol import Backend, CallFailed, Failure, Question
 from gitork.backends.quoting import quoted
 from gitork.errors import OrkError
@@ -106,6 +106,7 @@ class Drafter:
 
     def _draft(self, on_progress: Callable[[int], None]) -> None:
         known = list(self.filing.practised.values())
+        lookalikes = Lookalikes([*self.filing.held, *known])
         for _ in range(self.planned_calls + _SPARE_CALLS):
             if len(self.drafts) == self.wanted:
                 return
@@ -118,7 +119,7 @@ class Drafter:
                 return
             for drafted in batch:
                 if len(self.drafts) < self.wanted:
-                    self._consider(drafted, model, known)
+                    self._consider(drafted, model, known, lookalikes)
             on_progress(len(self.drafts))
 
     def _ask(self, known: list[Case]) -> tuple[str, list[_Drafted]]:
@@ -137,15 +138,17 @@ class Drafter:
         except ValidationError as error:
             raise CallFailed(Failure.UNREADABLE, describe_invalid(error)) from None
 
-    def _consider(self, drafted: _Drafted, model: str, known: list[Case]) -> None:
+    def _consider(
+        self, drafted: _Drafted, model: str, known: list[Case], lookalikes: Lookalikes
+    ) -> None:
         prompt = printable(drafted.prompt).strip()
         must = [line for line in map(one_line, drafted.must) if line]
         case = Case(prompt=prompt, must=tuple(must)) if prompt and must else None
-        others = [*self.filing.held, *known]
-        if not case or any(later == len(others) for _, later in alike([*others, case])):
+        if not case or next(lookalikes.like(case), None) is not None:
             self.discarded += 1
             return
         known.append(case)
+        lookalikes.add(case)
         fields = {"id": f"{drafted.difficulty}-{case.fingerprint[:6]}", "prompt": prompt}
         written = {**fields, "must": must, "drafted_by": model}
         self.drafts.append(Candidate(Path(f"draft {len(self.drafts) + 1}"), None, written))

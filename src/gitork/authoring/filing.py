@@ -1,6 +1,7 @@
 """Filing new cases under the holdout and the practice cases, with no request in both."""
 
 import json
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import count
@@ -9,7 +10,7 @@ from gitork.authoring.attachments import Attachments
 from gitork.authoring.candidate import Candidate
 from gitork.authoring.likeness import request_of
 from gitork.errors import FileError
-from gitork.files import replace_file
+from gitork.files import plain, replace_file
 from gitork.formats import digest
 from gitork.gate.cases import Case, field_of, read_case, read_cases
 from gitork.gate.practice import CaseList
@@ -87,10 +88,13 @@ class Filing:
         holdout, practice = self.skill.file(HOLDOUT), self.skill.file(PRACTICE)
         split = candidates[0].file.resolve() == (self._root / practice).resolve()
         filed = Filed(self.skill.name, holdout, practice, self._sealed, len(candidates), split)
+        if split and any(each.line for each in candidates[len(self._list.items) :]):
+            problem = "has a promptfoo test that stands for several cases"
+            raise FileError(practice, None, problem, "move the file elsewhere, and import that")
         if share is None:
             share = 0 if self._sealed else DEFAULT_SHARE
         # The practice file shrinks as it is split, so the cases that left it still count.
-        arrivals, held_before = self._arrivals(candidates, filed)
+        arrivals, held_before = self._arrivals(candidates, share, filed)
         held_before = len(self.held) if filed.split else held_before
         for_holdout = self._requests_for_holdout(arrivals, share, held_before)
         taken = {case.id for case in (*self.held, *self.practised.values())}
@@ -111,12 +115,14 @@ class Filing:
         if (items := list(self._items.values())) != self._list.items:
             replace_file(self._root / filed.practice_path, self._list.text_with(items))
 
-    def _arrivals(self, candidates: list[Candidate], filed: Filed) -> tuple[list[_Arrival], int]:
+    def _arrivals(
+        self, candidates: list[Candidate], share: float, filed: Filed
+    ) -> tuple[list[_Arrival], int]:
         """The usable candidates that the holdout lacks, and how many it has already."""
         held = set(map(_substance, self.held))
         positions = {_substance(case): at for at, case in reversed(self.practised.items())}
         arrivals: dict[str, _Arrival] = {}
-        met = set()
+        asked, met = set(map(request_of, self.held)), set()
         for index, candidate in enumerate(candidates):
             try:
                 case = self._case_of(candidate, filed)
@@ -129,6 +135,7 @@ class Filing:
             substance = _substance(case)
             position = index if filed.split else positions.get(substance)
             if filed.split and candidate.losses:
+                self.practised.setdefault(index, case)
                 lost = ", ".join(candidate.losses)
                 filed.left_out.append(f"{candidate.place}: it stays, since it would lose {lost}")
             elif substance in held or substance in arrivals:
@@ -136,6 +143,9 @@ class Filing:
                 met.add(substance)
                 if position is not None and (filed.split or substance in held):
                     self._items.pop(position, None)
+            elif not share and request_of(case) in asked:
+                problem = "it asks the same as a holdout case; add it there with --holdout 1"
+                filed.left_out.append(f"{candidate.place}: {problem}")
             else:
                 arrivals[substance] = _Arrival(candidate, case, position)
         return list(arrivals.values()), len(met & held)
@@ -165,8 +175,7 @@ class Filing:
         if 0 < share < 1 and total > 1:
             wanted = min(max(wanted, 1), total - 1)
         wanted -= held_before + sum(sizes[request] for request in chosen & sizes.keys())
-        # A request is a hash, so this order is shuffled, and the same on every machine.
-        for request in sorted(sizes.keys() - barred - chosen):
+        for request in _dealing_order(arrivals, barred | chosen):
             if sizes[request] <= wanted:
                 chosen.add(request)
                 wanted -= sizes[request]
@@ -202,6 +211,23 @@ class Filing:
         return file.read_bytes() if file.exists() else b""
 
 
+def _dealing_order(arrivals: list[_Arrival], settled: set[str]) -> list[str]:
+    """A request is a hash, so this order is shuffled, and the same on every machine.
+
+    Each kind of trigger case is spread evenly through it, so that the holdout gets both.
+    """
+    kinds = {request_of(each.case): each.case.should_trigger for each in arrivals}
+    groups = defaultdict(list)
+    for request in sorted(kinds.keys() - settled):
+        groups[kinds[request]].append(request)
+    places = (
+        (rank / len(group), request)
+        for group in groups.values()
+        for rank, request in enumerate(group)
+    )
+    return [request for _, request in sorted(places)]
+
+
 def _readable(item: object) -> Case | None:
     try:
         return read_case(item, PRACTICE, 0, set())
@@ -210,7 +236,9 @@ def _readable(item: object) -> Case | None:
 
 
 def _substance(case: Case) -> str:
-    return digest([request_of(case), case.model_dump(mode="json", exclude={"id", "prompt"})])
+    """Indents and full-width letters count, since they can be the very thing that is tested."""
+    prompt = unicodedata.normalize("NFC", plain(case.prompt)).strip()
+    return digest([prompt, case.model_dump(mode="json", exclude={"id", "prompt"})])
 
 
 def _with_free_id(arrival: _Arrival, taken: set[str], filed: Filed) -> Case:

@@ -4,12 +4,13 @@ import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from gitork.formats import digest
 from gitork.gate.cases import Case
 
 _NEAR = 0.8  # the share of their words that two prompts have in common
+_SHARED_RARE_TERMS = 4
 _WORD = re.compile(r"[a-z0-9]+|[^\W_]")
 
 
@@ -18,21 +19,41 @@ def request_of(case: Case) -> str:
     return digest([unicodedata.normalize("NFKC", case.prompt).split(), sorted(case.files)])
 
 
-def alike(cases: Sequence[Case]) -> Iterator[tuple[int, int]]:
-    """The positions of each two cases with the same files and nearly the same prompt."""
-    terms = [_terms(case) for case in cases]
-    holders = Counter(term for each in terms for term in each)
-    earlier: dict[object, list[int]] = defaultdict(list)
-    for position, (case, own) in enumerate(zip(cases, terms, strict=True)):
-        # Two sets this alike must share one of their rarest terms, so only those are indexed.
-        rarest = sorted(own, key=lambda term: (holders[term], term))
-        enough = len(own) - math.floor(_NEAR * len(own)) + 1
-        keys = [(frozenset(case.files), term) for term in rarest[:enough]]
-        for other in sorted({other for key in keys for other in earlier[key]}):
-            if len(own & terms[other]) >= _NEAR * len(own | terms[other]):
-                yield other, position
-        for key in keys:
-            earlier[key].append(position)
+class Lookalikes:
+    """Finds the cases added so far that have the same files and nearly the same prompt."""
+
+    def __init__(self, cases: Iterable[Case] = ()) -> None:
+        self._terms: list[set[str]] = []
+        self._frequency = Counter[str]()
+        # A set of positions is the bits of an integer, so one operation meets every case.
+        self._holders: dict[tuple[frozenset[str], str], int] = defaultdict(int)
+        for case in cases:
+            self.add(case)
+
+    def add(self, case: Case) -> None:
+        terms, files, bit = _terms(case), frozenset(case.files), 1 << len(self._terms)
+        self._terms.append(terms)
+        self._frequency.update(terms)
+        for term in terms:
+            self._holders[files, term] |= bit
+
+    def like(self, case: Case) -> Iterator[int]:
+        """Their positions, lowest first."""
+        own, files = _terms(case), frozenset(case.files)
+        may_lack = len(own) - math.floor(_NEAR * len(own))
+        # A lookalike has all but `may_lack` of any of these terms, and few others have rare ones.
+        rarest = sorted(own, key=self._frequency.__getitem__)[: may_lack + _SHARED_RARE_TERMS]
+        having = [-1] + [0] * max(len(rarest) - may_lack, 1)  # at least 0, 1, 2... of them
+        for term in rarest:
+            holders = self._holders.get((files, term), 0)
+            for number in range(len(having) - 1, 0, -1):
+                having[number] |= having[number - 1] & holders
+        left = having[-1]
+        while left:
+            position, left = (left & -left).bit_length() - 1, left & (left - 1)
+            other = self._terms[position]
+            if (shared := len(own & other)) >= _NEAR * (len(own) + len(other) - shared):
+                yield position
 
 
 def _terms(case: Case) -> set[str]:

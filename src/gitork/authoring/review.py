@@ -1,10 +1,12 @@
 """What can be said of a skill's cases without calling a model."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from gitork.authoring.likeness import alike, request_of
+from gitork.authoring.likeness import Lookalikes, request_of
 from gitork.authoring.power import ASSUMED_NOISE, detectable_gain
+from gitork.gate.cases import Case
 from gitork.gate.holdout import Holdout
 from gitork.gate.leak import find_leak
 from gitork.gate.working import WORK_TREE, WorkingSkill
@@ -43,20 +45,32 @@ def review(working: WorkingSkill, holdout: Holdout) -> Review:
         cases_to_fix=max(math.ceil(round(holdout.lock.margin * len(held) / 10, 9)), 1),
         warnings=[f"`compare` skips {fault.message}" for fault in faults],
     )
-    reported = set()
-    for pair in alike(cases):
-        same = request_of(cases[pair[0]]) == request_of(cases[pair[1]])
-        in_holdout = [position < len(held) for position in pair]
-        if (key := (pair[1], in_holdout[0], same)) in reported:
-            continue
-        reported.add(key)
-        first, second = (
-            f"{'holdout' if is_held else 'practice'} case {cases[position].id}"
-            for position, is_held in zip(pair, in_holdout, strict=True)
+
+    def named(position: int) -> str:
+        return f"{'holdout' if position < len(held) else 'practice'} case {cases[position].id}"
+
+    for later, earlier, same in _repeats(cases):
+        how = "the same" if same else "nearly the same"
+        findings = result.problems if same and earlier < len(held) else result.warnings
+        findings.append(f"{named(later)} asks {how} as {named(earlier)}")
+    if len(kinds := {case.should_trigger for case in held} - {None}) == 1:
+        winner = "always" if True in kinds else "never"
+        result.warnings.append(
+            f"the trigger cases are of one kind, so a description that {winner} triggers will win"
         )
-        finding = f"{second} asks {'the same' if same else 'nearly the same'} as {first}"
-        (result.problems if same and in_holdout[0] else result.warnings).append(finding)
     exported = working.stage("").side(*working.content(WORK_TREE)).export
     if leak := find_leak(holdout, exported.files):
         result.warnings.append(f"{leak.path} holds a long passage of holdout case {leak.case_id}")
     return result
+
+
+def _repeats(cases: list[Case]) -> Iterator[tuple[int, int, bool]]:
+    """Each case that repeats another, the first such other, and whether it does so exactly."""
+    lookalikes = Lookalikes()
+    requests: dict[str, int] = {}
+    for position, case in enumerate(cases):
+        if (first := requests.setdefault(request_of(case), position)) != position:
+            yield position, first, True
+        elif (near := next(lookalikes.like(case), None)) is not None:
+            yield position, near, False
+        lookalikes.add(case)

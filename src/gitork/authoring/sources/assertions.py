@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from gitork.authoring.candidate import Candidate, absence_of, listed
+from gitork.gate.checks import tool_key
 
 _PROSE = ("llm-rubric", "g-eval", "model-graded-closedqa")
 _REFERENCE = ("factuality", "model-graded-factuality", "similar")
@@ -42,7 +43,7 @@ def add_assertion(
     if not isinstance(assertion, Mapping) or not isinstance(assertion.get("type"), str):
         candidate.lose("an assertion without a type")
         return
-    kind = assertion["type"].strip().lower().replace("_", "-")
+    kind = tool_key(assertion["type"]).replace("_", "-")
     name = f"the assertion {kind}"
     if str(assertion.get("weight")) in ("0", "0.0"):
         candidate.lose(f"{name} with the weight 0")
@@ -64,7 +65,10 @@ def add_assertion(
 
 
 def _rendered(value: Any, render: Callable[[str], str | None]) -> list[str] | None:
-    texts = [item if isinstance(item, str) else json.dumps(item) for item in listed(value)]
+    texts = [
+        item if isinstance(item, str) else json.dumps(item, ensure_ascii=False)
+        for item in listed(value)
+    ]
     rendered = [None if text.startswith("file://") else render(text) for text in texts]
     return None if None in rendered else [text or "" for text in rendered]
 

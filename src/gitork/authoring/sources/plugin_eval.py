@@ -50,10 +50,11 @@ def _settings(folder: Path) -> dict[str, Any]:
         for section in ("execution", "context"):
             settings |= _mapping(settings.get(section), written)
     if prompt.is_file():
-        header, body = _markdown(prompt)
+        header, body = _markdown(prompt, folder)
         settings |= header | ({"prompt": body} if body else {})
     graders = [_mapping(each, written) for each in listed(settings.get("graders"))]
-    for header, body in map(_markdown, sorted(folder.glob("graders/*.md"))):
+    for file in sorted(folder.glob("graders/*.md")):
+        header, body = _markdown(file, folder)
         key = "pattern" if header.get("type") == "regex" else "criteria"
         graders.append({key: body, **header} if body else header)
     return settings | {"graders": graders}
@@ -81,7 +82,7 @@ def _add_grader(candidate: Candidate, grader: Mapping[str, Any]) -> None:
     elif kind == "regex":
         _add_regex(candidate, name, grader)
     elif kind == "tool_used" and grader.get("tool") == _SKILL_TOOL:
-        candidate.fields["should_trigger"] = str(grader.get("max")) != "0"
+        _add_trigger(candidate, name, grader)
     elif kind in ("file_exists", "tool_used"):
         check = {key: grader.get(key) for key in ("type", *_GRADER_KEYS[kind])}
         counts = {
@@ -96,6 +97,15 @@ def _add_grader(candidate: Candidate, grader: Mapping[str, Any]) -> None:
         unweighted = ["weight"] * (str(grader.get("weight")) in ("1", "1.0"))
         understood = ("type", "name", *_GRADER_KEYS[kind], *unweighted)
         candidate.lose_keys("a grader's", grader, understood)
+
+
+def _add_trigger(candidate: Candidate, name: str, grader: Mapping[str, Any]) -> None:
+    """Graders that disagree are about different skills, and a trigger case offers only one."""
+    wanted = str(grader.get("max")) != "0"
+    if wanted and str(grader.get("min")) == "0":
+        candidate.lose(f"{name} that only limits the calls of the Skill tool")
+    elif candidate.fields.setdefault("should_trigger", wanted) != wanted:
+        candidate.fault = "it wants one skill used and another not; keep the grader for this skill"
 
 
 def _add_regex(candidate: Candidate, name: str, grader: Mapping[str, Any]) -> None:
@@ -133,8 +143,9 @@ def _add_order(candidate: Candidate, name: str, grader: Mapping[str, Any]) -> No
         candidate.add_check(name, {"type": "tool_order", "before": tools[0], "after": tools[1]})
 
 
-def _markdown(file: Path) -> tuple[dict[str, Any], str]:
-    text, handler = read_beside(file, file.name).strip(), YAMLHandler()
+def _markdown(file: Path, folder: Path) -> tuple[dict[str, Any], str]:
+    text = read_beside(folder / CASE_FILES[0], str(file.relative_to(folder))).strip()
+    handler = YAMLHandler()
     if not handler.detect(text):
         return {}, text
     try:

@@ -10,7 +10,7 @@ from gitork.authoring.sources.plugin_eval import CASE_FILES, read_plugin_evals
 from gitork.authoring.sources.promptfoo import REFERENCE, Suite, is_test
 from gitork.authoring.sources.references import beside
 from gitork.authoring.sources.spreadsheet import read_spreadsheet
-from gitork.authoring.sources.yaml_files import line_of, parse_yaml
+from gitork.authoring.sources.yaml_files import line_of, parse_yaml, with_numbers
 from gitork.errors import FileError
 from gitork.files import read_text
 from gitork.formats import item_lines, parse_json
@@ -65,7 +65,19 @@ def _read_file(file: Path, suite: Suite | None) -> list[Candidate]:
             found += _referenced(item, file, suite)
         else:
             found += _candidates(item, file, line, suite or Suite())
-    return found
+    return found + (_other_lists(document, key, file) if key else [])
+
+
+def _other_lists(document: Mapping[str, Any], key: str, file: Path) -> list[Candidate]:
+    """Cases under a second key, such as a trigger set, are counted though they are not read."""
+    fault = f'only the cases under "{key}" are read; import those under "{{}}" from their own file'
+    return [
+        Candidate(file, None, fault=fault.replace("{}", other))
+        for other, items in document.items()
+        if other != key and isinstance(items, list)
+        for item in items
+        if isinstance(item, Mapping) and (is_test(item) or "prompt" in map(field_of, item))
+    ]
 
 
 def _read_lines(text: str, file: Path, suite: Suite) -> list[Candidate]:
@@ -110,6 +122,8 @@ def _candidates(item: object, file: Path, line: int | None, suite: Suite) -> lis
         return suite.candidates(item, file, line)
     # The gate reads these shapes as they are. Only typed assertions have to become checks.
     candidate = Candidate(file, line, dict(item))
+    for key in [key for key in item if field_of(key) == "checks" and item[key]]:
+        candidate.fields[key] = list(map(_with_numbers, listed(item[key])))
     for key in [key for key in item if key == "assert" or field_of(key) == "must"]:
         if typed := [each for each in listed(item[key]) if key == "assert" or _is_typed(each)]:
             del candidate.fields[key]
@@ -118,6 +132,12 @@ def _candidates(item: object, file: Path, line: int | None, suite: Suite) -> lis
             for assertion in typed:
                 add_assertion(candidate, assertion)
     return [candidate]
+
+
+def _with_numbers(check: Any) -> Any:
+    """To a json check, 1 and "1" differ."""
+    is_json = isinstance(check, Mapping) and str(check.get("type")).strip().lower() == "json"
+    return with_numbers(check) if is_json else check
 
 
 def _is_typed(item: object) -> bool:

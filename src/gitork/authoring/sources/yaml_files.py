@@ -1,5 +1,6 @@
 """YAML whose values stay as they were typed: `1.10`, `no` and `2027-01-02` are all text."""
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,7 +11,16 @@ import yaml
 from gitork.errors import FileError
 from gitork.yaml_limits import require_tame
 
-_RESOLVED = {"merge": "<<", "null": "~|null|", "bool": "true|false|True|False"}
+_RESOLVED = {
+    "merge": "<<",
+    "null": "~|null|",
+    "bool": "true|false|True|False",
+    "float": r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?",
+}
+
+
+class _Numeral(str):
+    """A number without quotes."""
 
 
 class Placed(dict[str, Any]):
@@ -29,10 +39,18 @@ def _placed(loader: _Loader, node: yaml.MappingNode) -> Iterator[Placed]:
     placed = Placed()
     placed.line = node.start_mark.line + 1
     yield placed
+    keys = set()
+    for key, _ in node.value:
+        if isinstance(key, yaml.ScalarNode) and key.value != "<<":
+            if key.value in keys:
+                problem = f'"{key.value}" is given twice'
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            keys.add(key.value)
     placed.update((str(key), value) for key, value in loader.construct_mapping(node).items())
 
 
 _Loader.add_constructor("tag:yaml.org,2002:map", _placed)
+_Loader.add_constructor("tag:yaml.org,2002:float", lambda _, node: _Numeral(node.value))
 for _tag, _pattern in _RESOLVED.items():
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
 
@@ -46,6 +64,14 @@ def parse_yaml(text: str, file: Path, first_line: int = 1) -> Any:
         raise FileError(str(file), line, f"this is not YAML ({error.problem})") from None
     except (yaml.YAMLError, RecursionError):
         raise FileError(str(file), None, "this is not YAML") from None
+
+
+def with_numbers(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: with_numbers(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(with_numbers, value))
+    return json.loads(value) if isinstance(value, _Numeral) else value
 
 
 def line_of(value: object) -> int | None:
