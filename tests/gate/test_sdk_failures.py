@@ -1,5 +1,6 @@
 """Each SDK backend through `promote`, against a server that misbehaves on one case."""
 
+import math
 import threading
 import time
 
@@ -38,7 +39,7 @@ class Flaky:
 
     def __init__(self, kind, of_judge):
         self.faults, self.of_judge, self.over = faults(kind), of_judge, threading.Event()
-        self.strike(times=3)
+        self.strike(times=math.inf)
 
     def strike(self, times):
         self.times, self.tries = times, {case: [] for case in self.faults}
