@@ -13,7 +13,7 @@ from gitork.errors import OrkError
 from gitork.formats import describe_invalid, digest
 
 if TYPE_CHECKING:
-    from openai import APIStatusError, AsyncOpenAI
+    from openai import APIStatusError
 
 _HOSTED_URL = "https://api.openai.com/v1"
 _BY_FINISH_REASON = {"length": Failure.TRUNCATED, "content_filter": Failure.REFUSAL}
@@ -47,7 +47,6 @@ class OpenAIBackend(chat.ChatBackend):
         self._model = model
         self._base_url = base_url
         self._key = key
-        self._client: AsyncOpenAI | None = None
         self.label = f"openai:{publishable(model)}"
         self.fingerprint = digest(["openai", base_url, model, chat.FINGERPRINT])
 
@@ -60,11 +59,6 @@ class OpenAIBackend(chat.ChatBackend):
             question.instructions, question.message, response_format=response_format
         )
 
-    async def close(self) -> None:
-        client, self._client = self._client, None
-        if client is not None:
-            await client.close()
-
     async def _chat(self, system: str, user: str, **options: Any) -> Reply:
         import openai  # most of a second, which a replay or a dry run should not pay
 
@@ -74,15 +68,14 @@ class OpenAIBackend(chat.ChatBackend):
             )
         messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
         body = {"model": self._model, "messages": messages, **options}
-        try:
-            response = await self._client.post("/chat/completions", body=body, cast_to=bytes)
-        except openai.APIStatusError as error:
-            raise _rejection(error) from None
-        except openai.APIError as error:
-            raise CallFailed(Failure.ERROR, f"{error} {error.__cause__ or ''}".strip()) from None
-        except UnicodeEncodeError:
-            raise CallFailed(Failure.BAD_REQUEST, "the request is not valid Unicode") from None
-        return _read_reply(response, self._model)
+        return _read_reply(await self._post(openai, "/chat/completions", body), self._model)
+
+    def _rejection(self, error: "APIStatusError") -> CallFailed:
+        out_of_quota = "insufficient_quota" in (error.code, error.type)
+        failure = Failure.USAGE_LIMIT if out_of_quota else failure_for_status(error.status_code)
+        return CallFailed(
+            failure, error.message[:500], retry_after=retry_after(error.response.headers)
+        )
 
 
 def open_from(argument: str, base: Path) -> OpenAIBackend:
@@ -108,9 +101,3 @@ def _read_reply(response: bytes, model_asked: str) -> Reply:
     if not message.content or message.content.isspace():
         raise CallFailed(Failure.UNREADABLE, "the reply has no text", spend=spend)
     return Reply(message.content, publishable(completion.model or model_asked), spend)
-
-
-def _rejection(error: "APIStatusError") -> CallFailed:
-    out_of_quota = "insufficient_quota" in (error.code, error.type)
-    failure = Failure.USAGE_LIMIT if out_of_quota else failure_for_status(error.status_code)
-    return CallFailed(failure, error.message[:500], retry_after=retry_after(error.response.headers))
