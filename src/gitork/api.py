@@ -13,7 +13,8 @@ from gitork.gate import promote as promotion
 from gitork.gate.bakeoff import BakeOff
 from gitork.gate.calls import DEFAULT_TIMEOUT_SECONDS, Limits
 from gitork.gate.compare import Compared, Pairing, Rehearsal
-from gitork.gate.contest import Backends, prepare
+from gitork.gate.panel import Backends
+from gitork.gate.preparation import prepare
 from gitork.gate.promote import Outcome
 from gitork.gate.transcripts import Run, Transcript
 from gitork.gate.verdict import MOST_RUNS

@@ -105,7 +105,7 @@ def test_fixing_one_case_in_seven_wins_on_the_fifth_try(repo):
     for number in range(4):
         lose(repo, 6, remark=f"try {number}")
     verdict = win(repo, 7)
-    assert (verdict["attempt"], verdict["runs_per_case"], verdict["uncertainty"]) == (5, 8, None)
+    assert (verdict["attempt"], verdict["runs_per_case"], verdict["uncertainty"]) == (5, 8, 0)
 
 
 def test_a_clear_loser_is_stopped_early(repo):

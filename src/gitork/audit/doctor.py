@@ -17,8 +17,8 @@ from gitork.evolution.collect.faults import FAULT_LOG, read_faults
 from gitork.evolution.collect.store import open_store
 from gitork.evolution.named_patterns import named_patterns
 from gitork.evolution.settings import Thresholds
-from gitork.gate.contest import Backends, open_panel
 from gitork.gate.holdout import load_holdout
+from gitork.gate.panel import Backends, open_panel
 from gitork.gate.seal import seal_faults, working_tree
 from gitork.gate.trials import Panel
 from gitork.ledger.index import count_new

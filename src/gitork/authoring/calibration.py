@@ -12,9 +12,9 @@ from gitork.backends.protocol import Reply
 from gitork.gate.bakeoff import BakeOff, Progress
 from gitork.gate.calls import Caller, Limits
 from gitork.gate.compare import TWIN_SCOPE, every_case
-from gitork.gate.contest import Backends
 from gitork.gate.forecast import expect_costs, mean_call_cost
 from gitork.gate.holdout import Holdout
+from gitork.gate.panel import Backends
 from gitork.gate.trials import Examiner, Side, key_of_run
 from gitork.gate.verdict import Comparison, tidy
 from gitork.gate.working import CHAMPION, NO_SKILL, WorkingSkill, keyed_by_content

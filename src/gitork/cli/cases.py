@@ -26,7 +26,7 @@ from gitork.cli.spending import (
 from gitork.errors import OrkError
 from gitork.gate.bakeoff import Progress
 from gitork.gate.calls import Limits
-from gitork.gate.contest import Backends
+from gitork.gate.panel import Backends
 from gitork.gate.working import WorkingSkill
 from gitork.views.cases import (
     describe_calibration,
@@ -143,12 +143,8 @@ def draft_command(
 def check_command(
     skill: str,
     calibrate: bool,
-    runner: str | None,
-    judge: str | None,
-    jobs: int | None,
-    max_calls: int | None,
-    max_cost: float | None,
-    timeout: float,
+    backends: Backends,
+    limits: Limits,
     yes: bool,
     as_json: bool,
 ) -> None:
@@ -163,7 +159,6 @@ def check_command(
     holdout = working.holdout()
     found, calibration = review(working, holdout), None
     if calibrate:
-        backends, limits = Backends(runner, judge), Limits(jobs, max_calls, timeout, max_cost)
         calibrator = with_records(
             lambda repo: Calibrator(WorkingSkill(repo, skill), holdout, backends, limits)
         )

@@ -18,7 +18,7 @@ from gitork.cli.spending import (
 )
 from gitork.gate.calls import Limits
 from gitork.gate.compare import Pairing, Rehearsal
-from gitork.gate.contest import Backends
+from gitork.gate.panel import Backends
 from gitork.gate.verdict import MOST_RUNS
 from gitork.views.changes import progress_bar
 from gitork.views.comparison import describe_rehearsal, show_comparison
@@ -52,12 +52,8 @@ def compare_command(
     runs: int,
     only: tuple[str, ...],
     transcripts: bool,
-    runner: str | None,
-    judge: str | None,
-    jobs: int | None,
-    max_calls: int | None,
-    max_cost: float | None,
-    timeout: float,
+    backends: Backends,
+    limits: Limits,
     dry_run: bool,
     html: Path | None,
     markdown: bool,
@@ -73,7 +69,6 @@ def compare_command(
     Exits 0 whichever side leads, 2 if it cannot start, and 4 if some case was not graded.
     """
     exports, pairing = Exports(as_json, markdown, junit, html), Pairing(a, b, runs, only)
-    backends, limits = Backends(runner, judge), Limits(jobs, max_calls, timeout, max_cost)
     rehearsal = with_records(lambda repo: Rehearsal(repo, skill, pairing, backends, limits))
     for warning in rehearsal.warnings:
         tell(warning)

@@ -31,7 +31,7 @@ from gitork.evolution.drafting import NO_DRAFTER, open_drafter
 from gitork.evolution.evolve import Draft, Workbench
 from gitork.evolution.suggestions import Suggestion
 from gitork.gate.calls import Limits
-from gitork.gate.contest import Backends
+from gitork.gate.panel import Backends
 from gitork.ledger.records import Decision
 from gitork.text import shell_word
 from gitork.views.changes import show_change
@@ -59,12 +59,8 @@ def evolve_command(
     to_reject: str | None,
     to_draft: str | None,
     drafter: str | None,
-    runner: str | None,
-    judge: str | None,
-    jobs: int | None,
-    max_calls: int | None,
-    max_cost: float | None,
-    timeout: float,
+    backends: Backends,
+    limits: Limits,
     memory_dir: Path | None,
     reason: str,
     yes: bool,
@@ -80,7 +76,6 @@ def evolve_command(
         raise click.UsageError("pass only one of --apply, --reject and --draft")
     if reason and not to_reject:
         raise click.UsageError("-m goes with --reject")
-    backends, limits = Backends(runner, judge), Limits(jobs, max_calls, timeout, max_cost)
     promotions = Promotions(backends, limits, yes, Exports(as_json))
     session = _Session(skill, drafter, promotions, memory_dir)
     if to_reject:

@@ -8,7 +8,9 @@ import click
 from gitork.cli.common import commit_option, json_option, reason_option
 from gitork.cli.fetching import with_records
 from gitork.cli.results import report_change
-from gitork.gate.sealing import Terms, retire, seal
+from gitork.gate.retiring import retire
+from gitork.gate.sealing import seal
+from gitork.gate.terms import Terms
 from gitork.ledger.records import Evidence
 from gitork.skills.lock import TOOL_NAME
 

@@ -31,7 +31,9 @@ from gitork.cli.spending import (
 )
 from gitork.errors import OrkError, SealBroken
 from gitork.gate.calls import Limits
-from gitork.gate.contest import Backends, Contest, NoChange, prepare
+from gitork.gate.contest import Contest
+from gitork.gate.panel import Backends
+from gitork.gate.preparation import NoChange, prepare
 from gitork.gate.promote import Outcome, promote
 from gitork.gate.selection import Shard, sealed_skills
 from gitork.ledger.records import Decision, Verdict
@@ -76,12 +78,8 @@ def promote_command(
     shard: Shard | None,
     source: str | None,
     no_worse: bool,
-    runner: str | None,
-    judge: str | None,
-    jobs: int | None,
-    max_calls: int | None,
-    max_cost: float | None,
-    timeout: float,
+    backends: Backends,
+    limits: Limits,
     dry_run: bool,
     bump: Bump,
     commit: bool,
@@ -101,10 +99,8 @@ def promote_command(
         raise click.UsageError("name one skill, or pass --all")
     if shard and not every:
         raise click.UsageError("--shard goes with --all")
-    limits, exports = Limits(jobs, max_calls, timeout, max_cost), Exports(as_json, markdown, junit)
-    run = Promotions(
-        Backends(runner, judge), limits, yes, exports, source, dry_run, bump, commit, no_worse
-    )
+    exports = Exports(as_json, markdown, junit)
+    run = Promotions(backends, limits, yes, exports, source, dry_run, bump, commit, no_worse)
     code = run.one(skill) if skill else run.every(shard or Shard(1, 1))
     if as_json:
         print_json(run.results if every else run.results[0])

@@ -1,11 +1,14 @@
 """What the commands that call models share: their options, and stopping in good order."""
 
 import signal
+from functools import wraps
+from typing import cast
 
 import click
 
 from gitork.cli.common import Command, confirm, max_cost_option, on_terminal, tell
 from gitork.gate.calls import DEFAULT_TIMEOUT_SECONDS, Limits
+from gitork.gate.panel import Backends
 from gitork.gate.trials import Panel
 
 _MOST_FAILURES_SHOWN = 3
@@ -37,9 +40,26 @@ _OPTIONS = (
 
 
 def bake_off_options(command: Command) -> Command:
+    """Gives the command the parameters `backends` and `limits`."""
+
+    @wraps(command)
+    def bundled(
+        *,
+        runner: str | None,
+        judge: str | None,
+        jobs: int | None,
+        max_calls: int | None,
+        max_cost: float | None,
+        timeout: float,
+        **others: object,
+    ) -> object:
+        limits = Limits(jobs, max_calls, timeout, max_cost)
+        return command(backends=Backends(runner, judge), limits=limits, **others)
+
+    decorated = cast(Command, bundled)
     for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+        decorated = option(decorated)
+    return decorated
 
 
 def ask_before_spending(plan: str, *, yes: bool, metered: bool = False) -> None:

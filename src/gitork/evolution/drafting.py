@@ -17,7 +17,7 @@ from gitork.evolution.secrets import MASK
 from gitork.evolution.suggestions import Suggestion
 from gitork.formats import describe_invalid
 from gitork.gate.calls import DEFAULT_TIMEOUT_SECONDS
-from gitork.gate.contest import DEFAULT_BACKEND
+from gitork.gate.panel import DEFAULT_BACKEND
 from gitork.repo.git import Repo
 from gitork.repo.settings import user_settings
 from gitork.text import printable

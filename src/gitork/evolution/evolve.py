@@ -14,9 +14,11 @@ from gitork.evolution.drafting import drafted_by, question_for, with_instruction
 from gitork.evolution.holdout_text import HoldoutText
 from gitork.evolution.suggestions import Suggestion
 from gitork.gate.calls import Limits
-from gitork.gate.contest import Backends, Contest, prepare
+from gitork.gate.contest import Contest
 from gitork.gate.holdout import Holdout, load_holdout
 from gitork.gate.leak import find_leak
+from gitork.gate.panel import Backends
+from gitork.gate.preparation import prepare
 from gitork.ledger.records import Rejection, Verdict
 from gitork.protocols.learnings.for_skills import record_version
 from gitork.protocols.learnings.lesson import Lesson

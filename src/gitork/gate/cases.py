@@ -3,8 +3,6 @@
 import difflib
 import json
 import posixpath
-import re
-import unicodedata
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -14,6 +12,7 @@ from gitork.ceilings import CASE_BYTES, CASES, require_size
 from gitork.errors import FileError
 from gitork.formats import describe_invalid, digest, parse_json
 from gitork.gate.checks import Check
+from gitork.gate.spelling import plain_key
 from gitork.text import decode, one_line
 
 # Field -> the keys that give it, in lower case without `_` or `-`.
@@ -143,10 +142,6 @@ def read_case(raw: object, path: str, line: int, unused: set[str]) -> Case:
     except ValueError as error:
         raise FileError(path, line, str(error)) from None
     return case if case.id else case.model_copy(update={"id": f"c-{case.fingerprint[:8]}"})
-
-
-def plain_key(key: str) -> str:
-    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", key).lower())
 
 
 def field_of(key: str) -> str | None:

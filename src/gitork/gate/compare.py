@@ -8,11 +8,12 @@ from typing import Literal
 from gitork.errors import OrkError
 from gitork.gate.bakeoff import BakeOff
 from gitork.gate.calls import Limits
-from gitork.gate.contest import Backends, NoChange, reference_warnings, require_neutral
 from gitork.gate.forecast import mean_call_cost
 from gitork.gate.holdout import Holdout
 from gitork.gate.noise import p_value
+from gitork.gate.panel import Backends, require_neutral
 from gitork.gate.permissions import tool_warnings
+from gitork.gate.preparation import NoChange, reference_warnings
 from gitork.gate.transcripts import Archive, Run, Transcript, scored
 from gitork.gate.trials import Examiner, Side, Trial
 from gitork.gate.verdict import Comparison, Need, tidy

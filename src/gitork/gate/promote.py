@@ -93,7 +93,7 @@ def _ruled(contest: Contest, attempt: int, ruling: Ruling) -> Verdict:
         champion_score=tidy(comparison.champion),
         challenger_score=tidy(comparison.challenger),
         delta=tidy(comparison.delta),
-        uncertainty=tidy(spread or 0) or None,
+        uncertainty=None if spread is None else tidy(spread),
         p_value=ruling.p_value,
         p_needed=ruling.p_needed,
         per_dimension=comparison.dimensions,

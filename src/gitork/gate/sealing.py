@@ -1,51 +1,29 @@
-"""Sealing a holdout, and retiring one."""
+"""Sealing a holdout."""
 
-import posixpath
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
 
-from pydantic import ValidationError
-
-from gitork.backends.protocol import READING_TOOLS
 from gitork.errors import FileError, OrkError, SealBroken
-from gitork.formats import describe_invalid, digest, sha256
-from gitork.gate.export import context_in, export
+from gitork.formats import digest
 from gitork.gate.holdout import Holdout, load_holdout
-from gitork.gate.leak import copy_of_holdout, find_leak
-from gitork.gate.permissions import tool_warnings
-from gitork.gate.seal import holdout_hash, seal_faults, working_tree
-from gitork.gate.source_files import source_of
-from gitork.ledger.records import Evidence, Record, SealRecord
+from gitork.gate.seal import seal_faults, working_tree
+from gitork.gate.seal_review import review_exposure, review_grading
+from gitork.gate.terms import Terms, with_hashes, with_terms
+from gitork.ledger.records import Record, SealRecord
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
-from gitork.repo.worktree import require_no_operation_in_progress, snapshot
+from gitork.repo.worktree import require_no_operation_in_progress
 from gitork.skills.content import content_in, require_self_contained
 from gitork.skills.discovery import Catalog
-from gitork.skills.layout import ENTRY, EVALS, HOLDOUT, LOCK, PIN, RUBRIC, Skill, name_from
+from gitork.skills.layout import ENTRY, EVALS, HOLDOUT, LOCK, PIN, Skill, name_from
 from gitork.skills.lock import Lock, read_lock
 from gitork.skills.pin_history import deleted_pin
 from gitork.skills.publish import Change, FileChange, Published, publish
 from gitork.skills.release import require_own_name
 from gitork.skills.standing import Branch, Standing
 from gitork.skills.versions import version_content
-from gitork.text import shell_word, some
+from gitork.text import shell_word
 
 _EXAMPLE_CASE = '{"id": "h1", "prompt": "...", "must": ["what a good answer does"]}'
-
-
-@dataclass(frozen=True)
-class Terms:
-    """What is left as None stays as the lock has it."""
-
-    margin: float | None = None
-    min_pass: float | None = None
-    evidence: Evidence | None = None
-    rubric: str | None = None
-    context: list[str] | None = None
-    tools: list[str] | None = None
-    no_worse: bool | None = None
-    runner_model: str | None = None  # "" for any
-    judge_model: str | None = None
 
 
 @dataclass
@@ -67,10 +45,10 @@ class _Sealing:
         working = working_tree(branch.repo, branch.tree, {skill: None})
         self._require_files(branch, working)
         found = read_lock(working, skill) or standing.lock or Lock()
-        lock, working = _with_terms(found, self.terms, standing, working)
+        lock, working = with_terms(found, self.terms, standing, working)
         holdout = load_holdout(branch.repo, working, skill, lock)
-        self.warnings = _review(holdout, skill)
-        lock = _with_hashes(lock, holdout, working, skill)
+        self.warnings = review_grading(holdout, skill)
+        lock = with_hashes(lock, holdout, working, skill)
         if (
             is_pinned
             and standing.lineage[0].seal == lock.digest
@@ -81,7 +59,7 @@ class _Sealing:
         if not self.reason:
             self._require_first_seal(standing, found, lock)
         record = _record(standing, replace(holdout, lock=lock), self.reason)
-        self.warnings += _review_exposure(standing, holdout, record)
+        self.warnings += review_exposure(standing, holdout, record)
         return [Change(record, skill, _files(standing, working, lock))]
 
     def _require_files(self, branch: Branch, working: Tree) -> None:
@@ -130,119 +108,6 @@ def seal(
         remark = f"{skill.name} was already sealed like this, so nothing was done."
         return Published([sealing.unchanged], remarks=[*published.remarks, remark])
     return replace(published, remarks=published.remarks + sealing.warnings)
-
-
-def retire(repo: Repo, name: str, reason: str, *, commit: bool = True) -> Published:
-    """Removes the pin and the lock. The cases, the versions and the records stay."""
-    skill = Catalog(repo).find(name)
-    require_no_operation_in_progress(repo)
-
-    def plan(branch: Branch) -> list[Change]:
-        standing = Standing(branch, skill)
-        if not (standing.pin and standing.current):
-            raise OrkError(f"{skill.name} is not sealed")
-        record = Record(
-            kind="retire",
-            skill=skill.name,
-            path=skill.path,
-            reason=reason,
-            replaces=standing.current.id,
-            version=standing.current.version,
-            content=standing.current.content,
-            minted_by=standing.current.version_id,
-            waiver=True,
-        )
-        removed = {skill.file(path): FileChange(None, force=True) for path in (PIN, LOCK)}
-        return [Change(record, skill, removed)]
-
-    return publish(repo, plan, commit=commit)
-
-
-def _with_terms(lock: Lock, terms: Terms, standing: Standing, working: Tree) -> tuple[Lock, Tree]:
-    """Also gives the work tree again, with a rubric that lies outside the skill."""
-    skill, repo = standing.skill, standing.branch.repo
-    given = {key: value for key, value in vars(terms).items() if value is not None}
-    fields = lock.model_dump() | given
-    fields["context"] = sorted(
-        {_context_path(standing, path) for path in fields["context"] if path}
-    )
-    fields["tools"] = sorted(set(fields["tools"]) - set(READING_TOOLS))
-    fields |= {key: (fields[key] or "").strip() or None for key in ("runner_model", "judge_model")}
-    named = fields["rubric"]
-    places = [RUBRIC] if named in (None, RUBRIC) else [named, f"/{named}", lock.rubric_file]
-    found = next(
-        (path for path in places if path and (repo.root / skill.file(path)).is_file()), None
-    )
-    if found:
-        path = skill.file(found)
-        found = posixpath.relpath(path, skill.path or ".") if skill.holds(path) else f"/{path}"
-        working = snapshot(repo, working, [path])
-    elif named not in (None, RUBRIC):
-        fix = "give its path from the skill's folder or from the repository's root"
-        raise OrkError(f"the rubric {named} is not in this repository", fix)
-    fields |= {"rubric": (named or RUBRIC) if found else None, "rubric_file": found}
-    try:
-        return Lock.model_validate(fields), working
-    except ValidationError as error:
-        raise OrkError(describe_invalid(error)) from None
-
-
-def _context_path(standing: Standing, path: str) -> str:
-    normal = posixpath.normpath(path)
-    if normal == "." or not standing.branch.tree.entry(normal):
-        fix = "give a committed file or folder, by its path from the repository's root"
-        raise OrkError(f"the context {path} is not in HEAD", fix)
-    return normal
-
-
-def _with_hashes(lock: Lock, holdout: Holdout, working: Tree, skill: Skill) -> Lock:
-    paths = sorted({*holdout.files, *filter(None, [lock.rubric_file])})
-    if taken := {ENTRY, HOLDOUT, LOCK, PIN}.intersection(paths):
-        raise OrkError(f"{skill.file(min(taken))} cannot be a case's file or the rubric")
-    return lock.model_copy(
-        update={
-            "hash": holdout_hash(working.read(skill.file(HOLDOUT)) or b""),
-            "n": len(holdout.cases),
-            "frozen_at": datetime.now(UTC).isoformat(timespec="seconds"),
-            "files": {path: sha256(working.read(skill.file(path)) or b"") for path in paths},
-        }
-    )
-
-
-def _review(holdout: Holdout, skill: Skill) -> list[str]:
-    """Refuses a blocker that could never block, and warns of what will have no effect."""
-    warnings = []
-    if holdout.lock.rubric_file:
-        used = {name for case in holdout.cases for name in holdout.rubric.dimensions_for(case)}
-        for idle in (each for each in holdout.rubric.dimensions if each.name not in used):
-            problem = f"no case is graded on {idle.name}"
-            if idle.min_blocker is not None:
-                fix = "give a case `must` or `expected_output`, or remove the dimension"
-                path = skill.file(holdout.lock.rubric_file)
-                raise FileError(path, None, f"{problem}, so its min_blocker cannot block", fix)
-            warnings.append(f"warning: {problem}")
-        parts = (holdout.rubric, *holdout.rubric.dimensions)
-        if unused := sorted({key for part in parts for key in part.model_extra or ()}):
-            warnings.append(
-                f"warning: grading ignores these keys of the rubric: {some(unused)}. "
-                "The floors are --min-pass and each dimension's min_blocker."
-            )
-    warnings += tool_warnings(holdout)
-    if holdout.unused_keys:
-        warnings.append(f"warning: grading ignores these keys: {some(sorted(holdout.unused_keys))}")
-    return warnings
-
-
-def _review_exposure(standing: Standing, holdout: Holdout, record: Record) -> list[str]:
-    """What the champion and the context already hold, no bake-off will call a leak."""
-    branch, skill = standing.branch, standing.skill
-    context = context_in(branch.tree, skill, holdout.lock)
-    exported = export(branch.repo, skill, version_content(branch.repo, record), context)
-    if copy := copy_of_holdout(holdout, exported) or source_of(holdout, exported):
-        problem = "is a copy of the holdout that every run could read"
-        raise FileError(copy, None, problem, f"delete it or move it under {EVALS}/, and commit")
-    leak = find_leak(holdout, exported.files)
-    return [f"warning: {leak.path} already holds a passage of case {leak.case_id}"] if leak else []
 
 
 def _record(standing: Standing, holdout: Holdout, reason: str) -> SealRecord:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from typing import Any
 
 
@@ -11,6 +12,7 @@ def known_as(word: str, names: Iterable[str]) -> str:
     return next((name for name in names if plain_key(name) == plain_key(word)), word)
 
 
+@lru_cache(maxsize=1024)  # every case has the same few keys
 def plain_key(key: str) -> str:
     return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", key).lower())
 

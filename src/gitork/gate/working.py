@@ -6,9 +6,9 @@ from functools import cached_property
 from gitork.errors import FileError
 from gitork.formats import digest, sha256
 from gitork.gate.cases import Case
-from gitork.gate.contest import Backends, open_panel
 from gitork.gate.export import context_in
 from gitork.gate.holdout import Holdout, equip, load_holdout
+from gitork.gate.panel import Backends, open_panel
 from gitork.gate.practice import CaseList
 from gitork.gate.seal import seal_faults, working_tree
 from gitork.gate.stage import Stage

@@ -1,0 +1,49 @@
+"""What would make a seal worthless or misleading, found before it is written."""
+
+from gitork.errors import FileError
+from gitork.gate.export import context_in, export
+from gitork.gate.holdout import Holdout
+from gitork.gate.leak import copy_of_holdout, find_leak
+from gitork.gate.permissions import tool_warnings
+from gitork.gate.source_files import source_of
+from gitork.ledger.records import Record
+from gitork.skills.layout import EVALS, Skill
+from gitork.skills.standing import Standing
+from gitork.skills.versions import version_content
+from gitork.text import some
+
+
+def review_grading(holdout: Holdout, skill: Skill) -> list[str]:
+    """Refuses a blocker that could never block, and warns of what will have no effect."""
+    warnings = []
+    if holdout.lock.rubric_file:
+        used = {name for case in holdout.cases for name in holdout.rubric.dimensions_for(case)}
+        for idle in (each for each in holdout.rubric.dimensions if each.name not in used):
+            problem = f"no case is graded on {idle.name}"
+            if idle.min_blocker is not None:
+                fix = "give a case `must` or `expected_output`, or remove the dimension"
+                path = skill.file(holdout.lock.rubric_file)
+                raise FileError(path, None, f"{problem}, so its min_blocker cannot block", fix)
+            warnings.append(f"warning: {problem}")
+        parts = (holdout.rubric, *holdout.rubric.dimensions)
+        if unused := sorted({key for part in parts for key in part.model_extra or ()}):
+            warnings.append(
+                f"warning: grading ignores these keys of the rubric: {some(unused)}. "
+                "The floors are --min-pass and each dimension's min_blocker."
+            )
+    warnings += tool_warnings(holdout)
+    if holdout.unused_keys:
+        warnings.append(f"warning: grading ignores these keys: {some(sorted(holdout.unused_keys))}")
+    return warnings
+
+
+def review_exposure(standing: Standing, holdout: Holdout, record: Record) -> list[str]:
+    """What the champion and the context already hold, no bake-off will call a leak."""
+    branch, skill = standing.branch, standing.skill
+    context = context_in(branch.tree, skill, holdout.lock)
+    exported = export(branch.repo, skill, version_content(branch.repo, record), context)
+    if copy := copy_of_holdout(holdout, exported) or source_of(holdout, exported):
+        problem = "is a copy of the holdout that every run could read"
+        raise FileError(copy, None, problem, f"delete it or move it under {EVALS}/, and commit")
+    leak = find_leak(holdout, exported.files)
+    return [f"warning: {leak.path} already holds a passage of case {leak.case_id}"] if leak else []

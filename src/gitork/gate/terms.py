@@ -1,0 +1,85 @@
+"""Drawing up a lock: the terms that the user gives, and the hashes."""
+
+import posixpath
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from pydantic import ValidationError
+
+from gitork.backends.protocol import READING_TOOLS
+from gitork.errors import OrkError
+from gitork.formats import describe_invalid, sha256
+from gitork.gate.holdout import Holdout
+from gitork.gate.seal import holdout_hash
+from gitork.ledger.records import Evidence
+from gitork.repo.objects import Tree
+from gitork.repo.worktree import snapshot
+from gitork.skills.layout import ENTRY, HOLDOUT, LOCK, PIN, RUBRIC, Skill
+from gitork.skills.lock import Lock
+from gitork.skills.standing import Standing
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What is left as None stays as the lock has it."""
+
+    margin: float | None = None
+    min_pass: float | None = None
+    evidence: Evidence | None = None
+    rubric: str | None = None
+    context: list[str] | None = None
+    tools: list[str] | None = None
+    no_worse: bool | None = None
+    runner_model: str | None = None  # "" for any
+    judge_model: str | None = None
+
+
+def with_terms(lock: Lock, terms: Terms, standing: Standing, working: Tree) -> tuple[Lock, Tree]:
+    """Also gives the work tree again, with a rubric that lies outside the skill."""
+    skill, repo = standing.skill, standing.branch.repo
+    given = {key: value for key, value in vars(terms).items() if value is not None}
+    fields = lock.model_dump() | given
+    fields["context"] = sorted(
+        {_context_path(standing, path) for path in fields["context"] if path}
+    )
+    fields["tools"] = sorted(set(fields["tools"]) - set(READING_TOOLS))
+    fields |= {key: (fields[key] or "").strip() or None for key in ("runner_model", "judge_model")}
+    named = fields["rubric"]
+    places = [RUBRIC] if named in (None, RUBRIC) else [named, f"/{named}", lock.rubric_file]
+    found = next(
+        (path for path in places if path and (repo.root / skill.file(path)).is_file()), None
+    )
+    if found:
+        path = skill.file(found)
+        found = posixpath.relpath(path, skill.path or ".") if skill.holds(path) else f"/{path}"
+        working = snapshot(repo, working, [path])
+    elif named not in (None, RUBRIC):
+        fix = "give its path from the skill's folder or from the repository's root"
+        raise OrkError(f"the rubric {named} is not in this repository", fix)
+    fields |= {"rubric": (named or RUBRIC) if found else None, "rubric_file": found}
+    try:
+        return Lock.model_validate(fields), working
+    except ValidationError as error:
+        raise OrkError(describe_invalid(error)) from None
+
+
+def _context_path(standing: Standing, path: str) -> str:
+    normal = posixpath.normpath(path)
+    if normal == "." or not standing.branch.tree.entry(normal):
+        fix = "give a committed file or folder, by its path from the repository's root"
+        raise OrkError(f"the context {path} is not in HEAD", fix)
+    return normal
+
+
+def with_hashes(lock: Lock, holdout: Holdout, working: Tree, skill: Skill) -> Lock:
+    paths = sorted({*holdout.files, *filter(None, [lock.rubric_file])})
+    if taken := {ENTRY, HOLDOUT, LOCK, PIN}.intersection(paths):
+        raise OrkError(f"{skill.file(min(taken))} cannot be a case's file or the rubric")
+    return lock.model_copy(
+        update={
+            "hash": holdout_hash(working.read(skill.file(HOLDOUT)) or b""),
+            "n": len(holdout.cases),
+            "frozen_at": datetime.now(UTC).isoformat(timespec="seconds"),
+            "files": {path: sha256(working.read(skill.file(path)) or b"") for path in paths},
+        }
+    )
