@@ -54,7 +54,7 @@ def test_a_missing_sdk_names_the_install_command(server, monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "anthropic", None)
     with pytest.raises(OrkError) as raised:
         open_backend("anthropic:m", tmp_path)
-    assert "pip install 'gitork[anthropic]'" in raised.value.fix
+    assert "pip install" in raised.value.fix and "'anthropic>=" in raised.value.fix
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """The Anthropic Messages API."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +7,7 @@ from pydantic import BaseModel, ValidationError
 
 from gitork.backends import chat
 from gitork.backends.endpoints import Endpoint, endpoint_of, publishable
+from gitork.backends.extras import require_extra
 from gitork.backends.http_failures import failure_for_status, retry_after
 from gitork.backends.protocol import CallFailed, Failure, Question, Reply, Spend
 from gitork.errors import OrkError
@@ -89,9 +89,7 @@ class AnthropicBackend(chat.ChatBackend):
 def open_from(argument: str, base: Path) -> AnthropicBackend:
     if not argument:
         raise OrkError("the anthropic backend needs a model", "write it as anthropic:MODEL")
-    if find_spec("anthropic") is None:
-        fix = "run `pip install 'gitork[anthropic]'`"
-        raise OrkError("the anthropic backend needs the Anthropic SDK, which is an extra", fix)
+    require_extra("anthropic")
     return AnthropicBackend(argument, endpoint_of("Anthropic", _HOSTED_URL))
 
 

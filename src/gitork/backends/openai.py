@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from gitork.backends import chat
 from gitork.backends.endpoints import endpoint_of, publishable
+from gitork.backends.extras import require_extra
 from gitork.backends.http_failures import failure_for_status, retry_after
 from gitork.backends.protocol import CallFailed, Failure, Question, Reply, Spend
 from gitork.errors import OrkError
@@ -81,6 +82,7 @@ class OpenAIBackend(chat.ChatBackend):
 def open_from(argument: str, base: Path) -> OpenAIBackend:
     if not argument:
         raise OrkError("the openai backend needs a model", "write it as openai:MODEL")
+    require_extra("openai")
     return OpenAIBackend(argument, *endpoint_of("OpenAI", _HOSTED_URL))
 
 
