@@ -7,6 +7,9 @@ import sys
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8":
+        # Paths, arguments and output are UTF-8 whatever the locale, and only a restart sets all.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     if sys.argv[1:] == ["hook"] and not os.isatty(0):
         _hook()
     # Most commands are over before a collection could free anything.

@@ -13,6 +13,7 @@ from gitork.repo.git import Repo
 from gitork.skills.layout import USAGE
 from gitork.text import one_line
 from gitork.views.findings import finding_lines
+from gitork.views.wrapping import fitted
 
 
 @click.command("verify")
@@ -56,6 +57,7 @@ def _verify_head(
 ) -> list[Finding]:
     from gitork.audit.verify import verify
     from gitork.ledger.messages import subject
+    from gitork.views.accounting import accounting_line
     from gitork.views.github import annotation, step_summary
 
     report = verify(open_repo(), base, allow_waivers=allow_waivers, fetch=fetch)
@@ -74,8 +76,8 @@ def _verify_head(
             why = (
                 f": {one_line(record.reason)}" if record in report.waivers and record.reason else ""
             )
-            click.echo(f"since the base, {subject(record)}{why}")
-        click.echo(f"{'Failed' if report.findings else 'Passed'}: {report.tally}")
+            click.echo(fitted(f"since the base, {subject(record)}{why}", sys.stdout))
+        click.echo(f"{'Failed' if report.findings else 'Passed'}: {accounting_line(report.tally)}")
     if os.environ.get("GITHUB_ACTIONS") == "true":
         for finding in report.findings:
             click.echo(annotation(finding), err=as_json)

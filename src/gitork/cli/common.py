@@ -11,6 +11,7 @@ import click
 from gitork.errors import OrkError
 from gitork.repo.git import Repo
 from gitork.text import printable
+from gitork.views.wrapping import fitted
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -83,7 +84,7 @@ def print_json(value: object) -> None:
 
 def tell(message: str) -> None:
     """A remark on stderr, apart from the results."""
-    click.echo(printable(message), err=True)
+    click.echo(fitted(message, sys.stderr), err=True)
 
 
 def on_terminal() -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from gitork.errors import OrkError
-from gitork.text import printable
+from gitork.views.wrapping import fitted
 
 # Command -> (module of gitork.cli, summary). Listing them here lets `-h` load no module.
 SECTIONS = {
@@ -71,6 +71,17 @@ class OrkGroup(click.Group):
         command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            close = get_close_matches(args[0], COMMANDS, n=1)
+            fix = f"did you mean {close[0]}?" if close else "`git ork -h` lists them"
+            raise OrkError(f"there is no command {args[0]}", fix)
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, COMMANDS))
         for title, section in SECTIONS.items():
@@ -98,9 +109,9 @@ class OrkGroup(click.Group):
 
 
 def _fail(error: OrkError) -> None:
-    click.echo(printable(f"error: {error.message}"), err=True)
+    click.echo(fitted(f"error: {error.message}", sys.stderr), err=True)
     if error.fix:
-        click.echo(printable(f"fix: {error.fix}"), err=True)
+        click.echo(fitted(f"fix: {error.fix}", sys.stderr), err=True)
     sys.exit(error.exit_code)
 
 

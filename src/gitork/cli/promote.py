@@ -39,6 +39,7 @@ from gitork.gate.selection import Shard, sealed_skills
 from gitork.ledger.records import Decision, Verdict
 from gitork.skills.versions import Bump
 from gitork.tally import Tally
+from gitork.views.accounting import accounting_line
 from gitork.views.changes import describe_plan, progress_bar, show_outcome
 from gitork.views.terminal import say
 
@@ -147,7 +148,7 @@ class Promotions:
         kinds = ["planned"] if self.dry_run else list(map(str, Decision))
         parts = {kind: self.counts[kind] for kind in (*kinds, "failed", "unchanged")}
         (tell if self.exports.take_stdout else say)(
-            str(Tally(len(skills), parts, "sealed skills", "not tried"))
+            accounting_line(Tally(len(skills), parts, "sealed skills", "not tried"))
         )
         return min(codes, key=_WORST_FIRST.index)
 

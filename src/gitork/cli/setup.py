@@ -19,6 +19,7 @@ from gitork.skills.discovery import Catalog
 from gitork.skills.release import release_all
 from gitork.tally import Language
 from gitork.text import count, some
+from gitork.views.accounting import accounting_line
 from gitork.views.clone import show_examination, show_steps
 
 
@@ -128,4 +129,6 @@ def _offer_baseline(repo: Repo, answer: bool | None) -> list[Step]:
     batch = release_all(repo, "baseline", "patch", only=new)
     for skill, error in batch.failed.items():
         tell(f"{skill.shown_path}: {error.message}")
-    return [Step(f"baseline versions: {batch.tally}", bool(batch.published.records))]
+    return [
+        Step(f"baseline versions: {accounting_line(batch.tally)}", bool(batch.published.records))
+    ]

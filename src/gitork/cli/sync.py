@@ -33,6 +33,7 @@ def sync_command(
     if pre_push and not should_sync(Repo(), remote or ""):
         return
     from gitork.audit.sync import Sending, sync
+    from gitork.views.accounting import accounting_line
 
     sending = None if no_push else Sending(mend, no_verify or pre_push, frozenset(pushed))
     try:
@@ -50,6 +51,6 @@ def sync_command(
     elif not pre_push or synced.sent or synced.received:
         if synced.notes_attached:
             click.echo(f"Attached {count(synced.notes_attached, 'note')} to rewritten commits.")
-        where = "Synced" if synced.remote else "There is no remote, so only this clone was mended"
-        click.echo(f"{'gitork: ' * pre_push}{where}: {synced.tally}")
+        where = "Synced" if synced.remote else "There is no remote"
+        click.echo(f"{'gitork: ' * pre_push}{where}: {accounting_line(synced.tally)}")
     sys.exit(1 if synced.findings else 0)

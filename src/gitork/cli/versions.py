@@ -19,6 +19,7 @@ from gitork.cli.results import report_change
 from gitork.skills.release import release, release_all
 from gitork.skills.rollback import plan_rollback, roll_back
 from gitork.skills.versions import Bump
+from gitork.views.accounting import accounting_line
 from gitork.views.changes import show_batch
 
 
@@ -48,7 +49,7 @@ def release_command(
     if as_json:
         print_json([record.as_json() for record in batch.published.records])
         failures = [f"{skill.shown_path}: {error.message}" for skill, error in batch.failed.items()]
-        remarks = [*remarks, *failures, str(batch.tally)]
+        remarks = [*remarks, *failures, accounting_line(batch.tally)]
     else:
         show_batch(batch)
     for remark in remarks:

@@ -12,7 +12,7 @@ from gitork.ledger.records import (
     Usage,
     Verdict,
 )
-from gitork.tally import Tally
+from gitork.tally import Language, Tally
 from gitork.text import count, one_line, some
 
 SKILL_TRAILER = "Ork-Skill"
@@ -78,10 +78,10 @@ def score_change(verdict: Verdict) -> str:
     return f"{verdict.champion_score:.2f} -> {verdict.challenger_score:.2f} ({verdict.delta:+.2f})"
 
 
-def facts(record: Record) -> list[tuple[str, str]]:
+def facts(record: Record, language: Language = "en") -> list[tuple[str, str]]:
     """Labelled lines that say what the headline and the scores do not."""
     if isinstance(record, Verdict):
-        lines = _verdict_facts(record)
+        lines = _verdict_facts(record, language)
     elif isinstance(record, SealRecord):
         lines = _seal_facts(record)
     else:
@@ -95,7 +95,7 @@ def case_tally(verdict: Verdict) -> Tally:
     return Tally(verdict.holdout_n, parts, remainder_label="not run")
 
 
-def _verdict_facts(verdict: Verdict) -> dict[str, str]:
+def _verdict_facts(verdict: Verdict, language: Language) -> dict[str, str]:
     gain = noise = ""
     if verdict.delta is not None:
         spread = "" if verdict.uncertainty is None else f" ± {verdict.uncertainty:.2f} (95%)"
@@ -118,7 +118,7 @@ def _verdict_facts(verdict: Verdict) -> dict[str, str]:
         **_footprints(verdict.champion_footprint, verdict.challenger_footprint),
         "Calls": describe_usage(verdict.usage),
         "Replays": (verdict.replay_of or "")[: len(verdict.short_id)],
-        "Cases": f"{case_tally(verdict)}{runs}",
+        "Cases": f"{case_tally(verdict).line(language)}{runs}",
     }
 
 

@@ -9,6 +9,7 @@ from gitork.authoring.review import Review
 from gitork.backends.judging import HIGHEST
 from gitork.ledger.messages import describe_usage
 from gitork.text import count, one_line, shell_word, some
+from gitork.views.accounting import accounting_line
 from gitork.views.changes import describe_backends, describe_cost
 from gitork.views.records import show_facts
 from gitork.views.terminal import barred, command, say
@@ -36,7 +37,7 @@ def show_filed(filed: Filed, *, saved: bool) -> None:
     for label, items in notes.items():
         if items:
             say(one_line(f"{label}: {some(items, 6)}"))
-    say(str(filed.tally))
+    say(accounting_line(filed.tally))
     name = shell_word(filed.skill)
     if not saved:
         say("Nothing was written.")

@@ -15,6 +15,7 @@ from gitork.ledger.records import Decision
 from gitork.skills.publish import Published
 from gitork.skills.release import Batch
 from gitork.text import count
+from gitork.views.accounting import accounting_line
 from gitork.views.records import show_record
 from gitork.views.terminal import command, say, table
 
@@ -35,7 +36,7 @@ def show_batch(batch: Batch) -> None:
         if error.fix:
             command(error.fix, "  fix: ")
     _show_effects(batch.published)
-    say(str(batch.tally))
+    say(accounting_line(batch.tally))
 
 
 def show_outcome(outcome: Outcome) -> None:

@@ -4,6 +4,7 @@ from gitork.audit.findings import Finding
 from gitork.audit.setup import Step
 from gitork.tally import Tally
 from gitork.text import one_line
+from gitork.views.accounting import accounting_line
 from gitork.views.terminal import command, say, styled, table
 
 
@@ -27,4 +28,4 @@ def show_examination(results: dict[str, list[Finding]]) -> None:
             if finding.fix:
                 command(one_line(finding.fix), "         fix: ")
     passed = sum(not findings for findings in results.values())
-    say(str(Tally(len(results), {"ok": passed}, "checks", "with problems")))
+    say(accounting_line(Tally(len(results), {"ok": passed}, "checks", "with problems")))

@@ -3,6 +3,7 @@
 from gitork.gate.compare import Compared, Rehearsal
 from gitork.gate.transcripts import Run, Transcript
 from gitork.text import count, one_line
+from gitork.views.accounting import chosen_language
 from gitork.views.changes import describe_backends, describe_cost
 from gitork.views.records import COLOURS, dimension_cells, show_facts
 from gitork.views.sheet import case_cells, comparison_sheet
@@ -24,7 +25,7 @@ def describe_rehearsal(rehearsal: Rehearsal) -> str:
 
 
 def show_comparison(compared: Compared, *, transcripts: bool) -> None:
-    sheet = comparison_sheet(compared)
+    sheet = comparison_sheet(compared, chosen_language())
     for case in sheet.cases if transcripts else ():
         _show_transcript(case, compared)
     say(sheet.title, f"bold {COLOURS[sheet.tone]}")

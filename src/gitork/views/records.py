@@ -9,6 +9,7 @@ from gitork.ledger.records import Decision, DimensionResult, Record, Verdict
 from gitork.skills.history import Step, Summary
 from gitork.tally import Tally
 from gitork.text import one_line, shell_word
+from gitork.views.accounting import accounting_line, chosen_language
 from gitork.views.terminal import command, say, styled, table
 
 Tone = Literal["good", "bad", "open", "plain"]
@@ -29,7 +30,7 @@ def show_record(record: Record, *, with_origin: bool = False) -> None:
         say()
         rows = dimension_cells(record.per_dimension)
         table(["dimension", "champion", "challenger", "gain"], rows, numeric=(1, 2, 3))
-    lines = [("Record", record.short_id), *messages.facts(record)]
+    lines = [("Record", record.short_id), *messages.facts(record, chosen_language())]
     if with_origin:
         lines[1:1] = [("Made", f"{_local_time(record):%Y-%m-%d %H:%M} by {record.author}")]
     say()
@@ -97,7 +98,7 @@ def show_skills(skills: list[Summary]) -> None:
     table(["skill", "version", "holdout", "state", "path"], rows)
     sealed = sum(skill.sealed for skill in skills)
     say()
-    say(str(Tally(len(skills), {"sealed": sealed}, remainder_label="not sealed")))
+    say(accounting_line(Tally(len(skills), {"sealed": sealed}, remainder_label="not sealed")))
     if step := _next_step(skills):
         command(step, "Next: ")
 

@@ -6,6 +6,7 @@ from gitork.gate.compare import Compared, Finding
 from gitork.gate.transcripts import Transcript, recorded_scores
 from gitork.ledger import messages
 from gitork.ledger.records import DimensionResult, Record, Verdict
+from gitork.tally import Language
 from gitork.text import count
 from gitork.views.records import Tone, tone_of
 
@@ -51,7 +52,7 @@ def record_sheet(record: Record) -> Sheet:
     )
 
 
-def comparison_sheet(compared: Compared) -> Sheet:
+def comparison_sheet(compared: Compared, language: Language = "en") -> Sheet:
     title, gain = f"{compared.skill}: {compared.b} against {compared.a}", ""
     if compared.delta is None:
         title += ", incomplete"
@@ -66,7 +67,7 @@ def comparison_sheet(compared: Compared) -> Sheet:
         "Runner": messages.describe_backend(compared.runner),
         "Judge": messages.describe_backend(compared.judge) if compared.judge else "",
         "Calls": messages.describe_usage(compared.usage),
-        "Cases": f"{compared.tally}; {count(compared.runs_per_case, 'run')} each",
+        "Cases": f"{compared.tally.line(language)}; {count(compared.runs_per_case, 'run')} each",
     }
     return Sheet(
         *(compared.skill, title, compared.reason, _OF_FINDING.get(compared.finding, "plain")),

@@ -5,6 +5,7 @@ from gitork.evolution.collect.health import Alert, Figures
 from gitork.evolution.patterns import Pattern, Sample
 from gitork.tally import Tally
 from gitork.text import count, one_line, shell_word
+from gitork.views.accounting import accounting_line
 from gitork.views.figures import FIGURE_TITLES, figure_cells
 from gitork.views.markdown import escaped, markdown_table
 from gitork.views.records import show_skills
@@ -31,7 +32,7 @@ def show_report(healths: list[Health], next_step: str | None) -> None:
     _show_alerts([alert for health in healths for alert in health.alerts])
     used = sum(bool(health.figures.uses) for health in healths)
     say()
-    say(str(Tally(len(healths), {"used": used}, "skills", "not used yet")))
+    say(accounting_line(Tally(len(healths), {"used": used}, "skills", "not used yet")))
     if next_step:
         command(next_step, "Next: ")
 
@@ -115,6 +116,6 @@ def _in_words(figures: Figures) -> str:
     if not figures.uses:
         return "no uses yet"
     outcomes = {"succeeded": figures.successes, "failed": figures.failures}
-    words = str(Tally(figures.uses, outcomes, "uses", "unknown"))
+    words = accounting_line(Tally(figures.uses, outcomes, "uses", "unknown"))
     edits = figures.average_edits
     return words if edits is None else f"{words}; {edits:.1f} edits a use"
