@@ -139,7 +139,6 @@ def test_spaces_and_japanese_go_through_every_command(repo, monkeypatch, locale)
     repo.write("出力 結果.md", "結果\n")
     repo.write("記憶 場所/合計.md", "---\nname: 合計\ntype: feedback\n---\n合計を確かめる\n")
     repo.commit()
-    repo.ork("init", "--protocols", "--claude")
 
     def accounts(*arguments):
         lines = re.findall(r"\S+ \d+ = [^;\n]*", repo.ork(*arguments).stdout)
@@ -148,6 +147,7 @@ def test_spaces_and_japanese_go_through_every_command(repo, monkeypatch, locale)
     accounts("cases", "import", path, "練習 用.json", "--holdout", "0")
     assert name in repo.ork("seal", path, "-m", "最初").stdout
     Team(repo)
+    repo.ork("init", "--protocols", "--claude")
     edit(repo, CASES, path)
     repo.ork("cases", "check", name)
     accounts("compare", name, "--html", "比較 結果.html")

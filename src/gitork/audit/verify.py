@@ -160,7 +160,7 @@ def _no_ledger(fetched: bool) -> Finding:
 
 def _unapproved(record: Record) -> Finding:
     why = f": {one_line(record.reason)}" if record.reason else ""
-    message = f"{record.skill} was {headline(record.model_copy(update={'waiver': True}))}{why}"
+    message = f"{record.skill}: {headline(record.model_copy(update={'waiver': True}))}{why}"
     return Finding(
         "waiver", message, LET_IN, record.skill, Skill(record.skill, record.path).file(ENTRY)
     )

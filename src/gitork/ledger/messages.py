@@ -1,5 +1,6 @@
 """Records in words: for commit messages, notes and the terminal."""
 
+import re
 import textwrap
 
 from gitork.ledger.records import (
@@ -182,7 +183,9 @@ def _details(record: Record) -> str:
 
 
 def _wrapped(text: str) -> str:
-    return textwrap.fill(one_line(text), 72, break_long_words=False, break_on_hyphens=False)
+    """A line that would pass for a trailer in `git log --grep` is quoted."""
+    lines = textwrap.fill(one_line(text), 72, break_long_words=False, break_on_hyphens=False)
+    return re.sub(r"(?im)^(?=Ork-\w+:)", "> ", lines)
 
 
 def _joined(paragraphs: list[str]) -> str:
