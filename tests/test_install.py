@@ -59,8 +59,9 @@ def test_an_install_is_small_and_whole(user, installer, origin):
         [source] = user.root.glob("dist/*.whl")
     if installer == "pip":
         user.run(sys.executable, "-m", "venv", "venv")
+    before = bytes_on_disk(user.root / "venv")  # pip's own files
     user.run(installer, *["tool"] * (installer == "uv"), "install", source)
-    size = bytes_on_disk(Path(shutil.which("git-ork")).resolve().parents[1])
+    size = bytes_on_disk(Path(shutil.which("git-ork")).resolve().parents[1]) - before
     print(f"{installer}, {origin}: {size / 1e6:.1f} MB")
     assert size < LIMIT
 
