@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-import sys
 from pathlib import Path
 
 import click
@@ -86,18 +85,12 @@ def test_the_audit_reads_with_plain_git(repo):
         assert repo.run("sh", "-c", line, cwd="demo").stdout, line
 
 
-# Writes what a person would: cases, a filled-in decision, or a better skill.
+# Writes what a person would: cases, or a better skill.
 EDITOR = """#!/bin/sh
 case $1 in
 *.jsonl) cp "$HOME/cases" "$1" ;;
 *SKILL.md | *agents/*) cat "$HOME/facts" >>"$1" ;;
-*) "{python}" "$HOME/fill.py" "$1" ;;
 esac
-"""
-FILL = r"""import pathlib, sys
-form = pathlib.Path(sys.argv[1])
-fields = "QUESTION CONTEXT OPTIONS DECISION WHY TRADE-OFF ASSUMPTIONS REVERSIBILITY REVISIT_TRIGGER"
-form.write_text("".join(f"## {field}\nREVERSIBLE\n" for field in fields.split()))
 """
 HOLDOUT = "cp ~/cases skills/commit/evals/holdout.jsonl"
 SEALED = f"{HOLDOUT}; git ork seal commit"
@@ -122,8 +115,10 @@ BEFORE = {
     "skills/api/versions/1.0.0/SKILL.md; git add .; git commit -m snapshot",
     "reports.md": f"{SEALED}; {EDIT}",
     "single-files.md": "mkdir -p .claude/agents; echo Review. | tee .claude/agents/reviewer.md "
-    "CLAUDE.md; git add .; git commit -m agent; git config ork.runner 'command:cat $ORK_SKILL_FILE'",
-    "teams.md": f"{SEALED}; git push; git switch -c topic; git push -u origin topic; {EDIT}; git add .",
+    "CLAUDE.md; git add .; git commit -m agent;"
+    "git config ork.runner 'command:cat $ORK_SKILL_FILE'",
+    "teams.md": f"{SEALED}; git push; git switch -c topic; git push -u origin topic;"
+    f"{EDIT}; git add .",
     "writing-cases.md": EDIT,
 }
 # These need an agent, or a brief that a person has filled in. tests/protocols runs them.
@@ -148,10 +143,7 @@ def reader(repo, isolated_environment, monkeypatch):
     home = Sandbox(isolated_environment)
     home.write("cases", jsonl(fact_cases()))
     home.write("facts", skill_text(CASES).rpartition("---\n")[2])
-    home.write("fill.py", FILL)
-    monkeypatch.setenv(
-        "EDITOR", str(home.write("edit", EDITOR.format(python=sys.executable), 0o755))
-    )
+    monkeypatch.setenv("EDITOR", str(home.write("edit", EDITOR, 0o755)))
     memory = f".claude/projects/{re.sub('[^A-Za-z0-9]', '-', str(repo.root))}/memory"
     home.write(f"{memory}/check-totals.md", "---\ntype: feedback\ncount: 2\n---\nCheck the totals.")
     repo.write("skills/commit/SKILL.md", skill_text(2))
@@ -168,7 +160,8 @@ def reader(repo, isolated_environment, monkeypatch):
 @pytest.mark.parametrize("name", BEFORE)
 def test_a_page_can_be_followed(reader, name):
     reader.run("sh", "-ec", BEFORE[name])
-    assert (steps := steps_of(PAGES[name]))
+    steps = steps_of(PAGES[name])
+    assert steps
     for step in steps:
         if step.startswith(PARSED_ONLY):
             continue
@@ -176,5 +169,7 @@ def test_a_page_can_be_followed(reader, name):
         step = re.sub(r"(--runner|--judge) (claude|codex|anthropic)\S*", r"\1 openai:m", step)
         if name == "backends.md" and "promote" in step:
             step = f"{step} --dry-run"  # they are alternatives, so none may use up the edit
+        # With no terminal, options answer what would be asked.
         answered = step.replace("git ork rollback", "git ork rollback --yes")
+        answered = re.sub(r"decision (new|supersede)", r"\g<0> --set WHY=Simple", answered)
         reader.run("sh", "-ec", answered)
