@@ -90,6 +90,7 @@ EDITOR = """#!/bin/sh
 case $1 in
 *.jsonl) cp "$HOME/cases" "$1" ;;
 *SKILL.md | *agents/*) cat "$HOME/facts" >>"$1" ;;
+*COMMIT_EDITMSG) echo "Keep the champion" >"$1" ;;
 esac
 """
 HOLDOUT = "cp ~/cases skills/commit/evals/holdout.jsonl"
