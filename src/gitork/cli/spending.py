@@ -2,6 +2,7 @@
 
 import signal
 from functools import wraps
+from types import FrameType
 from typing import cast
 
 import click
@@ -81,7 +82,13 @@ def stop_in_order_on_signals() -> None:
     """Runners have process groups of their own, which only an orderly stop ends."""
     for stop in (getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)):
         if signal.getsignal(stop) is signal.SIG_DFL:
-            signal.signal(stop, signal.default_int_handler)
+            signal.signal(stop, _as_interrupt)
+
+
+def _as_interrupt(number: int, frame: FrameType | None) -> None:
+    # During a bake-off this is asyncio's handler, which cancels and waits instead of raising.
+    handler = signal.getsignal(signal.SIGINT)
+    (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
 
 
 def tell_failures(failures: list[str]) -> None:
