@@ -23,6 +23,7 @@ def test_the_skill_is_the_system_prompt(run, server):
     assert (reply.text, reply.model, reply.spend) == ("Hello.", "answering", Spend(100, 10))
     assert (request.system.strip(), request.prompt) == ("THE BODY", "Go.")
     assert "temperature" not in request.body
+    assert "cache_control" in request.body["system"][0]
 
 
 def test_a_judge_is_given_a_schema_that_the_api_takes(grade, server):

@@ -75,7 +75,10 @@ class AnthropicBackend(chat.ChatBackend):
         messages = [{"role": "user", "content": user}]
         body = {"model": self._model, "max_tokens": _MAX_TOKENS, "messages": messages, **options}
         if system.strip():
-            body["system"] = system
+            # Every run of a side starts with the same skill, which the API caches only on request.
+            body["system"] = [
+                {"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}
+            ]
         return _read_reply(await self._post(anthropic, "/v1/messages", body), self._model)
 
     def _rejection(self, error: "APIStatusError") -> CallFailed:
