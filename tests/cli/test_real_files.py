@@ -115,9 +115,7 @@ def test_a_holdout_and_the_settings_read_as_the_clean_files_do(repo, saved):
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "shift_jis"])
-@pytest.mark.parametrize(
-    "file", [HOLDOUT, pytest.param(".orkconfig", marks=pytest.mark.xfail(strict=True))]
-)
+@pytest.mark.parametrize("file", [HOLDOUT, ".orkconfig"])
 def test_another_encoding_is_named_as_the_cause(repo, file, encoding):
     add_skill(repo)
     repo.commit()

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from gitork.errors import FileError
 from gitork.repo.git import GitError, Repo
+from gitork.text import decode
 
 SHARED_FILE = ".orkconfig"
 
@@ -40,6 +41,7 @@ def shared_settings(repo: Repo) -> Settings:
     path = repo.root / SHARED_FILE
     listing = []
     if path.is_file():
+        decode(path.read_bytes(), SHARED_FILE)  # git would blame a line, or misread it
         try:
             listing = repo.fields("config", "--no-includes", "--file", SHARED_FILE, "--list", "-z")
         except GitError as error:
