@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support.sandbox import Sandbox
-from support.servers import AnthropicServer, OpenAIServer
+from support.servers import AnthropicServer
 
 PROJECT = Path(__file__).parents[1]
 TOOLS = os.environ.get("ORK_TEST_INSTALLERS")
@@ -19,7 +19,6 @@ INDEX_SETTINGS = {
     for name, value in os.environ.items()
     if re.fullmatch(r"(PIP|UV|SSL)_.*|(https?|no)_proxy", name, re.IGNORECASE)
 }
-SERVERS = {"openai": OpenAIServer, "anthropic": AnthropicServer}
 LIMIT = 80_000_000
 
 pytestmark = pytest.mark.skipif(
@@ -80,11 +79,10 @@ def test_an_install_is_small_and_whole(user, installer, origin):
     if shutil.which("man"):
         assert "git ork promote [OPTIONS]" in repo.ork("--help").stdout
 
-    extra = "openai" if origin == "wheel" else "anthropic"
     repo.write("skills/slug/SKILL.md", repo.read("skills/slug/SKILL.md") + "More.\n")
-    promote = ("promote", "slug", "--runner", f"{extra}:model")
+    promote = ("promote", "slug", "--runner", "anthropic:model")
     refusal = repo.ork(*promote, code=2).stderr
     user.run("sh", "-c", re.search(r"fix: run `(.*)`", refusal)[1])
-    with SERVERS[extra](lambda _: "No slug.") as server:
+    with AnthropicServer(lambda _: "No slug.") as server:
         verdict = repo.json(*promote, code=1, env=os.environ | server.environment)
     assert (verdict["decision"], verdict["usage"]["failed"]) == ("rejected", 0)

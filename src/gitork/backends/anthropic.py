@@ -14,7 +14,7 @@ from gitork.errors import OrkError
 from gitork.formats import describe_invalid, digest
 
 if TYPE_CHECKING:
-    from anthropic import APIStatusError
+    from anthropic import APIStatusError, AsyncAnthropic
 
 _HOSTED_URL = "https://api.anthropic.com"
 _MAX_TOKENS = 16_000
@@ -57,12 +57,18 @@ class AnthropicBackend(chat.ChatBackend):
     def __init__(self, model: str, endpoint: Endpoint) -> None:
         self._model = model
         self._endpoint = endpoint
+        self._client: AsyncAnthropic | None = None
         self.label = f"anthropic:{publishable(model)}"
         self.fingerprint = digest(["anthropic", endpoint.url, model, _MAX_TOKENS, chat.FINGERPRINT])
 
     async def answer(self, question: Question) -> Reply:
         config = {"format": {"type": "json_schema", "schema": _supported(question.schema)}}
         return await self._chat(question.instructions, question.message, output_config=config)
+
+    async def close(self) -> None:
+        client, self._client = self._client, None
+        if client is not None:
+            await client.close()
 
     async def _chat(self, system: str, user: str, **options: Any) -> Reply:
         import anthropic  # two seconds, which a replay or a dry run should not pay
@@ -79,14 +85,21 @@ class AnthropicBackend(chat.ChatBackend):
             body["system"] = [
                 {"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}
             ]
-        return _read_reply(await self._post(anthropic, "/v1/messages", body), self._model)
+        try:
+            response = await self._client.post("/v1/messages", body=body, cast_to=bytes)
+        except anthropic.APIStatusError as error:
+            raise _rejection(error) from None
+        except anthropic.APIError as error:
+            raise CallFailed(Failure.ERROR, f"{error} {error.__cause__ or ''}".strip()) from None
+        except UnicodeEncodeError:
+            raise CallFailed(Failure.BAD_REQUEST, "the request is not valid Unicode") from None
+        return _read_reply(response, self._model)
 
-    def _rejection(self, error: "APIStatusError") -> CallFailed:
-        out_of_credit = "credit balance" in error.message or "usage limits" in error.message
-        failure = Failure.USAGE_LIMIT if out_of_credit else failure_for_status(error.status_code)
-        return CallFailed(
-            failure, error.message[:500], retry_after=retry_after(error.response.headers)
-        )
+
+def _rejection(error: "APIStatusError") -> CallFailed:
+    out_of_credit = "credit balance" in error.message or "usage limits" in error.message
+    failure = Failure.USAGE_LIMIT if out_of_credit else failure_for_status(error.status_code)
+    return CallFailed(failure, error.message[:500], retry_after=retry_after(error.response.headers))
 
 
 def open_from(argument: str, base: Path) -> AnthropicBackend:

@@ -24,7 +24,7 @@ def endpoint_of(vendor: str, hosted_url: str) -> Endpoint:
         raise OrkError(f"there is no key for the {vendor} API", fix)
     if not (key.isascii() and key.isprintable()):
         raise OrkError(f"{key_variable} holds characters that no key has", "set it again")
-    # The SDKs insist on a key, though a local server needs none.
+    # A local server needs no key, but the request needs one.
     return Endpoint(url or hosted_url, key or "none")
 
 
