@@ -4,6 +4,7 @@ import json
 import posixpath
 from collections.abc import Callable
 from contextlib import suppress
+from io import FileIO
 from pathlib import Path
 from typing import Any
 
@@ -61,14 +62,17 @@ def _skills(repo: Repo, ctx: click.Context) -> set[str]:
     paths = repo.fields("ls-files", "-z", "--", *(f":(glob)**/{name}" for name in (ENTRY, PIN)))
     for path in paths:
         if (folder := folder_of(path, PIN)) is not None:
-            with (
-                suppress(OSError, ValueError, LookupError, TypeError),
-                (repo.root / path).open("rb") as pin,
-            ):
-                names[folder] = name_from(json.loads(pin.read())["name"])
+            with suppress(OSError, ValueError, LookupError, TypeError):
+                names[folder] = str(json.loads(_read(f"{repo.root}/{path}"))["name"])
         elif (folder := folder_of(path, ENTRY)) is not None:
-            names.setdefault(folder, name_from(posixpath.basename(folder) or repo.root.name))
-    return set(names.values())
+            names.setdefault(folder, posixpath.basename(folder) or repo.root.name)
+    return set(map(name_from, names.values()))
+
+
+def _read(path: str) -> bytes:
+    # For a thousand small files, pathlib and buffering would take longer than all the rest.
+    with FileIO(path) as file:
+        return file.readall()
 
 
 def _versions(repo: Repo, ctx: click.Context) -> set[str]:
