@@ -172,6 +172,7 @@ def test_retiring_frees_the_holdout_and_sealing_afterwards_is_a_waiver(sealed):
     assert sealed.json("retire", "notes", "-m", "replaced")["waiver"]
     assert sealed.git("ls-files").split() == [SKILL, HOLDOUT]
     assert sealed.status() == []
+    assert "Next:" not in sealed.ork("list").stdout
     sealed.ork("seal", "notes", code=2)
     assert sealed.json("seal", "notes", "-m", "needed after all")["waiver"]
 

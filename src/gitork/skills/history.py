@@ -30,6 +30,7 @@ class Summary:
     has_holdout: bool = False
     cases: int | None = None
     edited: bool = False  # the work tree differs from that version
+    retired: bool = False
     problem: str | None = None
 
 
@@ -144,4 +145,7 @@ def _summary(standing: Standing, working: Tree) -> Summary:
     except OrkError as error:
         return Summary(skill.name, skill.shown_path, problem=error.message)
     version = current.version if current else None
-    return Summary(skill.name, skill.shown_path, version, bool(pin), has_holdout, cases, edited)
+    retired = has_holdout and not pin and any(record.seal for record in standing.lineage)
+    return Summary(
+        skill.name, skill.shown_path, version, bool(pin), has_holdout, cases, edited, retired
+    )

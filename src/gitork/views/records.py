@@ -125,7 +125,7 @@ def _next_step(skills: list[Summary]) -> str | None:
         if skill.sealed and skill.edited:
             return f"git ork promote {shell_word(skill.name)}"
     for skill in skills:
-        if skill.has_holdout and not skill.sealed:
+        if skill.has_holdout and not skill.sealed and not skill.retired:
             return f"git ork seal {shell_word(skill.name)}"
     return None if any(skill.version for skill in skills) else "git ork release --all -m baseline"
 
