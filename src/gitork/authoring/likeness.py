@@ -5,11 +5,13 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from functools import cache
 
 from gitork.formats import digest
 from gitork.gate.cases import Case
 
-_NEAR = 0.8  # the share of their words that two prompts have in common
+_NEAR = Fraction(4, 5)  # the share of their words that two prompts have in common
 _SHARED_RARE_TERMS = 4
 _WORD = re.compile(r"[a-z0-9]+|[^\W_]")
 
@@ -27,6 +29,7 @@ class Lookalikes:
         self._frequency = Counter[str]()
         # A set of positions is the bits of an integer, so one operation meets every case.
         self._holders: dict[tuple[frozenset[str], str], int] = defaultdict(int)
+        self._of_size: dict[int, int] = defaultdict(int)
         for case in cases:
             self.add(case)
 
@@ -34,26 +37,35 @@ class Lookalikes:
         terms, files, bit = _terms(case), frozenset(case.files), 1 << len(self._terms)
         self._terms.append(terms)
         self._frequency.update(terms)
+        self._of_size[len(terms)] |= bit
         for term in terms:
             self._holders[files, term] |= bit
 
     def like(self, case: Case) -> Iterator[int]:
         """Their positions, lowest first."""
         own, files = _terms(case), frozenset(case.files)
-        may_lack = len(own) - math.floor(_NEAR * len(own))
+        may_lack = len(own) - _least_shared(len(own), math.ceil(_NEAR * len(own)))
         # A lookalike has all but `may_lack` of any of these terms, and few others have rare ones.
         rarest = sorted(own, key=self._frequency.__getitem__)[: may_lack + _SHARED_RARE_TERMS]
-        having = [-1] + [0] * max(len(rarest) - may_lack, 1)  # at least 0, 1, 2... of them
+        having = [-1] + [0] * len(rarest)  # at least 0, 1, 2... of them
         for term in rarest:
             holders = self._holders.get((files, term), 0)
             for number in range(len(having) - 1, 0, -1):
                 having[number] |= having[number - 1] & holders
-        left = having[-1]
+        left = 0
+        for size, holders in self._of_size.items():
+            if (shared := _least_shared(len(own), size)) <= min(len(own), size):
+                left |= holders & having[max(shared - len(own) + len(rarest), 1)]
         while left:
             position, left = (left & -left).bit_length() - 1, left & (left - 1)
             other = self._terms[position]
-            if (shared := len(own & other)) >= _NEAR * (len(own) + len(other) - shared):
+            if len(own & other) >= _least_shared(len(own), len(other)):
                 yield position
+
+
+@cache
+def _least_shared(size: int, other_size: int) -> int:
+    return math.ceil(_NEAR * (size + other_size) / (1 + _NEAR))
 
 
 def _terms(case: Case) -> set[str]:
