@@ -8,7 +8,7 @@ import time
 from gitork.evolution.collect.checkout import find_checkout
 from gitork.evolution.collect.contents import content_on_disk
 from gitork.evolution.collect.store import open_store
-from gitork.gate.sealing import _Sealing
+from gitork.gate.seal import _Sealing
 from gitork.gate.terms import Terms
 from gitork.ledger.messages import commit_message
 from gitork.ledger.read import GUARD_REF, LEDGER_REF, Ledger

@@ -8,19 +8,19 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeVar, get_args
 
+from gitork.bakeoff.calls import DEFAULT_TIMEOUT_SECONDS, Limits
+from gitork.bakeoff.panel import Backends
+from gitork.bakeoff.run import BakeOff
+from gitork.bakeoff.transcripts import Run, Transcript
 from gitork.errors import OrkError, SealBroken
 from gitork.gate import promote as promotion
-from gitork.gate.bakeoff import BakeOff
-from gitork.gate.calls import DEFAULT_TIMEOUT_SECONDS, Limits
 from gitork.gate.compare import Compared, Pairing, Rehearsal
-from gitork.gate.panel import Backends
-from gitork.gate.preparation import prepare
+from gitork.gate.contest import prepare
 from gitork.gate.promote import Outcome
-from gitork.gate.transcripts import Run, Transcript
-from gitork.gate.verdict import MOST_RUNS
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import Decision, Record, Verdict
 from gitork.repo.git import Repo
+from gitork.rule.gain import MOST_RUNS
 from gitork.skills.history import newest_records
 from gitork.skills.journal import complete_interrupted_work
 from gitork.skills.versions import Bump

@@ -5,8 +5,8 @@ import pytest
 
 from gitork.authoring.calibration import DECOY
 from gitork.authoring.likeness import Lookalikes
-from gitork.authoring.power import detectable_gain
-from gitork.gate.cases import Case
+from gitork.cases.case import Case
+from gitork.rule.power import detectable_gain
 from support.practice import write_practice
 from support.servers import Grade, OpenAIServer
 from support.simulation import POLICY, share_promoted

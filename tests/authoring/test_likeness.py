@@ -1,7 +1,7 @@
 import random
 
 from gitork.authoring.likeness import Lookalikes
-from gitork.gate.cases import Case
+from gitork.cases.case import Case
 
 
 def test_the_search_finds_what_comparing_every_pair_finds():

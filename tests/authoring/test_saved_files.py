@@ -5,11 +5,11 @@ import json
 import pytest
 
 from gitork.authoring.sources.reading import read_candidates
+from gitork.cases.case import read_case
+from gitork.cases.practice import CaseList
+from gitork.cases.rubric import Rubric
 from gitork.errors import FileError
 from gitork.formats import read_model
-from gitork.gate.cases import read_case
-from gitork.gate.practice import CaseList
-from gitork.gate.rubric import Rubric
 from support.practice import PRACTICE
 
 CASE = {"prompt": "請求を要約", "must": ["is short"], "checks": [{"type": "regex", "value": "円"}]}

@@ -8,9 +8,9 @@ from gitork.authoring.candidate import Candidate
 from gitork.authoring.sources.assertions import add_assertion, from_shorthand
 from gitork.authoring.sources.reading import read_candidates
 from gitork.backends.protocol import Reply, Task
+from gitork.cases.case import read_case
+from gitork.cases.checks import Check
 from gitork.errors import FileError
-from gitork.gate.cases import read_case
-from gitork.gate.checks import Check
 
 
 @pytest.fixture

@@ -3,12 +3,13 @@ import random
 import pytest
 
 from gitork.audit.evidence import flaw_in
-from gitork.gate import no_worse
-from gitork.gate.footprint import saving
-from gitork.gate.verdict import Policy, decide
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import CaseScores, Footprint, Rule
 from gitork.repo.git import Repo
+from gitork.rule import no_worse
+from gitork.rule.gain import decide
+from gitork.rule.no_worse import saving
+from gitork.rule.scores import Policy
 from support.simulation import (
     POLICY,
     no_worse_ruling,

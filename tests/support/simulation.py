@@ -8,9 +8,10 @@ import functools
 import itertools
 import random
 
-from gitork.gate import no_worse
-from gitork.gate.verdict import MOST_RUNS, Policy, decide
 from gitork.ledger.records import CaseScores, Decision
+from gitork.rule import no_worse
+from gitork.rule.gain import MOST_RUNS, decide
+from gitork.rule.scores import Policy
 
 POLICY = Policy(margin=0.5, weights={"quality": 1})
 

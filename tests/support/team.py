@@ -4,8 +4,7 @@ import itertools
 import json
 import shutil
 
-from gitork.gate.seal import holdout_hash
-from gitork.skills.lock import Lock
+from gitork.skills.seal import Lock, holdout_hash
 from support.sandbox import Sandbox
 from support.skills import HOLDOUT, LOCK, PATH, PIN, RUNNER, fact_cases, jsonl, seal_new
 

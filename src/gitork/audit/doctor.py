@@ -11,16 +11,14 @@ from gitork.audit.integrity import minted_by_number, rewound_here
 from gitork.audit.pins import pin_conflicts
 from gitork.audit.remote import synced_ref
 from gitork.audit.setup import HOOKS, has_setting, runs_in_framework, wanted_settings
+from gitork.bakeoff.panel import Backends, Panel, open_panel
+from gitork.cases.case_set import load_holdout
 from gitork.errors import OrkError
 from gitork.evolution.collect.checkout import checkout_of
 from gitork.evolution.collect.faults import FAULT_LOG, read_faults
 from gitork.evolution.collect.store import open_store
 from gitork.evolution.named_patterns import named_patterns
 from gitork.evolution.settings import Thresholds
-from gitork.gate.holdout import load_holdout
-from gitork.gate.panel import Backends, open_panel
-from gitork.gate.seal import seal_faults, working_tree
-from gitork.gate.trials import Panel
 from gitork.ledger.index import count_new
 from gitork.ledger.read import LEDGER_REF, Ledger, fetched_tips
 from gitork.ledger.records import Decision, Verdict
@@ -32,7 +30,7 @@ from gitork.repo.settings import shared_settings, user_settings
 from gitork.repo.worktree import staged_files
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import PIN
-from gitork.skills.lock import Lock
+from gitork.skills.seal import Lock, seal_faults, working_tree
 from gitork.skills.standing import Branch, Standing
 from gitork.skills.versions import TAGS
 from gitork.text import count, shell_word

@@ -3,14 +3,16 @@
 import math
 from contextlib import suppress
 
-from gitork.gate import no_worse
-from gitork.gate.footprint import saving, size_of
-from gitork.gate.holdout import reading_order
-from gitork.gate.models import is_model
-from gitork.gate.verdict import RULE_VERSION, Policy, decide, deliberate
+from gitork.backends.spec import is_model
+from gitork.bakeoff.footprint import size_of
+from gitork.cases.case_set import reading_order
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import Decision, Record, SealRecord, Verdict
 from gitork.repo.refs import resolve
+from gitork.rule import no_worse
+from gitork.rule.gain import RULE_VERSION, decide, deliberate
+from gitork.rule.no_worse import saving
+from gitork.rule.scores import Policy
 
 
 def flaw_in(ledger: Ledger, record: Record) -> str | None:

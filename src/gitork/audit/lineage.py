@@ -15,9 +15,9 @@ from gitork.repo.refs import resolve
 from gitork.skills.content import content_in
 from gitork.skills.discovery import skills_in
 from gitork.skills.layout import ENTRY, EVALS, PIN, Skill
-from gitork.skills.lock import Lock
 from gitork.skills.pin import Pin, read_pin
 from gitork.skills.pin_history import Pins, pin_changes
+from gitork.skills.seal import Lock
 from gitork.skills.standing import Branch
 from gitork.text import shell_word
 

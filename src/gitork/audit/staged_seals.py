@@ -6,7 +6,6 @@ from functools import cached_property
 from gitork.audit.findings import Finding
 from gitork.audit.pins import repeated_names, unvouched, vanished
 from gitork.errors import FileError
-from gitork.gate.seal import seal_faults
 from gitork.ledger.read import Ledger, fetched_tips
 from gitork.repo.git import Repo
 from gitork.repo.objects import Entry, Tree
@@ -14,6 +13,7 @@ from gitork.skills.discovery import skills_in
 from gitork.skills.layout import PIN, Skill
 from gitork.skills.pin import Pin, read_pin
 from gitork.skills.pin_history import PIN_PATHSPEC
+from gitork.skills.seal import seal_faults
 
 
 def faults_brought(repo: Repo, folders: set[str], parents: list[str]) -> list[Finding]:

@@ -17,7 +17,6 @@ from gitork.audit.pins import pin_conflicts, repeated_names, unvouched
 from gitork.audit.remote import read_remote
 from gitork.audit.sync import pull
 from gitork.errors import OrkError
-from gitork.gate.seal import seal_faults
 from gitork.ledger.messages import headline
 from gitork.ledger.read import DamagedRecord, Ledger, fetched_tips
 from gitork.ledger.records import Record
@@ -29,6 +28,7 @@ from gitork.skills.content import content_in, differs
 from gitork.skills.discovery import skills_in
 from gitork.skills.layout import ENTRY, PIN, Skill
 from gitork.skills.pin import Pin
+from gitork.skills.seal import seal_faults
 from gitork.skills.standing import Branch
 from gitork.skills.versions import TAGS
 from gitork.tally import Tally

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from gitork.authoring.sources.references import beside
+from gitork.cases.case import Case
 from gitork.errors import FileError
-from gitork.gate.cases import Case
 from gitork.skills.layout import EVALS, Skill
 
 _HOME = f"{EVALS}/files"

@@ -6,19 +6,20 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from statistics import fmean
 
-from gitork.authoring.power import detectable_gain
-from gitork.backends.judging import HIGHEST
 from gitork.backends.protocol import Reply
-from gitork.gate.bakeoff import BakeOff, Progress
-from gitork.gate.calls import Caller, Limits
+from gitork.bakeoff.cache import key_of_run, keyed_by_content
+from gitork.bakeoff.calls import Caller, Limits
+from gitork.bakeoff.cost import expect_costs, mean_call_cost
+from gitork.bakeoff.panel import Backends
+from gitork.bakeoff.run import BakeOff, Progress
+from gitork.bakeoff.side import Side
+from gitork.bakeoff.trials import Examiner
+from gitork.cases.case_set import Holdout
 from gitork.gate.compare import TWIN_SCOPE, every_case
-from gitork.gate.forecast import expect_costs, mean_call_cost
-from gitork.gate.holdout import Holdout
-from gitork.gate.panel import Backends
-from gitork.gate.trials import Examiner, Side, key_of_run
-from gitork.gate.verdict import Comparison, tidy
-from gitork.gate.working import CHAMPION, NO_SKILL, WorkingSkill, keyed_by_content
-from gitork.ledger.records import Usage
+from gitork.gate.on_disk import CHAMPION, NO_SKILL, WorkingSkill
+from gitork.ledger.records import HIGHEST, Usage
+from gitork.rule.power import detectable_gain
+from gitork.rule.scores import Comparison, tidy
 from gitork.text import one_line
 
 # Fluent, sure of itself, and right for no task.

@@ -13,11 +13,11 @@ from gitork.authoring.filing import Filing
 from gitork.authoring.likeness import Lookalikes
 from gitork.backends.protocol import Backend, CallFailed, Failure, Question
 from gitork.backends.quoting import quoted
+from gitork.cases.case import Case
 from gitork.errors import OrkError
 from gitork.evolution.drafting import ask, open_drafter
 from gitork.formats import describe_invalid
-from gitork.gate.cases import Case
-from gitork.gate.working import WORK_TREE, WorkingSkill
+from gitork.gate.on_disk import WORK_TREE, WorkingSkill
 from gitork.repo.git import Repo
 from gitork.skills.content import follow_links
 from gitork.skills.layout import ENTRY

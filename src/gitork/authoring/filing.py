@@ -9,11 +9,11 @@ from itertools import count
 from gitork.authoring.attachments import Attachments
 from gitork.authoring.candidate import Candidate
 from gitork.authoring.likeness import request_of
+from gitork.cases.case import Case, field_of, read_case, read_cases
+from gitork.cases.practice import CaseList
 from gitork.errors import FileError
 from gitork.files import plain, replace_file
 from gitork.formats import digest
-from gitork.gate.cases import Case, field_of, read_case, read_cases
-from gitork.gate.practice import CaseList
 from gitork.repo.git import Repo
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import HOLDOUT, PRACTICE

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from gitork.authoring.likeness import Lookalikes, request_of
-from gitork.authoring.power import ASSUMED_NOISE, detectable_gain
-from gitork.gate.cases import Case
-from gitork.gate.holdout import Holdout
-from gitork.gate.leak import find_leak
-from gitork.gate.working import WORK_TREE, WorkingSkill
+from gitork.cases.case import Case
+from gitork.cases.case_set import Holdout
+from gitork.cases.leaks import find_leak
+from gitork.gate.on_disk import WORK_TREE, WorkingSkill
+from gitork.rule.power import ASSUMED_NOISE, detectable_gain
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,7 @@ from gitork.backends.protocol import (
 from gitork.backends.quoting import quoted, quoted_file, text_of
 from gitork.errors import FileError
 from gitork.formats import digest, parse_json
-
-LOWEST, HIGHEST = 0, 10
+from gitork.ledger.records import HIGHEST, LOWEST
 
 INSTRUCTIONS = f"""\
 You grade one output that an assistant produced for a task.

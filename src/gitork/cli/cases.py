@@ -12,6 +12,9 @@ from gitork.authoring.drafting import Drafter
 from gitork.authoring.filing import DEFAULT_SHARE, Filing
 from gitork.authoring.review import review
 from gitork.authoring.sources.reading import read_candidates
+from gitork.bakeoff.calls import Limits
+from gitork.bakeoff.panel import Backends
+from gitork.bakeoff.run import Progress
 from gitork.cli.common import json_option, on_terminal, open_repo, print_json, tell, yes_option
 from gitork.cli.fetching import with_records
 from gitork.cli.main import INCOMPLETE, INTERRUPTED
@@ -24,10 +27,7 @@ from gitork.cli.spending import (
     warn_of_uncounted_cost,
 )
 from gitork.errors import OrkError
-from gitork.gate.bakeoff import Progress
-from gitork.gate.calls import Limits
-from gitork.gate.panel import Backends
-from gitork.gate.working import WorkingSkill
+from gitork.gate.on_disk import WorkingSkill
 from gitork.views.cases import (
     describe_calibration,
     describe_draft,

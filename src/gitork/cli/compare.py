@@ -5,6 +5,8 @@ from pathlib import Path
 
 import click
 
+from gitork.bakeoff.calls import Limits
+from gitork.bakeoff.panel import Backends
 from gitork.cli.common import json_option, print_json, tell, yes_option
 from gitork.cli.exports import Exports, ci_options, html_option, write
 from gitork.cli.fetching import with_records
@@ -16,10 +18,8 @@ from gitork.cli.spending import (
     tell_failures,
     warn_of_uncounted_cost,
 )
-from gitork.gate.calls import Limits
 from gitork.gate.compare import Pairing, Rehearsal
-from gitork.gate.panel import Backends
-from gitork.gate.verdict import MOST_RUNS
+from gitork.rule.gain import MOST_RUNS
 from gitork.views.changes import progress_bar
 from gitork.views.comparison import describe_rehearsal, show_comparison
 from gitork.views.terminal import say

@@ -8,6 +8,8 @@ from pathlib import Path
 import click
 
 from gitork.backends.protocol import Backend
+from gitork.bakeoff.calls import Limits
+from gitork.bakeoff.panel import Backends
 from gitork.cli.common import (
     Declined,
     confirm,
@@ -30,8 +32,6 @@ from gitork.errors import OrkError
 from gitork.evolution.drafting import NO_DRAFTER, open_drafter
 from gitork.evolution.evolve import Draft, Workbench
 from gitork.evolution.suggestions import Suggestion
-from gitork.gate.calls import Limits
-from gitork.gate.panel import Backends
 from gitork.ledger.records import Decision
 from gitork.text import shell_word
 from gitork.views.changes import show_change

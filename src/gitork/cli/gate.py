@@ -8,11 +8,10 @@ import click
 from gitork.cli.common import commit_option, json_option, reason_option
 from gitork.cli.fetching import with_records
 from gitork.cli.results import report_change
-from gitork.gate.retiring import retire
-from gitork.gate.sealing import seal
+from gitork.gate.seal import retire, seal
 from gitork.gate.terms import Terms
 from gitork.ledger.records import Evidence
-from gitork.skills.lock import TOOL_NAME
+from gitork.skills.seal import TOOL_NAME
 
 
 def _score(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:

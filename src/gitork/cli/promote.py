@@ -8,6 +8,8 @@ from pathlib import Path
 
 import click
 
+from gitork.bakeoff.calls import Limits
+from gitork.bakeoff.panel import Backends
 from gitork.cli.common import (
     Declined,
     bump_option,
@@ -30,12 +32,9 @@ from gitork.cli.spending import (
     warn_of_uncounted_cost,
 )
 from gitork.errors import OrkError, SealBroken
-from gitork.gate.calls import Limits
-from gitork.gate.contest import Contest
-from gitork.gate.panel import Backends
-from gitork.gate.preparation import NoChange, prepare
+from gitork.gate.contest import Contest, NoChange, prepare
 from gitork.gate.promote import Outcome, promote
-from gitork.gate.selection import Shard, sealed_skills
+from gitork.gate.promote_all import Shard, sealed_skills
 from gitork.ledger.records import Decision, Verdict
 from gitork.skills.versions import Bump
 from gitork.tally import Tally

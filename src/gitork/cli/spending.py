@@ -7,10 +7,9 @@ from typing import cast
 
 import click
 
+from gitork.bakeoff.calls import DEFAULT_TIMEOUT_SECONDS, Limits
+from gitork.bakeoff.panel import Backends, Panel
 from gitork.cli.common import Command, confirm, max_cost_option, on_terminal, tell
-from gitork.gate.calls import DEFAULT_TIMEOUT_SECONDS, Limits
-from gitork.gate.panel import Backends
-from gitork.gate.trials import Panel
 
 _MOST_FAILURES_SHOWN = 3
 timeout_option = click.option(

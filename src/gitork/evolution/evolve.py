@@ -6,6 +6,10 @@ from functools import cached_property
 from pathlib import Path
 
 from gitork.backends.protocol import Backend, File, Question
+from gitork.bakeoff.calls import Limits
+from gitork.bakeoff.panel import Backends
+from gitork.cases.case_set import Holdout, load_holdout
+from gitork.cases.leaks import find_leak
 from gitork.errors import FileError, OrkError
 from gitork.evolution.analysis import analyze
 from gitork.evolution.collect.checkout import checkout_of
@@ -13,12 +17,7 @@ from gitork.evolution.collect.store import open_store
 from gitork.evolution.drafting import drafted_by, question_for, with_instruction
 from gitork.evolution.holdout_text import HoldoutText
 from gitork.evolution.suggestions import Suggestion
-from gitork.gate.calls import Limits
-from gitork.gate.contest import Contest
-from gitork.gate.holdout import Holdout, load_holdout
-from gitork.gate.leak import find_leak
-from gitork.gate.panel import Backends
-from gitork.gate.preparation import prepare
+from gitork.gate.contest import Contest, prepare
 from gitork.ledger.records import Rejection, Verdict
 from gitork.protocols.learnings.for_skills import record_version
 from gitork.protocols.learnings.lesson import Lesson

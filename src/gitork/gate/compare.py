@@ -5,21 +5,23 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Literal
 
+from gitork.bakeoff.cache import keyed_by_content
+from gitork.bakeoff.calls import Limits
+from gitork.bakeoff.cost import mean_call_cost
+from gitork.bakeoff.panel import Backends, require_neutral
+from gitork.bakeoff.permissions import tool_warnings
+from gitork.bakeoff.run import BakeOff
+from gitork.bakeoff.side import Side
+from gitork.bakeoff.transcripts import Archive, Run, Transcript, scored
+from gitork.bakeoff.trials import Examiner, Trial
+from gitork.cases.case_set import Holdout
 from gitork.errors import OrkError
-from gitork.gate.bakeoff import BakeOff
-from gitork.gate.calls import Limits
-from gitork.gate.forecast import mean_call_cost
-from gitork.gate.holdout import Holdout
-from gitork.gate.noise import p_value
-from gitork.gate.panel import Backends, require_neutral
-from gitork.gate.permissions import tool_warnings
-from gitork.gate.preparation import NoChange, reference_warnings
-from gitork.gate.transcripts import Archive, Run, Transcript, scored
-from gitork.gate.trials import Examiner, Side, Trial
-from gitork.gate.verdict import Comparison, Need, tidy
-from gitork.gate.working import CHAMPION, NO_SKILL, WORK_TREE, WorkingSkill, keyed_by_content
+from gitork.gate.contest import NoChange, reference_warnings
+from gitork.gate.on_disk import CHAMPION, NO_SKILL, WORK_TREE, WorkingSkill
 from gitork.ledger.records import BackendUsed, CaseScores, DimensionResult, Usage
 from gitork.repo.git import Repo
+from gitork.rule.noise import p_value
+from gitork.rule.scores import Comparison, Need, tidy
 from gitork.skills.content import masked
 from gitork.skills.diff import patch_between
 from gitork.tally import Tally

@@ -4,14 +4,16 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+from gitork.bakeoff.footprint import footprint
 from gitork.errors import OrkError
-from gitork.gate import no_worse
 from gitork.gate.contest import Contest
-from gitork.gate.footprint import footprint, saving
-from gitork.gate.verdict import RULE_VERSION, Ruling, deliberate, tidy
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import Decision, Footprint, Rule, Usage, Verdict
 from gitork.repo.worktree import require_no_operation_in_progress
+from gitork.rule import no_worse
+from gitork.rule.gain import RULE_VERSION, deliberate
+from gitork.rule.no_worse import saving
+from gitork.rule.scores import Ruling, tidy
 from gitork.skills.content import with_version
 from gitork.skills.publish import Change, Published, content_change, publish
 from gitork.skills.standing import Branch, Standing

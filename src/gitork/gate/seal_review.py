@@ -1,10 +1,10 @@
 """What would make a seal worthless or misleading, found before it is written."""
 
+from gitork.bakeoff.export import context_in, export
+from gitork.bakeoff.permissions import tool_warnings
+from gitork.cases.case_set import Holdout
+from gitork.cases.leaks import copy_of_holdout, find_leak
 from gitork.errors import FileError
-from gitork.gate.export import context_in, export
-from gitork.gate.holdout import Holdout
-from gitork.gate.leak import copy_of_holdout, find_leak
-from gitork.gate.permissions import tool_warnings
 from gitork.gate.source_files import source_of
 from gitork.ledger.records import Record
 from gitork.skills.layout import EVALS, Skill

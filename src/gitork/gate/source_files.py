@@ -6,7 +6,7 @@ import unicodedata
 
 from gitork.backends.protocol import Export
 from gitork.backends.quoting import text_of
-from gitork.gate.holdout import Holdout
+from gitork.cases.case_set import Holdout
 
 _SHORTEST_PROMPT = 12  # in bytes; a shorter one turns up by chance
 _MOST_PROMPTS = 40  # the holdout's order is shuffled, so these are a fair sample

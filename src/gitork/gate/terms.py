@@ -7,15 +7,14 @@ from datetime import UTC, datetime
 from pydantic import ValidationError
 
 from gitork.backends.protocol import READING_TOOLS
+from gitork.cases.case_set import Holdout
 from gitork.errors import OrkError
 from gitork.formats import describe_invalid, sha256
-from gitork.gate.holdout import Holdout
-from gitork.gate.seal import holdout_hash
 from gitork.ledger.records import Evidence
 from gitork.repo.objects import Tree
 from gitork.repo.worktree import snapshot
 from gitork.skills.layout import ENTRY, HOLDOUT, LOCK, PIN, RUBRIC, Skill
-from gitork.skills.lock import Lock
+from gitork.skills.seal import Lock, holdout_hash
 from gitork.skills.standing import Standing
 
 

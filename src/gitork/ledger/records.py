@@ -13,6 +13,7 @@ from gitork.formats import Stored
 
 FORMAT = "ork-record/1"
 SHORT_ID_LENGTH = 12
+LOWEST, HIGHEST = 0, 10  # of a score
 
 Evidence = Literal["test", "margin"]
 Runs = dict[str, list[float]]  # dimension -> its score in each run

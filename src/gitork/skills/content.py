@@ -11,7 +11,7 @@ from gitork.documents import Document, Scalar
 from gitork.errors import FileError
 from gitork.repo.objects import Tree
 from gitork.skills.layout import ENTRY, EVALS, PIN, Skill, folder_of, is_sample
-from gitork.skills.lock import Lock, read_lock
+from gitork.skills.seal import Lock, read_lock
 
 # At the root these belong to the repository and not to the skill that shares its folder.
 _REPOSITORY_OWN = re.compile(

@@ -12,8 +12,8 @@ from gitork.repo.refs import Head, read_head
 from gitork.repo.worktree import snapshot
 from gitork.skills.content import content_in
 from gitork.skills.layout import PIN, Skill
-from gitork.skills.lock import Lock, read_lock
 from gitork.skills.pin import Pin, read_pin
+from gitork.skills.seal import Lock, read_lock
 from gitork.skills.versions import Versions
 
 

@@ -4,10 +4,10 @@ from gitork.authoring.calibration import Calibration, Calibrator
 from gitork.authoring.candidate import Candidate
 from gitork.authoring.drafting import Drafter
 from gitork.authoring.filing import Filed
-from gitork.authoring.power import POWER
 from gitork.authoring.review import Review
-from gitork.backends.judging import HIGHEST
 from gitork.ledger.messages import describe_usage
+from gitork.ledger.records import HIGHEST
+from gitork.rule.power import POWER
 from gitork.text import count, one_line, shell_word, some
 from gitork.views.accounting import accounting_line
 from gitork.views.changes import describe_backends, describe_cost

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as ProgressBar
 
-from gitork.gate.bakeoff import Progress
+from gitork.bakeoff.run import Progress
 from gitork.gate.contest import Plan
 from gitork.gate.promote import Outcome
 from gitork.ledger import messages

@@ -1,7 +1,7 @@
 """A comparison on the terminal."""
 
+from gitork.bakeoff.transcripts import Run, Transcript
 from gitork.gate.compare import Compared, Rehearsal
-from gitork.gate.transcripts import Run, Transcript
 from gitork.text import count, one_line
 from gitork.views.accounting import chosen_language
 from gitork.views.changes import describe_backends, describe_cost

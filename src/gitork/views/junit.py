@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from gitork.gate.transcripts import Transcript
+from gitork.bakeoff.transcripts import Transcript
 from gitork.text import printable
 from gitork.views.sheet import Sheet, case_cells
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from gitork.bakeoff.transcripts import Transcript, recorded_scores
 from gitork.gate.compare import Compared, Finding
-from gitork.gate.transcripts import Transcript, recorded_scores
 from gitork.ledger import messages
 from gitork.ledger.records import DimensionResult, Record, Verdict
 from gitork.tally import Language

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from gitork.authoring.candidate import Candidate, absence_of, listed
-from gitork.gate.checks import tool_key
+from gitork.cases.checks import tool_key
 
 _PROSE = ("llm-rubric", "g-eval", "model-graded-closedqa")
 _REFERENCE = ("factuality", "model-graded-factuality", "similar")

@@ -11,9 +11,9 @@ from typing import Any
 from gitork.authoring.candidate import Candidate, listed
 from gitork.authoring.sources.assertions import add_assertion
 from gitork.authoring.sources.references import read_beside
+from gitork.cases.case import field_of
+from gitork.cases.keys import plain_key
 from gitork.errors import FileError
-from gitork.gate.cases import field_of
-from gitork.gate.spelling import plain_key
 
 REFERENCE = "file://"
 _REQUEST_NAMES = ("input", "question", "request", "message")

@@ -11,11 +11,11 @@ from gitork.authoring.sources.promptfoo import REFERENCE, Suite, is_test
 from gitork.authoring.sources.references import beside
 from gitork.authoring.sources.spreadsheet import read_spreadsheet
 from gitork.authoring.sources.yaml_files import line_of, parse_yaml, with_numbers
+from gitork.cases.case import field_of
+from gitork.cases.practice import list_key
 from gitork.errors import FileError
 from gitork.files import read_text
 from gitork.formats import item_lines, parse_json
-from gitork.gate.cases import field_of
-from gitork.gate.practice import list_key
 
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 _TABLES = (".csv", ".tsv", ".txt")

@@ -12,10 +12,10 @@ from pathlib import Path
 from gitork.authoring.candidate import Candidate, listed
 from gitork.authoring.sources.assertions import from_shorthand
 from gitork.authoring.sources.promptfoo import Suite, names_the_request
+from gitork.cases.case import field_of
+from gitork.cases.keys import plain_key
 from gitork.errors import FileError
 from gitork.formats import parse_json
-from gitork.gate.cases import field_of
-from gitork.gate.spelling import plain_key
 
 Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 

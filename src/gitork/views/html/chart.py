@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from gitork.backends.judging import HIGHEST
-from gitork.gate.timeline import Milestone
 from gitork.ledger.messages import headline
-from gitork.ledger.records import Verdict
+from gitork.ledger.records import HIGHEST, Verdict
+from gitork.skills.timeline import Milestone
 
 TOP, BOTTOM = 22, 172
 MOST_COLUMNS = 40

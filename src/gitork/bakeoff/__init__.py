@@ -1,0 +1,1 @@
+"""Running two sides on some cases, and the calls that it takes."""

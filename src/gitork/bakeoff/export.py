@@ -1,0 +1,73 @@
+"""What a runner gets to see of a skill: its content and context, and never a holdout."""
+
+import posixpath
+import re
+from urllib.parse import unquote
+
+from gitork.backends.claude_plugin import plugin_root
+from gitork.backends.protocol import Export, File
+from gitork.repo.git import Repo
+from gitork.repo.objects import Entry, Tree
+from gitork.repo.worktree import read_checked_out
+from gitork.skills.content import follow_links, in_place, masked, with_frontmatter
+from gitork.skills.layout import ENTRY, EVALS, Skill
+from gitork.skills.seal import Lock
+
+# Other tools keep their cases beside SKILL.md, and a holdout is often imported from them.
+_CASE_LISTS = ("test-cases.json", "evals.json")
+_LINK = re.compile(r"\]\(<?(?![a-z][\w+.-]*:|[/#$])([^\s()#>]+\.\w+)")
+_PATH = re.compile(
+    r"(?<![\w/.}-])((?:\$\{CLAUDE_(?:SKILL_DIR|PLUGIN_ROOT)\}|\.\.|references|scripts|assets)"
+    r"(?:/[\w.-]+)+\.\w+)"
+)
+
+
+def context_in(head: Tree, skill: Skill, lock: Lock) -> Tree:
+    """The sealed context paths as committed, without anything that a holdout is made of."""
+    context = head.objects.tree().edited({path: head.entry(path) for path in lock.context})
+    sealed = set(map(skill.file, lock.files))
+    hidden = [
+        path
+        for path, entry in context.files().items()
+        if EVALS in path.split("/")[:-1]
+        or path in sealed
+        or (skill.path and skill.holds(path))
+        or entry.is_submodule
+        or (entry.is_symlink and follow_links(context, path) is None)
+    ]
+    return context.edited(dict.fromkeys(hidden))
+
+
+def export(repo: Repo, skill: Skill, content: Tree, context: Tree) -> Export:
+    """The version is masked, since cached runs stand for any version of the same content."""
+    invocable = with_frontmatter(masked(content), [("user-invocable",)], "true")
+    without_cases = invocable.edited(dict.fromkeys(filter(invocable.entry, _CASE_LISTS)))
+    entries = context.files() | in_place(without_cases, skill).files()
+    # A root skill has no folder of its own, and an agent needs one to name it by.
+    shift = "" if skill.path else f"skills/{skill.name}"
+    if skill.single_file:
+        shift = "project"
+    files = [
+        _file(posixpath.join(shift, path), data, entries[path])
+        for path, data in read_checked_out(repo, entries).items()
+    ]
+    folder, entry = posixpath.split(posixpath.join(shift, skill.file(ENTRY)))
+    return Export(skill.name, folder, tuple(files), entry, skill.kind)
+
+
+def unresolved_references(exported: Export) -> list[str]:
+    """Files that SKILL.md points to and that a run will not find."""
+    files = {file.path: file for file in exported.files}
+    text = files[exported.entry_path].data.decode(errors="replace")
+    missing, root = [], posixpath.relpath(plugin_root(exported), exported.folder)
+    for reference in dict.fromkeys(_LINK.findall(text) + _PATH.findall(text)):
+        path = reference.replace("${CLAUDE_SKILL_DIR}", ".").replace("${CLAUDE_PLUGIN_ROOT}", root)
+        if posixpath.normpath(f"{exported.folder}/{unquote(path)}") not in files:
+            missing.append(reference)
+    return missing
+
+
+def _file(path: str, data: bytes, entry: Entry) -> File:
+    if entry.is_symlink:
+        return File(path, data, "symlink")
+    return File(path, data, "executable" if entry.is_executable else "plain")

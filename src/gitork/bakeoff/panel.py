@@ -1,0 +1,147 @@
+"""Choosing and opening the runner and the judge."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from gitork.backends.prices import Price, price_for
+from gitork.backends.protocol import (
+    Ability,
+    Backend,
+    Spend,
+)
+from gitork.backends.spec import open_backend, with_model
+from gitork.bakeoff.own_copies import with_own_copies
+from gitork.bakeoff.permissions import Permissions
+from gitork.errors import OrkError
+from gitork.ledger.read import Ledger
+from gitork.ledger.records import BackendUsed, Verdict
+from gitork.repo.git import Repo
+from gitork.repo.objects import Tree
+from gitork.repo.settings import user_settings
+from gitork.skills.content import in_place
+from gitork.skills.layout import Skill
+from gitork.skills.seal import Lock
+from gitork.skills.standing import Standing
+
+DEFAULT_BACKEND = "claude"
+
+
+@dataclass
+class Role:
+    """A backend as runner or as judge, and the one model whose answers count."""
+
+    title: str
+    backend: Backend
+    model: str | None = None
+    live_models: list[str] = field(default_factory=list)
+    has_moved: bool = False  # away from the model of cached answers that were already used
+    required_model: str | None = None
+    price: Price | None = None
+    expected_cost: float | None = None  # of one call
+    dearest_call: float | None = None
+
+    @property
+    def is_metered(self) -> bool:
+        return Ability.COUNTS_TOKENS in self.backend.abilities
+
+    @property
+    def next_cost(self) -> float:
+        return (self.expected_cost or 0.0) if self.dearest_call is None else self.dearest_call
+
+    def cost_of(self, spend: Spend) -> float | None:
+        if spend.cost_usd is None and self.price:
+            return self.price.of(spend)
+        return spend.cost_usd
+
+    def used(self) -> BackendUsed:
+        models = self.live_models or ([self.model] if self.model else [])
+        backend = self.backend
+        return BackendUsed(backend=backend.label, fingerprint=backend.fingerprint, models=models)
+
+
+@dataclass(frozen=True)
+class Panel:
+    runner: Role
+    judge: Role | None
+    permissions: Permissions = field(default_factory=Permissions)
+
+    @property
+    def roles(self) -> list[Role]:
+        return [self.runner, self.judge] if self.judge else [self.runner]
+
+
+@dataclass(frozen=True)
+class Backends:
+    """Specs from the command line. None falls back on the user's git config."""
+
+    runner: str | None = None
+    judge: str | None = None
+
+
+def open_panel(
+    repo: Repo,
+    backends: Backends,
+    *,
+    with_judge: bool,
+    own_files: tuple[Path, Tree] | None = None,
+    lock: Lock | None = None,
+) -> Panel:
+    """`own_files` is the skill's place and the content that a runner may name files of.
+
+    With a lock, only the models that it requires are accepted.
+    """
+    settings = user_settings(repo)
+
+    def chosen(given: str | None, key: str) -> tuple[str, Path] | None:
+        """Paths in a spec start where it was typed, or at the root if it is a setting."""
+        if given:
+            return given, Path.cwd()
+        return (spec, repo.root) if (spec := settings.get(key)) else None
+
+    default = (DEFAULT_BACKEND, repo.root)
+    runner = chosen(backends.runner, "ork.runner") or default
+    judge, lock = chosen(backends.judge, "ork.judge"), lock or Lock()
+    runner = (with_model(runner[0], lock.runner_model, "runner"), runner[1])
+    if not judge:
+        spec, base = default if runner[0].startswith("command:") else runner
+        judge = (spec.partition(":")[0] if lock.judge_model else spec, base)
+    if own_files:
+        runner = (with_own_copies(*runner, *own_files), runner[1])
+    opened = cache(open_backend)
+
+    def role(title: str, spec: str, base: Path, required: str | None) -> Role:
+        backend = opened(with_model(spec, required, title), base)
+        return Role(title, backend, required_model=required, price=price_for(backend, settings))
+
+    running = role("runner", *runner, lock.runner_model)
+    judging = role("judge", *judge, lock.judge_model) if with_judge else None
+    return Panel(running, judging, Permissions.of_user(repo))
+
+
+def expect_latest_models(panel: Panel, ledger: Ledger, skill: Skill) -> None:
+    """Once another model has been seen behind a backend, the old one's results stop counting."""
+    for role in panel.roles:
+        uses = (
+            getattr(record, role.title)
+            for record in ledger.records(skill.name)
+            if isinstance(record, Verdict) and record.usage.calls
+        )
+        mine = (use for use in uses if use and use.fingerprint == role.backend.fingerprint)
+        role.model = next((use.models[0] for use in mine if len(use.models) == 1), None)
+
+
+def require_neutral(panel: Panel, standing: Standing, champion: Tree, challenger: Tree) -> None:
+    """A command that names the edited file would run the same copy of it for both sides."""
+    root, skill = standing.branch.repo.root, standing.skill
+    old, new = (in_place(content, skill) for content in (champion, challenger))
+    for file in (file for role in panel.roles for file in role.backend.named_files):
+        if file.resolve().is_relative_to(root):
+            path = file.resolve().relative_to(root).as_posix()
+            if old.entry(path) != new.entry(path):
+                inner = path.removeprefix(skill.path).lstrip("/")
+                own = "$ORK_SKILL_FILE" if skill.single_file else f"$ORK_SKILL_DIR/{inner}"
+                raise OrkError(
+                    f"both sides would use the one {path} in the command",
+                    f"write '{own}' in the runner, which is each side's own",
+                )

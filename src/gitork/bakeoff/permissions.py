@@ -1,0 +1,64 @@
+"""What a seal may ask of this machine. Only the user's own git config can grant it."""
+
+import re
+from dataclasses import dataclass
+
+from gitork.backends.protocol import READING_TOOLS, Ability, Backend
+from gitork.bakeoff.command_checks import command_checks_in, program_hashes
+from gitork.cases.case_set import Holdout
+from gitork.cases.checks import tool_key
+from gitork.errors import OrkError
+from gitork.repo.git import Repo
+from gitork.repo.settings import user_settings
+from gitork.text import some
+
+
+@dataclass(frozen=True)
+class Permissions:
+    tools: frozenset[str] = frozenset()
+    command_checks: bool = False
+
+    @classmethod
+    def of_user(cls, repo: Repo) -> "Permissions":
+        settings = user_settings(repo)
+        tools = re.findall(r"[^\s,]+", " ".join(settings.all("ork.allowedtools")))
+        return cls(frozenset(tools), settings.enabled("ork.allowcommandchecks"))
+
+    def require_for(self, holdout: Holdout, runner: Backend) -> None:
+        """A run with fewer tools than were sealed would be another test, so none is made."""
+        tools = holdout.lock.tools
+        checks = [check for case in holdout.cases for check in case.checks]
+        needs_an_agent = tools or any(check.needs_an_agent for check in checks)
+        if needs_an_agent and Ability.USES_TOOLS not in runner.abilities:
+            raise OrkError(
+                f"these cases need files or tools, and {runner.label} can only chat",
+                "use the runner claude, codex or command",
+            )
+        if missing := [tool for tool in tools if tool not in self.tools]:
+            raise OrkError(
+                f"the seal gives runs {', '.join(missing)}, which you have not allowed",
+                f"if you trust the skill and its cases, run "
+                f"`git config --add ork.allowedTools {','.join(missing)}`",
+            )
+        if command_checks_in(holdout.cases) and not self.command_checks:
+            raise OrkError(
+                "these cases have command checks, which run programs on this machine",
+                "if you trust them, run `git config ork.allowCommandChecks true`",
+            )
+        program_hashes(holdout.cases)
+
+
+def tool_warnings(cases: Holdout) -> list[str]:
+    """Both sides would fail alike for want of a tool, which looks like a tie."""
+    checks = [(case, check) for case in cases.cases for check in case.checks]
+    given = set(map(tool_key, [*READING_TOOLS, *cases.lock.tools]))
+    warnings = []
+    if absent := sorted({tool for _, check in checks for tool in check.tools} - given):
+        warnings.append(f"warning: checks name tools that --tools does not give: {some(absent)}")
+    new = {check.path for case, check in checks if check.exists and check.path not in case.files}
+    if not cases.lock.tools and (paths := sorted(new - {""})):
+        warnings.append(
+            f"warning: checks look for {some(paths, 3)}, and an agent can write no file until the "
+            "skill is sealed with --tools Write,Edit"
+        )
+    return warnings

@@ -1,0 +1,186 @@
+"""What each run said and how it was graded, read back from this clone's cache."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+
+from gitork.backends.judging import read_reasoning
+from gitork.backends.protocol import File, Reply
+from gitork.backends.quoting import text_of
+from gitork.backends.triggering import did_trigger
+from gitork.bakeoff.cache import CallCache, key_of_grade, key_of_run, key_of_trigger
+from gitork.bakeoff.export import context_in
+from gitork.bakeoff.side import Stage
+from gitork.bakeoff.trials import Scores
+from gitork.cases.case import Case
+from gitork.cases.case_set import Holdout, load_holdout
+from gitork.cases.checks import DIMENSION as CHECKS
+from gitork.cases.checks import Check
+from gitork.ledger.records import HIGHEST, BackendUsed, Runs, Verdict
+from gitork.repo.git import Repo
+from gitork.repo.objects import Tree
+from gitork.repo.refs import resolve
+from gitork.rule.scores import Policy, tidy
+from gitork.skills.layout import Skill
+from gitork.skills.seal import Lock, read_lock, seal_faults
+from gitork.text import count
+
+
+@dataclass(frozen=True)
+class Run:
+    """One side's try at one case. Without a score it failed, or was never started."""
+
+    score: float | None = None
+    scores: Scores = field(default_factory=dict)  # by dimension
+    output: str | None = None
+    reasoning: str = ""  # the judge's
+    failed_checks: list[str] = field(default_factory=list)
+    failure: str | None = None
+    files: dict[str, str | None] = field(default_factory=dict)  # as written; None if deleted
+    tool_calls: list[str] = field(default_factory=list)
+    triggered: bool | None = None
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """One case on both sides."""
+
+    id: str
+    a: list[Run]
+    b: list[Run]
+    prompt: str | None = None
+    must: tuple[str, ...] = ()
+    expected_output: str | None = None
+
+    @property
+    def means(self) -> tuple[float, float] | None:
+        """None unless every run on both sides has a score."""
+        a, b = ([run.score for run in runs if run.score is not None] for runs in (self.a, self.b))
+        return (fmean(a), fmean(b)) if len(a + b) == len(self.a + self.b) else None
+
+    @property
+    def gain(self) -> float | None:
+        return tidy(means[1] - means[0]) if (means := self.means) else None
+
+    @property
+    def failure(self) -> str | None:
+        return next((run.failure for run in (*self.a, *self.b) if run.failure), None)
+
+    def about(self, case: Case) -> "Transcript":
+        return replace(
+            self, prompt=case.prompt, must=case.must, expected_output=case.expected_output
+        )
+
+
+@dataclass(frozen=True)
+class Archive:
+    """One side's cached calls, as made by one runner and one judge."""
+
+    holdout: Holdout
+    cache: CallCache
+    runner: BackendUsed
+    judge: BackendUsed | None
+
+    def with_words(self, run: Run, case: Case, repeat: int) -> Run:
+        key = key_of_run(self.runner.fingerprint, case, repeat)
+        if offer := self.cache.get(key_of_trigger(key), _model(self.runner)):
+            run = replace(run, triggered=did_trigger(offer))
+        if not (output := self.cache.get(key, _model(self.runner))):
+            return run
+        grade = self.judge and self.cache.get(
+            key_of_grade(self.judge.fingerprint, key, output), _model(self.judge)
+        )
+        written = (file for file in output.written if ".git" not in file.path.split("/"))
+        return replace(
+            run,
+            output=output.text,
+            reasoning=read_reasoning(grade.text) if grade else "",
+            failed_checks=self._failed_checks(case, output, run.scores.get(CHECKS, HIGHEST)),
+            files={file.path: _shown(file) for file in written} | dict.fromkeys(output.deleted),
+            tool_calls=[f"{call.name} {call.input}" for call in output.tool_calls or ()],
+        )
+
+    def _failed_checks(self, case: Case, output: Reply, score: float) -> list[str]:
+        """No command is run again. The score says how many of those failed."""
+        if not (failures := round(len(case.checks) * (1 - score / HIGHEST))):
+            return []
+        task = self.holdout.task(case)
+        commands = [_describe(check) for check in case.checks if check.type == "command"]
+        others = (check for check in case.checks if check.type != "command")
+        failed = [_describe(check) for check in others if not check.passes(task, output)]
+        if 0 < (left := failures - len(failed)) < len(commands):
+            return [*failed, f"{left} of: {'; '.join(commands)}"]
+        return failed + commands[:left]
+
+
+def scored(scores: Scores, policy: Policy) -> Run:
+    return Run(tidy(policy.combine({name: [each] for name, each in scores.items()})[0]), scores)
+
+
+def recorded_scores(verdict: Verdict) -> list[Transcript]:
+    """What the ledger knows of each case, which is none of its text."""
+    weights = {name: result.weight for name, result in verdict.per_dimension.items()}
+    policy = Policy(verdict.margin, weights)
+
+    def runs(side: Runs) -> list[Run]:
+        columns = zip(*side.values(), strict=True)
+        return [scored(dict(zip(side, each, strict=True)), policy) for each in columns]
+
+    graded = [Transcript(c.id, runs(c.champion), runs(c.challenger)) for c in verdict.cases]
+    failed = [Transcript(case, [Run(failure=why)], []) for case, why in verdict.failed.items()]
+    return graded + failed
+
+
+def with_holdout_text(repo: Repo, verdict: Verdict, cases: list[Transcript]) -> list[Transcript]:
+    """Adds the cases' text, and the outputs, as far as this clone still has them."""
+    skill = Skill(verdict.skill, verdict.path)
+    if not (found := _sealed_tree(repo, verdict, skill)):
+        return cases
+    tree, lock = found
+    holdout = load_holdout(repo, tree, skill, lock)
+    by_id = {case.id: case for case in holdout.cases}
+    stage = Stage(repo, skill, context_in(tree, skill, lock), lock.digest)
+    old, new = (
+        Archive(holdout, stage.cache(repo.objects.tree(content)), verdict.runner, verdict.judge)
+        if repo.objects.has(content)
+        else None
+        for content in (verdict.champion_content, verdict.graded_content)
+    )
+
+    def filled(runs: Sequence[Run], archive: Archive | None, case: Case) -> list[Run]:
+        return [
+            archive.with_words(run, case, repeat) if archive and not run.failure else run
+            for repeat, run in enumerate(runs)
+        ]
+
+    return [
+        replace(each, a=filled(each.a, old, case), b=filled(each.b, new, case)).about(case)
+        for each in cases
+        for case in [by_id[each.id]]
+    ]
+
+
+def _sealed_tree(repo: Repo, verdict: Verdict, skill: Skill) -> tuple[Tree, Lock] | None:
+    for revision in filter(None, [verdict.head, "HEAD"]):
+        if commit := resolve(repo, f"{revision}^{{commit}}"):
+            tree = repo.objects.tree(commit)
+            lock = None if seal_faults(tree, skill) else read_lock(tree, skill)
+            if lock and lock.digest == verdict.seal:
+                return tree, lock
+    return None
+
+
+def _model(used: BackendUsed) -> str | None:
+    return next(iter(used.models), None)
+
+
+def _shown(file: File) -> str:
+    text = text_of(file)
+    return f"({count(len(file.data), 'byte')}, not text)" if text is None else text
+
+
+def _describe(check: Check) -> str:
+    given = check.model_dump(exclude_defaults=True).items()
+    return " ".join(
+        str(value) if isinstance(value, str) else f"{key}={value}" for key, value in given
+    )

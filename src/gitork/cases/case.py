@@ -1,0 +1,190 @@
+"""Cases, read from the shapes that people already have them in."""
+
+import difflib
+import json
+import posixpath
+from dataclasses import dataclass
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from gitork.cases.checks import Check
+from gitork.cases.keys import plain_key
+from gitork.ceilings import CASE_BYTES, CASES, require_size
+from gitork.errors import FileError
+from gitork.formats import describe_invalid, digest, parse_json
+from gitork.text import decode, one_line
+
+# Field -> the keys that give it, in lower case without `_` or `-`.
+_ALIASES = {
+    "id": ("id",),
+    "prompt": ("prompt", "task", "query", "target"),
+    "must": ("must", "assertions", "expectations", "expectedbehavior"),
+    "expected_output": ("expectedoutput", "expected"),
+    "checks": ("checks",),
+    "should_trigger": ("shouldtrigger",),
+    "files": ("files",),
+    "dimensions": ("dimensions",),
+    "drafted_by": ("draftedby",),
+}
+_FIELD_OF = {key: name for name, keys in _ALIASES.items() for key in keys}
+
+
+class Case(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    id: str = ""
+    prompt: str = ""
+    must: tuple[str, ...] = ()
+    expected_output: str | None = None
+    checks: tuple[Check, ...] = ()
+    should_trigger: bool | None = None
+    files: tuple[str, ...] = ()
+    dimensions: tuple[str, ...] = ()  # of the rubric; all of them if none are named
+    drafted_by: str = Field(default="", exclude=True)  # the model that wrote it, if one did
+    line: int = Field(default=0, exclude=True)
+
+    @property
+    def is_judged(self) -> bool:
+        has_only_dimensions = self.dimensions and not self.checks and self.should_trigger is None
+        return bool(self.must or self.expected_output or has_only_dimensions)
+
+    @property
+    def is_run(self) -> bool:
+        """With the skill invoked. A case may only ask whether the skill triggers."""
+        return self.is_judged or bool(self.checks)
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(self.model_dump(mode="json", exclude_defaults=True))[-12:]
+
+    @field_validator("id", mode="before")
+    @classmethod
+    def _id_as_text(cls, value: Any) -> Any:
+        return one_line(str(value)) if isinstance(value, str | int | float) else value
+
+    @field_validator("expected_output", mode="before")
+    @classmethod
+    def _as_prose(cls, value: Any) -> Any:
+        if value in ({}, []):
+            return None
+        return (
+            value.strip() or None
+            if isinstance(value, str)
+            else json.dumps(value, ensure_ascii=False)
+        )
+
+    @field_validator("checks", "files", "dimensions", mode="before")
+    @classmethod
+    def _as_list(cls, value: Any) -> Any:
+        return _listed(value)
+
+    @field_validator("must", mode="before")
+    @classmethod
+    def _as_sentences(cls, value: Any) -> list[str]:
+        return [sentence for item in _listed(value) if (sentence := _sentence(item))]
+
+    @field_validator("files")
+    @classmethod
+    def _inside_the_skill(cls, paths: tuple[str, ...]) -> tuple[str, ...]:
+        normal = tuple(posixpath.normpath(path.replace("\\", "/")) for path in paths)
+        for path in normal:
+            if path.split("/")[0] in ("", ".", "..") or "\0" in path:
+                raise ValueError(f"{path} is not a file inside the skill's folder")
+        return normal
+
+    @model_validator(mode="after")
+    def _gradable(self) -> Self:
+        if not self.prompt.strip():
+            raise ValueError("this case has no prompt")
+        if not self.is_run and self.should_trigger is None:
+            raise ValueError(
+                "this case has nothing to grade by: add must, expected_output, checks "
+                "or should_trigger"
+            )
+        return self
+
+
+@dataclass(frozen=True)
+class CaseFile:
+    cases: list[Case]
+    unused_keys: set[str]
+
+
+def read_cases(data: bytes, path: str) -> CaseFile:
+    """Reads JSON Lines. A case without an id is named by its content, so order never matters."""
+    cases: dict[str, Case] = {}
+    unused: set[str] = set()
+    text = decode(data, path)
+    if text.lstrip().startswith("["):
+        raise FileError(path, 1, "this is a JSON array", "write one case a line, with no brackets")
+    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    if len(lines) > CASES:
+        raise FileError(path, lines[CASES][0], f"has more than the limit of {CASES:,} cases")
+    for number, line in lines:
+        require_size(len(line), CASE_BYTES, path, number)
+        case = read_case(parse_json(line, path, number), path, number, unused)
+        if case.id in cases:
+            first = cases[case.id].line
+            raise FileError(path, number, f"the id {case.id} is already used on line {first}")
+        cases[case.id] = case
+    if not cases:
+        raise FileError(path, None, "has no cases")
+    return CaseFile(list(cases.values()), unused)
+
+
+def read_case(raw: object, path: str, line: int, unused: set[str]) -> Case:
+    """Adds the keys that mean nothing to gitork to `unused`."""
+    try:
+        case = Case.model_validate({**_fields(raw, unused), "line": line})
+    except ValidationError as error:
+        raise FileError(path, line, describe_invalid(error)) from None
+    except ValueError as error:
+        raise FileError(path, line, str(error)) from None
+    return case if case.id else case.model_copy(update={"id": f"c-{case.fingerprint[:8]}"})
+
+
+def field_of(key: str) -> str | None:
+    return _FIELD_OF.get(plain_key(key))
+
+
+def _fields(raw: object, unused: set[str]) -> dict[str, Any]:
+    if not isinstance(raw, dict):
+        raise ValueError("a case should be a JSON object")
+    try:
+        json.dumps(raw, ensure_ascii=False).encode()
+    except UnicodeEncodeError:
+        raise ValueError("this case has half of a \\u surrogate pair") from None
+    fields: dict[str, Any] = {}
+    keys: dict[str, str] = {}
+    for key, value in raw.items():
+        plain, name = plain_key(key), field_of(key)
+        if name is None:
+            if near := difflib.get_close_matches(plain, _FIELD_OF, 1, 0.85):
+                raise ValueError(
+                    f'"{key}" is not a key of a case; did you mean "{_FIELD_OF[near[0]]}"?'
+                )
+            unused.add(key)
+        elif value is None:
+            continue
+        elif name == "must":
+            fields[name] = fields.get(name, []) + _listed(value)
+        elif name in fields:
+            raise ValueError(f'"{keys[name]}" and "{key}" both give the {name}; keep one')
+        else:
+            fields[name], keys[name] = value, key
+    return fields
+
+
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _sentence(item: Any) -> str:
+    if isinstance(item, dict):
+        if "value" in item and "text" not in item:
+            raise ValueError("an item with a type and a value belongs under checks")
+        item = item.get("text") or item.get("description") or item.get("name")
+    if not isinstance(item, str):
+        raise ValueError("each item should be text, or an object with text or a description")
+    return item.strip()

@@ -1,0 +1,102 @@
+"""A holdout, loaded: its cases in their fixed order, their files, and the rules."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from gitork.backends.protocol import File, Task
+from gitork.cases.case import Case, CaseFile, read_cases
+from gitork.cases.rubric import DEFAULT_RUBRIC, Rubric
+from gitork.errors import FileError
+from gitork.formats import digest, read_model
+from gitork.repo.git import Repo
+from gitork.repo.objects import Tree
+from gitork.repo.worktree import read_checked_out
+from gitork.rule.scores import Policy
+from gitork.skills.layout import HOLDOUT, Skill
+from gitork.skills.seal import Lock
+
+
+@dataclass(frozen=True)
+class Holdout:
+    lock: Lock
+    cases: list[Case]
+    rubric: Rubric
+    files: dict[str, File]  # that cases attach, by their path in the skill
+    unused_keys: set[str]
+    lines: list[bytes]  # of its file
+
+    @property
+    def policy(self) -> Policy:
+        return Policy(
+            margin=self.lock.margin,
+            weights=self.rubric.weights,
+            min_pass=self.lock.min_pass,
+            blockers=self.rubric.blockers,
+            evidence=self.lock.evidence,
+        )
+
+    @property
+    def needs_judge(self) -> bool:
+        return any(case.is_judged for case in self.cases)
+
+    def task(self, case: Case) -> Task:
+        return Task(
+            case.prompt, tuple(self.files[path] for path in case.files), tuple(self.lock.tools)
+        )
+
+
+def load_holdout(repo: Repo, tree: Tree, skill: Skill, lock: Lock) -> Holdout:
+    path = skill.file(HOLDOUT)
+    source = _read(repo, tree, skill, [HOLDOUT])[HOLDOUT].data
+    holdout = equip(repo, tree, skill, lock, read_cases(source, path), path)
+    return replace(holdout, lines=source.split(b"\n"))
+
+
+def equip(repo: Repo, tree: Tree, skill: Skill, lock: Lock, read: CaseFile, path: str) -> Holdout:
+    """Gives the cases from `path` their files and their rubric."""
+    rubric = DEFAULT_RUBRIC
+    if lock.rubric_file:
+        data = _read(repo, tree, skill, [lock.rubric_file])[lock.rubric_file].data
+        rubric = read_model(Rubric, data, skill.file(lock.rubric_file))
+    weights = rubric.weights
+    for case in read.cases:
+        for attached in case.files:
+            if attached == HOLDOUT:
+                raise FileError(path, case.line, f"{skill.file(HOLDOUT)} cannot be a case's file")
+            if not ((entry := tree.entry(skill.file(attached))) and entry.is_file):
+                problem = f"{skill.file(attached)} is missing, ignored by git, or not a plain file"
+                raise FileError(path, case.line, problem)
+        if case.should_trigger is not None and skill.kind == "instructions":
+            problem = f"{skill.shown_path} is always loaded, so should_trigger cannot apply"
+            raise FileError(path, case.line, problem)
+        if lock.rubric_file and (unknown := set(case.dimensions) - set(weights)):
+            raise FileError(path, case.line, f"the rubric has no dimension {min(unknown)}")
+        if not any(weights[name] for name in rubric.dimensions_for(case)):
+            raise FileError(path, case.line, "every dimension of this case has the weight 0")
+    files = _read(repo, tree, skill, list({path for case in read.cases for path in case.files}))
+    by_id = {case.id: case for case in read.cases}
+    cases = [by_id[case_id] for case_id in reading_order(lock.digest, by_id)]
+    return Holdout(lock, cases, rubric, files, read.unused_keys, lines=[])
+
+
+def reading_order(seal: str, case_ids: Iterable[str]) -> list[str]:
+    """Shuffled, because an early rejection reads only the first cases.
+
+    The seal fixes the order, so every challenger meets the cases that the champion has run.
+    """
+    return sorted(case_ids, key=lambda case_id: digest([seal, case_id]))
+
+
+def _read(repo: Repo, tree: Tree, skill: Skill, paths: list[str]) -> dict[str, File]:
+    entries = {}
+    for path in map(skill.file, paths):
+        if not ((entry := tree.entry(path)) and entry.is_file):
+            raise FileError(path, None, "is missing, ignored by git, or not a plain file")
+        entries[path] = entry
+    data = read_checked_out(repo, entries) if entries else {}
+    return {path: _file(path, data[skill.file(path)]) for path in paths}
+
+
+def _file(path: str, data: bytes) -> File:
+    """By its bytes, which the seal covers, and not by its mode, which it does not."""
+    return File(path, data, "executable" if data.startswith(b"#!") else "plain")

@@ -1,0 +1,215 @@
+"""Checks: grading that runs locally and costs nothing."""
+
+import fnmatch
+import json
+import posixpath
+import shlex
+import unicodedata
+from typing import Annotated, Any, Literal, Self
+
+import regex
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
+
+from gitork.backends.protocol import CallFailed, Failure, File, Reply, Task
+from gitork.backends.workspace import files_after
+from gitork.cases.keys import respelt
+
+DIMENSION = "checks"
+_REGEX_SECONDS = 2
+
+# For each type, the keys that it needs, and the others that it takes.
+_KEYS = {
+    **dict.fromkeys(
+        ("contains", "not_contains", "equals", "regex"), (("value",), ("ignore_case",))
+    ),
+    "json": ((), ("value", "ignore_case")),
+    "file_exists": (("path",), ("exists",)),
+    "file_contains": (("path", "value"), ("regex", "ignore_case")),
+    "tool_used": (("tool",), ("input_match", "min", "max", "ignore_case")),
+    "tool_order": (("before", "after"), ()),
+    "command": (("value",), ("timeout",)),
+}
+_VALUE_MEANS = {"file_exists": "path", "tool_used": "tool"}
+
+Count = Annotated[int, Field(ge=0)]
+
+
+def tool_key(name: str) -> str:
+    """Forgiving, since a forbidden tool that is spelt another way would never be seen."""
+    return unicodedata.normalize("NFKC", name).strip().rstrip(".").casefold()
+
+
+def _composed(text: str) -> str:
+    """An accent that is stored apart from its letter, as macOS does, is the same text."""
+    return unicodedata.normalize("NFC", text)
+
+
+def _comparable(value: object) -> object:
+    """Parsed JSON in which true is not 1, as it is to Python."""
+    if isinstance(value, dict):
+        return {_composed(key): _comparable(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_comparable, value))
+    return _composed(value) if isinstance(value, str) else (isinstance(value, bool), value)
+
+
+class Check(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    type: Literal[
+        "contains",
+        "not_contains",
+        "equals",
+        "regex",
+        "json",
+        "file_exists",
+        "file_contains",
+        "tool_used",
+        "tool_order",
+        "command",
+    ]
+    path: str = ""
+    tool: str = ""
+    value: JsonValue = None
+    ignore_case: bool = False
+    exists: bool = True
+    regex: bool = False
+    input_match: str = ""
+    min: Count | None = None
+    max: Count | None = None
+    before: str = ""
+    after: str = ""
+    timeout: float = Field(default=60, gt=0, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_typed(cls, raw: Any) -> Any:
+        fields = respelt(raw, cls.model_fields)
+        if not (isinstance(fields, dict) and isinstance(fields.get("type"), str)):
+            return fields
+        fields["type"] = tool_key(fields["type"]).replace("-", "_")
+        if (key := _VALUE_MEANS.get(fields["type"])) and key not in fields and "value" in fields:
+            fields[key] = fields.pop("value")
+        return fields
+
+    @field_validator("tool", "before", "after")
+    @classmethod
+    def _as_a_name(cls, name: str) -> str:
+        return tool_key(name)
+
+    @field_validator("path")
+    @classmethod
+    def _in_the_workspace(cls, path: str) -> str:
+        normal = posixpath.normpath(path.strip().replace("\\", "/"))
+        if normal.split("/")[0] in ("", ".", ".."):
+            raise ValueError(f"{path!r} is not a file inside the run's folder")
+        return normal
+
+    @model_validator(mode="after")
+    def _can_fail(self) -> Self:
+        needed, optional = _KEYS[self.type]
+        if stray := self.model_fields_set - {"type", *needed, *optional}:
+            raise ValueError(f'a {self.type} check takes no "{min(stray)}"')
+        if "value" in needed:
+            if not isinstance(self.value, str | int) or isinstance(self.value, bool):
+                raise ValueError(f"a {self.type} check needs text as its value")
+            if self.value == "" and self.type != "equals":
+                raise ValueError(f"a {self.type} check with an empty value tests nothing")
+        if missing := [key for key in needed if key != "value" and not getattr(self, key)]:
+            raise ValueError(f'a {self.type} check needs "{missing[0]}"')
+        if self.type == "tool_used" and not self._fewest and self.max is None:
+            raise ValueError('a tool_used check with "min": 0 and no "max" tests nothing')
+        if self.max is not None and self._fewest > self.max:
+            raise ValueError('"min" is above "max"')
+        if self.type == "tool_order" and self.before == self.after:
+            raise ValueError("a tool cannot come before itself")
+        if self.type == "command" and not self.words:
+            raise ValueError("a command check needs a program")
+        try:
+            regex.compile(str(self.value) if self._is_pattern else self.input_match)
+        except regex.error as error:
+            raise ValueError(f"this is not a regular expression: {error}") from None
+        return self
+
+    @property
+    def words(self) -> list[str]:
+        """Of a command check, which `command_checks` runs."""
+        return shlex.split(str(self.value))
+
+    @property
+    def tools(self) -> list[str]:
+        return list(filter(None, [self.tool, self.before, self.after]))
+
+    @property
+    def needs_an_agent(self) -> bool:
+        return bool(self.path or self.tools)
+
+    def passes(self, task: Task, run: Reply) -> bool:
+        """For every type but `command`."""
+        if self.tools:
+            return self._fits_the_calls(run)
+        if not self.path:
+            return self._fits(run.text)
+        files = [file for file in files_after(task, run) if self._names(file)]
+        if self.type == "file_exists":
+            return bool(files) == self.exists
+        plain = (file.data for file in files if file.kind != "symlink")
+        return any(self._fits(data.decode("utf-8-sig", "replace")) for data in plain)
+
+    @property
+    def _is_pattern(self) -> bool:
+        return self.type == "regex" or self.regex
+
+    @property
+    def _fewest(self) -> int:
+        return int(self.max != 0) if self.min is None else self.min
+
+    def _names(self, file: File) -> bool:
+        # Brackets stay literal, for names such as app/[id]/page.tsx.
+        pattern = _composed(self.path).replace("[", "[[]")
+        spellings = (pattern, pattern.replace("**/", ""))
+        return any(fnmatch.fnmatchcase(_composed(file.path), each) for each in spellings)
+
+    def _fits_the_calls(self, run: Reply) -> bool:
+        calls = run.tool_calls or ()
+        names = [tool_key(call.name) for call in calls]
+        if self.type == "tool_order":
+            both = self.before in names and self.after in names
+            return both and names.index(self.before) < names.index(self.after)
+        uses = sum(
+            tool_key(call.name) == self.tool and self._finds(self.input_match, call.input)
+            for call in calls
+        )
+        return self._fewest <= uses and (self.max is None or uses <= self.max)
+
+    def _fits(self, text: str) -> bool:
+        text, value = text.replace("\r\n", "\n").strip(), str(self.value).replace("\r\n", "\n")
+        if self.type == "json":
+            return self._is_json(text)
+        if self._is_pattern:
+            return self._finds(str(self.value), text)
+        if self.ignore_case:
+            text, value = text.casefold(), value.casefold()
+        text, value = _composed(text), _composed(value)
+        if self.type == "equals":
+            return text == value.strip()
+        return (value in text) != (self.type == "not_contains")
+
+    def _is_json(self, output: str) -> bool:
+        def refuse(constant: str) -> None:
+            raise ValueError(constant)
+
+        try:
+            parsed = _comparable(json.loads(output, parse_constant=refuse))
+        except (ValueError, RecursionError):
+            return False
+        return self.value is None or parsed == _comparable(self.value)
+
+    def _finds(self, pattern: str, text: str) -> bool:
+        flags = regex.IGNORECASE if self.ignore_case else 0
+        pattern, text = _composed(pattern), _composed(text)
+        try:
+            return bool(regex.search(pattern, text, flags, timeout=_REGEX_SECONDS))
+        except TimeoutError:
+            detail = f"a regex check ran for more than {_REGEX_SECONDS} s; simplify it"
+            raise CallFailed(Failure.TIMEOUT, detail) from None

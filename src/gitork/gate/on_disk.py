@@ -1,0 +1,119 @@
+"""A skill as it is on disk, for bake-offs that make no record."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from gitork.bakeoff.export import context_in
+from gitork.bakeoff.panel import Backends, Panel, open_panel
+from gitork.bakeoff.side import Stage
+from gitork.cases.case_set import Holdout, equip, load_holdout
+from gitork.cases.practice import CaseList
+from gitork.errors import FileError
+from gitork.repo.git import Repo
+from gitork.repo.objects import Tree
+from gitork.skills.content import require_self_contained
+from gitork.skills.discovery import Catalog
+from gitork.skills.layout import ENTRY, HOLDOUT, PRACTICE, RUBRIC
+from gitork.skills.seal import Lock, seal_faults, working_tree
+from gitork.skills.sources import content_from
+from gitork.skills.standing import Branch, Standing
+from gitork.skills.versions import version_content
+from gitork.text import shell_word
+
+NO_SKILL = "none"
+CHAMPION = "champion"
+WORK_TREE = "worktree"
+
+
+class WorkingSkill:
+    def __init__(self, repo: Repo, name: str) -> None:
+        self.repo = repo
+        self.standing = Standing(Branch.read(repo), Catalog(repo).find(name))
+        self.skill = self.standing.skill
+        self.tree = working_tree(repo, self.standing.branch.tree, {self.skill: self.standing.lock})
+
+    @cached_property
+    def lock(self) -> Lock:
+        """HEAD's terms, with the rubric that a seal would take now."""
+        lock = self.standing.lock or Lock()
+        places = filter(None, [lock.rubric_file, RUBRIC])
+        rubric = next((path for path in places if self.tree.entry(self.skill.file(path))), None)
+        return lock.model_copy(update={"rubric_file": rubric})
+
+    @cached_property
+    def intact_seal(self) -> str | None:
+        pin = self.standing.pin
+        return pin.seal if pin and not seal_faults(self.tree, self.skill) else None
+
+    def stage(self, scope: str) -> Stage:
+        context = context_in(self.standing.branch.tree, self.skill, self.lock)
+        return Stage(self.repo, self.skill, context, scope)
+
+    def panel(self, backends: Backends, cases: Holdout, lock: Lock | None = None) -> Panel:
+        """With a lock, only the models that it requires."""
+        own_files = (
+            self.repo.root / (self.skill.single_file or self.skill.path),
+            self.standing.content_in(self.tree),
+        )
+        return open_panel(
+            self.repo, backends, with_judge=cases.needs_judge, own_files=own_files, lock=lock
+        )
+
+    def holdout(self) -> Holdout:
+        self._require(HOLDOUT)
+        return load_holdout(self.repo, self.tree, self.skill, self.lock)
+
+    def practice_list(self) -> CaseList | None:
+        path = self.skill.file(PRACTICE)
+        data = self.tree.read(path)
+        return None if data is None else CaseList.parse(data, path)
+
+    def practice(self) -> tuple[Holdout, list[FileError]]:
+        """The practice cases in their file's order, and the faults of those left out."""
+        self._require(PRACTICE)
+        path = self.skill.file(PRACTICE)
+        read, faults = CaseList.parse(self.tree.read(path) or b"", path).read()
+        if not read.cases:
+            raise faults[0] if faults else FileError(path, None, "has no cases", self._how_to_get())
+        equipped = equip(self.repo, self.tree, self.skill, self.lock, read, path)
+        return replace(equipped, cases=read.cases), faults
+
+    def content(self, source: str) -> tuple[str, Tree]:
+        """The content that a user names, and a label for it."""
+        standing = self.standing
+        if source == NO_SKILL:
+            return "no skill", self._without_instructions()
+        if source == WORK_TREE:
+            label, content = "work tree", standing.content_in(self.tree)
+        elif source != CHAMPION:
+            version = standing.versions.find(source)
+            label = f"v{standing.versions.label(version)}" if version else source
+            content = content_from(standing, source)
+        elif standing.current:
+            label = f"v{standing.versions.label(standing.current)}"
+            content = version_content(self.repo, standing.current)
+        elif standing.committed:
+            label, content = "HEAD", standing.committed
+        else:
+            problem = "is not committed, so the skill has no champion"
+            raise FileError(self.skill.file(ENTRY), None, problem, "commit it first")
+        require_self_contained(content, self.skill)
+        return label, content
+
+    def _without_instructions(self) -> Tree:
+        """An empty skill, so that this side is run in exactly the way that the other is."""
+        objects = self.repo.objects
+        entry = objects.add_file(b"---\nname: skill\ndescription: No instructions.\n---\n")
+        return objects.tree().edited({ENTRY: entry})
+
+    def _require(self, relative: str) -> None:
+        path = self.skill.file(relative)
+        if self.tree.entry(path):
+            return
+        if (self.repo.root / path).exists():
+            raise FileError(path, None, "is ignored by git", f"run `git add -f {shell_word(path)}`")
+        raise FileError(path, None, "does not exist", self._how_to_get())
+
+    def _how_to_get(self) -> str:
+        name = shell_word(self.skill.name)
+        return f"run `git ork cases import {name} FILE` or `git ork cases draft {name}`"

@@ -1,0 +1,106 @@
+"""The seal: its stored form, a superset of OrchestKit's lock, and whether it still holds."""
+
+from collections.abc import Mapping
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from gitork.errors import FileError, SealBroken
+from gitork.formats import Stored, digest, read_model, sha256
+from gitork.ledger.records import Evidence
+from gitork.repo.git import Repo
+from gitork.repo.objects import Tree
+from gitork.repo.worktree import snapshot
+from gitork.skills.layout import HOLDOUT, LOCK, PIN, RUBRIC, Skill
+from gitork.skills.pin import read_pin
+from gitork.text import shell_word
+
+DEFAULT_MARGIN = 0.5
+LEAST_NO_WORSE_MARGIN = 0.1  # showing a tie within this already takes about 540 pairs of runs
+
+Score = Annotated[float, Field(ge=0, le=10, strict=True)]
+TOOL_NAME = r"^[A-Z][A-Za-z]*$"
+
+
+class Lock(Stored):
+    format: Literal["ork-holdout/1.0"] = Field(default="ork-holdout/1.0", alias="schema")
+    hash: str = ""
+    n: int = 0
+    frozen_at: str = ""
+    rubric: str | None = None  # as the user named it: from the skill's folder, or from the root
+    margin: Score = DEFAULT_MARGIN
+    min_pass: Score | None = None
+    evidence: Evidence = "test"
+    context: list[str] = Field(default_factory=list)
+    tools: list[Annotated[str, Field(pattern=TOOL_NAME)]] = Field(default_factory=list)
+    no_worse: bool = False  # whether `promote --no-worse` is allowed
+    runner_model: str | None = None
+    judge_model: str | None = None
+    # These two hold paths in the form that `Skill.file` takes, so they survive a moved folder.
+    rubric_file: str | None = None
+    files: dict[str, str] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        if self.no_worse and self.margin < LEAST_NO_WORSE_MARGIN:
+            raise ValueError(f"no_worse needs a margin of at least {LEAST_NO_WORSE_MARGIN}")
+        return self
+
+    @property
+    def digest(self) -> str:
+        """Covers the keys in the file only, so keys that later versions add leave it as it is."""
+        return digest(self.model_dump(mode="json", exclude_unset=True, exclude={"frozen_at"}))
+
+
+def read_lock(tree: Tree, skill: Skill) -> Lock | None:
+    data = tree.read(skill.file(LOCK))
+    return None if data is None else read_model(Lock, data, skill.file(LOCK))
+
+
+def holdout_hash(data: bytes) -> str:
+    """The same as `LC_ALL=C sort | sha256sum`, so the order of cases does not matter."""
+    lines = data.removesuffix(b"\n").split(b"\n") if data else []
+    return sha256(b"".join(line + b"\n" for line in sorted(lines)))
+
+
+def seal_faults(tree: Tree, skill: Skill) -> list[FileError]:
+    """A lock that has no pin yet is checked by its holdout's hash alone."""
+    try:
+        pin, lock = read_pin(tree, skill), read_lock(tree, skill)
+    except FileError as fault:
+        return [fault]
+    if not pin:
+        sealed = {HOLDOUT: lock.hash} if lock and lock.hash else {}
+    elif lock and lock.digest == pin.seal:
+        sealed = {HOLDOUT: lock.hash, **lock.files}
+    else:
+        return [_fault(skill, LOCK, "changed" if lock else "deleted")]
+    faults = []
+    for path, expected in sealed.items():
+        data = tree.read(skill.file(path))
+        if data is None:
+            faults.append(_fault(skill, path, "deleted"))
+        elif (holdout_hash if path == HOLDOUT else sha256)(data) != expected:
+            faults.append(_fault(skill, path, "changed"))
+    if pin and lock and not lock.rubric_file and tree.entry(skill.file(RUBRIC)):
+        faults.append(_fault(skill, RUBRIC, "added"))
+    return faults
+
+
+def require_intact(tree: Tree, skill: Skill) -> None:
+    if faults := seal_faults(tree, skill):
+        raise SealBroken(f"the seal of {skill.name} is broken: {faults[0].message}", faults[0].fix)
+
+
+def working_tree(repo: Repo, head: Tree, locks: Mapping[Skill, Lock | None]) -> Tree:
+    """HEAD with these skills and their sealed files as they are on disk. Pins stay HEAD's."""
+    paths = [place for skill in locks for place in skill.places]
+    for skill, lock in locks.items():
+        paths += [skill.file(path) for path in (lock.files if lock else ()) if path.startswith("/")]
+    pins = {skill.file(PIN): head.entry(skill.file(PIN)) for skill in locks}
+    return snapshot(repo, head, paths).edited(pins)
+
+
+def _fault(skill: Skill, path: str, what: str) -> FileError:
+    fix = f"undo that, or if it is meant, run `git ork seal {shell_word(skill.name)} -m REASON`"
+    return FileError(skill.file(path), None, f"{what} after sealing", fix)

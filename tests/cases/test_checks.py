@@ -1,0 +1,32 @@
+from itertools import permutations
+from unicodedata import normalize
+
+import pytest
+
+from gitork.backends.protocol import File, Reply, Task, ToolCall
+from gitork.cases.checks import Check
+
+
+@pytest.mark.parametrize(
+    ("wanted", "written"), list(permutations(normalize(f, "Caféが") for f in ("NFC", "NFD")))
+)
+def test_composed_and_decomposed_text_are_equal(wanted, written):
+    files, calls = (File(written, written.encode()),), (ToolCall.of("Read", written),)
+
+    def passes(kind, text=written, **keys):
+        reply = Reply(text, "m", written=files, tool_calls=calls)
+        return Check(type=kind, **keys).passes(Task(""), reply)
+
+    assert passes("contains", value=wanted)
+    assert passes("equals", value=wanted.upper(), ignore_case=True)
+    assert passes("regex", value=f"^{wanted}$")
+    assert passes("json", f'{{"{written}": ["{written}"]}}', value={wanted: [wanted]})
+    assert passes("file_contains", path=wanted, value=wanted)
+    assert passes("tool_used", tool="Read", input_match=wanted)
+    assert not passes("not_contains", value=wanted)
+    assert not passes("contains", value="Cafe")
+
+
+@pytest.mark.parametrize(("text", "passes"), [("[1]", True), ("[1.0]", True), ("[true]", False)])
+def test_true_is_no_number_in_json(text, passes):
+    assert Check(type="json", value=[1]).passes(Task(""), Reply(text, "m")) is passes

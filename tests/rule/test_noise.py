@@ -1,0 +1,56 @@
+import itertools
+import math
+import random
+
+import pytest
+
+from gitork.rule.noise import chance_above, p_value, uncertainty
+
+
+def by_enumeration(pairs):
+    observed = sum(sum(new) for _, new in pairs)
+    deals = [list(map(sum, itertools.combinations(old + new, len(new)))) for old, new in pairs]
+    totals = list(map(sum, itertools.product(*deals)))
+    return sum(total >= observed - 1e-9 for total in totals) / len(totals)
+
+
+@pytest.mark.parametrize("values", [range(11), (0, 10), (0, 10 / 3, 20 / 3, 10), (6.5, 7, 7.1, 9)])
+def test_the_p_value_is_the_exact_permutation_one(values):
+    rng = random.Random(1)
+    for cases, runs in [(8, 1), (4, 2), (3, 3), (1, 5)] * 5:
+        pairs = [(rng.choices(values, k=runs), rng.choices(values, k=runs)) for _ in range(cases)]
+        assert p_value(pairs) == pytest.approx(by_enumeration(pairs))
+
+
+def test_fine_grained_scores_come_close():
+    rng = random.Random(2)
+    for _ in range(10):
+        pairs = [([rng.uniform(0, 8)], [rng.uniform(2, 10)]) for _ in range(12)]
+        assert p_value(pairs) == pytest.approx(by_enumeration(pairs), rel=0.1, abs=1e-3)
+
+
+def test_many_cases_come_close_to_the_sign_test():
+    pairs = [([0], [10])] * 230 + [([10], [0])] * 170
+    exact = sum(math.comb(400, wins) for wins in range(230, 401)) / 2**400
+    assert p_value(pairs) == pytest.approx(exact, rel=0.2)
+
+
+def test_equal_scores_are_no_evidence():
+    assert p_value([([7, 7], [7, 7])] * 9) == 1
+
+
+def test_the_tail_of_t_matches_the_tables():
+    assert chance_above(1.895, 7) == pytest.approx(0.05, abs=0.002)
+    assert chance_above(2.042, 30) == pytest.approx(0.025, abs=0.001)
+
+
+@pytest.mark.parametrize("runs", [1, 3])
+def test_the_interval_covers_the_true_gain_nineteen_times_in_twenty(runs):
+    rng, covered = random.Random(3), 0
+    for _ in range(2000):
+        pairs = [
+            tuple([rng.gauss(mean, 1) for _ in range(runs)] for mean in (5, 6)) for _ in range(7)
+        ]
+        gain = sum(sum(new) - sum(old) for old, new in pairs) / (7 * runs)
+        covered += abs(gain - 1) <= uncertainty(pairs)
+    assert 0.935 <= covered / 2000 <= 0.965
