@@ -8,6 +8,7 @@ import pytest
 from support.practice import bare_skill, practised_skill
 from support.sandbox import Sandbox
 from support.skills import seal_new
+from support.team import Team, fully_sealed
 
 GIT_CONFIG = """\
 [user]
@@ -86,3 +87,8 @@ def bare(prepared):
 @pytest.fixture
 def practised(prepared):
     return prepared(practised_skill)
+
+
+@pytest.fixture
+def team(prepared):
+    return Team(prepared(fully_sealed))

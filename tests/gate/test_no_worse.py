@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from gitork.audit.evidence import flaw_in
+from gitork.audit.wins import flaw_in
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import CaseScores, Footprint, Rule
 from gitork.repo.git import Repo

@@ -1,6 +1,6 @@
 """The decision records' part in `verify`."""
 
-from gitork.audit.findings import Finding
+from gitork.findings import Finding
 from gitork.protocols.decisions.check import Fault, check_commit, check_staged
 from gitork.repo.git import Repo
 from gitork.repo.refs import resolve

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, takewhile
 
-from gitork.audit.findings import Finding
 from gitork.audit.pins import steps_since, vanished
 from gitork.errors import FileError, OrkError
+from gitork.findings import Finding
 from gitork.ledger.records import Record, Verdict
 from gitork.repo.git import Repo, as_text, pathspec
 from gitork.repo.objects import Tree

@@ -3,7 +3,7 @@
 import posixpath
 from collections import defaultdict
 
-from gitork.audit.findings import Finding
+from gitork.findings import Finding
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import Record
 from gitork.repo.git import Repo

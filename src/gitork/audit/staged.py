@@ -3,7 +3,7 @@
 import json
 import posixpath
 
-from gitork.audit.findings import Finding
+from gitork.findings import Finding
 from gitork.protocols.decisions.layout import is_decision_file, record_folders
 from gitork.repo.git import Repo, as_bytes, as_text
 from gitork.repo.refs import resolve_all

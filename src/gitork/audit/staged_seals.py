@@ -3,9 +3,9 @@
 from contextlib import suppress
 from functools import cached_property
 
-from gitork.audit.findings import Finding
 from gitork.audit.pins import repeated_names, unvouched, vanished
 from gitork.errors import FileError
+from gitork.findings import Finding
 from gitork.ledger.read import Ledger, fetched_tips
 from gitork.repo.git import Repo
 from gitork.repo.objects import Entry, Tree

@@ -3,20 +3,11 @@
 from dataclasses import dataclass, field, replace
 
 from gitork.audit import decisions
-from gitork.audit.evidence import flaw_in
-from gitork.audit.findings import Finding
-from gitork.audit.integrity import (
-    REPLACEMENTS,
-    altered_records,
-    replaced_objects,
-    rewound_here,
-    tag_faults,
-)
 from gitork.audit.lineage import LET_IN, in_own_history, pins_of, since_base
 from gitork.audit.pins import pin_conflicts, repeated_names, unvouched
-from gitork.audit.remote import read_remote
-from gitork.audit.sync import pull
+from gitork.audit.wins import flaw_in
 from gitork.errors import OrkError
+from gitork.findings import Finding
 from gitork.ledger.messages import headline
 from gitork.ledger.read import DamagedRecord, Ledger, fetched_tips
 from gitork.ledger.records import Record
@@ -31,6 +22,15 @@ from gitork.skills.pin import Pin
 from gitork.skills.seal import seal_faults
 from gitork.skills.standing import Branch
 from gitork.skills.versions import TAGS
+from gitork.sync.exchange import pull
+from gitork.sync.integrity import (
+    REPLACEMENTS,
+    altered_records,
+    replaced_objects,
+    rewound_here,
+    tag_faults,
+)
+from gitork.sync.remote import read_remote
 from gitork.tally import Tally
 from gitork.text import one_line, shell_word
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from gitork.audit.findings import Finding, exit_code
 from gitork.audit.staged import verify_staged
 from gitork.cli.common import json_option, open_repo, print_json, tell
+from gitork.findings import Finding, exit_code
 from gitork.repo.git import Repo
 from gitork.skills.layout import USAGE
 from gitork.text import one_line

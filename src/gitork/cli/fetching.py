@@ -36,8 +36,8 @@ def _is_behind(repo: Repo) -> bool:
 
 
 def _fetch(repo: Repo) -> None:
-    from gitork.audit.remote import read_remote
-    from gitork.audit.sync import pull
+    from gitork.sync.exchange import pull
+    from gitork.sync.remote import read_remote
 
     for name in remote_names(repo):
         try:

@@ -5,8 +5,6 @@ from dataclasses import asdict
 
 import click
 
-from gitork.audit.doctor import examine
-from gitork.audit.setup import CLAUDE_HOOKS, Step, add_team_files, set_up, undo
 from gitork.cli.common import json_option, on_terminal, open_repo, print_json, tell
 from gitork.cli.fetching import with_records
 from gitork.evolution.claude_settings import SETTINGS, add_hooks, has_hooks
@@ -14,6 +12,8 @@ from gitork.ledger.read import Ledger
 from gitork.repo.git import Repo
 from gitork.repo.refs import resolve
 from gitork.repo.settings import SHARED_FILE
+from gitork.setup.doctor import examine
+from gitork.setup.init import CLAUDE_HOOKS, Step, add_team_files, set_up, undo
 from gitork.skills.copies import built_copies, ignore
 from gitork.skills.discovery import Catalog
 from gitork.skills.release import release_all

@@ -5,10 +5,10 @@ from dataclasses import asdict
 
 import click
 
-from gitork.audit.pre_push import refs_being_pushed, should_sync
 from gitork.cli.common import json_option, open_repo, print_json, tell
 from gitork.errors import OrkError
 from gitork.repo.git import Repo
+from gitork.sync.pre_push import refs_being_pushed, should_sync
 from gitork.text import count
 from gitork.views.findings import finding_lines
 
@@ -32,7 +32,7 @@ def sync_command(
     pushed = refs_being_pushed(sys.stdin.buffer.read()) if pre_push else set()
     if pre_push and not should_sync(Repo(), remote or ""):
         return
-    from gitork.audit.sync import Sending, sync
+    from gitork.sync.exchange import Sending, sync
     from gitork.views.accounting import accounting_line
 
     sending = None if no_push else Sending(mend, no_verify or pre_push, frozenset(pushed))

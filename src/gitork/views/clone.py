@@ -1,7 +1,7 @@
 """How a clone is set up."""
 
-from gitork.audit.findings import Finding
-from gitork.audit.setup import Step
+from gitork.findings import Finding
+from gitork.setup.init import Step
 from gitork.tally import Tally
 from gitork.text import one_line
 from gitork.views.accounting import accounting_line

@@ -1,6 +1,6 @@
 """Findings as plain lines. Hooks print these, so nothing slow is imported."""
 
-from gitork.audit.findings import Finding
+from gitork.findings import Finding
 from gitork.text import one_line
 
 

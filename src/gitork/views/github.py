@@ -1,7 +1,7 @@
 """A verification as GitHub Actions shows it: annotations and a step summary."""
 
-from gitork.audit.findings import Finding
 from gitork.audit.verify import Report
+from gitork.findings import Finding
 from gitork.ledger.messages import headline
 from gitork.text import printable
 from gitork.views.markdown import markdown_table

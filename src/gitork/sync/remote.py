@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from gitork.audit.findings import Finding
-from gitork.audit.integrity import MEND, REPLACEMENTS, altered_records
+from gitork.findings import Finding
 from gitork.formats import digest
 from gitork.ledger.read import GUARD_REF, LEDGER_REF, Ledger
 from gitork.repo.git import Repo
 from gitork.repo.refs import is_ancestor, resolve
 from gitork.repo.remotes import fetch_objects, list_remote, url_of
 from gitork.skills.versions import KEPT_VERSIONS, TAGS
+from gitork.sync.integrity import MEND, REPLACEMENTS, altered_records
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from functools import cache
 
-from gitork.audit.findings import Finding
-from gitork.audit.hook_files import ENABLING_KEY, Hook
-from gitork.audit.integrity import minted_by_number, rewound_here
 from gitork.audit.pins import pin_conflicts
-from gitork.audit.remote import synced_ref
-from gitork.audit.setup import HOOKS, has_setting, runs_in_framework, wanted_settings
 from gitork.bakeoff.panel import Backends, Panel, open_panel
 from gitork.cases.case_set import load_holdout
 from gitork.errors import OrkError
@@ -19,6 +14,7 @@ from gitork.evolution.collect.faults import FAULT_LOG, read_faults
 from gitork.evolution.collect.store import open_store
 from gitork.evolution.named_patterns import named_patterns
 from gitork.evolution.settings import Thresholds
+from gitork.findings import Finding
 from gitork.ledger.index import count_new
 from gitork.ledger.read import LEDGER_REF, Ledger, fetched_tips
 from gitork.ledger.records import Decision, Verdict
@@ -28,11 +24,15 @@ from gitork.repo.refs import list_refs, resolve
 from gitork.repo.remotes import default_remote, push_target, remote_names
 from gitork.repo.settings import shared_settings, user_settings
 from gitork.repo.worktree import staged_files
+from gitork.setup.hook_files import ENABLING_KEY, Hook
+from gitork.setup.init import HOOKS, has_setting, runs_in_framework, wanted_settings
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import PIN
 from gitork.skills.seal import Lock, seal_faults, working_tree
 from gitork.skills.standing import Branch, Standing
 from gitork.skills.versions import TAGS
+from gitork.sync.integrity import minted_by_number, rewound_here
+from gitork.sync.remote import synced_ref
 from gitork.text import count, shell_word
 
 _MOST_FAULTS = 5

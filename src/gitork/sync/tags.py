@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from gitork.audit.integrity import minted_by_number
 from gitork.ledger.index import Listing
 from gitork.ledger.messages import commit_message
 from gitork.ledger.read import Ledger
@@ -10,6 +9,7 @@ from gitork.ledger.records import Record
 from gitork.repo.commits import Author
 from gitork.repo.refs import ABSENT, Move, list_refs
 from gitork.skills.versions import KEPT_VERSIONS, TAGS, claim_of, kept_ref, tag_name
+from gitork.sync.integrity import minted_by_number
 
 
 @dataclass

@@ -5,12 +5,8 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from gitork.audit.findings import Finding
-from gitork.audit.integrity import moved_tag, moved_tags
-from gitork.audit.notes import NoteMender
-from gitork.audit.remote import Remote, read_remote
-from gitork.audit.tags import TagPlanner
 from gitork.errors import OrkError
+from gitork.findings import Finding
 from gitork.ledger.index import count_new
 from gitork.ledger.read import GUARD_REF, LEDGER_REF, Ledger
 from gitork.ledger.write import LedgerDraft
@@ -21,6 +17,10 @@ from gitork.repo.refs import LostRace, Move, list_refs, move_refs, resolve
 from gitork.repo.remotes import default_remote, main_remote, push, push_large_files, push_target
 from gitork.skills.journal import sole_writer
 from gitork.skills.versions import KEPT_VERSIONS, TAGS, claim_of
+from gitork.sync.integrity import moved_tag, moved_tags
+from gitork.sync.notes import NoteMender
+from gitork.sync.remote import Remote, read_remote
+from gitork.sync.tags import TagPlanner
 from gitork.tally import Tally
 from gitork.text import some
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from gitork.audit.hook_files import ENABLING_KEY, Hook
 from gitork.evolution.claude_settings import SETTINGS, remove_hooks
 from gitork.formats import Stored, read_model
 from gitork.ledger.read import LEDGER_REF, TRACKING
@@ -16,6 +15,7 @@ from gitork.protocols.decisions.layout import CHAIN
 from gitork.protocols.installing import install_protocols, store_language
 from gitork.repo.git import Repo
 from gitork.repo.remotes import remote_names
+from gitork.setup.hook_files import ENABLING_KEY, Hook
 from gitork.tally import Language
 
 HOOKS = ("pre-commit", "pre-push")

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
 
-from gitork.audit.findings import Finding
+from gitork.findings import Finding
 from gitork.ledger.index import Listing
 from gitork.ledger.read import LEDGER_REF, DamagedRecord, Ledger
 from gitork.ledger.records import Record

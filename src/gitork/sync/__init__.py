@@ -1,0 +1,1 @@
+"""Sharing the ledger, the versions and their tags with remotes."""
