@@ -5,9 +5,6 @@ import random
 import subprocess
 import time
 
-from gitork.evolution.collect.checkout import find_checkout
-from gitork.evolution.collect.contents import content_on_disk
-from gitork.evolution.collect.store import open_store
 from gitork.gate.seal import _Sealing
 from gitork.gate.terms import Terms
 from gitork.ledger.messages import commit_message
@@ -15,6 +12,9 @@ from gitork.ledger.read import GUARD_REF, LEDGER_REF, Ledger
 from gitork.repo.git import Repo
 from gitork.skills.discovery import Catalog
 from gitork.skills.publish import publish
+from gitork.usage.checkout import find_checkout
+from gitork.usage.contents import content_on_disk
+from gitork.usage.store import open_store
 from support.sandbox import Sandbox
 from support.skills import RUNNER, fact_cases, jsonl, lose, skill_text
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from gitork.evolution.collect.changes import changes_to_output
 from gitork.evolution.named_patterns import BUILT_IN
+from gitork.usage.corrections import changes_to_output
 from support.labelled import score
 
 LONGEST_CHANGE = 10

@@ -28,7 +28,7 @@ def _hook() -> None:
     """An agent waits for this at every step, so it skips click and Python's own tidying up."""
     gc.disable()
     try:
-        from gitork.evolution.collect.hook import answer
+        from gitork.usage.hook import answer
 
         print(answer(sys.stdin.buffer.read()), end="", flush=True)
     finally:

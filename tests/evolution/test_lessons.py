@@ -1,6 +1,6 @@
 import pytest
 
-from gitork.protocols.learnings.memory import claude_memory_folder, load
+from gitork.protocols.lessons.memory import claude_memory_folder, load
 from gitork.repo.git import Repo
 from support.agent import Agent
 from support.skills import SKILL

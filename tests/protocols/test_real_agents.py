@@ -3,7 +3,7 @@ import json
 import pytest
 
 from gitork.protocols.handoffs.papers import REPORT_FIELDS, Paper
-from gitork.protocols.learnings.memory import claude_memory_folder
+from gitork.protocols.lessons.memory import claude_memory_folder
 from gitork.repo.git import Repo
 from support.handoffs import BRIEF, REPORT
 from support.real_claude import needs_real_claude, real_claude

@@ -7,14 +7,14 @@ import pytest
 
 from gitork.files import read_text
 from gitork.protocols.decisions.check import check_work_tree
+from gitork.protocols.decisions.decision_set import Shelf
 from gitork.protocols.decisions.record import Decision, read_date
 from gitork.protocols.decisions.saving import fix_table
-from gitork.protocols.decisions.shelf import Shelf
 from gitork.protocols.handoffs.checking import brief_problems, report_problems
 from gitork.protocols.handoffs.papers import Paper
-from gitork.protocols.head_counts import count_heads
-from gitork.protocols.learnings.counting import bump
-from gitork.protocols.learnings.memory import scan
+from gitork.protocols.lessons.counting import bump
+from gitork.protocols.lessons.memory import scan
+from gitork.protocols.tally import count_heads
 from gitork.repo.git import Repo
 from support.decisions import handwritten
 from support.handoffs import BRIEF, report_text

@@ -4,10 +4,10 @@ import json
 from itertools import count
 
 from gitork.evolution.analysis import analyze
-from gitork.evolution.collect.checkout import find_checkout
-from gitork.evolution.collect.faults import read_faults
-from gitork.evolution.collect.hook import answer
 from gitork.repo.git import Repo
+from gitork.usage.checkout import find_checkout
+from gitork.usage.faults import read_faults
+from gitork.usage.hook import answer
 
 SKILL = "---\nname: api\ndescription: Writes endpoints.\n---\n\nWrite the endpoint.\n"
 OUTPUT = "def list_users(db):\n    query = db.select(User)\n    return query.all()\n"

@@ -3,8 +3,8 @@
 from collections import Counter
 from pathlib import Path
 
-from gitork.evolution.collect.changes import Correction
 from gitork.evolution.named_patterns import BUILT_IN
+from gitork.usage.corrections import Correction
 
 LABELLED = Path(__file__).parents[2] / "fixtures/corrections/labelled.txt"
 

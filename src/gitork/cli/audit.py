@@ -46,8 +46,8 @@ def verify_command(
 def _look_for_corrections(repo: Repo) -> None:
     """This is the pre-commit hook, and the last chance to see edits before a branch switch."""
     if (repo.state_dir / USAGE).exists():
-        from gitork.evolution.collect.checkout import checkout_of
-        from gitork.evolution.collect.events import collect_at_commit
+        from gitork.usage.checkout import checkout_of
+        from gitork.usage.events import collect_at_commit
 
         collect_at_commit(checkout_of(repo))
 

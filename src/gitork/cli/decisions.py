@@ -14,9 +14,9 @@ from gitork.errors import OrkError
 from gitork.protocols.decisions import mending
 from gitork.protocols.decisions.chain import rebuild_chain, ref_of
 from gitork.protocols.decisions.check import check_work_tree
+from gitork.protocols.decisions.decision_set import Shelf
 from gitork.protocols.decisions.recording import record_decision
 from gitork.protocols.decisions.saving import Saved, fix_table
-from gitork.protocols.decisions.shelf import Shelf
 from gitork.protocols.language import language_of
 from gitork.repo.git import GitError, Repo
 from gitork.tally import Language

@@ -8,7 +8,7 @@ import click
 
 from gitork.cli.common import Command, json_option, print_json, tell
 from gitork.cli.protocol_options import EXISTING_FILE, lang_option, language
-from gitork.protocols.head_counts import count_heads
+from gitork.protocols.tally import count_heads
 from gitork.tally import Language
 from gitork.text import some
 from gitork.views.head_counts import show_head_count

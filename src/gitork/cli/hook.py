@@ -5,7 +5,7 @@ import sys
 import click
 
 from gitork.cli.common import tell
-from gitork.evolution.collect.hook import answer
+from gitork.usage.hook import answer
 
 
 @click.command("hook", context_settings={"ignore_unknown_options": True, "allow_extra_args": True})

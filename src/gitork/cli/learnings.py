@@ -14,10 +14,10 @@ from gitork.cli.protocol_options import (
     repo_if_any,
 )
 from gitork.errors import OrkError
-from gitork.protocols.learnings import counting
-from gitork.protocols.learnings.destinations import Kind
-from gitork.protocols.learnings.lesson import Stage
-from gitork.protocols.learnings.memory import Scan, claude_memory_folder, find_memory, scan
+from gitork.protocols.lessons import counting
+from gitork.protocols.lessons.destinations import Kind
+from gitork.protocols.lessons.lesson import Stage
+from gitork.protocols.lessons.memory import Scan, claude_memory_folder, find_memory, scan
 from gitork.tally import Language
 from gitork.text import printable, shell_word
 from gitork.views.learnings import lesson_json, show_bump, show_lessons, show_progress, show_similar
@@ -165,7 +165,7 @@ def promote(
     Walks DESIGN, IMPLEMENT, TEST, REVIEW and ACTIVATE, and goes on from where it stopped. Only
     after the last is the lesson PROMOTED. Naming the destination with --to completes DESIGN.
     """
-    from gitork.protocols.learnings.promotion import Promotion  # loads the ledger, which is slow
+    from gitork.protocols.lessons.promotion import Promotion  # loads the ledger, which is slow
 
     promotion = Promotion(repo_if_any(), find_memory(_folder(memory_dir), file), wanted, kind)
     next_stage, skill = promotion.stages_left[0], promotion.evolvable_skill

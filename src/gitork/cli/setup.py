@@ -7,7 +7,6 @@ import click
 
 from gitork.cli.common import json_option, on_terminal, open_repo, print_json, tell
 from gitork.cli.fetching import with_records
-from gitork.evolution.claude_settings import SETTINGS, add_hooks, has_hooks
 from gitork.ledger.read import Ledger
 from gitork.repo.git import Repo
 from gitork.repo.refs import resolve
@@ -19,6 +18,7 @@ from gitork.skills.discovery import Catalog
 from gitork.skills.release import release_all
 from gitork.tally import Language
 from gitork.text import count, some
+from gitork.usage.claude_settings import SETTINGS, add_hooks, has_hooks
 from gitork.views.accounting import accounting_line
 from gitork.views.clone import show_examination, show_steps
 

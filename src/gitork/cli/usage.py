@@ -10,9 +10,9 @@ from gitork.cli.common import json_option, open_repo, print_json, tell
 from gitork.cli.exports import STDOUT, Exports, html_option, markdown_option, write
 from gitork.cli.fetching import with_records
 from gitork.evolution.analysis import analyze, report
-from gitork.evolution.manual import record_feedback, record_use
 from gitork.evolution.next_step import next_step
 from gitork.text import count, printable
+from gitork.usage.by_hand import record_feedback, record_use
 from gitork.views.terminal import say
 from gitork.views.usage import report_comment, show_analysis, show_report
 
@@ -36,7 +36,7 @@ def report_command(
         show_report(healths, next_step(repo, healths))
     if html:
         from gitork.evolution.portraits import portraits
-        from gitork.protocols.decisions.shelf import Shelf
+        from gitork.protocols.decisions.decision_set import Shelf
         from gitork.views.html.report import report_page
 
         drawn = with_records(lambda repo: portraits(repo, healths))

@@ -6,22 +6,22 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from gitork.evolution.answers import Answers, read_answers, shared_ledger
-from gitork.evolution.collect.checkout import checkout_of
-from gitork.evolution.collect.health import TOTALS, Alert, Figures, alerts_for, figures_by_version
-from gitork.evolution.collect.outputs import findings_key, look_for_corrections
-from gitork.evolution.collect.store import Store, open_store
-from gitork.evolution.collect.versions import label_contents
 from gitork.evolution.named_patterns import named_patterns, own
 from gitork.evolution.patterns import Pattern, find_patterns
 from gitork.evolution.settings import Thresholds
 from gitork.evolution.suggestions import Suggestion, pending
 from gitork.ledger.records import ImportedVersion
-from gitork.protocols.learnings.for_skills import lessons_by_skill
+from gitork.protocols.lessons.for_skills import lessons_by_skill
 from gitork.repo.git import Repo
 from gitork.repo.settings import shared_settings
 from gitork.skills.discovery import Catalog
 from gitork.skills.history import Step
 from gitork.skills.layout import Skill
+from gitork.usage.checkout import checkout_of
+from gitork.usage.health import TOTALS, Alert, Figures, alerts_for, figures_by_version
+from gitork.usage.outputs import findings_key, look_for_corrections
+from gitork.usage.store import Store, open_store
+from gitork.usage.versions import label_contents
 
 _MOST_NOTES = 5
 _RULES = 2  # raise it when the finding of patterns changes, to expire what is remembered

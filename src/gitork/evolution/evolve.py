@@ -12,15 +12,13 @@ from gitork.cases.case_set import Holdout, load_holdout
 from gitork.cases.leaks import find_leak
 from gitork.errors import FileError, OrkError
 from gitork.evolution.analysis import analyze
-from gitork.evolution.collect.checkout import checkout_of
-from gitork.evolution.collect.store import open_store
 from gitork.evolution.drafting import drafted_by, question_for, with_instruction
 from gitork.evolution.holdout_text import HoldoutText
 from gitork.evolution.suggestions import Suggestion
 from gitork.gate.contest import Contest, prepare
 from gitork.ledger.records import Rejection, Verdict
-from gitork.protocols.learnings.for_skills import record_version
-from gitork.protocols.learnings.lesson import Lesson
+from gitork.protocols.lessons.for_skills import record_version
+from gitork.protocols.lessons.lesson import Lesson
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.skills.content import differs, follow_links
@@ -30,6 +28,8 @@ from gitork.skills.release import release
 from gitork.skills.standing import Branch, Standing
 from gitork.skills.versions import tag_name
 from gitork.text import decode, shell_word, some
+from gitork.usage.checkout import checkout_of
+from gitork.usage.store import open_store
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from functools import cache, lru_cache
 
 from gitork.errors import FileError
 from gitork.evolution.code_lines import code_of, is_prose_file, is_test_file, split_comment
-from gitork.evolution.collect.changes import Correction
 from gitork.repo.settings import SHARED_FILE, Settings
+from gitork.usage.corrections import Correction
 
 _MATCH_SECONDS = 1
 _NAME = re.compile(r"\w[\w.-]*")

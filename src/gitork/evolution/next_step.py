@@ -1,11 +1,11 @@
 """The command that a report points to."""
 
 from gitork.evolution.analysis import Health
-from gitork.evolution.claude_settings import has_hooks
 from gitork.ledger.read import Ledger
 from gitork.repo.git import Repo
 from gitork.skills.layout import HOLDOUT, PIN
 from gitork.text import shell_word
+from gitork.usage.claude_settings import has_hooks
 
 
 def next_step(repo: Repo, healths: list[Health]) -> str | None:

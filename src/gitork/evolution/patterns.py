@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from gitork.evolution import recurring
 from gitork.evolution.answers import Answers
-from gitork.evolution.collect.changes import Correction
-from gitork.evolution.collect.outputs import CORRECTION_DAYS
-from gitork.evolution.collect.store import DAY, Store
 from gitork.evolution.named_patterns import NamedPattern, instruction_from
 from gitork.evolution.recurring import Part
 from gitork.evolution.secrets import without_secrets
 from gitork.evolution.settings import Thresholds
+from gitork.usage.corrections import Correction
+from gitork.usage.outputs import CORRECTION_DAYS
+from gitork.usage.store import DAY, Store
 
 _MOST_SAMPLES = 3
 _FEWEST_TO_RECUR = 2

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from gitork.evolution.analysis import Health, version_figures
-from gitork.evolution.collect.health import Figures
 from gitork.ledger.records import Record, Verdict
 from gitork.repo.git import Repo
 from gitork.repo.refs import resolve
 from gitork.skills.history import steps_of
 from gitork.skills.standing import Branch, Standing
 from gitork.skills.timeline import Milestone, patch_of, timeline
+from gitork.usage.health import Figures
 
 _MOST_RECORDS = 10
 

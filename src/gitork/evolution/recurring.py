@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator
 from difflib import SequenceMatcher, get_close_matches
 from typing import Literal, NamedTuple
 
-from gitork.evolution.collect.changes import Correction
 from gitork.evolution.secrets import MASK
 from gitork.formats import digest
 from gitork.text import one_line
+from gitork.usage.corrections import Correction
 
 _TOKEN = re.compile(r"[A-Za-z0-9_]+|\s+|[\u30a0-\u30ff]+|[\u4e00-\u9fff]+|\w+?|.")
 _IMPORT = re.compile(r"(import|use|using|require|#include) |from \S+ import |.* = require\(")

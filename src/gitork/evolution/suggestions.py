@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gitork.evolution.answers import Answers
 from gitork.evolution.patterns import Pattern, Sample
-from gitork.protocols.learnings.lesson import Lesson
+from gitork.protocols.lessons.lesson import Lesson
 from gitork.text import count, one_line
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from gitork.documents import line_ending
 from gitork.files import read_exact, replace_file
+from gitork.protocols.decisions.decision_set import Shelf
 from gitork.protocols.decisions.draft import TEMPLATE as DECISION_TEMPLATE
-from gitork.protocols.decisions.shelf import Shelf
 from gitork.protocols.decisions.table import Table
 from gitork.protocols.forms import template
 from gitork.protocols.handoffs.papers import TEMPLATE as HANDOFF_TEMPLATE

@@ -9,9 +9,6 @@ from gitork.audit.pins import pin_conflicts
 from gitork.bakeoff.panel import Backends, Panel, open_panel
 from gitork.cases.case_set import load_holdout
 from gitork.errors import OrkError
-from gitork.evolution.collect.checkout import checkout_of
-from gitork.evolution.collect.faults import FAULT_LOG, read_faults
-from gitork.evolution.collect.store import open_store
 from gitork.evolution.named_patterns import named_patterns
 from gitork.evolution.settings import Thresholds
 from gitork.findings import Finding
@@ -34,6 +31,9 @@ from gitork.skills.versions import TAGS
 from gitork.sync.integrity import minted_by_number, rewound_here
 from gitork.sync.remote import synced_ref
 from gitork.text import count, shell_word
+from gitork.usage.checkout import checkout_of
+from gitork.usage.faults import FAULT_LOG, read_faults
+from gitork.usage.store import open_store
 
 _MOST_FAULTS = 5
 _INIT = "run `git ork init`"

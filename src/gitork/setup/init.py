@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from gitork.evolution.claude_settings import SETTINGS, remove_hooks
 from gitork.formats import Stored, read_model
 from gitork.ledger.read import LEDGER_REF, TRACKING
 from gitork.protocols.decisions.chain import rebuild_chain
@@ -17,6 +16,7 @@ from gitork.repo.git import Repo
 from gitork.repo.remotes import remote_names
 from gitork.setup.hook_files import ENABLING_KEY, Hook
 from gitork.tally import Language
+from gitork.usage.claude_settings import SETTINGS, remove_hooks
 
 HOOKS = ("pre-commit", "pre-push")
 CLAUDE_HOOKS = f"Claude Code hooks in {SETTINGS}"

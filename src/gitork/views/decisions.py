@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from gitork.files import plain
 from gitork.protocols.decisions.chain import ref_of
+from gitork.protocols.decisions.decision_set import Answer, Shelf
 from gitork.protocols.decisions.record import FIELDS, SUPERSEDED, Decision
 from gitork.protocols.decisions.saving import Saved
-from gitork.protocols.decisions.shelf import Answer, Shelf
 from gitork.text import one_line
 from gitork.views.listing import columns, lines
 from gitork.views.terminal import command, say

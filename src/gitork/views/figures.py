@@ -1,6 +1,6 @@
 """Usage figures as the cells of a table."""
 
-from gitork.evolution.collect.health import Figures
+from gitork.usage.health import Figures
 from gitork.views.terminal import say, table
 
 FIGURE_TITLES = ("uses", "success", "unknown", "edits")

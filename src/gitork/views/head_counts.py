@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gitork.protocols.head_counts import HeadCount
+from gitork.protocols.tally import HeadCount
 from gitork.tally import Language
 from gitork.views.listing import lines
 

@@ -1,6 +1,6 @@
 """What an import did with each of its inputs."""
 
-from gitork.evolution.orchestkit.inputs import Account
+from gitork.orchestkit.inputs import Account
 from gitork.text import one_line
 from gitork.views.accounting import accounting_line
 from gitork.views.terminal import say

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from gitork.protocols.learnings.lesson import Lesson, Status
-from gitork.protocols.learnings.memory import Edit
+from gitork.protocols.lessons.lesson import Lesson, Status
+from gitork.protocols.lessons.memory import Edit
 from gitork.text import one_line, shell_word
 from gitork.views.listing import columns, lines
 from gitork.views.terminal import command, say

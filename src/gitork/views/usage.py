@@ -1,10 +1,10 @@
 """What use has shown: the report, and one skill's patterns."""
 
 from gitork.evolution.analysis import Analysis, Health
-from gitork.evolution.collect.health import Alert, Figures
 from gitork.evolution.patterns import Pattern, Sample
 from gitork.tally import Tally
 from gitork.text import count, one_line, shell_word
+from gitork.usage.health import Alert, Figures
 from gitork.views.accounting import accounting_line
 from gitork.views.figures import FIGURE_TITLES, figure_cells
 from gitork.views.markdown import escaped, markdown_table

@@ -8,9 +8,9 @@ import calendar
 import hashlib
 from graphlib import TopologicalSorter
 
+from gitork.protocols.decisions.decision_set import Shelf
 from gitork.protocols.decisions.layout import CHAIN
 from gitork.protocols.decisions.record import Decision
-from gitork.protocols.decisions.shelf import Shelf
 from gitork.repo.git import Repo, as_bytes
 from gitork.repo.refs import ABSENT, Move, list_refs, move_refs
 

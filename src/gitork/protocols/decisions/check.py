@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from gitork.errors import FileError
 from gitork.files import exact_text
+from gitork.protocols.decisions.decision_set import Shelf
 from gitork.protocols.decisions.history import Landed, current_tips, landed_records, main_refs
 from gitork.protocols.decisions.layout import OWN, id_of
 from gitork.protocols.decisions.record import (
@@ -15,7 +16,6 @@ from gitork.protocols.decisions.record import (
     Decision,
     read_reversibility,
 )
-from gitork.protocols.decisions.shelf import Shelf
 from gitork.protocols.decisions.table import Table
 from gitork.repo.git import Repo
 from gitork.text import shell_word, some

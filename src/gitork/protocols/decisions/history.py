@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gitork.errors import FileError, OrkError
+from gitork.protocols.decisions.decision_set import Shelf, read_record
 from gitork.protocols.decisions.layout import OWN, format_id, id_of, record_folders
 from gitork.protocols.decisions.record import Decision
-from gitork.protocols.decisions.shelf import Shelf, read_record
 from gitork.repo.git import Repo, as_text, pathspec
 from gitork.repo.refs import ABSENT, list_refs, resolve_all
 from gitork.repo.settings import shared_settings

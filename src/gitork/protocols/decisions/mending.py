@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from gitork.errors import OrkError
 from gitork.protocols.decisions.check import unmerged_collisions
+from gitork.protocols.decisions.decision_set import Shelf, tree_of
 from gitork.protocols.decisions.history import current_tips, landed_records, main_refs, next_id
 from gitork.protocols.decisions.record import Decision
 from gitork.protocols.decisions.saving import Saved, save
-from gitork.protocols.decisions.shelf import Shelf, tree_of
 from gitork.repo.git import Repo, pathspec
 from gitork.skills.journal import sole_writer
 from gitork.text import one_line, some

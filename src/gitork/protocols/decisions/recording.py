@@ -8,6 +8,7 @@ from datetime import date
 from gitork.documents import as_section_body
 from gitork.errors import OrkError
 from gitork.files import plain
+from gitork.protocols.decisions.decision_set import Shelf
 from gitork.protocols.decisions.draft import PROSE, Draft, blank_form
 from gitork.protocols.decisions.history import next_id
 from gitork.protocols.decisions.layout import OWN, file_name
@@ -22,7 +23,6 @@ from gitork.protocols.decisions.record import (
     read_reversibility,
 )
 from gitork.protocols.decisions.saving import Saved, save
-from gitork.protocols.decisions.shelf import Shelf
 from gitork.protocols.forms import filled
 from gitork.repo.git import Repo
 from gitork.skills.journal import sole_writer

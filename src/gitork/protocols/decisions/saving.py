@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from gitork.errors import FileError, OrkError
 from gitork.files import exact_text, replace_file
 from gitork.protocols.decisions.chain import rebuild_chain
+from gitork.protocols.decisions.decision_set import Shelf, tree_of
 from gitork.protocols.decisions.history import with_draft_mark
 from gitork.protocols.decisions.record import Decision
-from gitork.protocols.decisions.shelf import Shelf, tree_of
 from gitork.protocols.decisions.table import Table
 from gitork.protocols.language import language_of
 from gitork.repo.commits import Author

@@ -7,9 +7,9 @@ from urllib.parse import quote, unquote
 
 from gitork.documents import line_ending, prose
 from gitork.files import plain
+from gitork.protocols.decisions.decision_set import Shelf
 from gitork.protocols.decisions.layout import OWN, format_id
 from gitork.protocols.decisions.record import Decision, read_date
-from gitork.protocols.decisions.shelf import Shelf
 from gitork.protocols.forms import field_key, template
 from gitork.tally import Language
 

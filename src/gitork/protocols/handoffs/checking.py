@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gitork.files import read_text
 from gitork.protocols.forms import is_unfilled, template
 from gitork.protocols.handoffs.papers import REPORT_FIELDS, TEMPLATE, Paper, Status
-from gitork.protocols.head_counts import UNRECOGNIZED, stated_tallies
+from gitork.protocols.tally import UNRECOGNIZED, stated_tallies
 from gitork.repo.git import Repo
 
 _BATCH = re.compile(

@@ -7,12 +7,12 @@ from itertools import count
 from pathlib import Path
 
 from gitork.files import read_text
-from gitork.protocols.decisions.shelf import Shelf
+from gitork.protocols.decisions.decision_set import Shelf
 from gitork.protocols.forms import filled, template
 from gitork.protocols.handoffs.papers import TEMPLATE
-from gitork.protocols.learnings.counting import similar
-from gitork.protocols.learnings.lesson import Status
-from gitork.protocols.learnings.memory import Scan
+from gitork.protocols.lessons.counting import similar
+from gitork.protocols.lessons.lesson import Status
+from gitork.protocols.lessons.memory import Scan
 from gitork.repo.git import Repo
 from gitork.tally import Language
 from gitork.text import one_line

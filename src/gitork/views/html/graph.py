@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from gitork.protocols.decisions.decision_set import Shelf
 from gitork.protocols.decisions.record import Decision
-from gitork.protocols.decisions.shelf import Shelf
 
 
 class Node(NamedTuple):

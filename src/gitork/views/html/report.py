@@ -1,7 +1,7 @@
 """The page of every skill, and of the decisions."""
 
 from gitork.evolution.portraits import Portrait
-from gitork.protocols.decisions.shelf import Shelf
+from gitork.protocols.decisions.decision_set import Shelf
 from gitork.views.figures import FIGURE_TITLES, figure_cells
 from gitork.views.html.chart import Chart, chart
 from gitork.views.html.graph import families

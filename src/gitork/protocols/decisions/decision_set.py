@@ -1,0 +1,252 @@
+"""All the records of one state of the repository, and how they link."""
+
+import os
+import posixpath
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from gitork.errors import FileError, OrkError
+from gitork.files import exact_text
+from gitork.protocols.decisions.layout import (
+    FOREIGN,
+    HOME,
+    INDEX,
+    OWN,
+    format_id,
+    id_of,
+    is_decision_file,
+    record_folders,
+)
+from gitork.protocols.decisions.links import Link
+from gitork.protocols.decisions.record import ACTIVE, SUPERSEDED, Decision
+from gitork.protocols.search import ranked
+from gitork.repo.git import Repo, as_text
+from gitork.repo.objects import Entry, Tree
+from gitork.repo.refs import resolve
+from gitork.repo.worktree import staged_files
+from gitork.tally import Tally
+
+# Low, since a wrong "never decided" costs more than a glance at an unrelated record.
+_LEAST_RELEVANCE = 0.15
+
+
+class Supersession(NamedTuple):
+    old: Decision
+    new: Decision
+    partial: bool
+
+
+class Answer(NamedTuple):
+    """A record that a search leads to, and the earlier ones through which it did."""
+
+    record: Decision
+    through: list[Decision]
+
+
+@lru_cache(maxsize=8192)  # the work tree, the index and HEAD mostly hold the same records
+def read_record(path: str, data: bytes) -> Decision:
+    return Decision(path, exact_text(data, path))
+
+
+class Shelf:
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        self.files = dict(files)
+        self.records: list[Decision] = []
+        self.unreadable: list[FileError] = []
+        self.by_id: dict[str, list[Decision]] = {}
+        for path in sorted(filter(id_of, files)):
+            try:
+                self.records.append(read_record(path, files[path]))
+            except FileError as fault:
+                self.unreadable.append(fault)
+        self.records.sort(key=lambda record: (record.is_own, len(record.id), record.id))
+        for record in self.records:
+            self.by_id.setdefault(record.id, []).append(record)
+
+    @classmethod
+    def in_work_tree(cls, repo: Repo) -> "Shelf":
+        folders, files = record_folders(repo.root), {}
+        for folder in (each for each in folders if (repo.root / each).is_dir()):
+            for file in (repo.root / folder).iterdir():
+                path = f"{folder}/{as_text(os.fsencode(file.name))}"
+                if is_decision_file(path, folders) and file.is_file() and not file.is_symlink():
+                    files[path] = file.read_bytes()
+        return cls(files)
+
+    @classmethod
+    def in_index(cls, repo: Repo) -> "Shelf":
+        return cls._of_entries(repo, staged_files(repo, record_folders(repo.root)))
+
+    @classmethod
+    def in_commit(cls, repo: Repo, revision: str | None) -> "Shelf":
+        tree = tree_of(repo, revision)
+        entries = {
+            f"{folder}/{name}": entry
+            for folder in record_folders(repo.root)
+            for name, entry in tree.subtree(folder).children()
+        }
+        return cls._of_entries(repo, entries)
+
+    @classmethod
+    def _of_entries(cls, repo: Repo, entries: Mapping[str, Entry]) -> "Shelf":
+        folders = record_folders(repo.root)
+        wanted = (
+            p for p, entry in entries.items() if entry.is_file and is_decision_file(p, folders)
+        )
+        return cls({path: repo.objects.blob(entries[path].id) for path in wanted})
+
+    def edited(self, edits: Mapping[str, bytes | None]) -> "Shelf":
+        files = {**self.files, **edits}
+        return Shelf({path: data for path, data in files.items() if data is not None})
+
+    @cached_property
+    def home(self) -> str:
+        """Where new records and the table go."""
+        folders = [posixpath.dirname(record.path) for record in self.records if record.is_own]
+        return HOME if HOME in folders or not folders else folders[0]
+
+    @property
+    def index_path(self) -> str:
+        return f"{self.home}/{INDEX}"
+
+    def at(self, path: str) -> Decision | None:
+        return next(
+            (each for each in self.by_id.get(id_of(path) or "", []) if each.path == path), None
+        )
+
+    def matching(self, wanted: str) -> list[Decision]:
+        """By id, by number or by file name."""
+        name = posixpath.basename(unicodedata.normalize("NFKC", wanted))
+        if number := re.fullmatch(r"(?i)(?:(DEC|ADR)[-_ ]?)?(\d{1,6})", name):
+            ids = [
+                format_id(each, number[2])
+                for each in ([number[1]] if number[1] else [OWN, FOREIGN])
+            ]
+            found = next(filter(None, map(self.by_id.get, ids)), [])
+        else:
+            found = [r for r in self.records if unicodedata.normalize("NFKC", r.file_name) == name]
+        if not found:
+            raise OrkError(f"there is no decision {wanted}", "`git ork decision list` shows them")
+        return found
+
+    def find(self, wanted: str) -> Decision:
+        first, *others = self.matching(wanted)
+        if others:
+            paths = ", ".join(record.path for record in (first, *others))
+            raise OrkError(f"{wanted} is more than one record: {paths}", "give the file's name")
+        return first
+
+    def heirs_of(self, earlier: Decision) -> list[Decision]:
+        """What an earlier version of a record has become, if it was not rewritten or deleted."""
+        candidates = self.by_id.get(earlier.id, []) + self._amended_as.get(earlier.id, [])
+        return [record for record in candidates if record.continues(earlier)]
+
+    @cached_property
+    def _amended_as(self) -> dict[str, list[Decision]]:
+        records = defaultdict(list)
+        for record in self.records:
+            for amendment in record.amendments:
+                records[amendment.id].append(record)
+        return records
+
+    def target(self, link: Link) -> Decision | None:
+        records = self.by_id.get(link.id, [])
+        named = (record for record in records if record.file_name == link.file_name)
+        return next(named, next(iter(records), None))
+
+    @cached_property
+    def supersessions(self) -> list[Supersession]:
+        found: dict[tuple[str, str], Supersession] = {}
+        for record in self.records:
+            for link in record.links:
+                # Our own records link in one direction, since the old one may not change.
+                if (other := self.target(link)) and not (link.backward and record.is_own):
+                    old, new = (record, other) if link.backward else (other, record)
+                    known = found.get((old.path, new.path))
+                    partial = link.partial or bool(known and known.partial)
+                    found[old.path, new.path] = Supersession(old, new, partial)
+        return list(found.values())
+
+    @cached_property
+    def _steps(self) -> dict[str, list[Supersession]]:
+        steps = defaultdict(list)
+        for step in self.supersessions:
+            for path in {step.old.path, step.new.path}:
+                steps[path].append(step)
+        return steps
+
+    def steps_of(self, record: Decision) -> list[Supersession]:
+        return self._steps[record.path]
+
+    def predecessors(self, record: Decision) -> list[Decision]:
+        return [step.old for step in self.steps_of(record) if step.new.path == record.path]
+
+    def successors(self, record: Decision) -> list[Decision]:
+        """The records that end its force: no proposal does, and no partial supersession."""
+        steps = (step for step in self.steps_of(record) if step.old.path == record.path)
+        return [step.new for step in steps if step.new.is_settled and not step.partial]
+
+    def lineage(self, record: Decision) -> list[Decision]:
+        """The record, then all that it supersedes, nearest first."""
+        return self._reach(record, forward=False)
+
+    def in_force(self, record: Decision) -> list[Decision]:
+        return [each for each in self._reach(record, forward=True) if not self.successors(each)]
+
+    def family(self, record: Decision) -> list[Decision]:
+        newest = self.in_force(record) or [record]
+        paths = {each.path for head in newest for each in self.lineage(head)}
+        return [each for each in self.records if each.path in paths]
+
+    def circular(self) -> list[Decision]:
+        """The records that supersede themselves, directly or not."""
+        # Every circle has a link that points to a later record, and few other links do.
+        suspects = [step for step in self.supersessions if step.old.path >= step.new.path]
+        behind = {each.path: each for step in suspects for each in self.lineage(step.old)}
+        return [
+            record
+            for record in behind.values()
+            if any(record in self.lineage(old) for old in self.predecessors(record))
+        ]
+
+    def _reach(self, record: Decision, *, forward: bool) -> list[Decision]:
+        reached, seen = [record], {record.path}
+        for current in reached:
+            for other in self.successors(current) if forward else self.predecessors(current):
+                if other.path not in seen:
+                    seen.add(other.path)
+                    reached.append(other)
+        return reached
+
+    def search(self, text: str) -> list[Answer]:
+        """Was this settled? A hit on a superseded record leads to the one now in force."""
+
+        def texts(record: Decision) -> tuple[str, str]:
+            body = re.sub(r"(?m)^##? .*", "", record.text)
+            return record.summary, f"{record.id}\n{body}"
+
+        answers: dict[str, Answer] = {}
+        for hit, _ in ranked(text, self.records, texts, _LEAST_RELEVANCE):
+            for current in self.in_force(hit) or [hit]:
+                answer = answers.setdefault(current.path, Answer(current, []))
+                if hit.path != current.path:
+                    answer.through.append(hit)
+        return list(answers.values())
+
+    @property
+    def tally(self) -> Tally:
+        statuses = [record.status for record in self.records]
+        parts = {"active": statuses.count(ACTIVE), "superseded": statuses.count(SUPERSEDED)}
+        rest = {"other": len(statuses) - sum(parts.values()), "unparsable": len(self.unreadable)}
+        total = sum(1 for path in self.files if id_of(path))
+        return Tally(total, parts | {label: number for label, number in rest.items() if number})
+
+
+def tree_of(repo: Repo, revision: str | None) -> Tree:
+    """Empty before the first commit."""
+    commit = resolve(repo, revision) if revision else None
+    return repo.objects.tree(commit) if commit else repo.objects.tree()

@@ -1,0 +1,64 @@
+"""Counting a lesson again, finding the one to count, and the queue of those that are due."""
+
+from pathlib import Path
+
+from gitork.errors import FileError
+from gitork.files import replace_file
+from gitork.protocols.lessons.lesson import DUE_AT, Lesson, Status
+from gitork.protocols.lessons.location import INDEX
+from gitork.protocols.lessons.memory import Edit, Scan, edit
+from gitork.protocols.search import ranked
+from gitork.tally import Language
+from gitork.text import one_line
+
+_LEAST_SIMILARITY = 0.2
+_SYSTEMATIZE = {"en": "Systematize", "ja": "仕組み化"}
+
+
+def bump(path: Path, *, critical: bool = False, dry: bool = False) -> Edit:
+    def changes(lesson: Lesson) -> dict[str, str]:
+        values = {"count": str(lesson.count + 1)}
+        if critical and not lesson.critical:
+            values["critical"] = "true"
+        due = critical or lesson.critical or lesson.count + 1 >= DUE_AT
+        if lesson.status is Status.ACTIVE and due:
+            values["status"] = Status.PROMOTE.value
+        if lesson.status is Status.PROMOTED and lesson.promoted_count is None:
+            values["promoted_count"] = str(lesson.count)  # it was promoted by hand
+        return values
+
+    return edit(path, changes, dry=dry)
+
+
+def similar(found: Scan, text: str) -> list[tuple[Lesson, float]]:
+    def texts(lesson: Lesson) -> tuple[str, str]:
+        return lesson.description or lesson.name, f"{lesson.name}\n{lesson.body}"
+
+    return ranked(text, found.lessons, texts, _LEAST_SIMILARITY)
+
+
+def due(found: Scan) -> list[Lesson]:
+    return [lesson for lesson in found.lessons if lesson.is_due]
+
+
+def goal(lesson: Lesson, language: Language) -> str:
+    return f"{_SYSTEMATIZE[language]}: {one_line(lesson.name)}"
+
+
+def queue_lines(found: Scan, language: Language) -> list[str]:
+    lines = []
+    for lesson in due(found):
+        facts = ["critical"] * lesson.critical + [f"count {lesson.count}"]
+        facts += [f"next {lesson.stages_left[0]}"] * lesson.is_under_way
+        facts.append(one_line(str(lesson.path.relative_to(found.folder))))
+        lines.append(f"- {goal(lesson, language)} ({', '.join(facts)})")
+    return lines
+
+
+def save_queue(found: Scan, language: Language, path: Path) -> None:
+    memories = [each.path for each in found.lessons] + [Path(f.path) for f in found.unparsable]
+    memories += [each for each in found.out_of_scope if b"---" in each.read_bytes()[:6]]
+    if path.exists() and path.resolve() in map(Path.resolve, [*memories, found.folder / INDEX]):
+        raise FileError(str(path), None, "is a memory file", "give --out another path")
+    lines = [*queue_lines(found, language), "", found.tally.line(language)]
+    replace_file(path, "\n".join(lines).lstrip() + "\n")

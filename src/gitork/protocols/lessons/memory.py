@@ -1,0 +1,107 @@
+"""The agent's memory folder: scanning it, and editing one file in it."""
+
+import difflib
+import fcntl
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gitork.documents import Frontmatter
+from gitork.errors import FileError, OrkError
+from gitork.files import read_exact, replace_file
+from gitork.protocols.lessons.lesson import Lesson, place_of, read_lesson
+from gitork.protocols.lessons.location import memory_files, memory_folder_at
+from gitork.repo.git import Repo
+from gitork.tally import Tally
+
+
+@dataclass(frozen=True)
+class Scan:
+    folder: Path
+    scanned: int
+    lessons: list[Lesson] = field(default_factory=list)
+    out_of_scope: list[Path] = field(default_factory=list)
+    unparsable: list[FileError] = field(default_factory=list)
+
+    @property
+    def tally(self) -> Tally:
+        parts = {
+            "eligible": len(self.lessons),
+            "out of scope": len(self.out_of_scope),
+            "unparsable": len(self.unparsable),
+        }
+        return Tally(self.scanned, parts, total_label="scanned")
+
+
+@dataclass(frozen=True)
+class Edit:
+    before: Lesson
+    after: Lesson
+
+
+def claude_memory_folder(repo: Repo | None) -> Path:
+    root, common_dir = (repo.root, repo.common_dir) if repo else (Path.cwd(), Path.cwd())
+    return Path(memory_folder_at(str(root), str(common_dir)))
+
+
+def scan(folder: Path) -> Scan:
+    """Lessons come most urgent first."""
+    paths = list(map(Path, memory_files(str(folder))))
+    found = Scan(folder, len(paths))
+    for path in paths:
+        try:
+            lesson = read_lesson(Frontmatter(read_exact(path), str(path)), path)
+        except FileError as fault:
+            found.unparsable.append(fault)
+        else:
+            found.lessons.append(lesson) if lesson else found.out_of_scope.append(path)
+    found.lessons.sort(key=lambda each: (not each.is_due, not each.critical, -each.count))
+    return found
+
+
+def find_memory(folder: Path, wanted: str) -> Path:
+    """By path, by file name in the folder, or by the name in its frontmatter."""
+    places = [folder / wanted, folder / f"{wanted}.md"]
+    places.insert(0 if "/" in wanted else len(places), Path(wanted))
+    if path := next(filter(Path.is_file, places), None):
+        return path
+    lessons = scan(folder).lessons
+    named = [lesson.path for lesson in lessons if lesson.name == wanted]
+    if len(named) > 1:
+        files = ", ".join(path.name for path in named)
+        raise OrkError(f"{len(named)} memories are named {wanted}: {files}", "give the file's name")
+    if not named:
+        near = difflib.get_close_matches(wanted, [lesson.path.name for lesson in lessons], 1)
+        fix = f"did you mean {near[0]}?" if near else "`git ork learn list` shows the lessons"
+        raise OrkError(f"there is no memory {wanted} in {folder}", fix)
+    return named[0]
+
+
+def load(path: Path) -> Lesson:
+    return _required(Frontmatter(read_exact(path), str(path)), path)
+
+
+def edit(path: Path, changes: Callable[[Lesson], Mapping[str, str]], *, dry: bool = False) -> Edit:
+    """Reads, changes and writes while no other gitork command does."""
+    # The folder is what is locked: the file gets replaced, and a lock file would be litter.
+    folder = os.open(path.resolve().parent, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        matter = original = Frontmatter(read_exact(path), str(path))
+        before = _required(matter, path)
+        for key, value in changes(before).items():
+            matter = matter.with_value(place_of(matter, key), value)
+        after = _required(matter, path)
+        if not dry and matter.text != original.text:
+            replace_file(path, matter.text)
+        return Edit(before, after)
+    finally:
+        os.close(folder)
+
+
+def _required(matter: Frontmatter, path: Path) -> Lesson:
+    if lesson := read_lesson(matter, path):
+        return lesson
+    fix = "if it is a lesson, give its frontmatter `type: feedback`"
+    raise FileError(str(path), None, "only memories of type feedback are counted", fix)

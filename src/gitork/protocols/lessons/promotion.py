@@ -1,0 +1,144 @@
+"""Walking a lesson through the five stages that turn it into a mechanism."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import zip_longest
+from pathlib import Path
+
+from gitork.errors import OrkError
+from gitork.protocols.lessons.destinations import Kind, kind_of
+from gitork.protocols.lessons.lesson import Lesson, Stage, Status
+from gitork.protocols.lessons.memory import edit, load
+from gitork.protocols.lessons.skill_targets import SkillTargets
+from gitork.repo.git import Repo
+from gitork.text import shell_word
+
+
+@dataclass(frozen=True)
+class Destination:
+    target: str  # a path from the repository's root, an absolute path, or a version's tag
+    kind: Kind
+
+
+class Promotion:
+    """One lesson's way to one destination: the one that is named, or else the one DESIGN chose."""
+
+    def __init__(
+        self, repo: Repo | None, path: Path, wanted: str | None, kind: Kind | None
+    ) -> None:
+        self._root = repo.root if repo else Path.cwd()
+        self._skills = SkillTargets(repo)
+        self.lesson = load(path)
+        _require_promotable(self.lesson)
+        self.destination = self._destination(wanted, kind)
+
+    @property
+    def stages_left(self) -> list[Stage]:
+        """Another destination starts the walk again, but a version of the same skill does not."""
+        new, old = self.destination.target, self.lesson.target
+        skill = self._skills.name_of(new)
+        same = new == old or (skill is not None and skill == self._skills.name_of(old))
+        return self.lesson.stages_left if same else list(Stage)
+
+    @property
+    def evolvable_skill(self) -> str | None:
+        target = self.destination.target
+        return None if self._skills.is_version(target) else self._skills.name_of(target)
+
+    def complete(self, stages: Sequence[Stage]) -> None:
+        """All of these stages or none. Naming a destination is DESIGN, so that may be left out."""
+
+        def changes(lesson: Lesson) -> dict[str, str]:
+            _require_promotable(lesson)
+            self.lesson = lesson
+            left = self.stages_left
+            implied = [Stage.DESIGN] * (left[0] is Stage.DESIGN and Stage.DESIGN not in stages)
+            claimed = list(dict.fromkeys([*implied, *stages]))
+            for stage, expected in zip_longest(claimed, left[: len(claimed)]):
+                if stage not in left:
+                    raise OrkError(f"{stage} is done already", f"the next stage is {left[0]}")
+                if stage is not expected:
+                    raise OrkError(f"the next stage is {expected}, not {stage}")
+                if obstacle := self._obstacle(stage):
+                    raise obstacle
+            return values_after(claimed[-1], self.destination, lesson) if claimed else {}
+
+        self.lesson = edit(self.lesson.path, changes).after
+
+    def walk(self, is_done: Callable[[Stage], bool]) -> None:
+        """Asks about each stage in turn, and keeps each yes, until a no or an obstacle."""
+        self.complete([])
+        for stage in self.stages_left:
+            if self._obstacle(stage) or not is_done(stage):
+                return
+            self.complete([stage])
+
+    def _obstacle(self, stage: Stage) -> OrkError | None:
+        """What can be checked is checked, and not left to the user's word."""
+        target = self.destination.target
+        if stage is Stage.DESIGN:
+            return None
+        if not ((self._root / target).exists() or self._skills.is_version(target)):
+            return OrkError(f"{stage} is not done: {target} does not exist", "make it, then go on")
+        if stage is not Stage.IMPLEMENT and self._skills.lacks_a_win(target):
+            skill = shell_word(self._skills.name_of(target) or "")
+            return OrkError(
+                f"{skill} is sealed, so TEST is winning its bake-off",
+                f"aim the lesson with `--to {skill}` alone and run `git ork evolve {skill}`,"
+                " or give --to the tag of a version that won",
+            )
+        return None
+
+    def _destination(self, wanted: str | None, kind: Kind | None) -> Destination:
+        lesson = self.lesson
+        if not wanted and not lesson.is_under_way:
+            raise OrkError(f"{lesson.name} has no destination yet", "pass --to PATH or --to SKILL")
+        target = self._target(wanted) if wanted else lesson.target
+        if lesson.is_under_way and target == lesson.target:
+            kind = kind or lesson.target_kind
+        if not (kind := kind or (Kind.SKILL if self._skills.name_of(target) else kind_of(target))):
+            fix = f"pass --kind, one of {', '.join(Kind)}"
+            raise OrkError(f"cannot tell what kind of destination {target} is", fix)
+        failed = lesson.promoted_kind if lesson.recurrences else None
+        if failed and failed.stronger() and kind not in failed.stronger():
+            raise OrkError(
+                f"{lesson.name} came back in spite of a {failed}, and a {kind} is no stronger",
+                f"choose one of these kinds: {', '.join(failed.stronger())}",
+            )
+        return Destination(target, kind)
+
+    def _target(self, wanted: str) -> str:
+        if self._skills.is_version(wanted):
+            return wanted
+        path = Path(wanted).expanduser().resolve()
+        if not path.exists() and (entry := self._skills.entry_of(wanted)):
+            return entry
+        if not path.exists() and (self._root / wanted).exists():
+            path = (self._root / wanted).resolve()
+        return str(path.relative_to(self._root) if path.is_relative_to(self._root) else path)
+
+
+def _require_promotable(lesson: Lesson) -> None:
+    if lesson.status is Status.ARCHIVED:
+        raise OrkError(f"{lesson.name} is ARCHIVED", "set its status to ACTIVE first")
+    if lesson.status is Status.PROMOTED and not lesson.recurrences:
+        fix = "if it has happened again, `git ork learn bump` it first"
+        raise OrkError(f"{lesson.name} is already PROMOTED", fix)
+
+
+def values_after(stage: Stage, destination: Destination, lesson: Lesson) -> dict[str, str]:
+    values = {
+        "promotion_target": destination.target,
+        "promotion_kind": destination.kind.value,
+        "promotion_stage": stage.value,
+    }
+    if stage is Stage.ACTIVATE:
+        values |= {
+            "status": Status.PROMOTED.value,
+            "promoted_to": destination.target,
+            "promoted_at": date.today().isoformat(),
+            "promoted_kind": destination.kind.value,
+            "promoted_count": str(lesson.count),
+        }
+    return values

@@ -1,0 +1,41 @@
+"""What an agent and its user are told when a session starts."""
+
+from gitork.skills.layout import Skill
+from gitork.usage.checkout import Checkout
+from gitork.usage.faults import logged
+from gitork.usage.lessons_due import lessons_due
+from gitork.usage.store import has_store, open_store
+
+_RECENT_USES = 500
+_MOST_SKILLS = 20
+_LONGEST = 9_000  # Claude Code replaces a longer text with the path of a file
+
+
+def briefing(checkout: Checkout) -> str:
+    """Empty when there is nothing to say. A section that fails does not silence the others."""
+    sections = []
+    for section in _SECTIONS:
+        with logged(checkout, "SessionStart"):
+            sections.append(section(checkout))
+    return "\n\n".join(filter(None, sections))[:_LONGEST]
+
+
+def _alerts(checkout: Checkout) -> str:
+    if not has_store(checkout):
+        return ""
+    from gitork.usage.health import alerts_for
+
+    with open_store(checkout) as store:
+        recent = store.rows(
+            """SELECT skill, path, max(use) FROM contents
+            JOIN (SELECT id AS use, content FROM uses ORDER BY id DESC LIMIT ?) ON id = content
+            GROUP BY skill ORDER BY 3 DESC LIMIT ?""",
+            *(_RECENT_USES, _MOST_SKILLS),
+        )
+        alerts = alerts_for(store, [Skill(name, path) for name, path, _ in recent])
+    lines = [f"- {alert.message}. Suggested: {alert.command}" for alert in alerts]
+    heading = "gitork has alerts about skills. Only the user decides on a rollback."
+    return "\n".join([heading, *lines]) if lines else ""
+
+
+_SECTIONS = (_alerts, lessons_due)
