@@ -90,7 +90,7 @@ def derived_files():
     return {
         "docs/commands.md": reference(),
         "share/git-ork.1": man_page(),
-        "src/gitork/cli/commands.json": json.dumps(table_row(root()), indent=1) + "\n",
+        "share/completions/commands.json": json.dumps(table_row(root()), indent=1) + "\n",
     }
 
 

@@ -6,8 +6,8 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from gitork.ceilings import TEXT_FILE_BYTES, require_size
 from gitork.errors import FileError
+from gitork.size_limits import TEXT_FILE_BYTES, require_size
 from gitork.text import decode
 
 BOM = "\ufeff"

@@ -3,8 +3,8 @@
 import re
 import shlex
 
-from gitork.ceilings import TEXT_FILE_BYTES, require_size
 from gitork.errors import FileError
+from gitork.size_limits import TEXT_FILE_BYTES, require_size
 
 # Control characters, bidirectional overrides and the surrogates of undecodable bytes.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -7,7 +7,7 @@ from gitork.ledger.records import CaseScores, Decision
 from gitork.repo.git import Repo
 from gitork.skills.layout import Skill
 from gitork.skills.publish import Change, content_change, publish
-from gitork.skills.standing import Standing
+from gitork.skills.state import Standing
 from support.skills import HOLDOUT, PATH, PIN, SKILL, add_skill, edit, lose, win
 from support.team import SEAL_BREAKS, change_pin, checks
 

@@ -9,7 +9,7 @@ from gitork.cases.case import read_case
 from gitork.cases.practice import CaseList
 from gitork.cases.rubric import Rubric
 from gitork.errors import FileError
-from gitork.formats import read_model
+from gitork.reading.json import read_model
 from support.practice import PRACTICE
 
 CASE = {"prompt": "請求を要約", "must": ["is short"], "checks": [{"type": "regex", "value": "円"}]}

@@ -7,7 +7,7 @@ from gitork.cases.case import read_cases
 from gitork.cases.checks import Check
 from gitork.cases.rubric import Rubric
 from gitork.errors import FileError
-from gitork.formats import read_model
+from gitork.reading.json import read_model
 from support.skills import fact_cases, jsonl
 
 

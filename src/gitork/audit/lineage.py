@@ -18,7 +18,7 @@ from gitork.skills.layout import ENTRY, EVALS, PIN, Skill
 from gitork.skills.pin import Pin, read_pin
 from gitork.skills.pin_history import Pins, pin_changes
 from gitork.skills.seal import Lock
-from gitork.skills.standing import Branch
+from gitork.skills.state import Branch
 from gitork.text import shell_word
 
 LET_IN = "a reviewer lets it in, and CI then passes --allow-waivers"

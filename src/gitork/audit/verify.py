@@ -20,7 +20,7 @@ from gitork.skills.discovery import skills_in
 from gitork.skills.layout import ENTRY, PIN, Skill
 from gitork.skills.pin import Pin
 from gitork.skills.seal import seal_faults
-from gitork.skills.standing import Branch
+from gitork.skills.state import Branch
 from gitork.skills.versions import TAGS
 from gitork.sync.exchange import pull
 from gitork.sync.integrity import (

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from gitork.cases.checks import Check
-from gitork.formats import describe_invalid
+from gitork.reading.json import describe_invalid
 
 
 @dataclass

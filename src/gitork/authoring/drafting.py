@@ -16,8 +16,8 @@ from gitork.backends.quoting import quoted
 from gitork.cases.case import Case
 from gitork.errors import OrkError
 from gitork.evolution.drafting import ask, open_drafter
-from gitork.formats import describe_invalid
 from gitork.gate.on_disk import WORK_TREE, WorkingSkill
+from gitork.reading.json import describe_invalid
 from gitork.repo.git import Repo
 from gitork.skills.content import follow_links
 from gitork.skills.layout import ENTRY

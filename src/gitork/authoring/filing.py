@@ -13,7 +13,7 @@ from gitork.cases.case import Case, field_of, read_case, read_cases
 from gitork.cases.practice import CaseList
 from gitork.errors import FileError
 from gitork.files import plain, replace_file
-from gitork.formats import digest
+from gitork.reading.json import digest
 from gitork.repo.git import Repo
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import HOLDOUT, PRACTICE

@@ -9,7 +9,7 @@ from fractions import Fraction
 from functools import cache
 
 from gitork.cases.case import Case
-from gitork.formats import digest
+from gitork.reading.json import digest
 
 _NEAR = Fraction(4, 5)  # the share of their words that two prompts have in common
 _SHARED_RARE_TERMS = 4

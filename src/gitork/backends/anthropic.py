@@ -11,7 +11,7 @@ from gitork.backends.extras import require_extra
 from gitork.backends.http_failures import failure_for_status, retry_after
 from gitork.backends.protocol import CallFailed, Failure, Question, Reply, Spend
 from gitork.errors import OrkError
-from gitork.formats import describe_invalid, digest
+from gitork.reading.json import describe_invalid, digest
 
 if TYPE_CHECKING:
     from anthropic import APIStatusError, AsyncAnthropic

@@ -23,7 +23,7 @@ from gitork.backends.protocol import (
 )
 from gitork.backends.scratch import Scratch, fresh_scratch
 from gitork.errors import OrkError
-from gitork.formats import digest
+from gitork.reading.json import digest
 
 # Without --restricted, `allowed-tools: Read` lets a skill read any file, the holdout too.
 _ISOLATION = ("--restricted", "--setting-sources=")

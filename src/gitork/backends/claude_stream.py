@@ -12,7 +12,7 @@ from gitork.backends.http_failures import failure_for_status
 from gitork.backends.process import Finished
 from gitork.backends.protocol import CallFailed, Failure, Reply, Spend, ToolCall
 from gitork.backends.triggering import observed
-from gitork.formats import Model, describe_invalid
+from gitork.reading.json import Model, describe_invalid
 
 _NO_MODEL = "<synthetic>"  # the "model" of a message that the CLI wrote itself
 _LISTED_AS = {"Agent": "Task"}

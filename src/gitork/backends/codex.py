@@ -24,7 +24,7 @@ from gitork.backends.protocol import (
 from gitork.backends.quoting import quoted, quoted_file
 from gitork.backends.scratch import Scratch, fresh_scratch
 from gitork.errors import OrkError
-from gitork.formats import digest, sha256
+from gitork.reading.json import digest, sha256
 
 _SETTINGS = {
     "approval_policy": "never",

@@ -7,7 +7,7 @@ from pydantic import AliasPath, BaseModel, Field, ValidationError
 from gitork.backends.http_failures import failure_for_status
 from gitork.backends.process import Finished
 from gitork.backends.protocol import CallFailed, Failure, Reply, Spend, ToolCall
-from gitork.formats import describe_invalid
+from gitork.reading.json import describe_invalid
 
 _BY_PHRASE = {
     "max_output_tokens": Failure.TRUNCATED,

@@ -27,7 +27,7 @@ from gitork.backends.protocol import (
 )
 from gitork.backends.scratch import SKILL_DIR_VARIABLE, SKILL_FILE_VARIABLE, Scratch, fresh_scratch
 from gitork.errors import OrkError
-from gitork.formats import describe_invalid, digest, sha256
+from gitork.reading.json import describe_invalid, digest, sha256
 
 _VARIABLES = f"({SKILL_DIR_VARIABLE}|{SKILL_FILE_VARIABLE})"
 _SKILL_PLACE = re.compile(rf"\${_VARIABLES}\b|\$\{{{_VARIABLES}\}}")

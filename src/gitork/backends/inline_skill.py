@@ -5,7 +5,7 @@ import posixpath
 
 from gitork.backends.protocol import CallFailed, Export, Failure, File, Task
 from gitork.backends.quoting import quoted_file, text_of
-from gitork.formats import digest
+from gitork.reading.json import digest
 
 _FILES_HEADING = "The files that come with these instructions:"
 

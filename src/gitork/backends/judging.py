@@ -16,8 +16,8 @@ from gitork.backends.protocol import (
 )
 from gitork.backends.quoting import quoted, quoted_file, text_of
 from gitork.errors import FileError
-from gitork.formats import digest, parse_json
 from gitork.ledger.records import HIGHEST, LOWEST
+from gitork.reading.json import digest, parse_json
 
 INSTRUCTIONS = f"""\
 You grade one output that an assistant produced for a task.

@@ -14,9 +14,9 @@ from gitork.backends import chat
 from gitork.backends.endpoints import endpoint_of, publishable
 from gitork.backends.http_failures import failure_for_status, retry_after
 from gitork.backends.protocol import CallFailed, Failure, Question, Reply, Spend
-from gitork.ceilings import TEXT_FILE_BYTES
 from gitork.errors import OrkError
-from gitork.formats import describe_invalid, digest
+from gitork.reading.json import describe_invalid, digest
+from gitork.size_limits import TEXT_FILE_BYTES
 
 if TYPE_CHECKING:
     from httpx2 import AsyncClient, Response

@@ -3,7 +3,7 @@
 import json
 
 from gitork.backends.protocol import File
-from gitork.formats import digest
+from gitork.reading.json import digest
 
 
 def text_of(file: File) -> str | None:

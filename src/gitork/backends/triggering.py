@@ -7,8 +7,8 @@ from dataclasses import replace
 from gitork.backends import inline_skill
 from gitork.backends.protocol import CallFailed, Export, Failure, Question, Reply, Task
 from gitork.backends.quoting import quoted
-from gitork.documents import Document
-from gitork.formats import digest
+from gitork.reading.frontmatter import Document
+from gitork.reading.json import digest
 
 _INSTRUCTIONS = """\
 You are an assistant that can load a skill, which is a set of instructions for one kind of work. \

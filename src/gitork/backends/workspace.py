@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gitork.backends.protocol import CallFailed, Failure, File, Reply, Submission, Task
-from gitork.formats import digest
+from gitork.reading.json import digest
 
 SIZE_LIMIT = 16 * 2**20
 _NOT_KEPT = (".venv", "__pycache__", "node_modules")  # installed or built, and often huge

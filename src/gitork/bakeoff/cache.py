@@ -11,7 +11,7 @@ from gitork.backends.protocol import Reply
 from gitork.cases.case import Case
 from gitork.cases.case_set import Holdout
 from gitork.cases.rubric import TRIGGER
-from gitork.formats import digest, sha256
+from gitork.reading.json import digest, sha256
 from gitork.repo.git import Repo
 
 

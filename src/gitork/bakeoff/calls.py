@@ -9,8 +9,8 @@ from gitork.backends.spec import is_model
 from gitork.bakeoff.cache import CallCache
 from gitork.bakeoff.panel import Role
 from gitork.bakeoff.throttle import Throttle
-from gitork.ceilings import REPLY_CHARACTERS
 from gitork.ledger.records import Usage
+from gitork.size_limits import REPLY_CHARACTERS
 from gitork.text import count
 
 TRIES = 3

@@ -12,7 +12,7 @@ from gitork.backends.workspace import files_after
 from gitork.cases.case import Case
 from gitork.cases.checks import Check
 from gitork.errors import OrkError
-from gitork.formats import sha256
+from gitork.reading.json import sha256
 
 # It may run code that a model wrote, so it gets none of the user's keys.
 _KEPT_VARIABLES = ("GIT_CEILING_DIRECTORIES", "HOME", "LANG", "LC_ALL", "PATH", "TMPDIR")

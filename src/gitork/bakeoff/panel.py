@@ -22,7 +22,7 @@ from gitork.repo.settings import user_settings
 from gitork.skills.content import in_place
 from gitork.skills.layout import Skill
 from gitork.skills.seal import Lock
-from gitork.skills.standing import Standing
+from gitork.skills.state import Standing
 
 DEFAULT_BACKEND = "claude"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from gitork.backends.protocol import Export
 from gitork.bakeoff.cache import CallCache
 from gitork.bakeoff.export import export
-from gitork.formats import digest
+from gitork.reading.json import digest
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.skills.content import masked

@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from gitork.cases.checks import Check
 from gitork.cases.keys import plain_key
-from gitork.ceilings import CASE_BYTES, CASES, require_size
 from gitork.errors import FileError
-from gitork.formats import describe_invalid, digest, parse_json
+from gitork.reading.json import describe_invalid, digest, parse_json
+from gitork.size_limits import CASE_BYTES, CASES, require_size
 from gitork.text import decode, one_line
 
 # Field -> the keys that give it, in lower case without `_` or `-`.

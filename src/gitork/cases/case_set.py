@@ -7,7 +7,7 @@ from gitork.backends.protocol import File, Task
 from gitork.cases.case import Case, CaseFile, read_cases
 from gitork.cases.rubric import DEFAULT_RUBRIC, Rubric
 from gitork.errors import FileError
-from gitork.formats import digest, read_model
+from gitork.reading.json import digest, read_model
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.worktree import read_checked_out

@@ -7,7 +7,7 @@ from typing import Any, Self
 from gitork.cases.case import Case, CaseFile, read_case
 from gitork.cases.keys import plain_key
 from gitork.errors import FileError
-from gitork.formats import item_lines, parse_json
+from gitork.reading.json import item_lines, parse_json
 from gitork.text import decode
 
 _LIST_KEYS = ("evals", "cases", "testcases")

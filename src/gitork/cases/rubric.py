@@ -10,7 +10,7 @@ from gitork.backends.protocol import Criterion
 from gitork.cases.case import Case
 from gitork.cases.checks import DIMENSION as CHECKS
 from gitork.cases.keys import known_as, respelt
-from gitork.formats import Stored
+from gitork.reading.json import Stored
 from gitork.skills.seal import Score
 
 TRIGGER = "trigger"

@@ -11,7 +11,7 @@ import click
 from gitork.errors import OrkError
 from gitork.repo.git import Repo
 from gitork.text import printable
-from gitork.views.wrapping import fitted
+from gitork.views.plain import fitted
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

@@ -8,9 +8,9 @@ import click
 from gitork.bakeoff.calls import Limits
 from gitork.bakeoff.panel import Backends
 from gitork.cli.common import json_option, print_json, tell, yes_option
-from gitork.cli.exports import Exports, ci_options, html_option, write
 from gitork.cli.fetching import with_records
 from gitork.cli.main import INCOMPLETE, INTERRUPTED
+from gitork.cli.outputs import Exports, ci_options, html_option, write
 from gitork.cli.spending import (
     ask_before_spending,
     bake_off_options,

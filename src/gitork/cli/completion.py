@@ -5,7 +5,6 @@ import posixpath
 from collections.abc import Callable
 from contextlib import suppress
 from io import FileIO
-from pathlib import Path
 from typing import Any
 
 import click
@@ -14,9 +13,10 @@ from click.shell_completion import shell_complete
 from gitork.errors import OrkError
 from gitork.repo.git import Repo
 from gitork.repo.refs import list_refs
+from gitork.shipped import shipped
 from gitork.skills.layout import ENTRY, PIN, folder_of, name_from
 
-TABLE = Path(__file__).with_name("commands.json")
+TABLE = shipped("share/completions/commands.json")
 
 Completer = Callable[[click.Context, click.Parameter, str], list[str]]
 

@@ -22,8 +22,8 @@ from gitork.repo.git import GitError, Repo
 from gitork.tally import Language
 from gitork.text import count
 from gitork.views import decisions as views
-from gitork.views.findings import finding_lines
-from gitork.views.listing import lines
+from gitork.views.plain import finding_lines
+from gitork.views.terminal import lines
 
 _file_option = click.option(
     *("-F", "--file"),

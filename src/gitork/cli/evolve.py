@@ -21,9 +21,9 @@ from gitork.cli.common import (
     tell,
     yes_option,
 )
-from gitork.cli.exports import Exports
 from gitork.cli.fetching import with_records
 from gitork.cli.main import INTERRUPTED
+from gitork.cli.outputs import Exports
 from gitork.cli.promote import Promotions
 from gitork.cli.protocol_options import memory_option, memory_words
 from gitork.cli.results import report_change
@@ -35,7 +35,7 @@ from gitork.evolution.suggestions import Suggestion
 from gitork.ledger.records import Decision
 from gitork.text import shell_word
 from gitork.views.changes import show_change
-from gitork.views.learnings import show_progress
+from gitork.views.lessons import show_progress
 from gitork.views.suggestions import describe_question, show_draft, show_suggestion
 from gitork.views.terminal import command, say
 

@@ -9,7 +9,7 @@ from typing import Literal
 import click
 
 from gitork.cli.common import json_option, on_terminal, print_json, tell
-from gitork.cli.learnings import scan_aloud
+from gitork.cli.lessons import scan_aloud
 from gitork.cli.protocol_options import (
     EXISTING_FILE,
     NEW_FILE,
@@ -29,7 +29,7 @@ from gitork.protocols.handoffs.papers import BRIEF_FIELDS, REPORT_FIELDS, Paper
 from gitork.protocols.handoffs.running import report_path, run_brief
 from gitork.tally import Language
 from gitork.text import printable
-from gitork.views.listing import lines
+from gitork.views.terminal import lines
 
 _batch_option = click.option(
     "--batch/--no-batch",

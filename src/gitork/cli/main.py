@@ -8,16 +8,16 @@ from typing import Any
 import click
 
 from gitork.errors import OrkError
-from gitork.views.wrapping import fitted
+from gitork.views.plain import fitted
 
 # Command -> (module of gitork.cli, summary). Listing them here lets `-h` load no module.
 SECTIONS = {
     "Gate a change": {
         "cases": ("cases", "Import, draft and check a skill's cases"),
         "compare": ("compare", "Try an edit on the practice cases, with no record"),
-        "seal": ("gate", "Lock a skill's holdout and adopt its first version"),
+        "seal": ("seal", "Lock a skill's holdout and adopt its first version"),
         "promote": ("promote", "Make an edit a version if it beats the champion"),
-        "retire": ("gate", "Stop gating a skill"),
+        "retire": ("seal", "Stop gating a skill"),
     },
     "Keep versions": {
         "release": ("versions", "Make a version without a bake-off"),
@@ -32,27 +32,27 @@ SECTIONS = {
         "use": ("usage", "Count a use of a skill, and follow its output"),
         "feedback": ("usage", "Say whether a use went well"),
         "hook": ("hook", "Take an event from Claude Code"),
-        "import": ("imports", "Take over OrchestKit's versions, verdicts and usage"),
+        "import": ("orchestkit", "Take over OrchestKit's versions, verdicts and usage"),
     },
     "Look around": {
         "list": ("records", "List the skills in this repository"),
         "log": ("records", "List records, newest first"),
         "show": ("records", "Show one record in full"),
-        "help": ("manual", "Show a command's help, or install the man page"),
-        "completion": ("manual", "Print the completion script for a shell"),
+        "help": ("help", "Show a command's help, or install the man page"),
+        "completion": ("help", "Print the completion script for a shell"),
         "demo": ("demo", "Watch the gate at work in a scratch repository"),
     },
     "Work as a team": {
         "init": ("setup", "Install the hooks and git settings in this clone"),
         "sync": ("sync", "Exchange records and versions with a remote"),
         "doctor": ("setup", "Find what is amiss in this clone"),
-        "verify": ("audit", "Check that nothing went around the gate"),
+        "verify": ("verify", "Check that nothing went around the gate"),
     },
     "Direct agents": {
         "decision": ("decisions", "Record, supersede and search decisions"),
-        "learn": ("learnings", "Count repeated lessons and turn them into mechanisms"),
+        "learn": ("lessons", "Count repeated lessons and turn them into mechanisms"),
         "handoff": ("handoffs", "Write, check and run briefs for another agent"),
-        "tally": ("head_counts", "Account for every input of a batch"),
+        "tally": ("tally", "Account for every input of a batch"),
     },
 }
 COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}

@@ -22,9 +22,9 @@ from gitork.cli.common import (
     tell,
     yes_option,
 )
-from gitork.cli.exports import Exports, ci_options
 from gitork.cli.fetching import with_records
 from gitork.cli.main import INCOMPLETE, INTERRUPTED
+from gitork.cli.outputs import Exports, ci_options
 from gitork.cli.spending import (
     bake_off_options,
     stop_in_order_on_signals,

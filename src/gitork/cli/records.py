@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from gitork.cli.common import json_option, print_json
-from gitork.cli.exports import Exports, ci_options, html_option, write
 from gitork.cli.fetching import with_records
+from gitork.cli.outputs import Exports, ci_options, html_option, write
 from gitork.ledger.read import Ledger
 from gitork.skills.history import find_record, newest_records, summaries
 from gitork.views.records import show_log, show_record, show_skills

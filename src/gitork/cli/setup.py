@@ -20,7 +20,7 @@ from gitork.tally import Language
 from gitork.text import count, some
 from gitork.usage.claude_settings import SETTINGS, add_hooks, has_hooks
 from gitork.views.accounting import accounting_line
-from gitork.views.clone import show_examination, show_steps
+from gitork.views.setup import show_examination, show_steps
 
 
 @click.command("init")

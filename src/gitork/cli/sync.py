@@ -10,7 +10,7 @@ from gitork.errors import OrkError
 from gitork.repo.git import Repo
 from gitork.sync.pre_push import refs_being_pushed, should_sync
 from gitork.text import count
-from gitork.views.findings import finding_lines
+from gitork.views.plain import finding_lines
 
 
 @click.command("sync")

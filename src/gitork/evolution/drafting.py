@@ -12,12 +12,12 @@ from gitork.backends.quoting import quoted
 from gitork.backends.spec import open_backend
 from gitork.bakeoff.calls import DEFAULT_TIMEOUT_SECONDS
 from gitork.bakeoff.panel import DEFAULT_BACKEND
-from gitork.documents import Document
 from gitork.errors import OrkError
 from gitork.evolution.patterns import Sample
 from gitork.evolution.secrets import MASK
 from gitork.evolution.suggestions import Suggestion
-from gitork.formats import describe_invalid
+from gitork.reading.frontmatter import Document
+from gitork.reading.json import describe_invalid
 from gitork.repo.git import Repo
 from gitork.repo.settings import user_settings
 from gitork.text import printable

@@ -25,7 +25,7 @@ from gitork.skills.content import differs, follow_links
 from gitork.skills.layout import ENTRY, HOLDOUT, Skill
 from gitork.skills.publish import Change, Published, publish
 from gitork.skills.release import release
-from gitork.skills.standing import Branch, Standing
+from gitork.skills.state import Branch, Standing
 from gitork.skills.versions import tag_name
 from gitork.text import decode, shell_word, some
 from gitork.usage.checkout import checkout_of

@@ -7,7 +7,7 @@ from gitork.ledger.records import Record, Verdict
 from gitork.repo.git import Repo
 from gitork.repo.refs import resolve
 from gitork.skills.history import steps_of
-from gitork.skills.standing import Branch, Standing
+from gitork.skills.state import Branch, Standing
 from gitork.skills.timeline import Milestone, patch_of, timeline
 from gitork.usage.health import Figures
 

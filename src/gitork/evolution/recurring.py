@@ -6,7 +6,7 @@ from difflib import SequenceMatcher, get_close_matches
 from typing import Literal, NamedTuple
 
 from gitork.evolution.secrets import MASK
-from gitork.formats import digest
+from gitork.reading.json import digest
 from gitork.text import one_line
 from gitork.usage.corrections import Correction
 

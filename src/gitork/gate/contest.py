@@ -14,10 +14,10 @@ from gitork.bakeoff.trials import Examiner
 from gitork.cases.case_set import Holdout, load_holdout
 from gitork.cases.leaks import Leak, find_leak
 from gitork.errors import OrkError
-from gitork.formats import digest
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import Decision, Record, Verdict
 from gitork.ledger.signatures import unsigned
+from gitork.reading.json import digest
 from gitork.repo.commits import identity
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
@@ -30,7 +30,7 @@ from gitork.skills.publish import content_change
 from gitork.skills.release import require_own_name
 from gitork.skills.seal import require_intact, working_tree
 from gitork.skills.sources import content_from
-from gitork.skills.standing import Branch, Standing
+from gitork.skills.state import Branch, Standing
 from gitork.skills.versions import version_content
 from gitork.text import shell_word, some
 

@@ -16,7 +16,7 @@ from gitork.skills.discovery import Catalog
 from gitork.skills.layout import ENTRY, HOLDOUT, PRACTICE, RUBRIC
 from gitork.skills.seal import Lock, seal_faults, working_tree
 from gitork.skills.sources import content_from
-from gitork.skills.standing import Branch, Standing
+from gitork.skills.state import Branch, Standing
 from gitork.skills.versions import version_content
 from gitork.text import shell_word
 

@@ -16,7 +16,7 @@ from gitork.rule.no_worse import saving
 from gitork.rule.scores import Ruling, tidy
 from gitork.skills.content import with_version
 from gitork.skills.publish import Change, Published, content_change, publish
-from gitork.skills.standing import Branch, Standing
+from gitork.skills.state import Branch, Standing
 from gitork.skills.versions import Bump, version_content
 from gitork.text import count, one_line
 

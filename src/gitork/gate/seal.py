@@ -4,10 +4,10 @@ from dataclasses import dataclass, field, replace
 
 from gitork.cases.case_set import Holdout, load_holdout
 from gitork.errors import FileError, OrkError, SealBroken
-from gitork.formats import digest
 from gitork.gate.seal_review import review_exposure, review_grading
 from gitork.gate.terms import Terms, with_hashes, with_terms
 from gitork.ledger.records import Record, SealRecord
+from gitork.reading.json import digest
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.worktree import require_no_operation_in_progress
@@ -18,7 +18,7 @@ from gitork.skills.pin_history import deleted_pin
 from gitork.skills.publish import Change, FileChange, Published, publish
 from gitork.skills.release import require_own_name
 from gitork.skills.seal import Lock, read_lock, seal_faults, working_tree
-from gitork.skills.standing import Branch, Standing
+from gitork.skills.state import Branch, Standing
 from gitork.skills.versions import version_content
 from gitork.text import shell_word
 

@@ -8,7 +8,7 @@ from gitork.errors import FileError
 from gitork.gate.source_files import source_of
 from gitork.ledger.records import Record
 from gitork.skills.layout import EVALS, Skill
-from gitork.skills.standing import Standing
+from gitork.skills.state import Standing
 from gitork.skills.versions import version_content
 from gitork.text import some
 

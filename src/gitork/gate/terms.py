@@ -9,13 +9,13 @@ from pydantic import ValidationError
 from gitork.backends.protocol import READING_TOOLS
 from gitork.cases.case_set import Holdout
 from gitork.errors import OrkError
-from gitork.formats import describe_invalid, sha256
 from gitork.ledger.records import Evidence
+from gitork.reading.json import describe_invalid, sha256
 from gitork.repo.objects import Tree
 from gitork.repo.worktree import snapshot
 from gitork.skills.layout import ENTRY, HOLDOUT, LOCK, PIN, RUBRIC, Skill
 from gitork.skills.seal import Lock, holdout_hash
-from gitork.skills.standing import Standing
+from gitork.skills.state import Standing
 
 
 @dataclass(frozen=True)

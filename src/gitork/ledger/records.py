@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import from_json
 
 from gitork.errors import OrkError
-from gitork.formats import Stored
+from gitork.reading.json import Stored
 
 FORMAT = "ork-record/1"
 SHORT_ID_LENGTH = 12

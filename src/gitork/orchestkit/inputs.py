@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from gitork.errors import FileError
-from gitork.formats import Model, describe_invalid, parse_json, read_model
+from gitork.reading.json import Model, describe_invalid, parse_json, read_model
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import Skill, name_from
 from gitork.tally import Tally

@@ -3,11 +3,11 @@
 from collections import Counter
 from pathlib import Path
 
-from gitork.formats import digest
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import ImportedVerdict, Record, Rejection
 from gitork.orchestkit.formats import BySkill, Promotion, RegisteredSuggestion, RegistryEntry
 from gitork.orchestkit.inputs import Account, skill_for
+from gitork.reading.json import digest
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import EVALS, Skill
 from gitork.text import printable

@@ -14,7 +14,7 @@ from gitork.skills.content import content_of
 from gitork.skills.layout import ENTRY, SNAPSHOTS, Skill
 from gitork.skills.publish import Change, publish
 from gitork.skills.seal import read_lock
-from gitork.skills.standing import Branch
+from gitork.skills.state import Branch
 from gitork.skills.versions import Versions, parse_number
 from gitork.text import printable
 

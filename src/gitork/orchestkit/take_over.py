@@ -12,7 +12,7 @@ from gitork.repo.worktree import require_no_operation_in_progress
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import EVALS, SNAPSHOTS, Skill
 from gitork.skills.publish import Change, publish
-from gitork.skills.standing import Branch
+from gitork.skills.state import Branch
 from gitork.usage.checkout import checkout_of
 from gitork.usage.store import open_store
 

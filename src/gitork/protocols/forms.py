@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from gitork.documents import Section, as_section_body, sections
 from gitork.errors import OrkError
 from gitork.files import read_text
+from gitork.reading.markdown import Section, as_section_body, sections
 from gitork.tally import Language
 
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)

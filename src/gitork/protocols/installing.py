@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from gitork.documents import line_ending
 from gitork.files import read_exact, replace_file
 from gitork.protocols.decisions.decision_set import Shelf
 from gitork.protocols.decisions.draft import TEMPLATE as DECISION_TEMPLATE
@@ -11,6 +10,7 @@ from gitork.protocols.decisions.table import Table
 from gitork.protocols.forms import template
 from gitork.protocols.handoffs.papers import TEMPLATE as HANDOFF_TEMPLATE
 from gitork.protocols.language import language_of
+from gitork.reading.markdown import line_ending
 from gitork.repo.git import Repo
 from gitork.repo.settings import SHARED_FILE
 from gitork.tally import Language

@@ -9,12 +9,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gitork.ceilings import LOADED_BYTES, LOADED_FILES, MEGABYTE
 from gitork.errors import FileError, OrkError
 from gitork.repo.git import Repo, as_text, nul_separated, pathspec
 from gitork.repo.objects import Edits, Entry, Tree
 from gitork.repo.refs import ABSENT, resolve_all
 from gitork.repo.settings import user_settings
+from gitork.size_limits import LOADED_BYTES, LOADED_FILES, MEGABYTE
 
 _UNFINISHED = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 _INDEX_WAIT_SECONDS = 3

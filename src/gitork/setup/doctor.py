@@ -26,7 +26,7 @@ from gitork.setup.init import HOOKS, has_setting, runs_in_framework, wanted_sett
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import PIN
 from gitork.skills.seal import Lock, seal_faults, working_tree
-from gitork.skills.standing import Branch, Standing
+from gitork.skills.state import Branch, Standing
 from gitork.skills.versions import TAGS
 from gitork.sync.integrity import minted_by_number, rewound_here
 from gitork.sync.remote import synced_ref

@@ -7,8 +7,8 @@ import posixpath
 import re
 from collections.abc import Iterable
 
-from gitork.documents import Document, Scalar
 from gitork.errors import FileError
+from gitork.reading.frontmatter import Document, Scalar
 from gitork.repo.objects import Tree
 from gitork.skills.layout import ENTRY, EVALS, PIN, Skill, folder_of, is_sample
 from gitork.skills.seal import Lock, read_lock

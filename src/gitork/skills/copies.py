@@ -9,7 +9,7 @@ from gitork.repo.worktree import snapshot
 from gitork.skills.content import content_in
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import EVALS, Skill
-from gitork.skills.standing import Branch
+from gitork.skills.state import Branch
 
 _BUILD_FOLDERS = frozenset({"build", "dist", "out", "plugins"})
 

@@ -7,7 +7,7 @@ from gitork.repo.objects import Tree
 from gitork.skills.content import in_place
 from gitork.skills.history import known_skill
 from gitork.skills.sources import content_from
-from gitork.skills.standing import Branch, Standing
+from gitork.skills.state import Branch, Standing
 from gitork.skills.versions import version_content
 
 

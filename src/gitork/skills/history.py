@@ -16,7 +16,7 @@ from gitork.repo.worktree import snapshot
 from gitork.skills.content import differs
 from gitork.skills.discovery import Catalog, UnknownSkill
 from gitork.skills.layout import HOLDOUT, Skill
-from gitork.skills.standing import Branch, Standing
+from gitork.skills.state import Branch, Standing
 from gitork.skills.versions import Versions
 from gitork.text import shell_word
 

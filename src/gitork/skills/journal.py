@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Literal
 
 from gitork.errors import OrkError
-from gitork.formats import Stored, read_model
 from gitork.ledger.read import GUARD_REF, LEDGER_REF, Ledger
 from gitork.ledger.write import LedgerDraft
+from gitork.reading.json import Stored, read_model
 from gitork.repo.commits import Author
 from gitork.repo.git import GitError, Repo
 from gitork.repo.objects import Entry

@@ -7,8 +7,8 @@ from typing import Literal
 from pydantic import field_validator
 
 from gitork.errors import FileError
-from gitork.formats import Stored, read_model
 from gitork.ledger.records import Record
+from gitork.reading.json import Stored, read_model
 from gitork.repo.objects import Tree
 from gitork.skills.layout import PIN, Skill, name_from
 

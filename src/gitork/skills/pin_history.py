@@ -9,7 +9,7 @@ from gitork.repo.git import Repo
 from gitork.repo.refs import ABSENT
 from gitork.skills.layout import PIN, Skill, folder_of
 from gitork.skills.pin import Pin, parse_pin
-from gitork.skills.standing import Branch
+from gitork.skills.state import Branch
 
 Pins = dict[str, tuple[Skill, Pin]]  # by name
 

@@ -19,7 +19,7 @@ from gitork.skills.content import in_place
 from gitork.skills.journal import Journal, Replacement, carry_out, sole_writer
 from gitork.skills.layout import PIN, Skill
 from gitork.skills.pin import pin_for
-from gitork.skills.standing import Branch, Standing
+from gitork.skills.state import Branch, Standing
 from gitork.skills.versions import Versions, kept_ref, tag_name
 
 _MOST_RACES = 50

@@ -13,7 +13,7 @@ from gitork.skills.copies import likeliest_source
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import ENTRY, PIN, Skill
 from gitork.skills.publish import Change, Published, content_change, publish
-from gitork.skills.standing import Branch, Standing
+from gitork.skills.state import Branch, Standing
 from gitork.skills.versions import Bump
 from gitork.tally import Tally
 from gitork.text import some

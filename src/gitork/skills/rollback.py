@@ -14,7 +14,7 @@ from gitork.skills.history import known_skill
 from gitork.skills.publish import Change, Published, content_change, publish
 from gitork.skills.release import require_own_name
 from gitork.skills.sources import stored_content
-from gitork.skills.standing import Branch, Standing
+from gitork.skills.state import Branch, Standing
 
 
 @dataclass(frozen=True)

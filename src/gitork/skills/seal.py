@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from gitork.errors import FileError, SealBroken
-from gitork.formats import Stored, digest, read_model, sha256
 from gitork.ledger.records import Evidence
+from gitork.reading.json import Stored, digest, read_model, sha256
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.worktree import snapshot

@@ -10,7 +10,7 @@ from gitork.skills.backups import DRAFTS
 from gitork.skills.content import content_of, folder_in
 from gitork.skills.discovery import find_in
 from gitork.skills.layout import ENTRY, Skill
-from gitork.skills.standing import Standing
+from gitork.skills.state import Standing
 from gitork.skills.versions import version_content
 from gitork.text import some
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from gitork.findings import Finding
-from gitork.formats import digest
 from gitork.ledger.read import GUARD_REF, LEDGER_REF, Ledger
+from gitork.reading.json import digest
 from gitork.repo.git import Repo
 from gitork.repo.refs import is_ancestor, resolve
 from gitork.repo.remotes import fetch_objects, list_remote, url_of

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from gitork.errors import FileError
-from gitork.formats import parse_json
+from gitork.reading.json import parse_json
 from gitork.repo.git import Repo
 from gitork.shipped import shipped
 from gitork.text import decode

@@ -10,8 +10,7 @@ from gitork.protocols.decisions.decision_set import Answer, Shelf
 from gitork.protocols.decisions.record import FIELDS, SUPERSEDED, Decision
 from gitork.protocols.decisions.saving import Saved
 from gitork.text import one_line
-from gitork.views.listing import columns, lines
-from gitork.views.terminal import command, say
+from gitork.views.terminal import columns, command, lines, say
 
 
 def decision_json(shelf: Shelf, record: Decision) -> dict[str, object]:

@@ -15,7 +15,7 @@ from gitork.cases.case import field_of
 from gitork.cases.practice import list_key
 from gitork.errors import FileError
 from gitork.files import read_text
-from gitork.formats import item_lines, parse_json
+from gitork.reading.json import item_lines, parse_json
 
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 _TABLES = (".csv", ".tsv", ".txt")

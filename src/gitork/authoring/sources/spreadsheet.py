@@ -15,7 +15,7 @@ from gitork.authoring.sources.promptfoo import Suite, names_the_request
 from gitork.cases.case import field_of
 from gitork.cases.keys import plain_key
 from gitork.errors import FileError
-from gitork.formats import parse_json
+from gitork.reading.json import parse_json
 
 Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import yaml
 
 from gitork.errors import FileError
-from gitork.yaml_limits import require_tame
+from gitork.reading.yaml import require_tame
 
 _RESOLVED = {
     "merge": "<<",

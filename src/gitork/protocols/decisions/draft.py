@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from gitork.documents import Section, sections
 from gitork.files import read_text
 from gitork.protocols.decisions.layout import OWN
 from gitork.protocols.decisions.record import (
@@ -17,6 +16,7 @@ from gitork.protocols.decisions.record import (
 )
 from gitork.protocols.forms import field_key, template, value_start
 from gitork.protocols.language import language_of
+from gitork.reading.markdown import Section, sections
 from gitork.repo.git import Repo
 
 TEMPLATE = "protocols/DECISION-TEMPLATE.md"

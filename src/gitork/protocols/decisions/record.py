@@ -10,11 +10,11 @@ from datetime import date
 from functools import cached_property
 from typing import NamedTuple
 
-from gitork.documents import Section, line_ending, prose, sections
 from gitork.files import plain
 from gitork.protocols.decisions.layout import OWN, format_id, id_of
 from gitork.protocols.decisions.links import Link, links_in
 from gitork.protocols.forms import field_key, value_start, without_comments
+from gitork.reading.markdown import Section, line_ending, prose, sections
 from gitork.text import one_line
 
 ACTIVE, SUPERSEDED = "ACTIVE", "SUPERSEDED"

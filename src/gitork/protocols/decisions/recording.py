@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
 
-from gitork.documents import as_section_body
 from gitork.errors import OrkError
 from gitork.files import plain
 from gitork.protocols.decisions.decision_set import Shelf
@@ -24,6 +23,7 @@ from gitork.protocols.decisions.record import (
 )
 from gitork.protocols.decisions.saving import Saved, save
 from gitork.protocols.forms import filled
+from gitork.reading.markdown import as_section_body
 from gitork.repo.git import Repo
 from gitork.skills.journal import sole_writer
 from gitork.text import one_line, printable

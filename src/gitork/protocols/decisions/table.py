@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote, unquote
 
-from gitork.documents import line_ending, prose
 from gitork.files import plain
 from gitork.protocols.decisions.decision_set import Shelf
 from gitork.protocols.decisions.layout import OWN, format_id
 from gitork.protocols.decisions.record import Decision, read_date
 from gitork.protocols.forms import field_key, template
+from gitork.reading.markdown import line_ending, prose
 from gitork.tally import Language
 
 # Two branches that each add a row conflict, so the markers count as part of the table.

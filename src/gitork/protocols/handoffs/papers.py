@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from enum import StrEnum
 
-from gitork.documents import prose, sections
 from gitork.protocols.forms import field_key, value_start, without_comments
+from gitork.reading.markdown import prose, sections
 
 TEMPLATE = "protocols/HANDOFF.md"
 BRIEF_FIELDS = (

@@ -6,9 +6,9 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TypeVar
 
-from gitork.documents import Frontmatter, Keys
 from gitork.errors import FileError
 from gitork.protocols.lessons.destinations import Kind, kind_of
+from gitork.reading.frontmatter import Frontmatter, Keys
 
 DUE_AT = 3
 _TRUTH = dict.fromkeys(["true", "yes", "on", "1"], True)

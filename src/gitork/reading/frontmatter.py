@@ -1,29 +1,21 @@
-"""Markdown frontmatter and headings: read them, and change a value without touching the rest."""
+"""Frontmatter: reading it, and changing one value without touching the rest."""
 
 import json
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import yaml
 from frontmatter.default_handlers import YAMLHandler
 
-from gitork.ceilings import FRONTMATTER_CHARACTERS
 from gitork.errors import FileError
-from gitork.yaml_limits import require_tame
+from gitork.reading.yaml import require_tame
+from gitork.size_limits import FRONTMATTER_CHARACTERS
 
 # Agents load `description: Use when: asked`, which YAML refuses.
 _UNQUOTED_VALUE = re.compile(r"^[\w-]+:[ \t]+(?P<value>[^\s\"'|>{#].*?:[ \t].*?)\r?$", re.MULTILINE)
 _FENCED_YAML = re.compile(r"\ufeff?---[ \t]*\r?\n(.*?)^---[ \t]*\r?$", re.MULTILINE | re.DOTALL)
 _PLAIN_YAML = re.compile(r"(?!(?i:null|yes|no|on|off)$)[\w.][\w./+-]*")
-_CODE_OR_COMMENT = re.compile(
-    r"^ {0,3}(?:(?P<fence>`{3,}(?=[^`\n]*$)|~{3,}).*?(?:^ {0,3}(?P=fence)[`~]*[ \t]*\r?$|\Z)"
-    r"|<!--.*?(?:-->|\Z))",
-    re.MULTILINE | re.DOTALL,
-)
-_HEADING = re.compile(r"^\ufeff? {0,3}(#{1,6})[ \t\u3000\xa0]+(.*)\n?", re.MULTILINE)
 
 Keys = tuple[str, ...]
 
@@ -229,43 +221,3 @@ class Frontmatter:
 
 def _as_yaml(value: str) -> str:
     return value if _PLAIN_YAML.fullmatch(value) else json.dumps(value, ensure_ascii=False)
-
-
-class Section(NamedTuple):
-    """A heading, and the text up to the next one. The numbers are offsets in the document."""
-
-    level: int
-    title: str
-    start: int
-    body_start: int
-    end: int
-
-
-def prose(text: str) -> str:
-    """The text with its code blocks and comment blocks masked. Every offset and line stays."""
-    text = re.sub(r"\r(?!\n)", "\n", text) if "\r" in text else text
-    if not ("```" in text or "~~~" in text or "<!--" in text):
-        return text
-    return _CODE_OR_COMMENT.sub(lambda block: re.sub(r"[^\r\n]", "\0", block[0]), text)
-
-
-def sections(text: str, deepest: int = 6) -> Iterator[Section]:
-    """Headings deeper than `deepest` are part of the text above them."""
-    found = [match for match in _HEADING.finditer(prose(text)) if len(match[1]) <= deepest]
-    ends = [match.start() for match in found[1:]] + [len(text)]
-    for match, end in zip(found, ends, strict=False):
-        title = match[2].strip()
-        if title.rstrip("#").endswith(" "):
-            title = title.rstrip("# ")
-        yield Section(len(match[1]), title, match.start(), match.end(), end)
-
-
-def as_section_body(text: str) -> str:
-    """Text that would start a section, or swallow the next, is indented to stay text."""
-    if [section.title for section in sections(f"{text}\n## \1", deepest=2)] == ["\1"]:
-        return text
-    return re.sub(r"(?m)^(?=.)", "    ", text)
-
-
-def line_ending(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\n"

@@ -7,7 +7,7 @@ import click
 from gitork.cli.common import json_option, print_json
 from gitork.cli.fetching import with_records
 from gitork.orchestkit.take_over import take_over
-from gitork.views.imports import show_import
+from gitork.views.orchestkit import show_import
 
 
 @click.command("import")

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from gitork.ceilings import NESTING, too_deep
 from gitork.errors import FileError
+from gitork.size_limits import NESTING, too_deep
 from gitork.text import decode
 
 _NO_SEPARATOR = re.compile(r"[^\s,:]")

@@ -20,8 +20,8 @@ from gitork.protocols.lessons.lesson import Stage
 from gitork.protocols.lessons.memory import Scan, claude_memory_folder, find_memory, scan
 from gitork.tally import Language
 from gitork.text import printable, shell_word
-from gitork.views.learnings import lesson_json, show_bump, show_lessons, show_progress, show_similar
-from gitork.views.listing import lines
+from gitork.views.lessons import lesson_json, show_bump, show_lessons, show_progress, show_similar
+from gitork.views.terminal import lines
 
 _QUESTIONS = {
     Stage.IMPLEMENT: "does {target} now hold the lesson?",

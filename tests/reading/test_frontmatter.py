@@ -1,6 +1,6 @@
 import pytest
 
-from gitork.documents import Document
+from gitork.reading.frontmatter import Document
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ from contextlib import suppress
 
 import yaml
 
-from gitork.ceilings import NESTING, YAML_NODES, too_deep
 from gitork.errors import FileError
+from gitork.size_limits import NESTING, YAML_NODES, too_deep
 
 
 def require_tame(text: str, path: str, first_line: int = 1) -> None:

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from gitork.protocols.lessons.lesson import Lesson, Status
 from gitork.protocols.lessons.memory import Edit
 from gitork.text import one_line, shell_word
-from gitork.views.listing import columns, lines
-from gitork.views.terminal import command, say
+from gitork.views.terminal import columns, command, lines, say
 
 
 def lesson_json(lesson: Lesson) -> dict[str, object]:

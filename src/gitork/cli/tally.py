@@ -11,7 +11,7 @@ from gitork.cli.protocol_options import EXISTING_FILE, lang_option, language
 from gitork.protocols.tally import count_heads
 from gitork.tally import Language
 from gitork.text import some
-from gitork.views.head_counts import show_head_count
+from gitork.views.tally import show_head_count
 
 
 def _list_option(outcome: str, meaning: str) -> Callable[[Command], Command]:

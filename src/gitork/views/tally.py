@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gitork.protocols.tally import HeadCount
 from gitork.tally import Language
-from gitork.views.listing import lines
+from gitork.views.terminal import lines
 
 _WORDS = {
     "en": ("in no list", "in two lists", "not an input", "inspect this success"),

@@ -12,8 +12,7 @@ from gitork.findings import Finding, exit_code
 from gitork.repo.git import Repo
 from gitork.skills.layout import USAGE
 from gitork.text import one_line
-from gitork.views.findings import finding_lines
-from gitork.views.wrapping import fitted
+from gitork.views.plain import finding_lines, fitted
 
 
 @click.command("verify")

@@ -1,10 +1,11 @@
-"""Messages that a terminal would otherwise break in mid-word. Nothing slow is imported."""
+"""Plain text for hooks and errors. Nothing slow is imported."""
 
 import os
 import textwrap
 from typing import TextIO
 
-from gitork.text import printable
+from gitork.findings import Finding
+from gitork.text import one_line, printable
 
 
 def fitted(text: str, stream: TextIO) -> str:
@@ -19,3 +20,8 @@ def fitted(text: str, stream: TextIO) -> str:
         line if "`" in line or "git ork" in line else wrapper.fill(line)
         for line in text.split("\n")
     )
+
+
+def finding_lines(finding: Finding, label: str = "error") -> str:
+    fix = f"\n  fix: {one_line(finding.fix)}" if finding.fix else ""
+    return f"{label}: {one_line(finding.message)}{fix}"
