@@ -75,7 +75,7 @@ def ten_simulated_edits(seed):
     for effect in EFFECTS:
         challenger = simulated_runs(rng, levels, level + effect, 1)
         ruling = ruling_on(champion, challenger, attempt)
-        read = set(product(range(len(ruling.comparison.cases)), range(ruling.comparison.runs)))
+        read = set(product(range(len(ruling.paired.cases)), range(ruling.paired.runs)))
         made += 2 * (len(read) + len(read - paid))
         paid, attempt = paid | read, attempt + 1
         if ruling.decision == "promoted":

@@ -6,7 +6,7 @@ import subprocess
 import time
 
 from gitork.gate.seal import _Sealing
-from gitork.gate.terms import Terms
+from gitork.gate.seal_options import SealOptions
 from gitork.ledger.messages import commit_message
 from gitork.ledger.read import GUARD_REF, LEDGER_REF, Ledger
 from gitork.repo.git import Repo
@@ -41,7 +41,7 @@ def build(root, skills, records, others=0):
     sandbox.git("config", "ork.runner", RUNNER)
     repo = Repo(root)
     catalog = Catalog(repo)
-    sealings = [_Sealing(catalog, skill, Terms(), "") for skill in catalog.skills]
+    sealings = [_Sealing(catalog, skill, SealOptions(), "") for skill in catalog.skills]
     publish(repo, lambda branch: [change for each in sealings for change in each.plan(branch)])
     lose(sandbox, 0, f"skills/{skill_name(0)}")
     sandbox.git("restore", ".")

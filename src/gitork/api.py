@@ -14,7 +14,7 @@ from gitork.bakeoff.run import BakeOff
 from gitork.bakeoff.transcripts import Run, Transcript
 from gitork.errors import OrkError, SealBroken
 from gitork.gate import promote as promotion
-from gitork.gate.compare import Compared, Pairing, Rehearsal
+from gitork.gate.compare import Compared, CompareOptions, PreparedComparison
 from gitork.gate.contest import prepare
 from gitork.gate.promote import Outcome
 from gitork.ledger.read import Ledger
@@ -91,11 +91,11 @@ def compare(
     """Runs `b` against `a` on the practice cases: by default, the work tree and the champion."""
     if not 1 <= runs <= MOST_RUNS:
         raise ValueError(f"runs should be from 1 to {MOST_RUNS}")
-    pairing = Pairing(a, b, runs, [cases] if isinstance(cases, str) else cases)
+    options = CompareOptions(a, b, runs, [cases] if isinstance(cases, str) else cases)
     limits = _limits(jobs, max_calls, max_cost, timeout)
-    rehearsal = Rehearsal(_open(repo), skill, pairing, Backends(runner, judge), limits)
-    _warn(rehearsal.warnings)
-    compared = _hold(rehearsal.bake_off, rehearsal.run)
+    prepared = PreparedComparison(_open(repo), skill, options, Backends(runner, judge), limits)
+    _warn(prepared.warnings)
+    compared = _hold(prepared.bake_off, prepared.run)
     if compared.interrupted:
         raise KeyboardInterrupt
     return compared

@@ -7,7 +7,7 @@ from gitork.ledger.records import CaseScores, Decision
 from gitork.repo.git import Repo
 from gitork.skills.layout import Skill
 from gitork.skills.publish import Change, content_change, publish
-from gitork.skills.state import Standing
+from gitork.skills.state import SkillState
 from support.skills import HOLDOUT, PATH, PIN, SKILL, add_skill, edit, lose, win
 from support.team import SEAL_BREAKS, change_pin, checks
 
@@ -174,9 +174,9 @@ def test_a_verdict_is_recomputed_from_its_scores(team, lie):
     ]
 
     def plan(branch):
-        standing = Standing(branch, Skill("notes", PATH))
-        files = content_change(standing, standing.working(), seen=standing.working())
-        return [Change(rejected.model_copy(update=fields), standing.skill, files)]
+        state = SkillState(branch, Skill("notes", PATH))
+        files = content_change(state, state.working(), seen=state.working())
+        return [Change(rejected.model_copy(update=fields), state.skill, files)]
 
     publish(repo, plan)
     team.push()

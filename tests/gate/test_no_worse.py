@@ -45,13 +45,13 @@ def test_an_edit_that_loses_nothing_is_mostly_promoted(cases, noise, share):
 def test_a_steady_tie_wins_after_the_runs_that_were_announced(cases, attempt):
     ruling = no_worse_ruling(lambda case, side: 10, cases, attempt)
     assert ruling.rule is Rule.ALL_MET
-    assert ruling.comparison.runs == no_worse.runs_to_show_a_tie(cases, POLICY, attempt)
-    assert ruling.comparison.runs * cases >= 90  # fewer cannot rule out one ruined run in twenty
+    assert ruling.paired.runs == no_worse.runs_to_show_a_tie(cases, POLICY, attempt)
+    assert ruling.paired.runs * cases >= 90  # fewer cannot rule out one ruined run in twenty
 
 
 def test_a_broken_case_is_rejected_early():
     ruling = no_worse_ruling(lambda case, side: 0 if side and case == 3 else 10, 12)
-    assert (ruling.rule, ruling.comparison.runs) == (Rule.MARGIN, 2)
+    assert (ruling.rule, ruling.paired.runs) == (Rule.MARGIN, 2)
 
 
 def test_floors_and_dimensions_still_hold():

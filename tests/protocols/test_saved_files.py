@@ -7,7 +7,7 @@ import pytest
 
 from gitork.files import read_text
 from gitork.protocols.decisions.check import check_work_tree
-from gitork.protocols.decisions.decision_set import Shelf
+from gitork.protocols.decisions.decision_set import DecisionSet
 from gitork.protocols.decisions.record import Decision, read_date
 from gitork.protocols.decisions.saving import fix_table
 from gitork.protocols.handoffs.checking import brief_problems, report_problems
@@ -79,13 +79,15 @@ def test_decisions(repo, save):
     repo.write("decisions/DEC-0002：移行.md", save(new))
     repo.write("decisions/2026年の予定.md", "# 予定\n")
     fix_table(opened := Repo(repo.root))
-    shelf = Shelf.in_work_tree(opened)
-    assert [(r.id, r.status, r.date, r.summary) for r in shelf.lineage(shelf.find("2"))] == [
+    decisions = DecisionSet.in_work_tree(opened)
+    assert [
+        (r.id, r.status, r.date, r.summary) for r in decisions.lineage(decisions.find("2"))
+    ] == [
         ("DEC-0002", "ACTIVE", date(2026, 5, 1), "SQLite に保存する"),
         ("DEC-0001", "SUPERSEDED", date(2026, 5, 1), "SQLite に保存する"),
     ]
-    assert (shelf.tally.total, check_work_tree(opened, shelf)) == (2, [])
-    assert shelf.find("2").superseded_by("DEC-0003").status == "SUPERSEDED"
+    assert (decisions.tally.total, check_work_tree(opened, decisions)) == (2, [])
+    assert decisions.find("2").superseded_by("DEC-0003").status == "SUPERSEDED"
 
 
 @pytest.mark.parametrize(

@@ -53,17 +53,17 @@ def test_a_tie_keeps_the_champion_even_with_no_margin():
 
 
 def test_a_clear_loser_is_rejected_after_eight_cases_and_a_winner_runs_them_all():
-    assert len(ruling_on(steady([8] * 50), steady([5] * 50)).comparison.cases) == 8
-    assert len(ruling_on(steady([0] * 50), steady([10] * 50)).comparison.cases) == 50
+    assert len(ruling_on(steady([8] * 50), steady([5] * 50)).paired.cases) == 8
+    assert len(ruling_on(steady([0] * 50), steady([10] * 50)).paired.cases) == 50
 
 
 def test_a_gain_that_could_be_noise_is_rejected_with_what_would_settle_it():
     old, new = [[0, 10] * 4] * 3, [[10, 10, 10, 0, 10, 0, 10, 0]] * 3
     ruling = ruling_on(old, new)
-    assert (ruling.rule, ruling.comparison.runs) == (Rule.NOISE, MOST_RUNS)
+    assert (ruling.rule, ruling.paired.runs) == (Rule.NOISE, MOST_RUNS)
     assert "a holdout of about" in ruling.reason
     untested = ruling_on(old, new, policy=Policy(0.5, {"quality": 1}, evidence="margin"))
-    assert (untested.rule, untested.comparison.runs) == (Rule.ALL_MET, 1)
+    assert (untested.rule, untested.paired.runs) == (Rule.ALL_MET, 1)
 
 
 def two_dimensions(safety_after, **rules):
@@ -79,8 +79,8 @@ def two_dimensions(safety_after, **rules):
 
 
 def test_dimensions_are_weighted():
-    comparison = two_dimensions([8] * 12).comparison
-    assert (comparison.champion, comparison.challenger) == (3.5, 9.5)
+    paired = two_dimensions([8] * 12).paired
+    assert (paired.champion, paired.challenger) == (3.5, 9.5)
 
 
 @pytest.mark.parametrize(

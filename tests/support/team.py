@@ -4,7 +4,7 @@ import itertools
 import json
 import shutil
 
-from gitork.skills.seal import Lock, holdout_hash
+from gitork.skills.seal import Seal, holdout_hash
 from support.sandbox import Sandbox
 from support.skills import HOLDOUT, LOCK, PATH, PIN, RUNNER, fact_cases, jsonl, seal_new
 
@@ -29,7 +29,7 @@ def recompute_lock(repo):
 
 def recompute_lock_and_pin(repo):
     recompute_lock(repo)
-    change_pin(repo, seal=Lock.model_validate_json(repo.read(LOCK)).digest)
+    change_pin(repo, seal=Seal.model_validate_json(repo.read(LOCK)).digest)
 
 
 def change_pin(repo, **fields):

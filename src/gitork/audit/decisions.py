@@ -1,7 +1,7 @@
 """The decision records' part in `verify`."""
 
 from gitork.findings import Finding
-from gitork.protocols.decisions.check import Fault, check_commit, check_staged
+from gitork.protocols.decisions.check import DecisionFinding, check_commit, check_staged
 from gitork.repo.git import Repo
 from gitork.repo.refs import resolve
 
@@ -19,5 +19,5 @@ def brought_by_staged(repo: Repo, parents: list[str]) -> list[Finding]:
     return list(map(as_finding, check_staged(repo, parents)))
 
 
-def as_finding(fault: Fault) -> Finding:
+def as_finding(fault: DecisionFinding) -> Finding:
     return Finding("decision", fault.message, fault.fix, path=fault.path, line=fault.line)

@@ -17,7 +17,7 @@ from gitork.skills.discovery import skills_in
 from gitork.skills.layout import ENTRY, EVALS, PIN, Skill
 from gitork.skills.pin import Pin, read_pin
 from gitork.skills.pin_history import Pins, pin_changes
-from gitork.skills.seal import Lock
+from gitork.skills.seal import Seal
 from gitork.skills.state import Branch
 from gitork.text import shell_word
 
@@ -95,7 +95,7 @@ def _contents_of(branch: Branch, record: Record, earlier: list[Record], base: st
         skill = Skill(record.skill, path)
         for commit in repo.text("rev-list", "--first-parent", base, "--", pathspec(path)).split():
             if not (tree := repo.objects.tree(commit)).entry(skill.file(PIN)):
-                yield content_in(tree, skill, Lock()).id
+                yield content_in(tree, skill, Seal()).id
 
 
 def _displaced(tree: Tree, pins: Pins, before: Pins) -> list[Finding]:

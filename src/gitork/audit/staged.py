@@ -7,7 +7,7 @@ from gitork.findings import Finding
 from gitork.protocols.decisions.layout import is_decision_file, record_folders
 from gitork.repo.git import Repo, as_bytes, as_text
 from gitork.repo.refs import resolve_all
-from gitork.skills.layout import EVALS, JOURNAL, LOCK
+from gitork.skills.layout import EVALS, JOURNAL, SEAL
 
 
 def verify_staged(repo: Repo) -> list[Finding]:
@@ -46,7 +46,7 @@ def _folders_to_check(repo: Repo, changed: list[str]) -> set[str]:
         json.dumps(name, ensure_ascii=escape)[1:] for name in names for escape in (True, False)
     }
     if quoted:
-        locks = repo.attempt(
+        seals = repo.attempt(
             *(
                 "grep",
                 "--cached",
@@ -56,10 +56,10 @@ def _folders_to_check(repo: Repo, changed: list[str]) -> set[str]:
                 "-f",
                 "-",
                 "--",
-                f":(glob)**/{LOCK}",
+                f":(glob)**/{SEAL}",
             ),
             stdin=as_bytes("\n".join(quoted)),
         )
-        for path in as_text(locks.stdout).split("\0")[:-1]:
-            folders.add(path.removesuffix(LOCK).rstrip("/"))
+        for path in as_text(seals.stdout).split("\0")[:-1]:
+            folders.add(path.removesuffix(SEAL).rstrip("/"))
     return folders

@@ -57,9 +57,9 @@ def _flaw_in_win(ledger: Ledger, verdict: Verdict) -> str | None:
         ruling = decide(verdict.cases, seal.holdout_n, policy, verdict.attempt, rule)
         if in_range and ruling and ruling.decision is Decision.PROMOTED:
             found = (
-                ruling.comparison.champion,
-                ruling.comparison.challenger,
-                ruling.comparison.delta,
+                ruling.paired.champion,
+                ruling.paired.challenger,
+                ruling.paired.delta,
             )
             stated = (verdict.champion_score, verdict.challenger_score, verdict.delta)
             pairs = zip(found, stated, strict=True)

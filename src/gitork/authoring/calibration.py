@@ -13,13 +13,13 @@ from gitork.bakeoff.cost import expect_costs, mean_call_cost
 from gitork.bakeoff.panel import Backends
 from gitork.bakeoff.run import BakeOff, Progress
 from gitork.bakeoff.side import Side
-from gitork.bakeoff.trials import Examiner
-from gitork.cases.case_set import Holdout
+from gitork.bakeoff.trials import TrialRunner
+from gitork.cases.case_set import CaseSet
 from gitork.gate.compare import TWIN_SCOPE, every_case
-from gitork.gate.on_disk import CHAMPION, NO_SKILL, WorkingSkill
-from gitork.ledger.records import HIGHEST, Usage
+from gitork.gate.on_disk import CHAMPION, NO_SKILL, SkillOnDisk
+from gitork.ledger.records import HIGHEST, CallTotals
 from gitork.rule.power import detectable_gain
-from gitork.rule.scores import Comparison, tidy
+from gitork.rule.scores import PairedScores, tidy
 from gitork.text import one_line
 
 # Fluent, sure of itself, and right for no task.
@@ -38,7 +38,7 @@ class Calibration:
     champion: str
     runner: str
     judge: str | None
-    usage: Usage = field(default_factory=Usage)
+    usage: CallTotals = field(default_factory=CallTotals)
     champion_score: float | None = None
     repeat_score: float | None = None
     noise: float | None = None
@@ -90,12 +90,12 @@ class Calibrator:
     """Three bake-offs on one budget: the champion meets itself, a decoy answer, and no skill."""
 
     def __init__(
-        self, working: WorkingSkill, holdout: Holdout, backends: Backends, limits: Limits
+        self, working: SkillOnDisk, holdout: CaseSet, backends: Backends, limits: Limits
     ) -> None:
         self._ids = [case.id for case in holdout.cases]
         # Under an intact seal, the champion's runs are the ones that `promote` will reuse.
         self._holdout = holdout if working.intact_seal else keyed_by_content(holdout)
-        self.panel = working.panel(backends, holdout, holdout.lock)
+        self.panel = working.panel(backends, holdout, holdout.seal)
         self._limits, self._caller = limits, Caller(limits, self.panel.roles)
         self.on_progress: Callable[[Progress], None] = lambda _: None
         scope, (label, content) = working.intact_seal or "unsealed", working.content(CHAMPION)
@@ -103,9 +103,9 @@ class Calibrator:
         self._twin = working.stage(f"{scope} {TWIN_SCOPE}").side(f"{label} again", content)
         self._decoy = working.stage(f"{scope} {DECOY}").side("decoy", content)
         self._nothing = working.stage(scope).side(*working.content(NO_SKILL))
-        examiner = Examiner(self._holdout, self.panel)
-        expect_costs(examiner, [self._champion], limits)
-        self.cost_per_call = mean_call_cost(examiner)
+        trial_runner = TrialRunner(self._holdout, self.panel)
+        expect_costs(trial_runner, [self._champion], limits)
+        self.cost_per_call = mean_call_cost(trial_runner)
         judge = self.panel.judge
         self.result = Calibration(
             label, self.panel.runner.backend.label, judge.backend.label if judge else None
@@ -167,11 +167,11 @@ class Calibrator:
         failed = bool(bake_off.failures) and not (ran or bake_off.was_interrupted)
         return failed and self.result.runner.startswith("command:")
 
-    def _hold(self, holdout: Holdout, other: Side) -> Comparison | None:
-        bake_off = BakeOff(Examiner(holdout, self.panel), self._champion, other, self._limits)
+    def _hold(self, holdout: CaseSet, other: Side) -> PairedScores | None:
+        bake_off = BakeOff(TrialRunner(holdout, self.panel), self._champion, other, self._limits)
         bake_off.caller, bake_off.on_progress = self._caller, self.on_progress
         if scores := bake_off.run(partial(every_case, total=len(holdout.cases), runs=1)):
-            return Comparison(scores, holdout.policy)
+            return PairedScores(scores, holdout.policy)
         if other is self._nothing and self._needs_the_skill(bake_off):
             return None
         names = dict(zip((case.id for case in self._holdout.cases), self._ids, strict=True))

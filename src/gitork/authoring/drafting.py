@@ -16,7 +16,7 @@ from gitork.backends.quoting import quoted
 from gitork.cases.case import Case
 from gitork.errors import OrkError
 from gitork.evolution.drafting import ask, open_drafter
-from gitork.gate.on_disk import WORK_TREE, WorkingSkill
+from gitork.gate.on_disk import WORK_TREE, SkillOnDisk
 from gitork.reading.json import describe_invalid
 from gitork.repo.git import Repo
 from gitork.skills.content import follow_links
@@ -80,7 +80,7 @@ class Drafter:
             fix = "name one with --drafter, such as claude or openai:MODEL"
             raise OrkError("there is no model at hand to write cases", fix)
         # Through git's view of the content, so that a symlink cannot send a file from elsewhere.
-        _, content = WorkingSkill(repo, name).content(WORK_TREE)
+        _, content = SkillOnDisk(repo, name).content(WORK_TREE)
         text = decode(content.read(follow_links(content, ENTRY) or ENTRY) or b"", ENTRY)
         return cls(backend, filing, text, wanted, timeout)
 

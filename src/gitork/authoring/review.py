@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from gitork.authoring.likeness import Lookalikes, request_of
 from gitork.cases.case import Case
-from gitork.cases.case_set import Holdout
+from gitork.cases.case_set import CaseSet
 from gitork.cases.leaks import find_leak
-from gitork.gate.on_disk import WORK_TREE, WorkingSkill
+from gitork.gate.on_disk import WORK_TREE, SkillOnDisk
 from gitork.rule.power import ASSUMED_NOISE, detectable_gain
 
 
@@ -27,7 +27,7 @@ class Review:
     warnings: list[str] = field(default_factory=list)
 
 
-def review(working: WorkingSkill, holdout: Holdout) -> Review:
+def review(working: SkillOnDisk, holdout: CaseSet) -> Review:
     """Cases are named by their ids, so that the result can be shown to whoever edits the skill."""
     held = sorted(holdout.cases, key=lambda case: case.line)
     listed = working.practice_list()
@@ -39,10 +39,10 @@ def review(working: WorkingSkill, holdout: Holdout) -> Review:
         holdout_n=len(held),
         practice_n=len(cases) - len(held),
         model_written=sum(bool(case.drafted_by) for case in held),
-        margin=holdout.lock.margin,
+        margin=holdout.seal.margin,
         noise=ASSUMED_NOISE,
         detectable_gain=detectable_gain(len(held), ASSUMED_NOISE, holdout.policy),
-        cases_to_fix=max(math.ceil(round(holdout.lock.margin * len(held) / 10, 9)), 1),
+        cases_to_fix=max(math.ceil(round(holdout.seal.margin * len(held) / 10, 9)), 1),
         warnings=[f"`compare` skips {fault.message}" for fault in faults],
     )
 

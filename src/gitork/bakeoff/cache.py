@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from gitork.backends.protocol import Reply
 from gitork.cases.case import Case
-from gitork.cases.case_set import Holdout
+from gitork.cases.case_set import CaseSet
 from gitork.cases.rubric import TRIGGER
 from gitork.reading.json import digest, sha256
 from gitork.repo.git import Repo
@@ -60,12 +60,12 @@ def key_of_grade(judge_fingerprint: str, run_key: str, output: Reply) -> str:
     return digest([judge_fingerprint, run_key, output.model, output.text, files, output.deleted])
 
 
-def keyed_by_content(cases: Holdout) -> Holdout:
+def keyed_by_content(cases: CaseSet) -> CaseSet:
     """The cache knows a case by its id, which is enough only under a seal.
 
     Open cases change, so here each id holds all that can change that case's result.
     """
-    terms = cases.lock.model_dump(mode="json", exclude={"hash", "n", "frozen_at", "files"})
+    terms = cases.seal.model_dump(mode="json", exclude={"hash", "n", "frozen_at", "files"})
 
     def keyed(case: Case) -> Case:
         files = [sha256(file.data) for file in cases.task(case).files]

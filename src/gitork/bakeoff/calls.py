@@ -9,12 +9,12 @@ from gitork.backends.spec import is_model
 from gitork.bakeoff.cache import CallCache
 from gitork.bakeoff.panel import Role
 from gitork.bakeoff.throttle import Throttle
-from gitork.ledger.records import Usage
+from gitork.ledger.records import CallTotals
 from gitork.size_limits import REPLY_CHARACTERS
 from gitork.text import count
 
-TRIES = 3
-_MOST_CROWDED_TRIES = 5
+MOST_SENDS = 3
+_MOST_CROWDED_SENDS = 5
 _FIRST_JOBS = 8
 DEFAULT_TIMEOUT_SECONDS = 300.0
 _FIRST_PAUSE_SECONDS = 0.2
@@ -58,9 +58,9 @@ class Caller:
         self._reused: set[tuple[int, str]] = set()
 
     @property
-    def usage(self) -> Usage:
+    def usage(self) -> CallTotals:
         costs = [spend.cost_usd for spend in self._spent if spend.cost_usd is not None]
-        return Usage(
+        return CallTotals(
             calls=self._calls,
             cached=len(self._reused - self._made),
             failed=self._failed,
@@ -100,31 +100,31 @@ class Caller:
         role.model = model
 
     async def _with_retries(self, role: Role, call: Callable[[], Awaitable[Reply]]) -> Reply:
-        tries = crowded = 0
+        sends = crowded = 0
         while True:
             try:
                 async with self.throttle.slot():
                     was_alone = self.throttle.width == 1
-                    return await self._try(role, call)
+                    return await self._send(role, call)
             except CallFailed as error:
                 self._failed += 1
                 # A rate limit that our own calls ran into is not this call's failure.
                 if (
                     error.failure is Failure.RATE_LIMIT
                     and not was_alone
-                    and crowded < _MOST_CROWDED_TRIES
+                    and crowded < _MOST_CROWDED_SENDS
                 ):
                     crowded += 1
                 else:
-                    tries += 1
-                pause = error.retry_after or _FIRST_PAUSE_SECONDS * 4 ** max(tries - 1, 0)
+                    sends += 1
+                pause = error.retry_after or _FIRST_PAUSE_SECONDS * 4 ** max(sends - 1, 0)
                 if error.failure.stops_everything or pause > _LONGEST_PAUSE_SECONDS:
                     self.halt(f"The {role.title} stopped answering: {error.failure}.")
-                if self.halt_reason or tries == TRIES or not error.failure.worth_retrying:
+                if self.halt_reason or sends == MOST_SENDS or not error.failure.worth_retrying:
                     raise
                 await asyncio.sleep(pause)
 
-    async def _try(self, role: Role, call: Callable[[], Awaitable[Reply]]) -> Reply:
+    async def _send(self, role: Role, call: Callable[[], Awaitable[Reply]]) -> Reply:
         reserve = await self._room_for(role)
         if self.is_done:
             raise Halted

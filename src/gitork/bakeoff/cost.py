@@ -8,7 +8,7 @@ from gitork.backends.protocol import Ability, File, Reply, Spend
 from gitork.bakeoff.calls import Limits
 from gitork.bakeoff.panel import Role
 from gitork.bakeoff.side import Side
-from gitork.bakeoff.trials import Examiner, Trial
+from gitork.bakeoff.trials import Trial, TrialRunner
 from gitork.errors import OrkError
 from gitork.text import shell_word
 
@@ -20,24 +20,24 @@ _AGENT_PROMPT_TOKENS = 8000  # an agent's own instructions and tools, sent on ev
 _TURNS_WITH_TOOLS = 4
 
 
-def expect_costs(examiner: Examiner, sides: Sequence[Side], limits: Limits) -> None:
+def expect_costs(trial_runner: TrialRunner, sides: Sequence[Side], limits: Limits) -> None:
     """Tells each role what a call should cost: what cached ones did, or else a guess by size."""
-    holdout, panel = examiner.holdout, examiner.panel
-    trials = [Trial(position, 0, side) for position in range(len(holdout.cases)) for side in sides]
-    tasks = map(holdout.task, holdout.cases)
+    case_set, panel = trial_runner.case_set, trial_runner.panel
+    trials = [Trial(position, 0, side) for position in range(len(case_set.cases)) for side in sides]
+    tasks = map(case_set.task, case_set.cases)
     task = fmean(len(each.prompt.encode()) / _BYTES_A_TOKEN + _tokens(each.files) for each in tasks)
     skill = fmean(_tokens(side.export.files) for side in sides)
-    turns = _TURNS_WITH_TOOLS if holdout.lock.tools else 1
+    turns = _TURNS_WITH_TOOLS if case_set.seal.tools else 1
     run = _guess(panel.runner, task + skill, _ANSWER_TOKENS, turns)
-    _expect(panel.runner, list(map(examiner.cached_run, trials)), run, limits)
+    _expect(panel.runner, list(map(trial_runner.cached_run, trials)), run, limits)
     if judge := panel.judge:
         grade = _guess(judge, task + _JUDGE_PROMPT_TOKENS + _ANSWER_TOKENS, _GRADE_TOKENS, 1)
-        _expect(judge, list(map(examiner.cached_grade, trials)), grade, limits)
+        _expect(judge, list(map(trial_runner.cached_grade, trials)), grade, limits)
 
 
-def mean_call_cost(examiner: Examiner) -> float | None:
+def mean_call_cost(trial_runner: TrialRunner) -> float | None:
     """None if a model has no price, or if no model is called."""
-    cases, panel = examiner.holdout.cases, examiner.panel
+    cases, panel = trial_runner.case_set.cases, trial_runner.panel
     runs = sum(case.is_run + (case.should_trigger is not None) for case in cases)
     calls = [panel.runner] * runs + [panel.judge or panel.runner] * sum(c.is_judged for c in cases)
     costs = [role.expected_cost for role in calls if role.is_metered]

@@ -11,7 +11,7 @@ from gitork.repo.objects import Entry, Tree
 from gitork.repo.worktree import read_checked_out
 from gitork.skills.content import follow_links, in_place, masked, with_frontmatter
 from gitork.skills.layout import ENTRY, EVALS, Skill
-from gitork.skills.seal import Lock
+from gitork.skills.seal import Seal
 
 # Other tools keep their cases beside SKILL.md, and a holdout is often imported from them.
 _CASE_LISTS = ("test-cases.json", "evals.json")
@@ -22,10 +22,10 @@ _PATH = re.compile(
 )
 
 
-def context_in(head: Tree, skill: Skill, lock: Lock) -> Tree:
+def context_in(head: Tree, skill: Skill, seal: Seal) -> Tree:
     """The sealed context paths as committed, without anything that a holdout is made of."""
-    context = head.objects.tree().edited({path: head.entry(path) for path in lock.context})
-    sealed = set(map(skill.file, lock.files))
+    context = head.objects.tree().edited({path: head.entry(path) for path in seal.context})
+    sealed = set(map(skill.file, seal.files))
     hidden = [
         path
         for path, entry in context.files().items()

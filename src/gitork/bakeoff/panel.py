@@ -21,8 +21,8 @@ from gitork.repo.objects import Tree
 from gitork.repo.settings import user_settings
 from gitork.skills.content import in_place
 from gitork.skills.layout import Skill
-from gitork.skills.seal import Lock
-from gitork.skills.state import Standing
+from gitork.skills.seal import Seal
+from gitork.skills.state import SkillState
 
 DEFAULT_BACKEND = "claude"
 
@@ -85,7 +85,7 @@ def open_panel(
     *,
     with_judge: bool,
     own_files: tuple[Path, Tree] | None = None,
-    lock: Lock | None = None,
+    seal: Seal | None = None,
 ) -> Panel:
     """`own_files` is the skill's place and the content that a runner may name files of.
 
@@ -101,11 +101,11 @@ def open_panel(
 
     default = (DEFAULT_BACKEND, repo.root)
     runner = chosen(backends.runner, "ork.runner") or default
-    judge, lock = chosen(backends.judge, "ork.judge"), lock or Lock()
-    runner = (with_model(runner[0], lock.runner_model, "runner"), runner[1])
+    judge, seal = chosen(backends.judge, "ork.judge"), seal or Seal()
+    runner = (with_model(runner[0], seal.runner_model, "runner"), runner[1])
     if not judge:
         spec, base = default if runner[0].startswith("command:") else runner
-        judge = (spec.partition(":")[0] if lock.judge_model else spec, base)
+        judge = (spec.partition(":")[0] if seal.judge_model else spec, base)
     if own_files:
         runner = (with_own_copies(*runner, *own_files), runner[1])
     opened = cache(open_backend)
@@ -114,8 +114,8 @@ def open_panel(
         backend = opened(with_model(spec, required, title), base)
         return Role(title, backend, required_model=required, price=price_for(backend, settings))
 
-    running = role("runner", *runner, lock.runner_model)
-    judging = role("judge", *judge, lock.judge_model) if with_judge else None
+    running = role("runner", *runner, seal.runner_model)
+    judging = role("judge", *judge, seal.judge_model) if with_judge else None
     return Panel(running, judging, Permissions.of_user(repo))
 
 
@@ -131,9 +131,9 @@ def expect_latest_models(panel: Panel, ledger: Ledger, skill: Skill) -> None:
         role.model = next((use.models[0] for use in mine if len(use.models) == 1), None)
 
 
-def require_neutral(panel: Panel, standing: Standing, champion: Tree, challenger: Tree) -> None:
+def require_neutral(panel: Panel, state: SkillState, champion: Tree, challenger: Tree) -> None:
     """A command that names the edited file would run the same copy of it for both sides."""
-    root, skill = standing.branch.repo.root, standing.skill
+    root, skill = state.branch.repo.root, state.skill
     old, new = (in_place(content, skill) for content in (champion, challenger))
     for file in (file for role in panel.roles for file in role.backend.named_files):
         if file.resolve().is_relative_to(root):

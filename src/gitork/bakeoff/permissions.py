@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from gitork.backends.protocol import READING_TOOLS, Ability, Backend
 from gitork.bakeoff.command_checks import command_checks_in, program_hashes
-from gitork.cases.case_set import Holdout
+from gitork.cases.case_set import CaseSet
 from gitork.cases.checks import tool_key
 from gitork.errors import OrkError
 from gitork.repo.git import Repo
@@ -24,10 +24,10 @@ class Permissions:
         tools = re.findall(r"[^\s,]+", " ".join(settings.all("ork.allowedtools")))
         return cls(frozenset(tools), settings.enabled("ork.allowcommandchecks"))
 
-    def require_for(self, holdout: Holdout, runner: Backend) -> None:
+    def require_for(self, case_set: CaseSet, runner: Backend) -> None:
         """A run with fewer tools than were sealed would be another test, so none is made."""
-        tools = holdout.lock.tools
-        checks = [check for case in holdout.cases for check in case.checks]
+        tools = case_set.seal.tools
+        checks = [check for case in case_set.cases for check in case.checks]
         needs_an_agent = tools or any(check.needs_an_agent for check in checks)
         if needs_an_agent and Ability.USES_TOOLS not in runner.abilities:
             raise OrkError(
@@ -40,23 +40,23 @@ class Permissions:
                 f"if you trust the skill and its cases, run "
                 f"`git config --add ork.allowedTools {','.join(missing)}`",
             )
-        if command_checks_in(holdout.cases) and not self.command_checks:
+        if command_checks_in(case_set.cases) and not self.command_checks:
             raise OrkError(
                 "these cases have command checks, which run programs on this machine",
                 "if you trust them, run `git config ork.allowCommandChecks true`",
             )
-        program_hashes(holdout.cases)
+        program_hashes(case_set.cases)
 
 
-def tool_warnings(cases: Holdout) -> list[str]:
+def tool_warnings(cases: CaseSet) -> list[str]:
     """Both sides would fail alike for want of a tool, which looks like a tie."""
     checks = [(case, check) for case in cases.cases for check in case.checks]
-    given = set(map(tool_key, [*READING_TOOLS, *cases.lock.tools]))
+    given = set(map(tool_key, [*READING_TOOLS, *cases.seal.tools]))
     warnings = []
     if absent := sorted({tool for _, check in checks for tool in check.tools} - given):
         warnings.append(f"warning: checks name tools that --tools does not give: {some(absent)}")
     new = {check.path for case, check in checks if check.exists and check.path not in case.files}
-    if not cases.lock.tools and (paths := sorted(new - {""})):
+    if not cases.seal.tools and (paths := sorted(new - {""})):
         warnings.append(
             f"warning: checks look for {some(paths, 3)}, and an agent can write no file until the "
             "skill is sealed with --tools Write,Edit"

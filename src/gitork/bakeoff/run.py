@@ -11,7 +11,7 @@ from gitork.backends.protocol import CallFailed
 from gitork.bakeoff.calls import Caller, Halted, Limits
 from gitork.bakeoff.cost import expect_costs
 from gitork.bakeoff.side import Side
-from gitork.bakeoff.trials import Examiner, Scores, Trial
+from gitork.bakeoff.trials import Scores, Trial, TrialRunner
 from gitork.ledger.records import CaseScores, Runs
 from gitork.rule.early_stop import FEWEST_CASES
 from gitork.rule.gain import MOST_RUNS
@@ -47,25 +47,25 @@ class _ModelMoved(Exception):
 
 class BakeOff:
     def __init__(
-        self, examiner: Examiner, champion: Side, challenger: Side, limits: Limits
+        self, trial_runner: TrialRunner, champion: Side, challenger: Side, limits: Limits
     ) -> None:
-        self._examiner = examiner
-        self._cases = examiner.holdout.cases
+        self._trial_runner = trial_runner
+        self._cases = trial_runner.case_set.cases
         self._sides = (champion, challenger)
         self._limits = limits
         self._running: dict[asyncio.Task[Scores], Trial] = {}
-        self.caller = Caller(limits, examiner.panel.roles)
+        self.caller = Caller(limits, trial_runner.panel.roles)
         self.on_progress: Callable[[Progress], None] = lambda _: None
         self.was_interrupted = False
         self._reset()
-        expect_costs(examiner, self._sides, limits)
+        expect_costs(trial_runner, self._sides, limits)
 
     def calls_due(self, cases: int, runs: int) -> int:
-        return sum(map(self._examiner.calls_due, self._trials(range(cases), range(runs))))
+        return sum(map(self._trial_runner.calls_due, self._trials(range(cases), range(runs))))
 
     def estimate(self) -> Estimate:
         total, calls = len(self._cases), self.calls_due
-        most_runs = MOST_RUNS if self._examiner.holdout.lock.evidence == "test" else 1
+        most_runs = MOST_RUNS if self._trial_runner.case_set.seal.evidence == "test" else 1
         return Estimate(
             calls(min(FEWEST_CASES, total), 1), calls(total, 1), calls(total, most_runs)
         )
@@ -106,7 +106,7 @@ class BakeOff:
             for task in self._running:
                 task.cancel()
             await asyncio.gather(*self._running, return_exceptions=True)
-            for role in self._examiner.panel.roles:
+            for role in self._trial_runner.panel.roles:
                 await role.backend.close()
 
     async def _follow_the_rule(self, deliberation: Deliberation[Result]) -> Result | None:
@@ -119,7 +119,7 @@ class BakeOff:
         except StopIteration as finished:
             ruling = finished.value
         await self._settle()
-        mixed = any(len(role.live_models) > 1 for role in self._examiner.panel.roles)
+        mixed = any(len(role.live_models) > 1 for role in self._trial_runner.panel.roles)
         return None if mixed else ruling
 
     async def _meet(self, need: Need) -> bool:
@@ -135,7 +135,7 @@ class BakeOff:
             if not self._running:
                 return False
             await self._collect()
-            if any(role.has_moved for role in self._examiner.panel.roles):
+            if any(role.has_moved for role in self._trial_runner.panel.roles):
                 await self._settle()
 
     def _start_trials(self, need: Need) -> None:
@@ -148,7 +148,7 @@ class BakeOff:
             if self._waiting[0].position >= ahead:
                 return
             trial = self._waiting.popleft()
-            self._running[asyncio.create_task(self._examiner.score(trial, self.caller))] = trial
+            self._running[asyncio.create_task(self._trial_runner.score(trial, self.caller))] = trial
 
     async def _collect(self) -> None:
         done, _ = await asyncio.wait(self._running, return_when=asyncio.FIRST_COMPLETED)
@@ -171,7 +171,7 @@ class BakeOff:
         while self._running:
             await self._collect()
         self.caller.is_done = False
-        if moved := [role for role in self._examiner.panel.roles if role.has_moved]:
+        if moved := [role for role in self._trial_runner.panel.roles if role.has_moved]:
             for role in moved:
                 role.has_moved = False
             raise _ModelMoved

@@ -20,7 +20,7 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Stage:
+class Conditions:
     repo: Repo
     skill: Skill
     context: Tree

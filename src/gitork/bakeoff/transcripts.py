@@ -10,10 +10,10 @@ from gitork.backends.quoting import text_of
 from gitork.backends.triggering import did_trigger
 from gitork.bakeoff.cache import CallCache, key_of_grade, key_of_run, key_of_trigger
 from gitork.bakeoff.export import context_in
-from gitork.bakeoff.side import Stage
+from gitork.bakeoff.side import Conditions
 from gitork.bakeoff.trials import Scores
 from gitork.cases.case import Case
-from gitork.cases.case_set import Holdout, load_holdout
+from gitork.cases.case_set import CaseSet, load_holdout
 from gitork.cases.checks import DIMENSION as CHECKS
 from gitork.cases.checks import Check
 from gitork.ledger.records import HIGHEST, BackendUsed, Runs, Verdict
@@ -22,7 +22,7 @@ from gitork.repo.objects import Tree
 from gitork.repo.refs import resolve
 from gitork.rule.scores import Policy, tidy
 from gitork.skills.layout import Skill
-from gitork.skills.seal import Lock, read_lock, seal_faults
+from gitork.skills.seal import Seal, read_seal, seal_faults
 from gitork.text import count
 
 
@@ -73,10 +73,10 @@ class Transcript:
 
 
 @dataclass(frozen=True)
-class Archive:
+class CachedRuns:
     """One side's cached calls, as made by one runner and one judge."""
 
-    holdout: Holdout
+    holdout: CaseSet
     cache: CallCache
     runner: BackendUsed
     judge: BackendUsed | None
@@ -136,18 +136,18 @@ def with_holdout_text(repo: Repo, verdict: Verdict, cases: list[Transcript]) -> 
     skill = Skill(verdict.skill, verdict.path)
     if not (found := _sealed_tree(repo, verdict, skill)):
         return cases
-    tree, lock = found
-    holdout = load_holdout(repo, tree, skill, lock)
+    tree, seal = found
+    holdout = load_holdout(repo, tree, skill, seal)
     by_id = {case.id: case for case in holdout.cases}
-    stage = Stage(repo, skill, context_in(tree, skill, lock), lock.digest)
+    stage = Conditions(repo, skill, context_in(tree, skill, seal), seal.digest)
     old, new = (
-        Archive(holdout, stage.cache(repo.objects.tree(content)), verdict.runner, verdict.judge)
+        CachedRuns(holdout, stage.cache(repo.objects.tree(content)), verdict.runner, verdict.judge)
         if repo.objects.has(content)
         else None
         for content in (verdict.champion_content, verdict.graded_content)
     )
 
-    def filled(runs: Sequence[Run], archive: Archive | None, case: Case) -> list[Run]:
+    def filled(runs: Sequence[Run], archive: CachedRuns | None, case: Case) -> list[Run]:
         return [
             archive.with_words(run, case, repeat) if archive and not run.failure else run
             for repeat, run in enumerate(runs)
@@ -160,13 +160,13 @@ def with_holdout_text(repo: Repo, verdict: Verdict, cases: list[Transcript]) -> 
     ]
 
 
-def _sealed_tree(repo: Repo, verdict: Verdict, skill: Skill) -> tuple[Tree, Lock] | None:
+def _sealed_tree(repo: Repo, verdict: Verdict, skill: Skill) -> tuple[Tree, Seal] | None:
     for revision in filter(None, [verdict.head, "HEAD"]):
         if commit := resolve(repo, f"{revision}^{{commit}}"):
             tree = repo.objects.tree(commit)
-            lock = None if seal_faults(tree, skill) else read_lock(tree, skill)
-            if lock and lock.digest == verdict.seal:
-                return tree, lock
+            seal = None if seal_faults(tree, skill) else read_seal(tree, skill)
+            if seal and seal.digest == verdict.seal:
+                return tree, seal
     return None
 
 

@@ -13,7 +13,7 @@ from gitork.bakeoff.command_checks import succeeds
 from gitork.bakeoff.panel import Panel, Role
 from gitork.bakeoff.side import Side
 from gitork.cases.case import Case
-from gitork.cases.case_set import Holdout
+from gitork.cases.case_set import CaseSet
 from gitork.cases.checks import DIMENSION as CHECKS
 from gitork.cases.checks import Check
 from gitork.cases.rubric import TRIGGER
@@ -29,16 +29,16 @@ class Trial(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Examiner:
-    holdout: Holdout
+class TrialRunner:
+    case_set: CaseSet
     panel: Panel
 
     def __post_init__(self) -> None:
-        self.panel.permissions.require_for(self.holdout, self.panel.runner.backend)
+        self.panel.permissions.require_for(self.case_set, self.panel.runner.backend)
 
     async def score(self, trial: Trial, caller: Caller) -> Scores:
-        case, side, runner = self.holdout.cases[trial.position], trial.side, self.panel.runner
-        task, run_key, scores = self.holdout.task(case), self._run_key(trial), {}
+        case, side, runner = self.case_set.cases[trial.position], trial.side, self.panel.runner
+        task, run_key, scores = self.case_set.task(case), self._run_key(trial), {}
         if case.is_run:
             output = await caller.answer(runner, side.cache, run_key, lambda: self._run(trial))
             scores = await self._judged(case, side, run_key, output, caller)
@@ -53,7 +53,7 @@ class Examiner:
 
     def calls_due(self, trial: Trial) -> int:
         """How many of the trial's calls the cache does not hold."""
-        case = self.holdout.cases[trial.position]
+        case = self.case_set.cases[trial.position]
         due = [
             case.is_run and not self.cached_run(trial),
             case.is_judged and not self.cached_grade(trial),
@@ -64,7 +64,7 @@ class Examiner:
 
     def cached_run(self, trial: Trial) -> Reply | None:
         """For a case that only asks whether the skill triggers, the reply to that."""
-        key, is_run = self._run_key(trial), self.holdout.cases[trial.position].is_run
+        key, is_run = self._run_key(trial), self.case_set.cases[trial.position].is_run
         return trial.side.cache.get(key if is_run else key_of_trigger(key), self.panel.runner.model)
 
     def cached_grade(self, trial: Trial) -> Reply | None:
@@ -74,8 +74,8 @@ class Examiner:
         return trial.side.cache.get(_grade_key(judge, self._run_key(trial), output))
 
     async def _run(self, trial: Trial) -> Reply:
-        case = self.holdout.cases[trial.position]
-        reply = await self.panel.runner.backend.run(trial.side.export, self.holdout.task(case))
+        case = self.case_set.cases[trial.position]
+        reply = await self.panel.runner.backend.run(trial.side.export, self.case_set.task(case))
         if reply.tool_calls is None and any(check.tools for check in case.checks):
             problem = "a check needs the tool calls, and the runner did not write $ORK_TOOL_LOG"
             raise CallFailed(Failure.UNREADABLE, problem)
@@ -84,10 +84,10 @@ class Examiner:
     async def _judged(
         self, case: Case, side: Side, run_key: str, output: Reply, caller: Caller
     ) -> Scores:
-        judge, criteria = self.panel.judge, self.holdout.rubric.criteria_for(case)
+        judge, criteria = self.panel.judge, self.case_set.rubric.criteria_for(case)
         if not (judge and criteria):
             return {}
-        task = self.holdout.task(case)
+        task = self.case_set.task(case)
         # A repository's own files are for checks. They would tell a judge nothing.
         written = tuple(file for file in output.written if ".git" not in file.path.split("/"))
         submission = Submission(
@@ -107,7 +107,7 @@ class Examiner:
         return read_scores(reply.text, criteria)
 
     def _run_key(self, trial: Trial) -> str:
-        case = self.holdout.cases[trial.position]
+        case = self.case_set.cases[trial.position]
         return key_of_run(self.panel.runner.backend.fingerprint, case, trial.repeat)
 
 

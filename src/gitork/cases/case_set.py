@@ -13,12 +13,12 @@ from gitork.repo.objects import Tree
 from gitork.repo.worktree import read_checked_out
 from gitork.rule.scores import Policy
 from gitork.skills.layout import HOLDOUT, Skill
-from gitork.skills.seal import Lock
+from gitork.skills.seal import Seal
 
 
 @dataclass(frozen=True)
-class Holdout:
-    lock: Lock
+class CaseSet:
+    seal: Seal
     cases: list[Case]
     rubric: Rubric
     files: dict[str, File]  # that cases attach, by their path in the skill
@@ -28,11 +28,11 @@ class Holdout:
     @property
     def policy(self) -> Policy:
         return Policy(
-            margin=self.lock.margin,
+            margin=self.seal.margin,
             weights=self.rubric.weights,
-            min_pass=self.lock.min_pass,
+            min_pass=self.seal.min_pass,
             blockers=self.rubric.blockers,
-            evidence=self.lock.evidence,
+            evidence=self.seal.evidence,
         )
 
     @property
@@ -41,23 +41,25 @@ class Holdout:
 
     def task(self, case: Case) -> Task:
         return Task(
-            case.prompt, tuple(self.files[path] for path in case.files), tuple(self.lock.tools)
+            case.prompt, tuple(self.files[path] for path in case.files), tuple(self.seal.tools)
         )
 
 
-def load_holdout(repo: Repo, tree: Tree, skill: Skill, lock: Lock) -> Holdout:
+def load_holdout(repo: Repo, tree: Tree, skill: Skill, seal: Seal) -> CaseSet:
     path = skill.file(HOLDOUT)
     source = _read(repo, tree, skill, [HOLDOUT])[HOLDOUT].data
-    holdout = equip(repo, tree, skill, lock, read_cases(source, path), path)
+    holdout = load_cases(repo, tree, skill, seal, read_cases(source, path), path)
     return replace(holdout, lines=source.split(b"\n"))
 
 
-def equip(repo: Repo, tree: Tree, skill: Skill, lock: Lock, read: CaseFile, path: str) -> Holdout:
+def load_cases(
+    repo: Repo, tree: Tree, skill: Skill, seal: Seal, read: CaseFile, path: str
+) -> CaseSet:
     """Gives the cases from `path` their files and their rubric."""
     rubric = DEFAULT_RUBRIC
-    if lock.rubric_file:
-        data = _read(repo, tree, skill, [lock.rubric_file])[lock.rubric_file].data
-        rubric = read_model(Rubric, data, skill.file(lock.rubric_file))
+    if seal.rubric_file:
+        data = _read(repo, tree, skill, [seal.rubric_file])[seal.rubric_file].data
+        rubric = read_model(Rubric, data, skill.file(seal.rubric_file))
     weights = rubric.weights
     for case in read.cases:
         for attached in case.files:
@@ -69,14 +71,14 @@ def equip(repo: Repo, tree: Tree, skill: Skill, lock: Lock, read: CaseFile, path
         if case.should_trigger is not None and skill.kind == "instructions":
             problem = f"{skill.shown_path} is always loaded, so should_trigger cannot apply"
             raise FileError(path, case.line, problem)
-        if lock.rubric_file and (unknown := set(case.dimensions) - set(weights)):
+        if seal.rubric_file and (unknown := set(case.dimensions) - set(weights)):
             raise FileError(path, case.line, f"the rubric has no dimension {min(unknown)}")
         if not any(weights[name] for name in rubric.dimensions_for(case)):
             raise FileError(path, case.line, "every dimension of this case has the weight 0")
     files = _read(repo, tree, skill, list({path for case in read.cases for path in case.files}))
     by_id = {case.id: case for case in read.cases}
-    cases = [by_id[case_id] for case_id in reading_order(lock.digest, by_id)]
-    return Holdout(lock, cases, rubric, files, read.unused_keys, lines=[])
+    cases = [by_id[case_id] for case_id in reading_order(seal.digest, by_id)]
+    return CaseSet(seal, cases, rubric, files, read.unused_keys, lines=[])
 
 
 def reading_order(seal: str, case_ids: Iterable[str]) -> list[str]:

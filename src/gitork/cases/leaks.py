@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gitork.backends.protocol import Export, File
 from gitork.cases.case import Case
-from gitork.cases.case_set import Holdout
+from gitork.cases.case_set import CaseSet
 
 _PASSAGE_BYTES = 60  # about eleven English words, or twenty Japanese characters
 _WORD = re.compile(r"[a-z0-9]+|[^\W_]")
@@ -25,7 +25,7 @@ class Leak(NamedTuple):
         return f"{self.path} has gained a long passage of the holdout's case {self.case_id}."
 
 
-def find_leak(holdout: Holdout, files: Iterable[File], known: Iterable[File] = ()) -> Leak | None:
+def find_leak(holdout: CaseSet, files: Iterable[File], known: Iterable[File] = ()) -> Leak | None:
     """A passage that is in `files` and not in the `known` ones."""
     known = set(known)
     suspects = {
@@ -51,7 +51,7 @@ def find_leak(holdout: Holdout, files: Iterable[File], known: Iterable[File] = (
     return next(iter(found.values()), None)
 
 
-def copy_of_holdout(holdout: Holdout, export: Export) -> str | None:
+def copy_of_holdout(holdout: CaseSet, export: Export) -> str | None:
     """The path of a file that has most of the holdout's lines."""
     lines = {holdout.lines[case.line - 1].strip() for case in holdout.cases}
     for file in export.files:
@@ -60,7 +60,7 @@ def copy_of_holdout(holdout: Holdout, export: Export) -> str | None:
     return None
 
 
-def _texts(holdout: Holdout, case: Case) -> Iterator[bytes]:
+def _texts(holdout: CaseSet, case: Case) -> Iterator[bytes]:
     values = [str(check.value) for check in case.checks]
     for text in (case.prompt, case.expected_output or "", *case.must, *values):
         yield text.encode()

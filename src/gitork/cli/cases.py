@@ -27,7 +27,7 @@ from gitork.cli.spending import (
     warn_of_uncounted_cost,
 )
 from gitork.errors import OrkError
-from gitork.gate.on_disk import WorkingSkill
+from gitork.gate.on_disk import SkillOnDisk
 from gitork.views.cases import (
     describe_calibration,
     describe_draft,
@@ -155,12 +155,12 @@ def check_command(
 
     Exits 1 on a problem, and 4 if the calibration is incomplete.
     """
-    working = with_records(lambda repo: WorkingSkill(repo, skill))
+    working = with_records(lambda repo: SkillOnDisk(repo, skill))
     holdout = working.holdout()
     found, calibration = review(working, holdout), None
     if calibrate:
         calibrator = with_records(
-            lambda repo: Calibrator(WorkingSkill(repo, skill), holdout, backends, limits)
+            lambda repo: Calibrator(SkillOnDisk(repo, skill), holdout, backends, limits)
         )
         warn_of_uncounted_cost(calibrator.panel, limits)
         calibration = _calibrate(calibrator, found.skill, yes)

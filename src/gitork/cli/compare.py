@@ -10,7 +10,7 @@ from gitork.bakeoff.panel import Backends
 from gitork.cli.common import json_option, print_json, tell, yes_option
 from gitork.cli.fetching import with_records
 from gitork.cli.main import INCOMPLETE, INTERRUPTED
-from gitork.cli.outputs import Exports, ci_options, html_option, write
+from gitork.cli.outputs import Outputs, ci_options, html_option, write
 from gitork.cli.spending import (
     ask_before_spending,
     bake_off_options,
@@ -18,10 +18,10 @@ from gitork.cli.spending import (
     tell_failures,
     warn_of_uncounted_cost,
 )
-from gitork.gate.compare import Pairing, Rehearsal
+from gitork.gate.compare import CompareOptions, PreparedComparison
 from gitork.rule.gain import MOST_RUNS
 from gitork.views.changes import progress_bar
-from gitork.views.comparison import describe_rehearsal, show_comparison
+from gitork.views.comparison import describe_comparison, show_comparison
 from gitork.views.terminal import say
 
 
@@ -68,31 +68,31 @@ def compare_command(
 
     Exits 0 whichever side leads, 2 if it cannot start, and 4 if some case was not graded.
     """
-    exports, pairing = Exports(as_json, markdown, junit, html), Pairing(a, b, runs, only)
-    rehearsal = with_records(lambda repo: Rehearsal(repo, skill, pairing, backends, limits))
-    for warning in rehearsal.warnings:
+    outputs, options = Outputs(as_json, markdown, junit, html), CompareOptions(a, b, runs, only)
+    prepared = with_records(lambda repo: PreparedComparison(repo, skill, options, backends, limits))
+    for warning in prepared.warnings:
         tell(warning)
     if dry_run:
         plan = {
-            "skill": rehearsal.skill.name,
-            "calls": rehearsal.calls_due,
-            "cost_per_call": rehearsal.cost_per_call,
+            "skill": prepared.skill.name,
+            "calls": prepared.calls_due,
+            "cost_per_call": prepared.cost_per_call,
         }
-        print_json(plan) if as_json else say(describe_rehearsal(rehearsal))
+        print_json(plan) if as_json else say(describe_comparison(prepared))
         return
-    warn_of_uncounted_cost(rehearsal.panel, limits)
-    if rehearsal.calls_due:
-        metered = rehearsal.cost_per_call is not None
-        ask_before_spending(describe_rehearsal(rehearsal), yes=yes, metered=metered)
+    warn_of_uncounted_cost(prepared.panel, limits)
+    if prepared.calls_due:
+        metered = prepared.cost_per_call is not None
+        ask_before_spending(describe_comparison(prepared), yes=yes, metered=metered)
     stop_in_order_on_signals()
-    with progress_bar(rehearsal.skill.name) as rehearsal.bake_off.on_progress:
-        compared = rehearsal.run()
+    with progress_bar(prepared.skill.name) as prepared.bake_off.on_progress:
+        compared = prepared.run()
     if as_json:
         print_json(compared.as_json())
-    elif not exports.take_stdout:
+    elif not outputs.take_stdout:
         show_comparison(compared, transcripts=transcripts)
     tell_failures([f"{case.id}: {case.failure}" for case in compared.cases if case.failure])
-    exports.write_for_ci([compared])
+    outputs.write_for_ci([compared])
     if html:
         from gitork.views.html.pages import comparison_page
 

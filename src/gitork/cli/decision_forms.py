@@ -12,7 +12,7 @@ from pathlib import Path
 from gitork.cli.common import on_terminal, tell
 from gitork.errors import OrkError
 from gitork.files import plain, read_text
-from gitork.protocols.decisions.draft import SETTABLE, Draft, read_form
+from gitork.protocols.decisions.draft import SETTABLE, DecisionDraft, read_form
 from gitork.protocols.decisions.recording import form_to_edit
 from gitork.protocols.forms import assigned
 from gitork.repo.git import Repo, as_bytes
@@ -22,10 +22,10 @@ from gitork.text import decode, shell_word
 @contextmanager
 def filled_draft(
     repo: Repo, title: str, assignments: Sequence[str], file: Path | None, supersedes: list[str]
-) -> Iterator[Draft]:
+) -> Iterator[DecisionDraft]:
     """What was typed in the editor is kept until the block has ended well."""
     values = assigned(assignments, SETTABLE)
-    draft = Draft(title, values, supersedes)
+    draft = DecisionDraft(title, values, supersedes)
     if file:
         text = (
             plain(decode(sys.stdin.buffer.read(), "stdin")) if str(file) == "-" else read_text(file)

@@ -14,7 +14,7 @@ from gitork.errors import OrkError
 from gitork.protocols.decisions import mending
 from gitork.protocols.decisions.chain import rebuild_chain, ref_of
 from gitork.protocols.decisions.check import check_work_tree
-from gitork.protocols.decisions.decision_set import Shelf
+from gitork.protocols.decisions.decision_set import DecisionSet
 from gitork.protocols.decisions.recording import record_decision
 from gitork.protocols.decisions.saving import Saved, fix_table
 from gitork.protocols.language import language_of
@@ -37,18 +37,18 @@ def decision_command() -> None:
     """Record decisions, supersede them, and find the one in force."""
 
 
-def _open_shelf(repo: Repo, *, quiet: bool = False) -> Shelf:
+def _open_shelf(repo: Repo, *, quiet: bool = False) -> DecisionSet:
     with suppress(GitError):  # a read-only clone can still be read
         rebuild_chain(repo)
-    shelf = Shelf.in_work_tree(repo)
-    for fault in [] if quiet else shelf.unreadable:
+    decisions = DecisionSet.in_work_tree(repo)
+    for fault in [] if quiet else decisions.unreadable:
         tell(f"warning: {fault.message}")
-    return shelf
+    return decisions
 
 
 def _report(repo: Repo, saved: Saved, verb: str, as_json: bool) -> None:
     if as_json:
-        described = views.full_json(Shelf.in_work_tree(repo), saved.records[0])
+        described = views.full_json(DecisionSet.in_work_tree(repo), saved.records[0])
         print_json(described | {"commit": saved.commit})
     else:
         views.show_saved(saved, verb)
@@ -120,25 +120,26 @@ def list_decisions(
 ) -> None:
     """List the decisions, or search them."""
     repo = Repo()
-    shelf = _open_shelf(repo)
-    answers = shelf.search(search) if search is not None else None
+    decisions = _open_shelf(repo)
+    answers = decisions.search(search) if search is not None else None
     if answers and len(answers) > max_count:
         tell(f"Showing the best {max_count} of {len(answers)} matches; -n shows more.")
         answers = answers[:max_count]
     if as_json and answers is None:
-        print_json([views.decision_json(shelf, record) for record in shelf.records])
+        print_json([views.decision_json(decisions, record) for record in decisions.records])
     elif as_json:
         print_json(
             [
-                views.full_json(shelf, record) | {"found_through": [each.id for each in through]}
+                views.full_json(decisions, record)
+                | {"found_through": [each.id for each in through]}
                 for record, through in answers or []
             ]
         )
     else:
-        views.show_decisions(shelf, shelf.records) if answers is None else views.show_answers(
-            answers
-        )
-        lines([shelf.tally.line(lang or language_of(repo))])
+        views.show_decisions(
+            decisions, decisions.records
+        ) if answers is None else views.show_answers(answers)
+        lines([decisions.tally.line(lang or language_of(repo))])
 
 
 @decision_command.command()
@@ -146,9 +147,11 @@ def list_decisions(
 @json_option
 def show(wanted: str, as_json: bool) -> None:
     """Show a record, and what has replaced it."""
-    shelf = _open_shelf(Repo())
-    record = shelf.find(wanted)
-    print_json(views.full_json(shelf, record)) if as_json else views.show_decision(shelf, record)
+    decisions = _open_shelf(Repo())
+    record = decisions.find(wanted)
+    print_json(views.full_json(decisions, record)) if as_json else views.show_decision(
+        decisions, record
+    )
 
 
 @decision_command.command()
@@ -162,16 +165,16 @@ def log(wanted: str | None, patch: bool, mermaid: bool, as_json: bool) -> None:
     `git log ork/decisions/ID` shows the same.
     """
     repo = Repo()
-    shelf = _open_shelf(repo)
-    record = shelf.find(wanted) if wanted else None
-    records = shelf.lineage(record) if record else shelf.records[::-1]
+    decisions = _open_shelf(repo)
+    record = decisions.find(wanted) if wanted else None
+    records = decisions.lineage(record) if record else decisions.records[::-1]
     if mermaid:
-        lines([views.mermaid(shelf, shelf.family(record) if record else shelf.records)])
+        lines([views.mermaid(decisions, decisions.family(record) if record else decisions.records)])
     elif as_json:
-        print_json([views.decision_json(shelf, each) for each in records])
+        print_json([views.decision_json(decisions, each) for each in records])
     elif not patch:
-        views.show_lineage(shelf, records)
-    elif record and (committed := Shelf.in_commit(repo, "HEAD")).at(record.path):
+        views.show_lineage(decisions, records)
+    elif record and (committed := DecisionSet.in_commit(repo, "HEAD")).at(record.path):
         ref = ref_of(committed, committed.find(record.file_name))
         sys.exit(repo.show("log", "--patch", "--diff-merges=separate", ref, "--"))
     else:
@@ -191,8 +194,8 @@ def check(fix: bool, base: str | None, lang: Language | None, as_json: bool) -> 
     repo = Repo()
     if fix and (path := fix_table(repo)):
         tell(f"Rebuilt the table in {path}. Commit it.")
-    shelf = _open_shelf(repo, quiet=True)
-    faults = check_work_tree(repo, shelf, base)
+    decisions = _open_shelf(repo, quiet=True)
+    faults = check_work_tree(repo, decisions, base)
     errors = sum(fault.is_error for fault in faults)
     if as_json:
         keys = ("rule", "message", "fix", "path", "line", "is_error")
@@ -202,7 +205,7 @@ def check(fix: bool, base: str | None, lang: Language | None, as_json: bool) -> 
         for fault in faults:
             tell(finding_lines(as_finding(fault), "error" if fault.is_error else "warning"))
         verdict = f"{count(errors, 'error')}, {count(len(faults) - errors, 'warning')}"
-        lines([verdict, shelf.tally.line(lang or language_of(repo))])
+        lines([verdict, decisions.tally.line(lang or language_of(repo))])
     sys.exit(1 if errors else 0)
 
 

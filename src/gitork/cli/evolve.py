@@ -23,14 +23,14 @@ from gitork.cli.common import (
 )
 from gitork.cli.fetching import with_records
 from gitork.cli.main import INTERRUPTED
-from gitork.cli.outputs import Exports
+from gitork.cli.outputs import Outputs
 from gitork.cli.promote import Promotions
 from gitork.cli.protocol_options import memory_option, memory_words
 from gitork.cli.results import report_change
 from gitork.cli.spending import bake_off_options
 from gitork.errors import OrkError
 from gitork.evolution.drafting import NO_DRAFTER, open_drafter
-from gitork.evolution.evolve import Draft, Workbench
+from gitork.evolution.evolve import Draft, SkillEditor
 from gitork.evolution.suggestions import Suggestion
 from gitork.ledger.records import Decision
 from gitork.text import shell_word
@@ -76,11 +76,11 @@ def evolve_command(
         raise click.UsageError("pass only one of --apply, --reject and --draft")
     if reason and not to_reject:
         raise click.UsageError("-m goes with --reject")
-    promotions = Promotions(backends, limits, yes, Exports(as_json))
+    promotions = Promotions(backends, limits, yes, Outputs(as_json))
     session = _Session(skill, drafter, promotions, memory_dir)
     if to_reject:
-        bench = session.bench()
-        report_change(bench.reject(bench.suggestion(to_reject), reason), as_json)
+        editor = session.editor()
+        report_change(editor.reject(editor.suggestion(to_reject), reason), as_json)
     elif to_draft:
         session.draft(to_draft)
     elif to_apply:
@@ -106,67 +106,67 @@ class _Session:
     def _asks(self) -> bool:
         return on_terminal() and not self.promotions.yes
 
-    def bench(self) -> Workbench:
-        return with_records(lambda repo: Workbench(repo, self.skill, self.memory_dir))
+    def editor(self) -> SkillEditor:
+        return with_records(lambda repo: SkillEditor(repo, self.skill, self.memory_dir))
 
     def list_all(self) -> None:
-        bench = self.bench()
-        if self.promotions.exports.as_json:
-            print_json([self._as_json(bench, each) for each in bench.suggestions])
+        editor = self.editor()
+        if self.promotions.outputs.as_json:
+            print_json([self._as_json(editor, each) for each in editor.suggestions])
             return
-        for suggestion in bench.suggestions:
+        for suggestion in editor.suggestions:
             show_suggestion(suggestion)
             try:
-                show_draft(self._kept(bench, suggestion) or bench.plain_draft(suggestion))
+                show_draft(self._kept(editor, suggestion) or editor.plain_draft(suggestion))
             except OrkError as error:
                 say(f"There is no draft: {error.message}.\n", "yellow")
-            if self._drafter and not self._kept(bench, suggestion):
-                say(describe_question(bench.question(suggestion), self._drafter.label) + "\n")
-        self._say_what_next(bench)
+            if self._drafter and not self._kept(editor, suggestion):
+                say(describe_question(editor.question(suggestion), self._drafter.label) + "\n")
+        self._say_what_next(editor)
 
     def draft(self, wanted: str) -> None:
-        bench = self.bench()
-        draft = self._new_draft(bench, bench.suggestion(wanted))
-        if self.promotions.exports.as_json:
+        editor = self.editor()
+        draft = self._new_draft(editor, editor.suggestion(wanted))
+        if self.promotions.outputs.as_json:
             print_json(draft.suggestion.as_json() | {"diff": draft.diff, "drafted_by": draft.by})
         else:
             show_draft(draft)
 
     def apply(self, wanted: str) -> int:
-        bench = self.bench()
-        suggestion = bench.suggestion(wanted)
-        bench.require_applicable()
-        kept = self._kept(bench, suggestion)
-        if not (kept or self._asks) and self._drafter and bench.had_draft(suggestion):
+        editor = self.editor()
+        suggestion = editor.suggestion(wanted)
+        editor.require_applicable()
+        kept = self._kept(editor, suggestion)
+        if not (kept or self._asks) and self._drafter and editor.had_draft(suggestion):
             raise OrkError(
-                f"{bench.skill.name} has changed since {wanted} was drafted",
+                f"{editor.skill.name} has changed since {wanted} was drafted",
                 f"read a new draft first: git ork evolve {shell_word(self.skill)} --draft {wanted}",
             )
-        draft = kept or self._new_draft(bench, suggestion)
-        if not self.promotions.exports.as_json:
+        draft = kept or self._new_draft(editor, suggestion)
+        if not self.promotions.outputs.as_json:
             show_draft(draft)
             if draft.by and not kept and self._asks:
                 confirm("Apply this draft?")
-        return self._make_version(bench, draft)
+        return self._make_version(editor, draft)
 
     def ask_about_each(self) -> int:
-        bench, asked, code = self.bench(), set[str](), 0
-        if not bench.suggestions:
-            self._say_what_next(bench)
-        while suggestion := next((s for s in bench.suggestions if s.id not in asked), None):
+        editor, asked, code = self.editor(), set[str](), 0
+        if not editor.suggestions:
+            self._say_what_next(editor)
+        while suggestion := next((s for s in editor.suggestions if s.id not in asked), None):
             asked.add(suggestion.id)
-            if (code := self._ask(bench, suggestion) or code) == INTERRUPTED:
+            if (code := self._ask(editor, suggestion) or code) == INTERRUPTED:
                 break
             say()
-            bench = self.bench()  # what was applied changes the next diff
+            editor = self.editor()  # what was applied changes the next diff
         return code
 
-    def _ask(self, bench: Workbench, suggestion: Suggestion) -> int:
+    def _ask(self, editor: SkillEditor, suggestion: Suggestion) -> int:
         show_suggestion(suggestion)
         draft = None
         try:
-            bench.require_applicable()
-            draft = self._kept(bench, suggestion) or self._new_draft(bench, suggestion)
+            editor.require_applicable()
+            draft = self._kept(editor, suggestion) or self._new_draft(editor, suggestion)
             show_draft(draft)
         except OrkError as error:
             tell(f"It cannot be applied: {error.message}" + f"\nfix: {error.fix}" * bool(error.fix))
@@ -175,65 +175,65 @@ class _Session:
         choices = click.Choice([*words, *(word[0] for word in words)], case_sensitive=False)
         answer = click.prompt(question, "s", type=choices, show_choices=False, err=True)[0]
         if answer == "r":
-            report_change(bench.reject(suggestion), as_json=False)
+            report_change(editor.reject(suggestion), as_json=False)
         elif answer == "a" and draft:
             try:
-                return self._make_version(bench, draft)
+                return self._make_version(editor, draft)
             except Declined:
                 tell("Skipped.")
         return 0
 
-    def _make_version(self, bench: Workbench, draft: Draft) -> int:
+    def _make_version(self, editor: SkillEditor, draft: Draft) -> int:
         run = self.promotions
-        if bench.is_sealed:
-            code = run.settle(bench.contest(draft, run.backends, run.limits))
+        if editor.is_sealed:
+            code = run.settle(editor.contest(draft, run.backends, run.limits))
             if run.results[-1]["decision"] in (Decision.REJECTED, Decision.PROMOTED):
-                bench.discard(draft)  # so that the next try gets a new one
-            if run.exports.as_json:
+                editor.discard(draft)  # so that the next try gets a new one
+            if run.outputs.as_json:
                 print_json(run.results[-1])
-            self._credit(bench, draft)
+            self._credit(editor, draft)
             return code
-        *baselines, applied = bench.release(draft)
-        bench.discard(draft)
-        for baseline in [] if run.exports.as_json else baselines:
+        *baselines, applied = editor.release(draft)
+        editor.discard(draft)
+        for baseline in [] if run.outputs.as_json else baselines:
             show_change(baseline)
-        report_change(applied, run.exports.as_json)
-        self._credit(bench, draft)
+        report_change(applied, run.outputs.as_json)
+        self._credit(editor, draft)
         return 0
 
-    def _credit(self, bench: Workbench, draft: Draft) -> None:
-        lesson = bench.credit_lesson(draft.suggestion)
-        if lesson and not self.promotions.exports.as_json:
+    def _credit(self, editor: SkillEditor, draft: Draft) -> None:
+        lesson = editor.credit_lesson(draft.suggestion)
+        if lesson and not self.promotions.outputs.as_json:
             show_progress(lesson, shell_word(lesson.path.name), memory_words(self.memory_dir))
 
-    def _kept(self, bench: Workbench, suggestion: Suggestion) -> Draft | None:
-        return None if self.drafter_spec == NO_DRAFTER else bench.kept_draft(suggestion)
+    def _kept(self, editor: SkillEditor, suggestion: Suggestion) -> Draft | None:
+        return None if self.drafter_spec == NO_DRAFTER else editor.kept_draft(suggestion)
 
-    def _new_draft(self, bench: Workbench, suggestion: Suggestion) -> Draft:
+    def _new_draft(self, editor: SkillEditor, suggestion: Suggestion) -> Draft:
         if drafter := self._drafter:
-            tell(describe_question(bench.question(suggestion), drafter.label))
+            tell(describe_question(editor.question(suggestion), drafter.label))
             question = "Send it? (If not, a plain instruction is drafted here.)"
             if not self._asks or click.confirm(question, err=True):
-                return bench.model_draft(suggestion, drafter)
-        return bench.plain_draft(suggestion)
+                return editor.model_draft(suggestion, drafter)
+        return editor.plain_draft(suggestion)
 
-    def _as_json(self, bench: Workbench, suggestion: Suggestion) -> dict[str, object]:
+    def _as_json(self, editor: SkillEditor, suggestion: Suggestion) -> dict[str, object]:
         fields: dict[str, object] = dict.fromkeys(
             ("diff", "drafted_by", "drafter", "request", "problem")
         )
         drafter = self._drafter
         try:
-            if not (draft := self._kept(bench, suggestion)) and drafter:
-                fields |= {"drafter": drafter.label, "request": str(bench.question(suggestion))}
-            draft = draft or bench.plain_draft(suggestion)
+            if not (draft := self._kept(editor, suggestion)) and drafter:
+                fields |= {"drafter": drafter.label, "request": str(editor.question(suggestion))}
+            draft = draft or editor.plain_draft(suggestion)
             fields |= {"diff": draft.diff, "drafted_by": draft.by}
         except OrkError as error:
             fields["problem"] = error.message
         return suggestion.as_json() | fields
 
-    def _say_what_next(self, bench: Workbench) -> None:
-        name = shell_word(bench.skill.name)
-        if not bench.suggestions:
+    def _say_what_next(self, editor: SkillEditor) -> None:
+        name = shell_word(editor.skill.name)
+        if not editor.suggestions:
             command(f"git ork analyze {name}", "Nothing is suggested. To see why: ")
             return
         name += memory_words(self.memory_dir)

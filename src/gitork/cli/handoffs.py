@@ -24,7 +24,7 @@ from gitork.files import read_text, replace_file
 from gitork.protocols.forms import assigned, filled, template
 from gitork.protocols.handoffs import checking, drafting
 from gitork.protocols.handoffs.agents import Executor
-from gitork.protocols.handoffs.checking import Problem
+from gitork.protocols.handoffs.checking import HandoffFinding
 from gitork.protocols.handoffs.papers import BRIEF_FIELDS, REPORT_FIELDS, Paper
 from gitork.protocols.handoffs.running import report_path, run_brief
 from gitork.tally import Language
@@ -43,12 +43,12 @@ def handoff_command() -> None:
     """Write a brief for another agent, run it, and check its report."""
 
 
-def _warn(path: Path, problems: Sequence[Problem]) -> None:
+def _warn(path: Path, problems: Sequence[HandoffFinding]) -> None:
     for problem in problems:
         tell(f"warning: {FileError(str(path), problem.line, problem.message).message}")
 
 
-def _as_json(problems: Sequence[Problem]) -> list[dict[str, object]]:
+def _as_json(problems: Sequence[HandoffFinding]) -> list[dict[str, object]]:
     return [{"rule": each.rule, "message": each.message, "line": each.line} for each in problems]
 
 

@@ -15,8 +15,8 @@ from gitork.cli.protocol_options import (
 )
 from gitork.errors import OrkError
 from gitork.protocols.lessons import counting
-from gitork.protocols.lessons.destinations import Kind
-from gitork.protocols.lessons.lesson import Stage
+from gitork.protocols.lessons.destinations import DestinationKind
+from gitork.protocols.lessons.lesson import LessonStage
 from gitork.protocols.lessons.memory import Scan, claude_memory_folder, find_memory, scan
 from gitork.tally import Language
 from gitork.text import printable, shell_word
@@ -24,10 +24,10 @@ from gitork.views.lessons import lesson_json, show_bump, show_lessons, show_prog
 from gitork.views.terminal import lines
 
 _QUESTIONS = {
-    Stage.IMPLEMENT: "does {target} now hold the lesson?",
-    Stage.TEST: "did you try the mistake, and see it stopped?",
-    Stage.REVIEW: "has someone read the change?",
-    Stage.ACTIVATE: "is it in effect for everyone who needs it?",
+    LessonStage.IMPLEMENT: "does {target} now hold the lesson?",
+    LessonStage.TEST: "did you try the mistake, and see it stopped?",
+    LessonStage.REVIEW: "has someone read the change?",
+    LessonStage.ACTIVATE: "is it in effect for everyone who needs it?",
 }
 
 
@@ -137,13 +137,13 @@ def queue(out: Path | None, memory_dir: Path | None, lang: Language | None, as_j
 @click.option("--to", "wanted", metavar="PATH|SKILL|TAG", help="The destination.")
 @click.option(
     "--kind",
-    type=click.Choice(Kind, case_sensitive=False),
+    type=click.Choice(DestinationKind, case_sensitive=False),
     metavar="KIND",
-    help=f"Weakest first: {', '.join(Kind)}.  [default: told from the path]",
+    help=f"Weakest first: {', '.join(DestinationKind)}.  [default: told from the path]",
 )
 @click.option(
     "--done",
-    type=click.Choice(Stage, case_sensitive=False),
+    type=click.Choice(LessonStage, case_sensitive=False),
     multiple=True,
     metavar="STAGE",
     help="This stage is done. Repeatable, in order.",
@@ -154,8 +154,8 @@ def queue(out: Path | None, memory_dir: Path | None, lang: Language | None, as_j
 def promote(
     file: str,
     wanted: str | None,
-    kind: Kind | None,
-    done: tuple[Stage, ...],
+    kind: DestinationKind | None,
+    done: tuple[LessonStage, ...],
     yes: bool,
     memory_dir: Path | None,
     as_json: bool,
@@ -165,12 +165,14 @@ def promote(
     Walks DESIGN, IMPLEMENT, TEST, REVIEW and ACTIVATE, and goes on from where it stopped. Only
     after the last is the lesson PROMOTED. Naming the destination with --to completes DESIGN.
     """
-    from gitork.protocols.lessons.promotion import Promotion  # loads the ledger, which is slow
+    from gitork.protocols.lessons.promotion import (
+        LessonPromotion,  # loads the ledger, which is slow
+    )
 
-    promotion = Promotion(repo_if_any(), find_memory(_folder(memory_dir), file), wanted, kind)
+    promotion = LessonPromotion(repo_if_any(), find_memory(_folder(memory_dir), file), wanted, kind)
     next_stage, skill = promotion.stages_left[0], promotion.evolvable_skill
 
-    def ask(stage: Stage) -> bool:
+    def ask(stage: LessonStage) -> bool:
         question = _QUESTIONS[stage].format(target=promotion.destination.target)
         return click.confirm(printable(f"{stage}: {question}"), err=True)
 

@@ -57,7 +57,7 @@ def ci_options(command: Command) -> Command:
 
 
 @dataclass(frozen=True)
-class Exports:
+class Outputs:
     as_json: bool = False
     markdown: bool = False
     junit: Path | None = None

@@ -24,7 +24,7 @@ from gitork.cli.common import (
 )
 from gitork.cli.fetching import with_records
 from gitork.cli.main import INCOMPLETE, INTERRUPTED
-from gitork.cli.outputs import Exports, ci_options
+from gitork.cli.outputs import Outputs, ci_options
 from gitork.cli.spending import (
     bake_off_options,
     stop_in_order_on_signals,
@@ -99,12 +99,12 @@ def promote_command(
         raise click.UsageError("name one skill, or pass --all")
     if shard and not every:
         raise click.UsageError("--shard goes with --all")
-    exports = Exports(as_json, markdown, junit)
-    run = Promotions(backends, limits, yes, exports, source, dry_run, bump, commit, no_worse)
+    outputs = Outputs(as_json, markdown, junit)
+    run = Promotions(backends, limits, yes, outputs, source, dry_run, bump, commit, no_worse)
     code = run.one(skill) if skill else run.every(shard or Shard(1, 1))
     if as_json:
         print_json(run.results if every else run.results[0])
-    exports.write_for_ci(run.verdicts)
+    outputs.write_for_ci(run.verdicts)
     sys.exit(code)
 
 
@@ -113,7 +113,7 @@ class Promotions:
     backends: Backends
     limits: Limits
     yes: bool
-    exports: Exports
+    outputs: Outputs
     source: str | None = None
     dry_run: bool = False
     bump: Bump = "minor"
@@ -142,11 +142,11 @@ class Promotions:
                 codes.append(error.exit_code)
             if codes[-1] == INTERRUPTED:
                 break
-            if not self.exports.take_stdout:
+            if not self.outputs.take_stdout:
                 say()
         kinds = ["planned"] if self.dry_run else list(map(str, Decision))
         parts = {kind: self.counts[kind] for kind in (*kinds, "failed", "unchanged")}
-        (tell if self.exports.take_stdout else say)(
+        (tell if self.outputs.take_stdout else say)(
             accounting_line(Tally(len(skills), parts, "sealed skills", "not tried"))
         )
         return min(codes, key=_WORST_FIRST.index)
@@ -165,7 +165,7 @@ class Promotions:
         if self.dry_run:
             self.results.append(asdict(plan := contest.plan()))
             self.counts["planned"] += 1
-            if not self.exports.take_stdout:
+            if not self.outputs.take_stdout:
                 say(describe_plan(plan))
             return 0
         asks = on_terminal() and not self.yes
@@ -190,7 +190,7 @@ class Promotions:
         self.results.append(outcome.verdict.as_json())
         self.verdicts.append(outcome.verdict)
         self.counts[outcome.verdict.decision] += 1
-        if not self.exports.take_stdout:
+        if not self.outputs.take_stdout:
             show_outcome(outcome)
         elif outcome.not_applied:
             tell(f"The win is recorded, but nothing was committed: {outcome.not_applied}.")

@@ -7,7 +7,7 @@ import click
 
 from gitork.cli.common import json_option, print_json
 from gitork.cli.fetching import with_records
-from gitork.cli.outputs import Exports, ci_options, html_option, write
+from gitork.cli.outputs import Outputs, ci_options, html_option, write
 from gitork.ledger.read import Ledger
 from gitork.skills.history import find_record, newest_records, summaries
 from gitork.views.records import show_log, show_record, show_skills
@@ -50,13 +50,13 @@ def show_command(
     """Show a record: by its id, the one that made SKILL's VERSION, or else the newest."""
     if holdout_text and not html:
         raise click.UsageError("--holdout-text goes with --html")
-    exports = Exports(as_json, markdown, junit, html)
+    outputs = Outputs(as_json, markdown, junit, html)
     record = with_records(lambda repo: find_record(Ledger(repo), what, version))
     if as_json:
         print_json(record.as_json())
-    elif not exports.take_stdout:
+    elif not outputs.take_stdout:
         show_record(record, with_origin=True)
-    exports.write_for_ci([record])
+    outputs.write_for_ci([record])
     if html:
         from gitork.views.html.pages import record_page
 

@@ -8,8 +8,8 @@ import click
 from gitork.cli.common import commit_option, json_option, reason_option
 from gitork.cli.fetching import with_records
 from gitork.cli.results import report_change
-from gitork.gate.seal import retire, seal
-from gitork.gate.terms import Terms
+from gitork.gate.seal import retire, seal_holdout
+from gitork.gate.seal_options import SealOptions
 from gitork.ledger.records import Evidence
 from gitork.skills.seal import TOOL_NAME
 
@@ -90,7 +90,7 @@ def seal_command(
     The first seal makes the committed skill the champion. Sealing again needs a reason, is
     recorded as a waiver, and keeps the settings that you do not give.
     """
-    terms = Terms(
+    options = SealOptions(
         margin,
         min_pass,
         evidence,
@@ -102,7 +102,7 @@ def seal_command(
         judge_model,
     )
     sealed = with_records(
-        lambda repo: seal(repo, skill, terms, reason, new_name=name, commit=commit)
+        lambda repo: seal_holdout(repo, skill, options, reason, new_name=name, commit=commit)
     )
     report_change(sealed, as_json)
 

@@ -12,7 +12,7 @@ from gitork.repo.git import Repo
 from gitork.repo.refs import resolve
 from gitork.repo.settings import SHARED_FILE
 from gitork.setup.doctor import examine
-from gitork.setup.init import CLAUDE_HOOKS, Step, add_team_files, set_up, undo
+from gitork.setup.init import CLAUDE_HOOKS, InitStep, add_team_files, set_up, undo
 from gitork.skills.copies import built_copies, ignore
 from gitork.skills.discovery import Catalog
 from gitork.skills.release import release_all
@@ -67,7 +67,7 @@ def init_command(
     )
     if not as_json:
         show_steps(steps, undoing=undoing)
-    offers: list[Step] = []
+    offers: list[InitStep] = []
     if not undoing and resolve(repo, "HEAD"):
         offers = _offer_to_ignore(repo, ignore_copies)
         offers += with_records(lambda repo: _offer_baseline(repo, baseline))
@@ -100,27 +100,27 @@ def accepts(answer: bool | None, question: str, flag: str) -> bool:
     return click.confirm(question, default=True, err=True) if answer is None else answer
 
 
-def _offer_claude_hooks(repo: Repo, answer: bool | None) -> list[Step]:
+def _offer_claude_hooks(repo: Repo, answer: bool | None) -> list[InitStep]:
     present = answer is None and has_hooks(repo)
     question = f"Learn from use in Claude Code, with hooks in {SETTINGS}?"
     if present or accepts(answer, question, "--claude"):
-        return [Step(CLAUDE_HOOKS, not present and add_hooks(repo))]
+        return [InitStep(CLAUDE_HOOKS, not present and add_hooks(repo))]
     return []
 
 
-def _offer_to_ignore(repo: Repo, answer: bool | None) -> list[Step]:
+def _offer_to_ignore(repo: Repo, answer: bool | None) -> list[InitStep]:
     folders = built_copies(repo)
     question = f"Ignore the built copies of skills in {some(folders, 3)}?"
     if not (folders and accepts(answer, question, "--ignore-copies")):
         return []
     ignore(repo, folders)
     return [
-        Step(f"ork.ignore = {folder} in {SHARED_FILE}, for you to commit", True)
+        InitStep(f"ork.ignore = {folder} in {SHARED_FILE}, for you to commit", True)
         for folder in folders
     ]
 
 
-def _offer_baseline(repo: Repo, answer: bool | None) -> list[Step]:
+def _offer_baseline(repo: Repo, answer: bool | None) -> list[InitStep]:
     catalog, versioned = Catalog(repo), Ledger(repo).skill_names()
     new = [s for s in catalog.skills if s.name not in versioned and not catalog.is_sealed(s)]
     question = f"Commit and tag a baseline version of {count(len(new), 'skill')}?"
@@ -130,5 +130,7 @@ def _offer_baseline(repo: Repo, answer: bool | None) -> list[Step]:
     for skill, error in batch.failed.items():
         tell(f"{skill.shown_path}: {error.message}")
     return [
-        Step(f"baseline versions: {accounting_line(batch.tally)}", bool(batch.published.records))
+        InitStep(
+            f"baseline versions: {accounting_line(batch.tally)}", bool(batch.published.records)
+        )
     ]

@@ -8,7 +8,7 @@ import click
 
 from gitork.cli.common import json_option, open_repo, print_json, tell
 from gitork.cli.fetching import with_records
-from gitork.cli.outputs import STDOUT, Exports, html_option, markdown_option, write
+from gitork.cli.outputs import STDOUT, Outputs, html_option, markdown_option, write
 from gitork.evolution.analysis import analyze, report
 from gitork.evolution.next_step import next_step
 from gitork.text import count, printable
@@ -26,21 +26,21 @@ def report_command(
     check: bool = False, html: Path | None = None, markdown: bool = False, as_json: bool = False
 ) -> None:
     """Show every skill's uses, success rate, average edits, suggestions and alerts."""
-    exports = Exports(as_json, markdown, html=html)
+    outputs = Outputs(as_json, markdown, html=html)
     repo, healths = with_records(lambda repo: (repo, report(repo)))
     if as_json:
         print_json([health.as_json() for health in healths])
     elif markdown:
         write(STDOUT, report_comment(healths))
-    elif not exports.take_stdout:
+    elif not outputs.take_stdout:
         show_report(healths, next_step(repo, healths))
     if html:
         from gitork.evolution.portraits import portraits
-        from gitork.protocols.decisions.decision_set import Shelf
+        from gitork.protocols.decisions.decision_set import DecisionSet
         from gitork.views.html.report import report_page
 
         drawn = with_records(lambda repo: portraits(repo, healths))
-        write(html, report_page(repo.root.name, drawn, Shelf.in_work_tree(repo)))
+        write(html, report_page(repo.root.name, drawn, DecisionSet.in_work_tree(repo)))
     sys.exit(1 if check and any(health.alerts for health in healths) else 0)
 
 

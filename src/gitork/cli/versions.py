@@ -74,5 +74,5 @@ def rollback_command(
     rollback = with_records(lambda repo: plan_rollback(repo, skill, target))
     if not yes:
         edits = ", backing up and replacing your edits" * rollback.has_edits
-        confirm(f"Roll {rollback.standing.skill.name} back to {target}{edits}?")
+        confirm(f"Roll {rollback.state.skill.name} back to {target}{edits}?")
     report_change(roll_back(rollback, reason, commit=commit), as_json)

@@ -15,7 +15,7 @@ from gitork.protocols.lessons.for_skills import lessons_by_skill
 from gitork.repo.git import Repo
 from gitork.repo.settings import shared_settings
 from gitork.skills.discovery import Catalog
-from gitork.skills.history import Step
+from gitork.skills.history import HistoryStep
 from gitork.skills.layout import Skill
 from gitork.usage.checkout import checkout_of
 from gitork.usage.health import TOTALS, Alert, Figures, alerts_for, figures_by_version
@@ -99,7 +99,7 @@ def analyze(repo: Repo, name: str, memory: Path | None = None) -> Analysis:
         )
 
 
-def version_figures(repo: Repo, steps: list[Step]) -> dict[str, Figures]:
+def version_figures(repo: Repo, steps: list[HistoryStep]) -> dict[str, Figures]:
     """By label, for the steps of one skill's history."""
     if not steps:
         return {}

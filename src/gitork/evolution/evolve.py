@@ -8,7 +8,7 @@ from pathlib import Path
 from gitork.backends.protocol import Backend, File, Question
 from gitork.bakeoff.calls import Limits
 from gitork.bakeoff.panel import Backends
-from gitork.cases.case_set import Holdout, load_holdout
+from gitork.cases.case_set import CaseSet, load_holdout
 from gitork.cases.leaks import find_leak
 from gitork.errors import FileError, OrkError
 from gitork.evolution.analysis import analyze
@@ -25,7 +25,7 @@ from gitork.skills.content import differs, follow_links
 from gitork.skills.layout import ENTRY, HOLDOUT, Skill
 from gitork.skills.publish import Change, Published, publish
 from gitork.skills.release import release
-from gitork.skills.state import Branch, Standing
+from gitork.skills.state import Branch, SkillState
 from gitork.skills.versions import tag_name
 from gitork.text import decode, shell_word, some
 from gitork.usage.checkout import checkout_of
@@ -41,7 +41,7 @@ class Draft:
     by: str | None  # the backend, if one wrote it
 
 
-class Workbench:
+class SkillEditor:
     """One skill as it is on disk now, with the suggestions for it."""
 
     def __init__(self, repo: Repo, name: str, memory: Path | None = None) -> None:
@@ -51,12 +51,12 @@ class Workbench:
         self.suggestions = self.analysis.suggestions
 
     @cached_property
-    def _standing(self) -> Standing:
-        return Standing(Branch.read(self.repo), self.skill)
+    def _state(self) -> SkillState:
+        return SkillState(Branch.read(self.repo), self.skill)
 
     @cached_property
     def _content(self) -> Tree:
-        return self._standing.working()
+        return self._state.working()
 
     @cached_property
     def _entry(self) -> str:
@@ -72,11 +72,11 @@ class Workbench:
         return data.decode()  # with its byte order mark, if it has one
 
     @cached_property
-    def _holdout(self) -> Holdout | None:
-        standing = self._standing
-        if not (standing.pin and standing.lock):
+    def _holdout(self) -> CaseSet | None:
+        state = self._state
+        if not (state.pin and state.seal):
             return None
-        return load_holdout(self.repo, standing.branch.tree, self.skill, standing.lock)
+        return load_holdout(self.repo, state.branch.tree, self.skill, state.seal)
 
     @cached_property
     def _holdout_text(self) -> HoldoutText:
@@ -88,7 +88,7 @@ class Workbench:
 
     @property
     def is_sealed(self) -> bool:
-        return self._standing.pin is not None
+        return self._state.pin is not None
 
     def suggestion(self, wanted: str) -> Suggestion:
         if found := next((each for each in self.suggestions if each.id == wanted), None):
@@ -132,7 +132,7 @@ class Workbench:
 
     def require_applicable(self) -> None:
         """A sealed skill's other edits would ride along, or need a waiver that nobody gave."""
-        pin, name = self._standing.pin, shell_word(self.skill.name)
+        pin, name = self._state.pin, shell_word(self.skill.name)
         if pin and differs(self._content, pin.content):
             raise OrkError(
                 f"{self.skill.name} has edits that are not in its champion, v{pin.version}",
@@ -148,11 +148,11 @@ class Workbench:
 
     def release(self, draft: Draft) -> list[Published]:
         """For a skill that is not sealed. What was there before becomes a version first."""
-        standing = Standing(Branch.read(self.repo), self.skill)
-        if standing.working().id != draft.base.id or standing.pin:
+        state = SkillState(Branch.read(self.repo), self.skill)
+        if state.working().id != draft.base.id or state.pin:
             raise OrkError(f"{self.skill.name} has changed since the draft was made", "try again")
         name, steps = draft.suggestion.id, []
-        if not standing.current or differs(draft.base, standing.current.content):
+        if not state.current or differs(draft.base, state.current.content):
             steps.append(release(self.repo, self._place, f"As it was before {name}.", "patch"))
         reason = f"Applies {name}, seen {draft.suggestion.evidence}."
         applied = release(
@@ -164,7 +164,7 @@ class Workbench:
         """Tells the lesson behind a suggestion, if that has just become the current version."""
         if not suggestion.lesson:
             return None
-        current = Standing(Branch.read(self.repo), self.skill).current
+        current = SkillState(Branch.read(self.repo), self.skill).current
         if not current or current.suggestion != suggestion.id:
             return None
         return record_version(

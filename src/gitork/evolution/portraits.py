@@ -7,7 +7,7 @@ from gitork.ledger.records import Record, Verdict
 from gitork.repo.git import Repo
 from gitork.repo.refs import resolve
 from gitork.skills.history import steps_of
-from gitork.skills.state import Branch, Standing
+from gitork.skills.state import Branch, SkillState
 from gitork.skills.timeline import Milestone, patch_of, timeline
 from gitork.usage.health import Figures
 
@@ -35,7 +35,7 @@ def portraits(repo: Repo, healths: list[Health]) -> list[Portrait]:
 
 
 def _portrait(branch: Branch, health: Health) -> Portrait:
-    ledger, steps = branch.ledger, steps_of(Standing(branch, health.skill))
+    ledger, steps = branch.ledger, steps_of(SkillState(branch, health.skill))
     records = [r for r in ledger.records(health.skill.name) if r.version or isinstance(r, Verdict)]
     latest = [(record, patch_of(ledger, record)) for record in records[:_MOST_RECORDS]]
     figures = version_figures(branch.repo, steps)

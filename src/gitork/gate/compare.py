@@ -12,16 +12,16 @@ from gitork.bakeoff.panel import Backends, require_neutral
 from gitork.bakeoff.permissions import tool_warnings
 from gitork.bakeoff.run import BakeOff
 from gitork.bakeoff.side import Side
-from gitork.bakeoff.transcripts import Archive, Run, Transcript, scored
-from gitork.bakeoff.trials import Examiner, Trial
-from gitork.cases.case_set import Holdout
+from gitork.bakeoff.transcripts import CachedRuns, Run, Transcript, scored
+from gitork.bakeoff.trials import Trial, TrialRunner
+from gitork.cases.case_set import CaseSet
 from gitork.errors import OrkError
 from gitork.gate.contest import NoChange, reference_warnings
-from gitork.gate.on_disk import CHAMPION, NO_SKILL, WORK_TREE, WorkingSkill
-from gitork.ledger.records import BackendUsed, CaseScores, DimensionResult, Usage
+from gitork.gate.on_disk import CHAMPION, NO_SKILL, WORK_TREE, SkillOnDisk
+from gitork.ledger.records import BackendUsed, CallTotals, CaseScores, DimensionResult
 from gitork.repo.git import Repo
 from gitork.rule.noise import p_value
-from gitork.rule.scores import Comparison, Need, tidy
+from gitork.rule.scores import Need, PairedScores, tidy
 from gitork.skills.content import masked
 from gitork.skills.diff import patch_between
 from gitork.tally import Tally
@@ -49,7 +49,7 @@ class Compared:
     patch: str
     runner: BackendUsed
     judge: BackendUsed | None
-    usage: Usage
+    usage: CallTotals
     interrupted: bool
     reason: str = ""
     a_score: float | None = None
@@ -84,7 +84,7 @@ class Compared:
 
 
 @dataclass(frozen=True)
-class Pairing:
+class CompareOptions:
     """What to compare. Each side is a version, a revision, a path, or a name in `working`."""
 
     a: str | None = None
@@ -101,34 +101,34 @@ def every_case(
     return [scores(position, runs) for position in range(total)]
 
 
-class Rehearsal:
+class PreparedComparison:
     """A comparison, with everything checked that can be before a call is made."""
 
     def __init__(
-        self, repo: Repo, name: str, pairing: Pairing, backends: Backends, limits: Limits
+        self, repo: Repo, name: str, options: CompareOptions, backends: Backends, limits: Limits
     ) -> None:
-        working = WorkingSkill(repo, name)
-        self.skill, self.runs = working.skill, pairing.runs
+        working = SkillOnDisk(repo, name)
+        self.skill, self.runs = working.skill, options.runs
         practice, faults = working.practice()
-        self.practice = _chosen(practice, pairing.only)
-        self.skipped = [] if pairing.only else [fault.message for fault in faults]
-        first = pairing.a or (CHAMPION if working.standing.committed else NO_SKILL)
-        (a_label, a), (b_label, b) = working.content(first), working.content(pairing.b or WORK_TREE)
+        self.practice = _chosen(practice, options.only)
+        self.skipped = [] if options.only else [fault.message for fault in faults]
+        first = options.a or (CHAMPION if working.state.committed else NO_SKILL)
+        (a_label, a), (b_label, b) = working.content(first), working.content(options.b or WORK_TREE)
         twins = masked(a).id == masked(b).id
-        if twins and not pairing.b:
+        if twins and not options.b:
             fix = f"edit it, or run `git ork compare {shell_word(self.skill.name)} {NO_SKILL}`"
             raise NoChange(f"{self.skill.name} does not differ from {a_label}", fix)
         self.panel = working.panel(backends, self.practice)
-        require_neutral(self.panel, working.standing, a, b)
+        require_neutral(self.panel, working.state, a, b)
         self.sides = (
             working.stage(SCOPE).side(a_label, a),
             working.stage(TWIN_SCOPE if twins else SCOPE).side(b_label, b),
         )
         self._keyed = keyed_by_content(self.practice)
         self._patch = patch_between(repo, a, b)
-        examiner = Examiner(self._keyed, self.panel)
-        self.bake_off = BakeOff(examiner, *self.sides, limits)
-        self.cost_per_call = mean_call_cost(examiner)
+        trial_runner = TrialRunner(self._keyed, self.panel)
+        self.bake_off = BakeOff(trial_runner, *self.sides, limits)
+        self.cost_per_call = mean_call_cost(trial_runner)
         self.warnings = [f"warning: skipped {fault}" for fault in self.skipped]
         self.warnings += reference_warnings(*self.sides) + tool_warnings(self.practice)
 
@@ -142,7 +142,7 @@ class Rehearsal:
         runner = self.panel.runner.used()
         judge = self.panel.judge.used() if self.panel.judge else None
         a, b = (
-            self._runs_of(side, Archive(self._keyed, side.cache, runner, judge))
+            self._runs_of(side, CachedRuns(self._keyed, side.cache, runner, judge))
             for side in self.sides
         )
         compared = Compared(
@@ -156,12 +156,12 @@ class Rehearsal:
             interrupted=bake_off.was_interrupted,
         )
         if scores:
-            return _with_totals(compared, Comparison(scores, self.practice.policy))
+            return _with_totals(compared, PairedScores(scores, self.practice.policy))
         failed = count(compared.tally.parts["failed"], "case")
         reason = bake_off.caller.halt_reason or f"{failed} could not be graded."
         return replace(compared, reason=reason)
 
-    def _runs_of(self, side: Side, archive: Archive) -> list[list[Run]]:
+    def _runs_of(self, side: Side, archive: CachedRuns) -> list[list[Run]]:
         def run(trial: Trial) -> Run:
             if trial in self.bake_off.scores:
                 result = scored(self.bake_off.scores[trial], self.practice.policy)
@@ -176,21 +176,21 @@ class Rehearsal:
         ]
 
 
-def chance_of_lead(comparison: Comparison) -> float:
+def chance_of_lead(paired: PairedScores) -> float:
     """The p-value of whichever side leads."""
-    pairs = comparison.pairs
-    return p_value(pairs if comparison.delta >= 0 else [(new, old) for old, new in pairs])
+    pairs = paired.pairs
+    return p_value(pairs if paired.delta >= 0 else [(new, old) for old, new in pairs])
 
 
-def _chosen(practice: Holdout, ids: Sequence[str]) -> Holdout:
+def _chosen(practice: CaseSet, ids: Sequence[str]) -> CaseSet:
     known = [case.id for case in practice.cases]
     if unknown := [each for each in ids if each not in known]:
         raise OrkError(f"no practice case {unknown[0]} can be run", f"use one of {some(known)}")
     return replace(practice, cases=[case for case in practice.cases if not ids or case.id in ids])
 
 
-def _with_totals(compared: Compared, comparison: Comparison) -> Compared:
-    delta, spread, p = tidy(comparison.delta), comparison.uncertainty, chance_of_lead(comparison)
+def _with_totals(compared: Compared, paired: PairedScores) -> Compared:
+    delta, spread, p = tidy(paired.delta), paired.uncertainty, chance_of_lead(paired)
     lead = f"B scored {abs(delta):.2f} {'above' if delta > 0 else 'below'} A"
     finding: Finding
     if not delta:
@@ -206,10 +206,10 @@ def _with_totals(compared: Compared, comparison: Comparison) -> Compared:
         compared,
         finding=finding,
         reason=reason,
-        a_score=tidy(comparison.champion),
-        b_score=tidy(comparison.challenger),
+        a_score=tidy(paired.champion),
+        b_score=tidy(paired.challenger),
         delta=delta,
         uncertainty=tidy(spread or 0) or None,
         p_value=p,
-        per_dimension=comparison.dimensions,
+        per_dimension=paired.dimensions,
     )

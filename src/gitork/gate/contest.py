@@ -9,9 +9,9 @@ from gitork.bakeoff.export import context_in, unresolved_references
 from gitork.bakeoff.footprint import size_of
 from gitork.bakeoff.panel import Backends, Panel, expect_latest_models, open_panel, require_neutral
 from gitork.bakeoff.run import BakeOff, Estimate
-from gitork.bakeoff.side import Side, Stage
-from gitork.bakeoff.trials import Examiner
-from gitork.cases.case_set import Holdout, load_holdout
+from gitork.bakeoff.side import Conditions, Side
+from gitork.bakeoff.trials import TrialRunner
+from gitork.cases.case_set import CaseSet, load_holdout
 from gitork.cases.leaks import Leak, find_leak
 from gitork.errors import OrkError
 from gitork.ledger.read import Ledger
@@ -30,7 +30,7 @@ from gitork.skills.publish import content_change
 from gitork.skills.release import require_own_name
 from gitork.skills.seal import require_intact, working_tree
 from gitork.skills.sources import content_from
-from gitork.skills.state import Branch, Standing
+from gitork.skills.state import Branch, SkillState
 from gitork.skills.versions import version_content
 from gitork.text import shell_word, some
 
@@ -54,13 +54,13 @@ class Plan:
 
 @dataclass(frozen=True)
 class Contest:
-    standing: Standing
+    state: SkillState
     champion: Record
     challenger: Tree
     replaceable: Tree  # the content on disk that a win may overwrite
-    holdout: Holdout
+    holdout: CaseSet
     panel: Panel
-    examiner: Examiner
+    trial_runner: TrialRunner
     sides: tuple[Side, Side]
     no_worse: bool
     bake_off: BakeOff
@@ -71,10 +71,10 @@ class Contest:
 
     @property
     def skill(self) -> Skill:
-        return self.standing.skill
+        return self.state.skill
 
     def plan(self) -> Plan:
-        ledger, judge = self.standing.branch.ledger, self.panel.judge
+        ledger, judge = self.state.branch.ledger, self.panel.judge
         recorded = self.recorded_verdict(ledger)
         calls, for_a_tie = self.bake_off.estimate(), None
         if self.no_worse:
@@ -97,7 +97,7 @@ class Contest:
             calls=Estimate(0, 0, 0) if recorded or self.leak else calls,
             recorded=recorded.decision if recorded else None,
             leak=str(self.leak) if self.leak else None,
-            cost_per_call=mean_call_cost(self.examiner),
+            cost_per_call=mean_call_cost(self.trial_runner),
             calls_for_a_tie=for_a_tie,
         )
 
@@ -116,7 +116,7 @@ class Contest:
         """Which try this is on these cases since they last saw a win, on any branch."""
         tried = set()
         for verdict in self._verdicts(ledger):
-            if verdict.holdout_hash != self.holdout.lock.hash or verdict.replay_of:
+            if verdict.holdout_hash != self.holdout.seal.hash or verdict.replay_of:
                 continue
             # A tie is easy to come by, and must not buy a new error budget.
             if verdict.decision is Decision.PROMOTED and not verdict.no_worse:
@@ -149,85 +149,85 @@ def prepare(
     no_worse: bool = False,
 ) -> Contest:
     catalog = Catalog(repo)
-    standing = Standing(Branch.read(repo), catalog.find(name))
-    if standing.pin:
-        require_own_name(standing, catalog)
+    state = SkillState(Branch.read(repo), catalog.find(name))
+    if state.pin:
+        require_own_name(state, catalog)
     require_no_operation_in_progress(repo)
     identity(repo)  # a missing identity should show before the calls, not after them
-    return prepare_for(standing, source, backends, limits, no_worse=no_worse)
+    return prepare_for(state, source, backends, limits, no_worse=no_worse)
 
 
 def prepare_for(
-    standing: Standing,
+    state: SkillState,
     source: str | Tree | None,
     backends: Backends,
     limits: Limits,
     *,
     no_worse: bool = False,
 ) -> Contest:
-    branch, skill, repo = standing.branch, standing.skill, standing.branch.repo
-    standing.require_in_place()
+    branch, skill, repo = state.branch, state.skill, state.branch.repo
+    state.require_in_place()
     require_intact(branch.tree, skill)
-    working = working_tree(repo, branch.tree, {skill: standing.lock})
+    working = working_tree(repo, branch.tree, {skill: state.seal})
     require_intact(working, skill)
-    if not (standing.pin and standing.lock and standing.current):
+    if not (state.pin and state.seal and state.current):
         first = "" if working.entry(skill.file(HOLDOUT)) else f"write {skill.file(HOLDOUT)} and "
         fix = f"{first}run `git ork seal {shell_word(skill.name)}`"
         raise OrkError(f"{skill.name} has no sealed holdout", fix)
-    holdout = load_holdout(repo, branch.tree, skill, standing.lock)
-    champion = version_content(repo, standing.current)
+    holdout = load_holdout(repo, branch.tree, skill, state.seal)
+    champion = version_content(repo, state.current)
     if isinstance(source, Tree):
         challenger = source
     else:
-        challenger = content_from(standing, source) if source else standing.content_in(working)
-    replaceable = standing.committed if source else challenger
+        challenger = content_from(state, source) if source else state.content_in(working)
+    replaceable = state.committed if source else challenger
     require_self_contained(challenger, skill)
     if masked(challenger).id == masked(champion).id:
         what = source if isinstance(source, str) else skill.name
         raise NoChange(
-            f"{what} does not differ from the champion, v{standing.pin.version}",
+            f"{what} does not differ from the champion, v{state.pin.version}",
             "edit the skill, or name a draft with --from",
         )
     # Whatever would stop a win from being applied should stop it before it is paid for.
-    content_change(standing, challenger, seen=replaceable)
-    standing.versions.commit(standing.current)
+    content_change(state, challenger, seen=replaceable)
+    state.versions.commit(state.current)
 
     own_files = (repo.root / (skill.single_file or skill.path), champion)
     panel = open_panel(
-        repo, backends, with_judge=holdout.needs_judge, own_files=own_files, lock=holdout.lock
+        repo, backends, with_judge=holdout.needs_judge, own_files=own_files, seal=holdout.seal
     )
     expect_latest_models(panel, branch.ledger, skill)
     if no_worse:
-        _require_a_possible_saving(standing, panel, champion, challenger)
-    examiner = Examiner(holdout, panel)
-    require_neutral(panel, standing, champion, challenger)
-    context = context_in(branch.tree, skill, standing.lock)
-    stage = Stage(repo, skill, context, standing.pin.seal)
+        _require_a_possible_saving(state, panel, champion, challenger)
+    trial_runner = TrialRunner(holdout, panel)
+    require_neutral(panel, state, champion, challenger)
+    context = context_in(branch.tree, skill, state.seal)
+    stage = Conditions(repo, skill, context, state.pin.seal)
     old, new = stage.side("champion", champion), stage.side("challenger", challenger)
-    same_everywhere = [standing.pin.seal, context.id, masked(champion).id, masked(challenger).id]
+    same_everywhere = [state.pin.seal, context.id, masked(champion).id, masked(challenger).id]
     terms = [no_worse, program_hashes(holdout.cases)]
     return Contest(
-        standing=standing,
-        champion=standing.current,
+        state=state,
+        champion=state.current,
         challenger=challenger,
         replaceable=replaceable,
         holdout=holdout,
         panel=panel,
-        examiner=examiner,
+        trial_runner=trial_runner,
         sides=(old, new),
         no_worse=no_worse,
-        bake_off=BakeOff(examiner, old, new, limits),
+        bake_off=BakeOff(trial_runner, old, new, limits),
         key=digest([*same_everywhere, terms, *(role.backend.fingerprint for role in panel.roles)]),
         leak=find_leak(holdout, new.export.files, known=old.export.files),
-        warnings=reference_warnings(old, new) + _additions(standing, challenger),
+        warnings=reference_warnings(old, new) + _additions(state, challenger),
     )
 
 
 def _require_a_possible_saving(
-    standing: Standing, panel: Panel, champion: Tree, challenger: Tree
+    state: SkillState, panel: Panel, champion: Tree, challenger: Tree
 ) -> None:
-    name = standing.skill.name
-    if not (standing.lock and standing.lock.no_worse):
+    name = state.skill.name
+    if not (state.seal and state.seal.no_worse):
         fix = f"run `git ork seal {shell_word(name)} --allow-no-worse -m REASON`"
         raise OrkError(f"the seal of {name} does not allow --no-worse", fix)
     if size_of(challenger) >= size_of(champion) and not panel.runner.is_metered:
@@ -238,8 +238,8 @@ def _require_a_possible_saving(
         )
 
 
-def _additions(standing: Standing, challenger: Tree) -> list[str]:
-    added = sorted(challenger.files().keys() - standing.committed.files().keys())
+def _additions(state: SkillState, challenger: Tree) -> list[str]:
+    added = sorted(challenger.files().keys() - state.committed.files().keys())
     return [f"note: a win also commits these new files: {some(added)}"] if added else []
 
 

@@ -5,8 +5,8 @@ from functools import cached_property
 
 from gitork.bakeoff.export import context_in
 from gitork.bakeoff.panel import Backends, Panel, open_panel
-from gitork.bakeoff.side import Stage
-from gitork.cases.case_set import Holdout, equip, load_holdout
+from gitork.bakeoff.side import Conditions
+from gitork.cases.case_set import CaseSet, load_cases, load_holdout
 from gitork.cases.practice import CaseList
 from gitork.errors import FileError
 from gitork.repo.git import Repo
@@ -14,9 +14,9 @@ from gitork.repo.objects import Tree
 from gitork.skills.content import require_self_contained
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import ENTRY, HOLDOUT, PRACTICE, RUBRIC
-from gitork.skills.seal import Lock, seal_faults, working_tree
+from gitork.skills.seal import Seal, seal_faults, working_tree
 from gitork.skills.sources import content_from
-from gitork.skills.state import Branch, Standing
+from gitork.skills.state import Branch, SkillState
 from gitork.skills.versions import version_content
 from gitork.text import shell_word
 
@@ -25,75 +25,75 @@ CHAMPION = "champion"
 WORK_TREE = "worktree"
 
 
-class WorkingSkill:
+class SkillOnDisk:
     def __init__(self, repo: Repo, name: str) -> None:
         self.repo = repo
-        self.standing = Standing(Branch.read(repo), Catalog(repo).find(name))
-        self.skill = self.standing.skill
-        self.tree = working_tree(repo, self.standing.branch.tree, {self.skill: self.standing.lock})
+        self.state = SkillState(Branch.read(repo), Catalog(repo).find(name))
+        self.skill = self.state.skill
+        self.tree = working_tree(repo, self.state.branch.tree, {self.skill: self.state.seal})
 
     @cached_property
-    def lock(self) -> Lock:
+    def seal(self) -> Seal:
         """HEAD's terms, with the rubric that a seal would take now."""
-        lock = self.standing.lock or Lock()
-        places = filter(None, [lock.rubric_file, RUBRIC])
+        seal = self.state.seal or Seal()
+        places = filter(None, [seal.rubric_file, RUBRIC])
         rubric = next((path for path in places if self.tree.entry(self.skill.file(path))), None)
-        return lock.model_copy(update={"rubric_file": rubric})
+        return seal.model_copy(update={"rubric_file": rubric})
 
     @cached_property
     def intact_seal(self) -> str | None:
-        pin = self.standing.pin
+        pin = self.state.pin
         return pin.seal if pin and not seal_faults(self.tree, self.skill) else None
 
-    def stage(self, scope: str) -> Stage:
-        context = context_in(self.standing.branch.tree, self.skill, self.lock)
-        return Stage(self.repo, self.skill, context, scope)
+    def stage(self, scope: str) -> Conditions:
+        context = context_in(self.state.branch.tree, self.skill, self.seal)
+        return Conditions(self.repo, self.skill, context, scope)
 
-    def panel(self, backends: Backends, cases: Holdout, lock: Lock | None = None) -> Panel:
+    def panel(self, backends: Backends, cases: CaseSet, seal: Seal | None = None) -> Panel:
         """With a lock, only the models that it requires."""
         own_files = (
             self.repo.root / (self.skill.single_file or self.skill.path),
-            self.standing.content_in(self.tree),
+            self.state.content_in(self.tree),
         )
         return open_panel(
-            self.repo, backends, with_judge=cases.needs_judge, own_files=own_files, lock=lock
+            self.repo, backends, with_judge=cases.needs_judge, own_files=own_files, seal=seal
         )
 
-    def holdout(self) -> Holdout:
+    def holdout(self) -> CaseSet:
         self._require(HOLDOUT)
-        return load_holdout(self.repo, self.tree, self.skill, self.lock)
+        return load_holdout(self.repo, self.tree, self.skill, self.seal)
 
     def practice_list(self) -> CaseList | None:
         path = self.skill.file(PRACTICE)
         data = self.tree.read(path)
         return None if data is None else CaseList.parse(data, path)
 
-    def practice(self) -> tuple[Holdout, list[FileError]]:
+    def practice(self) -> tuple[CaseSet, list[FileError]]:
         """The practice cases in their file's order, and the faults of those left out."""
         self._require(PRACTICE)
         path = self.skill.file(PRACTICE)
         read, faults = CaseList.parse(self.tree.read(path) or b"", path).read()
         if not read.cases:
             raise faults[0] if faults else FileError(path, None, "has no cases", self._how_to_get())
-        equipped = equip(self.repo, self.tree, self.skill, self.lock, read, path)
+        equipped = load_cases(self.repo, self.tree, self.skill, self.seal, read, path)
         return replace(equipped, cases=read.cases), faults
 
     def content(self, source: str) -> tuple[str, Tree]:
         """The content that a user names, and a label for it."""
-        standing = self.standing
+        state = self.state
         if source == NO_SKILL:
             return "no skill", self._without_instructions()
         if source == WORK_TREE:
-            label, content = "work tree", standing.content_in(self.tree)
+            label, content = "work tree", state.content_in(self.tree)
         elif source != CHAMPION:
-            version = standing.versions.find(source)
-            label = f"v{standing.versions.label(version)}" if version else source
-            content = content_from(standing, source)
-        elif standing.current:
-            label = f"v{standing.versions.label(standing.current)}"
-            content = version_content(self.repo, standing.current)
-        elif standing.committed:
-            label, content = "HEAD", standing.committed
+            version = state.versions.find(source)
+            label = f"v{state.versions.label(version)}" if version else source
+            content = content_from(state, source)
+        elif state.current:
+            label = f"v{state.versions.label(state.current)}"
+            content = version_content(self.repo, state.current)
+        elif state.committed:
+            label, content = "HEAD", state.committed
         else:
             problem = "is not committed, so the skill has no champion"
             raise FileError(self.skill.file(ENTRY), None, problem, "commit it first")

@@ -8,7 +8,7 @@ from gitork.bakeoff.footprint import footprint
 from gitork.errors import OrkError
 from gitork.gate.contest import Contest
 from gitork.ledger.read import Ledger
-from gitork.ledger.records import Decision, Footprint, Rule, Usage, Verdict
+from gitork.ledger.records import CallTotals, Decision, Footprint, Rule, Verdict
 from gitork.repo.worktree import require_no_operation_in_progress
 from gitork.rule import no_worse
 from gitork.rule.gain import RULE_VERSION, deliberate
@@ -16,7 +16,7 @@ from gitork.rule.no_worse import saving
 from gitork.rule.scores import Ruling, tidy
 from gitork.skills.content import with_version
 from gitork.skills.publish import Change, Published, content_change, publish
-from gitork.skills.state import Branch, Standing
+from gitork.skills.state import Branch, SkillState
 from gitork.skills.versions import Bump, version_content
 from gitork.text import count, one_line
 
@@ -32,8 +32,8 @@ class Outcome:
 
 
 def promote(contest: Contest, bump: Bump = "minor", *, commit: bool = True) -> Outcome:
-    repo, bake_off = contest.standing.branch.repo, contest.bake_off
-    recorded = contest.recorded_verdict(contest.standing.branch.ledger)
+    repo, bake_off = contest.state.branch.repo, contest.bake_off
+    recorded = contest.recorded_verdict(contest.state.branch.ledger)
     if recorded and recorded.decision is Decision.REJECTED:
         return Outcome(recorded, Published([]), replayed=True)
     verdict = recorded or _hold(contest)
@@ -43,10 +43,10 @@ def promote(contest: Contest, bump: Bump = "minor", *, commit: bool = True) -> O
 
     def plan(branch: Branch) -> list[Change]:
         nonlocal not_applied
-        standing = Standing(branch, contest.skill)
+        state = SkillState(branch, contest.skill)
         if verdict.decision is Decision.PROMOTED:
-            if not (not_applied := _obstacle(contest, standing)):
-                return [_win(contest, standing, verdict, bump)]
+            if not (not_applied := _obstacle(contest, state)):
+                return [_win(contest, state, verdict, bump)]
             if recorded:
                 return []
         return [Change(verdict, contest.skill, draft=contest.challenger)]
@@ -64,8 +64,8 @@ def promote(contest: Contest, bump: Bump = "minor", *, commit: bool = True) -> O
 
 
 def _hold(contest: Contest) -> Verdict:
-    repo = contest.standing.branch.repo
-    attempt = contest.attempt(contest.standing.branch.ledger)
+    repo = contest.state.branch.repo
+    attempt = contest.attempt(contest.state.branch.ledger)
     if contest.leak:
         return _verdict(contest, attempt, Decision.REJECTED, Rule.LEAK, str(contest.leak))
     rule = partial(
@@ -83,7 +83,7 @@ def _hold(contest: Contest) -> Verdict:
 
 
 def _ruled(contest: Contest, attempt: int, ruling: Ruling) -> Verdict:
-    comparison, spread = ruling.comparison, ruling.comparison.uncertainty
+    paired, spread = ruling.paired, ruling.paired.uncertainty
     if contest.no_worse and ruling.decision is Decision.PROMOTED:
         if saved := saving(*_footprints(contest)):
             ruling = replace(ruling, reason=f"{saved} {ruling.reason}")
@@ -92,17 +92,17 @@ def _ruled(contest: Contest, attempt: int, ruling: Ruling) -> Verdict:
             ruling = replace(ruling, rule=Rule.NO_SAVING, reason=reason)
     return _verdict(
         *(contest, attempt, ruling.decision, ruling.rule, ruling.reason),
-        champion_score=tidy(comparison.champion),
-        challenger_score=tidy(comparison.challenger),
-        delta=tidy(comparison.delta),
+        champion_score=tidy(paired.champion),
+        challenger_score=tidy(paired.challenger),
+        delta=tidy(paired.delta),
         uncertainty=None if spread is None else tidy(spread),
         p_value=ruling.p_value,
         p_needed=ruling.p_needed,
-        per_dimension=comparison.dimensions,
-        runs_per_case=comparison.runs,
-        graded_n=len(comparison.cases),
-        worse=comparison.worse,
-        cases=comparison.cases,
+        per_dimension=paired.dimensions,
+        runs_per_case=paired.runs,
+        graded_n=len(paired.cases),
+        worse=paired.worse,
+        cases=paired.cases,
     )
 
 
@@ -124,24 +124,24 @@ def _inconclusive(contest: Contest, attempt: int) -> Verdict:
 def _verdict(
     contest: Contest, attempt: int, decision: Decision, rule: Rule, reason: str, **results: Any
 ) -> Verdict:
-    lock, panel = contest.holdout.lock, contest.panel
+    seal, panel = contest.holdout.seal, contest.panel
     old, new = _footprints(contest)
     return Verdict(
         skill=contest.skill.name,
         path=contest.skill.path,
         reason=reason,
-        seal=lock.digest,
+        seal=seal.digest,
         suggestion=contest.suggestion,
         decision=decision,
         rule=rule,
         rule_version=RULE_VERSION,
         champion_version=contest.champion.version or "",
-        margin=lock.margin,
-        min_pass=lock.min_pass,
-        evidence=lock.evidence,
+        margin=seal.margin,
+        min_pass=seal.min_pass,
+        evidence=seal.evidence,
         no_worse=contest.no_worse,
-        holdout_hash=lock.hash,
-        holdout_n=lock.n,
+        holdout_hash=seal.hash,
+        holdout_n=seal.n,
         attempt=attempt,
         champion_content=contest.champion.content or "",
         graded_content=contest.challenger.id,
@@ -156,39 +156,39 @@ def _verdict(
 
 
 def _footprints(contest: Contest) -> tuple[Footprint, Footprint]:
-    runs = {trial: contest.examiner.cached_run(trial) for trial in contest.bake_off.scores}
+    runs = {trial: contest.trial_runner.cached_run(trial) for trial in contest.bake_off.scores}
     spends = {trial: run.spend for trial, run in runs.items() if run}
-    champion = version_content(contest.standing.branch.repo, contest.champion)
+    champion = version_content(contest.state.branch.repo, contest.champion)
     old, new = contest.sides
     return footprint(champion, old, spends), footprint(contest.challenger, new, spends)
 
 
-def _obstacle(contest: Contest, standing: Standing) -> str | None:
-    if standing.branch.head.ref != contest.standing.branch.head.ref:
+def _obstacle(contest: Contest, state: SkillState) -> str | None:
+    if state.branch.head.ref != contest.state.branch.head.ref:
         return "the branch was switched"
     try:
-        require_no_operation_in_progress(standing.branch.repo)
-        if standing.pin != contest.standing.pin:
+        require_no_operation_in_progress(state.branch.repo)
+        if state.pin != contest.state.pin:
             return "the champion changed"
         # Committing the challenger over other commits to the skill would silently undo them.
-        known = (contest.standing.committed.id, contest.challenger.id)
-        return None if standing.committed.id in known else "another edit to it was committed"
+        known = (contest.state.committed.id, contest.challenger.id)
+        return None if state.committed.id in known else "another edit to it was committed"
     except OrkError as error:
         return error.message
 
 
-def _win(contest: Contest, standing: Standing, verdict: Verdict, bump: Bump) -> Change:
+def _win(contest: Contest, state: SkillState, verdict: Verdict, bump: Bump) -> Change:
     """A verdict that already has an id is a replay."""
-    ledger, replaces = standing.branch.ledger, contest.champion.id
+    ledger, replaces = state.branch.ledger, contest.champion.id
     applied = [
         each
         for each in ledger.records(contest.skill.name)
         if verdict.id and each.version and verdict.id in (each.id, getattr(each, "replay_of", None))
     ]
     if applied:
-        version, content = applied[0].version, version_content(standing.branch.repo, applied[0])
+        version, content = applied[0].version, version_content(state.branch.repo, applied[0])
     else:
-        version = standing.versions.next_number(contest.challenger, bump)
+        version = state.versions.next_number(contest.challenger, bump)
         content = with_version(contest.challenger, version)
     fields: dict[str, Any] = {
         "id": "",
@@ -202,8 +202,8 @@ def _win(contest: Contest, standing: Standing, verdict: Verdict, bump: Bump) -> 
         "minted_by": applied[0].version_id if applied else None,
     }
     if verdict.id:
-        fields |= {"replay_of": verdict.id, "usage": Usage()}
+        fields |= {"replay_of": verdict.id, "usage": CallTotals()}
     # A pin's records must chain, so a recorded win is reused only on the record that it replaced.
     record = next((each for each in applied if each.replaces == replaces), None)
-    files = content_change(standing, content, seen=contest.replaceable)
+    files = content_change(state, content, seen=contest.replaceable)
     return Change(record or verdict.model_copy(update=fields), contest.skill, files)

@@ -2,27 +2,27 @@
 
 from gitork.bakeoff.export import context_in, export
 from gitork.bakeoff.permissions import tool_warnings
-from gitork.cases.case_set import Holdout
+from gitork.cases.case_set import CaseSet
 from gitork.cases.leaks import copy_of_holdout, find_leak
 from gitork.errors import FileError
 from gitork.gate.source_files import source_of
 from gitork.ledger.records import Record
 from gitork.skills.layout import EVALS, Skill
-from gitork.skills.state import Standing
+from gitork.skills.state import SkillState
 from gitork.skills.versions import version_content
 from gitork.text import some
 
 
-def review_grading(holdout: Holdout, skill: Skill) -> list[str]:
+def review_grading(holdout: CaseSet, skill: Skill) -> list[str]:
     """Refuses a blocker that could never block, and warns of what will have no effect."""
     warnings = []
-    if holdout.lock.rubric_file:
+    if holdout.seal.rubric_file:
         used = {name for case in holdout.cases for name in holdout.rubric.dimensions_for(case)}
         for idle in (each for each in holdout.rubric.dimensions if each.name not in used):
             problem = f"no case is graded on {idle.name}"
             if idle.min_blocker is not None:
                 fix = "give a case `must` or `expected_output`, or remove the dimension"
-                path = skill.file(holdout.lock.rubric_file)
+                path = skill.file(holdout.seal.rubric_file)
                 raise FileError(path, None, f"{problem}, so its min_blocker cannot block", fix)
             warnings.append(f"warning: {problem}")
         parts = (holdout.rubric, *holdout.rubric.dimensions)
@@ -37,10 +37,10 @@ def review_grading(holdout: Holdout, skill: Skill) -> list[str]:
     return warnings
 
 
-def review_exposure(standing: Standing, holdout: Holdout, record: Record) -> list[str]:
+def review_exposure(state: SkillState, holdout: CaseSet, record: Record) -> list[str]:
     """What the champion and the context already hold, no bake-off will call a leak."""
-    branch, skill = standing.branch, standing.skill
-    context = context_in(branch.tree, skill, holdout.lock)
+    branch, skill = state.branch, state.skill
+    context = context_in(branch.tree, skill, holdout.seal)
     exported = export(branch.repo, skill, version_content(branch.repo, record), context)
     if copy := copy_of_holdout(holdout, exported) or source_of(holdout, exported):
         problem = "is a copy of the holdout that every run could read"

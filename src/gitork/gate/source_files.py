@@ -6,14 +6,14 @@ import unicodedata
 
 from gitork.backends.protocol import Export
 from gitork.backends.quoting import text_of
-from gitork.cases.case_set import Holdout
+from gitork.cases.case_set import CaseSet
 
 _SHORTEST_PROMPT = 12  # in bytes; a shorter one turns up by chance
 _MOST_PROMPTS = 40  # the holdout's order is shuffled, so these are a fair sample
 _NOT_LETTERS = re.compile(r"[\W_]+")
 
 
-def source_of(holdout: Holdout, export: Export) -> str | None:
+def source_of(holdout: CaseSet, export: Export) -> str | None:
     """The path of a file with most of the prompts. Markdown may cite them as examples."""
     spellings = [
         {_letters(json.dumps(prompt, ensure_ascii=escaped)) for escaped in (True, False)}

@@ -5,12 +5,12 @@ import textwrap
 
 from gitork.ledger.records import (
     BackendUsed,
+    CallTotals,
     Footprint,
     ImportedVerdict,
     Record,
     Rejection,
     SealRecord,
-    Usage,
     Verdict,
 )
 from gitork.tally import Language, Tally
@@ -162,7 +162,7 @@ def describe_backend(used: BackendUsed) -> str:
     return f"{used.backend}, answered by {' and '.join(used.models)}"
 
 
-def describe_usage(usage: Usage) -> str:
+def describe_usage(usage: CallTotals) -> str:
     parts = [f"{usage.calls} made" + (f" ({usage.failed} failed)" if usage.failed else "")]
     parts.append(f"{usage.cached} from the cache")
     if tokens := usage.input_tokens + usage.output_tokens:

@@ -132,7 +132,7 @@ class BackendUsed(Stored):
     models: list[str] = Field(default_factory=list)  # those that really answered
 
 
-class Usage(Stored):
+class CallTotals(Stored):
     calls: int = 0  # retries included
     cached: int = 0
     failed: int = 0
@@ -181,7 +181,7 @@ class Verdict(Record):
     replay_of: str | None = None
     runner: BackendUsed
     judge: BackendUsed | None
-    usage: Usage = Usage()
+    usage: CallTotals = CallTotals()
     champion_footprint: Footprint | None = None
     challenger_footprint: Footprint | None = None
     cases: list[CaseScores] = Field(default_factory=list)  # in the order that the rule read them

@@ -13,7 +13,7 @@ from gitork.repo.refs import ABSENT, Move, is_ancestor
 _NOTE_DEPTH = 2  # one flat folder of notes grows a hundred times slower
 
 
-class LedgerDraft:
+class LedgerBuilder:
     def __init__(self, ledger: Ledger, author: Author) -> None:
         self._ledger = ledger
         self._author = author

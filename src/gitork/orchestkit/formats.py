@@ -28,7 +28,7 @@ class ManifestEntry(_Foreign):
     average_edits: Average | None = Field(None, alias="avgEdits")
 
 
-class Promotion(_Foreign):
+class OrchestKitPromotion(_Foreign):
     decision: str
     ts: str | None = None
     reason: str | None = None

@@ -5,7 +5,12 @@ from pathlib import Path
 
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import ImportedVerdict, Record, Rejection
-from gitork.orchestkit.formats import BySkill, Promotion, RegisteredSuggestion, RegistryEntry
+from gitork.orchestkit.formats import (
+    BySkill,
+    OrchestKitPromotion,
+    RegisteredSuggestion,
+    RegistryEntry,
+)
 from gitork.orchestkit.inputs import Account, skill_for
 from gitork.reading.json import digest
 from gitork.skills.discovery import Catalog
@@ -19,7 +24,7 @@ REGISTRY = ".claude/feedback/evolution-registry.json"
 def plan_verdicts(root: Path, skill: Skill, account: Account) -> list[Record]:
     records: list[Record] = []
     repeats = Counter[str]()
-    for promotion in account.lines(root, skill.file(PROMOTIONS), Promotion):
+    for promotion in account.lines(root, skill.file(PROMOTIONS), OrchestKitPromotion):
         fields = promotion.model_dump(exclude_none=True)
         repeats[line := digest(fields)] += 1
         reason, date = printable(fields.pop("reason", "")), fields.pop("ts", None)

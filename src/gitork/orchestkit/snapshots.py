@@ -13,7 +13,7 @@ from gitork.repo.worktree import snapshot_folder
 from gitork.skills.content import content_of
 from gitork.skills.layout import ENTRY, SNAPSHOTS, Skill
 from gitork.skills.publish import Change, publish
-from gitork.skills.seal import read_lock
+from gitork.skills.seal import read_seal
 from gitork.skills.state import Branch
 from gitork.skills.versions import Versions, parse_number
 from gitork.text import printable
@@ -37,7 +37,7 @@ def plan_versions(branch: Branch, skill: Skill, account: Account) -> list[Import
             account.skip(f"{place} is not named by a version number")
             continue
         tree = snapshot_folder(repo, repo.root / place)
-        content = content_of(tree, skill, read_lock(branch.tree, skill))
+        content = content_of(tree, skill, read_seal(branch.tree, skill))
         if not (existing := planned.get(number) or versions.find(number)):
             planned[number] = _record(skill, number, content.id, entry)
         elif existing.content != content.id:

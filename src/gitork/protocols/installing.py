@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitork.files import read_exact, replace_file
-from gitork.protocols.decisions.decision_set import Shelf
+from gitork.protocols.decisions.decision_set import DecisionSet
 from gitork.protocols.decisions.draft import TEMPLATE as DECISION_TEMPLATE
 from gitork.protocols.decisions.table import Table
 from gitork.protocols.forms import template
@@ -33,11 +33,11 @@ def store_language(repo: Repo, language: Language) -> Installed:
 
 
 def install_protocols(repo: Repo) -> list[Installed]:
-    language, shelf = language_of(repo), Shelf.in_work_tree(repo)
+    language, decisions = language_of(repo), DecisionSet.in_work_tree(repo)
     files = {
         HANDOFF_TEMPLATE: template("HANDOFF.md", language),
         DECISION_TEMPLATE: template("DECISION-TEMPLATE.md", language),
-        shelf.index_path: Table("", shelf, language).rebuilt(),
+        decisions.index_path: Table("", decisions, language).rebuilt(),
     }
     done = []
     for path, text in files.items():

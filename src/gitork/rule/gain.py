@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Sequence
 from gitork.ledger.records import CaseScores, Rule
 from gitork.rule.early_stop import HOPELESS, Outlook
 from gitork.rule.noise import cases_to_settle, p_value
-from gitork.rule.scores import ROUNDING, Comparison, Need, Policy, Ruling
+from gitork.rule.scores import ROUNDING, Need, PairedScores, Policy, Ruling
 from gitork.text import count
 
 # Recorded verdicts are recomputed by `verify`. A change to what this module decides needs a new
@@ -33,12 +33,12 @@ def deliberate(
                 f"{policy.margin:g} was under {HOPELESS:.0%}."
             )
             return Ruling(
-                Rule.MARGIN, reason, Comparison([scores(i, 1) for i in range(seen)], policy)
+                Rule.MARGIN, reason, PairedScores([scores(i, 1) for i in range(seen)], policy)
             )
     for runs, share in LOOKS:
         yield Need(total, runs, total)
-        comparison = Comparison([scores(position, runs) for position in range(total)], policy)
-        if ruling := _look(comparison, policy, ERROR_BUDGET * share / attempt):
+        paired = PairedScores([scores(position, runs) for position in range(total)], policy)
+        if ruling := _look(paired, policy, ERROR_BUDGET * share / attempt):
             return ruling
     raise AssertionError("the last look always rules")
 
@@ -72,46 +72,46 @@ def decide(
     return None
 
 
-def _look(comparison: Comparison, policy: Policy, needed: float) -> Ruling | None:
+def _look(paired: PairedScores, policy: Policy, needed: float) -> Ruling | None:
     """Rules on a finished pass, or asks for more runs with None."""
-    if shortfall := _shortfall(comparison, policy):
-        return Ruling(*shortfall, comparison)
-    is_last, tested = comparison.runs == MOST_RUNS, policy.evidence == "test"
-    if fall := _regression(comparison, policy):
-        return Ruling(*fall, comparison)
-    won = f"The gain of {comparison.delta:.2f} reaches the margin of {policy.margin:g}"
+    if shortfall := _shortfall(paired, policy):
+        return Ruling(*shortfall, paired)
+    is_last, tested = paired.runs == MOST_RUNS, policy.evidence == "test"
+    if fall := _regression(paired, policy):
+        return Ruling(*fall, paired)
+    won = f"The gain of {paired.delta:.2f} reaches the margin of {policy.margin:g}"
     if not tested:
-        return Ruling(Rule.ALL_MET, f"{won}. It was not tested against noise.", comparison)
-    p = p_value(comparison.pairs)
+        return Ruling(Rule.ALL_MET, f"{won}. It was not tested against noise.", paired)
+    p = p_value(paired.pairs)
     # A fall that may be real gets more runs before it is put down to noise.
-    if p <= needed and (is_last or not fallen_dimensions(comparison, policy)):
-        return Ruling(Rule.ALL_MET, f"{won} and is not noise.", comparison, p, needed)
+    if p <= needed and (is_last or not fallen_dimensions(paired, policy)):
+        return Ruling(Rule.ALL_MET, f"{won} and is not noise.", paired, p, needed)
     if not is_last:
         return None
-    enough = count(cases_to_settle(len(comparison.cases), p, needed), "case")
+    enough = count(cases_to_settle(len(paired.cases), p, needed), "case")
     reason = (
         f"{won}, but after {MOST_RUNS} runs a case it could still be noise. "
         f"A larger gain, or a holdout of about {enough}, would settle it."
     )
-    return Ruling(Rule.NOISE, reason, comparison, p, needed)
+    return Ruling(Rule.NOISE, reason, paired, p, needed)
 
 
-def _shortfall(comparison: Comparison, policy: Policy) -> tuple[Rule, str] | None:
-    delta = comparison.delta
+def _shortfall(paired: PairedScores, policy: Policy) -> tuple[Rule, str] | None:
+    delta = paired.delta
     if abs(delta) <= ROUNDING:
         return Rule.MARGIN, "It is a tie, and a tie keeps the champion."
     if delta < 0:
         return Rule.MARGIN, f"It scored {-delta:.3g} below the champion."
     if delta < policy.margin - ROUNDING:
         return Rule.MARGIN, f"The gain of {delta:.3g} is short of the margin of {policy.margin:g}."
-    return missed_floor(comparison, policy)
+    return missed_floor(paired, policy)
 
 
-def missed_floor(comparison: Comparison, policy: Policy) -> tuple[Rule, str] | None:
-    if policy.min_pass is not None and comparison.challenger < policy.min_pass - ROUNDING:
-        score = comparison.challenger
+def missed_floor(paired: PairedScores, policy: Policy) -> tuple[Rule, str] | None:
+    if policy.min_pass is not None and paired.challenger < policy.min_pass - ROUNDING:
+        score = paired.challenger
         return Rule.MIN_PASS, f"Its score of {score:.3g} is under min_pass, {policy.min_pass:g}."
-    for name, scores in comparison.dimensions.items():
+    for name, scores in paired.dimensions.items():
         if scores.min_blocker is not None and scores.challenger < scores.min_blocker - ROUNDING:
             reason = (
                 f"{name} is {scores.challenger:.3g}, under its min_blocker, {scores.min_blocker:g}."
@@ -120,15 +120,15 @@ def missed_floor(comparison: Comparison, policy: Policy) -> tuple[Rule, str] | N
     return None
 
 
-def fallen_dimensions(comparison: Comparison, policy: Policy) -> dict[str, float]:
+def fallen_dimensions(paired: PairedScores, policy: Policy) -> dict[str, float]:
     """Those that fell by more than the margin, and by how much."""
-    falls = {name: -scores.delta for name, scores in comparison.dimensions.items()}
+    falls = {name: -scores.delta for name, scores in paired.dimensions.items()}
     return {name: fall for name, fall in falls.items() if fall > policy.margin + ROUNDING}
 
 
-def _regression(comparison: Comparison, policy: Policy) -> tuple[Rule, str] | None:
-    for name, fall in fallen_dimensions(comparison, policy).items():
-        reversed_pairs = [(new, old) for old, new in comparison.pairs_of(name)]
+def _regression(paired: PairedScores, policy: Policy) -> tuple[Rule, str] | None:
+    for name, fall in fallen_dimensions(paired, policy).items():
+        reversed_pairs = [(new, old) for old, new in paired.pairs_of(name)]
         if policy.evidence == "margin" or p_value(reversed_pairs) <= _REGRESSION_LEVEL:
             reason = f"{name} fell by {fall:.2f}, more than the margin of {policy.margin:g}."
             return Rule.REGRESSION, reason

@@ -15,7 +15,7 @@ from statistics import fmean, stdev
 from gitork.ledger.records import HIGHEST, CaseScores, Footprint, Rule
 from gitork.rule.gain import MOST_RUNS, fallen_dimensions, missed_floor
 from gitork.rule.noise import Pair, chance_above
-from gitork.rule.scores import ROUNDING, Comparison, Need, Policy, Ruling
+from gitork.rule.scores import ROUNDING, Need, PairedScores, Policy, Ruling
 from gitork.text import count
 
 ERROR_BUDGET = 0.01  # the chance of promoting a loss of the margin, on the first try since a win
@@ -50,8 +50,8 @@ def deliberate(
     last = most_runs(total, policy)
     for runs in _looks(runs_to_show_a_tie(total, policy, attempt), last):
         yield Need(total, runs, total)
-        comparison = Comparison([scores(position, runs) for position in range(total)], policy)
-        if ruling := _look(comparison, policy, ERROR_BUDGET / attempt, is_last=runs == last):
+        paired = PairedScores([scores(position, runs) for position in range(total)], policy)
+        if ruling := _look(paired, policy, ERROR_BUDGET / attempt, is_last=runs == last):
             return ruling
     raise AssertionError("the last look always rules")
 
@@ -64,32 +64,32 @@ def _looks(for_a_tie: int, last: int) -> list[int]:
     return sorted({min(runs, last) for runs in looks})
 
 
-def _look(comparison: Comparison, policy: Policy, needed: float, *, is_last: bool) -> Ruling | None:
-    delta, margin, spread = comparison.delta, policy.margin, comparison.uncertainty
+def _look(paired: PairedScores, policy: Policy, needed: float, *, is_last: bool) -> Ruling | None:
+    delta, margin, spread = paired.delta, policy.margin, paired.uncertainty
     plainly_worse = spread is not None and delta + spread < 0
     if delta <= ROUNDING - margin and (plainly_worse or is_last):
         reason = f"It scored {-delta:.3g} below the champion, and the margin is {margin:g}."
-        return Ruling(Rule.MARGIN, reason, comparison)
-    p = _p_value(_leads(comparison.pairs, margin), margin) if policy.evidence == "test" else None
+        return Ruling(Rule.MARGIN, reason, paired)
+    p = _p_value(_leads(paired.pairs, margin), margin) if policy.evidence == "test" else None
     is_shown = p is None or p <= needed
     if not (is_shown or is_last):
         return None
     # A dimension that has fallen gets every run to recover in. The doubt is the challenger's.
-    fallen = fallen_dimensions(comparison, policy)
-    if missed := missed_floor(comparison, policy) or (is_last and _fall(fallen, margin)):
-        return Ruling(*missed, comparison)
+    fallen = fallen_dimensions(paired, policy)
+    if missed := missed_floor(paired, policy) or (is_last and _fall(fallen, margin)):
+        return Ruling(*missed, paired)
     claim = f"less than the margin of {margin:g}"
     if p is None:
-        return Ruling(Rule.ALL_MET, f"It lost {claim}. That was not tested.", comparison)
+        return Ruling(Rule.ALL_MET, f"It lost {claim}. That was not tested.", paired)
     if not is_shown:
         reason = (
-            f"After {count(comparison.runs, 'run')} a case, the evidence does not show that it "
+            f"After {count(paired.runs, 'run')} a case, the evidence does not show that it "
             f"lost {claim}."
         )
-        return Ruling(Rule.NOISE, reason, comparison, p, needed)
+        return Ruling(Rule.NOISE, reason, paired, p, needed)
     if fallen:
         return None
-    return Ruling(Rule.ALL_MET, f"The evidence shows that it lost {claim}.", comparison, p, needed)
+    return Ruling(Rule.ALL_MET, f"The evidence shows that it lost {claim}.", paired, p, needed)
 
 
 def _fall(fallen: dict[str, float], margin: float) -> tuple[Rule, str] | None:

@@ -33,7 +33,7 @@ class Need(NamedTuple):
     ahead: int  # how many cases it is likely to ask for, which are worth starting now
 
 
-class Comparison:
+class PairedScores:
     def __init__(self, cases: Sequence[CaseScores], policy: Policy) -> None:
         self.cases = list(cases)
         self.pairs = [(policy.combine(c.champion), policy.combine(c.challenger)) for c in cases]
@@ -72,7 +72,7 @@ class Comparison:
 class Ruling:
     rule: Rule
     reason: str
-    comparison: Comparison
+    paired: PairedScores
     p_value: float | None = None
     p_needed: float | None = None
 

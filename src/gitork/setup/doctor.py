@@ -25,8 +25,8 @@ from gitork.setup.hook_files import ENABLING_KEY, Hook
 from gitork.setup.init import HOOKS, has_setting, runs_in_framework, wanted_settings
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import PIN
-from gitork.skills.seal import Lock, seal_faults, working_tree
-from gitork.skills.state import Branch, Standing
+from gitork.skills.seal import Seal, seal_faults, working_tree
+from gitork.skills.state import Branch, SkillState
 from gitork.skills.versions import TAGS
 from gitork.sync.integrity import minted_by_number, rewound_here
 from gitork.sync.remote import synced_ref
@@ -65,24 +65,24 @@ def _backend(repo: Repo) -> Iterator[Problem]:
     if not (sealed or user_settings(repo).get("ork.runner")):
         return
     holdouts = {
-        each.skill.name: load_holdout(repo, each.branch.tree, each.skill, each.lock)
+        each.skill.name: load_holdout(repo, each.branch.tree, each.skill, each.seal)
         for each in sealed
-        if each.lock and not seal_faults(each.branch.tree, each.skill)
+        if each.seal and not seal_faults(each.branch.tree, each.skill)
     }
 
     @cache
     def panel_for(runner_model: str | None, judge_model: str | None, with_judge: bool) -> Panel:
-        lock = Lock(runner_model=runner_model, judge_model=judge_model)
-        return open_panel(repo, Backends(), with_judge=with_judge, lock=lock)
+        seal = Seal(runner_model=runner_model, judge_model=judge_model)
+        return open_panel(repo, Backends(), with_judge=with_judge, seal=seal)
 
     # What would stop every skill is said once.
-    plain = [h for h in holdouts.values() if not (h.lock.runner_model or h.lock.judge_model)]
+    plain = [h for h in holdouts.values() if not (h.seal.runner_model or h.seal.judge_model)]
     if plain or not holdouts:
         panel_for(None, None, any(holdout.needs_judge for holdout in plain))
     for name, holdout in holdouts.items():
         try:
-            lock = holdout.lock
-            panel = panel_for(lock.runner_model, lock.judge_model, holdout.needs_judge)
+            seal = holdout.seal
+            panel = panel_for(seal.runner_model, seal.judge_model, holdout.needs_judge)
             panel.permissions.require_for(holdout, panel.runner.backend)
         except OrkError as error:
             yield f"{name}: {error.message}", error.fix
@@ -165,7 +165,7 @@ def _unfinished_work(repo: Repo) -> Iterator[Problem]:
 def _seals(repo: Repo) -> Iterator[Problem]:
     if not (sealed := _sealed(repo)):
         return
-    working = working_tree(repo, sealed[0].branch.tree, {each.skill: each.lock for each in sealed})
+    working = working_tree(repo, sealed[0].branch.tree, {each.skill: each.seal for each in sealed})
     for each in sealed:
         for fault in seal_faults(each.branch.tree, each.skill) or seal_faults(working, each.skill):
             yield fault.message, fault.fix
@@ -184,11 +184,11 @@ def _usage(repo: Repo) -> Iterator[Problem]:
         named_patterns(settings)
 
 
-def _sealed(repo: Repo) -> list[Standing]:
+def _sealed(repo: Repo) -> list[SkillState]:
     catalog = Catalog(repo)
     skills = list(filter(catalog.is_sealed, catalog.skills))
     branch = Branch.read(repo) if skills else None
-    return [Standing(branch, skill) for skill in skills if branch]
+    return [SkillState(branch, skill) for skill in skills if branch]
 
 
 CHECKS: dict[str, Callable[[Repo], Iterator[Problem]]] = {

@@ -24,7 +24,7 @@ _FRAMEWORK_CONFIG = ".pre-commit-config.yaml"
 
 
 @dataclass(frozen=True)
-class Step:
+class InitStep:
     what: str
     changed: bool
 
@@ -60,14 +60,14 @@ def runs_in_framework(repo: Repo, hook: Hook) -> bool:
     )
 
 
-def set_up(repo: Repo) -> list[Step]:
+def set_up(repo: Repo) -> list[InitStep]:
     """Safe to run twice."""
     steps, added = [], _added(repo)
     for hook in (Hook(repo, name) for name in HOOKS):
         if runs_in_framework(repo, hook):
-            steps.append(Step(f"{hook.name} hook, through {_FRAMEWORK_CONFIG}", False))
+            steps.append(InitStep(f"{hook.name} hook, through {_FRAMEWORK_CONFIG}", False))
         else:
-            steps.append(Step(f"{hook.name} hook in {_shown(repo, hook.path)}", hook.install()))
+            steps.append(InitStep(f"{hook.name} hook in {_shown(repo, hook.path)}", hook.install()))
     program = shutil.which("git-ork")
     folder = str(Path(program).absolute().parent) if program else sysconfig.get_path("scripts")
     repo.run("config", "--local", ENABLING_KEY, folder)
@@ -77,24 +77,24 @@ def set_up(repo: Repo) -> list[Step]:
             repo.state_dir.mkdir(exist_ok=True)
             _memo(repo).write_bytes(_Added(settings=added).to_bytes())
             repo.run("config", "--local", "--add", key, value)
-        steps.append(Step(f"{key} = {value}", is_new))
+        steps.append(InitStep(f"{key} = {value}", is_new))
     if rebuild_chain(repo):
-        steps.append(Step(f"the chain of decisions in {CHAIN}", True))
+        steps.append(InitStep(f"the chain of decisions in {CHAIN}", True))
     return steps
 
 
-def add_team_files(repo: Repo, language: Language | None, *, protocols: bool) -> list[Step]:
+def add_team_files(repo: Repo, language: Language | None, *, protocols: bool) -> list[InitStep]:
     """Tracked files, which the user commits and `undo` leaves."""
     files = [store_language(repo, language)] if language else []
     files += install_protocols(repo) if protocols else []
-    return [Step(path + ", for you to commit" * written, written) for path, written in files]
+    return [InitStep(path + ", for you to commit" * written, written) for path, written in files]
 
 
-def undo(repo: Repo) -> list[Step]:
+def undo(repo: Repo) -> list[InitStep]:
     """Records, versions and commits stay."""
     hooks = [Hook(repo, name) for name in HOOKS]
     steps = [
-        Step(f"{hook.name} hook in {_shown(repo, hook.path)}", True)
+        InitStep(f"{hook.name} hook in {_shown(repo, hook.path)}", True)
         for hook in hooks
         if hook.remove()
     ]
@@ -107,10 +107,10 @@ def undo(repo: Repo) -> list[Step]:
             if not repo.attempt(
                 "config", "--local", "--fixed-value", "--unset", key, value
             ).returncode:
-                steps.append(Step(f"{key} = {value}", True))
+                steps.append(InitStep(f"{key} = {value}", True))
     _memo(repo).unlink(missing_ok=True)
     if remove_hooks(repo):
-        steps.append(Step(CLAUDE_HOOKS, True))
+        steps.append(InitStep(CLAUDE_HOOKS, True))
     return steps
 
 

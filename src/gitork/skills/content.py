@@ -11,7 +11,7 @@ from gitork.errors import FileError
 from gitork.reading.frontmatter import Document, Scalar
 from gitork.repo.objects import Tree
 from gitork.skills.layout import ENTRY, EVALS, PIN, Skill, folder_of, is_sample
-from gitork.skills.seal import Lock, read_lock
+from gitork.skills.seal import Seal, read_seal
 
 # At the root these belong to the repository and not to the skill that shares its folder.
 _REPOSITORY_OWN = re.compile(
@@ -25,9 +25,9 @@ _MASKED_VERSION = "0.0.0"
 _MOST_LINK_HOPS = 40
 
 
-def content_in(tree: Tree, skill: Skill, lock: Lock | None = None) -> Tree:
+def content_in(tree: Tree, skill: Skill, seal: Seal | None = None) -> Tree:
     """The skill's content in a tree of the whole repository, under that tree's lock by default."""
-    return content_of(folder_in(tree, skill), skill, lock or read_lock(tree, skill))
+    return content_of(folder_in(tree, skill), skill, seal or read_seal(tree, skill))
 
 
 def folder_in(tree: Tree, skill: Skill) -> Tree:
@@ -49,12 +49,12 @@ def is_repository_own(path: str) -> bool:
     return bool(_REPOSITORY_OWN.fullmatch(path.partition("/")[0]))
 
 
-def content_of(folder: Tree, skill: Skill, lock: Lock | None) -> Tree:
+def content_of(folder: Tree, skill: Skill, seal: Seal | None) -> Tree:
     if skill.single_file:
         return folder.objects.tree().edited({ENTRY: folder.entry(ENTRY)})
     outside = {EVALS, *nested_skills(folder)}
-    if lock:
-        outside.update(path for path in lock.files if not path.startswith("/"))
+    if seal:
+        outside.update(path for path in seal.files if not path.startswith("/"))
     if not skill.path:
         outside.update(name for name, _ in folder.children() if is_repository_own(name))
     return folder.edited(dict.fromkeys(path for path in outside if folder.entry(path)))

@@ -7,7 +7,7 @@ from gitork.repo.objects import Tree
 from gitork.skills.content import in_place
 from gitork.skills.history import known_skill
 from gitork.skills.sources import content_from
-from gitork.skills.state import Branch, Standing
+from gitork.skills.state import Branch, SkillState
 from gitork.skills.versions import version_content
 
 
@@ -31,10 +31,10 @@ def patch_between(repo: Repo, old: Tree, new: Tree) -> str:
 def compared_trees(repo: Repo, name: str, old: str | None, new: str | None) -> ComparedTrees:
     """Both lie at the skill's present path, so that a move does not show as a change."""
     branch = Branch.read(repo)
-    standing = Standing(branch, known_skill(branch.ledger, name))
+    state = SkillState(branch, known_skill(branch.ledger, name))
     if old:
-        before = content_from(standing, old)
+        before = content_from(state, old)
     else:
-        before = version_content(repo, standing.current) if standing.current else standing.committed
-    after = content_from(standing, new) if new else standing.working()
-    return ComparedTrees(*(in_place(content, standing.skill) for content in (before, after)))
+        before = version_content(repo, state.current) if state.current else state.committed
+    after = content_from(state, new) if new else state.working()
+    return ComparedTrees(*(in_place(content, state.skill) for content in (before, after)))

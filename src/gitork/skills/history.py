@@ -16,7 +16,7 @@ from gitork.repo.worktree import snapshot
 from gitork.skills.content import differs
 from gitork.skills.discovery import Catalog, UnknownSkill
 from gitork.skills.layout import HOLDOUT, Skill
-from gitork.skills.state import Branch, Standing
+from gitork.skills.state import Branch, SkillState
 from gitork.skills.versions import Versions
 from gitork.text import shell_word
 
@@ -35,7 +35,7 @@ class Summary:
 
 
 @dataclass(frozen=True)
-class Step:
+class HistoryStep:
     """A record that changed which version is in effect."""
 
     record: Record
@@ -60,21 +60,21 @@ def summaries(repo: Repo) -> list[Summary]:
     branch = Branch.read(repo)
     working = snapshot(repo, branch.tree, [p for skill in skills for p in skill.places])
     with remembered(repo, "summaries-v1") as memo:
-        return [_recalled(Standing(branch, skill), working, catalog, memo) for skill in skills]
+        return [_recalled(SkillState(branch, skill), working, catalog, memo) for skill in skills]
 
 
-def history(repo: Repo, name: str) -> list[Step]:
+def history(repo: Repo, name: str) -> list[HistoryStep]:
     """Newest first."""
     branch = Branch.read(repo)
-    return steps_of(Standing(branch, known_skill(branch.ledger, name)))
+    return steps_of(SkillState(branch, known_skill(branch.ledger, name)))
 
 
-def steps_of(standing: Standing) -> list[Step]:
-    current = standing.current
-    lineage = {record.id for record in standing.lineage}
+def steps_of(state: SkillState) -> list[HistoryStep]:
+    current = state.current
+    lineage = {record.id for record in state.lineage}
     return [
-        Step(record, standing.versions.label(record), record == current, record.id in lineage)
-        for record in standing.branch.ledger.records(standing.skill.name)
+        HistoryStep(record, state.versions.label(record), record == current, record.id in lineage)
+        for record in state.branch.ledger.records(state.skill.name)
         if record.version
     ]
 
@@ -116,36 +116,36 @@ def known_skill(ledger: Ledger, name: str) -> Skill:
         raise
 
 
-def _recalled(standing: Standing, working: Tree, catalog: Catalog, memo: Memo) -> Summary:
+def _recalled(state: SkillState, working: Tree, catalog: Catalog, memo: Memo) -> Summary:
     """A sealed skill that is its champion needs nothing but its own files to say so."""
-    skill, head = standing.skill, standing.branch.tree
+    skill, head = state.skill, state.branch.tree
     if not catalog.is_sealed(skill):
-        return _summary(standing, working)
+        return _summary(state, working)
 
     def unedited() -> dict[str, Any] | None:
-        summary = _summary(standing, working)
+        summary = _summary(state, working)
         return None if summary.edited or summary.problem else vars(summary)
 
     key = repr(
         [skill.path, *(tree.entry(path) for tree in (head, working) for path in skill.places)]
     )
     fields = memo.recall(key, unedited)
-    return Summary(**fields) if fields else _summary(standing, working)
+    return Summary(**fields) if fields else _summary(state, working)
 
 
-def _summary(standing: Standing, working: Tree) -> Summary:
-    skill = standing.skill
+def _summary(state: SkillState, working: Tree) -> Summary:
+    skill = state.skill
     has_holdout = working.entry(skill.file(HOLDOUT)) is not None
     try:
-        pin, content = standing.pin, standing.content_in(working)
+        pin, content = state.pin, state.content_in(working)
         # A pin speaks for itself, so a clone without the ledger still gets a listing.
-        current = pin or standing.current
+        current = pin or state.current
         edited = current is not None and differs(content, current.content)
-        cases = standing.lock.n if pin and standing.lock else None
+        cases = state.seal.n if pin and state.seal else None
     except OrkError as error:
         return Summary(skill.name, skill.shown_path, problem=error.message)
     version = current.version if current else None
-    retired = has_holdout and not pin and any(record.seal for record in standing.lineage)
+    retired = has_holdout and not pin and any(record.seal for record in state.lineage)
     return Summary(
         skill.name, skill.shown_path, version, bool(pin), has_holdout, cases, edited, retired
     )

@@ -12,7 +12,7 @@ from typing import Literal
 
 from gitork.errors import OrkError
 from gitork.ledger.read import GUARD_REF, LEDGER_REF, Ledger
-from gitork.ledger.write import LedgerDraft
+from gitork.ledger.write import LedgerBuilder
 from gitork.reading.json import Stored, read_model
 from gitork.repo.commits import Author
 from gitork.repo.git import GitError, Repo
@@ -89,12 +89,12 @@ def _path(repo: Repo) -> Path:
 
 
 def _write(repo: Repo, journal: Journal) -> None:
-    draft = _path(repo).with_suffix(".tmp")
-    with draft.open("wb") as file:
+    temporary = _path(repo).with_suffix(".tmp")
+    with temporary.open("wb") as file:
         file.write(journal.to_bytes())
         file.flush()
         os.fsync(file.fileno())
-    draft.replace(_path(repo))
+    temporary.replace(_path(repo))
 
 
 def _any_moved(repo: Repo, journal: Journal) -> bool:
@@ -145,7 +145,7 @@ def _complete(repo: Repo) -> list[str]:
 
 
 def _remaining_moves(repo: Repo, journal: Journal) -> list[Move]:
-    ledger = LedgerDraft(Ledger(repo), Author(repo))
+    ledger = LedgerBuilder(Ledger(repo), Author(repo))
     moves = []
     planned = journal.all_moves()
     for move, now in zip(planned, resolve_all(repo, [move.ref for move in planned]), strict=True):

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 ENTRY = "SKILL.md"
 EVALS = "evals"
 HOLDOUT = "evals/holdout.jsonl"
-LOCK = "evals/holdout.lock.json"
+SEAL = "evals/holdout.lock.json"
 PIN = "evals/champion.json"
 PRACTICE = "evals/evals.json"
 RUBRIC = "evals/rubric.json"

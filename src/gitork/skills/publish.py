@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from gitork.errors import OrkError
 from gitork.ledger import messages
 from gitork.ledger.records import Record
-from gitork.ledger.write import LedgerDraft
+from gitork.ledger.write import LedgerBuilder
 from gitork.repo.commits import Author
 from gitork.repo.git import Repo
 from gitork.repo.objects import Entry, Tree
@@ -19,7 +19,7 @@ from gitork.skills.content import in_place
 from gitork.skills.journal import Journal, Replacement, carry_out, sole_writer
 from gitork.skills.layout import PIN, Skill
 from gitork.skills.pin import pin_for
-from gitork.skills.state import Branch, Standing
+from gitork.skills.state import Branch, SkillState
 from gitork.skills.versions import Versions, kept_ref, tag_name
 
 _MOST_RACES = 50
@@ -67,15 +67,13 @@ def publish(
     raise OrkError("another program keeps moving this repository's refs", "try again")
 
 
-def content_change(standing: Standing, content: Tree, *, seen: Tree) -> dict[str, FileChange]:
+def content_change(state: SkillState, content: Tree, *, seen: Tree) -> dict[str, FileChange]:
     """Replaces the skill's content in HEAD, and `seen` in the work tree, with `content`."""
-    skill = standing.skill
-    old, new, working = (
-        in_place(tree, skill).files() for tree in (standing.committed, content, seen)
-    )
+    skill = state.skill
+    old, new, working = (in_place(tree, skill).files() for tree in (state.committed, content, seen))
     edits = {path: new.get(path) for path in old | new | working}
     # Files that were content once may now be sealed, or lie in a nested skill.
-    reached = standing.content_in(standing.branch.tree.edited(edits))
+    reached = state.content_in(state.branch.tree.edited(edits))
     if reached.id != content.id:
         clash = min(set(new.items()) ^ set(in_place(reached, skill).files().items()))[0]
         raise OrkError(f"{clash} cannot be written: it is now sealed or part of another skill")
@@ -89,7 +87,7 @@ class _Transaction:
         self._branch = branch
         self._repo = branch.repo
         self._author = author
-        self._ledger = LedgerDraft(branch.ledger, author)
+        self._ledger = LedgerBuilder(branch.ledger, author)
         self._moves: list[Move] = []
         self._tags: list[str] = []
         self._remarks = list(remarks)

@@ -13,7 +13,7 @@ from gitork.skills.copies import likeliest_source
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import ENTRY, PIN, Skill
 from gitork.skills.publish import Change, Published, content_change, publish
-from gitork.skills.state import Branch, Standing
+from gitork.skills.state import Branch, SkillState
 from gitork.skills.versions import Bump
 from gitork.tally import Tally
 from gitork.text import some
@@ -53,10 +53,10 @@ def release(
     require_no_operation_in_progress(repo)
 
     def plan(branch: Branch) -> list[Change]:
-        standing = Standing(branch, skill)
-        require_own_name(standing, catalog)
-        working = standing.working()
-        change = _release(standing, draft or working, reason, bump, seen=working)
+        state = SkillState(branch, skill)
+        require_own_name(state, catalog)
+        working = state.working()
+        change = _release(state, draft or working, reason, bump, seen=working)
         return [replace(change, record=change.record.model_copy(update={"suggestion": suggestion}))]
 
     return publish(repo, plan, commit=commit)
@@ -75,64 +75,64 @@ def release_all(
         working = snapshot(repo, branch.tree, [p for skill in skills for p in skill.places])
         namesakes = defaultdict(list)
         for skill in skills:
-            namesakes[skill.name].append(Standing(branch, skill))
+            namesakes[skill.name].append(SkillState(branch, skill))
         changes = []
         for group in namesakes.values():
-            for standing in group:
+            for state in group:
                 try:
-                    _require_original(standing, group, working, catalog)
-                    changes.append(_release(standing, standing.content_in(working), reason, bump))
+                    _require_original(state, group, working, catalog)
+                    changes.append(_release(state, state.content_in(working), reason, bump))
                 except NothingToRelease as error:
-                    batch.skipped[standing.skill] = error
+                    batch.skipped[state.skill] = error
                 except NotFetched:
                     raise
                 except OrkError as error:
-                    batch.failed[standing.skill] = error
+                    batch.failed[state.skill] = error
         return changes
 
     batch.published = publish(repo, plan, commit=commit)
     return batch
 
 
-def require_own_name(standing: Standing, catalog: Catalog) -> None:
+def require_own_name(state: SkillState, catalog: Catalog) -> None:
     """Tags go by name, so two skills cannot both have versions under one."""
-    pinned = list(filter(catalog.is_sealed, catalog.named(standing.skill.name)))
+    pinned = list(filter(catalog.is_sealed, catalog.named(state.skill.name)))
     if len(pinned) > 1:
         raise OrkError(
-            f"{some([skill.shown_path for skill in pinned])} pin one name, {standing.skill.name}",
+            f"{some([skill.shown_path for skill in pinned])} pin one name, {state.skill.name}",
             f"delete {PIN} from the copy, and commit that",
         )
-    owner = _owner(standing, catalog)
-    if owner and owner != standing.skill:
+    owner = _owner(state, catalog)
+    if owner and owner != state.skill:
         raise OrkError(
             f"the name {owner.name} belongs to {owner.shown_path}",
-            f"rename {standing.skill.shown_path}, or seal it with `--name NAME`",
+            f"rename {state.skill.shown_path}, or seal it with `--name NAME`",
         )
 
 
-def _owner(standing: Standing, catalog: Catalog) -> Skill | None:
-    namesakes = catalog.named(standing.skill.name)
-    latest = next(standing.branch.ledger.records(standing.skill.name), None)
+def _owner(state: SkillState, catalog: Catalog) -> Skill | None:
+    namesakes = catalog.named(state.skill.name)
+    latest = next(state.branch.ledger.records(state.skill.name), None)
     sealed = [skill for skill in namesakes if catalog.is_sealed(skill)]
     recorded = [skill for skill in namesakes if latest and skill.path == latest.path]
     return next(iter(sealed + recorded), None)
 
 
 def _require_original(
-    standing: Standing, namesakes: list[Standing], working: Tree, catalog: Catalog
+    state: SkillState, namesakes: list[SkillState], working: Tree, catalog: Catalog
 ) -> None:
     """Of skills that share a name, one gets versions, and its built copies are passed over."""
     if len(namesakes) == 1:
         return
     contents = {other.skill: other.content_in(working).id for other in namesakes}
-    original = _owner(standing, catalog)
+    original = _owner(state, catalog)
     if not original and len(set(contents.values())) == 1:
         original = likeliest_source(list(contents), working)
-    if original == standing.skill:
+    if original == state.skill:
         return
-    if original and contents[original] == contents[standing.skill]:
+    if original and contents[original] == contents[state.skill]:
         raise NothingToRelease(f"a copy of {original.shown_path}")
-    other = original or next(skill for skill in contents if skill != standing.skill)
+    other = original or next(skill for skill in contents if skill != state.skill)
     raise OrkError(
         f"{other.shown_path} has the same name and other content",
         "release one by its path, or ignore one: `git config -f .orkconfig --add ork.ignore PATH`",
@@ -140,17 +140,17 @@ def _require_original(
 
 
 def _release(
-    standing: Standing, working: Tree, reason: str, bump: Bump, seen: Tree | None = None
+    state: SkillState, working: Tree, reason: str, bump: Bump, seen: Tree | None = None
 ) -> Change:
-    skill, current = standing.skill, standing.current
-    standing.require_in_place()
+    skill, current = state.skill, state.current
+    state.require_in_place()
     if current and not differs(working, current.content):
         raise NothingToRelease(f"{skill.name} has not changed since v{current.version}")
-    if standing.pin or not working.entry(ENTRY):
+    if state.pin or not working.entry(ENTRY):
         require_self_contained(working, skill)
-    version = standing.versions.next_number(working, bump)
+    version = state.versions.next_number(working, bump)
     # A first version takes its number from the file, so the file has nothing to catch up on.
-    content = with_version(working, version) if standing.versions.minted else working
+    content = with_version(working, version) if state.versions.minted else working
     record = Record(
         kind="release",
         skill=skill.name,
@@ -159,7 +159,7 @@ def _release(
         replaces=current.id if current else None,
         version=version,
         content=content.id,
-        seal=standing.pin.seal if standing.pin else None,
-        waiver=standing.pin is not None,
+        seal=state.pin.seal if state.pin else None,
+        waiver=state.pin is not None,
     )
-    return Change(record, skill, content_change(standing, content, seen=seen or working))
+    return Change(record, skill, content_change(state, content, seen=seen or working))

@@ -14,81 +14,79 @@ from gitork.skills.history import known_skill
 from gitork.skills.publish import Change, Published, content_change, publish
 from gitork.skills.release import require_own_name
 from gitork.skills.sources import stored_content
-from gitork.skills.state import Branch, Standing
+from gitork.skills.state import Branch, SkillState
 
 
 @dataclass(frozen=True)
-class Rollback:
+class PlannedRollback:
     """What a rollback would do, for the user to agree to."""
 
-    standing: Standing
+    state: SkillState
     content: Tree
     version: Record | None  # None if that content never was one
     target: str
     has_edits: bool  # that are not committed
 
 
-def plan_rollback(repo: Repo, name: str, target: str) -> Rollback:
+def plan_rollback(repo: Repo, name: str, target: str) -> PlannedRollback:
     catalog = Catalog(repo)
     branch = Branch.read(repo)
-    standing = Standing(branch, known_skill(branch.ledger, name))
+    state = SkillState(branch, known_skill(branch.ledger, name))
     require_no_operation_in_progress(repo)
-    standing.require_in_place()
-    require_own_name(standing, catalog)
-    content = stored_content(standing, target)
-    if standing.pin:
-        require_self_contained(content, standing.skill)
-    current, working = standing.current, standing.working()
-    if current and {current.content, standing.committed.id, working.id} == {content.id}:
-        raise OrkError(f"{standing.skill.name} is already at v{current.version}")
-    had = (each for each in standing.lineage if each.content == content.id)
-    version = (
-        standing.versions.find(target) or next(had, None) or standing.versions.holding(content)
-    )
-    return Rollback(standing, content, version, target, working.id != standing.committed.id)
+    state.require_in_place()
+    require_own_name(state, catalog)
+    content = stored_content(state, target)
+    if state.pin:
+        require_self_contained(content, state.skill)
+    current, working = state.current, state.working()
+    if current and {current.content, state.committed.id, working.id} == {content.id}:
+        raise OrkError(f"{state.skill.name} is already at v{current.version}")
+    had = (each for each in state.lineage if each.content == content.id)
+    version = state.versions.find(target) or next(had, None) or state.versions.holding(content)
+    return PlannedRollback(state, content, version, target, working.id != state.committed.id)
 
 
-def roll_back(rollback: Rollback, reason: str = "", *, commit: bool = True) -> Published:
-    repo, skill = rollback.standing.branch.repo, rollback.standing.skill
+def roll_back(rollback: PlannedRollback, reason: str = "", *, commit: bool = True) -> Published:
+    repo, skill = rollback.state.branch.repo, rollback.state.skill
     remarks: list[str] = []
 
     def plan(branch: Branch) -> list[Change]:
-        standing = Standing(branch, skill)
-        if (branch.head.ref, standing.pin) != (
-            rollback.standing.branch.head.ref,
-            rollback.standing.pin,
+        state = SkillState(branch, skill)
+        if (branch.head.ref, state.pin) != (
+            rollback.state.branch.head.ref,
+            rollback.state.pin,
         ):
             raise OrkError(f"the branch or {skill.name}'s pin has just changed", "try again")
-        working = _in_the_way(standing, rollback.content)
-        files = content_change(standing, rollback.content, seen=working)
+        working = _in_the_way(state, rollback.content)
+        files = content_change(state, rollback.content, seen=working)
         remarks.clear()
-        if working and working.id not in (standing.committed.id, rollback.content.id):
+        if working and working.id not in (state.committed.id, rollback.content.id):
             absent = [path for path, file in files.items() if file.new and not file.seen]
             command = back_up(repo, in_place(working, skill), f"edits to {skill.name}", absent)
             remarks.append(f"Your uncommitted edits are backed up. To get them back:\n  {command}")
-        return [Change(_record(standing, rollback, reason), skill, files)]
+        return [Change(_record(state, rollback, reason), skill, files)]
 
     published = publish(repo, plan, commit=commit)
     return replace(published, remarks=published.remarks + remarks)
 
 
-def _in_the_way(standing: Standing, content: Tree) -> Tree:
+def _in_the_way(state: SkillState, content: Tree) -> Tree:
     """The working content, with any ignored file that the rollback will overwrite."""
-    repo, skill = standing.branch.repo, standing.skill
+    repo, skill = state.branch.repo, state.skill
     ignored = working_files(repo, in_place(content, skill).files(), even_ignored=True)
-    return folder_in(in_place(standing.working(), skill).edited(ignored), skill)
+    return folder_in(in_place(state.working(), skill).edited(ignored), skill)
 
 
-def _record(standing: Standing, rollback: Rollback, reason: str) -> Record:
-    version, content, pin = rollback.version, rollback.content, standing.pin
-    was_champion = any(each.content == content.id for each in standing.lineage)
+def _record(state: SkillState, rollback: PlannedRollback, reason: str) -> Record:
+    version, content, pin = rollback.version, rollback.content, state.pin
+    was_champion = any(each.content == content.id for each in state.lineage)
     return Record(
         kind="rollback",
-        skill=standing.skill.name,
-        path=standing.skill.path,
+        skill=state.skill.name,
+        path=state.skill.path,
         reason=reason or ("" if version else f"Restores the content of {rollback.target}."),
-        replaces=standing.current.id if standing.current else None,
-        version=version.version if version else standing.versions.next_number(content, "patch"),
+        replaces=state.current.id if state.current else None,
+        version=version.version if version else state.versions.next_number(content, "patch"),
         content=content.id,
         minted_by=version.version_id if version else None,
         seal=pin.seal if pin else None,

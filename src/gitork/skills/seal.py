@@ -11,7 +11,7 @@ from gitork.reading.json import Stored, digest, read_model, sha256
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.worktree import snapshot
-from gitork.skills.layout import HOLDOUT, LOCK, PIN, RUBRIC, Skill
+from gitork.skills.layout import HOLDOUT, PIN, RUBRIC, SEAL, Skill
 from gitork.skills.pin import read_pin
 from gitork.text import shell_word
 
@@ -22,7 +22,7 @@ Score = Annotated[float, Field(ge=0, le=10, strict=True)]
 TOOL_NAME = r"^[A-Z][A-Za-z]*$"
 
 
-class Lock(Stored):
+class Seal(Stored):
     format: Literal["ork-holdout/1.0"] = Field(default="ork-holdout/1.0", alias="schema")
     hash: str = ""
     n: int = 0
@@ -52,9 +52,9 @@ class Lock(Stored):
         return digest(self.model_dump(mode="json", exclude_unset=True, exclude={"frozen_at"}))
 
 
-def read_lock(tree: Tree, skill: Skill) -> Lock | None:
-    data = tree.read(skill.file(LOCK))
-    return None if data is None else read_model(Lock, data, skill.file(LOCK))
+def read_seal(tree: Tree, skill: Skill) -> Seal | None:
+    data = tree.read(skill.file(SEAL))
+    return None if data is None else read_model(Seal, data, skill.file(SEAL))
 
 
 def holdout_hash(data: bytes) -> str:
@@ -66,15 +66,15 @@ def holdout_hash(data: bytes) -> str:
 def seal_faults(tree: Tree, skill: Skill) -> list[FileError]:
     """A lock that has no pin yet is checked by its holdout's hash alone."""
     try:
-        pin, lock = read_pin(tree, skill), read_lock(tree, skill)
+        pin, seal = read_pin(tree, skill), read_seal(tree, skill)
     except FileError as fault:
         return [fault]
     if not pin:
-        sealed = {HOLDOUT: lock.hash} if lock and lock.hash else {}
-    elif lock and lock.digest == pin.seal:
-        sealed = {HOLDOUT: lock.hash, **lock.files}
+        sealed = {HOLDOUT: seal.hash} if seal and seal.hash else {}
+    elif seal and seal.digest == pin.seal:
+        sealed = {HOLDOUT: seal.hash, **seal.files}
     else:
-        return [_fault(skill, LOCK, "changed" if lock else "deleted")]
+        return [_fault(skill, SEAL, "changed" if seal else "deleted")]
     faults = []
     for path, expected in sealed.items():
         data = tree.read(skill.file(path))
@@ -82,7 +82,7 @@ def seal_faults(tree: Tree, skill: Skill) -> list[FileError]:
             faults.append(_fault(skill, path, "deleted"))
         elif (holdout_hash if path == HOLDOUT else sha256)(data) != expected:
             faults.append(_fault(skill, path, "changed"))
-    if pin and lock and not lock.rubric_file and tree.entry(skill.file(RUBRIC)):
+    if pin and seal and not seal.rubric_file and tree.entry(skill.file(RUBRIC)):
         faults.append(_fault(skill, RUBRIC, "added"))
     return faults
 
@@ -92,12 +92,12 @@ def require_intact(tree: Tree, skill: Skill) -> None:
         raise SealBroken(f"the seal of {skill.name} is broken: {faults[0].message}", faults[0].fix)
 
 
-def working_tree(repo: Repo, head: Tree, locks: Mapping[Skill, Lock | None]) -> Tree:
+def working_tree(repo: Repo, head: Tree, seals: Mapping[Skill, Seal | None]) -> Tree:
     """HEAD with these skills and their sealed files as they are on disk. Pins stay HEAD's."""
-    paths = [place for skill in locks for place in skill.places]
-    for skill, lock in locks.items():
-        paths += [skill.file(path) for path in (lock.files if lock else ()) if path.startswith("/")]
-    pins = {skill.file(PIN): head.entry(skill.file(PIN)) for skill in locks}
+    paths = [place for skill in seals for place in skill.places]
+    for skill, seal in seals.items():
+        paths += [skill.file(path) for path in (seal.files if seal else ()) if path.startswith("/")]
+    pins = {skill.file(PIN): head.entry(skill.file(PIN)) for skill in seals}
     return snapshot(repo, head, paths).edited(pins)
 
 

@@ -13,7 +13,7 @@ from gitork.repo.worktree import snapshot
 from gitork.skills.content import content_in
 from gitork.skills.layout import PIN, Skill
 from gitork.skills.pin import Pin, read_pin
-from gitork.skills.seal import Lock, read_lock
+from gitork.skills.seal import Seal, read_seal
 from gitork.skills.versions import Versions
 
 
@@ -33,7 +33,7 @@ class Branch:
 
 
 @dataclass
-class Standing:
+class SkillState:
     branch: Branch
     skill: Skill
 
@@ -42,8 +42,8 @@ class Standing:
         return read_pin(self.branch.tree, self.skill)
 
     @cached_property
-    def lock(self) -> Lock | None:
-        return read_lock(self.branch.tree, self.skill)
+    def seal(self) -> Seal | None:
+        return read_seal(self.branch.tree, self.skill)
 
     @cached_property
     def committed(self) -> Tree:
@@ -65,7 +65,7 @@ class Standing:
 
     def content_in(self, tree: Tree) -> Tree:
         """Under HEAD's lock, so that an edited one cannot change what counts as content."""
-        return content_in(tree, self.skill, self.lock or Lock())
+        return content_in(tree, self.skill, self.seal or Seal())
 
     def working(self) -> Tree:
         """The content in the work tree right now."""

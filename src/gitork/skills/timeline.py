@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import Record, Rule, Verdict
 from gitork.skills.diff import patch_between
-from gitork.skills.history import Step
+from gitork.skills.history import HistoryStep
 
 
 @dataclass(frozen=True)
 class Milestone:
-    step: Step
+    step: HistoryStep
     score: float | None  # on the holdout that was sealed at the time
 
 
-def timeline(ledger: Ledger, steps: list[Step]) -> list[Milestone]:
+def timeline(ledger: Ledger, steps: list[HistoryStep]) -> list[Milestone]:
     """Oldest first. A score is from a full pass, since an early stop read only some cases."""
     scores: dict[tuple[str | None, str | None], float | None] = {}
     for record in ledger.records(steps[0].record.skill) if steps else ():

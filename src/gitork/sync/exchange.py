@@ -9,7 +9,7 @@ from gitork.errors import OrkError
 from gitork.findings import Finding
 from gitork.ledger.index import count_new
 from gitork.ledger.read import GUARD_REF, LEDGER_REF, Ledger
-from gitork.ledger.write import LedgerDraft
+from gitork.ledger.write import LedgerBuilder
 from gitork.protocols.decisions.chain import rebuild_chain
 from gitork.repo.commits import Author
 from gitork.repo.git import GitError, Repo
@@ -108,13 +108,13 @@ def _join(repo: Repo, remote: Remote | None, synced: Synced, *, repair: bool = T
         synced.remarks += completed
         for _ in range(_MOST_RACES):
             ledger, had = Ledger(repo, tips), Ledger(repo).tips
-            draft = LedgerDraft(ledger, author)
+            builder = LedgerBuilder(ledger, author)
             theirs = remote.refs if remote else {}
             tags = TagPlanner(ledger, theirs, author if repair else None, defer=is_main).plan()
             notes = NoteMender(ledger) if repair else None
-            attached = notes.attach(draft) if notes else 0
+            attached = notes.attach(builder) if notes else 0
             with suppress(LostRace):
-                move_refs(repo, tags.moves + draft.moves() + _seen(repo, remote), "sync")
+                move_refs(repo, tags.moves + builder.moves() + _seen(repo, remote), "sync")
                 break
         else:
             raise OrkError("another program keeps moving this repository's refs", "try again")
@@ -124,7 +124,7 @@ def _join(repo: Repo, remote: Remote | None, synced: Synced, *, repair: bool = T
     synced.received += count_new(repo, ledger.tips, beyond=had)
     synced.notes_attached += attached
     synced.remarks += tags.remarks
-    ledger_refs = dict.fromkeys(_LEDGER_REFS, draft.tip) if draft.tip else {}
+    ledger_refs = dict.fromkeys(_LEDGER_REFS, builder.tip) if builder.tip else {}
     return _Joined(ledger, tags.wanted | ledger_refs)
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from gitork.ledger.messages import note
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import Record
-from gitork.ledger.write import LedgerDraft
+from gitork.ledger.write import LedgerBuilder
 from gitork.repo.refs import resolve_all
 from gitork.skills.pin_history import PinChange, pin_changes
 
@@ -22,7 +22,7 @@ class NoteMender:
         ).split()
         self._is_complete = True
 
-    def attach(self, draft: LedgerDraft) -> int:
+    def attach(self, builder: LedgerBuilder) -> int:
         if not (self._tips and self._ledger.tips):
             self._is_complete = False
             return 0
@@ -32,10 +32,10 @@ class NoteMender:
         attached, cut = 0, self._repo.shallow_commits()  # there, every pin looks new
         self._is_complete = not cut
         for change in pin_changes(self._repo, "--no-merges", *self._tips, "--not", *examined):
-            if change.commit in cut or draft.has_note(change.commit):
+            if change.commit in cut or builder.has_note(change.commit):
                 continue
             if records := self._records(change):
-                draft.add_note(change.commit, "\n".join(map(note, records)))
+                builder.add_note(change.commit, "\n".join(map(note, records)))
                 attached += 1
         return attached
 

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from gitork.skills.layout import EVALS, HOLDOUT, LOCK, PIN
+from gitork.skills.layout import EVALS, HOLDOUT, PIN, SEAL
 from gitork.usage.json_files import peek
 
 WRITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
@@ -24,7 +24,7 @@ def ruling(tool: str, arguments: dict[str, Any], cwd: str) -> dict[str, object] 
     place = os.path.join(cwd, os.path.expanduser(given))
     if is_held_out(place):
         return _denial(_UNSEEN.format(given))
-    if tool in WRITING_TOOLS and _is_one_of(place, LOCK, PIN):
+    if tool in WRITING_TOOLS and _is_one_of(place, SEAL, PIN):
         return _denial(_NOT_BY_HAND.format(given))
     if tool == "Grep" and os.path.isdir(place):
         # Refusing would stop every search of the repository, so the search is narrowed.
@@ -43,8 +43,8 @@ def is_held_out(place: str) -> bool:
         return True
     folder = place = os.path.realpath(place)
     while folder != (folder := os.path.dirname(folder)):
-        lock, path = os.path.join(folder, LOCK), os.path.relpath(place, folder)
-        if path in (peek(lock, "files") or ()) and path != peek(lock, "rubric_file"):
+        seal, path = os.path.join(folder, SEAL), os.path.relpath(place, folder)
+        if path in (peek(seal, "files") or ()) and path != peek(seal, "rubric_file"):
             return True
     return False
 

@@ -1,7 +1,7 @@
 """A comparison on the terminal."""
 
 from gitork.bakeoff.transcripts import Run, Transcript
-from gitork.gate.compare import Compared, Rehearsal
+from gitork.gate.compare import Compared, PreparedComparison
 from gitork.text import count, one_line
 from gitork.views.accounting import chosen_language
 from gitork.views.changes import describe_backends, describe_cost
@@ -12,15 +12,15 @@ from gitork.views.terminal import barred, say, styled, table
 _MOST_CASES = 30
 
 
-def describe_rehearsal(rehearsal: Rehearsal) -> str:
-    (a, b), panel = rehearsal.sides, rehearsal.panel
+def describe_comparison(prepared: PreparedComparison) -> str:
+    (a, b), panel = prepared.sides, prepared.panel
     judge = panel.judge.backend.label if panel.judge else None
     return (
-        f"{rehearsal.skill.name}: {b.title} against {a.title} on "
-        f"{count(len(rehearsal.practice.cases), 'practice case')}.\n"
-        f"It needs {count(rehearsal.calls_due, 'call')}, with "
+        f"{prepared.skill.name}: {b.title} against {a.title} on "
+        f"{count(len(prepared.practice.cases), 'practice case')}.\n"
+        f"It needs {count(prepared.calls_due, 'call')}, with "
         f"{describe_backends(panel.runner.backend.label, judge)}."
-        f"{describe_cost(rehearsal.calls_due, rehearsal.cost_per_call)}"
+        f"{describe_cost(prepared.calls_due, prepared.cost_per_call)}"
     )
 
 

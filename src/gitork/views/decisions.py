@@ -6,39 +6,39 @@ from collections.abc import Sequence
 
 from gitork.files import plain
 from gitork.protocols.decisions.chain import ref_of
-from gitork.protocols.decisions.decision_set import Answer, Shelf
-from gitork.protocols.decisions.record import FIELDS, SUPERSEDED, Decision
+from gitork.protocols.decisions.decision_set import Answer, DecisionSet
+from gitork.protocols.decisions.record import FIELDS, SUPERSEDED, DecisionRecord
 from gitork.protocols.decisions.saving import Saved
 from gitork.text import one_line
 from gitork.views.terminal import columns, command, lines, say
 
 
-def decision_json(shelf: Shelf, record: Decision) -> dict[str, object]:
+def decision_json(decisions: DecisionSet, record: DecisionRecord) -> dict[str, object]:
     return {
         "id": record.id,
         "path": record.path,
         "date": record.date and record.date.isoformat(),
         "status": record.status,
         "summary": record.summary,
-        "supersedes": [each.id for each in shelf.predecessors(record)],
-        "superseded_by": [each.id for each in shelf.successors(record)],
+        "supersedes": [each.id for each in decisions.predecessors(record)],
+        "superseded_by": [each.id for each in decisions.successors(record)],
         "assumptions": record.field("ASSUMPTIONS"),
     }
 
 
-def full_json(shelf: Shelf, record: Decision) -> dict[str, object]:
+def full_json(decisions: DecisionSet, record: DecisionRecord) -> dict[str, object]:
     fields = {name: record.field(name) for name in FIELDS} | record.other_fields()
-    in_force = [each.id for each in shelf.in_force(record)]
-    return decision_json(shelf, record) | {"in_force": in_force, "fields": fields}
+    in_force = [each.id for each in decisions.in_force(record)]
+    return decision_json(decisions, record) | {"in_force": in_force, "fields": fields}
 
 
-def show_decisions(shelf: Shelf, records: Sequence[Decision]) -> None:
-    def row(record: Decision) -> list[str]:
+def show_decisions(decisions: DecisionSet, records: Sequence[DecisionRecord]) -> None:
+    def row(record: DecisionRecord) -> list[str]:
         return [record.id, str(record.date or "-"), record.status or "-", record.summary]
 
     if records:
         columns(["id", "date", "status", "summary"], map(row, records))
-    elif not shelf.records:
+    elif not decisions.records:
         command("git ork decision new TITLE", "No decisions yet. Record one: ")
 
 
@@ -63,33 +63,33 @@ def show_answers(answers: Sequence[Answer]) -> None:
         say("No decision matches.")
 
 
-def show_decision(shelf: Shelf, record: Decision) -> None:
-    if shelf.successors(record):
-        current = "; ".join(f"{each.id} ({each.summary})" for each in shelf.in_force(record))
+def show_decision(decisions: DecisionSet, record: DecisionRecord) -> None:
+    if decisions.successors(record):
+        current = "; ".join(f"{each.id} ({each.summary})" for each in decisions.in_force(record))
         say(f"Superseded. Now in force: {current or 'none'}\n", "yellow")
     lines([plain(record.text).rstrip()])
 
 
-def show_lineage(shelf: Shelf, records: Sequence[Decision]) -> None:
-    def row(record: Decision) -> list[str]:
-        replaced = ", ".join(each.id for each in shelf.predecessors(record))
+def show_lineage(decisions: DecisionSet, records: Sequence[DecisionRecord]) -> None:
+    def row(record: DecisionRecord) -> list[str]:
+        replaced = ", ".join(each.id for each in decisions.predecessors(record))
         return [record.id, str(record.date or "-"), record.status, replaced or "-", record.summary]
 
     if records:
         columns(["id", "date", "status", "supersedes", "summary"], map(row, records))
     else:
-        show_decisions(shelf, records)
+        show_decisions(decisions, records)
 
 
-def mermaid(shelf: Shelf, records: Sequence[Decision]) -> str:
-    nodes = {r.path: re.sub(r"\W", "_", ref_of(shelf, r).rpartition("/")[2]) for r in records}
+def mermaid(decisions: DecisionSet, records: Sequence[DecisionRecord]) -> str:
+    nodes = {r.path: re.sub(r"\W", "_", ref_of(decisions, r).rpartition("/")[2]) for r in records}
     graph = ["flowchart LR"]
     for record in records:
         label = re.sub(r'["#&<>`]', lambda c: f"#{ord(c[0])};", f"{record.id}: {record.summary}")
         graph.append(
             f'    {nodes[record.path]}["{label}"]' + ":::old" * (record.status == SUPERSEDED)
         )
-    for old, new, partial in shelf.supersessions:
+    for old, new, partial in decisions.supersessions:
         if old.path in nodes and new.path in nodes:
             graph.append(f"    {nodes[old.path]} {'-.->' if partial else '-->'} {nodes[new.path]}")
     return "\n".join([*graph, "    classDef old stroke-dasharray: 4 4"])

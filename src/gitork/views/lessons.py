@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gitork.protocols.lessons.lesson import Lesson, Status
+from gitork.protocols.lessons.lesson import Lesson, LessonStatus
 from gitork.protocols.lessons.memory import Edit
 from gitork.text import one_line, shell_word
 from gitork.views.terminal import columns, command, lines, say
@@ -66,7 +66,7 @@ def show_progress(
 ) -> None:
     name = one_line(lesson.name)
     if not lesson.is_under_way:
-        if lesson.status is Status.PROMOTED:
+        if lesson.status is LessonStatus.PROMOTED:
             say(
                 f"{name} is PROMOTED to {lesson.promoted_to} ({lesson.promoted_kind}).",
                 "bold green",

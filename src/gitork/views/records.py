@@ -6,7 +6,7 @@ from typing import Literal
 
 from gitork.ledger import messages
 from gitork.ledger.records import Decision, DimensionResult, Record, Verdict
-from gitork.skills.history import Step, Summary
+from gitork.skills.history import HistoryStep, Summary
 from gitork.tally import Tally
 from gitork.text import one_line, shell_word
 from gitork.views.accounting import accounting_line, chosen_language
@@ -57,7 +57,7 @@ def show_log(records: Iterable[Record]) -> None:
         say("No records yet.")
 
 
-def show_history(name: str, steps: list[Step]) -> None:
+def show_history(name: str, steps: list[HistoryStep]) -> None:
     if not steps:
         command(f"git ork release {shell_word(name)} -m baseline", "No versions yet. Make one: ")
         return

@@ -1,14 +1,14 @@
 """How a clone is set up."""
 
 from gitork.findings import Finding
-from gitork.setup.init import Step
+from gitork.setup.init import InitStep
 from gitork.tally import Tally
 from gitork.text import one_line
 from gitork.views.accounting import accounting_line
 from gitork.views.terminal import command, say, styled, table
 
 
-def show_steps(steps: list[Step], *, undoing: bool) -> None:
+def show_steps(steps: list[InitStep], *, undoing: bool) -> None:
     if not steps:
         say("There was nothing to remove.")
         return

@@ -8,9 +8,9 @@ import calendar
 import hashlib
 from graphlib import TopologicalSorter
 
-from gitork.protocols.decisions.decision_set import Shelf
+from gitork.protocols.decisions.decision_set import DecisionSet
 from gitork.protocols.decisions.layout import CHAIN
-from gitork.protocols.decisions.record import Decision
+from gitork.protocols.decisions.record import DecisionRecord
 from gitork.repo.git import Repo, as_bytes
 from gitork.repo.refs import ABSENT, Move, list_refs, move_refs
 
@@ -18,21 +18,21 @@ _FILE = "decision.md"  # the same in every commit, so that `git log -p` compares
 _IDENTITY = "gitork <gitork@invalid>"
 
 
-def ref_of(shelf: Shelf, record: Decision) -> str:
-    twin = shelf.by_id[record.id].index(record)
+def ref_of(decisions: DecisionSet, record: DecisionRecord) -> str:
+    twin = decisions.by_id[record.id].index(record)
     return f"{CHAIN}/{record.id}" + (f"+{twin + 1}" if twin else "")
 
 
 def rebuild_chain(repo: Repo) -> int:
     """Makes the refs say what HEAD's records say. Returns how many had to change."""
-    shelf, existing = Shelf.in_commit(repo, "HEAD"), list_refs(repo, f"{CHAIN}/")
-    records = {ref_of(shelf, record): record for record in shelf.records}
+    decisions, existing = DecisionSet.in_commit(repo, "HEAD"), list_refs(repo, f"{CHAIN}/")
+    records = {ref_of(decisions, record): record for record in decisions.records}
     parents = {
-        ref: [ref_of(shelf, old) for old in shelf.predecessors(record)]
+        ref: [ref_of(decisions, old) for old in decisions.predecessors(record)]
         for ref, record in records.items()
     }
-    for record in shelf.circular():
-        parents[ref_of(shelf, record)] = []
+    for record in decisions.circular():
+        parents[ref_of(decisions, record)] = []
     commits: dict[str, str] = {}
     imported: dict[str, bytes] = {}
     for ref in TopologicalSorter(parents).static_order():
@@ -52,7 +52,7 @@ def rebuild_chain(repo: Repo) -> int:
 
 
 class _ChainCommit:
-    def __init__(self, record: Decision, supersedes: list[str]) -> None:
+    def __init__(self, record: DecisionRecord, supersedes: list[str]) -> None:
         seconds = max(calendar.timegm(record.date.timetuple()), 0) if record.date else 0
         signature = f"{_IDENTITY} {seconds} +0000"
         trailers = "".join(f"Supersedes: {each}\n" for each in supersedes)

@@ -22,7 +22,7 @@ from gitork.protocols.decisions.layout import (
     record_folders,
 )
 from gitork.protocols.decisions.links import Link
-from gitork.protocols.decisions.record import ACTIVE, SUPERSEDED, Decision
+from gitork.protocols.decisions.record import ACTIVE, SUPERSEDED, DecisionRecord
 from gitork.protocols.search import ranked
 from gitork.repo.git import Repo, as_text
 from gitork.repo.objects import Entry, Tree
@@ -35,29 +35,29 @@ _LEAST_RELEVANCE = 0.15
 
 
 class Supersession(NamedTuple):
-    old: Decision
-    new: Decision
+    old: DecisionRecord
+    new: DecisionRecord
     partial: bool
 
 
 class Answer(NamedTuple):
     """A record that a search leads to, and the earlier ones through which it did."""
 
-    record: Decision
-    through: list[Decision]
+    record: DecisionRecord
+    through: list[DecisionRecord]
 
 
 @lru_cache(maxsize=8192)  # the work tree, the index and HEAD mostly hold the same records
-def read_record(path: str, data: bytes) -> Decision:
-    return Decision(path, exact_text(data, path))
+def read_record(path: str, data: bytes) -> DecisionRecord:
+    return DecisionRecord(path, exact_text(data, path))
 
 
-class Shelf:
+class DecisionSet:
     def __init__(self, files: Mapping[str, bytes]) -> None:
         self.files = dict(files)
-        self.records: list[Decision] = []
+        self.records: list[DecisionRecord] = []
         self.unreadable: list[FileError] = []
-        self.by_id: dict[str, list[Decision]] = {}
+        self.by_id: dict[str, list[DecisionRecord]] = {}
         for path in sorted(filter(id_of, files)):
             try:
                 self.records.append(read_record(path, files[path]))
@@ -68,7 +68,7 @@ class Shelf:
             self.by_id.setdefault(record.id, []).append(record)
 
     @classmethod
-    def in_work_tree(cls, repo: Repo) -> "Shelf":
+    def in_work_tree(cls, repo: Repo) -> "DecisionSet":
         folders, files = record_folders(repo.root), {}
         for folder in (each for each in folders if (repo.root / each).is_dir()):
             for file in (repo.root / folder).iterdir():
@@ -78,11 +78,11 @@ class Shelf:
         return cls(files)
 
     @classmethod
-    def in_index(cls, repo: Repo) -> "Shelf":
+    def in_index(cls, repo: Repo) -> "DecisionSet":
         return cls._of_entries(repo, staged_files(repo, record_folders(repo.root)))
 
     @classmethod
-    def in_commit(cls, repo: Repo, revision: str | None) -> "Shelf":
+    def in_commit(cls, repo: Repo, revision: str | None) -> "DecisionSet":
         tree = tree_of(repo, revision)
         entries = {
             f"{folder}/{name}": entry
@@ -92,16 +92,16 @@ class Shelf:
         return cls._of_entries(repo, entries)
 
     @classmethod
-    def _of_entries(cls, repo: Repo, entries: Mapping[str, Entry]) -> "Shelf":
+    def _of_entries(cls, repo: Repo, entries: Mapping[str, Entry]) -> "DecisionSet":
         folders = record_folders(repo.root)
         wanted = (
             p for p, entry in entries.items() if entry.is_file and is_decision_file(p, folders)
         )
         return cls({path: repo.objects.blob(entries[path].id) for path in wanted})
 
-    def edited(self, edits: Mapping[str, bytes | None]) -> "Shelf":
+    def edited(self, edits: Mapping[str, bytes | None]) -> "DecisionSet":
         files = {**self.files, **edits}
-        return Shelf({path: data for path, data in files.items() if data is not None})
+        return DecisionSet({path: data for path, data in files.items() if data is not None})
 
     @cached_property
     def home(self) -> str:
@@ -113,12 +113,12 @@ class Shelf:
     def index_path(self) -> str:
         return f"{self.home}/{INDEX}"
 
-    def at(self, path: str) -> Decision | None:
+    def at(self, path: str) -> DecisionRecord | None:
         return next(
             (each for each in self.by_id.get(id_of(path) or "", []) if each.path == path), None
         )
 
-    def matching(self, wanted: str) -> list[Decision]:
+    def matching(self, wanted: str) -> list[DecisionRecord]:
         """By id, by number or by file name."""
         name = posixpath.basename(unicodedata.normalize("NFKC", wanted))
         if number := re.fullmatch(r"(?i)(?:(DEC|ADR)[-_ ]?)?(\d{1,6})", name):
@@ -133,27 +133,27 @@ class Shelf:
             raise OrkError(f"there is no decision {wanted}", "`git ork decision list` shows them")
         return found
 
-    def find(self, wanted: str) -> Decision:
+    def find(self, wanted: str) -> DecisionRecord:
         first, *others = self.matching(wanted)
         if others:
             paths = ", ".join(record.path for record in (first, *others))
             raise OrkError(f"{wanted} is more than one record: {paths}", "give the file's name")
         return first
 
-    def heirs_of(self, earlier: Decision) -> list[Decision]:
+    def heirs_of(self, earlier: DecisionRecord) -> list[DecisionRecord]:
         """What an earlier version of a record has become, if it was not rewritten or deleted."""
         candidates = self.by_id.get(earlier.id, []) + self._amended_as.get(earlier.id, [])
         return [record for record in candidates if record.continues(earlier)]
 
     @cached_property
-    def _amended_as(self) -> dict[str, list[Decision]]:
+    def _amended_as(self) -> dict[str, list[DecisionRecord]]:
         records = defaultdict(list)
         for record in self.records:
             for amendment in record.amendments:
                 records[amendment.id].append(record)
         return records
 
-    def target(self, link: Link) -> Decision | None:
+    def target(self, link: Link) -> DecisionRecord | None:
         records = self.by_id.get(link.id, [])
         named = (record for record in records if record.file_name == link.file_name)
         return next(named, next(iter(records), None))
@@ -179,30 +179,30 @@ class Shelf:
                 steps[path].append(step)
         return steps
 
-    def steps_of(self, record: Decision) -> list[Supersession]:
+    def steps_of(self, record: DecisionRecord) -> list[Supersession]:
         return self._steps[record.path]
 
-    def predecessors(self, record: Decision) -> list[Decision]:
+    def predecessors(self, record: DecisionRecord) -> list[DecisionRecord]:
         return [step.old for step in self.steps_of(record) if step.new.path == record.path]
 
-    def successors(self, record: Decision) -> list[Decision]:
+    def successors(self, record: DecisionRecord) -> list[DecisionRecord]:
         """The records that end its force: no proposal does, and no partial supersession."""
         steps = (step for step in self.steps_of(record) if step.old.path == record.path)
         return [step.new for step in steps if step.new.is_settled and not step.partial]
 
-    def lineage(self, record: Decision) -> list[Decision]:
+    def lineage(self, record: DecisionRecord) -> list[DecisionRecord]:
         """The record, then all that it supersedes, nearest first."""
         return self._reach(record, forward=False)
 
-    def in_force(self, record: Decision) -> list[Decision]:
+    def in_force(self, record: DecisionRecord) -> list[DecisionRecord]:
         return [each for each in self._reach(record, forward=True) if not self.successors(each)]
 
-    def family(self, record: Decision) -> list[Decision]:
+    def family(self, record: DecisionRecord) -> list[DecisionRecord]:
         newest = self.in_force(record) or [record]
         paths = {each.path for head in newest for each in self.lineage(head)}
         return [each for each in self.records if each.path in paths]
 
-    def circular(self) -> list[Decision]:
+    def circular(self) -> list[DecisionRecord]:
         """The records that supersede themselves, directly or not."""
         # Every circle has a link that points to a later record, and few other links do.
         suspects = [step for step in self.supersessions if step.old.path >= step.new.path]
@@ -213,7 +213,7 @@ class Shelf:
             if any(record in self.lineage(old) for old in self.predecessors(record))
         ]
 
-    def _reach(self, record: Decision, *, forward: bool) -> list[Decision]:
+    def _reach(self, record: DecisionRecord, *, forward: bool) -> list[DecisionRecord]:
         reached, seen = [record], {record.path}
         for current in reached:
             for other in self.successors(current) if forward else self.predecessors(current):
@@ -225,7 +225,7 @@ class Shelf:
     def search(self, text: str) -> list[Answer]:
         """Was this settled? A hit on a superseded record leads to the one now in force."""
 
-        def texts(record: Decision) -> tuple[str, str]:
+        def texts(record: DecisionRecord) -> tuple[str, str]:
             body = re.sub(r"(?m)^##? .*", "", record.text)
             return record.summary, f"{record.id}\n{body}"
 

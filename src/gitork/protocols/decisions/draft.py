@@ -11,7 +11,7 @@ from gitork.protocols.decisions.record import (
     AMENDMENTS,
     FIELDS,
     SUPERSEDED,
-    Decision,
+    DecisionRecord,
     key_of,
 )
 from gitork.protocols.forms import field_key, template, value_start
@@ -25,7 +25,7 @@ PROSE = tuple(name for name in SETTABLE if name not in ("date", "status", "proje
 
 
 @dataclass(frozen=True)
-class Draft:
+class DecisionDraft:
     title: str
     values: Mapping[str, str]
     supersedes: Sequence[str] = ()
@@ -45,13 +45,13 @@ def blank_form(repo: Repo) -> str:
     return template("DECISION-TEMPLATE.md", language_of(repo))
 
 
-def read_form(repo: Repo, text: str, supersedes: Sequence[str] = ()) -> Draft:
+def read_form(repo: Repo, text: str, supersedes: Sequence[str] = ()) -> DecisionDraft:
     """All that someone wrote in a form. Only the template's own text is left out."""
     blank = blank_form(repo)
     forms = [blank, *(template("DECISION-TEMPLATE.md", each) for each in ("en", "ja"))]
     for hint in re.findall(r"(?s)<!--.*?-->", "".join(forms)):
         text, blank = text.replace(hint, ""), blank.replace(hint, "")
-    given, offered = Decision(f"{OWN}-0.md", text), {each.title for each in _headings(blank)}
+    given, offered = DecisionRecord(f"{OWN}-0.md", text), {each.title for each in _headings(blank)}
     untouched = dict.fromkeys(FIELDS, "") | _values(blank, offered)
     values = {name: given.field(name) for name in SETTABLE} | _values(text, offered)
     typed = {
@@ -62,7 +62,9 @@ def read_form(repo: Repo, text: str, supersedes: Sequence[str] = ()) -> Draft:
     if given.status in (ACTIVE, SUPERSEDED):  # or both, as a template offers them
         typed.pop("status", None)
     preface = _preface(text)
-    return Draft(given.title, typed, supersedes, "" if preface == _preface(blank) else preface)
+    return DecisionDraft(
+        given.title, typed, supersedes, "" if preface == _preface(blank) else preface
+    )
 
 
 def _headings(text: str) -> list[Section]:

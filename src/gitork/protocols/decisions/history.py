@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gitork.errors import FileError, OrkError
-from gitork.protocols.decisions.decision_set import Shelf, read_record
+from gitork.protocols.decisions.decision_set import DecisionSet, read_record
 from gitork.protocols.decisions.layout import OWN, format_id, id_of, record_folders
-from gitork.protocols.decisions.record import Decision
+from gitork.protocols.decisions.record import DecisionRecord
 from gitork.repo.git import Repo, as_text, pathspec
 from gitork.repo.refs import ABSENT, list_refs, resolve_all
 from gitork.repo.settings import shared_settings
@@ -25,7 +25,7 @@ _CHANGE = re.compile(r":\d+ \d+ \w+ (\w{40}) \w\0([^\0]*)|(\w{40})\0")
 class Landed(NamedTuple):
     """A record as the main branch had it."""
 
-    record: Decision
+    record: DecisionRecord
     commit: str
     certain: bool  # or it may be a draft, which a fast-forward brought into main's history
 
@@ -59,7 +59,7 @@ def landed_records(repo: Repo, tips: Sequence[str], base: str | None = None) -> 
         raise OrkError(f"there is no revision {base}", "fetch it, or name another base")
     if not tips:
         return []
-    found: dict[Decision, Landed] = {}
+    found: dict[DecisionRecord, Landed] = {}
     refs = [*main_refs(repo), *filter(None, [base])] or tips[:1]
     stood_at = {commit for ref in refs for commit in _positions(repo, ref)}
     for ref in refs:
@@ -188,14 +188,14 @@ def _changes(repo: Repo, tip: str) -> dict[str, list[tuple[str, str]]]:
     return changes
 
 
-def next_id(repo: Repo, shelf: Shelf) -> str:
+def next_id(repo: Repo, decisions: DecisionSet) -> str:
     """Past every id that the work tree, or any branch in its whole history, has had."""
     paths = repo.fields(
         *(*_LOG, "--full-history", "--name-only", "--format=", "--branches", "--remotes"),
         *current_tips(repo),
         *("--", *map(pathspec, record_folders(repo.root))),
     )
-    ids = filter(None, map(id_of, {*shelf.files, *(path.strip("\n") for path in paths)}))
+    ids = filter(None, map(id_of, {*decisions.files, *(path.strip("\n") for path in paths)}))
     numbers = [int(each.partition("-")[2]) for each in ids if each.startswith(OWN)]
     return format_id(OWN, max(numbers, default=0) + 1)
 

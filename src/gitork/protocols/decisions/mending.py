@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from gitork.errors import OrkError
 from gitork.protocols.decisions.check import unmerged_collisions
-from gitork.protocols.decisions.decision_set import Shelf, tree_of
+from gitork.protocols.decisions.decision_set import DecisionSet, tree_of
 from gitork.protocols.decisions.history import current_tips, landed_records, main_refs, next_id
-from gitork.protocols.decisions.record import Decision
+from gitork.protocols.decisions.record import DecisionRecord
 from gitork.protocols.decisions.saving import Saved, save
 from gitork.repo.git import Repo, pathspec
 from gitork.skills.journal import sole_writer
@@ -17,18 +17,18 @@ from gitork.text import one_line, some
 def amend(repo: Repo, wanted: str | None, reason: str, *, commit: bool = True) -> Saved:
     """Records the edits made to one record, or to every record that has some."""
     with sole_writer(repo):
-        shelf, committed = Shelf.in_work_tree(repo), Shelf.in_commit(repo, "HEAD")
+        decisions, committed = DecisionSet.in_work_tree(repo), DecisionSet.in_commit(repo, "HEAD")
         landed = [each.record for each in landed_records(repo, current_tips(repo))]
         unexplained = [
-            old for old in landed + committed.records if old.is_own and not shelf.heirs_of(old)
+            old for old in landed + committed.records if old.is_own and not decisions.heirs_of(old)
         ]
         amended, earlier = [], {}
-        for record in [shelf.find(wanted)] if wanted else shelf.records:
+        for record in [decisions.find(wanted)] if wanted else decisions.records:
             # A file that was renamed as well is known by its id.
             versions = [
                 old
                 for old in unexplained
-                if old.id == record.id and (old.path == record.path or not shelf.at(old.path))
+                if old.id == record.id and (old.path == record.path or not decisions.at(old.path))
             ]
             new = record
             for old in versions:
@@ -46,14 +46,14 @@ def amend(repo: Repo, wanted: str | None, reason: str, *, commit: bool = True) -
 def renumber(repo: Repo, wanted: str | None, *, commit: bool = True) -> Saved:
     """Gives a new id to the later of two records that share one."""
     with sole_writer(repo):
-        shelf = Shelf.in_work_tree(repo)
-        old, new_id = _to_renumber(repo, shelf, wanted), next_id(repo, shelf)
+        decisions = DecisionSet.in_work_tree(repo)
+        old, new_id = _to_renumber(repo, decisions, wanted), next_id(repo, decisions)
         name = re.sub(r"(?i)^DEC[-_]?\d+", new_id, old.file_name)
         path = old.path.removesuffix(old.file_name) + name
         mention = re.compile(rf"{old.id}(?!\d)")
-        keepers = [each for each in shelf.by_id[old.id] if each != old]
+        keepers = [each for each in decisions.by_id[old.id] if each != old]
         changed, earlier, unclear = [], {}, []
-        for record in [old, *(each for each in shelf.records if each.id != old.id)]:
+        for record in [old, *(each for each in decisions.records if each.id != old.id)]:
             if record != old and not mention.search(record.text):
                 continue
             if record != old and not (meant := _written_beside(repo, record, old, keepers)):
@@ -62,7 +62,7 @@ def renumber(repo: Repo, wanted: str | None, *, commit: bool = True) -> Saved:
             # The marks of amendments keep the id that the record had then.
             parts = re.split(r"(<!-- ork-amendment.*?-->)", record.text)
             parts[::2] = [mention.sub(new_id, part) for part in parts[::2]]
-            new = Decision(path if record == old else record.path, "".join(parts))
+            new = DecisionRecord(path if record == old else record.path, "".join(parts))
             if record.is_own:
                 new = new.amended(record, f"{old.id} was renumbered to {new_id}")
             changed.append(new)
@@ -73,16 +73,16 @@ def renumber(repo: Repo, wanted: str | None, *, commit: bool = True) -> Saved:
     return replace(saved, remarks=saved.remarks + [doubt] * bool(unclear))
 
 
-def _to_renumber(repo: Repo, shelf: Shelf, wanted: str | None) -> Decision:
-    clashing = [record for record, _ in unmerged_collisions(repo, shelf)]
-    clashing += [r for r in shelf.records if r.is_own and len(shelf.by_id[r.id]) > 1]
-    named = shelf.matching(wanted) if wanted else clashing
+def _to_renumber(repo: Repo, decisions: DecisionSet, wanted: str | None) -> DecisionRecord:
+    clashing = [record for record, _ in unmerged_collisions(repo, decisions)]
+    clashing += [r for r in decisions.records if r.is_own and len(decisions.by_id[r.id]) > 1]
+    named = decisions.matching(wanted) if wanted else clashing
     candidates = [each for each in clashing if each in named]
     if not candidates:
         raise OrkError(f"no other record has the id of {wanted}" if wanted else "no id is repeated")
     main = next(iter(main_refs(repo)), "HEAD")
 
-    def arrival(record: Decision) -> float:
+    def arrival(record: DecisionRecord) -> float:
         added = _added_in(repo, record, "--first-parent", main)
         return int(repo.text("rev-list", "--count", added)) if added else float("inf")
 
@@ -90,7 +90,7 @@ def _to_renumber(repo: Repo, shelf: Shelf, wanted: str | None) -> Decision:
 
 
 def _written_beside(
-    repo: Repo, record: Decision, moved: Decision, keepers: list[Decision]
+    repo: Repo, record: DecisionRecord, moved: DecisionRecord, keepers: list[DecisionRecord]
 ) -> bool | None:
     """Whether the record's author could see only the moved one; None if both, or neither."""
     if not keepers:
@@ -100,6 +100,6 @@ def _written_beside(
     return None if saw_moved == any(tree.entry(each.path) for each in keepers) else saw_moved
 
 
-def _added_in(repo: Repo, record: Decision, *revisions: str) -> str | None:
+def _added_in(repo: Repo, record: DecisionRecord, *revisions: str) -> str | None:
     commits = repo.attempt("rev-list", *revisions, "--", pathspec(record.path)).stdout.split()
     return commits[-1].decode() if commits else None

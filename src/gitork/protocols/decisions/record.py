@@ -59,7 +59,7 @@ class Amendment(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Decision:
+class DecisionRecord:
     path: str
     text: str  # exactly as stored
 
@@ -175,7 +175,7 @@ class Decision:
         text = re.sub(r"(?m)^\s*[*+](?= )", "-", unicodedata.normalize("NFC", text))
         return hashlib.sha256("".join(text.split()).encode()).hexdigest()[:12]
 
-    def continues(self, earlier: "Decision") -> bool:
+    def continues(self, earlier: "DecisionRecord") -> bool:
         """Whether this is that record still: unchanged, or changed by recorded amendments."""
         if (self.id, self.substance) == (earlier.id, earlier.substance):
             return True
@@ -185,24 +185,28 @@ class Decision:
         ids = {self.id, *(step.id for step in self.amendments)}
         return earlier.substance in hashes and earlier.id in ids
 
-    def superseded_by(self, successor: str) -> "Decision":
+    def superseded_by(self, successor: str) -> "DecisionRecord":
         new = SUPERSEDED if self.is_own else f"Superseded by {successor}"
         if word := self._status_word:
-            return Decision(self.path, self.text[: word.start()] + new + self.text[word.end() :])
+            return DecisionRecord(
+                self.path, self.text[: word.start()] + new + self.text[word.end() :]
+            )
         if section := self._fields.get("STATUS"):
             heading = self.text[: section.body_start].rstrip() + line_ending(self.text)
             rest = self.text[section.body_start :]
-            return Decision(self.path, heading + new + line_ending(self.text) + rest)
+            return DecisionRecord(self.path, heading + new + line_ending(self.text) + rest)
         return self._with_lines("", "## status", new)
 
-    def amended(self, earlier: "Decision", reason: str) -> "Decision":
+    def amended(self, earlier: "DecisionRecord", reason: str) -> "DecisionRecord":
         note = f"{date.today()} {one_line(reason)}".replace("<!--", "&lt;!--")
         mark = f"<!-- ork-amendment/1 {earlier.id} {earlier.substance} {self.substance} -->"
         heading = [] if AMENDMENTS in self._fields else ["", f"## {AMENDMENTS}"]
         return self._with_lines(*heading, f"- {note} {mark}")
 
-    def _with_lines(self, *lines: str) -> "Decision":
-        return Decision(self.path, line_ending(self.text).join([self.text.rstrip(), *lines, ""]))
+    def _with_lines(self, *lines: str) -> "DecisionRecord":
+        return DecisionRecord(
+            self.path, line_ending(self.text).join([self.text.rstrip(), *lines, ""])
+        )
 
 
 def key_of(heading: str) -> str:

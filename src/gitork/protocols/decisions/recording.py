@@ -7,8 +7,8 @@ from datetime import date
 
 from gitork.errors import OrkError
 from gitork.files import plain
-from gitork.protocols.decisions.decision_set import Shelf
-from gitork.protocols.decisions.draft import PROSE, Draft, blank_form
+from gitork.protocols.decisions.decision_set import DecisionSet
+from gitork.protocols.decisions.draft import PROSE, DecisionDraft, blank_form
 from gitork.protocols.decisions.history import next_id
 from gitork.protocols.decisions.layout import OWN, file_name
 from gitork.protocols.decisions.links import links_in
@@ -17,7 +17,7 @@ from gitork.protocols.decisions.record import (
     FIELDS,
     REVERSIBILITIES,
     SUPERSEDED,
-    Decision,
+    DecisionRecord,
     read_date,
     read_reversibility,
 )
@@ -31,28 +31,28 @@ from gitork.text import one_line, printable
 _NO_LINK = re.compile(r"(?im)^[-* ]*supersedes\s*[:：][^\w\n]*(?:none|n/a|なし|無し)?[^\w\n]*$\n?")
 
 
-def form_to_edit(repo: Repo, draft: Draft) -> str:
-    shelf = Shelf.in_work_tree(repo)
-    values = _stamp(repo, next_id(repo, shelf)) | dict(draft.values)
-    if old := _replaced(repo, shelf, draft):
+def form_to_edit(repo: Repo, draft: DecisionDraft) -> str:
+    decisions = DecisionSet.in_work_tree(repo)
+    values = _stamp(repo, next_id(repo, decisions)) | dict(draft.values)
+    if old := _replaced(repo, decisions, draft):
         values["RELATED"] = _related(values.get("RELATED", ""), old)
         values = _inherited(old) | values
     form = re.sub(r"\A# .*\n", "", blank_form(repo))
     return filled(f"# {one_line(draft.title)}\n{form}", values)
 
 
-def record_decision(repo: Repo, draft: Draft, *, commit: bool = True) -> Saved:
+def record_decision(repo: Repo, draft: DecisionDraft, *, commit: bool = True) -> Saved:
     """A field that is not given stays empty, and a remark says so."""
     title = one_line(draft.title)
     _require_valid(title, draft)
     with sole_writer(repo):
-        shelf = Shelf.in_work_tree(repo)
-        old, new_id = _replaced(repo, shelf, draft), next_id(repo, shelf)
+        decisions = DecisionSet.in_work_tree(repo)
+        old, new_id = _replaced(repo, decisions, draft), next_id(repo, decisions)
         given = {name: value for name, value in draft.values.items() if value or name not in FIELDS}
         values = dict.fromkeys(FIELDS, "") | _stamp(repo, new_id) | _inherited(old) | given
         values["date"] = str(read_date(values["date"]))
         values["RELATED"] = _related(values["RELATED"], old)
-        new = _record(f"{shelf.home}/{file_name(new_id, title)}", draft, values)
+        new = _record(f"{decisions.home}/{file_name(new_id, title)}", draft, values)
         if new.status == SUPERSEDED:
             raise OrkError(f"a new record cannot be {SUPERSEDED}", "leave the status out")
         trailers = "".join(f"Supersedes: {each.id}\n" for each in old)
@@ -71,15 +71,15 @@ def record_decision(repo: Repo, draft: Draft, *, commit: bool = True) -> Saved:
     return replace(saved, remarks=[*saved.remarks, remark])
 
 
-def _record(path: str, draft: Draft, values: Mapping[str, str]) -> Decision:
+def _record(path: str, draft: DecisionDraft, values: Mapping[str, str]) -> DecisionRecord:
     def safe(text: str) -> str:
         return printable(plain(text))
 
     top = f"# {one_line(draft.title)}\n\n{as_section_body(safe(draft.preface))}"
-    return Decision(path, filled(top, {name: safe(value) for name, value in values.items()}))
+    return DecisionRecord(path, filled(top, {name: safe(value) for name, value in values.items()}))
 
 
-def _require_valid(title: str, draft: Draft) -> None:
+def _require_valid(title: str, draft: DecisionDraft) -> None:
     if not title:
         raise OrkError("the title is empty", "give the decision in one line")
     if len(draft.missing) == len(PROSE):
@@ -91,7 +91,7 @@ def _require_valid(title: str, draft: Draft) -> None:
         raise OrkError(f"{stated} is not a date", "write it as YYYY-MM-DD")
 
 
-def _inherited(old: list[Decision]) -> dict[str, str]:
+def _inherited(old: list[DecisionRecord]) -> dict[str, str]:
     """A changed mind answers the same question."""
     return {"QUESTION": old[0].field("QUESTION")} if old else {}
 
@@ -102,18 +102,18 @@ def _stamp(repo: Repo, record_id: str) -> dict[str, str]:
     return {"decision_id": record_id, "date": today, "status": ACTIVE, "project": project.name}
 
 
-def _replaced(repo: Repo, shelf: Shelf, draft: Draft) -> list[Decision]:
+def _replaced(repo: Repo, decisions: DecisionSet, draft: DecisionDraft) -> list[DecisionRecord]:
     stated = [
         link for link in _record(f"{OWN}-0.md", draft, draft.values).links if not link.backward
     ]
-    named = [shelf.find(name) for name in draft.supersedes]
-    named += [shelf.target(link) or shelf.find(link.id) for link in stated]
-    committed = Shelf.in_commit(repo, "HEAD")
+    named = [decisions.find(name) for name in draft.supersedes]
+    named += [decisions.target(link) or decisions.find(link.id) for link in stated]
+    committed = DecisionSet.in_commit(repo, "HEAD")
     for old in named:
-        if shelf.successors(old):
-            current = ",".join(each.id for each in shelf.in_force(old))
+        if decisions.successors(old):
+            current = ",".join(each.id for each in decisions.in_force(old))
             raise OrkError(
-                f"{old.id} is already superseded by {shelf.successors(old)[0].id}",
+                f"{old.id} is already superseded by {decisions.successors(old)[0].id}",
                 f"supersede the record in force: `git ork decision supersede {current} TITLE`",
             )
         if (before := committed.at(old.path)) and not old.continues(before):
@@ -121,7 +121,7 @@ def _replaced(repo: Repo, shelf: Shelf, draft: Draft) -> list[Decision]:
     return list(dict.fromkeys(named))
 
 
-def _related(text: str, old: list[Decision]) -> str:
+def _related(text: str, old: list[DecisionRecord]) -> str:
     stated = {link.id for link in links_in(text, OWN)}
     # An ADR's number may be another's too, so its link names the file.
     names = [r.id if r.is_own else f"[{r.id}](/{r.path})" for r in old if r.id not in stated]

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from gitork.errors import FileError, OrkError
 from gitork.files import exact_text, replace_file
 from gitork.protocols.decisions.chain import rebuild_chain
-from gitork.protocols.decisions.decision_set import Shelf, tree_of
+from gitork.protocols.decisions.decision_set import DecisionSet, tree_of
 from gitork.protocols.decisions.history import with_draft_mark
-from gitork.protocols.decisions.record import Decision
+from gitork.protocols.decisions.record import DecisionRecord
 from gitork.protocols.decisions.table import Table
 from gitork.protocols.language import language_of
 from gitork.repo.commits import Author
@@ -20,18 +20,18 @@ from gitork.repo.worktree import require_no_operation_in_progress, update_index,
 
 @dataclass(frozen=True)
 class Saved:
-    records: list[Decision]  # the one that the command is about comes first
+    records: list[DecisionRecord]  # the one that the command is about comes first
     commit: str | None  # None when it is only staged
     remarks: list[str] = field(default_factory=list)
 
 
 def save(
     repo: Repo,
-    records: Sequence[Decision],
+    records: Sequence[DecisionRecord],
     message: str,
     *,
     commit: bool,
-    earlier: dict[str, Decision] | None = None,
+    earlier: dict[str, DecisionRecord] | None = None,
 ) -> Saved:
     """For the sole writer. Other work, staged or not, stays out of the commit and as it was."""
     earlier, remarks = earlier or {}, []
@@ -42,7 +42,7 @@ def save(
     author = Author(repo) if commit else None
     head, paths = resolve(repo, "HEAD"), [record.path for record in records]
     removed = [old.path for old in earlier.values() if old.path not in paths]
-    working = Shelf.in_work_tree(repo).edited(
+    working = DecisionSet.in_work_tree(repo).edited(
         dict.fromkeys(removed) | {record.path: as_bytes(record.text) for record in records}
     )
     index_path, table = working.index_path, _table_text(repo, working, earlier)
@@ -54,16 +54,20 @@ def save(
     entries: dict[str, Entry | None] = dict.fromkeys(removed) | stored
     contents = {path: entry and repo.objects.blob(entry.id) for path, entry in entries.items()}
 
-    def with_own_table(shelf: Shelf, *, keep_text: bool = True) -> dict[str, Entry | None]:
+    def with_own_table(
+        decisions: DecisionSet, *, keep_text: bool = True
+    ) -> dict[str, Entry | None]:
         """The table must list the records of the state that it is in, and no untracked draft."""
         own = (
-            {index_path: shelf.files[index_path]} if keep_text and index_path in shelf.files else {}
+            {index_path: decisions.files[index_path]}
+            if keep_text and index_path in decisions.files
+            else {}
         )
-        text = _table_text(repo, shelf.edited(contents | own), earlier)
+        text = _table_text(repo, decisions.edited(contents | own), earlier)
         return entries | {index_path: repo.objects.add_file(as_bytes(text))}
 
     conflicted = repo.text("ls-files", "--unmerged", "--", pathspec(index_path))
-    staged = with_own_table(Shelf.in_index(repo), keep_text=not conflicted)
+    staged = with_own_table(DecisionSet.in_index(repo), keep_text=not conflicted)
     if conflicted and "\n<<<<<<< " in f"\n{table}":
         del staged[index_path]
         remarks.append(f"{index_path} still has a conflict outside its table.")
@@ -73,7 +77,7 @@ def save(
     if not author:
         rebuild_chain(repo)
         return Saved(list(records), None, remarks)
-    tree = tree_of(repo, head).edited(with_own_table(Shelf.in_commit(repo, head)))
+    tree = tree_of(repo, head).edited(with_own_table(DecisionSet.in_commit(repo, head)))
     branch = as_text(repo.attempt("symbolic-ref", "--quiet", "HEAD").stdout).strip() or "HEAD"
     made = author.commit(tree.id, [head] if head else [], with_draft_mark(repo, message, branch))
     move_refs(repo, [Move(branch, made, head or ABSENT)], message.partition("\n")[0])
@@ -83,17 +87,17 @@ def save(
 
 def fix_table(repo: Repo) -> str | None:
     """Rebuilds the work tree's table. Returns its path if that changed it."""
-    shelf = Shelf.in_work_tree(repo)
-    path = shelf.index_path
-    if not Table(exact_text(shelf.files.get(path, b""), path), shelf).stale():
+    decisions = DecisionSet.in_work_tree(repo)
+    path = decisions.index_path
+    if not Table(exact_text(decisions.files.get(path, b""), path), decisions).stale():
         return None
-    _write(repo, {path: _table_text(repo, shelf, {})})
+    _write(repo, {path: _table_text(repo, decisions, {})})
     return path
 
 
-def _table_text(repo: Repo, shelf: Shelf, earlier: dict[str, Decision]) -> str:
-    text = exact_text(shelf.files.get(shelf.index_path, b""), shelf.index_path)
-    return Table(text, shelf, language_of(repo)).rebuilt(earlier)
+def _table_text(repo: Repo, decisions: DecisionSet, earlier: dict[str, DecisionRecord]) -> str:
+    text = exact_text(decisions.files.get(decisions.index_path, b""), decisions.index_path)
+    return Table(text, decisions, language_of(repo)).rebuilt(earlier)
 
 
 def _write(repo: Repo, texts: dict[str, str]) -> None:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from urllib.parse import quote, unquote
 
 from gitork.files import plain
-from gitork.protocols.decisions.decision_set import Shelf
+from gitork.protocols.decisions.decision_set import DecisionSet
 from gitork.protocols.decisions.layout import OWN, format_id
-from gitork.protocols.decisions.record import Decision, read_date
+from gitork.protocols.decisions.record import DecisionRecord, read_date
 from gitork.protocols.forms import field_key, template
 from gitork.reading.markdown import line_ending, prose
 from gitork.tally import Language
@@ -29,9 +29,9 @@ _SUMMARY = re.compile("SUMMARY|TITLE|DECISION$|要約|概要|タイトル|内容
 
 
 class Table:
-    def __init__(self, text: str, shelf: Shelf, language: Language = "en") -> None:
+    def __init__(self, text: str, decisions: DecisionSet, language: Language = "en") -> None:
         """A text that has no table gains one."""
-        self._shelf = shelf
+        self._decisions = decisions
         if not (found := _find(text)):
             fresh, ending = template("decisions.md", language), line_ending(text)
             bare = fresh[fresh.index("\n|") :].replace("\n", ending)
@@ -55,7 +55,7 @@ class Table:
         changed = [name for name, old, new in self._pairs() if old != new]
         return changed + ["conflict markers"] * self._has_conflict
 
-    def rebuilt(self, earlier: dict[str, Decision] | None = None) -> str:
+    def rebuilt(self, earlier: dict[str, DecisionRecord] | None = None) -> str:
         """`earlier` gives, by path, what renamed or amended records were before."""
         start, end = self._span
         ending = line_ending(self._text)
@@ -64,7 +64,7 @@ class Table:
         return head + "".join(rows) + self._text[end:]
 
     def _pairs(
-        self, earlier: dict[str, Decision] | None = None
+        self, earlier: dict[str, DecisionRecord] | None = None
     ) -> Iterator[tuple[str, str | None, str | None]]:
         """Each row's id, as it is and as it should be."""
         rows: dict[str, list[str]] = {}
@@ -72,22 +72,22 @@ class Table:
             cells = _cells(row)[self._columns.get("id", 0) :]
             found = _ID.match(cells[0]) if cells else None
             rows.setdefault(format_id(*found.groups()) if found else "", []).append(row)
-        for record in (each for each in self._shelf.records if each.is_own):
+        for record in (each for each in self._decisions.records if each.is_own):
             was = (earlier or {}).get(record.path, record)
             candidates = rows.get(was.id, [])
             row_now = next((row for row in candidates if was.file_name in unquote(row)), None)
             if not row_now and len(candidates) == 1 and was.id == record.id:
-                row_now = candidates[0] if len(self._shelf.by_id[record.id]) == 1 else None
+                row_now = candidates[0] if len(self._decisions.by_id[record.id]) == 1 else None
             if row_now:
                 candidates.remove(row_now)
             yield record.id, row_now, self._row(record, was, row_now)
-        unreadable = {fault.path.rpartition("/")[2] for fault in self._shelf.unreadable}
+        unreadable = {fault.path.rpartition("/")[2] for fault in self._decisions.unreadable}
         for name, left_over in rows.items():
             for row in left_over:
                 stays = not name or any(file.startswith(name) for file in unreadable)
                 yield name, row, row if stays else None
 
-    def _row(self, record: Decision, was: Decision, row: str | None) -> str:
+    def _row(self, record: DecisionRecord, was: DecisionRecord, row: str | None) -> str:
         old = _cells(row) if row else []
         cells = old + [""] * (len(self._headers) - len(old))
         free = [
@@ -101,7 +101,7 @@ class Table:
         place = self._columns.get("id", 0)
         moved = "](" in cells[place] and record.file_name not in unquote(cells[place])
         if not row or moved or was.id != record.id:
-            link = posixpath.relpath(record.path, self._shelf.home)
+            link = posixpath.relpath(record.path, self._decisions.home)
             cells[place] = f"[{record.id}]({re.sub(r'[ ()|%]', lambda c: quote(c[0]), link)})"
         dated, stated = self._columns.get("date"), self._columns.get("status")
         if dated is not None and record.date and read_date(cells[dated]) != record.date:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gitork.files import read_text
 from gitork.protocols.forms import is_unfilled, template
-from gitork.protocols.handoffs.papers import REPORT_FIELDS, TEMPLATE, Paper, Status
+from gitork.protocols.handoffs.papers import REPORT_FIELDS, TEMPLATE, Paper, ReportStatus
 from gitork.protocols.tally import UNRECOGNIZED, stated_tallies
 from gitork.repo.git import Repo
 
@@ -31,7 +31,7 @@ _NOTHING = re.compile(
 )
 
 
-class Problem(NamedTuple):
+class HandoffFinding(NamedTuple):
     rule: str
     message: str
     line: int | None = None
@@ -45,14 +45,14 @@ def known_templates(repo: Repo | None) -> list[str]:
     return own + ([read_text(team)] if team.is_file() else [])
 
 
-def brief_problems(brief: Paper, templates: list[str]) -> list[Problem]:
+def brief_problems(brief: Paper, templates: list[str]) -> list[HandoffFinding]:
     criteria, line = brief.done_criteria, brief.line_of("DONE_CRITERIA")
     if criteria is None:
         message = "the brief has no done criteria (DONE_CRITERIA, 完了条件 or 成功条件)"
-        return [Problem("no_done_criteria", message)]
+        return [HandoffFinding("no_done_criteria", message)]
     if _says_nothing(criteria, templates):
         message = "the done criteria (DONE_CRITERIA) are empty, or still the template's text"
-        return [Problem("unfilled_done_criteria", message, line)]
+        return [HandoffFinding("unfilled_done_criteria", message, line)]
     return []
 
 
@@ -63,37 +63,37 @@ def asks_for_a_batch(brief: Paper) -> bool:
 
 def report_problems(
     report: Paper, brief: Paper | None, templates: list[str], batch: bool | None = None
-) -> list[Problem]:
+) -> list[HandoffFinding]:
     """Unless `batch` says so, the wording of the brief or the report tells what is batch work."""
     problems = []
     if not report.status:
-        message = f"STATUS is not one of {', '.join(Status)}"
-        problems.append(Problem("status", message, report.line_of("STATUS"), True))
+        message = f"STATUS is not one of {', '.join(ReportStatus)}"
+        problems.append(HandoffFinding("status", message, report.line_of("STATUS"), True))
     if brief and brief.task_id and report.task_id != brief.task_id:
         message = f"TASK_ID is {report.task_id or 'missing'}, but the brief's is {brief.task_id}"
-        problems.append(Problem("task_id", message, report.line_of("TASK_ID"), True))
+        problems.append(HandoffFinding("task_id", message, report.line_of("TASK_ID"), True))
     elif not report.task_id:
-        problems.append(Problem("task_id", "TASK_ID is missing", report.line_of("TASK_ID")))
-    done = report.status is Status.DONE
+        problems.append(HandoffFinding("task_id", "TASK_ID is missing", report.line_of("TASK_ID")))
+    done = report.status is ReportStatus.DONE
     if done and _says_nothing(report.fields.get("VERIFICATION", ""), templates):
         message = "STATUS is DONE, but VERIFICATION does not say what was checked"
-        problems.append(Problem("unverified", message, report.line_of("VERIFICATION"), True))
+        problems.append(HandoffFinding("unverified", message, report.line_of("VERIFICATION"), True))
     asked = asks_for_a_batch(brief) if batch is None and brief else bool(batch)
     sounds = batch is None and bool(_BATCH.search(report.fields.get("RESULT", "")))
     if stated_tallies(report.text):
         problems += (each._replace(voids_report=done) for each in _head_count_problems(report))
-    elif (asked or sounds) and report.status is not Status.BLOCKED:
+    elif (asked or sounds) and report.status is not ReportStatus.BLOCKED:
         message = (
             "batch work needs a head count from `git ork tally`; if it is none, pass --no-batch"
         )
-        problems.append(Problem("no_head_count", message, voids_report=done and asked))
+        problems.append(HandoffFinding("no_head_count", message, voids_report=done and asked))
     absent = [n for n in REPORT_FIELDS if n not in {*report.fields, "TASK_ID", "STATUS"}]
     if absent:
-        problems.append(Problem("headings", f"the report has no {', '.join(absent)}"))
+        problems.append(HandoffFinding("headings", f"the report has no {', '.join(absent)}"))
     return problems
 
 
-def _head_count_problems(report: Paper) -> Iterator[Problem]:
+def _head_count_problems(report: Paper) -> Iterator[HandoffFinding]:
     tallies = stated_tallies(report.text)
     for tally in tallies:
         if tally.remainder:
@@ -101,9 +101,9 @@ def _head_count_problems(report: Paper) -> Iterator[Problem]:
             message = (
                 f"the head count does not add up: the total is {tally.total}, its parts {parts}"
             )
-            yield Problem("head_count_sum", message)
-        elif (lost := tally.parts.get(UNRECOGNIZED)) and report.status is Status.DONE:
-            yield Problem(
+            yield HandoffFinding("head_count_sum", message)
+        elif (lost := tally.parts.get(UNRECOGNIZED)) and report.status is ReportStatus.DONE:
+            yield HandoffFinding(
                 "unaccounted", f"STATUS is DONE, but the head count has {lost} unrecognized"
             )
     named = (
@@ -111,7 +111,7 @@ def _head_count_problems(report: Paper) -> Iterator[Problem]:
     )
     if any(each.parts.get("succeeded") for each in tallies) and all(map(_says_nothing, named)):
         message = "the report names no inspected success (`inspected: NAME` or `実物確認: 名前`)"
-        yield Problem("no_inspected_success", message)
+        yield HandoffFinding("no_inspected_success", message)
 
 
 def _says_nothing(value: str, templates: list[str] | None = None) -> bool:

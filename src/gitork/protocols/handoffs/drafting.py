@@ -7,11 +7,11 @@ from itertools import count
 from pathlib import Path
 
 from gitork.files import read_text
-from gitork.protocols.decisions.decision_set import Shelf
+from gitork.protocols.decisions.decision_set import DecisionSet
 from gitork.protocols.forms import filled, template
 from gitork.protocols.handoffs.papers import TEMPLATE
 from gitork.protocols.lessons.counting import similar
-from gitork.protocols.lessons.lesson import Status
+from gitork.protocols.lessons.lesson import LessonStatus
 from gitork.protocols.lessons.memory import Scan
 from gitork.repo.git import Repo
 from gitork.tally import Language
@@ -33,10 +33,12 @@ def file_for(folder: Path, task_id: str) -> Path:
 def related(repo: Repo | None, memory: Scan, topic: str) -> list[str]:
     """One line for each decision in force, and each lesson, that bears on the topic."""
     lines = []
-    for record, _ in Shelf.in_work_tree(repo).search(topic)[:_MOST_OFFERS] if repo else []:
+    for record, _ in DecisionSet.in_work_tree(repo).search(topic)[:_MOST_OFFERS] if repo else []:
         decided = one_line(record.field("DECISION"))
         lines.append(f"{record.id} ({record.path}): {record.summary}. {decided}".rstrip())
-    lessons = [each for each, _ in similar(memory, topic) if each.status is not Status.ARCHIVED]
+    lessons = [
+        each for each, _ in similar(memory, topic) if each.status is not LessonStatus.ARCHIVED
+    ]
     for lesson in lessons[:_MOST_OFFERS]:
         lines.append(one_line(f"{lesson.name}: {lesson.description or lesson.body}"))
     return lines

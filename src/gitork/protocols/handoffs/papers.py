@@ -33,7 +33,7 @@ _BELOW_HEADINGS = 7
 _FULL_FORM = 5  # fields
 
 
-class Status(StrEnum):
+class ReportStatus(StrEnum):
     DONE = "DONE"
     PARTIAL = "PARTIAL"
     BLOCKED = "BLOCKED"
@@ -74,12 +74,12 @@ class Paper:
         return unicodedata.normalize("NFKC", line).strip("-*` \t")
 
     @property
-    def status(self) -> Status | None:
+    def status(self) -> ReportStatus | None:
         line = unicodedata.normalize("NFKC", self.fields.get("STATUS", "")).partition("\n")[0]
-        choices = "|".join(Status)
+        choices = "|".join(ReportStatus)
         # `DONE|PARTIAL|...` is the template, and no choice.
         found = re.match(rf"\W*({choices})(?![A-Z]|\s*[|/,、]\s*(?:{choices}))", line.upper())
-        return Status(found[1]) if found else None
+        return ReportStatus(found[1]) if found else None
 
     @property
     def done_criteria(self) -> str | None:

@@ -11,11 +11,16 @@ from gitork.errors import FileError
 from gitork.files import plain
 from gitork.protocols.forms import field_key, filled, template
 from gitork.protocols.handoffs.agents import Executor, NoAnswer
-from gitork.protocols.handoffs.checking import Problem, asks_for_a_batch, report_problems
-from gitork.protocols.handoffs.papers import REPORT_FIELDS, Paper, Status
+from gitork.protocols.handoffs.checking import HandoffFinding, asks_for_a_batch, report_problems
+from gitork.protocols.handoffs.papers import REPORT_FIELDS, Paper, ReportStatus
 
 # 2 is every command's code for bad usage.
-_EXIT_CODES = {Status.DONE: 0, Status.FAILED: 1, Status.PARTIAL: 3, Status.BLOCKED: 4}
+_EXIT_CODES = {
+    ReportStatus.DONE: 0,
+    ReportStatus.FAILED: 1,
+    ReportStatus.PARTIAL: 3,
+    ReportStatus.BLOCKED: 4,
+}
 _BATCH_RULE = (
     " This is batch work. Add a line `total N = succeeded a + failed b + excluded c +"
     " unrecognized d`, and a line `inspected: NAME` for one success that you opened."
@@ -23,10 +28,10 @@ _BATCH_RULE = (
 
 
 @dataclass(frozen=True)
-class Outcome:
+class HandoffOutcome:
     report: Paper
     path: Path
-    problems: list[Problem]
+    problems: list[HandoffFinding]
 
     def exit_code(self, *, strict: bool) -> int:
         if self.report.status is None or any(each.voids_report for each in self.problems):
@@ -46,7 +51,7 @@ def report_path(brief: Path, chosen: Path | None) -> Path:
 
 def run_brief(
     executor: Executor, brief: Paper, path: Path, templates: list[str], batch: bool | None
-) -> Outcome:
+) -> HandoffOutcome:
     is_batch = asks_for_a_batch(brief) if batch is None else batch
     path.parent.mkdir(parents=True, exist_ok=True)
     path.touch(exist_ok=False)  # before the work, whose report must have somewhere to go
@@ -60,7 +65,7 @@ def run_brief(
     report = Paper(_as_markdown(reply))
     path.parent.mkdir(parents=True, exist_ok=True)  # the executor may have cleaned up
     path.write_text(report.text, encoding="utf-8", errors="replace")
-    return Outcome(report, path, report_problems(report, brief, templates, batch))
+    return HandoffOutcome(report, path, report_problems(report, brief, templates, batch))
 
 
 def _schema(is_batch: bool) -> dict[str, object]:
@@ -70,7 +75,7 @@ def _schema(is_batch: bool) -> dict[str, object]:
     fields: dict[str, dict[str, object]] = {
         name: {"type": "string", "description": hints[name]} for name in REPORT_FIELDS
     }
-    fields["STATUS"]["enum"] = list(Status)
+    fields["STATUS"]["enum"] = list(ReportStatus)
     required = list(REPORT_FIELDS)
     return {
         "type": "object",

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from gitork.errors import FileError
 from gitork.files import replace_file
-from gitork.protocols.lessons.lesson import DUE_AT, Lesson, Status
+from gitork.protocols.lessons.lesson import DUE_AT, Lesson, LessonStatus
 from gitork.protocols.lessons.location import INDEX
 from gitork.protocols.lessons.memory import Edit, Scan, edit
 from gitork.protocols.search import ranked
@@ -21,9 +21,9 @@ def bump(path: Path, *, critical: bool = False, dry: bool = False) -> Edit:
         if critical and not lesson.critical:
             values["critical"] = "true"
         due = critical or lesson.critical or lesson.count + 1 >= DUE_AT
-        if lesson.status is Status.ACTIVE and due:
-            values["status"] = Status.PROMOTE.value
-        if lesson.status is Status.PROMOTED and lesson.promoted_count is None:
+        if lesson.status is LessonStatus.ACTIVE and due:
+            values["status"] = LessonStatus.PROMOTE.value
+        if lesson.status is LessonStatus.PROMOTED and lesson.promoted_count is None:
             values["promoted_count"] = str(lesson.count)  # it was promoted by hand
         return values
 

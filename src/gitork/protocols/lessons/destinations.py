@@ -4,7 +4,7 @@ import re
 from enum import StrEnum
 
 
-class Kind(StrEnum):
+class DestinationKind(StrEnum):
     """Weakest first."""
 
     MEMORY = "memory"
@@ -15,23 +15,25 @@ class Kind(StrEnum):
     SCRIPT = "script"
     PERMISSION = "permission"
 
-    def stronger(self) -> list["Kind"]:
-        return list(Kind)[list(Kind).index(self) + 1 :]
+    def stronger(self) -> list["DestinationKind"]:
+        return list(DestinationKind)[list(DestinationKind).index(self) + 1 :]
 
 
 # The first that matches.
 _BY_PATH = {
-    Kind.PERMISSION: r"(^|/)(settings(\.local)?\.json|codeowners)$|\.rules$",
-    Kind.SKILL: r"^skill/.+/v\d|(^|/)skill\.md$|(^|/)(skills|agents)/[^.]*(\.md)?$",
-    Kind.MEMORY: r"(^|/)memory/[^/]*\.md$",
-    Kind.PROCEDURE: r"(procedure|protocol|checklist|template|runbook|手順).*\.(md|txt)$",
-    Kind.RULE: r"\.(md|mdc|txt|rst)$",
-    Kind.HOOK: r"(?<![a-z])((git)?hooks?|husky|tests?|spec|validat\w+|lint\w*|pre-commit)(?![a-z])",
-    Kind.SCRIPT: r"(^|/)(scripts?|bin|workflows)/|makefile$|\.(sh|py|js|mjs|ts|rb|ps1)$",
+    DestinationKind.PERMISSION: r"(^|/)(settings(\.local)?\.json|codeowners)$|\.rules$",
+    DestinationKind.SKILL: r"^skill/.+/v\d|(^|/)skill\.md$|(^|/)(skills|agents)/[^.]*(\.md)?$",
+    DestinationKind.MEMORY: r"(^|/)memory/[^/]*\.md$",
+    DestinationKind.PROCEDURE: r"(procedure|protocol|checklist|template|runbook|手順).*\.(md|txt)$",
+    DestinationKind.RULE: r"\.(md|mdc|txt|rst)$",
+    DestinationKind.HOOK: (
+        r"(?<![a-z])((git)?hooks?|husky|tests?|spec|validat\w+|lint\w*|pre-commit)(?![a-z])"
+    ),
+    DestinationKind.SCRIPT: r"(^|/)(scripts?|bin|workflows)/|makefile$|\.(sh|py|js|mjs|ts|rb|ps1)$",
 }
 
 
-def kind_of(destination: str) -> Kind | None:
+def kind_of(destination: str) -> DestinationKind | None:
     if not destination:
         return None
     return next(

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from gitork.protocols.lessons.destinations import Kind
-from gitork.protocols.lessons.lesson import Lesson, Stage
+from gitork.protocols.lessons.destinations import DestinationKind
+from gitork.protocols.lessons.lesson import Lesson, LessonStage
 from gitork.protocols.lessons.memory import claude_memory_folder, edit, scan
 from gitork.protocols.lessons.promotion import Destination, values_after
 from gitork.protocols.lessons.skill_targets import SkillTargets
@@ -14,7 +14,7 @@ def lessons_by_skill(repo: Repo, folder: Path | None = None) -> dict[str, list[L
     """Those whose DESIGN chose a skill, and that no version of it holds yet."""
     skills, aimed = SkillTargets(repo), dict[str, list[Lesson]]()
     for lesson in scan(folder or claude_memory_folder(repo)).lessons:
-        untested = lesson.is_under_way and Stage.TEST in lesson.stages_left
+        untested = lesson.is_under_way and LessonStage.TEST in lesson.stages_left
         name = skills.name_of(lesson.target) if untested else None
         if name and not skills.is_version(lesson.target):
             aimed.setdefault(name, []).append(lesson)
@@ -23,7 +23,7 @@ def lessons_by_skill(repo: Repo, folder: Path | None = None) -> dict[str, list[L
 
 def record_version(path: Path, tag: str, *, won: bool) -> Lesson:
     """A person approved the edit and it is committed. A win is its TEST; a release is none."""
-    stage = Stage.ACTIVATE if won else Stage.IMPLEMENT
+    stage = LessonStage.ACTIVATE if won else LessonStage.IMPLEMENT
     return edit(
-        path, lambda lesson: values_after(stage, Destination(tag, Kind.SKILL), lesson)
+        path, lambda lesson: values_after(stage, Destination(tag, DestinationKind.SKILL), lesson)
     ).after

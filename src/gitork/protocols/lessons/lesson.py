@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from gitork.errors import FileError
-from gitork.protocols.lessons.destinations import Kind, kind_of
+from gitork.protocols.lessons.destinations import DestinationKind, kind_of
 from gitork.reading.frontmatter import Frontmatter, Keys
 
 DUE_AT = 3
@@ -17,14 +17,14 @@ _TRUTH |= dict.fromkeys(["false", "no", "off", "0", ""], False)
 Choice = TypeVar("Choice", bound=StrEnum)
 
 
-class Status(StrEnum):
+class LessonStatus(StrEnum):
     ACTIVE = "ACTIVE"
     PROMOTE = "PROMOTE"
     PROMOTED = "PROMOTED"
     ARCHIVED = "ARCHIVED"
 
 
-class Stage(StrEnum):
+class LessonStage(StrEnum):
     DESIGN = "DESIGN"
     IMPLEMENT = "IMPLEMENT"
     TEST = "TEST"
@@ -39,43 +39,43 @@ class Lesson:
     description: str
     body: str
     count: int
-    status: Status
+    status: LessonStatus
     critical: bool
     promoted_to: str
     promoted_at: str
-    promoted_kind: Kind | None
+    promoted_kind: DestinationKind | None
     promoted_count: int | None  # the count when it was promoted
     # The latest promotion, finished or not: where it leads, and the last stage that it passed.
     target: str
-    target_kind: Kind | None
-    stage: Stage | None
+    target_kind: DestinationKind | None
+    stage: LessonStage | None
 
     @property
     def is_open(self) -> bool:
-        return self.status in (Status.ACTIVE, Status.PROMOTE)
+        return self.status in (LessonStatus.ACTIVE, LessonStatus.PROMOTE)
 
     @property
     def is_due(self) -> bool:
-        wanted = self.critical or self.count >= DUE_AT or self.status is Status.PROMOTE
+        wanted = self.critical or self.count >= DUE_AT or self.status is LessonStatus.PROMOTE
         return wanted and self.is_open
 
     @property
     def recurrences(self) -> int:
         """How often it came back in spite of its promotion."""
-        if self.status is not Status.PROMOTED or self.promoted_count is None:
+        if self.status is not LessonStatus.PROMOTED or self.promoted_count is None:
             return 0
         return max(self.count - self.promoted_count, 0)
 
     @property
-    def stages_left(self) -> list[Stage]:
-        stages = list(Stage)
-        if self.stage is None or self.stage is Stage.ACTIVATE:
+    def stages_left(self) -> list[LessonStage]:
+        stages = list(LessonStage)
+        if self.stage is None or self.stage is LessonStage.ACTIVATE:
             return stages
         return stages[stages.index(self.stage) + 1 :]
 
     @property
     def is_under_way(self) -> bool:
-        return Stage.DESIGN not in self.stages_left and (self.is_open or self.recurrences > 0)
+        return LessonStage.DESIGN not in self.stages_left and (self.is_open or self.recurrences > 0)
 
 
 def place_of(matter: Frontmatter, key: str) -> Keys:
@@ -123,13 +123,13 @@ def read_lesson(matter: Frontmatter, path: Path) -> Lesson | None:
         description=matter.value("description").strip(),
         body=matter.body.strip(),
         count=1 if count is None else count,
-        status=choice("status", Status) or Status.ACTIVE,
+        status=choice("status", LessonStatus) or LessonStatus.ACTIVE,
         critical=critical,
         promoted_to=promoted_to,
         promoted_at=text("promoted_at"),
-        promoted_kind=choice("promoted_kind", Kind) or kind_of(promoted_to),
+        promoted_kind=choice("promoted_kind", DestinationKind) or kind_of(promoted_to),
         promoted_count=number("promoted_count"),
         target=text("promotion_target"),
-        target_kind=choice("promotion_kind", Kind),
-        stage=choice("promotion_stage", Stage),
+        target_kind=choice("promotion_kind", DestinationKind),
+        stage=choice("promotion_stage", LessonStage),
     )

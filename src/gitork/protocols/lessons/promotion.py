@@ -7,8 +7,8 @@ from itertools import zip_longest
 from pathlib import Path
 
 from gitork.errors import OrkError
-from gitork.protocols.lessons.destinations import Kind, kind_of
-from gitork.protocols.lessons.lesson import Lesson, Stage, Status
+from gitork.protocols.lessons.destinations import DestinationKind, kind_of
+from gitork.protocols.lessons.lesson import Lesson, LessonStage, LessonStatus
 from gitork.protocols.lessons.memory import edit, load
 from gitork.protocols.lessons.skill_targets import SkillTargets
 from gitork.repo.git import Repo
@@ -18,14 +18,14 @@ from gitork.text import shell_word
 @dataclass(frozen=True)
 class Destination:
     target: str  # a path from the repository's root, an absolute path, or a version's tag
-    kind: Kind
+    kind: DestinationKind
 
 
-class Promotion:
+class LessonPromotion:
     """One lesson's way to one destination: the one that is named, or else the one DESIGN chose."""
 
     def __init__(
-        self, repo: Repo | None, path: Path, wanted: str | None, kind: Kind | None
+        self, repo: Repo | None, path: Path, wanted: str | None, kind: DestinationKind | None
     ) -> None:
         self._root = repo.root if repo else Path.cwd()
         self._skills = SkillTargets(repo)
@@ -34,26 +34,28 @@ class Promotion:
         self.destination = self._destination(wanted, kind)
 
     @property
-    def stages_left(self) -> list[Stage]:
+    def stages_left(self) -> list[LessonStage]:
         """Another destination starts the walk again, but a version of the same skill does not."""
         new, old = self.destination.target, self.lesson.target
         skill = self._skills.name_of(new)
         same = new == old or (skill is not None and skill == self._skills.name_of(old))
-        return self.lesson.stages_left if same else list(Stage)
+        return self.lesson.stages_left if same else list(LessonStage)
 
     @property
     def evolvable_skill(self) -> str | None:
         target = self.destination.target
         return None if self._skills.is_version(target) else self._skills.name_of(target)
 
-    def complete(self, stages: Sequence[Stage]) -> None:
+    def complete(self, stages: Sequence[LessonStage]) -> None:
         """All of these stages or none. Naming a destination is DESIGN, so that may be left out."""
 
         def changes(lesson: Lesson) -> dict[str, str]:
             _require_promotable(lesson)
             self.lesson = lesson
             left = self.stages_left
-            implied = [Stage.DESIGN] * (left[0] is Stage.DESIGN and Stage.DESIGN not in stages)
+            implied = [LessonStage.DESIGN] * (
+                left[0] is LessonStage.DESIGN and LessonStage.DESIGN not in stages
+            )
             claimed = list(dict.fromkeys([*implied, *stages]))
             for stage, expected in zip_longest(claimed, left[: len(claimed)]):
                 if stage not in left:
@@ -66,7 +68,7 @@ class Promotion:
 
         self.lesson = edit(self.lesson.path, changes).after
 
-    def walk(self, is_done: Callable[[Stage], bool]) -> None:
+    def walk(self, is_done: Callable[[LessonStage], bool]) -> None:
         """Asks about each stage in turn, and keeps each yes, until a no or an obstacle."""
         self.complete([])
         for stage in self.stages_left:
@@ -74,14 +76,14 @@ class Promotion:
                 return
             self.complete([stage])
 
-    def _obstacle(self, stage: Stage) -> OrkError | None:
+    def _obstacle(self, stage: LessonStage) -> OrkError | None:
         """What can be checked is checked, and not left to the user's word."""
         target = self.destination.target
-        if stage is Stage.DESIGN:
+        if stage is LessonStage.DESIGN:
             return None
         if not ((self._root / target).exists() or self._skills.is_version(target)):
             return OrkError(f"{stage} is not done: {target} does not exist", "make it, then go on")
-        if stage is not Stage.IMPLEMENT and self._skills.lacks_a_win(target):
+        if stage is not LessonStage.IMPLEMENT and self._skills.lacks_a_win(target):
             skill = shell_word(self._skills.name_of(target) or "")
             return OrkError(
                 f"{skill} is sealed, so TEST is winning its bake-off",
@@ -90,15 +92,18 @@ class Promotion:
             )
         return None
 
-    def _destination(self, wanted: str | None, kind: Kind | None) -> Destination:
+    def _destination(self, wanted: str | None, kind: DestinationKind | None) -> Destination:
         lesson = self.lesson
         if not wanted and not lesson.is_under_way:
             raise OrkError(f"{lesson.name} has no destination yet", "pass --to PATH or --to SKILL")
         target = self._target(wanted) if wanted else lesson.target
         if lesson.is_under_way and target == lesson.target:
             kind = kind or lesson.target_kind
-        if not (kind := kind or (Kind.SKILL if self._skills.name_of(target) else kind_of(target))):
-            fix = f"pass --kind, one of {', '.join(Kind)}"
+        if not (
+            kind := kind
+            or (DestinationKind.SKILL if self._skills.name_of(target) else kind_of(target))
+        ):
+            fix = f"pass --kind, one of {', '.join(DestinationKind)}"
             raise OrkError(f"cannot tell what kind of destination {target} is", fix)
         failed = lesson.promoted_kind if lesson.recurrences else None
         if failed and failed.stronger() and kind not in failed.stronger():
@@ -120,22 +125,22 @@ class Promotion:
 
 
 def _require_promotable(lesson: Lesson) -> None:
-    if lesson.status is Status.ARCHIVED:
+    if lesson.status is LessonStatus.ARCHIVED:
         raise OrkError(f"{lesson.name} is ARCHIVED", "set its status to ACTIVE first")
-    if lesson.status is Status.PROMOTED and not lesson.recurrences:
+    if lesson.status is LessonStatus.PROMOTED and not lesson.recurrences:
         fix = "if it has happened again, `git ork learn bump` it first"
         raise OrkError(f"{lesson.name} is already PROMOTED", fix)
 
 
-def values_after(stage: Stage, destination: Destination, lesson: Lesson) -> dict[str, str]:
+def values_after(stage: LessonStage, destination: Destination, lesson: Lesson) -> dict[str, str]:
     values = {
         "promotion_target": destination.target,
         "promotion_kind": destination.kind.value,
         "promotion_stage": stage.value,
     }
-    if stage is Stage.ACTIVATE:
+    if stage is LessonStage.ACTIVATE:
         values |= {
-            "status": Status.PROMOTED.value,
+            "status": LessonStatus.PROMOTED.value,
             "promoted_to": destination.target,
             "promoted_at": date.today().isoformat(),
             "promoted_kind": destination.kind.value,

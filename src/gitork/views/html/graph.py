@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from gitork.protocols.decisions.decision_set import Shelf
-from gitork.protocols.decisions.record import Decision
+from gitork.protocols.decisions.decision_set import DecisionSet
+from gitork.protocols.decisions.record import DecisionRecord
 
 
 class Node(NamedTuple):
-    decision: Decision
+    decision: DecisionRecord
     in_force: bool
     supersedes: list[str]
 
@@ -28,29 +28,29 @@ class Family(NamedTuple):
     edges: list[Edge]
 
 
-def families(shelf: Shelf) -> list[Family]:
+def families(decisions: DecisionSet) -> list[Family]:
     found, placed = [], set()
-    for first in shelf.records:
+    for first in decisions.records:
         if first.path in placed:
             continue
         members = [first]
         placed.add(first.path)
         for member in members:
-            for step in shelf.steps_of(member):
+            for step in decisions.steps_of(member):
                 other = step.new if step.old.path == member.path else step.old
                 if other.path not in placed:
                     placed.add(other.path)
                     members.append(other)
-        found.append(_family(shelf, sorted(members, key=lambda each: each.path)))
+        found.append(_family(decisions, sorted(members, key=lambda each: each.path)))
     return found
 
 
-def _family(shelf: Shelf, members: list[Decision]) -> Family:
+def _family(decisions: DecisionSet, members: list[DecisionRecord]) -> Family:
     rows = {member.path: row for row, member in enumerate(members, 1)}
     links = {
         (rows[step.old.path], rows[step.new.path]): step.partial or not step.new.is_settled
         for member in members
-        for step in shelf.steps_of(member)
+        for step in decisions.steps_of(member)
         if step.old.path != step.new.path
     }
     edges: list[Edge] = []
@@ -64,7 +64,7 @@ def _family(shelf: Shelf, members: list[Decision]) -> Family:
         )
         edges.append(Edge(old, new, max(crossed, default=0) + 1, partial))
     nodes = [
-        Node(each, not shelf.successors(each), [old.id for old in shelf.predecessors(each)])
+        Node(each, not decisions.successors(each), [old.id for old in decisions.predecessors(each)])
         for each in members
     ]
     return Family(nodes, edges)

@@ -1,7 +1,7 @@
 """The page of every skill, and of the decisions."""
 
 from gitork.evolution.portraits import Portrait
-from gitork.protocols.decisions.decision_set import Shelf
+from gitork.protocols.decisions.decision_set import DecisionSet
 from gitork.views.figures import FIGURE_TITLES, figure_cells
 from gitork.views.html.chart import Chart, chart
 from gitork.views.html.graph import families
@@ -9,13 +9,13 @@ from gitork.views.html.pages import render
 from gitork.views.sheet import record_sheet
 
 
-def report_page(name: str, portraits: list[Portrait], shelf: Shelf) -> str:
+def report_page(name: str, portraits: list[Portrait], decisions: DecisionSet) -> str:
     return render(
         "report",
         name=name,
         portraits=portraits,
-        families=families(shelf),
-        unreadable=shelf.unreadable,
+        families=families(decisions),
+        unreadable=decisions.unreadable,
         figure_titles=FIGURE_TITLES,
         figure_cells=figure_cells,
         chart_of=_chart_of,

@@ -7,19 +7,19 @@ from datetime import UTC, datetime
 from pydantic import ValidationError
 
 from gitork.backends.protocol import READING_TOOLS
-from gitork.cases.case_set import Holdout
+from gitork.cases.case_set import CaseSet
 from gitork.errors import OrkError
 from gitork.ledger.records import Evidence
 from gitork.reading.json import describe_invalid, sha256
 from gitork.repo.objects import Tree
 from gitork.repo.worktree import snapshot
-from gitork.skills.layout import ENTRY, HOLDOUT, LOCK, PIN, RUBRIC, Skill
-from gitork.skills.seal import Lock, holdout_hash
-from gitork.skills.state import Standing
+from gitork.skills.layout import ENTRY, HOLDOUT, PIN, RUBRIC, SEAL, Skill
+from gitork.skills.seal import Seal, holdout_hash
+from gitork.skills.state import SkillState
 
 
 @dataclass(frozen=True)
-class Terms:
+class SealOptions:
     """What is left as None stays as the lock has it."""
 
     margin: float | None = None
@@ -33,18 +33,18 @@ class Terms:
     judge_model: str | None = None
 
 
-def with_terms(lock: Lock, terms: Terms, standing: Standing, working: Tree) -> tuple[Lock, Tree]:
+def with_options(
+    seal: Seal, options: SealOptions, state: SkillState, working: Tree
+) -> tuple[Seal, Tree]:
     """Also gives the work tree again, with a rubric that lies outside the skill."""
-    skill, repo = standing.skill, standing.branch.repo
-    given = {key: value for key, value in vars(terms).items() if value is not None}
-    fields = lock.model_dump() | given
-    fields["context"] = sorted(
-        {_context_path(standing, path) for path in fields["context"] if path}
-    )
+    skill, repo = state.skill, state.branch.repo
+    given = {key: value for key, value in vars(options).items() if value is not None}
+    fields = seal.model_dump() | given
+    fields["context"] = sorted({_context_path(state, path) for path in fields["context"] if path})
     fields["tools"] = sorted(set(fields["tools"]) - set(READING_TOOLS))
     fields |= {key: (fields[key] or "").strip() or None for key in ("runner_model", "judge_model")}
     named = fields["rubric"]
-    places = [RUBRIC] if named in (None, RUBRIC) else [named, f"/{named}", lock.rubric_file]
+    places = [RUBRIC] if named in (None, RUBRIC) else [named, f"/{named}", seal.rubric_file]
     found = next(
         (path for path in places if path and (repo.root / skill.file(path)).is_file()), None
     )
@@ -57,24 +57,24 @@ def with_terms(lock: Lock, terms: Terms, standing: Standing, working: Tree) -> t
         raise OrkError(f"the rubric {named} is not in this repository", fix)
     fields |= {"rubric": (named or RUBRIC) if found else None, "rubric_file": found}
     try:
-        return Lock.model_validate(fields), working
+        return Seal.model_validate(fields), working
     except ValidationError as error:
         raise OrkError(describe_invalid(error)) from None
 
 
-def _context_path(standing: Standing, path: str) -> str:
+def _context_path(state: SkillState, path: str) -> str:
     normal = posixpath.normpath(path)
-    if normal == "." or not standing.branch.tree.entry(normal):
+    if normal == "." or not state.branch.tree.entry(normal):
         fix = "give a committed file or folder, by its path from the repository's root"
         raise OrkError(f"the context {path} is not in HEAD", fix)
     return normal
 
 
-def with_hashes(lock: Lock, holdout: Holdout, working: Tree, skill: Skill) -> Lock:
-    paths = sorted({*holdout.files, *filter(None, [lock.rubric_file])})
-    if taken := {ENTRY, HOLDOUT, LOCK, PIN}.intersection(paths):
+def with_hashes(seal: Seal, holdout: CaseSet, working: Tree, skill: Skill) -> Seal:
+    paths = sorted({*holdout.files, *filter(None, [seal.rubric_file])})
+    if taken := {ENTRY, HOLDOUT, SEAL, PIN}.intersection(paths):
         raise OrkError(f"{skill.file(min(taken))} cannot be a case's file or the rubric")
-    return lock.model_copy(
+    return seal.model_copy(
         update={
             "hash": holdout_hash(working.read(skill.file(HOLDOUT)) or b""),
             "n": len(holdout.cases),
