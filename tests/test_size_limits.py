@@ -29,7 +29,7 @@ def capped():
 
 
 def refusal(repo, *arguments, code=2):
-    return repo.ork(*arguments, code=code, preexec_fn=capped).stderr
+    return repo.run("git", "ork", *arguments, code=code, preexec_fn=capped).stderr
 
 
 def nested_case(levels):

@@ -4,6 +4,14 @@ import json
 import subprocess
 from pathlib import Path
 
+from support.forked import run_forked
+
+
+def _checked(done, code):
+    assert "Traceback" not in done.stderr, done.stderr
+    assert code in (None, done.returncode), f"{done.returncode}\n{done.stdout}\n{done.stderr}"
+    return done
+
 
 class Sandbox:
     def __init__(self, root):
@@ -33,15 +41,15 @@ class Sandbox:
             timeout=timeout,
             **options,
         )
-        assert "Traceback" not in done.stderr, done.stderr
-        assert code in (None, done.returncode), f"{done.returncode}\n{done.stdout}\n{done.stderr}"
-        return done
+        return _checked(done, code)
 
     def git(self, *arguments, **options):
         return self.run("git", *arguments, **options).stdout.strip()
 
-    def ork(self, *arguments, **options):
-        return self.run("git", "ork", *arguments, **options)
+    def ork(self, *arguments, code=0, cwd="", input="", timeout=300):
+        """Skips Python's start. Where that, a signal or the locale is the subject, use `run`."""
+        words = list(map(str, arguments))
+        return _checked(run_forked(words, self.root / cwd, input, timeout), code)
 
     def json(self, *arguments, **options):
         return json.loads(self.ork(*arguments, "--json", **options).stdout)
