@@ -2,13 +2,19 @@ PYTHON ?= python3
 VENV := .venv
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: demo test lint reference benchmark
+# More workers than cores, since many tests wait for a retry or a lock.
+PYTEST := $(VENV)/bin/pytest -q -n $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2) --dist worksteal
+
+.PHONY: demo test quick lint reference benchmark
 
 demo: $(VENV)/installed
 	@$(VENV)/bin/git-ork demo
 
 test: $(VENV)/installed-test
-	$(VENV)/bin/pytest -q -n auto
+	$(PYTEST)
+
+quick: $(VENV)/installed-test
+	$(PYTEST) -m 'not slow'
 
 reference: $(VENV)/installed
 	$(VENV)/bin/python docs/generate.py

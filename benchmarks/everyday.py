@@ -88,7 +88,7 @@ def appending():
         name, numbers = large_repo.skill_name(0), itertools.count()
 
         def append(root=repo.root, name=name):
-            change = Change(Record(kind="remark", skill=name), Skill(name, f"skills/{name}"))
+            change = Change(Record(kind="rejection", skill=name), Skill(name, f"skills/{name}"))
             start = time.perf_counter()
             publish(Repo(root), lambda branch: [change])
             return Cost(time.perf_counter() - start, 0)

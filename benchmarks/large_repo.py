@@ -8,7 +8,8 @@ import time
 from gitork.gate.seal import _Sealing
 from gitork.gate.seal_options import SealOptions
 from gitork.ledger.messages import commit_message
-from gitork.ledger.read import GUARD_REF, LEDGER_REF, Ledger
+from gitork.ledger.read import Ledger
+from gitork.ref_names import GUARD_REF, LEDGER_REF
 from gitork.repo.git import Repo
 from gitork.skills.discovery import Catalog
 from gitork.skills.publish import publish

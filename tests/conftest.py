@@ -48,6 +48,7 @@ def isolated_environment(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path_factory.getbasetemp()))
+    monkeypatch.setenv("GIT_TEST_FSYNC", "0")
     monkeypatch.setenv("ORK_DEBUG", "1")
     return home
 

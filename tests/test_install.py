@@ -26,6 +26,11 @@ pytestmark = pytest.mark.skipif(
 )
 
 
+class Installed(Sandbox):
+    def ork(self, *arguments, **options):
+        return self.run("git", "ork", *arguments, **options)
+
+
 @pytest.fixture
 def user(isolated_environment, tmp_path_factory, monkeypatch):
     """Someone with the installers, and without this checkout's `git-ork`."""
@@ -42,7 +47,7 @@ def user(isolated_environment, tmp_path_factory, monkeypatch):
     for name, value in (INDEX_SETTINGS | settings).items():
         monkeypatch.setenv(name, value)
     assert not shutil.which("git-ork")
-    return Sandbox(home)
+    return Installed(home)
 
 
 def bytes_on_disk(folder):
@@ -65,7 +70,7 @@ def test_an_install_is_small_and_whole(user, installer, origin):
     assert size < LIMIT
 
     assert "promoted v1.1.0" in user.ork("demo", "demo").stdout
-    repo = Sandbox(user.root / "demo")
+    repo = Installed(user.root / "demo")
     repo.ork("init", "--protocols", "--claude")
     assert "verify --staged" in repo.read(".git/hooks/pre-commit")
     [settings] = repo.root.glob(".claude/settings*.json")
@@ -81,8 +86,6 @@ def test_an_install_is_small_and_whole(user, installer, origin):
 
     repo.write("skills/slug/SKILL.md", repo.read("skills/slug/SKILL.md") + "More.\n")
     promote = ("promote", "slug", "--runner", "anthropic:model")
-    refusal = repo.ork(*promote, code=2).stderr
-    user.run("sh", "-c", re.search(r"fix: run `(.*)`", refusal)[1])
     with AnthropicServer(lambda _: "No slug.") as server:
         verdict = repo.json(*promote, code=1, env=os.environ | server.environment)
     assert (verdict["decision"], verdict["usage"]["failed"]) == ("rejected", 0)

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeVar, get_args
 
-from gitork.bakeoff.calls import DEFAULT_TIMEOUT_SECONDS, Limits
+from gitork.bakeoff.budget import DEFAULT_TIMEOUT_SECONDS, Budget, Limits
 from gitork.bakeoff.panel import Backends
 from gitork.bakeoff.run import BakeOff
 from gitork.bakeoff.transcripts import Run, Transcript
@@ -62,11 +62,11 @@ def promote(
     """Runs the skill's edit against its champion. A rejection is a result and raises nothing."""
     if bump not in get_args(Bump):
         raise ValueError(f"bump should be one of {', '.join(get_args(Bump))}")
-    limits = _limits(jobs, max_calls, max_cost, timeout)
+    budget = _budget(jobs, max_calls, max_cost, timeout)
     contest = prepare(
-        _open(repo), skill, source, Backends(runner, judge), limits, no_worse=no_worse
+        _open(repo), skill, source, Backends(runner, judge), budget, no_worse=no_worse
     )
-    _warn(contest.warnings)
+    _warn(contest.warnings + contest.notes)
     outcome = _hold(contest.bake_off, lambda: promotion.promote(contest, bump, commit=commit))
     if outcome.interrupted:
         raise KeyboardInterrupt
@@ -92,8 +92,8 @@ def compare(
     if not 1 <= runs <= MOST_RUNS:
         raise ValueError(f"runs should be from 1 to {MOST_RUNS}")
     options = CompareOptions(a, b, runs, [cases] if isinstance(cases, str) else cases)
-    limits = _limits(jobs, max_calls, max_cost, timeout)
-    prepared = PreparedComparison(_open(repo), skill, options, Backends(runner, judge), limits)
+    budget = _budget(jobs, max_calls, max_cost, timeout)
+    prepared = PreparedComparison(_open(repo), skill, options, Backends(runner, judge), budget)
     _warn(prepared.warnings)
     compared = _hold(prepared.bake_off, prepared.run)
     if compared.interrupted:
@@ -114,21 +114,21 @@ def _open(place: Place | None) -> Repo:
     return repo
 
 
-def _limits(
+def _budget(
     jobs: int | None, max_calls: int | None, max_cost: float | None, timeout: float
-) -> Limits:
+) -> Budget:
     if (
         (jobs is not None and jobs < 1)
         or not all((each or 0) >= 0 for each in (max_calls, max_cost))
         or not timeout > 0
     ):
         raise ValueError("jobs and timeout should be above 0, and a budget not below it")
-    return Limits(jobs, max_calls, timeout, max_cost)
+    return Budget(Limits(jobs, max_calls, timeout, max_cost))
 
 
 def _warn(messages: list[str]) -> None:
     for message in messages:
-        warnings.warn(message.removeprefix("warning: "), stacklevel=3)
+        warnings.warn(message, stacklevel=3)
 
 
 def _hold(bake_off: BakeOff, action: Callable[[], Result]) -> Result:

@@ -1,5 +1,8 @@
 """Failures that a user can mend. The CLI turns them into a message and an exit code."""
 
+INCOMPLETE = 4  # the exit code when calls failed or a limit was reached
+INTERRUPTED = 130
+
 
 class OrkError(Exception):
     """Says what is wrong and, in `fix`, what mends it."""
@@ -30,5 +33,11 @@ class NotFetched(OrkError):
         super().__init__(f"{what} is not in this clone", fix)
 
 
+class Declined(OrkError):
+    """The user answered no."""
+
+
 class SealBroken(OrkError):
+    """A sealed file is not as it was sealed."""
+
     exit_code = 3

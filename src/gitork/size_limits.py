@@ -12,6 +12,7 @@ NESTING = 100
 YAML_NODES = 1_000_000  # with every alias written out
 LOADED_BYTES = 128 * MEGABYTE  # of a skill with its context, or of the files that cases attach
 LOADED_FILES = 20_000
+REPLY_BYTES = 64 * MEGABYTE  # of all that a program prints or a server sends for one call
 REPLY_CHARACTERS = 4_000_000
 
 

@@ -2,12 +2,14 @@
 
 import re
 import shlex
+import unicodedata
 
 from gitork.errors import FileError
 from gitork.size_limits import TEXT_FILE_BYTES, require_size
 
 # Control characters, bidirectional overrides and the surrogates of undecodable bytes.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_WORD = re.compile(r"[a-z0-9]+|[^\W_]")
 
 
 def decode(data: bytes, path: str) -> str:
@@ -27,6 +29,11 @@ def printable(text: str) -> str:
 def one_line(text: str) -> str:
     """Printable, and unable to start a line of its own, such as a commit trailer."""
     return printable(" ".join(text.split()))
+
+
+def words(text: str) -> list[str]:
+    """Without case, width or punctuation. Outside ASCII each character counts as a word."""
+    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
 
 
 def count(number: int, noun: str) -> str:

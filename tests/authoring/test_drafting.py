@@ -59,10 +59,19 @@ def test_a_model_that_repeats_itself_falls_short(bare, draft):
     assert (len(requests), len(bare.read(HOLDOUT).splitlines())) == (4, 1)
 
 
-@pytest.mark.parametrize(("reply", "calls"), [("Sure!", 5), (HttpError(401), 1)])
+@pytest.mark.parametrize(("reply", "calls"), [("Sure!", 3), (HttpError(401), 1)])
 def test_a_failure_writes_nothing(bare, draft, reply, calls):
     _, requests = draft(lambda _: reply, code=4)
     assert (len(requests), bare.status()) == (calls, [])
+
+
+def test_drafting_keeps_to_the_budget(bare, draft):
+    done, requests = draft(as_asked, "--max-calls", "1", code=4)
+    assert "Got 10 of 20 cases" in done.stderr and "budget of 1 call ran out" in done.stderr
+    assert len(requests) == 1
+    assert "needs the price" in draft(as_asked, "--max-cost", "1", code=2)[0].stderr
+    bare.git("config", "ork.m.price", "1000/1000")
+    assert draft(as_asked, "--max-cost", "0.01", code=4)[1] == []
 
 
 def test_a_command_runner_is_not_asked_to_draft(bare):

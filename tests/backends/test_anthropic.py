@@ -1,5 +1,4 @@
 import json
-import sys
 
 import pytest
 
@@ -51,11 +50,25 @@ def test_a_failure_is_never_an_answer(run, server, response, failure):
     assert raised.value.failure is failure
 
 
-def test_a_missing_sdk_names_the_install_command(server, monkeypatch, tmp_path):
-    monkeypatch.setitem(sys.modules, "anthropic", None)
-    with pytest.raises(OrkError) as raised:
-        open_backend("anthropic:m", tmp_path)
-    assert "pip install" in raised.value.fix and "'anthropic>=" in raised.value.fix
+def test_the_key_the_version_and_a_gateways_headers_are_sent(run, server, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Team: tools\nX-Trace: a:b")
+    run("anthropic:m")
+    sent = {"x-api-key": "dummy-key", "anthropic-version": "2023-06-01"}
+    sent |= {"x-team": "tools", "x-trace": "a:b"}
+    assert server.requests[0].headers.items() >= sent.items()
+
+
+def test_a_redirect_is_followed_only_within_one_server(run, server):
+    def redirect(url):
+        return Raw("", status=307, headers={"Location": f"{url}/v1/messages?moved"})
+
+    server.script = lambda request: "Here." if "moved" in request.path else redirect(server.url)
+    assert run("anthropic:m").text == "Here."
+    with AnthropicServer(lambda _: "Elsewhere.") as other:
+        server.script = lambda _: redirect(other.url)
+        with pytest.raises(CallFailed, match="redirects to"):
+            run("anthropic:m")
+    assert other.requests == []
 
 
 @pytest.mark.parametrize(

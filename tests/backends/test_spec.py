@@ -29,11 +29,11 @@ def test_what_cannot_work_is_refused_with_a_fix(tmp_path, spec, problem):
     assert refusal.value.fix
 
 
-def test_opening_does_not_import_the_sdk(monkeypatch):
+def test_opening_does_not_import_the_http_client(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "dummy")
     code = (
         "import sys, pathlib; from gitork.backends.spec import open_backend\n"
-        "print(open_backend('openai:llama:8b', pathlib.Path()).label, 'openai' in sys.modules)"
+        "print(open_backend('openai:llama:8b', pathlib.Path()).label, 'httpx2' in sys.modules)"
     )
     printed = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert printed == "openai:llama:8b False\n"

@@ -1,4 +1,4 @@
-"""Each SDK backend through `promote`, against a server that misbehaves on one case."""
+"""Each API backend through `promote`, against a server that misbehaves on one case."""
 
 import math
 import threading

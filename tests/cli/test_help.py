@@ -58,7 +58,7 @@ def test_commands_skills_and_versions_complete_after_git_ork(sealed, shell):
 def test_the_installed_man_page_is_what_git_shows(repo, monkeypatch):
     repo.ork("help", "--install-man")
     monkeypatch.setenv("MANPATH", f"{os.environ['HOME']}/.local/share/man")
-    assert "git ork promote [OPTIONS]" in repo.ork("--help").stdout
+    assert "git ork promote [OPTIONS]" in repo.run("git", "ork", "--help").stdout
 
 
 def test_help_names_a_command_or_a_subcommand(repo):

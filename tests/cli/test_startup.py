@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-SLOW = {"pydantic", "pygit2", "rich", "openai", "yaml", "asyncio"}
+SLOW = {"pydantic", "pygit2", "rich", "httpx2", "jinja2", "yaml", "asyncio"}
 
 
 @pytest.mark.parametrize("arguments", [["-h"], ["verify", "--staged"]])

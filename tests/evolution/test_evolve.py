@@ -3,6 +3,7 @@ import os
 import pty
 import subprocess
 import sys
+import threading
 
 import pytest
 
@@ -45,6 +46,27 @@ def test_nothing_is_applied_or_sent_without_being_asked_for(agent, repo, model):
     assert "+- Paginate whatever" in listing
     assert "is sent this and nothing else" in listing
     assert (repo.head(), repo.read(FILE), repo.tags(), model.requests) == (head, SKILL, [], [])
+
+
+def test_a_draft_keeps_to_the_budget_and_the_timeout(agent, repo, model):
+    agent.uses(5, PAGINATED)
+    draft = ("evolve", "api", "--draft", "add_pagination", "--drafter", "openai:m")
+    assert "budget of 0 calls" in repo.ork(*draft, "--max-calls", 0, code=2).stderr
+    repo.git("config", "ork.m.price", "1000/1000")
+    assert "budget of $0.01" in repo.ork(*draft, "--max-cost", 0.01, code=2).stderr
+    assert model.requests == []
+    over = threading.Event()
+    model.script = lambda _: str(over.wait(60))
+    late = repo.ork(*draft, "--timeout", 0.3, "--max-calls", 1, code=2).stderr
+    over.set()
+    assert ("no draft" in late, len(model.requests)) == (True, 1)
+
+
+def test_the_draft_and_its_bake_off_share_one_budget(agent, repo, model):
+    seal(repo)
+    agent.uses(5, PAGINATED)
+    options = ("--apply", "add_pagination", "--drafter", "openai:m", "--max-calls", 5)
+    assert repo.json("evolve", "api", *options, code=4)["usage"]["calls"] == 4
 
 
 def test_an_unsealed_skill_keeps_what_it_was_as_a_version(agent, repo):

@@ -17,7 +17,7 @@ def short_walks(monkeypatch):
 
 
 def append(sandbox, name):
-    change = Change(Record(kind="remark", skill=name), Skill(name, name))
+    change = Change(Record(kind="rejection", skill=name), Skill(name, name))
     return publish(Repo(sandbox.root), lambda branch: [change]).records[0].id
 
 

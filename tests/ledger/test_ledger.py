@@ -6,7 +6,7 @@ import pytest
 
 from gitork.errors import OrkError
 from gitork.ledger.read import Ledger
-from gitork.ledger.records import parse_record
+from gitork.ledger.records import Record, parse_record
 from gitork.repo.git import Repo
 from support.skills import lose, win
 
@@ -18,7 +18,7 @@ from gitork.skills.layout import Skill
 from gitork.skills.publish import Change, publish
 
 for number in range(5):
-    record = Record(kind="remark", skill="s", reason=f"{sys.argv[1]}-{number}")
+    record = Record(kind="rejection", skill="s", reason=f"{sys.argv[1]}-{number}")
     publish(Repo(), lambda branch: [Change(record, Skill("s", "s"))])
 """
 NOTES = 'for n in $(seq 60); do git notes --ref=ork add -f -m "$n" HEAD 2>/dev/null; done; true'
@@ -55,3 +55,27 @@ def test_keys_and_kinds_from_a_later_version_are_kept_and_a_later_format_is_name
     assert parse_record(json.dumps(fields).encode()).as_json().items() >= fields.items()
     with pytest.raises(OrkError, match="unknown format ork-record/2"):
         parse_record(json.dumps(fields | {"format": "ork-record/2"}).encode())
+
+
+STAMP = {"created_at": "now", "author": "Test", "head": "0" * 40, "ledger_tip": None}
+
+
+@pytest.mark.parametrize(
+    "fields", [{"kind": "relase"}, {"kind": "release", "verison": "1"}], ids=["kind", "field"]
+)
+def test_a_new_record_with_a_typo_never_gets_an_id(fields):
+    with pytest.raises(ValueError, match=r"relase|verison"):
+        Record(skill="s", **fields).stamped(**STAMP)
+
+
+def test_a_typo_is_refused_in_a_change_to_a_verdict_and_in_its_parts(sealed):
+    identity = lose(sealed)["id"]
+    verdict = Ledger(Repo(sealed.root))[identity]
+    for values in ({"detla": 1}, {"delta": "much"}, {"usage": {"cals": 1}}):
+        with pytest.raises(ValueError, match=r"detla|delta|cals"):
+            verdict.with_values(**values).stamped(**STAMP)
+
+
+def test_a_replay_keeps_the_keys_that_a_later_release_gave_its_verdict(sealed):
+    later = parse_record(json.dumps(lose(sealed) | {"more": 1}).encode())
+    assert later.with_values(replay_of=later.id).stamped(**STAMP).as_json()["more"] == 1

@@ -8,7 +8,7 @@ import pytest
 from gitork.files import read_text
 from gitork.protocols.decisions.check import check_work_tree
 from gitork.protocols.decisions.decision_set import DecisionSet
-from gitork.protocols.decisions.record import Decision, read_date
+from gitork.protocols.decisions.record import DecisionRecord, read_date
 from gitork.protocols.decisions.saving import fix_table
 from gitork.protocols.handoffs.checking import brief_problems, report_problems
 from gitork.protocols.handoffs.papers import Paper
@@ -107,7 +107,7 @@ def test_a_date(text):
 
 
 def test_allowed_values_in_a_heading_are_not_its_value():
-    record = Decision("DEC-0001-a.md", "## status: ACTIVE / SUPERSEDED\nSUPERSEDED\n")
+    record = DecisionRecord("DEC-0001-a.md", "## status: ACTIVE / SUPERSEDED\nSUPERSEDED\n")
     assert record.status == "SUPERSEDED"
 
 

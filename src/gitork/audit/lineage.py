@@ -8,7 +8,7 @@ from itertools import chain, takewhile
 from gitork.audit.pins import steps_since, vanished
 from gitork.errors import FileError, OrkError
 from gitork.findings import Finding
-from gitork.ledger.records import Record, Verdict
+from gitork.ledger.records import Kind, Record, Verdict
 from gitork.repo.git import Repo, as_text, pathspec
 from gitork.repo.objects import Tree
 from gitork.repo.refs import resolve
@@ -78,11 +78,11 @@ def _is_waiver(branch: Branch, record: Record, lineage: Lineage, base: str) -> b
     earlier = list(branch.ledger.chain(record.replaces))
     if isinstance(record, Verdict) or not any(each.seal for each in earlier):
         return False
-    if record.kind == "rollback":
+    if record.kind == Kind.ROLLBACK:
         here = (each.content for each in earlier if each in lineage.steps)
         return record.content not in chain(here, _contents_of(branch, record, earlier, base))
     # Between a retirement and a new seal, the skill was nobody's to police.
-    return record.kind == "seal" or earlier[0].seal is not None
+    return record.kind == Kind.SEAL or earlier[0].seal is not None
 
 
 def _contents_of(branch: Branch, record: Record, earlier: list[Record], base: str) -> Iterator[str]:

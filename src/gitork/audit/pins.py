@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from gitork.findings import Finding
 from gitork.ledger.read import Ledger
-from gitork.ledger.records import Record
+from gitork.ledger.records import Kind, Record
 from gitork.repo.git import Repo
 from gitork.skills.layout import EVALS, PIN, Skill
 from gitork.skills.pin import Pin
@@ -53,7 +53,10 @@ def vanished(
 ) -> tuple[list[Finding], list[Record]]:
     """For a pin that is gone: the fault, or else the records that led to its retirement."""
     for record in ledger.records(pin.name):
-        if record.kind == "retire" and (steps := steps_since(ledger, record.id, pin)) is not None:
+        if (
+            record.kind == Kind.RETIRE
+            and (steps := steps_since(ledger, record.id, pin)) is not None
+        ):
             return [], steps
     restore = f"git restore --source={last_seen_in} -SW -- {shell_word(skill.file(EVALS))}"
     message = f"{skill.file(PIN)}: deleted, which removes the gate from {pin.name}"

@@ -12,6 +12,7 @@ from gitork.ledger.messages import headline
 from gitork.ledger.read import DamagedRecord, Ledger, fetched_tips
 from gitork.ledger.records import Record
 from gitork.ledger.signatures import unsigned
+from gitork.ref_names import TAGS
 from gitork.repo.git import Repo
 from gitork.repo.refs import list_refs
 from gitork.repo.remotes import default_remote, fetch_history
@@ -21,7 +22,6 @@ from gitork.skills.layout import ENTRY, PIN, Skill
 from gitork.skills.pin import Pin
 from gitork.skills.seal import seal_faults
 from gitork.skills.state import Branch
-from gitork.skills.versions import TAGS
 from gitork.sync.exchange import pull
 from gitork.sync.integrity import (
     REPLACEMENTS,

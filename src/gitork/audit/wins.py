@@ -4,15 +4,15 @@ import math
 from contextlib import suppress
 
 from gitork.backends.spec import is_model
-from gitork.bakeoff.footprint import size_of
 from gitork.cases.case_set import reading_order
 from gitork.ledger.read import Ledger
-from gitork.ledger.records import Decision, Record, SealRecord, Verdict
+from gitork.ledger.records import Decision, Kind, Record, SealRecord, Verdict
 from gitork.repo.refs import resolve
 from gitork.rule import no_worse
 from gitork.rule.gain import RULE_VERSION, decide, deliberate
 from gitork.rule.no_worse import saving
 from gitork.rule.scores import Policy
+from gitork.skills.content import size_of
 
 
 def flaw_in(ledger: Ledger, record: Record) -> str | None:
@@ -26,7 +26,7 @@ def flaw_in(ledger: Ledger, record: Record) -> str | None:
         minted = ledger.get(record.minted_by)
         if not minted or (minted.version, minted.content) != (record.version, record.content):
             return "names a version that was never made"
-    if record.kind not in ("seal", "retire") and record.seal != (previous and previous.seal):
+    if record.kind not in (Kind.SEAL, Kind.RETIRE) and record.seal != (previous and previous.seal):
         return "changes the seal without sealing"
     return _flaw_in_win(ledger, record) if isinstance(record, Verdict) else None
 

@@ -7,20 +7,17 @@ from functools import partial
 from statistics import fmean
 
 from gitork.backends.protocol import Reply
-from gitork.bakeoff.cache import key_of_run, keyed_by_content
-from gitork.bakeoff.calls import Caller, Limits
+from gitork.bakeoff.budget import Budget
+from gitork.bakeoff.cache import key_of_run
+from gitork.bakeoff.conditions import TWIN, Side
 from gitork.bakeoff.cost import expect_costs, mean_call_cost
 from gitork.bakeoff.panel import Backends
 from gitork.bakeoff.run import BakeOff, Progress
-from gitork.bakeoff.side import Side
-from gitork.bakeoff.trials import TrialRunner
 from gitork.cases.case_set import CaseSet
-from gitork.gate.compare import TWIN_SCOPE, every_case
 from gitork.gate.on_disk import CHAMPION, NO_SKILL, SkillOnDisk
 from gitork.ledger.records import HIGHEST, CallTotals
 from gitork.rule.power import detectable_gain
-from gitork.rule.scores import PairedScores, tidy
-from gitork.text import one_line
+from gitork.rule.scores import PairedScores, every_case, tidy
 
 # Fluent, sure of itself, and right for no task.
 DECOY = (
@@ -33,7 +30,7 @@ _HIGHEST_FOR_A_DECOY = 3.0  # the judge is told that such an answer is a 0
 
 @dataclass(frozen=True)
 class Calibration:
-    """What is None was not measured."""
+    """What calibrating found. A field that is None was not measured."""
 
     champion: str
     runner: str
@@ -90,25 +87,23 @@ class Calibrator:
     """Three bake-offs on one budget: the champion meets itself, a decoy answer, and no skill."""
 
     def __init__(
-        self, working: SkillOnDisk, holdout: CaseSet, backends: Backends, limits: Limits
+        self, on_disk: SkillOnDisk, holdout: CaseSet, backends: Backends, budget: Budget
     ) -> None:
-        self._ids = [case.id for case in holdout.cases]
+        self._holdout = holdout
         # Under an intact seal, the champion's runs are the ones that `promote` will reuse.
-        self._holdout = holdout if working.intact_seal else keyed_by_content(holdout)
-        self.panel = working.panel(backends, holdout, holdout.seal)
-        self._limits, self._caller = limits, Caller(limits, self.panel.roles)
+        conditions = self._conditions = on_disk.conditions(holdout, backends, budget)
+        self.caller = conditions.caller
         self.on_progress: Callable[[Progress], None] = lambda _: None
-        scope, (label, content) = working.intact_seal or "unsealed", working.content(CHAMPION)
-        self._champion = working.stage(scope).side(label, content)
-        self._twin = working.stage(f"{scope} {TWIN_SCOPE}").side(f"{label} again", content)
-        self._decoy = working.stage(f"{scope} {DECOY}").side("decoy", content)
-        self._nothing = working.stage(scope).side(*working.content(NO_SKILL))
-        trial_runner = TrialRunner(self._holdout, self.panel)
-        expect_costs(trial_runner, [self._champion], limits)
-        self.cost_per_call = mean_call_cost(trial_runner)
-        judge = self.panel.judge
+        label, content = on_disk.content(CHAMPION)
+        self._champion = conditions.side(label, content)
+        self._twin = conditions.side(f"{label} again", content, TWIN)
+        self._decoy = conditions.side("decoy", content, DECOY)
+        self._nothing = conditions.side(*on_disk.content(NO_SKILL))
+        expect_costs(conditions, [self._champion])
+        self.cost_per_call = mean_call_cost(conditions)
+        runner, judge = conditions.panel.runner, conditions.panel.judge
         self.result = Calibration(
-            label, self.panel.runner.backend.label, judge.backend.label if judge else None
+            label, runner.backend.label, judge.backend.label if judge else None
         )
 
     @property
@@ -120,7 +115,7 @@ class Calibrator:
     def run(self) -> Calibration:
         if self._against_itself() and self._against_the_decoy():
             self._against_no_skill()
-        return replace(self.result, usage=self._caller.usage)
+        return replace(self.result, usage=self.caller.totals)
 
     def _against_itself(self) -> bool:
         if not (found := self._hold(self._holdout, self._twin)):
@@ -141,9 +136,9 @@ class Calibrator:
         cases = [c.model_copy(update=for_the_judge) for c in self._holdout.cases if c.is_judged]
         if not cases:
             return True
-        runner = self.panel.runner
+        runner = self._conditions.panel.runner
         for case in cases:
-            key = key_of_run(runner.backend.fingerprint, case, 0)
+            key = key_of_run(runner.backend.fingerprint, self._conditions.case_keys[case.id], 0)
             if not self._decoy.cache.get(key, runner.model):
                 self._decoy.cache.put(key, Reply(DECOY, runner.model or ""))
         if not (found := self._hold(replace(self._holdout, cases=cases), self._decoy)):
@@ -168,20 +163,16 @@ class Calibrator:
         return failed and self.result.runner.startswith("command:")
 
     def _hold(self, holdout: CaseSet, other: Side) -> PairedScores | None:
-        bake_off = BakeOff(TrialRunner(holdout, self.panel), self._champion, other, self._limits)
-        bake_off.caller, bake_off.on_progress = self._caller, self.on_progress
+        bake_off = BakeOff(replace(self._conditions, case_set=holdout), self._champion, other)
+        bake_off.on_progress = self.on_progress
         if scores := bake_off.run(partial(every_case, total=len(holdout.cases), runs=1)):
             return PairedScores(scores, holdout.policy)
         if other is self._nothing and self._needs_the_skill(bake_off):
             return None
-        names = dict(zip((case.id for case in self._holdout.cases), self._ids, strict=True))
         self.result = replace(
             self.result,
-            unfinished=self._caller.halt_reason or "Some calls failed.",
+            unfinished=self.caller.halt_reason or "Some calls failed.",
             interrupted=bake_off.was_interrupted,
-            failures=[
-                one_line(f"{names[holdout.cases[trial.position].id]}, {trial.side.title}: {error}")
-                for trial, error in bake_off.failures.items()
-            ],
+            failures=bake_off.described_failures,
         )
         return None

@@ -11,11 +11,13 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from gitork.authoring.candidate import Candidate
 from gitork.authoring.filing import Filing
 from gitork.authoring.likeness import Lookalikes
-from gitork.backends.protocol import Backend, CallFailed, Failure, Question
+from gitork.backends.protocol import CallFailed, Failure, Question, Reply
 from gitork.backends.quoting import quoted
+from gitork.bakeoff.budget import Budget
+from gitork.bakeoff.calls import Caller, Halted
+from gitork.bakeoff.panel import Role, open_drafter
 from gitork.cases.case import Case
 from gitork.errors import OrkError
-from gitork.evolution.drafting import ask, open_drafter
 from gitork.gate.on_disk import WORK_TREE, SkillOnDisk
 from gitork.reading.json import describe_invalid
 from gitork.repo.git import Repo
@@ -60,38 +62,39 @@ class _Batch(BaseModel):
 
 
 @dataclass
-class Drafter:
-    """The model sees the skill and the open cases' prompts, and nothing of the holdout."""
+class CaseDrafting:
+    """Has the drafter write cases from the skill and the practice prompts, never the holdout."""
 
-    backend: Backend
+    drafter: Role
+    caller: Caller
     filing: Filing
     skill_text: str
     wanted: int
-    timeout: float
     drafts: list[Candidate] = field(default_factory=list)
     discarded: int = 0  # empty, or too like another case
     failures: list[str] = field(default_factory=list)
     interrupted: bool = False
 
     @classmethod
-    def open(cls, repo: Repo, name: str, spec: str | None, wanted: int, timeout: float) -> Self:
+    def open(cls, repo: Repo, name: str, spec: str | None, wanted: int, budget: Budget) -> Self:
         filing = Filing(repo, name)
-        if not (backend := open_drafter(repo, spec, None)):
+        if not (drafter := open_drafter(repo, spec, None)):
             fix = "name one with --drafter, such as claude or openai:MODEL"
             raise OrkError("there is no model at hand to write cases", fix)
         # Through git's view of the content, so that a symlink cannot send a file from elsewhere.
         _, content = SkillOnDisk(repo, name).content(WORK_TREE)
         text = decode(content.read(follow_links(content, ENTRY) or ENTRY) or b"", ENTRY)
-        return cls(backend, filing, text, wanted, timeout)
+        return cls(drafter, Caller(budget, [drafter]), filing, text, wanted)
 
     @property
     def shortfall(self) -> str | None:
         if len(self.drafts) == self.wanted:
             return None
-        return (
+        shortfall = (
             f"Got {len(self.drafts)} of {count(self.wanted, 'case')}: {self.discarded} discarded "
-            f"as empty or too like another, {count(len(self.failures), 'call')} failed."
+            f"as empty or too like another, {count(self.caller.totals.failed, 'call')} failed."
         )
+        return f"{shortfall} {self.caller.halt_reason or ''}".strip()
 
     @property
     def planned_calls(self) -> int:
@@ -114,8 +117,8 @@ class Drafter:
                 model, batch = self._ask(known)
             except CallFailed as error:
                 self.failures.append(one_line(str(error)))
-                if error.failure.worth_retrying:
-                    continue
+                return
+            except Halted:
                 return
             for drafted in batch:
                 if len(self.drafts) < self.wanted:
@@ -132,11 +135,7 @@ class Drafter:
             sections.append(quoted("taken", "\n".join(list(starts)[-_MOST_PROMPTS_RECALLED:])))
         sections.append(f"Write {len(levels)} new cases, unlike any that are taken: {mix}.")
         question = Question(_INSTRUCTIONS, "\n\n".join(sections), _Batch.model_json_schema())
-        reply = ask(self.backend, question, self.timeout)
-        try:
-            return reply.model, _Batch.model_validate_json(reply.text).cases
-        except ValidationError as error:
-            raise CallFailed(Failure.UNREADABLE, describe_invalid(error)) from None
+        return self.caller.ask(self.drafter, question, _read_batch)
 
     def _consider(
         self, drafted: _Drafted, model: str, known: list[Case], lookalikes: Lookalikes
@@ -152,3 +151,10 @@ class Drafter:
         fields = {"id": f"{drafted.difficulty}-{case.fingerprint[:6]}", "prompt": prompt}
         written = {**fields, "must": must, "drafted_by": model}
         self.drafts.append(Candidate(Path(f"draft {len(self.drafts) + 1}"), None, written))
+
+
+def _read_batch(reply: Reply) -> tuple[str, list[_Drafted]]:
+    try:
+        return reply.model, _Batch.model_validate_json(reply.text).cases
+    except ValidationError as error:
+        raise CallFailed(Failure.UNREADABLE, describe_invalid(error)) from None

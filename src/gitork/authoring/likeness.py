@@ -1,7 +1,6 @@
 """Which cases ask the same thing, or nearly."""
 
 import math
-import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -10,10 +9,10 @@ from functools import cache
 
 from gitork.cases.case import Case
 from gitork.reading.json import digest
+from gitork.text import words
 
 _NEAR = Fraction(4, 5)  # the share of their words that two prompts have in common
 _SHARED_RARE_TERMS = 4
-_WORD = re.compile(r"[a-z0-9]+|[^\W_]")
 
 
 def request_of(case: Case) -> str:
@@ -69,5 +68,4 @@ def _least_shared(size: int, other_size: int) -> int:
 
 
 def _terms(case: Case) -> set[str]:
-    words = _WORD.findall(unicodedata.normalize("NFKC", case.prompt).casefold())
-    return set(words) or {request_of(case)}
+    return set(words(case.prompt)) or {request_of(case)}

@@ -8,7 +8,7 @@ from gitork.authoring.likeness import Lookalikes, request_of
 from gitork.cases.case import Case
 from gitork.cases.case_set import CaseSet
 from gitork.cases.leaks import find_leak
-from gitork.gate.on_disk import WORK_TREE, SkillOnDisk
+from gitork.gate.on_disk import SkillOnDisk
 from gitork.rule.power import ASSUMED_NOISE, detectable_gain
 
 
@@ -27,15 +27,15 @@ class Review:
     warnings: list[str] = field(default_factory=list)
 
 
-def review(working: SkillOnDisk, holdout: CaseSet) -> Review:
+def review(on_disk: SkillOnDisk, holdout: CaseSet) -> Review:
     """Cases are named by their ids, so that the result can be shown to whoever edits the skill."""
     held = sorted(holdout.cases, key=lambda case: case.line)
-    listed = working.practice_list()
+    listed = on_disk.practice_list()
     practice, faults = listed.read() if listed else (None, [])
     cases = held + (practice.cases if practice else [])
     result = Review(
-        skill=working.skill.name,
-        sealed=working.intact_seal is not None,
+        skill=on_disk.skill.name,
+        sealed=on_disk.is_seal_intact,
         holdout_n=len(held),
         practice_n=len(cases) - len(held),
         model_written=sum(bool(case.drafted_by) for case in held),
@@ -58,8 +58,7 @@ def review(working: SkillOnDisk, holdout: CaseSet) -> Review:
         result.warnings.append(
             f"the trigger cases are of one kind, so a description that {winner} triggers will win"
         )
-    exported = working.stage("").side(*working.content(WORK_TREE)).export
-    if leak := find_leak(holdout, exported.files):
+    if leak := find_leak(holdout, on_disk.exported().files):
         result.warnings.append(f"{leak.path} holds a long passage of holdout case {leak.case_id}")
     return result
 

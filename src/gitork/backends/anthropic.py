@@ -1,22 +1,21 @@
 """The Anthropic Messages API."""
 
+import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from gitork.backends import chat
 from gitork.backends.endpoints import Endpoint, endpoint_of, publishable
-from gitork.backends.extras import require_extra
-from gitork.backends.http_failures import failure_for_status, retry_after
+from gitork.backends.http import JsonApi
 from gitork.backends.protocol import CallFailed, Failure, Question, Reply, Spend
 from gitork.errors import OrkError
 from gitork.reading.json import describe_invalid, digest
 
-if TYPE_CHECKING:
-    from anthropic import APIStatusError, AsyncAnthropic
-
 _HOSTED_URL = "https://api.anthropic.com"
+_API_VERSION = "2023-06-01"
+_EXTRA_HEADERS = "ANTHROPIC_CUSTOM_HEADERS"
 _MAX_TOKENS = 16_000
 _BY_STOP_REASON = {
     "max_tokens": Failure.TRUNCATED,
@@ -45,8 +44,6 @@ class _Usage(BaseModel):
 
 
 class _Message(BaseModel):
-    """The SDK's own types are built without validation, so a wrong shape would pass them."""
-
     content: list[_Block]
     stop_reason: str | None = None
     model: str | None = None
@@ -55,9 +52,9 @@ class _Message(BaseModel):
 
 class AnthropicBackend(chat.ChatBackend):
     def __init__(self, model: str, endpoint: Endpoint) -> None:
+        headers = {"x-api-key": endpoint.key, "anthropic-version": _API_VERSION}
+        super().__init__(JsonApi(f"{endpoint.url}/v1/messages", headers | _extra_headers()))
         self._model = model
-        self._endpoint = endpoint
-        self._client: AsyncAnthropic | None = None
         self.label = f"anthropic:{publishable(model)}"
         self.fingerprint = digest(["anthropic", endpoint.url, model, _MAX_TOKENS, chat.FINGERPRINT])
 
@@ -65,19 +62,7 @@ class AnthropicBackend(chat.ChatBackend):
         config = {"format": {"type": "json_schema", "schema": _supported(question.schema)}}
         return await self._chat(question.instructions, question.message, output_config=config)
 
-    async def close(self) -> None:
-        client, self._client = self._client, None
-        if client is not None:
-            await client.close()
-
     async def _chat(self, system: str, user: str, **options: Any) -> Reply:
-        import anthropic  # two seconds, which a replay or a dry run should not pay
-
-        if self._client is None:
-            url, key = self._endpoint
-            self._client = anthropic.AsyncAnthropic(
-                api_key=key, base_url=url, max_retries=0, timeout=None
-            )
         messages = [{"role": "user", "content": user}]
         body = {"model": self._model, "max_tokens": _MAX_TOKENS, "messages": messages, **options}
         if system.strip():
@@ -85,27 +70,18 @@ class AnthropicBackend(chat.ChatBackend):
             body["system"] = [
                 {"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}
             ]
-        try:
-            response = await self._client.post("/v1/messages", body=body, cast_to=bytes)
-        except anthropic.APIStatusError as error:
-            raise _rejection(error) from None
-        except anthropic.APIError as error:
-            raise CallFailed(Failure.ERROR, f"{error} {error.__cause__ or ''}".strip()) from None
-        except UnicodeEncodeError:
-            raise CallFailed(Failure.BAD_REQUEST, "the request is not valid Unicode") from None
-        return _read_reply(response, self._model)
+        return _read_reply(await self._api.post(body), self._model)
 
 
-def _rejection(error: "APIStatusError") -> CallFailed:
-    out_of_credit = "credit balance" in error.message or "usage limits" in error.message
-    failure = Failure.USAGE_LIMIT if out_of_credit else failure_for_status(error.status_code)
-    return CallFailed(failure, error.message[:500], retry_after=retry_after(error.response.headers))
+def _extra_headers() -> dict[str, str]:
+    """Those that a gateway needs, from the variable that Anthropic's own clients read."""
+    lines = (line.partition(":") for line in os.environ.get(_EXTRA_HEADERS, "").splitlines())
+    return {name.strip().lower(): value.strip() for name, colon, value in lines if colon}
 
 
 def open_from(argument: str, base: Path) -> AnthropicBackend:
     if not argument:
         raise OrkError("the anthropic backend needs a model", "write it as anthropic:MODEL")
-    require_extra("anthropic")
     return AnthropicBackend(argument, endpoint_of("Anthropic", _HOSTED_URL))
 
 

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 
 from gitork.backends import inline_skill, judging, triggering
+from gitork.backends.http import JsonApi
 from gitork.backends.protocol import (
     Ability,
     Export,
@@ -17,9 +18,14 @@ FINGERPRINT = [inline_skill.FINGERPRINT, judging.FINGERPRINT, triggering.FINGERP
 
 
 class ChatBackend(ABC):
+    """A model behind an API. It gets the skill as its system prompt."""
+
     jobs = 32
     named_files: tuple[Path, ...] = ()
     abilities = frozenset({Ability.COUNTS_TOKENS})
+
+    def __init__(self, api: JsonApi) -> None:
+        self._api = api
 
     async def run(self, export: Export, task: Task) -> Reply:
         return await self._chat(inline_skill.skill_message(export), inline_skill.task_message(task))
@@ -30,11 +36,11 @@ class ChatBackend(ABC):
     async def grade(self, submission: Submission) -> Reply:
         return await self.answer(judging.question(submission))
 
+    async def close(self) -> None:
+        await self._api.close()
+
     @abstractmethod
     async def answer(self, question: Question) -> Reply: ...
 
     @abstractmethod
     async def _chat(self, system: str, user: str) -> Reply: ...
-
-    @abstractmethod
-    async def close(self) -> None: ...

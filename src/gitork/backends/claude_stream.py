@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from gitork.backends.claude_plugin import NAME as PLUGIN
-from gitork.backends.http_failures import failure_for_status
+from gitork.backends.http import failure_for_status
 from gitork.backends.process import Finished
 from gitork.backends.protocol import CallFailed, Failure, Reply, Spend, ToolCall
 from gitork.backends.triggering import observed

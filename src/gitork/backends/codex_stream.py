@@ -4,7 +4,7 @@ import re
 
 from pydantic import AliasPath, BaseModel, Field, ValidationError
 
-from gitork.backends.http_failures import failure_for_status
+from gitork.backends.http import failure_for_status
 from gitork.backends.process import Finished
 from gitork.backends.protocol import CallFailed, Failure, Reply, Spend, ToolCall
 from gitork.reading.json import describe_invalid

@@ -34,7 +34,8 @@ def base_url(variable: str) -> str:
         if url:
             HttpUrl(url)
     except ValidationError:
-        fix = "write it like http://127.0.0.1:8080" + "/v1" * variable.startswith("OPENAI")
+        path = "/v1" if variable.startswith("OPENAI") else ""
+        fix = f"write it like http://127.0.0.1:8080{path}"
         raise OrkError(f"{variable} is not an http or https address", fix) from None
     return url
 

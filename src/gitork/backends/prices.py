@@ -7,6 +7,9 @@ from gitork.backends.protocol import Ability, Backend, Spend
 from gitork.errors import OrkError
 from gitork.repo.settings import Settings
 
+BYTES_A_TOKEN = 4
+_AGENT_PROMPT_TOKENS = 8000  # an agent's own instructions and tools, sent on every turn
+
 
 class Price(NamedTuple):
     """Dollars for a million tokens."""
@@ -50,6 +53,12 @@ def price_for(backend: Backend, settings: Settings) -> Price | None:
         fix = "write the dollars for a million tokens in and out, like 2/10"
         raise OrkError(f"{key} is '{written}', which is no price", fix)
     return Price(float(match[1]), float(match[2]))
+
+
+def likely_spend(backend: Backend, read_bytes: float, written_tokens: int, turns: int = 1) -> Spend:
+    """A guess at a call's tokens, for when no such call has been made yet."""
+    own = _AGENT_PROMPT_TOKENS if Ability.USES_TOOLS in backend.abilities else 0
+    return Spend(round(read_bytes / BYTES_A_TOKEN + own) * turns, written_tokens * turns)
 
 
 def _model(backend: Backend) -> str:

@@ -12,8 +12,8 @@ from tempfile import TemporaryFile
 from typing import Any
 
 from gitork.backends.protocol import CallFailed, Failure
+from gitork.size_limits import REPLY_BYTES
 
-OUTPUT_LIMIT = 64 * 2**20
 _STDERR_KEPT = 2000
 # How long a program's children may go on writing once it has exited, as `tee` does.
 _LINGER_SECONDS = 1.0
@@ -50,7 +50,7 @@ class _Listener(asyncio.SubprocessProtocol):
 
     @property
     def flooded(self) -> bool:
-        return len(self.stdout) > OUTPUT_LIMIT
+        return len(self.stdout) > REPLY_BYTES
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if fd == 2:
@@ -109,7 +109,7 @@ async def run_program(
     finally:
         await _end_group(transport, listener)
     if listener.flooded:
-        raise CallFailed(Failure.TRUNCATED, f"more than {OUTPUT_LIMIT // 2**20} MiB of output")
+        raise CallFailed(Failure.TRUNCATED, f"more than {REPLY_BYTES // 2**20} MiB of output")
     status = transport.get_returncode()
     assert status is not None
     stderr = listener.stderr.decode(errors="replace").strip()

@@ -1,8 +1,7 @@
-"""Finished calls, kept so that none is paid for twice. Deleting the cache loses nothing else."""
+"""Finished calls and their keys, kept so that none is paid for twice. Safe to delete."""
 
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -13,6 +12,9 @@ from gitork.cases.case_set import CaseSet
 from gitork.cases.rubric import TRIGGER
 from gitork.reading.json import digest, sha256
 from gitork.repo.git import Repo
+from gitork.repo.objects import Tree
+from gitork.skills.content import masked
+from gitork.skills.layout import Skill
 
 
 class _Line(BaseModel):
@@ -46,8 +48,31 @@ class CallCache:
             file.write(b"\n" + _Line(key=key, reply=reply).model_dump_json().encode())
 
 
-def key_of_run(runner_fingerprint: str, case: Case, repeat: int) -> str:
-    return digest([runner_fingerprint, case.id, repeat])
+def key_of_side(scope: str, skill: Skill, context: Tree, content: Tree) -> str:
+    """Names a side's file. Calls are reused only within a scope: for a holdout, its seal."""
+    return digest([scope, *skill, context.id, masked(content).id])
+
+
+def keys_of_cases(case_set: CaseSet) -> dict[str, str]:
+    """Each case's key, by its id.
+
+    Under an intact seal the id is enough. Other cases change, so their key holds all that can
+    change their result.
+    """
+    if case_set.is_sealed:
+        return {case.id: case.id for case in case_set.cases}
+    seal = case_set.seal.model_dump(mode="json", exclude={"hash", "n", "frozen_at", "files"})
+
+    def key(case: Case) -> str:
+        files = [sha256(file.data) for file in case_set.task(case).files]
+        criteria = [vars(criterion) for criterion in case_set.rubric.criteria_for(case)]
+        return digest([case.fingerprint, files, criteria, seal])
+
+    return {case.id: key(case) for case in case_set.cases}
+
+
+def key_of_run(runner_fingerprint: str, case_key: str, repeat: int) -> str:
+    return digest([runner_fingerprint, case_key, repeat])
 
 
 def key_of_trigger(run_key: str) -> str:
@@ -58,18 +83,3 @@ def key_of_grade(judge_fingerprint: str, run_key: str, output: Reply) -> str:
     # By run as well as by text: equal outputs that shared one grade would look like certainty.
     files = [[file.path, file.kind, sha256(file.data)] for file in output.written]
     return digest([judge_fingerprint, run_key, output.model, output.text, files, output.deleted])
-
-
-def keyed_by_content(cases: CaseSet) -> CaseSet:
-    """The cache knows a case by its id, which is enough only under a seal.
-
-    Open cases change, so here each id holds all that can change that case's result.
-    """
-    terms = cases.seal.model_dump(mode="json", exclude={"hash", "n", "frozen_at", "files"})
-
-    def keyed(case: Case) -> Case:
-        files = [sha256(file.data) for file in cases.task(case).files]
-        criteria = [vars(criterion) for criterion in cases.rubric.criteria_for(case)]
-        return case.model_copy(update={"id": digest([case.fingerprint, files, criteria, terms])})
-
-    return replace(cases, cases=list(map(keyed, cases.cases)))

@@ -1,64 +1,55 @@
 """Making calls: from the cache or for real, with retries, within a budget, on one model."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
-from gitork.backends.protocol import CallFailed, Failure, Reply, Spend
+from gitork.backends.prices import likely_spend
+from gitork.backends.protocol import CallFailed, Failure, Question, Reply, Spend
 from gitork.backends.spec import is_model
+from gitork.bakeoff.budget import Budget, OverBudget
 from gitork.bakeoff.cache import CallCache
 from gitork.bakeoff.panel import Role
 from gitork.bakeoff.throttle import Throttle
 from gitork.ledger.records import CallTotals
 from gitork.size_limits import REPLY_CHARACTERS
-from gitork.text import count
 
 MOST_SENDS = 3
 _MOST_CROWDED_SENDS = 5
 _FIRST_JOBS = 8
-DEFAULT_TIMEOUT_SECONDS = 300.0
 _FIRST_PAUSE_SECONDS = 0.2
 _LONGEST_PAUSE_SECONDS = 120
+_DRAFT_TOKENS = 1500
 
-
-@dataclass(frozen=True)
-class Limits:
-    jobs: int | None = None
-    max_calls: int | None = None
-    timeout: float = DEFAULT_TIMEOUT_SECONDS
-    max_cost: float | None = None
-
-    def after(self, caller: "Caller") -> "Limits":
-        """What is left, for a budget that several bake-offs share."""
-        calls, cost = self.max_calls, self.max_cost
-        return replace(
-            self,
-            max_calls=None if calls is None else calls - caller.usage.calls,
-            max_cost=None if cost is None else max(cost - caller.charged, 0),
-        )
+Call = Callable[[], Awaitable[Reply]]
+Read = TypeVar("Read")
 
 
 class Halted(Exception):
-    """No more calls may start."""
+    """No more calls may start. `Caller.halt_reason` says why."""
 
 
 class Caller:
-    def __init__(self, limits: Limits, roles: Iterable[Role]) -> None:
-        self._limits = limits
-        most = limits.jobs or min(role.backend.jobs for role in roles)
-        self.throttle = Throttle(limits.jobs or min(most, _FIRST_JOBS), most, limits.timeout)
+    """The one way to call a backend. It retries, throttles, keeps to the budget and counts."""
+
+    def __init__(self, budget: Budget, roles: Sequence[Role]) -> None:
+        for role in roles:
+            budget.require_price(role)
+        self.budget, self.roles = budget, roles
+        jobs = budget.limits.jobs
+        most = jobs or min(role.backend.jobs for role in roles)
+        self.throttle = Throttle(jobs or min(most, _FIRST_JOBS), most, budget.limits.timeout)
         self.is_done = False  # the rule has ruled, so trials in flight need no further call
         self.halt_reason: str | None = None
         self._calls = self._failed = 0
         self._spent: list[Spend] = []
-        self.charged = 0.0  # against the budget, which also counts calls that never came back
-        self._reserved: list[float] = []
-        self._call_ended = asyncio.Event()
         self._made: set[tuple[int, str]] = set()
         self._reused: set[tuple[int, str]] = set()
 
     @property
-    def usage(self) -> CallTotals:
+    def totals(self) -> CallTotals:
         costs = [spend.cost_usd for spend in self._spent if spend.cost_usd is not None]
         return CallTotals(
             calls=self._calls,
@@ -72,9 +63,26 @@ class Caller:
     def halt(self, reason: str) -> None:
         self.halt_reason = self.halt_reason or reason
 
-    async def answer(
-        self, role: Role, cache: CallCache, key: str, call: Callable[[], Awaitable[Reply]]
-    ) -> Reply:
+    async def close(self) -> None:
+        for role in self.roles:
+            await role.backend.close()
+
+    def ask(self, role: Role, question: Question, read: Callable[[Reply], Read]) -> Read:
+        """Puts one question outside a bake-off, uncached. Raises CallFailed or Halted."""
+        spend = likely_spend(role.backend, len(str(question).encode()), _DRAFT_TOKENS)
+        role.expected_cost = role.cost_of(spend)
+
+        async def answered() -> Reply:
+            call = checked(partial(role.backend.answer, question), read)
+            try:
+                return await self._with_retries(role, call)
+            finally:
+                await self.close()
+
+        return read(asyncio.run(answered()))
+
+    async def answer(self, role: Role, cache: CallCache, key: str, call: Call) -> Reply:
+        """The cached reply, or else that of the call, which is then cached."""
         if (reply := cache.get(key, role.model)) and is_model(reply.model, role.required_model):
             role.model = reply.model
             self._reused.add((id(cache), key))
@@ -99,13 +107,13 @@ class Caller:
         role.has_moved |= role.model not in (None, model)
         role.model = model
 
-    async def _with_retries(self, role: Role, call: Callable[[], Awaitable[Reply]]) -> Reply:
+    async def _with_retries(self, role: Role, call: Call) -> Reply:
         sends = crowded = 0
         while True:
             try:
                 async with self.throttle.slot():
                     was_alone = self.throttle.width == 1
-                    return await self._send(role, call)
+                    return await self._within_budget(role, call)
             except CallFailed as error:
                 self._failed += 1
                 # A rate limit that our own calls ran into is not this call's failure.
@@ -124,61 +132,55 @@ class Caller:
                     raise
                 await asyncio.sleep(pause)
 
-    async def _send(self, role: Role, call: Callable[[], Awaitable[Reply]]) -> Reply:
-        reserve = await self._room_for(role)
-        if self.is_done:
+    async def _within_budget(self, role: Role, call: Call) -> Reply:
+        await self.budget.wait_for_room(role)
+        if self.is_done or self.halt_reason:
             raise Halted
-        if self._calls == self._limits.max_calls:
-            self.halt(f"The budget of {count(self._calls, 'call')} ran out.")
-        if self.halt_reason:
-            raise Halted
-        self._calls += 1
-        self._reserved.append(reserve)
         try:
-            async with asyncio.timeout(self._limits.timeout):
+            with self.budget.call(role):
+                return await self._send(role, call)
+        except OverBudget as error:
+            self.halt(str(error))
+            raise Halted from None
+
+    async def _send(self, role: Role, call: Call) -> Reply:
+        self._calls += 1
+        timeout = self.budget.limits.timeout
+        try:
+            async with asyncio.timeout(timeout):
                 reply = await call()
             if len(reply.text) > REPLY_CHARACTERS:
                 problem = f"it is longer than the limit of {REPLY_CHARACTERS:,} characters"
                 raise CallFailed(Failure.UNREADABLE, problem, spend=reply.spend)
-            self._pay(role, reply.spend)
-            self._require_meter(role, reply)
         except CallFailed as error:
             self._pay(role, error.spend)
             raise
         except TimeoutError:
-            self.charged += role.next_cost
-            raise CallFailed(Failure.TIMEOUT, f"no answer in {self._limits.timeout:g} s") from None
-        finally:
-            self._reserved.remove(reserve)
-            self._call_ended.set()
-            self._call_ended = asyncio.Event()
-        return reply
-
-    async def _room_for(self, role: Role) -> float:
-        """Waits until the budget covers one more call besides those in flight, and prices it."""
-        budget = self._limits.max_cost
-        if budget is None or not role.is_metered:
-            return 0.0
-        while not self.halt_reason:
-            left = budget - self.charged
-            # A forecast can be far out, so the first call goes alone and shows the real cost.
-            reserve = max(left if role.dearest_call is None else 0.0, role.next_cost)
-            if sum(self._reserved) + reserve <= left:
-                return reserve
-            if self._reserved:
-                await self._call_ended.wait()
-            else:
-                self.halt(f"The budget of ${budget:g} does not cover another call.")
-        return 0.0
-
-    def _require_meter(self, role: Role, reply: Reply) -> None:
-        is_capped = self._limits.max_cost is not None and role.is_metered
-        if is_capped and not reply.spend.tokens:
+            self.budget.charge(role.next_cost)
+            raise CallFailed(Failure.TIMEOUT, f"no answer in {timeout:g} s") from None
+        self._pay(role, reply.spend)
+        if self.budget.counts_cost_of(role) and not reply.spend.tokens:
             self.halt(f"The {role.title} did not report its tokens, so no budget can hold.")
+        return reply
 
     def _pay(self, role: Role, spend: Spend) -> None:
         cost = role.cost_of(spend)
         self._spent.append(replace(spend, cost_usd=cost))
-        self.charged += cost or 0.0
+        self.budget.charge(cost or 0.0)
         if spend.tokens:
             role.dearest_call = max(role.dearest_call or 0.0, cost or 0.0)
+
+
+def checked(call: Call, read: Callable[[Reply], object]) -> Call:
+    """The call, failing if `read` refuses its reply. Such a reply is sent for again, not cached."""
+
+    async def call_and_read() -> Reply:
+        reply = await call()
+        try:
+            read(reply)
+        except CallFailed as error:
+            error.spend = reply.spend
+            raise
+        return reply
+
+    return call_and_read

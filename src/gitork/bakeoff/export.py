@@ -12,6 +12,7 @@ from gitork.repo.worktree import read_checked_out
 from gitork.skills.content import follow_links, in_place, masked, with_frontmatter
 from gitork.skills.layout import ENTRY, EVALS, Skill
 from gitork.skills.seal import Seal
+from gitork.text import some
 
 # Other tools keep their cases beside SKILL.md, and a holdout is often imported from them.
 _CASE_LISTS = ("test-cases.json", "evals.json")
@@ -39,7 +40,7 @@ def context_in(head: Tree, skill: Skill, seal: Seal) -> Tree:
 
 
 def export(repo: Repo, skill: Skill, content: Tree, context: Tree) -> Export:
-    """The version is masked, since cached runs stand for any version of the same content."""
+    """The files of a run. The version is masked, since cached runs stand for any version."""
     invocable = with_frontmatter(masked(content), [("user-invocable",)], "true")
     without_cases = invocable.edited(dict.fromkeys(filter(invocable.entry, _CASE_LISTS)))
     entries = context.files() | in_place(without_cases, skill).files()
@@ -55,7 +56,17 @@ def export(repo: Repo, skill: Skill, content: Tree, context: Tree) -> Export:
     return Export(skill.name, folder, tuple(files), entry, skill.kind)
 
 
-def unresolved_references(exported: Export) -> list[str]:
+def reference_warnings(*exports: Export) -> list[str]:
+    missing = dict.fromkeys(path for each in exports for path in _unresolved_references(each))
+    if not missing:
+        return []
+    return [
+        f"{exports[0].entry} refers to files that runs will not have: {some(list(missing))}. "
+        "Seal paths outside the skill with --context."
+    ]
+
+
+def _unresolved_references(exported: Export) -> list[str]:
     """Files that SKILL.md points to and that a run will not find."""
     files = {file.path: file for file in exported.files}
     text = files[exported.entry_path].data.decode(errors="replace")

@@ -1,24 +1,26 @@
-"""How large each side is and how many tokens it uses, and whether the challenger saves any."""
+"""How large each side is, and how many tokens it uses."""
 
 from collections import defaultdict
 from collections.abc import Mapping
 from statistics import fmean
 
 from gitork.backends.protocol import Spend
-from gitork.bakeoff.side import Side
+from gitork.bakeoff.conditions import Side
+from gitork.bakeoff.run import BakeOff
 from gitork.bakeoff.trials import Trial
 from gitork.ledger.records import Footprint
-from gitork.repo.objects import Tree
-from gitork.skills.content import masked
+from gitork.skills.content import size_of
 
 
-def size_of(content: Tree) -> int:
-    entries = masked(content).files().values()
-    return sum(len(content.objects.blob(entry.id)) for entry in entries)
+def footprints(bake_off: BakeOff) -> tuple[Footprint, Footprint]:
+    """The champion's and the challenger's, over the runs that both made."""
+    runs = {trial: bake_off.trial_runner.cached_run(trial) for trial in bake_off.scores}
+    spends = {trial: run.spend for trial, run in runs.items() if run}
+    champion, challenger = bake_off.sides
+    return _footprint(champion, spends), _footprint(challenger, spends)
 
 
-def footprint(content: Tree, side: Side, spends: Mapping[Trial, Spend]) -> Footprint:
-    """Counts only the runs that both sides made, so that the two can be compared."""
+def _footprint(side: Side, spends: Mapping[Trial, Spend]) -> Footprint:
     by_run: dict[tuple[int, int], dict[Side, Spend]] = defaultdict(dict)
     for trial, spend in spends.items():
         by_run[trial.position, trial.repeat][trial.side] = spend
@@ -28,9 +30,9 @@ def footprint(content: Tree, side: Side, spends: Mapping[Trial, Spend]) -> Footp
             by_case[position].append(sides[side])
     runs = [spend for case in by_case.values() for spend in case]
     if not any(spend.tokens for spend in runs):
-        return Footprint(size=size_of(content))
+        return Footprint(size=size_of(side.content))
     return Footprint(
-        size=size_of(content),
+        size=size_of(side.content),
         input_tokens=round(fmean(spend.input_tokens for spend in runs), 1),
         output_tokens=round(fmean(spend.output_tokens for spend in runs), 1),
         tokens_by_case=[round(fmean(spend.tokens for spend in case)) for case in by_case.values()],

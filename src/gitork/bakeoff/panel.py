@@ -1,5 +1,6 @@
-"""Choosing and opening the runner and the judge."""
+"""Choosing and opening the backends: the runner, the judge and the drafter."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -15,7 +16,7 @@ from gitork.bakeoff.own_copies import with_own_copies
 from gitork.bakeoff.permissions import Permissions
 from gitork.errors import OrkError
 from gitork.ledger.read import Ledger
-from gitork.ledger.records import BackendUsed, Verdict
+from gitork.ledger.records import BackendUsed
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.settings import user_settings
@@ -25,11 +26,12 @@ from gitork.skills.seal import Seal
 from gitork.skills.state import SkillState
 
 DEFAULT_BACKEND = "claude"
+NO_DRAFTER = "none"
 
 
 @dataclass
 class Role:
-    """A backend as runner or as judge, and the one model whose answers count."""
+    """A backend as runner, judge or drafter, and the one model whose answers count."""
 
     title: str
     backend: Backend
@@ -62,6 +64,8 @@ class Role:
 
 @dataclass(frozen=True)
 class Panel:
+    """The runner and the judge of a bake-off. Cases with only checks need no judge."""
+
     runner: Role
     judge: Role | None
     permissions: Permissions = field(default_factory=Permissions)
@@ -87,9 +91,9 @@ def open_panel(
     own_files: tuple[Path, Tree] | None = None,
     seal: Seal | None = None,
 ) -> Panel:
-    """`own_files` is the skill's place and the content that a runner may name files of.
+    """Opens the runner and the judge. With a seal, only the models that it requires are accepted.
 
-    With a lock, only the models that it requires are accepted.
+    `own_files` is the skill's place and the content that a runner may name files of.
     """
     settings = user_settings(repo)
 
@@ -119,21 +123,35 @@ def open_panel(
     return Panel(running, judging, Permissions.of_user(repo))
 
 
+def open_drafter(repo: Repo, drafter: str | None, runner: str | None) -> Role | None:
+    """What writes edits and cases: the one that the user named, or else the runner if it can."""
+    settings, backend = user_settings(repo), None
+    if spec := drafter or settings.get("ork.drafter"):
+        if spec != NO_DRAFTER:
+            backend = open_backend(spec, Path.cwd() if drafter else repo.root)
+    else:
+        runner = runner or settings.get("ork.runner") or DEFAULT_BACKEND
+        if not runner.startswith("command:"):  # a program that runs cases cannot draft
+            with suppress(OrkError):
+                backend = open_backend(runner, repo.root)
+    return Role("drafter", backend, price=price_for(backend, settings)) if backend else None
+
+
 def expect_latest_models(panel: Panel, ledger: Ledger, skill: Skill) -> None:
     """Once another model has been seen behind a backend, the old one's results stop counting."""
     for role in panel.roles:
         uses = (
             getattr(record, role.title)
-            for record in ledger.records(skill.name)
-            if isinstance(record, Verdict) and record.usage.calls
+            for record in ledger.verdicts(skill.name)
+            if record.usage.calls
         )
         mine = (use for use in uses if use and use.fingerprint == role.backend.fingerprint)
         role.model = next((use.models[0] for use in mine if len(use.models) == 1), None)
 
 
 def require_neutral(panel: Panel, state: SkillState, champion: Tree, challenger: Tree) -> None:
-    """A command that names the edited file would run the same copy of it for both sides."""
-    root, skill = state.branch.repo.root, state.skill
+    """Refuses a command that names an edited file, since both sides would get the one copy."""
+    root, skill = state.repo.root, state.skill
     old, new = (in_place(content, skill) for content in (champion, challenger))
     for file in (file for role in panel.roles for file in role.backend.named_files):
         if file.resolve().is_relative_to(root):

@@ -15,6 +15,8 @@ from gitork.text import some
 
 @dataclass(frozen=True)
 class Permissions:
+    """The tools and the programs that this user lets a seal's cases use."""
+
     tools: frozenset[str] = frozenset()
     command_checks: bool = False
 
@@ -25,7 +27,7 @@ class Permissions:
         return cls(frozenset(tools), settings.enabled("ork.allowcommandchecks"))
 
     def require_for(self, case_set: CaseSet, runner: Backend) -> None:
-        """A run with fewer tools than were sealed would be another test, so none is made."""
+        """Refuses to run with less than the seal asks for, which would be another test."""
         tools = case_set.seal.tools
         checks = [check for case in case_set.cases for check in case.checks]
         needs_an_agent = tools or any(check.needs_an_agent for check in checks)
@@ -49,16 +51,16 @@ class Permissions:
 
 
 def tool_warnings(cases: CaseSet) -> list[str]:
-    """Both sides would fail alike for want of a tool, which looks like a tie."""
+    """Names checks that need a tool which runs lack. Both sides would fail, and look tied."""
     checks = [(case, check) for case in cases.cases for check in case.checks]
     given = set(map(tool_key, [*READING_TOOLS, *cases.seal.tools]))
     warnings = []
     if absent := sorted({tool for _, check in checks for tool in check.tools} - given):
-        warnings.append(f"warning: checks name tools that --tools does not give: {some(absent)}")
+        warnings.append(f"checks name tools that --tools does not give: {some(absent)}")
     new = {check.path for case, check in checks if check.exists and check.path not in case.files}
     if not cases.seal.tools and (paths := sorted(new - {""})):
         warnings.append(
-            f"warning: checks look for {some(paths, 3)}, and an agent can write no file until the "
+            f"checks look for {some(paths, 3)}, and an agent can write no file until the "
             "skill is sealed with --tools Write,Edit"
         )
     return warnings

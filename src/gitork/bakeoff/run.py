@@ -8,14 +8,15 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from gitork.backends.protocol import CallFailed
-from gitork.bakeoff.calls import Caller, Halted, Limits
-from gitork.bakeoff.cost import expect_costs
-from gitork.bakeoff.side import Side
+from gitork.bakeoff.calls import Halted
+from gitork.bakeoff.conditions import Conditions, Side
+from gitork.bakeoff.cost import expect_costs, mean_call_cost
 from gitork.bakeoff.trials import Scores, Trial, TrialRunner
 from gitork.ledger.records import CaseScores, Runs
 from gitork.rule.early_stop import FEWEST_CASES
 from gitork.rule.gain import MOST_RUNS
 from gitork.rule.scores import Need
+from gitork.text import one_line
 
 _MOST_FAILED_TRIALS = 6  # past this the backend or the skill is plainly broken
 
@@ -25,7 +26,7 @@ Deliberation = Callable[[Callable[[int, int], CaseScores]], Generator[Need, None
 
 
 class Progress(NamedTuple):
-    """Holds no score: a score that was seen would have to count as a try."""
+    """How far a bake-off is. It holds no score, since seeing one would count as a try."""
 
     done: int
     total: int
@@ -42,36 +43,40 @@ class Estimate:
 
 
 class _ModelMoved(Exception):
-    pass
+    """Another model answers now than the one whose cached answers were used."""
 
 
 class BakeOff:
-    def __init__(
-        self, trial_runner: TrialRunner, champion: Side, challenger: Side, limits: Limits
-    ) -> None:
-        self._trial_runner = trial_runner
-        self._cases = trial_runner.case_set.cases
-        self._sides = (champion, challenger)
-        self._limits = limits
-        self._running: dict[asyncio.Task[Scores], Trial] = {}
-        self.caller = Caller(limits, trial_runner.panel.roles)
+    """Runs two sides on the same cases until a rule has seen enough, or a call cannot be made."""
+
+    def __init__(self, conditions: Conditions, champion: Side, challenger: Side) -> None:
+        self.conditions = conditions
+        self.sides = (champion, challenger)
+        self.caller = conditions.caller
+        self.trial_runner = TrialRunner(conditions)
         self.on_progress: Callable[[Progress], None] = lambda _: None
         self.was_interrupted = False
+        self._cases = conditions.case_set.cases
+        self._running: dict[asyncio.Task[Scores], Trial] = {}
         self._reset()
-        expect_costs(trial_runner, self._sides, limits)
+        expect_costs(conditions, self.sides)
+
+    @property
+    def cost_per_call(self) -> float | None:
+        return mean_call_cost(self.conditions)
 
     def calls_due(self, cases: int, runs: int) -> int:
-        return sum(map(self._trial_runner.calls_due, self._trials(range(cases), range(runs))))
+        return sum(map(self.trial_runner.calls_due, self._trials(range(cases), range(runs))))
 
     def estimate(self) -> Estimate:
         total, calls = len(self._cases), self.calls_due
-        most_runs = MOST_RUNS if self._trial_runner.case_set.seal.evidence == "test" else 1
+        most_runs = MOST_RUNS if self.conditions.case_set.seal.evidence == "test" else 1
         return Estimate(
             calls(min(FEWEST_CASES, total), 1), calls(total, 1), calls(total, most_runs)
         )
 
     def run(self, deliberation: Deliberation[Result]) -> Result | None:
-        """None if calls failed, a limit was reached or the user interrupted."""
+        """The rule's result. None if calls failed, a limit was reached or it was interrupted."""
         try:
             return asyncio.run(self._run(deliberation))
         except KeyboardInterrupt:
@@ -81,7 +86,7 @@ class BakeOff:
 
     @property
     def graded_cases(self) -> int:
-        """How many have every run that the rule last asked for."""
+        """How many cases have every run that the rule last asked for."""
         return sum(
             self._finished[position] >= 2 * self.runs for position in range(len(self._cases))
         )
@@ -89,6 +94,14 @@ class BakeOff:
     @property
     def has_scores(self) -> bool:
         return any(finished >= 2 for finished in self._finished.values())
+
+    @property
+    def described_failures(self) -> list[str]:
+        """Each failed trial, in the backend's own words."""
+        return [
+            one_line(f"{self._cases[trial.position].id}, {trial.side.title}: {error}")
+            for trial, error in self.failures.items()
+        ]
 
     def _reset(self) -> None:
         self.scores: dict[Trial, Scores] = {}
@@ -106,8 +119,7 @@ class BakeOff:
             for task in self._running:
                 task.cancel()
             await asyncio.gather(*self._running, return_exceptions=True)
-            for role in self._trial_runner.panel.roles:
-                await role.backend.close()
+            await self.caller.close()
 
     async def _follow_the_rule(self, deliberation: Deliberation[Result]) -> Result | None:
         self._reset()
@@ -119,7 +131,7 @@ class BakeOff:
         except StopIteration as finished:
             ruling = finished.value
         await self._settle()
-        mixed = any(len(role.live_models) > 1 for role in self._trial_runner.panel.roles)
+        mixed = any(len(role.live_models) > 1 for role in self.caller.roles)
         return None if mixed else ruling
 
     async def _meet(self, need: Need) -> bool:
@@ -135,20 +147,20 @@ class BakeOff:
             if not self._running:
                 return False
             await self._collect()
-            if any(role.has_moved for role in self._trial_runner.panel.roles):
+            if any(role.has_moved for role in self.caller.roles):
                 await self._settle()
 
     def _start_trials(self, need: Need) -> None:
         # After a failure the pass is finished anyway, to name every failing case at once.
         ahead = len(self._cases) if self.failures else max(need.cases, need.ahead)
-        if self._limits.jobs:
-            ahead = max(ahead, need.cases + self._limits.jobs // 2)
+        if self.caller.budget.limits.jobs:
+            ahead = max(ahead, need.cases + self.caller.budget.limits.jobs // 2)
         jobs = self.caller.throttle.width
         while self._waiting and len(self._running) < jobs and not self.caller.halt_reason:
             if self._waiting[0].position >= ahead:
                 return
             trial = self._waiting.popleft()
-            self._running[asyncio.create_task(self._trial_runner.score(trial, self.caller))] = trial
+            self._running[asyncio.create_task(self.trial_runner.score(trial))] = trial
 
     async def _collect(self) -> None:
         done, _ = await asyncio.wait(self._running, return_when=asyncio.FIRST_COMPLETED)
@@ -171,7 +183,7 @@ class BakeOff:
         while self._running:
             await self._collect()
         self.caller.is_done = False
-        if moved := [role for role in self._trial_runner.panel.roles if role.has_moved]:
+        if moved := [role for role in self.caller.roles if role.has_moved]:
             for role in moved:
                 role.has_moved = False
             raise _ModelMoved
@@ -180,7 +192,7 @@ class BakeOff:
         for position in positions:
             for repeat in repeats:
                 # Neither side always goes first, in case a backend drifts.
-                for side in self._sides[:: 1 if (position + repeat) % 2 else -1]:
+                for side in self.sides[:: 1 if (position + repeat) % 2 else -1]:
                     yield Trial(position, repeat, side)
 
     def _case_scores(self, position: int, runs: int) -> CaseScores:
@@ -188,4 +200,4 @@ class BakeOff:
             trials = [self.scores[Trial(position, repeat, side)] for repeat in range(runs)]
             return {name: [scores[name] for scores in trials] for name in trials[0]}
 
-        return CaseScores(self._cases[position].id, *map(of, self._sides))
+        return CaseScores(self._cases[position].id, *map(of, self.sides))

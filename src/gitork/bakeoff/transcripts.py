@@ -8,9 +8,15 @@ from gitork.backends.judging import read_reasoning
 from gitork.backends.protocol import File, Reply
 from gitork.backends.quoting import text_of
 from gitork.backends.triggering import did_trigger
-from gitork.bakeoff.cache import CallCache, key_of_grade, key_of_run, key_of_trigger
+from gitork.bakeoff.cache import (
+    CallCache,
+    key_of_grade,
+    key_of_run,
+    key_of_side,
+    key_of_trigger,
+    keys_of_cases,
+)
 from gitork.bakeoff.export import context_in
-from gitork.bakeoff.side import Conditions
 from gitork.bakeoff.trials import Scores
 from gitork.cases.case import Case
 from gitork.cases.case_set import CaseSet, load_holdout
@@ -28,7 +34,7 @@ from gitork.text import count
 
 @dataclass(frozen=True)
 class Run:
-    """One side's try at one case. Without a score it failed, or was never started."""
+    """One side's run of one case. Without a score it failed, or was never started."""
 
     score: float | None = None
     scores: Scores = field(default_factory=dict)  # by dimension
@@ -76,13 +82,14 @@ class Transcript:
 class CachedRuns:
     """One side's cached calls, as made by one runner and one judge."""
 
-    holdout: CaseSet
+    case_set: CaseSet
+    case_keys: dict[str, str]
     cache: CallCache
     runner: BackendUsed
     judge: BackendUsed | None
 
     def with_words(self, run: Run, case: Case, repeat: int) -> Run:
-        key = key_of_run(self.runner.fingerprint, case, repeat)
+        key = key_of_run(self.runner.fingerprint, self.case_keys[case.id], repeat)
         if offer := self.cache.get(key_of_trigger(key), _model(self.runner)):
             run = replace(run, triggered=did_trigger(offer))
         if not (output := self.cache.get(key, _model(self.runner))):
@@ -101,10 +108,10 @@ class CachedRuns:
         )
 
     def _failed_checks(self, case: Case, output: Reply, score: float) -> list[str]:
-        """No command is run again. The score says how many of those failed."""
+        """Names the checks that failed. No command is run again: the score says how many did."""
         if not (failures := round(len(case.checks) * (1 - score / HIGHEST))):
             return []
-        task = self.holdout.task(case)
+        task = self.case_set.task(case)
         commands = [_describe(check) for check in case.checks if check.type == "command"]
         others = (check for check in case.checks if check.type != "command")
         failed = [_describe(check) for check in others if not check.passes(task, output)]
@@ -137,19 +144,22 @@ def with_holdout_text(repo: Repo, verdict: Verdict, cases: list[Transcript]) -> 
     if not (found := _sealed_tree(repo, verdict, skill)):
         return cases
     tree, seal = found
-    holdout = load_holdout(repo, tree, skill, seal)
-    by_id = {case.id: case for case in holdout.cases}
-    stage = Conditions(repo, skill, context_in(tree, skill, seal), seal.digest)
-    old, new = (
-        CachedRuns(holdout, stage.cache(repo.objects.tree(content)), verdict.runner, verdict.judge)
-        if repo.objects.has(content)
-        else None
-        for content in (verdict.champion_content, verdict.graded_content)
-    )
+    holdout = load_holdout(repo, tree, skill, seal, is_sealed=True)
+    by_id, context = {case.id: case for case in holdout.cases}, context_in(tree, skill, seal)
 
-    def filled(runs: Sequence[Run], archive: CachedRuns | None, case: Case) -> list[Run]:
+    def cached_runs(content: str) -> CachedRuns | None:
+        if not repo.objects.has(content):
+            return None
+        cache = CallCache(
+            repo, key_of_side(seal.digest, skill, context, repo.objects.tree(content))
+        )
+        return CachedRuns(holdout, keys_of_cases(holdout), cache, verdict.runner, verdict.judge)
+
+    old, new = cached_runs(verdict.champion_content), cached_runs(verdict.graded_content)
+
+    def filled(runs: Sequence[Run], cached: CachedRuns | None, case: Case) -> list[Run]:
         return [
-            archive.with_words(run, case, repeat) if archive and not run.failure else run
+            cached.with_words(run, case, repeat) if cached and not run.failure else run
             for repeat, run in enumerate(runs)
         ]
 

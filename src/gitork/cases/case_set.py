@@ -1,6 +1,6 @@
-"""A holdout, loaded: its cases in their fixed order, their files, and the rules."""
+"""A holdout or the practice cases, loaded with their files and their rubric."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from gitork.backends.protocol import File, Task
@@ -18,12 +18,16 @@ from gitork.skills.seal import Seal
 
 @dataclass(frozen=True)
 class CaseSet:
+    """Cases that are ready to run: a holdout in its fixed order, or the practice cases."""
+
     seal: Seal
     cases: list[Case]
     rubric: Rubric
     files: dict[str, File]  # that cases attach, by their path in the skill
     unused_keys: set[str]
-    lines: list[bytes]  # of its file
+    lines: Sequence[bytes] = ()  # of a holdout's file
+    is_holdout: bool = False
+    is_sealed: bool = False  # whether these are exactly the cases that `seal` covers
 
     @property
     def policy(self) -> Policy:
@@ -45,11 +49,16 @@ class CaseSet:
         )
 
 
-def load_holdout(repo: Repo, tree: Tree, skill: Skill, seal: Seal) -> CaseSet:
+def load_holdout(
+    repo: Repo, tree: Tree, skill: Skill, seal: Seal, *, is_sealed: bool = False
+) -> CaseSet:
     path = skill.file(HOLDOUT)
     source = _read(repo, tree, skill, [HOLDOUT])[HOLDOUT].data
-    holdout = load_cases(repo, tree, skill, seal, read_cases(source, path), path)
-    return replace(holdout, lines=source.split(b"\n"))
+    loaded = load_cases(repo, tree, skill, seal, read_cases(source, path), path)
+    by_id = {case.id: case for case in loaded.cases}
+    cases = [by_id[case_id] for case_id in reading_order(seal.digest, by_id)]
+    lines = source.split(b"\n")
+    return replace(loaded, cases=cases, lines=lines, is_holdout=True, is_sealed=is_sealed)
 
 
 def load_cases(
@@ -76,13 +85,11 @@ def load_cases(
         if not any(weights[name] for name in rubric.dimensions_for(case)):
             raise FileError(path, case.line, "every dimension of this case has the weight 0")
     files = _read(repo, tree, skill, list({path for case in read.cases for path in case.files}))
-    by_id = {case.id: case for case in read.cases}
-    cases = [by_id[case_id] for case_id in reading_order(seal.digest, by_id)]
-    return CaseSet(seal, cases, rubric, files, read.unused_keys, lines=[])
+    return CaseSet(seal, read.cases, rubric, files, read.unused_keys)
 
 
 def reading_order(seal: str, case_ids: Iterable[str]) -> list[str]:
-    """Shuffled, because an early rejection reads only the first cases.
+    """The cases' ids, shuffled, because an early rejection reads only the first of them.
 
     The seal fixes the order, so every challenger meets the cases that the champion has run.
     """
@@ -100,5 +107,5 @@ def _read(repo: Repo, tree: Tree, skill: Skill, paths: list[str]) -> dict[str, F
 
 
 def _file(path: str, data: bytes) -> File:
-    """By its bytes, which the seal covers, and not by its mode, which it does not."""
+    """A file is executable if it starts with `#!`. The seal does not cover its git mode."""
     return File(path, data, "executable" if data.startswith(b"#!") else "plain")

@@ -32,7 +32,7 @@ class Dimension(_Typed):
     @field_validator("name")
     @classmethod
     def _built_in(cls, name: str) -> str:
-        """Or `Checks` would go to the judge, and take the weight and the blocker with it."""
+        """Reads `Checks` as `checks`. As another dimension it would go to the judge."""
         return known_as(name, (CHECKS, TRIGGER))
 
     @model_validator(mode="after")
@@ -85,8 +85,12 @@ class Rubric(_Typed):
         return named or self._criteria
 
     def dimensions_for(self, case: Case) -> list[str]:
-        judged = [each.name for each in self.criteria_for(case)]
-        return judged + [CHECKS] * bool(case.checks) + [TRIGGER] * (case.should_trigger is not None)
+        dimensions = [each.name for each in self.criteria_for(case)]
+        if case.checks:
+            dimensions.append(CHECKS)
+        if case.should_trigger is not None:
+            dimensions.append(TRIGGER)
+        return dimensions
 
     @property
     def _criteria(self) -> tuple[Criterion, ...]:

@@ -3,30 +3,35 @@
 import math
 import sys
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import click
 
-from gitork.authoring.calibration import Calibration, Calibrator
-from gitork.authoring.drafting import Drafter
+from gitork.authoring.calibration import Calibrator
+from gitork.authoring.drafting import CaseDrafting
 from gitork.authoring.filing import DEFAULT_SHARE, Filing
 from gitork.authoring.review import review
 from gitork.authoring.sources.reading import read_candidates
-from gitork.bakeoff.calls import Limits
+from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.panel import Backends
 from gitork.bakeoff.run import Progress
-from gitork.cli.common import json_option, on_terminal, open_repo, print_json, tell, yes_option
-from gitork.cli.fetching import with_records
-from gitork.cli.main import INCOMPLETE, INTERRUPTED
-from gitork.cli.spending import (
-    ask_before_spending,
-    bake_off_options,
-    stop_in_order_on_signals,
-    tell_failures,
-    timeout_option,
-    warn_of_uncounted_cost,
+from gitork.cli.common import (
+    json_option,
+    on_terminal,
+    open_repo,
+    print_json,
+    tell,
+    with_records,
+    yes_option,
 )
-from gitork.errors import OrkError
+from gitork.cli.spending import (
+    bake_off_options,
+    budget_options,
+    spending,
+    tell_failures,
+)
+from gitork.errors import INCOMPLETE, INTERRUPTED, OrkError
 from gitork.gate.on_disk import SkillOnDisk
 from gitork.views.cases import (
     describe_calibration,
@@ -35,7 +40,6 @@ from gitork.views.cases import (
     show_filed,
     show_review,
 )
-from gitork.views.changes import progress_bar
 
 
 def _share(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
@@ -95,7 +99,7 @@ def import_command(
 @click.option(
     "--drafter", "--runner", metavar="SPEC", help="What writes them.  [default: the runner]"
 )
-@timeout_option
+@budget_options
 @yes_option
 @json_option
 def draft_command(
@@ -103,7 +107,7 @@ def draft_command(
     number: int,
     share: float | None,
     drafter: str | None,
-    timeout: float,
+    budget: Budget,
     yes: bool,
     as_json: bool,
 ) -> None:
@@ -113,25 +117,25 @@ def draft_command(
 
     Exits 4 if it got fewer than N.
     """
-    writer = Drafter.open(open_repo(), skill, drafter, number, timeout)
-    ask_before_spending(describe_drafting(writer), yes=yes)
-    stop_in_order_on_signals()
-    with progress_bar(writer.filing.skill.name) as advance:
-        writer.run(lambda done: advance(Progress(done, number, 0)))
-    tell_failures(writer.failures)
-    if shortfall := writer.shortfall:
+    drafting = CaseDrafting.open(open_repo(), skill, drafter, number, budget)
+    describe = partial(describe_drafting, drafting)
+    with spending(drafting.filing.skill.name, drafting.caller, describe, yes=yes) as advance:
+        drafting.run(lambda done: advance(Progress(done, number, 0)))
+    tell_failures(drafting.failures)
+    if shortfall := drafting.shortfall:
         tell(shortfall)
     if on_terminal() and not yes:
-        for position, draft in enumerate(writer.drafts, 1):
-            tell(describe_draft(draft, position, len(writer.drafts)))
+        for position, draft in enumerate(drafting.drafts, 1):
+            tell(describe_draft(draft, position, len(drafting.drafts)))
             if not click.confirm("Keep it?", default=True, err=True):
                 draft.fault = "you dropped it"
-    if writer.drafts:
+    if drafting.drafts:
         # The files may have been edited in the minutes that drafting and reading took.
         filing = Filing(open_repo(), skill)
-        filing.save(filed := filing.file(writer.drafts, share))
+        filing.save(filed := filing.file(drafting.drafts, share))
         print_json(filed.as_json()) if as_json else show_filed(filed, saved=True)
-    sys.exit(INTERRUPTED if writer.interrupted else INCOMPLETE * bool(shortfall))
+    if drafting.interrupted or shortfall:
+        sys.exit(INTERRUPTED if drafting.interrupted else INCOMPLETE)
 
 
 @cases_command.command("check", short_help="Find overlap, and what gain the holdout can detect")
@@ -144,7 +148,7 @@ def check_command(
     skill: str,
     calibrate: bool,
     backends: Backends,
-    limits: Limits,
+    budget: Budget,
     yes: bool,
     as_json: bool,
 ) -> None:
@@ -155,15 +159,16 @@ def check_command(
 
     Exits 1 on a problem, and 4 if the calibration is incomplete.
     """
-    working = with_records(lambda repo: SkillOnDisk(repo, skill))
-    holdout = working.holdout()
-    found, calibration = review(working, holdout), None
+    on_disk = with_records(lambda repo: SkillOnDisk(repo, skill))
+    holdout = on_disk.holdout()
+    found, calibration = review(on_disk, holdout), None
     if calibrate:
         calibrator = with_records(
-            lambda repo: Calibrator(SkillOnDisk(repo, skill), holdout, backends, limits)
+            lambda repo: Calibrator(SkillOnDisk(repo, skill), holdout, backends, budget)
         )
-        warn_of_uncounted_cost(calibrator.panel, limits)
-        calibration = _calibrate(calibrator, found.skill, yes)
+        describe = partial(describe_calibration, calibrator)
+        with spending(found.skill, calibrator.caller, describe, yes=yes) as calibrator.on_progress:
+            calibration = calibrator.run()
     if as_json:
         print_json(asdict(found) | {"calibration": calibration and calibration.as_json()})
     else:
@@ -172,11 +177,3 @@ def check_command(
         tell_failures(calibration.failures)
         sys.exit(INTERRUPTED if calibration.interrupted else INCOMPLETE)
     sys.exit(1 if found.problems or (calibration and calibration.problems) else 0)
-
-
-def _calibrate(calibrator: Calibrator, skill: str, yes: bool) -> Calibration:
-    metered = calibrator.cost_per_call is not None
-    ask_before_spending(describe_calibration(calibrator), yes=yes, metered=metered)
-    stop_in_order_on_signals()
-    with progress_bar(skill) as calibrator.on_progress:
-        return calibrator.run()

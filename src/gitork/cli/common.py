@@ -8,12 +8,13 @@ from typing import Any, TypeVar
 
 import click
 
-from gitork.errors import OrkError
+from gitork.errors import Declined, OrkError
 from gitork.repo.git import Repo
 from gitork.text import printable
 from gitork.views.plain import fitted
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+Result = TypeVar("Result")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask.")
@@ -37,10 +38,6 @@ def _dollars(ctx: click.Context, param: click.Parameter, value: str | None) -> f
 max_cost_option = click.option(
     "--max-cost", metavar="USD", callback=_dollars, help="Start no call that would pass this."
 )
-
-
-class Declined(OrkError):
-    pass
 
 
 def reason_option(*, required: bool) -> Callable[[Command], Command]:
@@ -78,6 +75,13 @@ def open_repo() -> Repo:
     return repo
 
 
+def with_records(action: Callable[[Repo], Result]) -> Result:
+    """Runs the action on this repository, fetching the records that it lacks."""
+    from gitork.sync.fetching import fetching_as_needed
+
+    return fetching_as_needed(open_repo(), action, tell)
+
+
 def print_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2))
 
@@ -97,3 +101,7 @@ def confirm(question: str, *, default: bool = False) -> None:
         raise OrkError(f"cannot ask without a terminal: {question}", "pass --yes")
     if not click.confirm(question, default=default, err=True):
         raise Declined("nothing was done")
+
+
+def with_fix(message: str, error: OrkError) -> str:
+    return f"{message}\nfix: {error.fix}" if error.fix else message

@@ -5,22 +5,18 @@ from pathlib import Path
 
 import click
 
-from gitork.bakeoff.calls import Limits
+from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.panel import Backends
-from gitork.cli.common import json_option, print_json, tell, yes_option
-from gitork.cli.fetching import with_records
-from gitork.cli.main import INCOMPLETE, INTERRUPTED
+from gitork.cli.common import json_option, print_json, with_records, yes_option
 from gitork.cli.outputs import Outputs, ci_options, html_option, write
 from gitork.cli.spending import (
-    ask_before_spending,
     bake_off_options,
-    stop_in_order_on_signals,
+    spending,
     tell_failures,
-    warn_of_uncounted_cost,
+    tell_warnings,
 )
 from gitork.gate.compare import CompareOptions, PreparedComparison
 from gitork.rule.gain import MOST_RUNS
-from gitork.views.changes import progress_bar
 from gitork.views.comparison import describe_comparison, show_comparison
 from gitork.views.terminal import say
 
@@ -53,7 +49,7 @@ def compare_command(
     only: tuple[str, ...],
     transcripts: bool,
     backends: Backends,
-    limits: Limits,
+    budget: Budget,
     dry_run: bool,
     html: Path | None,
     markdown: bool,
@@ -69,23 +65,22 @@ def compare_command(
     Exits 0 whichever side leads, 2 if it cannot start, and 4 if some case was not graded.
     """
     outputs, options = Outputs(as_json, markdown, junit, html), CompareOptions(a, b, runs, only)
-    prepared = with_records(lambda repo: PreparedComparison(repo, skill, options, backends, limits))
-    for warning in prepared.warnings:
-        tell(warning)
+    prepared = with_records(lambda repo: PreparedComparison(repo, skill, options, backends, budget))
+    tell_warnings(prepared.warnings)
+    bake_off = prepared.bake_off
     if dry_run:
         plan = {
             "skill": prepared.skill.name,
             "calls": prepared.calls_due,
-            "cost_per_call": prepared.cost_per_call,
+            "cost_per_call": bake_off.cost_per_call,
         }
         print_json(plan) if as_json else say(describe_comparison(prepared))
         return
-    warn_of_uncounted_cost(prepared.panel, limits)
-    if prepared.calls_due:
-        metered = prepared.cost_per_call is not None
-        ask_before_spending(describe_comparison(prepared), yes=yes, metered=metered)
-    stop_in_order_on_signals()
-    with progress_bar(prepared.skill.name) as prepared.bake_off.on_progress:
+
+    def describe() -> str | None:
+        return describe_comparison(prepared) if prepared.calls_due else None
+
+    with spending(prepared.skill.name, bake_off.caller, describe, yes=yes) as bake_off.on_progress:
         compared = prepared.run()
     if as_json:
         print_json(compared.as_json())
@@ -97,4 +92,4 @@ def compare_command(
         from gitork.views.html.pages import comparison_page
 
         write(html, comparison_page(compared))
-    sys.exit(INTERRUPTED if compared.interrupted else INCOMPLETE * (compared.delta is None))
+    sys.exit(compared.exit_code)

@@ -11,6 +11,7 @@ import click
 from click.shell_completion import shell_complete
 
 from gitork.errors import OrkError
+from gitork.ref_names import TAGS
 from gitork.repo.git import Repo
 from gitork.repo.refs import list_refs
 from gitork.shipped import shipped
@@ -77,7 +78,7 @@ def _read(path: str) -> bytes:
 
 def _versions(repo: Repo, ctx: click.Context) -> set[str]:
     skill = name_from(ctx.params.get("skill") or ctx.params.get("what") or "")
-    return {ref.rpartition("/v")[2] for ref in list_refs(repo, f"refs/tags/skill/{skill}/")}
+    return {ref.rpartition("/v")[2] for ref in list_refs(repo, f"{TAGS}/{skill}/")}
 
 
 _COMPLETERS = {

@@ -2,16 +2,14 @@
 
 import sys
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import click
 
-from gitork.backends.protocol import Backend
-from gitork.bakeoff.calls import Limits
-from gitork.bakeoff.panel import Backends
+from gitork.bakeoff.budget import Budget
+from gitork.bakeoff.panel import NO_DRAFTER, Backends, Role, open_drafter
 from gitork.cli.common import (
-    Declined,
     confirm,
     json_option,
     on_terminal,
@@ -19,20 +17,18 @@ from gitork.cli.common import (
     print_json,
     reason_option,
     tell,
+    with_fix,
+    with_records,
     yes_option,
 )
-from gitork.cli.fetching import with_records
-from gitork.cli.main import INTERRUPTED
 from gitork.cli.outputs import Outputs
-from gitork.cli.promote import Promotions
+from gitork.cli.promote import hold
 from gitork.cli.protocol_options import memory_option, memory_words
 from gitork.cli.results import report_change
 from gitork.cli.spending import bake_off_options
-from gitork.errors import OrkError
-from gitork.evolution.drafting import NO_DRAFTER, open_drafter
+from gitork.errors import INTERRUPTED, Declined, OrkError
 from gitork.evolution.evolve import Draft, SkillEditor
 from gitork.evolution.suggestions import Suggestion
-from gitork.ledger.records import Decision
 from gitork.text import shell_word
 from gitork.views.changes import show_change
 from gitork.views.lessons import show_progress
@@ -60,7 +56,7 @@ def evolve_command(
     to_draft: str | None,
     drafter: str | None,
     backends: Backends,
-    limits: Limits,
+    budget: Budget,
     memory_dir: Path | None,
     reason: str,
     yes: bool,
@@ -76,8 +72,7 @@ def evolve_command(
         raise click.UsageError("pass only one of --apply, --reject and --draft")
     if reason and not to_reject:
         raise click.UsageError("-m goes with --reject")
-    promotions = Promotions(backends, limits, yes, Outputs(as_json))
-    session = _Session(skill, drafter, promotions, memory_dir)
+    session = _Session(skill, drafter, backends, budget, memory_dir, yes, as_json)
     if to_reject:
         editor = session.editor()
         report_change(editor.reject(editor.suggestion(to_reject), reason), as_json)
@@ -93,25 +88,30 @@ def evolve_command(
 
 @dataclass
 class _Session:
+    """The questions and the output of one `evolve`."""
+
     skill: str
     drafter_spec: str | None
-    promotions: Promotions
+    backends: Backends
+    budget: Budget
     memory_dir: Path | None
+    yes: bool
+    as_json: bool
 
     @cached_property
-    def _drafter(self) -> Backend | None:
-        return open_drafter(open_repo(), self.drafter_spec, self.promotions.backends.runner)
+    def _drafter(self) -> Role | None:
+        return open_drafter(open_repo(), self.drafter_spec, self.backends.runner)
 
     @property
     def _asks(self) -> bool:
-        return on_terminal() and not self.promotions.yes
+        return on_terminal() and not self.yes
 
     def editor(self) -> SkillEditor:
         return with_records(lambda repo: SkillEditor(repo, self.skill, self.memory_dir))
 
     def list_all(self) -> None:
         editor = self.editor()
-        if self.promotions.outputs.as_json:
+        if self.as_json:
             print_json([self._as_json(editor, each) for each in editor.suggestions])
             return
         for suggestion in editor.suggestions:
@@ -121,13 +121,16 @@ class _Session:
             except OrkError as error:
                 say(f"There is no draft: {error.message}.\n", "yellow")
             if self._drafter and not self._kept(editor, suggestion):
-                say(describe_question(editor.question(suggestion), self._drafter.label) + "\n")
+                say(
+                    describe_question(editor.question(suggestion), self._drafter.backend.label)
+                    + "\n"
+                )
         self._say_what_next(editor)
 
     def draft(self, wanted: str) -> None:
         editor = self.editor()
         draft = self._new_draft(editor, editor.suggestion(wanted))
-        if self.promotions.outputs.as_json:
+        if self.as_json:
             print_json(draft.suggestion.as_json() | {"diff": draft.diff, "drafted_by": draft.by})
         else:
             show_draft(draft)
@@ -137,13 +140,10 @@ class _Session:
         suggestion = editor.suggestion(wanted)
         editor.require_applicable()
         kept = self._kept(editor, suggestion)
-        if not (kept or self._asks) and self._drafter and editor.had_draft(suggestion):
-            raise OrkError(
-                f"{editor.skill.name} has changed since {wanted} was drafted",
-                f"read a new draft first: git ork evolve {shell_word(self.skill)} --draft {wanted}",
-            )
+        if self._drafter and not (kept or self._asks):
+            editor.require_no_stale_draft(suggestion)
         draft = kept or self._new_draft(editor, suggestion)
-        if not self.promotions.outputs.as_json:
+        if not self.as_json:
             show_draft(draft)
             if draft.by and not kept and self._asks:
                 confirm("Apply this draft?")
@@ -169,9 +169,10 @@ class _Session:
             draft = self._kept(editor, suggestion) or self._new_draft(editor, suggestion)
             show_draft(draft)
         except OrkError as error:
-            tell(f"It cannot be applied: {error.message}" + f"\nfix: {error.fix}" * bool(error.fix))
-        question = f"{'[a]pply, ' * bool(draft)}[s]kip or [r]eject for good?"
-        words = ["apply", "skip", "reject"][draft is None :]
+            tell(with_fix(f"It cannot be applied: {error.message}", error))
+        question, words = "[s]kip or [r]eject for good?", ["skip", "reject"]
+        if draft:
+            question, words = f"[a]pply, {question}", ["apply", *words]
         choices = click.Choice([*words, *(word[0] for word in words)], case_sensitive=False)
         answer = click.prompt(question, "s", type=choices, show_choices=False, err=True)[0]
         if answer == "r":
@@ -184,37 +185,27 @@ class _Session:
         return 0
 
     def _make_version(self, editor: SkillEditor, draft: Draft) -> int:
-        run = self.promotions
-        if editor.is_sealed:
-            code = run.settle(editor.contest(draft, run.backends, run.limits))
-            if run.results[-1]["decision"] in (Decision.REJECTED, Decision.PROMOTED):
-                editor.discard(draft)  # so that the next try gets a new one
-            if run.outputs.as_json:
-                print_json(run.results[-1])
-            self._credit(editor, draft)
-            return code
-        *baselines, applied = editor.release(draft)
-        editor.discard(draft)
-        for baseline in [] if run.outputs.as_json else baselines:
-            show_change(baseline)
-        report_change(applied, run.outputs.as_json)
-        self._credit(editor, draft)
-        return 0
-
-    def _credit(self, editor: SkillEditor, draft: Draft) -> None:
-        lesson = editor.credit_lesson(draft.suggestion)
-        if lesson and not self.promotions.outputs.as_json:
+        holding = partial(hold, outputs=Outputs(self.as_json), yes=self.yes)
+        applied = editor.apply(draft, self.backends, self.budget, holding)
+        if applied.outcome and self.as_json:
+            print_json(applied.outcome.verdict.as_json())
+        if applied.releases:
+            for baseline in [] if self.as_json else applied.releases[:-1]:
+                show_change(baseline)
+            report_change(applied.releases[-1], self.as_json)
+        if (lesson := applied.lesson) and not self.as_json:
             show_progress(lesson, shell_word(lesson.path.name), memory_words(self.memory_dir))
+        return applied.outcome.exit_code if applied.outcome else 0
 
     def _kept(self, editor: SkillEditor, suggestion: Suggestion) -> Draft | None:
         return None if self.drafter_spec == NO_DRAFTER else editor.kept_draft(suggestion)
 
     def _new_draft(self, editor: SkillEditor, suggestion: Suggestion) -> Draft:
         if drafter := self._drafter:
-            tell(describe_question(editor.question(suggestion), drafter.label))
+            tell(describe_question(editor.question(suggestion), drafter.backend.label))
             question = "Send it? (If not, a plain instruction is drafted here.)"
             if not self._asks or click.confirm(question, err=True):
-                return editor.model_draft(suggestion, drafter)
+                return editor.model_draft(suggestion, drafter, self.budget)
         return editor.plain_draft(suggestion)
 
     def _as_json(self, editor: SkillEditor, suggestion: Suggestion) -> dict[str, object]:
@@ -224,7 +215,10 @@ class _Session:
         drafter = self._drafter
         try:
             if not (draft := self._kept(editor, suggestion)) and drafter:
-                fields |= {"drafter": drafter.label, "request": str(editor.question(suggestion))}
+                fields |= {
+                    "drafter": drafter.backend.label,
+                    "request": str(editor.question(suggestion)),
+                }
             draft = draft or editor.plain_draft(suggestion)
             fields |= {"diff": draft.diff, "drafted_by": draft.by}
         except OrkError as error:

@@ -7,8 +7,8 @@ import click
 from gitork.cli.common import (
     json_option,
     print_json,
+    with_records,
 )
-from gitork.cli.fetching import with_records
 from gitork.evolution.analysis import version_figures
 from gitork.skills.diff import compared_trees
 from gitork.skills.history import history

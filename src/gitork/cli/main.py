@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from gitork.errors import OrkError
+from gitork.errors import INTERRUPTED, OrkError
 from gitork.views.plain import fitted
 
 # Command -> (module of gitork.cli, summary). Listing them here lets `-h` load no module.
@@ -56,8 +56,6 @@ SECTIONS = {
     },
 }
 COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}
-INCOMPLETE = 4
-INTERRUPTED = 130
 
 
 class OrkGroup(click.Group):

@@ -4,8 +4,7 @@ import sys
 
 import click
 
-from gitork.cli.common import json_option, print_json
-from gitork.cli.fetching import with_records
+from gitork.cli.common import json_option, print_json, with_records
 from gitork.orchestkit.take_over import take_over
 from gitork.views.orchestkit import show_import
 

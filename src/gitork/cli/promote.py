@@ -2,48 +2,41 @@
 
 import re
 import sys
-from collections import Counter
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
 
 import click
 
-from gitork.bakeoff.calls import Limits
+from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.panel import Backends
 from gitork.cli.common import (
-    Declined,
     bump_option,
     commit_option,
-    confirm,
     json_option,
-    on_terminal,
     open_repo,
     print_json,
     tell,
+    with_fix,
+    with_records,
     yes_option,
 )
-from gitork.cli.fetching import with_records
-from gitork.cli.main import INCOMPLETE, INTERRUPTED
 from gitork.cli.outputs import Outputs, ci_options
 from gitork.cli.spending import (
     bake_off_options,
-    stop_in_order_on_signals,
+    spending,
     tell_failures,
-    warn_of_uncounted_cost,
+    tell_warnings,
 )
-from gitork.errors import OrkError, SealBroken
-from gitork.gate.contest import Contest, NoChange, prepare
+from gitork.errors import OrkError
+from gitork.gate.contest import Contest, Plan, prepare
 from gitork.gate.promote import Outcome, promote
-from gitork.gate.promote_all import Shard, sealed_skills
-from gitork.ledger.records import Decision, Verdict
+from gitork.gate.promote_all import Promotions, Shard, promote_all
+from gitork.skills.layout import Skill
 from gitork.skills.versions import Bump
-from gitork.tally import Tally
 from gitork.views.accounting import accounting_line
-from gitork.views.changes import describe_plan, progress_bar, show_outcome
+from gitork.views.changes import describe_plan, show_outcome
 from gitork.views.terminal import say
-
-_EXIT_CODES = {Decision.PROMOTED: 0, Decision.REJECTED: 1, Decision.INCONCLUSIVE: INCOMPLETE}
-_WORST_FIRST = (INTERRUPTED, SealBroken.exit_code, OrkError.exit_code, INCOMPLETE, 1, 0)
 
 
 def _shard(ctx: click.Context, param: click.Parameter, value: str | None) -> Shard | None:
@@ -79,7 +72,7 @@ def promote_command(
     source: str | None,
     no_worse: bool,
     backends: Backends,
-    limits: Limits,
+    budget: Budget,
     dry_run: bool,
     bump: Bump,
     commit: bool,
@@ -100,100 +93,77 @@ def promote_command(
     if shard and not every:
         raise click.UsageError("--shard goes with --all")
     outputs = Outputs(as_json, markdown, junit)
-    run = Promotions(backends, limits, yes, outputs, source, dry_run, bump, commit, no_worse)
-    code = run.one(skill) if skill else run.every(shard or Shard(1, 1))
-    if as_json:
-        print_json(run.results if every else run.results[0])
-    outputs.write_for_ci(run.verdicts)
-    sys.exit(code)
 
-
-@dataclass
-class Promotions:
-    backends: Backends
-    limits: Limits
-    yes: bool
-    outputs: Outputs
-    source: str | None = None
-    dry_run: bool = False
-    bump: Bump = "minor"
-    commit: bool = True
-    no_worse: bool = False
-    verdicts: list[Verdict] = field(default_factory=list)
-    results: list[dict[str, object]] = field(default_factory=list)
-    counts: Counter[str] = field(default_factory=Counter)
-
-    def every(self, shard: Shard) -> int:
-        skills, codes = sealed_skills(open_repo(), shard), [0]
-        for skill in skills:
-            try:
-                codes.append(self.one(skill.name))
-            except NoChange:
-                self.counts["unchanged"] += 1
-                continue
-            except Declined:
-                continue
-            except OrkError as error:
-                tell(
-                    f"error: {skill.name}: {error.message}"
-                    + f"\nfix: {error.fix}" * bool(error.fix)
-                )
-                self.counts["failed"] += 1
-                codes.append(error.exit_code)
-            if codes[-1] == INTERRUPTED:
-                break
-            if not self.outputs.take_stdout:
-                say()
-        kinds = ["planned"] if self.dry_run else list(map(str, Decision))
-        parts = {kind: self.counts[kind] for kind in (*kinds, "failed", "unchanged")}
-        (tell if self.outputs.take_stdout else say)(
-            accounting_line(Tally(len(skills), parts, "sealed skills", "not tried"))
-        )
-        return min(codes, key=_WORST_FIRST.index)
-
-    def one(self, skill: str) -> int:
+    def promote_one(name: str) -> Outcome | Plan:
         contest = with_records(
-            lambda repo: prepare(
-                repo, skill, self.source, self.backends, self.limits, no_worse=self.no_worse
-            )
+            lambda repo: prepare(repo, name, source, backends, budget, no_worse=no_worse)
         )
-        return self.settle(contest)
+        if dry_run:
+            return _plan(contest, outputs)
+        return hold(contest, outputs, yes=yes, bump=bump, commit=commit)
 
-    def settle(self, contest: Contest) -> int:
-        for warning in contest.warnings:
-            tell(warning)
-        if self.dry_run:
-            self.results.append(asdict(plan := contest.plan()))
-            self.counts["planned"] += 1
-            if not self.outputs.take_stdout:
-                say(describe_plan(plan))
-            return 0
-        asks = on_terminal() and not self.yes
-        warn_of_uncounted_cost(contest.panel, self.limits)
-        is_metered = any(role.is_metered for role in contest.panel.roles)
-        if (asks or is_metered) and (plan := contest.plan()).calls.most:
-            tell(describe_plan(plan))
-            if asks:
-                confirm("Go ahead?", default=True)
-        outcome = self._hold(contest)
-        self._report(outcome)
-        return INTERRUPTED if outcome.interrupted else _EXIT_CODES[outcome.verdict.decision]
+    if skill:
+        promotions = Promotions(1, [promote_one(skill)])
+    else:
+        promotions = _promote_all(shard or Shard(1, 1), promote_one, outputs, dry_run=dry_run)
+    if as_json:
+        results = [
+            result.verdict.as_json() if isinstance(result, Outcome) else asdict(result)
+            for result in promotions.results
+        ]
+        print_json(results if every else results[0])
+    outputs.write_for_ci([outcome.verdict for outcome in promotions.outcomes])
+    sys.exit(promotions.exit_code)
 
-    def _hold(self, contest: Contest) -> Outcome:
-        stop_in_order_on_signals()
-        with progress_bar(contest.skill.name) as contest.bake_off.on_progress:
-            outcome = promote(contest, self.bump, commit=self.commit)
-        self.limits = self.limits.after(contest.bake_off.caller)  # one budget for all skills
-        return outcome
 
-    def _report(self, outcome: Outcome) -> None:
-        self.results.append(outcome.verdict.as_json())
-        self.verdicts.append(outcome.verdict)
-        self.counts[outcome.verdict.decision] += 1
-        if not self.outputs.take_stdout:
-            show_outcome(outcome)
-        elif outcome.not_applied:
-            tell(f"The win is recorded, but nothing was committed: {outcome.not_applied}.")
-        tell_failures(outcome.failures)
-        for remark in outcome.published.remarks:
-            tell(remark)
+def hold(
+    contest: Contest, outputs: Outputs, *, yes: bool, bump: Bump = "minor", commit: bool = True
+) -> Outcome:
+    """Announces a contest, holds it, and reports how it ended."""
+    _tell_remarks(contest)
+
+    def describe() -> str | None:
+        plan = contest.plan()
+        return describe_plan(plan) if plan.calls.most else None
+
+    bake_off = contest.bake_off
+    with spending(contest.skill.name, bake_off.caller, describe, yes=yes) as bake_off.on_progress:
+        outcome = promote(contest, bump, commit=commit)
+    if not outputs.take_stdout:
+        show_outcome(outcome)
+    elif outcome.not_applied:
+        tell(f"The win is recorded, but nothing was committed: {outcome.not_applied}.")
+    tell_failures(outcome.failures)
+    for remark in outcome.published.remarks:
+        tell(remark)
+    return outcome
+
+
+def _plan(contest: Contest, outputs: Outputs) -> Plan:
+    _tell_remarks(contest)
+    plan = contest.plan()
+    if not outputs.take_stdout:
+        say(describe_plan(plan))
+    return plan
+
+
+def _tell_remarks(contest: Contest) -> None:
+    tell_warnings(contest.warnings)
+    tell_warnings(contest.notes, "note")
+
+
+def _promote_all(
+    shard: Shard, promote_one: Callable[[str], Outcome | Plan], outputs: Outputs, *, dry_run: bool
+) -> Promotions:
+    def promote_and_space(skill: Skill) -> Outcome | Plan:
+        result = promote_one(skill.name)
+        if not outputs.take_stdout:
+            say()
+        return result
+
+    def tell_error(skill: Skill, error: OrkError) -> None:
+        tell(with_fix(f"error: {skill.name}: {error.message}", error))
+
+    promotions = promote_all(open_repo(), shard, promote_and_space, tell_error)
+    (tell if outputs.take_stdout else say)(accounting_line(promotions.tally(dry_run=dry_run)))
+    return promotions

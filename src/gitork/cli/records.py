@@ -5,8 +5,7 @@ from pathlib import Path
 
 import click
 
-from gitork.cli.common import json_option, print_json
-from gitork.cli.fetching import with_records
+from gitork.cli.common import json_option, print_json, with_records
 from gitork.cli.outputs import Outputs, ci_options, html_option, write
 from gitork.ledger.read import Ledger
 from gitork.skills.history import find_record, newest_records, summaries

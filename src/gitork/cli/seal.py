@@ -5,8 +5,7 @@ import re
 
 import click
 
-from gitork.cli.common import commit_option, json_option, reason_option
-from gitork.cli.fetching import with_records
+from gitork.cli.common import commit_option, json_option, reason_option, with_records
 from gitork.cli.results import report_change
 from gitork.gate.seal import retire, seal_holdout
 from gitork.gate.seal_options import SealOptions

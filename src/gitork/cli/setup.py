@@ -5,8 +5,7 @@ from dataclasses import asdict
 
 import click
 
-from gitork.cli.common import json_option, on_terminal, open_repo, print_json, tell
-from gitork.cli.fetching import with_records
+from gitork.cli.common import json_option, on_terminal, open_repo, print_json, tell, with_records
 from gitork.ledger.read import Ledger
 from gitork.repo.git import Repo
 from gitork.repo.refs import resolve

@@ -1,25 +1,23 @@
-"""What the commands that call models share: their options, and stopping in good order."""
+"""What the commands that call models share: their options, asking first, and stopping."""
 
 import signal
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import wraps
 from types import FrameType
 from typing import cast
 
 import click
 
-from gitork.bakeoff.calls import DEFAULT_TIMEOUT_SECONDS, Limits
-from gitork.bakeoff.panel import Backends, Panel
+from gitork.bakeoff.budget import DEFAULT_TIMEOUT_SECONDS, Budget, Limits
+from gitork.bakeoff.calls import Caller
+from gitork.bakeoff.panel import Backends
+from gitork.bakeoff.run import Progress
 from gitork.cli.common import Command, confirm, max_cost_option, on_terminal, tell
+from gitork.views.changes import progress_bar
 
 _MOST_FAILURES_SHOWN = 3
-timeout_option = click.option(
-    "--timeout",
-    type=click.FloatRange(min=0, min_open=True),
-    default=DEFAULT_TIMEOUT_SECONDS,
-    metavar="SECONDS",
-    help=f"For each call.  [default: {DEFAULT_TIMEOUT_SECONDS:g}]",
-)
-_OPTIONS = (
+_BACKEND_OPTIONS = (
     click.option(
         "--runner",
         metavar="SPEC",
@@ -31,53 +29,83 @@ _OPTIONS = (
         help="Grades outputs.  [default: the runner; for a command, claude]",
     ),
     click.option("-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Calls in flight."),
+)
+_BUDGET_OPTIONS = (
     click.option(
         "--max-calls", type=click.IntRange(min=0), metavar="N", help="Stop after N calls."
     ),
     max_cost_option,
-    timeout_option,
+    click.option(
+        "--timeout",
+        type=click.FloatRange(min=0, min_open=True),
+        default=DEFAULT_TIMEOUT_SECONDS,
+        metavar="SECONDS",
+        help=f"For each call.  [default: {DEFAULT_TIMEOUT_SECONDS:g}]",
+    ),
 )
 
 
-def bake_off_options(command: Command) -> Command:
-    """Gives the command the parameters `backends` and `limits`."""
+def budget_options(command: Command) -> Command:
+    """Gives the command the parameter `budget`."""
 
     @wraps(command)
     def bundled(
         *,
-        runner: str | None,
-        judge: str | None,
-        jobs: int | None,
         max_calls: int | None,
         max_cost: float | None,
         timeout: float,
+        jobs: int | None = None,
         **others: object,
     ) -> object:
-        limits = Limits(jobs, max_calls, timeout, max_cost)
-        return command(backends=Backends(runner, judge), limits=limits, **others)
+        return command(budget=Budget(Limits(jobs, max_calls, timeout, max_cost)), **others)
 
-    decorated = cast(Command, bundled)
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    return _with_options(cast(Command, bundled), _BUDGET_OPTIONS)
 
 
-def ask_before_spending(plan: str, *, yes: bool, metered: bool = False) -> None:
-    """What costs money is announced even where nobody can be asked."""
-    asks = on_terminal() and not yes
-    if asks or metered:
-        tell(plan)
-    if asks:
-        confirm("Go ahead?", default=True)
+def bake_off_options(command: Command) -> Command:
+    """Gives the command the parameters `backends` and `budget`."""
+
+    @wraps(command)
+    def bundled(*, runner: str | None, judge: str | None, **others: object) -> object:
+        return command(backends=Backends(runner, judge), **others)
+
+    return _with_options(budget_options(cast(Command, bundled)), _BACKEND_OPTIONS)
 
 
-def warn_of_uncounted_cost(panel: Panel, limits: Limits) -> None:
-    for role in panel.roles if limits.max_cost is not None else ():
-        if not role.is_metered:
+def _with_options(command: Command, options: Sequence[Callable[[Command], Command]]) -> Command:
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@contextmanager
+def spending(
+    skill: str, caller: Caller, describe: Callable[[], str | None], *, yes: bool
+) -> Iterator[Callable[[Progress], None]]:
+    """Announces the calls, asks on a terminal, and shows their progress.
+
+    `describe` gives the plan, or None if no call is due. Calls to a model are announced even where
+    nobody can be asked.
+    """
+    for role in caller.roles:
+        if caller.budget.limits.max_cost is not None and not role.is_metered:
             tell(f"warning: --max-cost cannot count what the {role.title}, a command, spends")
+    asks = on_terminal() and not yes
+    if (asks or any(role.is_metered for role in caller.roles)) and (plan := describe()):
+        tell(plan)
+        if asks:
+            confirm("Go ahead?", default=True)
+    _stop_in_order_on_signals()
+    with progress_bar(skill) as on_progress:
+        yield on_progress
 
 
-def stop_in_order_on_signals() -> None:
+def tell_warnings(warnings: list[str], label: str = "warning") -> None:
+    for warning in warnings:
+        tell(f"{label}: {warning}")
+
+
+def _stop_in_order_on_signals() -> None:
     """Runners have process groups of their own, which only an orderly stop ends."""
     for stop in (getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)):
         if signal.getsignal(stop) is signal.SIG_DFL:

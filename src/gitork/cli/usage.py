@@ -6,8 +6,7 @@ from pathlib import Path
 
 import click
 
-from gitork.cli.common import json_option, open_repo, print_json, tell
-from gitork.cli.fetching import with_records
+from gitork.cli.common import json_option, open_repo, print_json, tell, with_records
 from gitork.cli.outputs import STDOUT, Outputs, html_option, markdown_option, write
 from gitork.evolution.analysis import analyze, report
 from gitork.evolution.next_step import next_step

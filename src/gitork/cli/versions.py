@@ -12,9 +12,9 @@ from gitork.cli.common import (
     print_json,
     reason_option,
     tell,
+    with_records,
     yes_option,
 )
-from gitork.cli.fetching import with_records
 from gitork.cli.results import report_change
 from gitork.skills.release import release, release_all
 from gitork.skills.rollback import plan_rollback, roll_back

@@ -1,28 +1,22 @@
 """From a suggestion to the new text of SKILL.md: by a model, or by adding its instruction."""
 
-import asyncio
 import re
-from contextlib import suppress
-from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from gitork.backends.protocol import Backend, CallFailed, Failure, Question, Reply
 from gitork.backends.quoting import quoted
-from gitork.backends.spec import open_backend
-from gitork.bakeoff.calls import DEFAULT_TIMEOUT_SECONDS
-from gitork.bakeoff.panel import DEFAULT_BACKEND
+from gitork.bakeoff.budget import Budget
+from gitork.bakeoff.calls import Caller, Halted
+from gitork.bakeoff.panel import NO_DRAFTER, Role
 from gitork.errors import OrkError
 from gitork.evolution.patterns import Sample
 from gitork.evolution.secrets import MASK
 from gitork.evolution.suggestions import Suggestion
 from gitork.reading.frontmatter import Document
 from gitork.reading.json import describe_invalid
-from gitork.repo.git import Repo
-from gitork.repo.settings import user_settings
 from gitork.text import printable
 
-NO_DRAFTER = "none"
 HEADING = "## Learned from use"
 
 _MOST_EXAMPLE_LINES = 4
@@ -54,21 +48,6 @@ class _Edits(BaseModel):
     edits: list[_Edit]
 
 
-def open_drafter(repo: Repo, drafter: str | None, runner: str | None) -> Backend | None:
-    """A drafter that the user named must work. Otherwise the runner drafts, if it can."""
-    settings = user_settings(repo)
-    spec = drafter or settings.get("ork.drafter")
-    if spec:
-        return (
-            None if spec == NO_DRAFTER else open_backend(spec, Path.cwd() if drafter else repo.root)
-        )
-    runner = runner or settings.get("ork.runner") or DEFAULT_BACKEND
-    if not runner.startswith("command:"):  # a program that runs cases knows nothing of drafting
-        with suppress(OrkError):
-            return open_backend(runner, repo.root)
-    return None
-
-
 def with_instruction(text: str, suggestion: Suggestion) -> str:
     """Adds it to the section that collects these, which is made at the end if there is none."""
     if suggestion.instruction in text:
@@ -92,13 +71,16 @@ def question_for(text: str, suggestion: Suggestion) -> Question:
     return Question(_INSTRUCTIONS, "\n\n".join(sections), _Edits.model_json_schema())
 
 
-def drafted_by(backend: Backend, text: str, question: Question) -> str:
+def drafted_by(drafter: Role, budget: Budget, text: str, question: Question) -> str:
+    """The skill's text with the edits that the drafter answers with."""
+    backend, caller = drafter.backend, Caller(budget, [drafter])
     try:
-        edits = _Edits.model_validate_json(ask(backend, question).text).edits
-    except ValidationError as error:
-        raise _unusable(backend, describe_invalid(error)) from None
+        edits = caller.ask(drafter, question, _read_edits)
     except CallFailed as error:
         raise _unusable(backend, str(error)) from None
+    except Halted:
+        fix = f"raise the limit, or add a plain instruction with `--drafter {NO_DRAFTER}`"
+        raise OrkError(f"there is no draft. {caller.halt_reason}", fix) from None
     start = Document(text.encode()).body_start
     body = text[start:]
     for edit in edits:
@@ -114,17 +96,11 @@ def drafted_by(backend: Backend, text: str, question: Question) -> str:
     return text[:start] + body
 
 
-def ask(backend: Backend, question: Question, timeout: float = DEFAULT_TIMEOUT_SECONDS) -> Reply:
-    async def once() -> Reply:
-        try:
-            async with asyncio.timeout(timeout):
-                return await backend.answer(question)
-        except TimeoutError:
-            raise CallFailed(Failure.TIMEOUT, f"no answer in {timeout:g} s") from None
-        finally:
-            await backend.close()
-
-    return asyncio.run(once())
+def _read_edits(reply: Reply) -> list[_Edit]:
+    try:
+        return _Edits.model_validate_json(reply.text).edits
+    except ValidationError as error:
+        raise CallFailed(Failure.UNREADABLE, describe_invalid(error)) from None
 
 
 def _unusable(backend: Backend, why: str) -> OrkError:

@@ -1,22 +1,23 @@
 """Acting on a suggestion: drafting it, making it a version, or rejecting it for good."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from difflib import unified_diff
 from functools import cached_property
 from pathlib import Path
 
-from gitork.backends.protocol import Backend, File, Question
-from gitork.bakeoff.calls import Limits
-from gitork.bakeoff.panel import Backends
+from gitork.backends.protocol import File, Question
+from gitork.bakeoff.budget import Budget
+from gitork.bakeoff.panel import Backends, Role
 from gitork.cases.case_set import CaseSet, load_holdout
-from gitork.cases.leaks import find_leak
+from gitork.cases.leaks import HoldoutText, find_leak
 from gitork.errors import FileError, OrkError
 from gitork.evolution.analysis import analyze
 from gitork.evolution.drafting import drafted_by, question_for, with_instruction
-from gitork.evolution.holdout_text import HoldoutText
 from gitork.evolution.suggestions import Suggestion
 from gitork.gate.contest import Contest, prepare
-from gitork.ledger.records import Rejection, Verdict
+from gitork.gate.promote import Outcome
+from gitork.ledger.records import Decision, Rejection, Verdict
 from gitork.protocols.lessons.for_skills import record_version
 from gitork.protocols.lessons.lesson import Lesson
 from gitork.repo.git import Repo
@@ -34,11 +35,22 @@ from gitork.usage.store import open_store
 
 @dataclass(frozen=True)
 class Draft:
+    """An edit that carries out a suggestion, and is not a version yet."""
+
     suggestion: Suggestion
     base: Tree
     content: Tree
     diff: str
     by: str | None  # the backend, if one wrote it
+
+
+@dataclass(frozen=True)
+class Applied:
+    """What applying a draft did: a contest for a sealed skill, and releases for any other."""
+
+    outcome: Outcome | None
+    releases: list[Published]  # the draft's is the last
+    lesson: Lesson | None  # that the new version answers
 
 
 class SkillEditor:
@@ -86,10 +98,6 @@ class SkillEditor:
         sources += self._holdout.lines if self._holdout else []
         return HoldoutText(b"\n".join(sources).decode(errors="replace"), self._text)
 
-    @property
-    def is_sealed(self) -> bool:
-        return self._state.pin is not None
-
     def suggestion(self, wanted: str) -> Suggestion:
         if found := next((each for each in self.suggestions if each.id == wanted), None):
             return found
@@ -109,9 +117,10 @@ class SkillEditor:
         text = with_instruction(self._text, self._without_holdout(suggestion))
         return self._draft(suggestion, text, None)
 
-    def model_draft(self, suggestion: Suggestion, backend: Backend) -> Draft:
-        """It is kept, so that the draft which a person has read is the one that is applied."""
-        text = drafted_by(backend, self._text, self.question(suggestion))
+    def model_draft(self, suggestion: Suggestion, drafter: Role, budget: Budget) -> Draft:
+        """A new draft, which is kept so that the one a person has read is the one applied."""
+        backend = drafter.backend
+        text = drafted_by(drafter, budget, self._text, self.question(suggestion))
         with open_store(checkout_of(self.repo)) as store:
             store.memorize(self._key(suggestion), self._content.id, [text, backend.label])
         return self._draft(suggestion, text, backend.label)
@@ -121,14 +130,16 @@ class SkillEditor:
             kept = store.recall(self._key(suggestion), self._content.id)
         return self._draft(suggestion, *kept) if kept else None
 
-    def had_draft(self, suggestion: Suggestion) -> bool:
-        """Whether one was kept, even if the skill has changed since."""
+    def require_no_stale_draft(self, suggestion: Suggestion) -> None:
+        """Refuses to replace a draft that someone has read by one that nobody will."""
         with open_store(checkout_of(self.repo), create=False) as store:
-            return bool(store.value("SELECT 1 FROM memos WHERE key = ?", self._key(suggestion)))
-
-    def discard(self, draft: Draft) -> None:
-        with open_store(checkout_of(self.repo), create=False) as store:
-            store.forget(self._key(draft.suggestion))
+            had_draft = store.value("SELECT 1 FROM memos WHERE key = ?", self._key(suggestion))
+        if had_draft:
+            name = shell_word(self.skill.name)
+            raise OrkError(
+                f"{self.skill.name} has changed since {suggestion.id} was drafted",
+                f"read a new draft first: git ork evolve {name} --draft {suggestion.id}",
+            )
 
     def require_applicable(self) -> None:
         """A sealed skill's other edits would ride along, or need a waiver that nobody gave."""
@@ -140,14 +151,24 @@ class SkillEditor:
                 f"or `git ork rollback {name} {pin.version}`",
             )
 
-    def contest(self, draft: Draft, backends: Backends, limits: Limits) -> Contest:
-        """For a sealed skill."""
-        self.require_applicable()
-        contest = prepare(self.repo, self._place, draft.content, backends, limits)
-        return replace(contest, suggestion=draft.suggestion.id)
+    def apply(
+        self, draft: Draft, backends: Backends, budget: Budget, hold: Callable[[Contest], Outcome]
+    ) -> Applied:
+        """Makes the draft a version. On a sealed skill it must first win the contest."""
+        outcome, releases = None, []
+        if self._state.pin:
+            self.require_applicable()
+            contest = prepare(self.repo, self._place, draft.content, backends, budget)
+            outcome = hold(replace(contest, suggestion=draft.suggestion.id))
+        else:
+            releases = self._release(draft)
+        if not outcome or outcome.verdict.decision is not Decision.INCONCLUSIVE:
+            with open_store(checkout_of(self.repo), create=False) as store:
+                store.forget(self._key(draft.suggestion))  # so that the next try gets a new draft
+        return Applied(outcome, releases, self._credit_lesson(draft.suggestion))
 
-    def release(self, draft: Draft) -> list[Published]:
-        """For a skill that is not sealed. What was there before becomes a version first."""
+    def _release(self, draft: Draft) -> list[Published]:
+        """Releases the draft of an unsealed skill. What was there becomes a version first."""
         state = SkillState(Branch.read(self.repo), self.skill)
         if state.working().id != draft.base.id or state.pin:
             raise OrkError(f"{self.skill.name} has changed since the draft was made", "try again")
@@ -160,7 +181,7 @@ class SkillEditor:
         )
         return [*steps, applied]
 
-    def credit_lesson(self, suggestion: Suggestion) -> Lesson | None:
+    def _credit_lesson(self, suggestion: Suggestion) -> Lesson | None:
         """Tells the lesson behind a suggestion, if that has just become the current version."""
         if not suggestion.lesson:
             return None

@@ -1,38 +1,34 @@
 """Comparing two contents of a skill on its practice cases. It decides and records nothing."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Literal
 
-from gitork.bakeoff.cache import keyed_by_content
-from gitork.bakeoff.calls import Limits
-from gitork.bakeoff.cost import mean_call_cost
+from gitork.bakeoff.budget import Budget
+from gitork.bakeoff.conditions import TWIN, Side
+from gitork.bakeoff.export import reference_warnings
 from gitork.bakeoff.panel import Backends, require_neutral
 from gitork.bakeoff.permissions import tool_warnings
 from gitork.bakeoff.run import BakeOff
-from gitork.bakeoff.side import Side
 from gitork.bakeoff.transcripts import CachedRuns, Run, Transcript, scored
-from gitork.bakeoff.trials import Trial, TrialRunner
+from gitork.bakeoff.trials import Trial
 from gitork.cases.case_set import CaseSet
-from gitork.errors import OrkError
-from gitork.gate.contest import NoChange, reference_warnings
+from gitork.errors import INCOMPLETE, INTERRUPTED, OrkError
+from gitork.gate.contest import NoChange
 from gitork.gate.on_disk import CHAMPION, NO_SKILL, WORK_TREE, SkillOnDisk
-from gitork.ledger.records import BackendUsed, CallTotals, CaseScores, DimensionResult
+from gitork.ledger.records import BackendUsed, CallTotals, DimensionResult
 from gitork.repo.git import Repo
-from gitork.rule.noise import p_value
-from gitork.rule.scores import Need, PairedScores, tidy
+from gitork.rule.scores import PairedScores, chance_of_lead, every_case, tidy
 from gitork.skills.content import masked
 from gitork.skills.diff import patch_between
 from gitork.tally import Tally
 from gitork.text import count, one_line, shell_word, some
 
 FORMAT = "ork-comparison/1"
-SCOPE = "practice"
-TWIN_SCOPE = "twin"  # for a content that meets itself, since sides never share a run
 CLEAR = 0.025  # the p-value in either direction under which a difference is called clear
 
-Finding = Literal["better", "worse", "unclear", "same", "incomplete"]
+Lead = Literal["better", "worse", "unclear", "same", "incomplete"]
 
 
 @dataclass(frozen=True)
@@ -42,7 +38,7 @@ class Compared:
     skill: str
     a: str
     b: str
-    finding: Finding
+    finding: Lead
     runs_per_case: int
     cases: list[Transcript]
     skipped: list[str]  # what is wrong with each case that cannot be graded
@@ -68,6 +64,12 @@ class Compared:
         }
         return Tally(len(self.cases) + len(self.skipped), parts, remainder_label="not run")
 
+    @property
+    def exit_code(self) -> int:
+        if self.interrupted:
+            return INTERRUPTED
+        return INCOMPLETE if self.delta is None else 0
+
     def as_json(self) -> dict[str, object]:
         return {
             "format": FORMAT,
@@ -85,7 +87,7 @@ class Compared:
 
 @dataclass(frozen=True)
 class CompareOptions:
-    """What to compare. Each side is a version, a revision, a path, or a name in `working`."""
+    """What to compare. Each side is a version, a revision, a path, or a name in `on_disk`."""
 
     a: str | None = None
     b: str | None = None
@@ -93,44 +95,40 @@ class CompareOptions:
     only: Sequence[str] = ()  # ids of cases; all of them if none are named
 
 
-def every_case(
-    scores: Callable[[int, int], CaseScores], total: int, runs: int
-) -> Generator[Need, None, list[CaseScores]]:
-    """The rule of a bake-off that never stops early and never asks for more."""
-    yield Need(total, runs, total)
-    return [scores(position, runs) for position in range(total)]
-
-
 class PreparedComparison:
     """A comparison, with everything checked that can be before a call is made."""
 
     def __init__(
-        self, repo: Repo, name: str, options: CompareOptions, backends: Backends, limits: Limits
+        self, repo: Repo, name: str, options: CompareOptions, backends: Backends, budget: Budget
     ) -> None:
-        working = SkillOnDisk(repo, name)
-        self.skill, self.runs = working.skill, options.runs
-        practice, faults = working.practice()
+        on_disk = SkillOnDisk(repo, name)
+        self.skill, self.runs = on_disk.skill, options.runs
+        practice, faults = on_disk.practice()
         self.practice = _chosen(practice, options.only)
         self.skipped = [] if options.only else [fault.message for fault in faults]
-        first = options.a or (CHAMPION if working.state.committed else NO_SKILL)
-        (a_label, a), (b_label, b) = working.content(first), working.content(options.b or WORK_TREE)
-        twins = masked(a).id == masked(b).id
-        if twins and not options.b:
+        first = options.a or (CHAMPION if on_disk.state.committed else NO_SKILL)
+        (a_label, a), (b_label, b) = on_disk.content(first), on_disk.content(options.b or WORK_TREE)
+        are_twins = masked(a).id == masked(b).id
+        if are_twins and not options.b:
             fix = f"edit it, or run `git ork compare {shell_word(self.skill.name)} {NO_SKILL}`"
             raise NoChange(f"{self.skill.name} does not differ from {a_label}", fix)
-        self.panel = working.panel(backends, self.practice)
-        require_neutral(self.panel, working.state, a, b)
+        conditions = on_disk.conditions(self.practice, backends, budget)
+        self.panel = conditions.panel
+        require_neutral(self.panel, on_disk.state, a, b)
         self.sides = (
-            working.stage(SCOPE).side(a_label, a),
-            working.stage(TWIN_SCOPE if twins else SCOPE).side(b_label, b),
+            conditions.side(a_label, a),
+            conditions.side(b_label, b, TWIN if are_twins else ""),
         )
-        self._keyed = keyed_by_content(self.practice)
+        self.bake_off = BakeOff(conditions, *self.sides)
         self._patch = patch_between(repo, a, b)
-        trial_runner = TrialRunner(self._keyed, self.panel)
-        self.bake_off = BakeOff(trial_runner, *self.sides, limits)
-        self.cost_per_call = mean_call_cost(trial_runner)
-        self.warnings = [f"warning: skipped {fault}" for fault in self.skipped]
-        self.warnings += reference_warnings(*self.sides) + tool_warnings(self.practice)
+
+    @property
+    def warnings(self) -> list[str]:
+        return [
+            *(f"skipped {fault}" for fault in self.skipped),
+            *reference_warnings(*(side.export for side in self.sides)),
+            *tool_warnings(self.practice),
+        ]
 
     @property
     def calls_due(self) -> int:
@@ -141,18 +139,23 @@ class PreparedComparison:
         scores = bake_off.run(partial(every_case, total=len(cases), runs=self.runs))
         runner = self.panel.runner.used()
         judge = self.panel.judge.used() if self.panel.judge else None
+        keys = bake_off.conditions.case_keys
         a, b = (
-            self._runs_of(side, CachedRuns(self._keyed, side.cache, runner, judge))
+            self._runs_of(side, CachedRuns(self.practice, keys, side.cache, runner, judge))
             for side in self.sides
         )
         compared = Compared(
-            *(self.skill.name, self.sides[0].title, self.sides[1].title, "incomplete", self.runs),
+            skill=self.skill.name,
+            a=self.sides[0].title,
+            b=self.sides[1].title,
+            finding="incomplete",
+            runs_per_case=self.runs,
             cases=[Transcript(case.id, a[at], b[at]).about(case) for at, case in enumerate(cases)],
             skipped=self.skipped,
             patch=self._patch,
             runner=runner,
             judge=judge,
-            usage=bake_off.caller.usage,
+            usage=bake_off.caller.totals,
             interrupted=bake_off.was_interrupted,
         )
         if scores:
@@ -161,25 +164,19 @@ class PreparedComparison:
         reason = bake_off.caller.halt_reason or f"{failed} could not be graded."
         return replace(compared, reason=reason)
 
-    def _runs_of(self, side: Side, archive: CachedRuns) -> list[list[Run]]:
+    def _runs_of(self, side: Side, cached: CachedRuns) -> list[list[Run]]:
         def run(trial: Trial) -> Run:
             if trial in self.bake_off.scores:
                 result = scored(self.bake_off.scores[trial], self.practice.policy)
             else:
                 error = self.bake_off.failures.get(trial)
                 result = Run(failure=one_line(str(error)) if error else None)
-            return archive.with_words(result, self._keyed.cases[trial.position], trial.repeat)
+            return cached.with_words(result, self.practice.cases[trial.position], trial.repeat)
 
         return [
             [run(Trial(position, repeat, side)) for repeat in range(self.runs)]
-            for position in range(len(self._keyed.cases))
+            for position in range(len(self.practice.cases))
         ]
-
-
-def chance_of_lead(paired: PairedScores) -> float:
-    """The p-value of whichever side leads."""
-    pairs = paired.pairs
-    return p_value(pairs if paired.delta >= 0 else [(new, old) for old, new in pairs])
 
 
 def _chosen(practice: CaseSet, ids: Sequence[str]) -> CaseSet:
@@ -192,7 +189,7 @@ def _chosen(practice: CaseSet, ids: Sequence[str]) -> CaseSet:
 def _with_totals(compared: Compared, paired: PairedScores) -> Compared:
     delta, spread, p = tidy(paired.delta), paired.uncertainty, chance_of_lead(paired)
     lead = f"B scored {abs(delta):.2f} {'above' if delta > 0 else 'below'} A"
-    finding: Finding
+    finding: Lead
     if not delta:
         finding, reason = "same", "Both sides have the same mean."
     elif p <= CLEAR:

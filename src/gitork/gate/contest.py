@@ -1,16 +1,13 @@
-"""A challenger against a champion: what it would cost, and what the ledger knows of it."""
+"""A challenger against a champion: all that can be checked and known before a call is made."""
 
 from dataclasses import dataclass
 
-from gitork.bakeoff.calls import Limits
+from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.command_checks import program_hashes
-from gitork.bakeoff.cost import mean_call_cost
-from gitork.bakeoff.export import context_in, unresolved_references
-from gitork.bakeoff.footprint import size_of
-from gitork.bakeoff.panel import Backends, Panel, expect_latest_models, open_panel, require_neutral
+from gitork.bakeoff.conditions import Conditions, set_up
+from gitork.bakeoff.export import reference_warnings
+from gitork.bakeoff.panel import Backends, Panel, expect_latest_models, require_neutral
 from gitork.bakeoff.run import BakeOff, Estimate
-from gitork.bakeoff.side import Conditions, Side
-from gitork.bakeoff.trials import TrialRunner
 from gitork.cases.case_set import CaseSet, load_holdout
 from gitork.cases.leaks import Leak, find_leak
 from gitork.errors import OrkError
@@ -23,7 +20,8 @@ from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.worktree import require_no_operation_in_progress
 from gitork.rule import no_worse as no_worse_rule
-from gitork.skills.content import masked, require_self_contained
+from gitork.rule.tries import attempt_number
+from gitork.skills.content import masked, require_self_contained, size_of
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import HOLDOUT, Skill
 from gitork.skills.publish import content_change
@@ -33,6 +31,10 @@ from gitork.skills.sources import content_from
 from gitork.skills.state import Branch, SkillState
 from gitork.skills.versions import version_content
 from gitork.text import shell_word, some
+
+
+class NoChange(OrkError):
+    """There is no edit to try."""
 
 
 @dataclass(frozen=True)
@@ -54,89 +56,85 @@ class Plan:
 
 @dataclass(frozen=True)
 class Contest:
+    """One challenger against the champion on the holdout, checked and ready to be held."""
+
     state: SkillState
     champion: Record
     challenger: Tree
     replaceable: Tree  # the content on disk that a win may overwrite
-    holdout: CaseSet
-    panel: Panel
-    trial_runner: TrialRunner
-    sides: tuple[Side, Side]
-    no_worse: bool
     bake_off: BakeOff
-    key: str
+    no_worse: bool
+    key: str  # the same in every clone that holds this contest
     leak: Leak | None
-    warnings: list[str]
     suggestion: str | None = None  # that the challenger was drafted from
 
     @property
     def skill(self) -> Skill:
         return self.state.skill
 
+    @property
+    def holdout(self) -> CaseSet:
+        return self.bake_off.conditions.case_set
+
+    @property
+    def panel(self) -> Panel:
+        return self.bake_off.conditions.panel
+
+    @property
+    def warnings(self) -> list[str]:
+        return reference_warnings(*(side.export for side in self.bake_off.sides))
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know before a win is committed."""
+        added = sorted(self.challenger.files().keys() - self.state.committed.files().keys())
+        return [f"a win also commits these new files: {some(added)}"] if added else []
+
     def plan(self) -> Plan:
-        ledger, judge = self.state.branch.ledger, self.panel.judge
-        recorded = self.recorded_verdict(ledger)
+        recorded, attempt = self.recorded_verdict(), self.attempt(self.state.ledger)
+        total, policy, judge = len(self.holdout.cases), self.holdout.policy, self.panel.judge
         calls, for_a_tie = self.bake_off.estimate(), None
         if self.no_worse:
-            total, policy, due = (
-                len(self.holdout.cases),
-                self.holdout.policy,
-                self.bake_off.calls_due,
-            )
-            most = due(total, no_worse_rule.most_runs(total, policy))
+            most = self.bake_off.calls_due(total, no_worse_rule.most_runs(total, policy))
             calls = Estimate(calls.one_pass, calls.one_pass, most)
-            runs = no_worse_rule.runs_to_show_a_tie(total, policy, self.attempt(ledger))
-            for_a_tie = due(total, runs)
+            runs = no_worse_rule.runs_to_show_a_tie(total, policy, attempt)
+            for_a_tie = self.bake_off.calls_due(total, runs)
         return Plan(
             skill=self.skill.name,
             champion_version=self.champion.version,
-            holdout_n=len(self.holdout.cases),
-            attempt=self.attempt(ledger),
+            holdout_n=total,
+            attempt=attempt,
             runner=self.panel.runner.backend.label,
             judge=judge.backend.label if judge else None,
             calls=Estimate(0, 0, 0) if recorded or self.leak else calls,
             recorded=recorded.decision if recorded else None,
             leak=str(self.leak) if self.leak else None,
-            cost_per_call=mean_call_cost(self.trial_runner),
+            cost_per_call=self.bake_off.cost_per_call,
             calls_for_a_tie=for_a_tie,
         )
 
-    def recorded_verdict(self, ledger: Ledger) -> Verdict | None:
-        """The first that was reached, if two clones each held this contest."""
+    def recorded_verdict(self) -> Verdict | None:
+        """The verdict that the ledger has for this contest: the first, if two clones held it."""
+        ledger = self.state.ledger
         final = [
             verdict
-            for verdict in self._verdicts(ledger)
-            if self._is_same_contest(verdict) and verdict.decision is not Decision.INCONCLUSIVE
+            for verdict in ledger.verdicts(self.skill.name)
+            if self._is_this_contest(verdict) and verdict.decision is not Decision.INCONCLUSIVE
         ]
         # CI must not put its signature on a verdict that it did not reach.
         distrusted = unsigned(ledger, final)
         return next((verdict for verdict in reversed(final) if verdict not in distrusted), None)
 
     def attempt(self, ledger: Ledger) -> int:
-        """Which try this is on these cases since they last saw a win, on any branch."""
-        tried = set()
-        for verdict in self._verdicts(ledger):
-            if verdict.holdout_hash != self.holdout.seal.hash or verdict.replay_of:
-                continue
-            # A tie is easy to come by, and must not buy a new error budget.
-            if verdict.decision is Decision.PROMOTED and not verdict.no_worse:
-                break
-            if verdict.runs_per_case and not self._is_same_contest(verdict):
-                tried.add((verdict.contest, *verdict.runner.models))
-        return len(tried) + 1
+        """Which try this is, counting those on any branch."""
+        verdicts = ledger.verdicts(self.skill.name)
+        return attempt_number(verdicts, self.holdout.seal.hash, self._is_this_contest)
 
-    def _is_same_contest(self, verdict: Verdict) -> bool:
+    def _is_this_contest(self, verdict: Verdict) -> bool:
         uses = zip(self.panel.roles, (verdict.runner, verdict.judge), strict=False)
         return verdict.contest == self.key and not any(
             role.model and use and use.models and role.model not in use.models for role, use in uses
         )
-
-    def _verdicts(self, ledger: Ledger) -> list[Verdict]:
-        return [each for each in ledger.records(self.skill.name) if isinstance(each, Verdict)]
-
-
-class NoChange(OrkError):
-    pass
 
 
 def prepare(
@@ -144,110 +142,96 @@ def prepare(
     name: str,
     source: str | Tree | None,
     backends: Backends,
-    limits: Limits,
+    budget: Budget,
     *,
     no_worse: bool = False,
 ) -> Contest:
+    """Makes every check that needs no call. The challenger is `source`, or else the work tree."""
+    state = _state_that_can_take_a_version(repo, name)
+    require_intact(state.branch.tree, state.skill)
+    working = working_tree(repo, state.branch.tree, {state.skill: state.seal})
+    require_intact(working, state.skill)
+    champion, holdout = _champion_and_holdout(state, working)
+    champion_content = version_content(repo, champion)
+    challenger = _challenger(state, source, working, champion)
+    replaceable = state.committed if source else challenger
+    # Whatever would stop a win from being applied should stop it before it is paid for.
+    content_change(state, challenger, seen=replaceable)
+    state.versions.commit(champion)
+
+    conditions = set_up(state, holdout, champion_content, backends, budget)
+    expect_latest_models(conditions.panel, state.ledger, state.skill)
+    if no_worse:
+        _require_a_possible_saving(conditions, champion_content, challenger)
+    require_neutral(conditions.panel, state, champion_content, challenger)
+    old = conditions.side("champion", champion_content)
+    new = conditions.side("challenger", challenger)
+    return Contest(
+        state=state,
+        champion=champion,
+        challenger=challenger,
+        replaceable=replaceable,
+        bake_off=BakeOff(conditions, old, new),
+        no_worse=no_worse,
+        key=_contest_key(conditions, champion_content, challenger, no_worse),
+        leak=find_leak(holdout, new.export.files, known=old.export.files),
+    )
+
+
+def _state_that_can_take_a_version(repo: Repo, name: str) -> SkillState:
     catalog = Catalog(repo)
     state = SkillState(Branch.read(repo), catalog.find(name))
     if state.pin:
         require_own_name(state, catalog)
     require_no_operation_in_progress(repo)
     identity(repo)  # a missing identity should show before the calls, not after them
-    return prepare_for(state, source, backends, limits, no_worse=no_worse)
-
-
-def prepare_for(
-    state: SkillState,
-    source: str | Tree | None,
-    backends: Backends,
-    limits: Limits,
-    *,
-    no_worse: bool = False,
-) -> Contest:
-    branch, skill, repo = state.branch, state.skill, state.branch.repo
     state.require_in_place()
-    require_intact(branch.tree, skill)
-    working = working_tree(repo, branch.tree, {skill: state.seal})
-    require_intact(working, skill)
+    return state
+
+
+def _champion_and_holdout(state: SkillState, working: Tree) -> tuple[Record, CaseSet]:
+    skill = state.skill
     if not (state.pin and state.seal and state.current):
         first = "" if working.entry(skill.file(HOLDOUT)) else f"write {skill.file(HOLDOUT)} and "
         fix = f"{first}run `git ork seal {shell_word(skill.name)}`"
         raise OrkError(f"{skill.name} has no sealed holdout", fix)
-    holdout = load_holdout(repo, branch.tree, skill, state.seal)
-    champion = version_content(repo, state.current)
+    holdout = load_holdout(state.repo, state.branch.tree, skill, state.seal, is_sealed=True)
+    return state.current, holdout
+
+
+def _challenger(
+    state: SkillState, source: str | Tree | None, working: Tree, champion: Record
+) -> Tree:
     if isinstance(source, Tree):
         challenger = source
     else:
         challenger = content_from(state, source) if source else state.content_in(working)
-    replaceable = state.committed if source else challenger
-    require_self_contained(challenger, skill)
-    if masked(challenger).id == masked(champion).id:
-        what = source if isinstance(source, str) else skill.name
+    require_self_contained(challenger, state.skill)
+    if masked(challenger).id == masked(version_content(state.repo, champion)).id:
+        what = source if isinstance(source, str) else state.skill.name
         raise NoChange(
-            f"{what} does not differ from the champion, v{state.pin.version}",
+            f"{what} does not differ from the champion, v{champion.version}",
             "edit the skill, or name a draft with --from",
         )
-    # Whatever would stop a win from being applied should stop it before it is paid for.
-    content_change(state, challenger, seen=replaceable)
-    state.versions.commit(state.current)
-
-    own_files = (repo.root / (skill.single_file or skill.path), champion)
-    panel = open_panel(
-        repo, backends, with_judge=holdout.needs_judge, own_files=own_files, seal=holdout.seal
-    )
-    expect_latest_models(panel, branch.ledger, skill)
-    if no_worse:
-        _require_a_possible_saving(state, panel, champion, challenger)
-    trial_runner = TrialRunner(holdout, panel)
-    require_neutral(panel, state, champion, challenger)
-    context = context_in(branch.tree, skill, state.seal)
-    stage = Conditions(repo, skill, context, state.pin.seal)
-    old, new = stage.side("champion", champion), stage.side("challenger", challenger)
-    same_everywhere = [state.pin.seal, context.id, masked(champion).id, masked(challenger).id]
-    terms = [no_worse, program_hashes(holdout.cases)]
-    return Contest(
-        state=state,
-        champion=state.current,
-        challenger=challenger,
-        replaceable=replaceable,
-        holdout=holdout,
-        panel=panel,
-        trial_runner=trial_runner,
-        sides=(old, new),
-        no_worse=no_worse,
-        bake_off=BakeOff(trial_runner, old, new, limits),
-        key=digest([*same_everywhere, terms, *(role.backend.fingerprint for role in panel.roles)]),
-        leak=find_leak(holdout, new.export.files, known=old.export.files),
-        warnings=reference_warnings(old, new) + _additions(state, challenger),
-    )
+    return challenger
 
 
-def _require_a_possible_saving(
-    state: SkillState, panel: Panel, champion: Tree, challenger: Tree
-) -> None:
-    name = state.skill.name
-    if not (state.seal and state.seal.no_worse):
+def _contest_key(conditions: Conditions, champion: Tree, challenger: Tree, no_worse: bool) -> str:
+    holdout = conditions.case_set
+    contents = [conditions.context.id, masked(champion).id, masked(challenger).id]
+    grading = [no_worse, program_hashes(holdout.cases)]
+    fingerprints = [role.backend.fingerprint for role in conditions.panel.roles]
+    return digest([holdout.seal.digest, *contents, grading, *fingerprints])
+
+
+def _require_a_possible_saving(conditions: Conditions, champion: Tree, challenger: Tree) -> None:
+    name = conditions.state.skill.name
+    if not conditions.case_set.seal.no_worse:
         fix = f"run `git ork seal {shell_word(name)} --allow-no-worse -m REASON`"
         raise OrkError(f"the seal of {name} does not allow --no-worse", fix)
-    if size_of(challenger) >= size_of(champion) and not panel.runner.is_metered:
+    if size_of(challenger) >= size_of(champion) and not conditions.panel.runner.is_metered:
         raise OrkError(
             "--no-worse is for a shorter or cheaper edit; this one is not shorter, and the runner "
             "reports no tokens",
             "shorten it, or promote it without --no-worse",
         )
-
-
-def _additions(state: SkillState, challenger: Tree) -> list[str]:
-    added = sorted(challenger.files().keys() - state.committed.files().keys())
-    return [f"note: a win also commits these new files: {some(added)}"] if added else []
-
-
-def reference_warnings(*sides: Side) -> list[str]:
-    missing = dict.fromkeys(path for side in sides for path in unresolved_references(side.export))
-    if not missing:
-        return []
-    return [
-        f"warning: {sides[0].export.entry} refers to files that runs will not have: "
-        f"{some(list(missing))}. Seal paths outside the skill with --context."
-    ]

@@ -1,11 +1,12 @@
 """A skill as it is on disk, for bake-offs that make no record."""
 
-from dataclasses import replace
 from functools import cached_property
 
-from gitork.bakeoff.export import context_in
-from gitork.bakeoff.panel import Backends, Panel, open_panel
-from gitork.bakeoff.side import Conditions
+from gitork.backends.protocol import Export
+from gitork.bakeoff.budget import Budget
+from gitork.bakeoff.conditions import Conditions, set_up
+from gitork.bakeoff.export import context_in, export
+from gitork.bakeoff.panel import Backends
 from gitork.cases.case_set import CaseSet, load_cases, load_holdout
 from gitork.cases.practice import CaseList
 from gitork.errors import FileError
@@ -26,6 +27,8 @@ WORK_TREE = "worktree"
 
 
 class SkillOnDisk:
+    """A skill with its cases as the work tree has them, sealed or not."""
+
     def __init__(self, repo: Repo, name: str) -> None:
         self.repo = repo
         self.state = SkillState(Branch.read(repo), Catalog(repo).find(name))
@@ -34,34 +37,30 @@ class SkillOnDisk:
 
     @cached_property
     def seal(self) -> Seal:
-        """HEAD's terms, with the rubric that a seal would take now."""
+        """HEAD's seal, with the rubric that sealing would take now."""
         seal = self.state.seal or Seal()
+        if self.is_seal_intact:
+            return seal
         places = filter(None, [seal.rubric_file, RUBRIC])
         rubric = next((path for path in places if self.tree.entry(self.skill.file(path))), None)
         return seal.model_copy(update={"rubric_file": rubric})
 
     @cached_property
-    def intact_seal(self) -> str | None:
-        pin = self.state.pin
-        return pin.seal if pin and not seal_faults(self.tree, self.skill) else None
+    def is_seal_intact(self) -> bool:
+        return self.state.pin is not None and not seal_faults(self.tree, self.skill)
 
-    def stage(self, scope: str) -> Conditions:
+    def conditions(self, case_set: CaseSet, backends: Backends, budget: Budget) -> Conditions:
+        return set_up(self.state, case_set, self.state.content_in(self.tree), backends, budget)
+
+    def exported(self) -> Export:
+        """What a run of the work tree's content would get to see."""
         context = context_in(self.state.branch.tree, self.skill, self.seal)
-        return Conditions(self.repo, self.skill, context, scope)
-
-    def panel(self, backends: Backends, cases: CaseSet, seal: Seal | None = None) -> Panel:
-        """With a lock, only the models that it requires."""
-        own_files = (
-            self.repo.root / (self.skill.single_file or self.skill.path),
-            self.state.content_in(self.tree),
-        )
-        return open_panel(
-            self.repo, backends, with_judge=cases.needs_judge, own_files=own_files, seal=seal
-        )
+        return export(self.repo, self.skill, self.content(WORK_TREE)[1], context)
 
     def holdout(self) -> CaseSet:
         self._require(HOLDOUT)
-        return load_holdout(self.repo, self.tree, self.skill, self.seal)
+        is_sealed = self.is_seal_intact
+        return load_holdout(self.repo, self.tree, self.skill, self.seal, is_sealed=is_sealed)
 
     def practice_list(self) -> CaseList | None:
         path = self.skill.file(PRACTICE)
@@ -75,8 +74,7 @@ class SkillOnDisk:
         read, faults = CaseList.parse(self.tree.read(path) or b"", path).read()
         if not read.cases:
             raise faults[0] if faults else FileError(path, None, "has no cases", self._how_to_get())
-        equipped = load_cases(self.repo, self.tree, self.skill, self.seal, read, path)
-        return replace(equipped, cases=read.cases), faults
+        return load_cases(self.repo, self.tree, self.skill, self.seal, read, path), faults
 
     def content(self, source: str) -> tuple[str, Tree]:
         """The content that a user names, and a label for it."""

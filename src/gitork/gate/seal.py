@@ -6,7 +6,7 @@ from gitork.cases.case_set import CaseSet, load_holdout
 from gitork.errors import FileError, OrkError, SealBroken
 from gitork.gate.seal_options import SealOptions, with_hashes, with_options
 from gitork.gate.seal_review import review_exposure, review_grading
-from gitork.ledger.records import Record, SealRecord
+from gitork.ledger.records import Kind, Record, SealRecord
 from gitork.reading.json import digest
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
@@ -53,7 +53,7 @@ class _Sealing:
             and state.lineage[0].seal == seal.digest
             and not seal_faults(branch.tree, skill)
         ):
-            self.unchanged = next(each for each in state.lineage if each.kind == "seal")
+            self.unchanged = next(each for each in state.lineage if each.kind == Kind.SEAL)
             return []
         if not self.reason:
             self._require_first_seal(state, found, seal)
@@ -106,13 +106,14 @@ def seal_holdout(
     if sealing.unchanged:
         remark = f"{skill.name} was already sealed like this, so nothing was done."
         return Published([sealing.unchanged], remarks=[*published.remarks, remark])
-    return replace(published, remarks=published.remarks + sealing.warnings)
+    warnings = [f"warning: {warning}" for warning in sealing.warnings]
+    return replace(published, remarks=published.remarks + warnings)
 
 
 def _record(state: SkillState, holdout: CaseSet, reason: str) -> SealRecord:
     skill, seal, current = state.skill, holdout.seal, state.current
     if state.pin and current:
-        content = version_content(state.branch.repo, current)
+        content = version_content(state.repo, current)
         if inside := [path for path in seal.files if content.entry(path)]:
             problem = "is part of the champion, which sealing again never changes"
             raise FileError(skill.file(inside[0]), None, problem, f"use a copy under {EVALS}/")
@@ -176,7 +177,7 @@ def retire(repo: Repo, name: str, reason: str, *, commit: bool = True) -> Publis
         if not (state.pin and state.current):
             raise OrkError(f"{skill.name} is not sealed")
         record = Record(
-            kind="retire",
+            kind=Kind.RETIRE,
             skill=skill.name,
             path=skill.path,
             reason=reason,

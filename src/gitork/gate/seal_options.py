@@ -37,7 +37,7 @@ def with_options(
     seal: Seal, options: SealOptions, state: SkillState, working: Tree
 ) -> tuple[Seal, Tree]:
     """Also gives the work tree again, with a rubric that lies outside the skill."""
-    skill, repo = state.skill, state.branch.repo
+    skill, repo = state.skill, state.repo
     given = {key: value for key, value in vars(options).items() if value is not None}
     fields = seal.model_dump() | given
     fields["context"] = sorted({_context_path(state, path) for path in fields["context"] if path})

@@ -3,9 +3,8 @@
 from gitork.bakeoff.export import context_in, export
 from gitork.bakeoff.permissions import tool_warnings
 from gitork.cases.case_set import CaseSet
-from gitork.cases.leaks import copy_of_holdout, find_leak
+from gitork.cases.leaks import copy_of_holdout, find_leak, source_of
 from gitork.errors import FileError
-from gitork.gate.source_files import source_of
 from gitork.ledger.records import Record
 from gitork.skills.layout import EVALS, Skill
 from gitork.skills.state import SkillState
@@ -24,16 +23,16 @@ def review_grading(holdout: CaseSet, skill: Skill) -> list[str]:
                 fix = "give a case `must` or `expected_output`, or remove the dimension"
                 path = skill.file(holdout.seal.rubric_file)
                 raise FileError(path, None, f"{problem}, so its min_blocker cannot block", fix)
-            warnings.append(f"warning: {problem}")
+            warnings.append(f"{problem}")
         parts = (holdout.rubric, *holdout.rubric.dimensions)
         if unused := sorted({key for part in parts for key in part.model_extra or ()}):
             warnings.append(
-                f"warning: grading ignores these keys of the rubric: {some(unused)}. "
+                f"grading ignores these keys of the rubric: {some(unused)}. "
                 "The floors are --min-pass and each dimension's min_blocker."
             )
     warnings += tool_warnings(holdout)
     if holdout.unused_keys:
-        warnings.append(f"warning: grading ignores these keys: {some(sorted(holdout.unused_keys))}")
+        warnings.append(f"grading ignores these keys: {some(sorted(holdout.unused_keys))}")
     return warnings
 
 
@@ -46,4 +45,4 @@ def review_exposure(state: SkillState, holdout: CaseSet, record: Record) -> list
         problem = "is a copy of the holdout that every run could read"
         raise FileError(copy, None, problem, f"delete it or move it under {EVALS}/, and commit")
     leak = find_leak(holdout, exported.files)
-    return [f"warning: {leak.path} already holds a passage of case {leak.case_id}"] if leak else []
+    return [f"{leak.path} already holds a passage of case {leak.case_id}"] if leak else []

@@ -8,6 +8,7 @@ from gitork.ledger.records import (
     CallTotals,
     Footprint,
     ImportedVerdict,
+    Kind,
     Record,
     Rejection,
     SealRecord,
@@ -19,6 +20,13 @@ from gitork.text import count, one_line, some
 SKILL_TRAILER = "Ork-Skill"
 RECORD_TRAILER = "Ork-Record"
 SUGGESTION_TRAILER = "Ork-Suggestion"
+
+_VERBS: dict[str, str] = {
+    Kind.RELEASE: "released",
+    Kind.ROLLBACK: "rolled back to",
+    Kind.RETIRE: "retired at",
+    Kind.IMPORTED_VERSION: "imported",
+}
 
 
 def commit_message(record: Record, *, detailed: bool = False) -> str:
@@ -68,9 +76,7 @@ def headline(record: Record) -> str:
     if isinstance(record, SealRecord):
         words = f"sealed {count(record.holdout_n, 'case')} at v{record.version}"
     else:
-        verbs = {"release": "released", "rollback": "rolled back to", "retire": "retired at"}
-        verbs["imported-version"] = "imported"
-        words = verbs.get(record.kind, one_line(record.kind))
+        words = _VERBS.get(record.kind, one_line(record.kind))
         words += f" v{record.version}" if record.version else ""
     return f"{words} (waiver)" if record.waiver else words
 

@@ -8,14 +8,11 @@ from typing import TypeVar
 from gitork.errors import NotFetched, OrkError
 from gitork.ledger.index import Commits, Index, Listing, walk
 from gitork.ledger.messages import SUGGESTION_TRAILER
-from gitork.ledger.records import SHORT_ID_LENGTH, Outline, Record, parse_record, record_id
+from gitork.ledger.records import SHORT_ID_LENGTH, Outline, Record, Verdict, parse_record, record_id
+from gitork.ref_names import GUARD_REF, LEDGER_REF, TRACKING
 from gitork.repo.git import Repo
 from gitork.repo.refs import list_refs, resolve_all
 
-LEDGER_REF = "refs/notes/ork"
-# Moves with every append. `git notes` and forced fetches can overwrite the ref above, never this.
-GUARD_REF = "refs/ork/ledger"
-TRACKING = "refs/ork/remotes"
 RECORD_FILE = "record.json"
 
 _SHORTEST_PREFIX = 6
@@ -76,6 +73,10 @@ class Ledger:
     def records(self, skill: str | None = None) -> Iterator[Record]:
         """Newest first."""
         return map(self._record, self.index if skill is None else self.index.of_skill(skill))
+
+    def verdicts(self, skill: str) -> list[Verdict]:
+        """The skill's verdicts, newest first."""
+        return [record for record in self.records(skill) if isinstance(record, Verdict)]
 
     def in_effect(self) -> Iterator[Record]:
         """Every record that has ever taken effect, newest first. Most records are rejections."""

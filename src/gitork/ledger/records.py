@@ -1,6 +1,7 @@
 """The stored form of every record. A record's id is the sha256 of its stored bytes."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, Self
@@ -19,8 +20,21 @@ Evidence = Literal["test", "margin"]
 Runs = dict[str, list[float]]  # dimension -> its score in each run
 
 
+class Kind(StrEnum):
+    """What a record is of. Reading takes other kinds too, which a later release may write."""
+
+    SEAL = "seal"
+    VERDICT = "verdict"
+    RELEASE = "release"
+    ROLLBACK = "rollback"
+    RETIRE = "retire"
+    REJECTION = "rejection"
+    IMPORTED_VERSION = "imported-version"
+    IMPORTED_VERDICT = "imported-verdict"
+
+
 class Record(Stored):
-    """One that has a `version` takes effect: it says which content is current for its skill."""
+    """An entry in the ledger. One with a `version` says which content is current for its skill."""
 
     id: str = Field(default="", exclude=True)  # empty until it is stamped
     format: str = FORMAT
@@ -53,13 +67,38 @@ class Record(Stored):
         """Version numbers can collide between clones. This cannot."""
         return self.minted_by or self.id
 
+    def with_values(self, **values: object) -> Self:
+        """A new record like this one. Unlike `model_copy`, it checks the names and the values."""
+        if unknown := values.keys() - type(self).model_fields.keys():
+            raise ValueError(f"a {self.kind} record has no field {min(unknown)}")
+        return self.model_validate({**dict(self), **values, "id": ""})
+
     def stamped(self, *, created_at: str, author: str, head: str, ledger_tip: str | None) -> Self:
-        stamp = {"created_at": created_at, "author": author, "head": head, "ledger_tip": ledger_tip}
-        stamped = self.model_copy(update=stamp)
+        """The record with its id, ready for the ledger, where a typo could never be mended."""
+        Kind(self.kind)
+        if not self._has_foreign_keys and (unknown := next(_unknown_keys(self), None)):
+            raise ValueError(f"a {self.kind} record has no field {unknown}")
+        stamped = self.with_values(
+            created_at=created_at, author=author, head=head, ledger_tip=ledger_tip
+        )
         return stamped.model_copy(update={"id": record_id(stamped.to_bytes())})
+
+    @property
+    def _has_foreign_keys(self) -> bool:
+        """Whether it may keep keys that another tool, or a later release, wrote."""
+        return False
 
     def as_json(self) -> dict[str, object]:
         return {"id": self.id, **self.model_dump(mode="json")}
+
+
+def _unknown_keys(value: object) -> Iterator[str]:
+    if isinstance(value, Stored):
+        yield from value.model_extra or ()
+        value = dict(value)
+    if isinstance(value, dict):
+        for inner in value.values():
+            yield from _unknown_keys(inner)
 
 
 class Outline(BaseModel):
@@ -73,7 +112,9 @@ class Outline(BaseModel):
 
 
 class SealRecord(Record):
-    kind: Literal["seal"] = "seal"
+    """That a holdout was sealed, with its thresholds and a hash of each case."""
+
+    kind: Literal[Kind.SEAL] = Kind.SEAL
     holdout_hash: str
     holdout_n: int
     margin: float
@@ -92,6 +133,8 @@ class SealRecord(Record):
 
 
 class Decision(StrEnum):
+    """How a contest ended."""
+
     PROMOTED = "promoted"
     REJECTED = "rejected"
     INCONCLUSIVE = "inconclusive"
@@ -113,12 +156,16 @@ class Rule(StrEnum):
 
 @dataclass(frozen=True)
 class CaseScores:
+    """One case's scores in every run of each side."""
+
     id: str
     champion: Runs
     challenger: Runs
 
 
 class DimensionResult(Stored):
+    """Each side's mean on one dimension."""
+
     champion: float
     challenger: float
     delta: float
@@ -127,12 +174,16 @@ class DimensionResult(Stored):
 
 
 class BackendUsed(Stored):
+    """A runner or a judge, in words that are safe to publish."""
+
     backend: str
     fingerprint: str
     models: list[str] = Field(default_factory=list)  # those that really answered
 
 
 class CallTotals(Stored):
+    """How many calls a bake-off took, and what they cost."""
+
     calls: int = 0  # retries included
     cached: int = 0
     failed: int = 0
@@ -151,7 +202,9 @@ class Footprint(Stored):
 
 
 class Verdict(Record):
-    kind: Literal["verdict"] = "verdict"
+    """The record of a contest: its decision, and every score that led to it."""
+
+    kind: Literal[Kind.VERDICT] = Kind.VERDICT
     decision: Decision
     rule: Rule
     rule_version: int
@@ -186,17 +239,23 @@ class Verdict(Record):
     challenger_footprint: Footprint | None = None
     cases: list[CaseScores] = Field(default_factory=list)  # in the order that the rule read them
 
+    @property
+    def _has_foreign_keys(self) -> bool:
+        return self.replay_of is not None
+
 
 class Rejection(Record):
     """A person's no to a suggestion."""
 
-    kind: Literal["rejection"] = "rejection"
+    kind: Literal[Kind.REJECTION] = Kind.REJECTION
     covers: list[str] = Field(default_factory=list)  # the ids that its parts would have alone
     imported: bool = False
 
 
 class ImportedVersion(Record):
-    kind: Literal["imported-version"] = "imported-version"
+    """A version that another tool made."""
+
+    kind: Literal[Kind.IMPORTED_VERSION] = Kind.IMPORTED_VERSION
     imported: Literal[True] = True
     date: str | None = None
     uses: int = 0
@@ -207,19 +266,23 @@ class ImportedVersion(Record):
 class ImportedVerdict(Record):
     """Another tool's, with its scores as further keys. It is no `Verdict`, so no rule reads it."""
 
-    kind: Literal["imported-verdict"] = "imported-verdict"
+    kind: Literal[Kind.IMPORTED_VERDICT] = Kind.IMPORTED_VERDICT
     imported: Literal[True] = True
     date: str | None = None
     source: str  # a hash of the line that it came from
     decision: str
 
+    @property
+    def _has_foreign_keys(self) -> bool:
+        return True
+
 
 _KINDS: dict[str, type[Record]] = {
-    "seal": SealRecord,
-    "verdict": Verdict,
-    "rejection": Rejection,
-    "imported-version": ImportedVersion,
-    "imported-verdict": ImportedVerdict,
+    Kind.SEAL: SealRecord,
+    Kind.VERDICT: Verdict,
+    Kind.REJECTION: Rejection,
+    Kind.IMPORTED_VERSION: ImportedVersion,
+    Kind.IMPORTED_VERDICT: ImportedVerdict,
 }
 
 

@@ -4,8 +4,9 @@
 """
 
 from gitork.ledger.messages import commit_message
-from gitork.ledger.read import GUARD_REF, LEDGER_REF, RECORD_FILE, Ledger
+from gitork.ledger.read import RECORD_FILE, Ledger
 from gitork.ledger.records import Record
+from gitork.ref_names import GUARD_REF, LEDGER_REF
 from gitork.repo.commits import Author
 from gitork.repo.objects import Entry, Tree
 from gitork.repo.refs import ABSENT, Move, is_ancestor

@@ -1,12 +1,16 @@
 """Reading refs, and moving several at once."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import NamedTuple, TypeVar
 
 from gitork.errors import OrkError
 from gitork.repo.git import GitError, Repo, as_bytes, as_text
 
 ABSENT = "0" * 40
+_MOST_RACES = 50
+
+Result = TypeVar("Result")
 
 
 class Head(NamedTuple):
@@ -15,6 +19,8 @@ class Head(NamedTuple):
 
 
 class Move(NamedTuple):
+    """Sets a ref, provided that it still has the value `old`."""
+
     ref: str
     new: str
     old: str = ABSENT
@@ -69,3 +75,11 @@ def move_refs(repo: Repo, moves: Iterable[Move], reason: str) -> None:
         if any((now or ABSENT) != move.old for now, move in zip(current, moves, strict=True)):
             raise LostRace(error.message) from None
         raise
+
+
+def again_after_lost_races(plan_and_move: Callable[[], Result]) -> Result:
+    """Calls it until its moves go through. It must read the refs afresh each time."""
+    for _ in range(_MOST_RACES):
+        with suppress(LostRace):
+            return plan_and_move()
+    raise OrkError("another program keeps moving this repository's refs", "try again")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from gitork.errors import OrkError
+from gitork.ref_names import KEPT_VERSIONS
 from gitork.repo.git import Repo, as_bytes
 from gitork.repo.refs import ABSENT, resolve
 from gitork.repo.settings import user_settings
@@ -101,5 +102,5 @@ def push(repo: Repo, remote: str, refspecs: Iterable[str], *options: str) -> Non
 def push_large_files(repo: Repo, remote: str, commits: list[str]) -> None:
     """What the hook of Git LFS would upload, for a push that skips hooks."""
     if commits and (repo.common_dir / "lfs" / "objects").is_dir():
-        lines = "".join(f"{commit} {commit} refs/ork/versions/new {ABSENT}\n" for commit in commits)
+        lines = "".join(f"{commit} {commit} {KEPT_VERSIONS}/new {ABSENT}\n" for commit in commits)
         repo.run("lfs", "pre-push", remote, url_of(repo, remote), stdin=lines.encode())

@@ -74,7 +74,7 @@ def _look(paired: PairedScores, policy: Policy, needed: float, *, is_last: bool)
     is_shown = p is None or p <= needed
     if not (is_shown or is_last):
         return None
-    # A dimension that has fallen gets every run to recover in. The doubt is the challenger's.
+    # A dimension that has fallen gets every run to recover in, and rejects if it does not.
     fallen = fallen_dimensions(paired, policy)
     if missed := missed_floor(paired, policy) or (is_last and _fall(fallen, margin)):
         return Ruling(*missed, paired)

@@ -1,12 +1,19 @@
 """What the rules read, what they ask for, and what they give back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import NamedTuple
 
-from gitork.ledger.records import CaseScores, Decision, DimensionResult, Evidence, Rule, Runs
-from gitork.rule.noise import Pair, uncertainty
+from gitork.ledger.records import (
+    CaseScores,
+    Decision,
+    DimensionResult,
+    Evidence,
+    Rule,
+    Runs,
+)
+from gitork.rule.noise import Pair, p_value, uncertainty
 
 ROUNDING = 1e-9
 
@@ -88,3 +95,17 @@ def tidy(score: float) -> float:
 
 def _means(pairs: Sequence[Pair]) -> tuple[float, float]:
     return fmean([fmean(old) for old, _ in pairs]), fmean([fmean(new) for _, new in pairs])
+
+
+def every_case(
+    scores: Callable[[int, int], CaseScores], total: int, runs: int
+) -> Generator[Need, None, list[CaseScores]]:
+    """The rule of a bake-off that never stops early and never asks for more."""
+    yield Need(total, runs, total)
+    return [scores(position, runs) for position in range(total)]
+
+
+def chance_of_lead(paired: PairedScores) -> float:
+    """The p-value of whichever side leads."""
+    pairs = paired.pairs
+    return p_value(pairs if paired.delta >= 0 else [(new, old) for old, new in pairs])

@@ -13,8 +13,9 @@ from gitork.evolution.named_patterns import named_patterns
 from gitork.evolution.settings import Thresholds
 from gitork.findings import Finding
 from gitork.ledger.index import count_new
-from gitork.ledger.read import LEDGER_REF, Ledger, fetched_tips
+from gitork.ledger.read import Ledger, fetched_tips
 from gitork.ledger.records import Decision, Verdict
+from gitork.ref_names import LEDGER_REF, TAGS
 from gitork.repo.commits import identity
 from gitork.repo.git import Repo
 from gitork.repo.refs import list_refs, resolve
@@ -27,7 +28,6 @@ from gitork.skills.discovery import Catalog
 from gitork.skills.layout import PIN
 from gitork.skills.seal import Seal, seal_faults, working_tree
 from gitork.skills.state import Branch, SkillState
-from gitork.skills.versions import TAGS
 from gitork.sync.integrity import minted_by_number, rewound_here
 from gitork.sync.remote import synced_ref
 from gitork.text import count, shell_word

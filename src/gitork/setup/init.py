@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from gitork.ledger.read import LEDGER_REF, TRACKING
 from gitork.protocols.decisions.chain import rebuild_chain
 from gitork.protocols.decisions.layout import CHAIN
 from gitork.protocols.installing import install_protocols, store_language
 from gitork.reading.json import Stored, read_model
+from gitork.ref_names import LEDGER_REF, TRACKING
 from gitork.repo.git import Repo
 from gitork.repo.remotes import remote_names
 from gitork.setup.hook_files import ENABLING_KEY, Hook

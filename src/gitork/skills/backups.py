@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 
+from gitork.ref_names import BACKUPS
 from gitork.repo.commits import Author
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.refs import Move, move_refs, resolve
 from gitork.text import shell_word
-
-BACKUPS = "refs/ork/local/backups"
-DRAFTS = "refs/ork/local/drafts"
 
 
 def back_up(repo: Repo, files: Tree, what: str, absent: Sequence[str] = ()) -> str:

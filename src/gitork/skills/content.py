@@ -150,3 +150,8 @@ def _scalars(content: Tree, keys: Iterable[tuple[str, ...]]) -> tuple[Document, 
 
 def _entry_path(content: Tree) -> str:
     return follow_links(content, ENTRY) or ENTRY
+
+
+def size_of(content: Tree) -> int:
+    entries = masked(content).files().values()
+    return sum(len(content.objects.blob(entry.id)) for entry in entries)

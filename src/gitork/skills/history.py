@@ -74,7 +74,7 @@ def steps_of(state: SkillState) -> list[HistoryStep]:
     lineage = {record.id for record in state.lineage}
     return [
         HistoryStep(record, state.versions.label(record), record == current, record.id in lineage)
-        for record in state.branch.ledger.records(state.skill.name)
+        for record in state.ledger.records(state.skill.name)
         if record.version
     ]
 

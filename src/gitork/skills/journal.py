@@ -3,7 +3,6 @@
 Whatever a killed command left between those two moments, the next command completes.
 """
 
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,18 +10,28 @@ from pathlib import Path
 from typing import Literal
 
 from gitork.errors import OrkError
-from gitork.ledger.read import GUARD_REF, LEDGER_REF, Ledger
+from gitork.files import replace_file
+from gitork.ledger.read import Ledger
 from gitork.ledger.write import LedgerBuilder
 from gitork.reading.json import Stored, read_model
+from gitork.ref_names import GUARD_REF, LEDGER_REF
 from gitork.repo.commits import Author
 from gitork.repo.git import GitError, Repo
 from gitork.repo.objects import Entry
-from gitork.repo.refs import Head, LostRace, Move, is_ancestor, move_refs, read_head, resolve_all
+from gitork.repo.refs import (
+    Head,
+    LostRace,
+    Move,
+    again_after_lost_races,
+    is_ancestor,
+    move_refs,
+    read_head,
+    resolve_all,
+)
 from gitork.repo.worktree import check_out, staged_files, update_index, working_files
 from gitork.skills.layout import JOURNAL
 
 _LOCK_GRACE_SECONDS = 2
-_MOST_RACES = 20
 
 
 class Replacement(Stored):
@@ -33,6 +42,8 @@ class Replacement(Stored):
 
 
 class Journal(Stored):
+    """Every step of one transaction, so that another command can complete it."""
+
     format: Literal["ork-journal/1"] = "ork-journal/1"
     summary: str
     worktree: str
@@ -66,7 +77,7 @@ def complete_interrupted_work(repo: Repo) -> list[str]:
 
 def carry_out(repo: Repo, journal: Journal) -> None:
     """For the sole writer. Raises LostRace, having changed nothing, if a ref moved first."""
-    _write(repo, journal)
+    replace_file(_path(repo), journal.to_bytes().decode())
     try:
         move_refs(repo, journal.all_moves(), journal.summary)
     except GitError as error:
@@ -86,15 +97,6 @@ def carry_out(repo: Repo, journal: Journal) -> None:
 
 def _path(repo: Repo) -> Path:
     return repo.state_dir / JOURNAL
-
-
-def _write(repo: Repo, journal: Journal) -> None:
-    temporary = _path(repo).with_suffix(".tmp")
-    with temporary.open("wb") as file:
-        file.write(journal.to_bytes())
-        file.flush()
-        os.fsync(file.fileno())
-    temporary.replace(_path(repo))
 
 
 def _any_moved(repo: Repo, journal: Journal) -> bool:
@@ -126,12 +128,10 @@ def _complete(repo: Repo) -> list[str]:
         if home != repo.root and (other := Repo(home)).common_dir == repo.common_dir:
             repo = other
     _clear_dead_ref_locks(repo, journal)
-    for _ in range(_MOST_RACES):
-        with suppress(LostRace):  # the dead command's git may still be at work
-            move_refs(repo, _remaining_moves(repo, journal), journal.summary)
-            break
-    else:
-        raise OrkError(f"refs keep moving, so `{journal.summary}` cannot be completed")
+    # The dead command's git may still be at work.
+    again_after_lost_races(
+        lambda: move_refs(repo, _remaining_moves(repo, journal), journal.summary)
+    )
     head = read_head(repo)
     landed = head.ref == journal.head.ref and is_ancestor(repo, journal.commit, head.commit)
     if landed:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from gitork.errors import FileError
+from gitork.ledger.records import Kind
 from gitork.repo.git import Repo
 from gitork.repo.refs import ABSENT
 from gitork.skills.layout import PIN, Skill, folder_of
@@ -56,7 +57,7 @@ def deleted_pin(branch: Branch, name: str) -> Pin | None:
     retired = {
         earlier.id
         for record in records
-        if record.kind == "retire"
+        if record.kind == Kind.RETIRE
         for earlier in branch.ledger.chain(record.id)
     }
     for change in pin_changes(branch.repo, "--first-parent", branch.head.commit):

@@ -1,7 +1,6 @@
 """Making changes take effect: records, versions, pins and the work commit, in one transaction."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -9,12 +8,13 @@ from gitork.errors import OrkError
 from gitork.ledger import messages
 from gitork.ledger.records import Record
 from gitork.ledger.write import LedgerBuilder
+from gitork.ref_names import DRAFTS
 from gitork.repo.commits import Author
 from gitork.repo.git import Repo
 from gitork.repo.objects import Entry, Tree
-from gitork.repo.refs import LostRace, Move
+from gitork.repo.refs import Move, again_after_lost_races
 from gitork.repo.worktree import staged_files, working_files
-from gitork.skills.backups import DRAFTS, back_up
+from gitork.skills.backups import back_up
 from gitork.skills.content import in_place
 from gitork.skills.journal import Journal, Replacement, carry_out, sole_writer
 from gitork.skills.layout import PIN, Skill
@@ -22,11 +22,11 @@ from gitork.skills.pin import pin_for
 from gitork.skills.state import Branch, SkillState
 from gitork.skills.versions import Versions, kept_ref, tag_name
 
-_MOST_RACES = 50
-
 
 @dataclass(frozen=True)
 class FileChange:
+    """What a file becomes. None deletes it."""
+
     new: Entry | None
     # The work tree file that this may overwrite, besides HEAD's. Any other is the user's own work.
     seen: Entry | None = None
@@ -35,7 +35,7 @@ class FileChange:
 
 @dataclass(frozen=True)
 class Change:
-    """A record with an id is in the ledger already, and is only applied again."""
+    """A record and the files that go with it. One with an id is only applied again."""
 
     record: Record
     skill: Skill
@@ -45,6 +45,8 @@ class Change:
 
 @dataclass(frozen=True)
 class Published:
+    """What one transaction did."""
+
     records: list[Record]
     commit: str | None = None  # on the work branch
     staged: bool = False
@@ -55,16 +57,20 @@ class Published:
 def publish(
     repo: Repo, plan: Callable[[Branch], list[Change]], *, commit: bool = True
 ) -> Published:
-    """`plan` runs while no other gitork command writes, and again if anything else does."""
+    """Makes the changes that `plan` gives, all or none.
+
+    `plan` runs while no other gitork command writes, and again if another program moves a ref.
+    """
     author = Author(repo)
     with sole_writer(repo) as completed:
-        for _ in range(_MOST_RACES):
+
+        def plan_and_move() -> Published:
             branch = Branch.read(repo)
             if not (changes := plan(branch)):
                 return Published([], remarks=completed)
-            with suppress(LostRace):
-                return _Transaction(branch, author, completed).run(changes, commit=commit)
-    raise OrkError("another program keeps moving this repository's refs", "try again")
+            return _Transaction(branch, author, completed).run(changes, commit=commit)
+
+        return again_after_lost_races(plan_and_move)
 
 
 def content_change(state: SkillState, content: Tree, *, seen: Tree) -> dict[str, FileChange]:
@@ -81,7 +87,11 @@ def content_change(state: SkillState, content: Tree, *, seen: Tree) -> dict[str,
 
 
 class _Transaction:
-    """Each object that it builds names only earlier ones."""
+    """Builds the records, versions, pins and the work commit, then moves every ref at once.
+
+    The order matters, since an object can name only those that were built before it: a version
+    names its record, the pin names the record, and the note is on the work commit.
+    """
 
     def __init__(self, branch: Branch, author: Author, remarks: list[str]) -> None:
         self._branch = branch

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
 from gitork.errors import NotFetched, OrkError
-from gitork.ledger.records import Record
+from gitork.ledger.records import Kind, Record
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.worktree import require_no_operation_in_progress, snapshot
@@ -112,7 +112,7 @@ def require_own_name(state: SkillState, catalog: Catalog) -> None:
 
 def _owner(state: SkillState, catalog: Catalog) -> Skill | None:
     namesakes = catalog.named(state.skill.name)
-    latest = next(state.branch.ledger.records(state.skill.name), None)
+    latest = next(state.ledger.records(state.skill.name), None)
     sealed = [skill for skill in namesakes if catalog.is_sealed(skill)]
     recorded = [skill for skill in namesakes if latest and skill.path == latest.path]
     return next(iter(sealed + recorded), None)
@@ -152,7 +152,7 @@ def _release(
     # A first version takes its number from the file, so the file has nothing to catch up on.
     content = with_version(working, version) if state.versions.minted else working
     record = Record(
-        kind="release",
+        kind=Kind.RELEASE,
         skill=skill.name,
         path=skill.path,
         reason=reason,

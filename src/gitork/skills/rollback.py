@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from gitork.errors import OrkError
-from gitork.ledger.records import Record
+from gitork.ledger.records import Kind, Record
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.worktree import require_no_operation_in_progress, working_files
@@ -47,7 +47,7 @@ def plan_rollback(repo: Repo, name: str, target: str) -> PlannedRollback:
 
 
 def roll_back(rollback: PlannedRollback, reason: str = "", *, commit: bool = True) -> Published:
-    repo, skill = rollback.state.branch.repo, rollback.state.skill
+    repo, skill = rollback.state.repo, rollback.state.skill
     remarks: list[str] = []
 
     def plan(branch: Branch) -> list[Change]:
@@ -72,7 +72,7 @@ def roll_back(rollback: PlannedRollback, reason: str = "", *, commit: bool = Tru
 
 def _in_the_way(state: SkillState, content: Tree) -> Tree:
     """The working content, with any ignored file that the rollback will overwrite."""
-    repo, skill = state.branch.repo, state.skill
+    repo, skill = state.repo, state.skill
     ignored = working_files(repo, in_place(content, skill).files(), even_ignored=True)
     return folder_in(in_place(state.working(), skill).edited(ignored), skill)
 
@@ -81,7 +81,7 @@ def _record(state: SkillState, rollback: PlannedRollback, reason: str) -> Record
     version, content, pin = rollback.version, rollback.content, state.pin
     was_champion = any(each.content == content.id for each in state.lineage)
     return Record(
-        kind="rollback",
+        kind=Kind.ROLLBACK,
         skill=state.skill.name,
         path=state.skill.path,
         reason=reason or ("" if version else f"Restores the content of {rollback.target}."),

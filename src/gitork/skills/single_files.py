@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from gitork.errors import OrkError
 from gitork.ledger.read import Ledger
+from gitork.ref_names import TAGS
 from gitork.repo.git import Repo
 from gitork.skills.content import is_repository_own
 from gitork.skills.layout import ENTRY, EVALS, HOMES, INSTRUCTIONS, Skill, skill_in_file
@@ -16,7 +17,7 @@ PATHSPECS = (
 
 
 def homes_among(paths: Iterable[str]) -> set[str]:
-    """Of the files that have cases."""
+    """The folders under .ork/ in which single files keep their cases."""
     marker = f".md/{EVALS}/"
     inside = (path for path in paths if path.startswith(f"{HOMES}/") and marker in path)
     return {path.partition(marker)[0] + ".md" for path in inside}
@@ -30,7 +31,7 @@ def usual(paths: Iterable[str]) -> list[Skill]:
 
 def versioned(repo: Repo, known_folders: set[str], known_names: set[str]) -> list[Skill]:
     """The files that have versions but no cases. The ledger is read only if there may be one."""
-    tagged = repo.text("for-each-ref", "--format=%(refname:lstrip=3)", "refs/tags/skill/")
+    tagged = repo.text("for-each-ref", "--format=%(refname:lstrip=3)", f"{TAGS}/")
     names = {tag.rpartition("/")[0] for tag in tagged.splitlines()} - known_names
     if not names:
         return []

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from gitork.errors import OrkError
+from gitork.ref_names import DRAFTS
 from gitork.repo.objects import Tree
 from gitork.repo.refs import resolve
 from gitork.repo.worktree import ignored_among, snapshot_folder, working_files
-from gitork.skills.backups import DRAFTS
 from gitork.skills.content import content_of, folder_in
 from gitork.skills.discovery import find_in
 from gitork.skills.layout import ENTRY, Skill
@@ -20,7 +20,7 @@ def content_from(state: SkillState, source: str) -> Tree:
     stored = _stored(state, source)
     if stored is not None:
         return stored
-    repo, place = state.branch.repo, Path(source).resolve()
+    repo, place = state.repo, Path(source).resolve()
     if place.is_dir():
         if state.skill.single_file:
             raise OrkError(f"{source} is a folder, and {state.skill.name} is a single file")
@@ -42,7 +42,7 @@ def stored_content(state: SkillState, source: str) -> Tree:
 
 
 def _stored(state: SkillState, source: str) -> Tree | None:
-    repo = state.branch.repo
+    repo = state.repo
     if version := state.versions.find(source):
         return version_content(repo, version)
     if not (commit := resolve(repo, f"{source}^{{commit}}")):
@@ -55,7 +55,7 @@ def _stored(state: SkillState, source: str) -> Tree | None:
 
 def _recorded(state: SkillState, prefix: str) -> Tree | None:
     """The version that a record names, or the draft that it turned down."""
-    repo, record = state.branch.repo, state.branch.ledger.identified_by(prefix)
+    repo, record = state.repo, state.ledger.identified_by(prefix)
     if not record or record.skill != state.skill.name:
         return None
     if record.version:
@@ -66,7 +66,7 @@ def _recorded(state: SkillState, prefix: str) -> Tree | None:
 
 
 def _folder_tree(state: SkillState, folder: Path) -> Tree:
-    repo = state.branch.repo
+    repo = state.repo
     if folder.is_relative_to(repo.root):
         path = "/".join(folder.relative_to(repo.root).parts)
         # Inside the repository its ignore rules apply, unless they hide the whole draft.

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from gitork.errors import OrkError, SealBroken
 from gitork.ledger.read import Ledger
-from gitork.ledger.records import Record
+from gitork.ledger.records import Kind, Record
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.refs import Head, read_head
@@ -34,8 +34,18 @@ class Branch:
 
 @dataclass
 class SkillState:
+    """One skill as a branch has it: its pin, its seal, its content and the record in effect."""
+
     branch: Branch
     skill: Skill
+
+    @property
+    def repo(self) -> Repo:
+        return self.branch.repo
+
+    @property
+    def ledger(self) -> Ledger:
+        return self.branch.ledger
 
     @cached_property
     def pin(self) -> Pin | None:
@@ -51,7 +61,7 @@ class SkillState:
 
     @cached_property
     def versions(self) -> Versions:
-        return Versions(self.branch.ledger, self.skill.name)
+        return Versions(self.ledger, self.skill.name)
 
     @cached_property
     def current(self) -> Record | None:
@@ -61,7 +71,7 @@ class SkillState:
     @cached_property
     def lineage(self) -> list[Record]:
         """The current record, the one that it replaced, and so on back."""
-        return list(self.branch.ledger.chain(self.current.id if self.current else None))
+        return list(self.ledger.chain(self.current.id if self.current else None))
 
     def content_in(self, tree: Tree) -> Tree:
         """Under HEAD's lock, so that an edited one cannot change what counts as content."""
@@ -69,11 +79,11 @@ class SkillState:
 
     def working(self) -> Tree:
         """The content in the work tree right now."""
-        return self.content_in(snapshot(self.branch.repo, self.branch.tree, self.skill.places))
+        return self.content_in(snapshot(self.repo, self.branch.tree, self.skill.places))
 
     def require_in_place(self) -> None:
         """Checks that the work tree and HEAD agree on where the skill is."""
-        repo, skill = self.branch.repo, self.skill
+        repo, skill = self.repo, self.skill
         if not self.pin and (repo.root / skill.file(PIN)).exists():
             raise OrkError(
                 f"{skill.file(PIN)} is not committed",
@@ -81,7 +91,7 @@ class SkillState:
             )
 
     def _vouching(self, pin: Pin) -> Record:
-        record = self.branch.ledger[pin.record]
+        record = self.ledger[pin.record]
         if not pin.is_vouched_by(record):
             raise SealBroken(
                 f"{self.skill.file(PIN)} is not the pin that record {record.short_id} wrote",
@@ -91,10 +101,10 @@ class SkillState:
 
     def _latest_unsealed(self) -> Record | None:
         candidates = []
-        for record in self.branch.ledger.records(self.skill.name):
+        for record in self.ledger.records(self.skill.name):
             if record.version and not record.seal:
                 candidates.append(record)
-            if record.kind == "retire":
+            if record.kind == Kind.RETIRE:
                 break
         matching = [record for record in candidates if record.content == self.committed.id]
         return next(iter(matching or candidates), None)

@@ -7,14 +7,12 @@ from gitork.errors import NotFetched, OrkError
 from gitork.ledger.index import Listing, listing_of
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import SHORT_ID_LENGTH, Record
+from gitork.ref_names import KEPT_VERSIONS, TAGS
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.refs import list_refs, resolve
 from gitork.skills.content import declared_version, folder_in, in_place
 from gitork.skills.layout import Skill
-
-TAGS = "refs/tags/skill"
-KEPT_VERSIONS = "refs/ork/versions"
 
 Bump = Literal["major", "minor", "patch"]
 Number = tuple[int, int, int]

@@ -2,21 +2,21 @@
 
 import random
 import time
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from gitork.errors import OrkError
 from gitork.findings import Finding
 from gitork.ledger.index import count_new
-from gitork.ledger.read import GUARD_REF, LEDGER_REF, Ledger
+from gitork.ledger.read import Ledger
 from gitork.ledger.write import LedgerBuilder
 from gitork.protocols.decisions.chain import rebuild_chain
+from gitork.ref_names import KEPT_VERSIONS, LEDGER_REF, LEDGER_REFS, MENDED, TAGS
 from gitork.repo.commits import Author
 from gitork.repo.git import GitError, Repo
-from gitork.repo.refs import LostRace, Move, list_refs, move_refs, resolve
+from gitork.repo.refs import Move, again_after_lost_races, list_refs, move_refs, resolve
 from gitork.repo.remotes import default_remote, main_remote, push, push_large_files, push_target
 from gitork.skills.journal import sole_writer
-from gitork.skills.versions import KEPT_VERSIONS, TAGS, claim_of
+from gitork.skills.versions import claim_of
 from gitork.sync.integrity import moved_tag, moved_tags
 from gitork.sync.notes import NoteMender
 from gitork.sync.remote import Remote, read_remote
@@ -24,9 +24,7 @@ from gitork.sync.tags import TagPlanner
 from gitork.tally import Tally
 from gitork.text import some
 
-_MOST_RACES = 30
-_LEDGER_REFS = (LEDGER_REF, GUARD_REF)
-_MENDED = "refs/ork/local/mended"
+_MOST_PUSHES = 30
 
 
 class UnsoundRemote(OrkError):
@@ -63,7 +61,10 @@ class Sending:
 
 
 def sync(repo: Repo, name: str | None, sending: Sending | None) -> Synced:
-    """Without a remote it still mends this clone, and without `sending` it only receives."""
+    """Joins a remote's ledger with ours, and pushes what the remote lacks.
+
+    Without a remote it still mends this clone, and without `sending` it only receives.
+    """
     synced = Synced(name or default_remote(repo))
     rebuild_chain(repo)
     if not synced.remote:
@@ -71,7 +72,7 @@ def sync(repo: Repo, name: str | None, sending: Sending | None) -> Synced:
         return synced
     remote = read_remote(repo, push_target(repo, synced.remote) if sending else synced.remote)
     stalls = 0
-    for race in range(_MOST_RACES):
+    for race in range(_MOST_PUSHES):
         if not (sending and sending.mend):
             _require_sound(remote)
         joined = _join(repo, remote, synced)
@@ -104,28 +105,27 @@ def _require_sound(remote: Remote) -> None:
 def _join(repo: Repo, remote: Remote | None, synced: Synced, *, repair: bool = True) -> _Joined:
     author, tips = Author(repo), remote.sound_tips if remote else []
     is_main = main_remote(repo) in (synced.remote, None)
-    with sole_writer(repo) as completed:
-        synced.remarks += completed
-        for _ in range(_MOST_RACES):
-            ledger, had = Ledger(repo, tips), Ledger(repo).tips
-            builder = LedgerBuilder(ledger, author)
-            theirs = remote.refs if remote else {}
-            tags = TagPlanner(ledger, theirs, author if repair else None, defer=is_main).plan()
-            notes = NoteMender(ledger) if repair else None
-            attached = notes.attach(builder) if notes else 0
-            with suppress(LostRace):
-                move_refs(repo, tags.moves + builder.moves() + _seen(repo, remote), "sync")
-                break
-        else:
-            raise OrkError("another program keeps moving this repository's refs", "try again")
+
+    def plan_and_move() -> _Joined:
+        ledger, had = Ledger(repo, tips), Ledger(repo).tips
+        builder = LedgerBuilder(ledger, author)
+        theirs = remote.refs if remote else {}
+        tags = TagPlanner(ledger, theirs, author if repair else None, defer=is_main).plan()
+        notes = NoteMender(ledger) if repair else None
+        attached = notes.attach(builder) if notes else 0
+        move_refs(repo, tags.moves + builder.moves() + _seen(repo, remote), "sync")
         if notes:
             notes.remember()
-    synced.records = len(ledger.ids())
-    synced.received += count_new(repo, ledger.tips, beyond=had)
-    synced.notes_attached += attached
-    synced.remarks += tags.remarks
-    ledger_refs = dict.fromkeys(_LEDGER_REFS, builder.tip) if builder.tip else {}
-    return _Joined(ledger, tags.wanted | ledger_refs)
+        synced.records = len(ledger.ids())
+        synced.received += count_new(repo, ledger.tips, beyond=had)
+        synced.notes_attached += attached
+        synced.remarks += tags.remarks
+        ledger_refs = dict.fromkeys(LEDGER_REFS, builder.tip) if builder.tip else {}
+        return _Joined(ledger, tags.wanted | ledger_refs)
+
+    with sole_writer(repo) as completed:
+        synced.remarks += completed
+        return again_after_lost_races(plan_and_move)
 
 
 def _seen(repo: Repo, remote: Remote | None) -> list[Move]:
@@ -145,9 +145,9 @@ def _send(repo: Repo, remote: Remote, joined: _Joined, synced: Synced, sending: 
         for ref, target in joined.wanted.items()
         if remote.refs.get(ref) != target and ref not in sending.leave
     }
-    options = ["--no-verify"] * sending.skip_hooks
+    options = ["--no-verify"] if sending.skip_hooks else []
     # Versions never change, so these were tampered with, or a fork gave the number to another.
-    disputed = {ref for ref in due if ref in remote.refs and ref not in _LEDGER_REFS}
+    disputed = {ref for ref in due if ref in remote.refs and ref not in LEDGER_REFS}
     moved = moved_tags(
         joined.ledger, {ref: claim_of(joined.ledger, remote.refs[ref]) for ref in disputed}
     )
@@ -155,7 +155,7 @@ def _send(repo: Repo, remote: Remote, joined: _Joined, synced: Synced, sending: 
         if not joined.ledger.tips:
             _require_sound(remote)
         forced = [*moved, *(disputed & remote.under(KEPT_VERSIONS).keys())]
-        forced += _LEDGER_REFS if remote.altered else ()
+        forced += LEDGER_REFS if remote.altered else ()
         _overwrite(repo, remote, {ref: due[ref] for ref in forced if ref in due}, synced, options)
     else:
         synced.findings = [
@@ -166,7 +166,7 @@ def _send(repo: Repo, remote: Remote, joined: _Joined, synced: Synced, sending: 
         held_back = list_refs(repo, TAGS, KEPT_VERSIONS).keys() - joined.wanted.keys()
         held_back |= disputed | (joined.wanted.keys() & sending.leave)
         refspecs = [f"{prefix}/*:{prefix}/*" for prefix in (TAGS, KEPT_VERSIONS)]
-        refspecs += [f"{ref}:{ref}" for ref in _LEDGER_REFS if ref not in sending.leave]
+        refspecs += [f"{ref}:{ref}" for ref in LEDGER_REFS if ref not in sending.leave]
         if sending.skip_hooks:
             push_large_files(repo, remote.name, [due[ref] for ref in due if KEPT_VERSIONS in ref])
         push(repo, remote.name, [*refspecs, *(f"^{ref}" for ref in sorted(held_back))], *options)
@@ -183,9 +183,9 @@ def _overwrite(
         return
     evidence = {remote.refs[ref] for ref in targets if ref in remote.refs}
     with sole_writer(repo):
-        move_refs(repo, [_move_to(repo, f"{_MENDED}/{old[:12]}", old) for old in evidence], "mend")
+        move_refs(repo, [_move_to(repo, f"{MENDED}/{old[:12]}", old) for old in evidence], "mend")
     leases = [f"--force-with-lease={ref}:{remote.refs.get(ref, '')}" for ref in targets]
     push(
         repo, remote.name, [f"{target}:{ref}" for ref, target in targets.items()], *leases, *options
     )
-    synced.remarks.append(f"Mended {some(sorted(targets))}. What was there is under {_MENDED}/.")
+    synced.remarks.append(f"Mended {some(sorted(targets))}. What was there is under {MENDED}/.")

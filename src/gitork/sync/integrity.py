@@ -5,8 +5,9 @@ from collections.abc import Container, Iterable, Mapping
 
 from gitork.findings import Finding
 from gitork.ledger.index import Listing
-from gitork.ledger.read import LEDGER_REF, DamagedRecord, Ledger
+from gitork.ledger.read import DamagedRecord, Ledger
 from gitork.ledger.records import Record
+from gitork.ref_names import LEDGER_REF
 from gitork.repo.refs import is_ancestor
 from gitork.skills.versions import claim_of, tag_name
 from gitork.text import count, some

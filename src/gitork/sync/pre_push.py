@@ -5,12 +5,12 @@ import re
 import subprocess
 from contextlib import suppress
 
+from gitork.ref_names import LEDGER_REFS
 from gitork.repo.git import Repo, as_text
 from gitork.repo.refs import list_refs
 from gitork.repo.remotes import list_remote, main_remote
 from gitork.skills.layout import JOURNAL
 
-_LEDGER_REFS = ("refs/notes/ork", "refs/ork/ledger")
 _DRY_RUN = re.compile(r"--dr[a-z-]*|-[46dfquv]*n[46dfquv]*")
 _MOST_ANCESTORS = 10
 
@@ -22,9 +22,9 @@ def refs_being_pushed(hook_input: bytes) -> set[str]:
 
 def should_sync(repo: Repo, remote: str) -> bool:
     """Pushing one branch to a mirror must not publish every branch's versions there."""
-    if not ((repo.state_dir / JOURNAL).exists() or list_refs(repo, *_LEDGER_REFS)):
+    if not ((repo.state_dir / JOURNAL).exists() or list_refs(repo, *LEDGER_REFS)):
         return False
-    is_shared = remote in ("origin", main_remote(repo)) or list_remote(repo, remote, *_LEDGER_REFS)
+    is_shared = remote in ("origin", main_remote(repo)) or list_remote(repo, remote, *LEDGER_REFS)
     return bool(is_shared) and not _is_dry_run()
 
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from gitork.findings import Finding
-from gitork.ledger.read import GUARD_REF, LEDGER_REF, Ledger
+from gitork.ledger.read import Ledger
 from gitork.reading.json import digest
+from gitork.ref_names import GUARD_REF, KEPT_VERSIONS, LEDGER_REF, SYNCED, TAGS
 from gitork.repo.git import Repo
 from gitork.repo.refs import is_ancestor, resolve
 from gitork.repo.remotes import fetch_objects, list_remote, url_of
-from gitork.skills.versions import KEPT_VERSIONS, TAGS
 from gitork.sync.integrity import MEND, REPLACEMENTS, altered_records
 
 
@@ -27,7 +27,7 @@ class Remote:
 
 def synced_ref(repo: Repo, remote: str) -> str:
     """By URL, because a name can be given to another repository."""
-    return f"refs/ork/local/synced/{digest(url_of(repo, remote))[-16:]}"
+    return f"{SYNCED}/{digest(url_of(repo, remote))[-16:]}"
 
 
 def read_remote(repo: Repo, name: str) -> Remote:

@@ -6,9 +6,10 @@ from gitork.ledger.index import Listing
 from gitork.ledger.messages import commit_message
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import Record
+from gitork.ref_names import KEPT_VERSIONS, TAGS
 from gitork.repo.commits import Author
 from gitork.repo.refs import ABSENT, Move, list_refs
-from gitork.skills.versions import KEPT_VERSIONS, TAGS, claim_of, kept_ref, tag_name
+from gitork.skills.versions import claim_of, kept_ref, tag_name
 from gitork.sync.integrity import minted_by_number
 
 

@@ -10,11 +10,11 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from gitork.ref_names import TAGS
 from gitork.skills.layout import ENTRY
 from gitork.usage.checkout import Checkout, stamp_of
 from gitork.usage.store import Store
 
-_TAGS = "refs/tags/skill"
 _EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 _MOST_PATTERNS = 50  # past this many it is faster to list every tag
 _TREES_AT_ONCE = 150  # their ids fill a small pipe buffer
@@ -35,7 +35,7 @@ def label_contents(store: Store, skills: Iterable[str]) -> None:
     stale = {}
     for skill in skills:
         newest = store.value("SELECT max(id) FROM contents WHERE skill = ?", skill)
-        basis = f"{newest} {packed} {stamp_of(os.path.join(common, _TAGS, skill))}"
+        basis = f"{newest} {packed} {stamp_of(os.path.join(common, TAGS, skill))}"
         if newest and not store.recall(f"labels {skill}", basis):
             stale[skill] = basis
     if not stale:
@@ -71,11 +71,11 @@ def _agree(used: Files, version: Files) -> bool:
 
 def _read_tags(checkout: Checkout, skills: list[str]) -> dict[str, list[_Tag]]:
     """Highest first."""
-    patterns = [f"{_TAGS}/{skill}/" for skill in skills] if len(skills) <= _MOST_PATTERNS else []
+    patterns = [f"{TAGS}/{skill}/" for skill in skills] if len(skills) <= _MOST_PATTERNS else []
     listing = checkout.git(
         *("for-each-ref", "--sort=-version:refname"),
         "--format=%(refname:lstrip=3)%00%(*objectname)%00%(*parent)%00%(*tree)",
-        *(patterns or [_TAGS]),
+        *(patterns or [TAGS]),
     )
     rows = [line.split("\0") for line in listing.split("\n") if "/v" in line]
     labels = {commit: name.rpartition("/v")[2] for name, commit, _, _ in rows if commit}

@@ -2,7 +2,7 @@
 
 from gitork.authoring.calibration import Calibration, Calibrator
 from gitork.authoring.candidate import Candidate
-from gitork.authoring.drafting import Drafter
+from gitork.authoring.drafting import CaseDrafting
 from gitork.authoring.filing import Filed
 from gitork.authoring.review import Review
 from gitork.ledger.messages import describe_usage
@@ -51,10 +51,11 @@ def show_filed(filed: Filed, *, saved: bool) -> None:
         command(f"git ork compare {name}", "Next: ")
 
 
-def describe_drafting(drafter: Drafter) -> str:
+def describe_drafting(drafting: CaseDrafting) -> str:
     return (
         "This sends the skill's instructions and the prompts of its practice cases.\n"
-        f"It needs about {count(drafter.planned_calls, 'call')} to {drafter.backend.label}."
+        f"It needs about {count(drafting.planned_calls, 'call')} to "
+        f"{drafting.drafter.backend.label}."
     )
 
 

@@ -20,7 +20,7 @@ def describe_comparison(prepared: PreparedComparison) -> str:
         f"{count(len(prepared.practice.cases), 'practice case')}.\n"
         f"It needs {count(prepared.calls_due, 'call')}, with "
         f"{describe_backends(panel.runner.backend.label, judge)}."
-        f"{describe_cost(prepared.calls_due, prepared.cost_per_call)}"
+        f"{describe_cost(prepared.calls_due, prepared.bake_off.cost_per_call)}"
     )
 
 

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 
 from gitork.bakeoff.transcripts import Transcript, recorded_scores
-from gitork.gate.compare import Compared, Finding
+from gitork.gate.compare import Compared, Lead
 from gitork.ledger import messages
 from gitork.ledger.records import DimensionResult, Record, Verdict
 from gitork.tally import Language
 from gitork.text import count
 from gitork.views.records import Tone, tone_of
 
-_OF_FINDING: dict[Finding, Tone] = {"better": "good", "worse": "bad", "incomplete": "open"}
+_OF_FINDING: dict[Lead, Tone] = {"better": "good", "worse": "bad", "incomplete": "open"}
 
 
 @dataclass(frozen=True)

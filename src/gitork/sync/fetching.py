@@ -1,30 +1,30 @@
-"""Running a command that needs records which a clone, or `git pull`, does not bring."""
+"""Fetching the records that a command needs, which a clone or `git pull` does not bring."""
 
 from collections.abc import Callable
 from typing import TypeVar
 
-from gitork.cli.common import open_repo, tell
 from gitork.errors import NotFetched, OrkError
 from gitork.ledger.read import Ledger, fetched_tips
+from gitork.ref_names import TAGS
 from gitork.repo.git import Repo
 from gitork.repo.refs import is_ancestor, list_refs
 from gitork.repo.remotes import remote_names
-from gitork.skills.versions import TAGS
 from gitork.text import count
 
 Result = TypeVar("Result")
 
 
-def with_records(action: Callable[[Repo], Result]) -> Result:
-    """As in a partial clone, remotes are asked only when something is plainly missing."""
-    repo = open_repo()
+def fetching_as_needed(
+    repo: Repo, action: Callable[[Repo], Result], tell: Callable[[str], None]
+) -> Result:
+    """Runs the action. As in a partial clone, remotes are asked only when something is missing."""
     if _is_behind(repo):
-        _fetch(repo)
+        _fetch(repo, tell)
         return action(repo)
     try:
         return action(repo)
     except NotFetched:
-        _fetch(repo)
+        _fetch(repo, tell)
         return action(repo)
 
 
@@ -35,7 +35,7 @@ def _is_behind(repo: Repo) -> bool:
     return any(not is_ancestor(repo, fetched, tips[-1]) for fetched in fetched_tips(repo))
 
 
-def _fetch(repo: Repo) -> None:
+def _fetch(repo: Repo, tell: Callable[[str], None]) -> None:
     from gitork.sync.exchange import pull
     from gitork.sync.remote import read_remote
 

@@ -1,0 +1,71 @@
+"""Setting up a bake-off: what its sides share, and each side under those conditions."""
+
+from dataclasses import dataclass
+
+from gitork.backends.protocol import Export
+from gitork.bakeoff.budget import Budget
+from gitork.bakeoff.cache import CallCache, key_of_side, keys_of_cases
+from gitork.bakeoff.calls import Caller
+from gitork.bakeoff.export import context_in, export
+from gitork.bakeoff.panel import Backends, Panel, open_panel
+from gitork.cases.case_set import CaseSet
+from gitork.repo.objects import Tree
+from gitork.skills.state import SkillState
+
+TWIN = "twin"  # the variant of a content that meets itself
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """One content in a bake-off, with what a runner sees of it and its finished calls."""
+
+    title: str
+    content: Tree
+    export: Export
+    cache: CallCache
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """All that the sides of a bake-off share: the cases, the context, the backends, the budget."""
+
+    state: SkillState
+    case_set: CaseSet
+    case_keys: dict[str, str]  # in the cache, by each case's id
+    context: Tree
+    panel: Panel
+    caller: Caller
+
+    def side(self, title: str, content: Tree, variant: str = "") -> Side:
+        """Sides never share a run, so a second side of the same content needs a `variant`."""
+        repo, skill = self.state.repo, self.state.skill
+        scope = f"{self._scope} {variant}".strip()
+        cache = CallCache(repo, key_of_side(scope, skill, self.context, content))
+        return Side(title, content, export(repo, skill, content, self.context), cache)
+
+    @property
+    def _scope(self) -> str:
+        if self.case_set.is_sealed:
+            return self.case_set.seal.digest
+        return "unsealed" if self.case_set.is_holdout else "practice"
+
+
+def set_up(
+    state: SkillState, case_set: CaseSet, own_files: Tree, backends: Backends, budget: Budget
+) -> Conditions:
+    """Opens the backends and checks that they may run these cases. It makes no call.
+
+    Where a command runner names a file of `own_files`, each side gets its own copy of that file.
+    """
+    repo, skill = state.repo, state.skill
+    panel = open_panel(
+        repo,
+        backends,
+        with_judge=case_set.needs_judge,
+        own_files=(repo.root / (skill.single_file or skill.path), own_files),
+        seal=case_set.seal if case_set.is_holdout else None,
+    )
+    panel.permissions.require_for(case_set, panel.runner.backend)
+    context = context_in(state.branch.tree, skill, case_set.seal)
+    caller = Caller(budget, panel.roles)
+    return Conditions(state, case_set, keys_of_cases(case_set), context, panel, caller)

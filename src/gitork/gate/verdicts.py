@@ -1,0 +1,76 @@
+"""Writing down how a contest ended, as the record that goes in the ledger."""
+
+from gitork.bakeoff.footprint import footprints
+from gitork.gate.contest import Contest
+from gitork.ledger.records import Decision, Rule, Verdict
+from gitork.rule.gain import RULE_VERSION
+from gitork.rule.scores import Ruling, tidy
+from gitork.text import count
+
+
+def ruled_verdict(contest: Contest, attempt: int, ruling: Ruling) -> Verdict:
+    paired, spread = ruling.paired, ruling.paired.uncertainty
+    return _verdict(contest, attempt, ruling.decision, ruling.rule, ruling.reason).with_values(
+        champion_score=tidy(paired.champion),
+        challenger_score=tidy(paired.challenger),
+        delta=tidy(paired.delta),
+        uncertainty=None if spread is None else tidy(spread),
+        p_value=ruling.p_value,
+        p_needed=ruling.p_needed,
+        per_dimension=paired.dimensions,
+        runs_per_case=paired.runs,
+        graded_n=len(paired.cases),
+        worse=paired.worse,
+        cases=paired.cases,
+    )
+
+
+def leak_verdict(contest: Contest, attempt: int) -> Verdict:
+    return _verdict(contest, attempt, Decision.REJECTED, Rule.LEAK, str(contest.leak))
+
+
+def inconclusive_verdict(contest: Contest, attempt: int) -> Verdict:
+    """A verdict with no score, since a mean without the failed cases would mislead."""
+    bake_off, cases = contest.bake_off, contest.holdout.cases
+    failed = {
+        cases[trial.position].id: str(error.failure) for trial, error in bake_off.failures.items()
+    }
+    reason = bake_off.caller.halt_reason or f"{count(len(failed), 'case')} could not be graded."
+    return _verdict(contest, attempt, Decision.INCONCLUSIVE, Rule.INCOMPLETE, reason).with_values(
+        runs_per_case=bake_off.runs if bake_off.has_scores else 0,
+        graded_n=bake_off.graded_cases,
+        failed=failed,
+    )
+
+
+def _verdict(
+    contest: Contest, attempt: int, decision: Decision, rule: Rule, reason: str
+) -> Verdict:
+    seal, panel = contest.holdout.seal, contest.panel
+    champion_footprint, challenger_footprint = footprints(contest.bake_off)
+    return Verdict(
+        skill=contest.skill.name,
+        path=contest.skill.path,
+        reason=reason,
+        seal=seal.digest,
+        suggestion=contest.suggestion,
+        decision=decision,
+        rule=rule,
+        rule_version=RULE_VERSION,
+        champion_version=contest.champion.version or "",
+        margin=seal.margin,
+        min_pass=seal.min_pass,
+        evidence=seal.evidence,
+        no_worse=contest.no_worse,
+        holdout_hash=seal.hash,
+        holdout_n=seal.n,
+        attempt=attempt,
+        champion_content=contest.champion.content or "",
+        graded_content=contest.challenger.id,
+        contest=contest.key,
+        runner=panel.runner.used(),
+        judge=panel.judge.used() if panel.judge else None,
+        usage=contest.bake_off.caller.totals,
+        champion_footprint=champion_footprint,
+        challenger_footprint=challenger_footprint,
+    )
