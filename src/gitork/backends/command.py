@@ -118,7 +118,7 @@ class CommandBackend:
     ) -> Reply:
         finished = await run_program(words, question, cwd, environment)
         if finished.status != 0:
-            raise CallFailed(Failure.ERROR, finished.complaint)
+            raise CallFailed(Failure.ERROR, finished.complaint, is_own=finished.status > 0)
         try:
             return Reply(finished.stdout.decode(), self.label)
         except UnicodeDecodeError:

@@ -137,6 +137,8 @@ class Failure(StrEnum):
 
 
 class CallFailed(Exception):
+    """One send failed. `is_own` says that the skill did it: a crash, a refusal, too many turns."""
+
     def __init__(
         self,
         failure: Failure,
@@ -144,16 +146,21 @@ class CallFailed(Exception):
         *,
         retry_after: float | None = None,
         spend: Spend | None = None,
+        is_own: bool = False,
     ) -> None:
         super().__init__(f"{failure}: {detail}")
         self.failure = failure
         self.detail = detail
         self.retry_after = retry_after
         self.spend = spend or Spend()
+        self.is_own = is_own or failure is Failure.REFUSAL
 
 
 class Backend(Protocol):
-    """Each call is one try. The caller times it out by cancelling it, and retries."""
+    """A program or a model that runs or grades. Each call is one send.
+
+    The caller times it out by cancelling it, and retries.
+    """
 
     label: str  # safe to publish: no arguments, paths, hosts or keys
     fingerprint: str  # a hash of all that can change its answers, the model that answers aside
