@@ -19,6 +19,7 @@ def test_every_public_name_is_there():
     ]
 
 
+@pytest.mark.slow
 def test_it_works_inside_a_running_event_loop_and_prints_nothing(practised, capfd):
     async def iterate():
         edit(practised, 12)

@@ -68,6 +68,7 @@ def test_the_readme_lists_every_page():
     assert [p.name for p in PROJECT.glob("docs/*.md") if f"(docs/{p.name})" not in readme] == []
 
 
+@pytest.mark.slow
 def test_the_readme_shows_the_verdict_that_the_demo_prints(repo):
     def masked(text):
         return re.sub(r"\b[0-9a-f]{7,12}\b|command:\S+", "", text)
@@ -76,6 +77,7 @@ def test_the_readme_shows_the_verdict_that_the_demo_prints(repo):
     assert masked(shown[1]) in masked(repo.ork("demo", "demo").stdout)
 
 
+@pytest.mark.slow
 def test_the_audit_reads_with_plain_git(repo):
     repo.ork("demo", "demo")
     lines = re.findall(r"\| `(git .*)` \|", PAGES["plain-git.md"].read_text("utf-8"))
@@ -158,6 +160,7 @@ def reader(repo, isolated_environment, monkeypatch):
         yield repo
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BEFORE)
 def test_a_page_can_be_followed(reader, name):
     reader.run("sh", "-ec", BEFORE[name])

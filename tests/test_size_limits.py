@@ -36,6 +36,7 @@ def nested_case(levels):
     return '{"prompt": "p", "must": "m", "expected": ' + "[" * levels + "]" * levels + "}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "content", "message"),
     [
@@ -71,6 +72,7 @@ def test_sealing(repo, path, content, message):
     assert message in refusal(repo, "seal", "notes")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -88,6 +90,7 @@ def test_yaml(sealed, text, message):
     refusal(sealed, "release", "notes", "-m", "odd", code=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("script", ["yes", "head -c 5000000 /dev/zero | tr '\\0' a"])
 def test_a_runners_output(repo, monkeypatch, script):
     seal_new(repo, cases=fact_cases(1))
@@ -96,6 +99,7 @@ def test_a_runners_output(repo, monkeypatch, script):
     assert "failed: h0" in refusal(repo, "promote", "notes", "-j", 1, code=4)
 
 
+@pytest.mark.slow
 def test_a_slow_regex(repo):
     seal_new(
         repo,

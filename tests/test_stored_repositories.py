@@ -59,6 +59,7 @@ def test_it_verifies_and_keeps_its_histories(stored):
     stored.ork("decision", "check")
 
 
+@pytest.mark.slow
 def test_work_goes_on_from_it(stored):
     base, pin = stored.head(), json.loads(stored.read("skills/notes/evals/champion.json"))
     stored.write(NOTES, facts(14))

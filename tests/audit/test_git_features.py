@@ -19,6 +19,7 @@ def goes_full_cycle(repo, team):
     team.ci(branch=repo.git("branch", "--show-current"))
 
 
+@pytest.mark.slow
 def test_a_linked_worktree(team, tmp_path):
     team.first.ork("init")
     team.first.git("worktree", "add", tmp_path / "linked")
@@ -29,6 +30,7 @@ def test_a_linked_worktree(team, tmp_path):
     linked.git("commit", "-am", "Sneak", code=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "patterns", [["--sparse-index", PATH], ["--no-cone", "/skills/notes/", "!/skills/notes/evals/"]]
 )
@@ -43,6 +45,7 @@ def test_a_sparse_checkout(team, patterns):
     assert [skill["edited"] for skill in clone.json("list")] == [False, False]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["blob:none", "tree:0"])
 def test_a_partial_clone(team, kind):
     team.first.write(f"{PATH}/old.md", "only in an old version")
@@ -56,6 +59,7 @@ def test_a_partial_clone(team, kind):
     goes_full_cycle(clone, team)
 
 
+@pytest.mark.slow
 def test_a_split_index(team):
     team.first.git("config", "core.splitIndex", "true")
     team.first.git("update-index", "--split-index")
@@ -98,6 +102,7 @@ def test_lfs_files_are_graded_whole_and_stored_as_pointers(repo, monkeypatch):
     assert clone.read(f"{PATH}/model.bin") == "weights two"
 
 
+@pytest.mark.slow
 def test_ssh_signing_covers_commits_tags_and_the_ledger(team, tmp_path):
     repo, key = team.first, tmp_path / "key"
     repo.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key)

@@ -26,6 +26,7 @@ def refused(repo, *options):
     return done.stdout + done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SEAL_BREAKS)
 def test_a_broken_seal_is_refused_however_it_is_committed(hooked, name):
     SEAL_BREAKS[name](hooked)
@@ -54,6 +55,7 @@ def test_a_copied_pin_is_refused(hooked):
     assert "both pin the name notes" in refused(hooked)
 
 
+@pytest.mark.slow
 def test_ordinary_work_is_allowed(hooked):
     hooked.write(HOLDOUT, "".join(reversed(hooked.read(HOLDOUT).splitlines(keepends=True))))
     hooked.commit("Reorder the cases")
@@ -78,6 +80,7 @@ def test_a_fault_that_is_already_committed_does_not_block_other_work(hooked):
     refused(hooked, "-a")
 
 
+@pytest.mark.slow
 def test_a_checkout_with_autocrlf_works_from_hook_to_rollback(team):
     clone = team.clone("--config", "core.autocrlf=true")
     clone.ork("init")
@@ -93,6 +96,7 @@ def test_a_checkout_with_autocrlf_works_from_hook_to_rollback(team):
     clone.ork("verify")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["--no-commit", "--squash"])
 def test_merging_a_teammates_promotion_needs_no_ledger(team, how):
     clone = team.clone()
@@ -104,6 +108,7 @@ def test_merging_a_teammates_promotion_needs_no_ledger(team, how):
     clone.git("commit", "-m", "Merge")
 
 
+@pytest.mark.slow
 def test_the_pre_commit_framework_installs_the_hook_from_a_git_url(prepared, tmp_path, monkeypatch):
     source = Sandbox.create(tmp_path / "source")
     for name in ("src", "hooks", "fixtures", "share"):

@@ -62,6 +62,7 @@ def tag_moved(remote):
     remote.git("update-ref", TAG, "refs/tags/skill/notes/v1.0.0")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "tamper", [truncated, tail_dropped, middle_dropped, record_edited, deleted, tag_moved]
 )
@@ -80,6 +81,7 @@ def test_tampering_on_the_remote_is_caught_and_can_be_mended(team, tamper):
     assert sorted(map(str, fresh.json("log"))) == sorted(map(str, records))
 
 
+@pytest.mark.slow
 def test_git_replace_hides_nothing_and_is_reported(team):
     team.remote.git("replace", "--graft", LEDGER, f"{LEDGER}~3")
     assert checks(team.ci(code=1)) == {"ledger"}
@@ -97,6 +99,7 @@ def test_tampering_in_a_clone_is_caught_and_sync_mends_it(team, tamper):
     team.first.ork("verify")
 
 
+@pytest.mark.slow
 def test_the_pre_receive_hook_keeps_the_ledger_append_only(team):
     shutil.copy(Path(__file__).parents[2] / "hooks/git/pre-receive", team.remote.root / "hooks")
     repo = team.first

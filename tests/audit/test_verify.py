@@ -30,6 +30,7 @@ def test_a_fresh_shallow_clone_verifies_once_it_fetches(team, isolated_environme
     assert printed.endswith("Passed: skills 1 = verified 1 + failed 0 + not sealed 0\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SEAL_BREAKS)
 def test_a_broken_seal_is_caught_on_a_branch_and_after_its_merge(team, name):
     repo = on_a_branch(team)
@@ -54,6 +55,7 @@ def test_an_edit_after_promotion_is_caught_with_the_ways_out(team):
     assert "git ork rollback notes 1.1.0" in finding["fix"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("forgery", ["content", "record", "rejected record", "copy", "name"])
 def test_a_forged_or_copied_pin_is_caught(team, forgery):
     repo = team.first
@@ -70,6 +72,7 @@ def test_a_forged_or_copied_pin_is_caught(team, forgery):
     assert "pin" in checks(team.ci(code=None))
 
 
+@pytest.mark.slow
 def test_a_stale_pin_is_caught_with_and_without_a_base_and_the_fix_works(team):
     repo = team.first
     win(repo)
@@ -110,6 +113,7 @@ def by_rolling_forward(repo):
     repo.ork("rollback", "notes", draft, "-y", "-m", "trust me")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "slip", [by_release, by_sealing_again, by_retiring_and_sealing, by_retiring, by_rolling_forward]
 )
@@ -133,6 +137,7 @@ def test_deleting_the_pin_does_not_make_the_next_seal_a_first_one(team):
     assert checks(repo.json("verify", *BASE, code=1)) == {"content", "waiver"}
 
 
+@pytest.mark.slow
 def test_a_rollback_to_what_the_base_had_is_no_waiver_and_an_old_branch_passes(team):
     team.first.git("branch", "old")
     win(team.first)
@@ -143,6 +148,7 @@ def test_a_rollback_to_what_the_base_had_is_no_waiver_and_an_old_branch_passes(t
     team.first.ork("verify", *BASE)
 
 
+@pytest.mark.slow
 def test_a_pin_conflict_prints_its_fix_and_the_wrong_resolution_is_caught(team):
     repo = team.first
     repo.git("branch", "topic")
@@ -183,6 +189,7 @@ def test_a_verdict_is_recomputed_from_its_scores(team, lie):
     assert checks(team.ci(code=1)) == {"record"}
 
 
+@pytest.mark.slow
 def test_only_verdicts_signed_by_an_allowed_signer_count(team, tmp_path):
     def sign_as(repo, name):
         repo.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / name)
@@ -233,6 +240,7 @@ def test_github_gets_annotations_and_a_summary_in_which_text_stays_text(
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("origin", ["another branch", "a squashed branch", "main"])
 def test_a_rollback_is_a_waiver_unless_the_base_had_that_version(repo, origin):
     add_skill(repo, facts=0)

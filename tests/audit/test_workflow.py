@@ -16,6 +16,7 @@ def test_actionlint_accepts_the_workflow(repo):
     assert repo.run(ACTIONLINT, WORKFLOW).stdout == ""
 
 
+@pytest.mark.slow
 def test_the_workflows_script_lets_a_waiver_in_only_with_the_label(team):
     base = team.first.head()
     edit(team.first, 0)

@@ -55,6 +55,7 @@ def test_the_index_finds_every_pair_that_comparing_all_would():
     assert set(found) == expected != set()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("size", "noise"), [(4, 1.0), (7, 1.5), (30, 1.5)])
 def test_the_gate_promotes_the_detectable_gain_about_four_times_in_five(size, noise):
     assert 0.68 < share_promoted(size, detectable_gain(size, noise, POLICY), noise, 200) < 0.9
@@ -77,6 +78,7 @@ def test_a_holdout_that_the_champion_aces_has_no_room(bare):
     assert "add harder cases" in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("good", "nonsense", "tells_apart", "has_room", "code"),
     [(7, 0, True, True, 0), (10, 10, False, None, 1), (0, 0, None, True, 0)],
@@ -99,6 +101,7 @@ def test_a_judge_is_tried_on_nonsense(
     assert len(server.requests) == 21
 
 
+@pytest.mark.slow
 def test_a_runner_that_cannot_do_without_the_skill_is_no_fault(sealed, monkeypatch):
     before_each_run(monkeypatch, 'grep -q fact "$ORK_SKILL_DIR/SKILL.md" || exit 1')
     assert "cannot be run" in sealed.ork("cases", "check", "notes", "--calibrate").stdout

@@ -102,6 +102,7 @@ def test_the_rubric(save, text):
     assert rubric.weights == {"checks": 2, "trigger": 2, "quality": 2}
 
 
+@pytest.mark.slow
 def test_an_import_in_the_c_locale(bare, monkeypatch):
     monkeypatch.setenv("LC_ALL", "C")
     bare.ork("cases", "import", "notes", bare.write("私の cases.csv", SHEET), "--holdout", "0")

@@ -36,12 +36,14 @@ def test_a_program_may_ignore_its_input(tmp_path):
     assert asyncio.run(shell("echo hi", tmp_path, "x" * 2**22)).stdout == b"hi\n"
 
 
+@pytest.mark.slow
 def test_a_child_that_keeps_the_pipe_is_heard_briefly_then_killed(tmp_path, lifeline):
     script = "exec 3>lifeline; echo a; (sleep 0.1; echo b; sleep 60) &"
     assert asyncio.run(shell(script, tmp_path)).stdout == b"a\nb\n"
     assert all_died(lifeline)
 
 
+@pytest.mark.slow
 def test_a_child_that_left_the_group_does_not_hang_us(tmp_path):
     code = "import subprocess as s; print(s.Popen(['sleep', '60'], start_new_session=True).pid)"
     finished = asyncio.run(shell(f'"{sys.executable}" -c "{code}"', tmp_path))
@@ -63,6 +65,7 @@ def test_cancelling_kills_the_whole_group(tmp_path, lifeline):
     assert all_died(lifeline)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("steps", range(1, 7))
 def test_cancelling_while_it_starts_leaves_nothing(tmp_path, steps):
     async def start_and_cancel():

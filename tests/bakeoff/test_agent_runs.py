@@ -108,6 +108,7 @@ def test_files_and_tool_calls_are_graded_from_the_cache_too_and_stay_out_of_the_
     assert not any(text in ledger for text in ("42-word", "out.bin", "ask 0"))
 
 
+@pytest.mark.slow
 def test_a_runner_that_logs_no_calls_cannot_pass_for_one_that_made_none(repo):
     sealing = seal_agent(repo, {"checks": [{"type": "tool_used", "tool": "Bash", "max": 0}]})
     assert "--tools does not give: bash" in sealing.stderr
@@ -139,6 +140,7 @@ def test_the_judge_sees_the_files(repo, tmp_path):
     assert (verdict["champion_score"], verdict["challenger_score"]) == (1, 9)
 
 
+@pytest.mark.slow
 def test_command_checks_need_the_users_leave_and_get_no_keys(repo, monkeypatch):
     monkeypatch.setenv("SOME_API_KEY", "dummy")
     commands = ["./made.sh", "grep -q finished", "sh -c 'test -f made.sh || sleep 60'"]
@@ -188,6 +190,7 @@ def test_a_description_is_gated_by_its_triggers(repo):
     repo.ork("verify")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("script", ["echo false; exit 1", "true", "echo no idea"])
 def test_a_crash_is_never_a_correct_did_not_trigger(repo, script):
     seal_agent(repo, TRIGGERS[1:], script="echo true")

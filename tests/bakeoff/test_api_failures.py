@@ -9,6 +9,8 @@ import pytest
 from support.servers import Answer, AnthropicServer, Grade, HttpError, OpenAIServer
 from support.skills import edit, seal_new
 
+pytestmark = pytest.mark.slow
+
 HANG = object()
 SERVERS = {"anthropic": AnthropicServer, "openai": OpenAIServer}
 # The words of each API. A cut or refused reply holds what would otherwise get full marks.

@@ -43,6 +43,7 @@ def with_tokens(text, tokens):
     return Raw(json.dumps({"choices": [choice], "usage": {"prompt_tokens": tokens}}))
 
 
+@pytest.mark.slow
 def test_an_estimate_comes_before_any_call_and_a_budget_is_never_passed(judged, server):
     assert "Estimated cost" in judged.ork("promote", "notes", "--dry-run").stdout
     judged.ork("promote", "notes", "--max-cost", "0.01", code=4)
@@ -74,6 +75,7 @@ def test_a_budget_that_cannot_be_kept_is_refused(judged, server):
     assert len(server.requests) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("tokens", "code", "rule"), [(600, 0, "all_met"), (990, 1, "no_saving")])
 def test_a_longer_skill_is_no_worse_only_if_it_uses_fewer_tokens(
     judged, server, tokens, code, rule
@@ -88,6 +90,7 @@ def test_a_longer_skill_is_no_worse_only_if_it_uses_fewer_tokens(
     assert f"1,000 -> {tokens}" in judged.ork("show", verdict["id"]).stdout
 
 
+@pytest.mark.slow
 def test_only_the_sealed_models_count(judged, server, monkeypatch):
     judged.ork("seal", "notes", "--runner-model", "m", "--judge-model", "strict", "-m", "Fix them")
     for option in (

@@ -50,6 +50,7 @@ def test_the_judge_grades_each_output_alone_and_never_sees_the_skill(judged, ser
     assert not any({"seed", "temperature"} & request.body.keys() for request in server.requests)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("grade", [Grade(11), "seven", '{"scores": {}}'])
 def test_an_unreadable_grade_is_never_a_score(judged, server, grade):
     server.script = lambda r: grade if r.is_grading and "ask 3" in r.prompt else honest(r)
@@ -72,6 +73,7 @@ def test_sides_that_ran_on_different_models_give_no_verdict(judged, server):
         assert sorted(verdict["runner"]["models"]) == ["m", "other"]
 
 
+@pytest.mark.slow
 def test_the_champion_is_run_again_when_the_model_has_moved(judged, server):
     edit(judged, 1)
     judged.ork("promote", "notes", code=1)
@@ -119,6 +121,7 @@ def test_a_command_judge_gets_the_rubric_and_a_blocker_blocks(repo, tmp_path):
     assert verdict["per_dimension"]["depth"]["delta"] == 8
 
 
+@pytest.mark.slow
 def test_runs_that_are_only_noise_never_share_a_score_through_the_cache(judged, server):
     rng = random.Random(4)
     server.script = lambda r: Grade(rng.randint(4, 9)) if r.is_grading else "the same words"
@@ -134,6 +137,7 @@ def test_runs_that_are_only_noise_never_share_a_score_through_the_cache(judged, 
         assert runs[::2] != runs[1::2]
 
 
+@pytest.mark.slow
 def test_it_narrows_to_what_a_rate_limit_allows(judged, server):
     slots = threading.Semaphore(2)
 

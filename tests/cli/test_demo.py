@@ -1,9 +1,12 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from support.sandbox import Sandbox
 
 
+@pytest.mark.slow
 def test_the_demo_takes_a_skill_through_the_gate(tmp_path, isolated_environment):
     (isolated_environment / ".gitconfig").unlink()
     done = Sandbox(tmp_path).ork("demo", "a new folder")
@@ -22,6 +25,7 @@ def test_the_demo_leaves_a_folder_with_files_alone(repo):
     assert "not an empty folder" in repo.ork("demo", ".", code=2).stderr
 
 
+@pytest.mark.slow
 def test_the_plain_git_commands_in_the_manual_work_on_the_demo(tmp_path):
     Sandbox(tmp_path).ork("demo", "demo")
     demo = Sandbox(tmp_path / "demo")

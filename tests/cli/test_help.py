@@ -36,6 +36,7 @@ def test_the_reference_the_man_page_and_the_completion_table_are_current():
         assert (PROJECT / path).read_text("utf-8") == text, "run `make reference`"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shell", SHELLS)
 def test_commands_skills_and_versions_complete_after_git_ork(sealed, shell):
     if not shutil.which(shell) or (shell == "bash" and not GIT_COMPLETION.exists()):

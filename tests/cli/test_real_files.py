@@ -54,6 +54,7 @@ LOCALES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("text", "adopted", "bump"), SHAPES.values(), ids=SHAPES)
 def test_a_skill_file_keeps_every_byte_but_its_version(repo, text, adopted, bump):
     add_skill(repo)
@@ -67,6 +68,7 @@ def test_a_skill_file_keeps_every_byte_but_its_version(repo, text, adopted, bump
     assert (repo.read(SKILL), repo.status()) == (before, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "path", ["", ".claude/skills/a", "plugins/p/skills/a", "skills/.curated/a", "src/x/y/a"]
 )
@@ -101,6 +103,7 @@ def test_built_copies_links_and_repeated_names(repo):
     assert repo.json("seal", "link", "--name", "mine")["path"] == "src/skills/notes"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("saved", SAVED.values(), ids=SAVED)
 def test_a_holdout_and_the_settings_read_as_the_clean_files_do(repo, saved):
     add_skill(repo)
@@ -125,6 +128,7 @@ def test_another_encoding_is_named_as_the_cause(repo, file, encoding):
     assert "UTF-8" in refusal
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("locale", LOCALES.values(), ids=LOCALES)
 def test_spaces_and_japanese_go_through_every_command(repo, monkeypatch, locale):
     repo.root = repo.root.rename(repo.root.with_name("作業 場"))
@@ -179,6 +183,7 @@ def test_a_mistyped_language_fails_no_promotion(sealed):
     assert "total 12 = graded 12" in sealed.ork("promote", "notes").stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", ["--all", "-f", ":(top)x", "[a]*", "a.lock", "HEAD"])
 def test_a_folder_never_acts_as_an_option_or_a_pattern(repo, folder):
     repo.write("a/SKILL.md", "Mine.")
@@ -195,6 +200,7 @@ def test_a_folder_never_acts_as_an_option_or_a_pattern(repo, folder):
     assert (repo.status(), len(repo.tags())) == ([" M a/SKILL.md"], 2)
 
 
+@pytest.mark.slow
 def test_a_reason_or_a_case_id_forges_no_trailer_and_steers_no_terminal(repo):
     forged = "# 理由 %s $(x) \x1b[2J[red]\n\nOrk-Skill: other\nOrk-Record: " + "0" * 64
     cases = fact_cases()

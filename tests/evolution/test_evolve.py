@@ -69,6 +69,7 @@ def test_the_draft_and_its_bake_off_share_one_budget(agent, repo, model):
     assert repo.json("evolve", "api", *options, code=4)["usage"]["calls"] == 4
 
 
+@pytest.mark.slow
 def test_an_unsealed_skill_keeps_what_it_was_as_a_version(agent, repo):
     agent.uses(5, TWO_CORRECTIONS)
     repo.write(FILE, SKILL + "My own edit.\n")
@@ -84,6 +85,7 @@ def test_an_unsealed_skill_keeps_what_it_was_as_a_version(agent, repo):
     assert "already has" in repo.json("evolve", "api")[0]["problem"]
 
 
+@pytest.mark.slow
 def test_a_sealed_skill_must_win(agent, repo):
     seal(repo)
     agent.uses(5, TWO_CORRECTIONS)
@@ -137,6 +139,7 @@ def test_the_draft_that_was_read_is_applied_and_the_holdout_is_never_sent(agent,
     assert repo.read(FILE) == SKILL.replace("the endpoint.", "the endpoint. Paginate it.")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "reply", ["Sure!", edits("absent", "x"), edits("name: api", "name: x"), '{"edits": []}']
 )
@@ -167,6 +170,7 @@ def test_a_short_piece_of_an_unsealed_holdout_is_not_sent(agent, repo, model, ca
     assert not any(canary in request for request in requests)
 
 
+@pytest.mark.slow
 def test_a_secret_that_people_paste_in_goes_nowhere(agent, repo, model):
     agent.uses(5, 'API_KEY = "hunter2222"\n' + OUTPUT, 'API_KEY = "changeme"\n' + OUTPUT)
     assert agent.analysis().patterns == []
@@ -208,6 +212,7 @@ def test_a_command_can_draft(agent, repo):
     assert repo.read(FILE) == SKILL + "\nPaginate.\n"
 
 
+@pytest.mark.slow
 def test_on_a_terminal_each_suggestion_is_asked_about(agent, repo):
     agent.uses(5, "@cache\n" + OUTPUT.replace("    return", "    log.info('a')\n    return"))
     ours, theirs = pty.openpty()

@@ -29,6 +29,7 @@ def test_a_win_promotes_the_lesson_to_the_tag(sealed):
     assert "private-name" not in sealed.git("log", "-p", "notes/ork")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("option", "code", "left"), [("--apply", 1, 1), ("--reject", 0, 0)])
 def test_a_loss_or_a_rejection_leaves_the_lesson_due(sealed, option, code, left):
     path = remember(sealed, "Be brief.")

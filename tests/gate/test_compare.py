@@ -73,6 +73,7 @@ def test_only_what_changed_is_run_again(practised):
     assert compare(practised, "none", runs=2, cases=["p3"]).usage.calls == 2
 
 
+@pytest.mark.slow
 def test_a_failed_case_leaves_no_mean(practised, monkeypatch):
     before_each_run(monkeypatch, '[ "$prompt" != "try 3" ] || exit 1')
     found = practised.json("compare", "notes", "none", code=4)

@@ -23,6 +23,7 @@ from support.skills import PATH, SKILL, add_skill, calls_made, edit, fact_cases
 PADDING = "Words that change nothing.\n" * 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("world", "cases"),
     [(noisy, 30), (rarely_ruined, 30), (rarely_ruined, 100), (one_flaky_case, 12)],
@@ -31,10 +32,12 @@ def test_a_loss_of_the_margin_is_promoted_at_most_once_in_a_hundred(world, cases
     assert share_no_worse(world, cases, loss=0.5, noise=1.0, trials=600) <= 0.01
 
 
+@pytest.mark.slow
 def test_twenty_tries_rarely_get_such_a_loss_through():
     assert share_no_worse(rarely_ruined, 50, loss=0.5, noise=0, trials=100, tries=20) <= 0.05
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("cases", "noise", "share"), [(12, 1.0, 0.9), (30, 1.5, 0.7)])
 def test_an_edit_that_loses_nothing_is_mostly_promoted(cases, noise, share):
     assert share_no_worse(noisy, cases, loss=0, noise=noise, trials=300) >= share

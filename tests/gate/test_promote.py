@@ -100,6 +100,7 @@ def test_tries_are_counted_across_branches_and_waivers_until_a_win(sealed):
     assert lose(sealed, 3)["attempt"] == 1
 
 
+@pytest.mark.slow
 def test_fixing_one_case_in_seven_wins_on_the_fifth_try(repo):
     seal_new(repo, facts=6, cases=fact_cases(7))
     for number in range(4):
@@ -184,6 +185,7 @@ def test_no_commit_stages_instead(sealed):
     assert sealed.json("list")[0]["version"] == "2.0.0"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["revision", "folder", "ignored folder", "file", "committed"])
 def test_where_a_challenger_can_come_from(sealed, tmp_path, kind):
     text, source = skill_text(12, "1.0.0"), []
@@ -223,6 +225,7 @@ def test_a_full_budget_keeps_its_calls_and_the_next_run_continues(sealed):
     assert (sealed.json("promote", "notes")["attempt"], calls_made()) == (1, 24)
 
 
+@pytest.mark.slow
 def test_a_failed_case_is_retried_then_counted_and_never_scored(sealed, monkeypatch):
     before_each_run(monkeypatch, '[ "$prompt" != "ask 5" ] || { echo "key sk-123" >&2; exit 1; }')
     edit(sealed, 12)
@@ -235,6 +238,7 @@ def test_a_failed_case_is_retried_then_counted_and_never_scored(sealed, monkeypa
     assert sealed.json("promote", "notes")["usage"].items() >= {"calls": 3, "failed": 1}.items()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("script", ["exit 1", "sleep 60"])
 def test_a_dead_backend_is_given_up_on_and_is_not_a_try(sealed, monkeypatch, script):
     before_each_run(monkeypatch, script)
@@ -245,6 +249,7 @@ def test_a_dead_backend_is_given_up_on_and_is_not_a_try(sealed, monkeypatch, scr
     assert win(sealed)["attempt"] == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupted_bake_off_resumes(sealed, monkeypatch, stop):
     hang = '[ "$(wc -l < "$HOME/calls")" -le 10 ] || { echo $$ > "$HOME/pid"; exec sleep 60; }'
@@ -346,6 +351,7 @@ def test_a_tracked_file_cannot_choose_the_program(sealed):
     assert not (sealed.root / "pwned").exists()
 
 
+@pytest.mark.slow
 def test_sixteen_promotions_at_once_keep_every_record(repo):
     names = [f"s{number:02}" for number in range(16)]
     for name in names:
@@ -368,6 +374,7 @@ def test_sixteen_promotions_at_once_keep_every_record(repo):
     repo.git("fsck", "--strict")
 
 
+@pytest.mark.slow
 def test_of_rival_challengers_at_once_all_are_recorded_and_one_is_applied(
     sealed, tmp_path, monkeypatch
 ):
@@ -383,6 +390,7 @@ def test_of_rival_challengers_at_once_all_are_recorded_and_one_is_applied(
     sealed.ork("verify")
 
 
+@pytest.mark.slow
 def test_all_takes_every_edited_sealed_skill_and_accounts_for_each(sealed):
     for name in "abc":
         seal_new(sealed, f"skills/{name}")
@@ -405,6 +413,7 @@ def test_all_shares_one_budget(sealed):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "runner", [f"sh {PATH}/run.sh", f"./{PATH}/run.sh", f"grep -rh fact {PATH}/"]
 )

@@ -24,6 +24,7 @@ for number in range(5):
 NOTES = 'for n in $(seq 60); do git notes --ref=ork add -f -m "$n" HEAD 2>/dev/null; done; true'
 
 
+@pytest.mark.slow
 def test_writers_racing_each_other_and_git_notes_lose_nothing(repo):
     repo.commit()
     commands = [[sys.executable, "-c", WRITER, str(number)] for number in range(6)]

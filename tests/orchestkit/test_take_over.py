@@ -101,6 +101,7 @@ def test_a_snapshot_folder_with_a_leading_v_keeps_its_figures(layout):
     assert layout.json("history", "api")[0]["success_rate"] == 0.75
 
 
+@pytest.mark.slow
 def test_imported_verdicts_are_no_tries_and_no_evidence(layout):
     case = {"prompt": "Go", "checks": [{"type": "contains", "value": "Better"}]}
     layout.write(f"{FOLDER}/evals/holdout.jsonl", lines(*({"id": n, **case} for n in range(8))))

@@ -81,6 +81,7 @@ def test_gaps_and_proposals_are_warnings_and_a_stale_table_is_mended(repo):
     assert findings(repo, code=0) == [("gap", False)] * 2
 
 
+@pytest.mark.slow
 def test_a_rewrite_fails_until_it_is_undone_or_amended(decided):
     replace_in(decided, FIRST, "one file", "one folder")
     assert findings(decided, code=1) == [("rewritten", True)]
@@ -143,6 +144,7 @@ def test_a_draft_may_change_until_it_reaches_main_even_by_fast_forward(decided, 
         assert findings(each, code=1) == [("rewritten", True)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sign", ["author", "time", "decision", "base"])
 def test_a_fresh_clone_sees_signs_that_a_draft_had_landed(decided, tmp_path, sign):
     decided.git("switch", "-qc", "topic")
@@ -207,6 +209,7 @@ def test_a_branch_behind_main_has_deleted_nothing_and_ci_sees_a_rewrite(decided,
     assert "DEC-0001 was rewritten" in ci.ork("verify", "--fetch", "--base", "main", code=1).stderr
 
 
+@pytest.mark.slow
 def test_the_hook_blocks_only_what_the_commit_brings(decided):
     replace_in(decided, FIRST, "one file", "the cloud")
     decided.write("decisions/DEC-0003-a.md", handwritten(3, supersedes="DEC-0009"))
@@ -244,6 +247,7 @@ def assert_mended(repo):
     assert (findings(repo, code=0), repo.status()) == ([], [])
 
 
+@pytest.mark.slow
 def test_renumber_mends_a_collision_in_the_middle_of_a_merge(decided):
     collide(decided)
     decided.ork("init")

@@ -157,6 +157,7 @@ def test_a_free_form_brief_passes_output_and_exit_code_on(repo, hand_off):
     assert "no done criteria" in hand_off(report_text(), brief=BRIEF.partition("## DONE")[0]).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("options", "code"), [([], 130), (["--timeout=1"], 5)])
 def test_the_agent_ends_with_the_command(repo, isolated_environment, options, code):
     program = isolated_environment / "bin/codex"

@@ -133,6 +133,7 @@ def random_memory(rng):
     return text.replace("\n", rng.choice(["\n", "\r\n"])), values
 
 
+@pytest.mark.slow
 def test_bump_changes_nothing_but_its_own_values(memory):
     def written(text, values):
         return re.sub(r"<(\w+)>", lambda slot: str(values[slot[1]]), text)
@@ -159,6 +160,7 @@ def test_bump_changes_nothing_but_its_own_values(memory):
         }
 
 
+@pytest.mark.slow
 def test_parallel_bumps_all_count_and_keep_mode_and_link(repo, remember, memory, tmp_path):
     real = remember("a", folder=tmp_path / "elsewhere")
     real.chmod(0o600)

@@ -214,6 +214,7 @@ def test_the_editor_fills_the_form_and_a_refused_draft_is_kept(decided, monkeypa
     )
 
 
+@pytest.mark.slow
 def test_ids_avoid_every_branch_and_parallel_commands(decided, tmp_path):
     decided.git("switch", "-qc", "topic")
     decide(decided, "On a branch")

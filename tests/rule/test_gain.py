@@ -12,16 +12,19 @@ def steady(scores):
     return [[score] * MOST_RUNS for score in scores]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cases", [7, 12, 30, 50])
 def test_an_edit_with_no_effect_is_promoted_at_most_once_in_a_hundred(cases):
     assert share_promoted(cases, effect=0, noise=1.0, trials=2000) <= 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("cases", "noise", "share"), [(12, 1.0, 0.85), (30, 1.5, 0.80)])
 def test_a_true_gain_of_one_point_is_mostly_promoted(cases, noise, share):
     assert share_promoted(cases, effect=1, noise=noise, trials=2000) >= share
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("cases", "noise"), [(7, 1.0), (30, 1.5)])
 def test_twenty_tries_rarely_get_a_useless_edit_through(cases, noise):
     assert share_promoted(cases, effect=0, noise=noise, trials=200, tries=20) <= 0.05

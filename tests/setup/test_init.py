@@ -18,6 +18,7 @@ def blocks_a_broken_seal(repo):
     return "after sealing" in done.stdout + done.stderr and done.returncode == 1
 
 
+@pytest.mark.slow
 def test_init_can_run_twice_and_undo_removes_exactly_what_it_added(team):
     repo = team.first
     repo.git("config", "notes.displayRef", "refs/notes/ork*")
@@ -33,6 +34,7 @@ def test_init_can_run_twice_and_undo_removes_exactly_what_it_added(team):
     assert setup_of(repo) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["shell", "python", "symlink", "hooksPath", "framework"])
 def test_hooks_that_are_there_go_on_working(team, kind):
     repo, folder = team.first, ".githooks" if kind == "hooksPath" else ".git/hooks"
@@ -94,6 +96,7 @@ def test_init_works_before_the_first_commit(repo):
     repo.ork("doctor")
 
 
+@pytest.mark.slow
 def test_each_of_doctors_fixes_mends_its_finding(team):
     repo = team.first
     repo.git("config", "--add", "remote.origin.fetch", "+refs/notes/*:refs/notes/*")
@@ -121,6 +124,7 @@ def test_doctor_finds_a_missing_backend_and_a_staged_pin(sealed):
     assert f"M  {PIN}" in sealed.status()
 
 
+@pytest.mark.slow
 def test_doctor_finds_what_a_seal_asks_and_this_clone_lacks(sealed):
     def findings():
         found = sealed.json("doctor", code=1)["findings"]
@@ -144,6 +148,7 @@ def test_a_hook_that_goes_by_its_own_name_still_knows_it(sealed):
     assert sealed.read(".git/ran") == "pre-commit\n"
 
 
+@pytest.mark.slow
 def test_a_shared_hook_folder_is_cleared_by_its_last_user(team, tmp_path):
     team.first.git("config", "--global", "core.hooksPath", tmp_path / "hooks")
     other = team.clone()

@@ -61,6 +61,7 @@ def test_any_folder_gives_a_name_that_is_legal_in_a_tag(repo, folder):
     assert not name.startswith("-")
 
 
+@pytest.mark.slow
 def test_what_is_remembered_of_skills_follows_every_change(sealed, monkeypatch):
     monkeypatch.setattr("gitork.repo.memo._WORTH_SAVING", 1)
 

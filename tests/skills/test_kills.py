@@ -10,6 +10,8 @@ import pytest
 from support.sandbox import Sandbox
 from support.skills import PROGRAMS, SKILL, edit, lose, skill_text, win
 
+pytestmark = pytest.mark.slow
+
 
 def killed_copies(repo, tmp_path, *arguments, remote=None):
     """Yields a copy of the repository for each step at which the command can be killed."""

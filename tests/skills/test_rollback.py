@@ -5,6 +5,7 @@ from support.skills import HOLDOUT, PATH, SKILL, edit, inside, seal_new, skill_t
 BINARY = bytes(range(256)) + b"\r\n\0"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", ["plain", "moved", "nested", "root"])
 def test_rollback_restores_the_content_exactly_and_touches_nothing_else(repo, layout):
     path = {"root": "", "nested": "skills/outer/inner"}.get(layout, PATH)
@@ -79,6 +80,7 @@ def test_a_deleted_skill_comes_back(repo):
     assert (repo.read(SKILL), repo.status()) == ("text", [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mark", ["--assume-unchanged", "--skip-worktree"])
 def test_an_edit_that_git_was_told_to_overlook_is_still_seen(sealed, mark):
     sealed.git("update-index", mark, SKILL)

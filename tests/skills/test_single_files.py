@@ -15,6 +15,7 @@ def seal_file(repo, path):
     return repo.json("seal", path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "name"), [(".claude/agents/レビュー.md", "レビュー"), ("CLAUDE.md", "CLAUDE")]
 )
@@ -47,6 +48,7 @@ def test_a_file_is_sealed_promoted_verified_and_rolled_back(repo, path, name):
     repo.ork("verify")
 
 
+@pytest.mark.slow
 def test_the_commit_hook_guards_its_seal_and_a_move_keeps_its_history(repo):
     seal_file(repo, "commands/a.md")
     repo.ork("init")
@@ -74,6 +76,7 @@ def test_a_file_without_cases_is_listed_once_it_has_a_version(repo):
     assert ".ork/AGENTS.md/evals/holdout.jsonl" in repo.ork("seal", "AGENTS", code=2).stderr
 
 
+@pytest.mark.slow
 def test_what_cannot_be_graded_fairly_is_refused(repo):
     repo.write("skills/notes/agents/helper.md", "Part of it.")
     seal_new(repo)

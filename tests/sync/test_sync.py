@@ -40,6 +40,7 @@ def test_the_first_to_push_a_number_keeps_its_tag(team):
     assert early.read(SKILL) == skill_text(11, "1.1.0")
 
 
+@pytest.mark.slow
 def test_four_clones_promoting_and_syncing_at_once_converge(team):
     clones = [team.clone() for _ in range(4)]
     script = "git ork promote notes --from .git/bad.md; git ork sync && "
@@ -85,6 +86,7 @@ def rename(repo):
     repo.commit("Rename")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("land", [squash, rebase, cherry_pick, amend, rename])
 def test_everything_holds_after_history_is_rewritten_and_pruned(team, land):
     repo = team.first
@@ -113,6 +115,7 @@ def test_everything_holds_after_history_is_rewritten_and_pruned(team, land):
         assert clone.read(path) == skill_text(2, "1.0.0")
 
 
+@pytest.mark.slow
 def test_shards_on_many_machines_are_joined_by_sync_and_applied_with_no_calls(team):
     repo = team.first
     for name in "ab":
@@ -136,6 +139,7 @@ def test_shards_on_many_machines_are_joined_by_sync_and_applied_with_no_calls(te
     last.ork("verify", "--base", "origin/main")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [[], ["--tags"], ["refs/notes/ork"]])
 def test_the_pre_push_hook_sends_the_records_with_the_branch(team, options):
     repo = team.first
@@ -146,6 +150,7 @@ def test_the_pre_push_hook_sends_the_records_with_the_branch(team, options):
     team.ci()
 
 
+@pytest.mark.slow
 def test_fetching_never_costs_an_unpushed_record(team):
     other = team.clone()
     lose(other, 1)
@@ -176,6 +181,7 @@ def test_only_records_and_versions_leave_the_clone(team):
         team.remote.git("cat-file", "-e", unshared, code=1)
 
 
+@pytest.mark.slow
 def test_a_refused_push_says_why_and_loses_nothing(team):
     team.remote.write("hooks/pre-receive", "#!/bin/sh\necho read-only today\nexit 1\n", 0o755)
     win(team.first)
@@ -183,6 +189,7 @@ def test_a_refused_push_says_why_and_loses_nothing(team):
     assert len(team.first.json("log")) == 2
 
 
+@pytest.mark.slow
 def test_a_shallow_fetch_is_not_taken_for_tampering(team):
     late = team.clone()
     late.ork("init")
@@ -203,6 +210,7 @@ def test_a_shallow_clone_attaches_no_note_where_its_history_is_cut(team):
     assert team.clone("--depth=1").json("sync")["notes_attached"] == 0
 
 
+@pytest.mark.slow
 def test_the_hook_sends_nothing_on_a_dry_run_a_refused_push_or_to_a_mirror(team, tmp_path):
     repo, before = team.first, shared_refs(team.remote)
     policy = "#!/bin/sh\nif grep -e secret -e refs/notes; then exit 1; fi\n"
@@ -222,6 +230,7 @@ def test_the_hook_sends_nothing_on_a_dry_run_a_refused_push_or_to_a_mirror(team,
     assert shared_refs(team.remote) == shared_refs(repo)
 
 
+@pytest.mark.slow
 def test_a_fork(team, tmp_path):
     fork = team.remote.clone(tmp_path / "fork.git", "--bare")
     contributor = team.clone()
@@ -245,6 +254,7 @@ def test_a_fork(team, tmp_path):
     assert "notes/ork" not in contributor.git("config", "--local", "--list")
 
 
+@pytest.mark.slow
 def test_records_that_a_pull_brought_are_used(team):
     team.first.write("skills/plain/SKILL.md", "one")
     team.first.ork("release", "plain", "-m", "first")

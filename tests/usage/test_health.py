@@ -14,6 +14,7 @@ def kinds(agent):
     return [alert.kind for alert in agent.analysis().alerts]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("before", "after", "expected"),
     [
@@ -51,6 +52,7 @@ def test_failures_of_a_first_version_have_nothing_to_roll_back_to(agent, repo):
     assert [alert.command for alert in agent.analysis().alerts] == ["git ork analyze api"]
 
 
+@pytest.mark.slow
 def test_an_alert_shows_everywhere_until_its_command_is_run(agent, repo, new_version):
     agent.uses(6)  # before there is any version
     new_version()

@@ -13,6 +13,7 @@ def uses(repo, name):
     return repo.json("analyze", name)["uses"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "called"),
     [

@@ -1,5 +1,6 @@
 from xml.etree import ElementTree
 
+import pytest
 from markdown_it import MarkdownIt
 
 from support.practice import practice_cases, write_practice
@@ -32,6 +33,7 @@ def test_junit_follows_the_verdict(sealed, tmp_path):
     assert sealed.ork("show", "notes", "--junit").stdout == printed
 
 
+@pytest.mark.slow
 def test_a_failed_call_is_an_error_and_never_a_pass(practised, monkeypatch):
     write_practice(practised, [practice_cases(1)[0] | {"id": AWKWARD}, {"prompt": "x"}])
     before_each_run(monkeypatch, "exit 1")
