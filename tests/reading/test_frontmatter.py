@@ -1,6 +1,7 @@
 import pytest
 
 from gitork.reading.frontmatter import Document
+from gitork.reading.frontmatter_values import Frontmatter
 
 
 @pytest.mark.parametrize(
@@ -27,3 +28,16 @@ def test_only_the_bytes_of_the_value_change(text):
 )
 def test_there_is_no_value_without_frontmatter_that_holds_one(text):
     assert Document(text.encode()).scalar("version") is None
+
+
+@pytest.mark.parametrize("opening", ["---\n", "----\n", "\ufeff--- \r\n", "---\n\n"])
+def test_the_lenient_and_the_strict_reader_agree_on_the_fences(opening):
+    text = f"{opening}name: a  # why\n----\nbody"
+    document, strict = Document(text.encode()), Frontmatter(text, "a.md")
+    assert document.prose("name") == strict.value("name") == "a"
+    assert text[document.body_start :] == strict.body == "body"
+    assert strict.line("name") == opening.count("\n") + 1
+
+
+def test_a_byte_that_is_not_utf_8_beside_a_star_is_read_past():
+    assert Document(b"---\nname: a\nglobs: '*.\xff'\n---\nbody").body_start == 29

@@ -15,7 +15,7 @@ def require_tame(text: str, path: str, first_line: int = 1) -> None:
     nodes = 0
     opened: list[tuple[str | None, int]] = []
     sizes: dict[str | None, int] = {}
-    with suppress(yaml.YAMLError):  # whoever parses it says what is wrong
+    with suppress(yaml.YAMLError, UnicodeEncodeError):  # whoever parses it says what is wrong
         for event in yaml.parse(text, yaml.CSafeLoader):
             line = first_line + (event.start_mark.line if event.start_mark else 0)
             if isinstance(event, yaml.CollectionStartEvent):

@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from frontmatter.default_handlers import YAMLHandler
-
 from gitork.authoring.candidate import Candidate, absence_of, listed
 from gitork.authoring.sources.references import read_beside
 from gitork.authoring.sources.yaml_files import parse_yaml
 from gitork.errors import FileError
+from gitork.reading.frontmatter import split
 
 CASE_FILES = ("case.yaml", "prompt.md")
 
@@ -145,14 +144,9 @@ def _add_order(candidate: Candidate, name: str, grader: Mapping[str, Any]) -> No
 
 def _markdown(file: Path, folder: Path) -> tuple[dict[str, Any], str]:
     text = read_beside(folder / CASE_FILES[0], str(file.relative_to(folder))).strip()
-    handler = YAMLHandler()
-    if not handler.detect(text):
-        return {}, text
-    try:
-        header, body = handler.split(text)
-    except ValueError:
-        raise FileError(str(file), 1, "the frontmatter has no closing ---") from None
-    return _mapping(parse_yaml(header, file), file), body.strip()
+    header = split(text, str(file))
+    settings = parse_yaml(header.source, file, header.first_line)
+    return _mapping(settings, file), text[header.body_start :].strip()
 
 
 def _mapping(value: object, file: Path) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from gitork.errors import FileError
 from gitork.protocols.lessons.destinations import DestinationKind, kind_of
-from gitork.reading.frontmatter import Frontmatter, Keys
+from gitork.reading.frontmatter_values import Frontmatter, Keys
 
 DUE_AT = 3
 _TRUTH = dict.fromkeys(["true", "yes", "on", "1"], True)

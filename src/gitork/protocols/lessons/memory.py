@@ -11,7 +11,7 @@ from gitork.errors import FileError, OrkError
 from gitork.files import read_exact, replace_file
 from gitork.protocols.lessons.lesson import Lesson, place_of, read_lesson
 from gitork.protocols.lessons.location import memory_files, memory_folder_at
-from gitork.reading.frontmatter import Frontmatter
+from gitork.reading.frontmatter_values import Frontmatter
 from gitork.repo.git import Repo
 from gitork.tally import Tally
 
