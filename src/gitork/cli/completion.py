@@ -1,7 +1,6 @@
 """Shell completion. It runs on a key press, so it reads a table and loads no command."""
 
 import json
-import posixpath
 from collections.abc import Callable
 from contextlib import suppress
 from io import FileIO
@@ -14,8 +13,16 @@ from gitork.errors import OrkError
 from gitork.ref_names import TAGS
 from gitork.repo.git import Repo
 from gitork.repo.refs import list_refs
+from gitork.repo.settings import shared_settings
 from gitork.shipped import shipped
-from gitork.skills.layout import ENTRY, PIN, folder_of, name_from
+from gitork.skills.layout import PIN, Skill, name_from
+from gitork.skills.recognition import (
+    IGNORE_SETTING,
+    PATHSPECS,
+    is_hidden,
+    skill_folders,
+    unpinned_name,
+)
 
 TABLE = shipped("share/completions/commands.json")
 
@@ -23,17 +30,30 @@ Completer = Callable[[click.Context, click.Parameter, str], list[str]]
 
 
 def complete(instruction: str) -> int:
-    return shell_complete(_skeleton(), {}, "git-ork", "_GIT_ORK_COMPLETE", instruction)
+    top = _skeleton("git-ork", json.loads(TABLE.read_bytes()))
+    return shell_complete(top, {}, "git-ork", "_GIT_ORK_COMPLETE", instruction)
 
 
-def _skeleton(name: str = "git-ork", row: dict[str, Any] | None = None) -> click.Command:
-    """Commands with the real ones' parameters, and nothing behind them."""
-    row = row or json.loads(TABLE.read_bytes())
+class _Group(click.Group):
+    """A group that builds a command from its row only when that command is asked for."""
+
+    rows: dict[str, Any]
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(self.rows)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return _skeleton(cmd_name, self.rows[cmd_name]) if cmd_name in self.rows else None
+
+
+def _skeleton(name: str, row: dict[str, Any]) -> click.Command:
+    """A command with the real one's parameters, and nothing behind them."""
     parameters = list(map(_parameter, row["parameters"]))
     if "commands" not in row:
         return click.Command(name, params=parameters, short_help=row["summary"])
-    commands = [_skeleton(*item) for item in row["commands"].items()]
-    return click.Group(name, commands, params=parameters, short_help=row["summary"])
+    group = _Group(name, params=parameters, short_help=row["summary"])
+    group.rows = row["commands"]
+    return group
 
 
 def _parameter(row: dict[str, Any]) -> click.Parameter:
@@ -58,22 +78,27 @@ def _from_repository(names: Callable[[Repo, click.Context], set[str]]) -> Comple
 
 
 def _skills(repo: Repo, ctx: click.Context) -> set[str]:
-    names = {}
+    root, common_dir = str(repo.root), str(repo.common_dir)
+    ignored = shared_settings(repo).all(IGNORE_SETTING)
+    names = set()
     # The index alone, since looking for untracked files walks the whole work tree.
-    paths = repo.fields("ls-files", "-z", "--", *(f":(glob)**/{name}" for name in (ENTRY, PIN)))
-    for path in paths:
-        if (folder := folder_of(path, PIN)) is not None:
-            with suppress(OSError, ValueError, LookupError, TypeError):
-                names[folder] = str(json.loads(_read(f"{repo.root}/{path}"))["name"])
-        elif (folder := folder_of(path, ENTRY)) is not None:
-            names.setdefault(folder, posixpath.basename(folder) or repo.root.name)
-    return set(map(name_from, names.values()))
+    for folder in skill_folders(repo.fields("ls-files", "-z", "--", *PATHSPECS)):
+        pinned = _pinned_name(f"{root}/{folder}/{PIN}")
+        if pinned is not None or not is_hidden(Skill("", folder), root, ignored):
+            names.add(name_from(pinned) if pinned else unpinned_name(folder, root, common_dir))
+    return names
 
 
-def _read(path: str) -> bytes:
-    # For a thousand small files, pathlib and buffering would take longer than all the rest.
-    with FileIO(path) as file:
-        return file.readall()
+def _pinned_name(place: str) -> str | None:
+    """None if there is no pin, and empty for a damaged one."""
+    try:
+        # For a thousand small files, pathlib and buffering would take longer than all the rest.
+        with FileIO(place) as file:
+            return str(json.loads(file.readall())["name"])
+    except OSError:
+        return None
+    except (ValueError, LookupError, TypeError):
+        return ""
 
 
 def _versions(repo: Repo, ctx: click.Context) -> set[str]:

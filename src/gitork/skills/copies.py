@@ -9,17 +9,15 @@ from gitork.repo.worktree import snapshot
 from gitork.skills.content import content_in
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import EVALS, Skill
+from gitork.skills.recognition import IGNORE_SETTING, source_rank
 from gitork.skills.state import Branch
-
-_BUILD_FOLDERS = frozenset({"build", "dist", "out", "plugins"})
 
 
 def likeliest_source(namesakes: list[Skill], working: Tree) -> Skill:
-    def rank(skill: Skill) -> tuple[bool, bool, int, str]:
-        is_built = not _BUILD_FOLDERS.isdisjoint(skill.path.split("/"))
-        return not working.entry(skill.file(EVALS)), is_built, len(skill.path), skill.path
-
-    return min(namesakes, key=rank)
+    return min(
+        namesakes,
+        key=lambda skill: source_rank(skill, has_cases=bool(working.entry(skill.file(EVALS)))),
+    )
 
 
 def built_copies(repo: Repo) -> list[str]:
@@ -47,7 +45,7 @@ def built_copies(repo: Repo) -> list[str]:
 
 def ignore(repo: Repo, folders: list[str]) -> None:
     for folder in folders:
-        repo.run("config", "--file", SHARED_FILE, "--add", "ork.ignore", glob.escape(folder))
+        repo.run("config", "--file", SHARED_FILE, "--add", IGNORE_SETTING, glob.escape(folder))
 
 
 def _folders(skill: Skill) -> list[str]:

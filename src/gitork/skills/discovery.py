@@ -1,7 +1,6 @@
 """Finding skills, and the one that a user means."""
 
 import difflib
-import fnmatch
 import posixpath
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -15,19 +14,15 @@ from gitork.repo.objects import Tree
 from gitork.repo.refs import resolve
 from gitork.repo.settings import shared_settings
 from gitork.skills import single_files
-from gitork.skills.layout import (
-    ENTRY,
-    EVALS,
-    HOMES,
-    PIN,
-    SNAPSHOTS,
-    Skill,
-    folder_of,
-    is_sample,
-    name_from,
-    skill_in_file,
-)
+from gitork.skills.layout import ENTRY, HOMES, PIN, Skill, name_from, skill_in_file
 from gitork.skills.pin import read_pin
+from gitork.skills.recognition import (
+    IGNORE_SETTING,
+    PATHSPECS,
+    is_hidden,
+    skill_folders,
+    unpinned_name,
+)
 from gitork.text import some
 
 
@@ -42,23 +37,15 @@ class Catalog:
         self._repo = repo
         head = resolve(repo, "HEAD")
         self._head = repo.objects.tree(head) if head else repo.objects.tree()
-        paths = repo.fields(
-            *("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"),
-            *(f":(glob)**/{name}" for name in (ENTRY, PIN)),
-            *single_files.PATHSPECS,
-        )
+        listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        paths = repo.fields(*listing, "--", *PATHSPECS, *single_files.PATHSPECS)
         with remembered(repo, "pinned-names-v1") as self._memo:
             self._all = skills_among(repo, paths, self._pinned_name)
         taken = {skill.path for skill in self._all}
-        self._idle_files = [each for each in single_files.usual(paths) if each.path not in taken]
+        self._usual_files = [each for each in single_files.usual(paths) if each.path not in taken]
         self._all += single_files.versioned(repo, taken, {skill.name for skill in self._all})
-        patterns = shared_settings(repo).all("ork.ignore")
-        self.skills = [
-            skill
-            for skill in self._all
-            if self.is_sealed(skill)
-            or (self._exists(skill) and not _is_ignored(skill.single_file or skill.path, patterns))
-        ]
+        self._ignored = shared_settings(repo).all(IGNORE_SETTING)
+        self.skills = [skill for skill in self._all if self._is_listed(skill)]
         self._by_name: dict[str, list[Skill]] = {}
         for skill in self.skills:
             self._by_name.setdefault(skill.name, []).append(skill)
@@ -77,7 +64,9 @@ class Catalog:
         """By name, or by the path of its folder or its Markdown file."""
         if "/" not in wanted and wanted not in (".", "..", ENTRY):
             name = name_from(wanted)
-            named = self.named(name) or [each for each in self._idle_files if each.name == name]
+            named = self.named(name) or [
+                each for each in self._usual_files if each.name == name and self._is_listed(each)
+            ]
             named = [skill for skill in named if self.is_sealed(skill)] or named
             if len(named) > 1:
                 places = some([skill.shown_path for skill in named])
@@ -121,8 +110,8 @@ class Catalog:
         hint = f"did you mean {near[0]}?" if near else "`git ork list` shows the skills here"
         raise UnknownSkill(f"there is no skill {wanted}", hint)
 
-    def _exists(self, skill: Skill) -> bool:
-        return (self._repo.root / skill.file(ENTRY)).exists()
+    def _is_listed(self, skill: Skill) -> bool:
+        return self.is_sealed(skill) or not is_hidden(skill, str(self._repo.root), self._ignored)
 
 
 def skills_in(repo: Repo, tree: Tree) -> list[Skill]:
@@ -133,18 +122,10 @@ def skills_in(repo: Repo, tree: Tree) -> list[Skill]:
 def skills_among(
     repo: Repo, paths: Iterable[str], pinned_name: Callable[[str], str | None]
 ) -> list[Skill]:
-    """A pin makes a skill too, so that removing SKILL.md does not hide one from the gate."""
-    paths = list(paths)
-    marked = [path for path in paths if path.endswith((ENTRY, PIN))]
-    pinned = {folder for path in marked if (folder := folder_of(path, PIN)) is not None}
-    folders = pinned | {folder for path in marked if (folder := folder_of(path, ENTRY)) is not None}
-    folders |= single_files.homes_among(paths)
+    root, common_dir = str(repo.root), str(repo.common_dir)
     return [
-        Skill(pinned_name(folder) or _folder_name(repo, folder), folder)
-        for folder in sorted(folders)
-        if folder in pinned
-        or Skill("", folder).single_file
-        or not _is_sample_of_another(folder, folders)
+        Skill(pinned_name(folder) or unpinned_name(folder, root, common_dir), folder)
+        for folder in skill_folders(paths)
     ]
 
 
@@ -169,25 +150,3 @@ def _pinned_name(tree: Tree, folder: str) -> str | None:
         if pin := read_pin(tree, skill):
             return pin.name
     return "" if tree.entry(skill.file(PIN)) else None
-
-
-def _folder_name(repo: Repo, folder: str) -> str:
-    if file := Skill("", folder).single_file:
-        return skill_in_file(file).name
-    # Linked work trees have folders of their own, and must agree on a root skill's name.
-    home = repo.common_dir.parent if repo.common_dir.name == ".git" else repo.root
-    return name_from(posixpath.basename(folder) or home.name)
-
-
-def _is_sample_of_another(folder: str, folders: set[str]) -> bool:
-    parts = folder.split("/")
-    if parts[-2:-1] == [SNAPSHOTS] and "/".join(parts[:-2]) in folders:
-        return True
-    return EVALS in parts[:-1] or any(
-        "/".join(parts[:depth]) in folders and is_sample("/".join(parts[depth:]))
-        for depth in range(len(parts) if folder else 0)
-    )
-
-
-def _is_ignored(folder: str, patterns: list[str]) -> bool:
-    return any(fnmatch.fnmatchcase(f"{folder}/", f"{pattern.strip('/')}/*") for pattern in patterns)

@@ -64,7 +64,9 @@ class Skill(NamedTuple):
 
 def name_from(folder_name: str) -> str:
     """The nearest name that is legal in a tag and cannot be taken for an option."""
-    name = re.sub(_UNFIT_FOR_A_REF, "-", unicodedata.normalize("NFC", folder_name))
+    name = unicodedata.normalize("NFC", folder_name)
+    if not name.replace("-", "").isalnum():  # spares hooks compiling the pattern
+        name = re.sub(_UNFIT_FOR_A_REF, "-", name)
     return name.lstrip(".-").rstrip(".-") or "skill"
 
 

@@ -7,20 +7,12 @@ from gitork.ledger.read import Ledger
 from gitork.ref_names import TAGS
 from gitork.repo.git import Repo
 from gitork.skills.content import is_repository_own
-from gitork.skills.layout import ENTRY, EVALS, HOMES, INSTRUCTIONS, Skill, skill_in_file
+from gitork.skills.layout import ENTRY, HOMES, INSTRUCTIONS, Skill, skill_in_file
 
 PATHSPECS = (
-    f":(glob){HOMES}/**/{EVALS}/**",
     *(f":(glob)**/{name}" for name in INSTRUCTIONS),
     *(f":(glob)**/{folder}/**/*.md" for folder in ("agents", "commands")),
 )
-
-
-def homes_among(paths: Iterable[str]) -> set[str]:
-    """The folders under .ork/ in which single files keep their cases."""
-    marker = f".md/{EVALS}/"
-    inside = (path for path in paths if path.startswith(f"{HOMES}/") and marker in path)
-    return {path.partition(marker)[0] + ".md" for path in inside}
 
 
 def usual(paths: Iterable[str]) -> list[Skill]:

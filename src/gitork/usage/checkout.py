@@ -1,13 +1,18 @@
 """A work tree, found and asked without the cost of `Repo`."""
 
+import json
 import os
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from gitork.repo.git import Repo
 
+_SHARED_SETTINGS = ".orkconfig"
+
 
 class Checkout(NamedTuple):
+    """A work tree and its git folders, as plain paths. It is what hooks have for a `Repo`."""
+
     root: str
     git_dir: str
     common_dir: str
@@ -48,6 +53,24 @@ class Checkout(NamedTuple):
         """The output of a command that was given `-z`."""
         return self.git(*arguments).split("\0")[:-1]
 
+    def shared_setting(self, key: str) -> list[str]:
+        """Every value of a key: the team's, then the user's own, as `shared_settings` has them."""
+        query = ("-z", "--get-all", key)
+        teams = []
+        if os.path.isfile(self.file(_SHARED_SETTINGS)):
+            teams = self.fields("config", "--no-includes", "--file", _SHARED_SETTINGS, *query)
+        return teams + self.fields("config", *query)
+
+    def settings_stamp(self) -> str:
+        """Changes when one of the usual files of settings does, and costs no call of git."""
+        places = [
+            self.file(_SHARED_SETTINGS),
+            os.path.join(self.common_dir, "config"),
+            os.environ.get("GIT_CONFIG_GLOBAL") or os.path.expanduser("~/.gitconfig"),
+            os.path.expanduser("~/.config/git/config"),
+        ]
+        return ",".join(map(stamp_of, places))
+
 
 def checkout_of(repo: "Repo") -> Checkout:
     return Checkout(*(str(p.resolve()) for p in (repo.root, repo.git_dir, repo.common_dir)))
@@ -74,6 +97,15 @@ def stamp_of(place: str) -> str:
     except OSError:
         return ""
     return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}"
+
+
+def peek(place: str, key: str) -> Any:
+    """One value of a JSON file that something else validates. None if it cannot be read."""
+    try:
+        with open(place, "rb") as file:
+            return json.load(file).get(key)
+    except (OSError, ValueError, AttributeError):
+        return None
 
 
 def _first_line(place: str) -> str:

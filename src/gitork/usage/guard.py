@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from gitork.skills.layout import EVALS, HOLDOUT, PIN, SEAL
-from gitork.usage.json_files import peek
+from gitork.usage.checkout import peek
 
 WRITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 

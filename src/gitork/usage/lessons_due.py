@@ -30,15 +30,8 @@ def lessons_due(checkout: Checkout) -> str:
 
 def _sources(checkout: Checkout, files: list[str]) -> bytes:
     """What the text depends on: the memories, the language's settings, and this installation."""
-    # Asking git for the language would cost more than all the rest.
-    settings = [
-        checkout.file(".orkconfig"),
-        os.path.join(checkout.common_dir, "config"),
-        os.environ.get("GIT_CONFIG_GLOBAL") or os.path.expanduser("~/.gitconfig"),
-        os.path.expanduser("~/.config/git/config"),
-    ]
-    places = [*files, *settings, __file__]
-    return os.fsencode("".join(f"{place} {stamp_of(place)}\n" for place in places))
+    stamps = "".join(f"{place} {stamp_of(place)}\n" for place in [*files, __file__])
+    return os.fsencode(stamps + checkout.settings_stamp())
 
 
 def _scanned(checkout: Checkout, folder: str) -> str:
