@@ -65,3 +65,8 @@ def test_the_installed_man_page_is_what_git_shows(repo, monkeypatch):
 def test_help_names_a_command_or_a_subcommand(repo):
     assert "Usage: git ork decision new" in repo.ork("help", "decision", "new").stdout
     assert "no command promote x" in repo.ork("help", "promote", "x", code=2).stderr
+
+
+def test_the_hook_is_documented_but_not_listed(repo):
+    assert "\n  hook " not in repo.ork("-h").stdout
+    assert "Claude Code hook payload" in repo.ork("help", "hook").stdout

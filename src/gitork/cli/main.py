@@ -3,12 +3,15 @@
 import importlib
 import os
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from gitork.errors import INTERRUPTED, OrkError
 from gitork.views.plain import fitted
+
+if TYPE_CHECKING:
+    from gitork.tally import Language
 
 # Command -> (module of gitork.cli, summary). Listing them here lets `-h` load no module.
 SECTIONS = {
@@ -31,7 +34,6 @@ SECTIONS = {
         "evolve": ("evolve", "Apply or reject a skill's suggestions"),
         "use": ("usage", "Count a use of a skill, and follow its output"),
         "feedback": ("usage", "Say whether a use went well"),
-        "hook": ("hook", "Take an event from Claude Code"),
         "import": ("orchestkit", "Take over OrchestKit's versions, verdicts and usage"),
     },
     "Look around": {
@@ -56,6 +58,7 @@ SECTIONS = {
     },
 }
 COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}
+COMMANDS["hook"] = ("hook", "Take an event from Claude Code")  # for agents, so `-h` leaves it out
 
 
 class OrkGroup(click.Group):
@@ -113,6 +116,17 @@ def _fail(error: OrkError) -> None:
     sys.exit(error.exit_code)
 
 
+def _tally_language() -> "Language":
+    """The language of tallies. Views call it when they print one, so other commands skip git."""
+    from gitork.protocols.language import language_of
+    from gitork.repo.git import Repo
+
+    try:
+        return language_of(Repo())
+    except OrkError:
+        return "en"  # the work is done by now, so a mistyped setting must not fail it
+
+
 @click.group(
     cls=OrkGroup,
     invoke_without_command=True,
@@ -122,5 +136,6 @@ def _fail(error: OrkError) -> None:
 @click.pass_context
 def ork(ctx: click.Context) -> None:
     """Make each change to an agent skill earn its version."""
+    ctx.obj = _tally_language
     if ctx.invoked_subcommand is None:
         ctx.invoke(ork.get_command(ctx, "report"))  # type: ignore[arg-type]

@@ -14,30 +14,28 @@ def lessons_due(checkout: Checkout) -> str:
     if not (files := memory_files(folder)):
         return ""
     # Taken before the scan, so that an edit made meanwhile is found the next time.
-    sources, cache = _sources(checkout, files), checkout.state_file(_CACHE)
-    with suppress(OSError), open(cache, "rb") as file:
-        kept_for, _, text = file.read().partition(b"\0")
+    sources = _sources(checkout, files)
+    with suppress(OSError), open(checkout.state_file(_CACHE), "rb") as file:
+        kept_for, _, text = os.fsdecode(file.read()).partition("\0")
         if kept_for == sources:
-            return text.decode(errors="replace")
-    fresh = _scanned(checkout, folder)
-    with suppress(OSError):  # a read-only clone is still told
-        os.makedirs(os.path.dirname(cache), exist_ok=True)
-        with open(draft := f"{cache}.{os.getpid()}", "wb") as output:
-            output.write(sources + b"\0" + fresh.encode())
-        os.replace(draft, cache)
-    return fresh
+            return text
+    return _scan_and_keep(checkout, folder, sources)
 
 
-def _sources(checkout: Checkout, files: list[str]) -> bytes:
-    """What the text depends on: the memories, the language's settings, and this installation."""
+def _sources(checkout: Checkout, files: list[str]) -> str:
+    """What the text depends on: the lessons, the language's settings, and this installation."""
     stamps = "".join(f"{place} {stamp_of(place)}\n" for place in [*files, __file__])
-    return os.fsencode(stamps + checkout.settings_stamp())
+    return stamps + checkout.settings_stamp()
 
 
-def _scanned(checkout: Checkout, folder: str) -> str:
+def _scan_and_keep(checkout: Checkout, folder: str, sources: str) -> str:
     from pathlib import Path
 
+    from gitork.files import replace_file
     from gitork.protocols.lessons.briefing import queue_briefing
     from gitork.repo.git import Repo
 
-    return queue_briefing(Repo(Path(checkout.root)), Path(folder))
+    text = queue_briefing(Repo(Path(checkout.root)), Path(folder))
+    with suppress(OSError):  # a read-only clone is still told
+        replace_file(Path(checkout.state_file(_CACHE)), f"{sources}\0{text}")
+    return text

@@ -3,7 +3,7 @@
 Its schema is a released format. A change to it raises FORMAT and migrates older files.
 """
 
-import _sqlite3 as sqlite3  # the package adds date adapters, at a tenth of a hook's time
+import _sqlite3 as sqlite3  # the sqlite3 package loads datetime, which makes a hook 6% slower
 import json
 import os
 from collections.abc import Iterator

@@ -1,16 +1,15 @@
 """The language in which a command accounts for its inputs. Records and commits stay English."""
 
-from gitork.errors import OrkError
-from gitork.protocols.language import language_of
-from gitork.repo.git import Repo
+import click
+
 from gitork.tally import Language, Tally
 
 
 def chosen_language() -> Language:
-    try:
-        return language_of(Repo())
-    except OrkError:
-        return "en"  # the work is done by now, so a mistyped setting must not fail it
+    """Asks the running command, which keeps a function for that as its context's object."""
+    context = click.get_current_context(silent=True)
+    language: Language = context.obj() if context else "en"
+    return language
 
 
 def accounting_line(tally: Tally) -> str:

@@ -1,7 +1,7 @@
 """Printing to a terminal or a pipe. Text is never read as markup."""
 
-from collections.abc import Iterable, Sequence
-from itertools import starmap
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 
 import click
 from rich.cells import cell_len, set_cell_size
@@ -14,6 +14,8 @@ from gitork.text import one_line, printable
 Cell = str | Text
 
 _UNWRAPPED = 10_000
+_GAP = "  "
+_NARROWEST = 20
 
 
 def console() -> Console:
@@ -32,23 +34,22 @@ def say(text: str = "", style: str = "") -> None:
 
 
 def barred(text: str) -> str:
-    """Behind a bar, so that no line of it can pass for one of ours."""
+    """The text behind a bar, so that no line of it can pass for one of ours."""
     return "\n".join(f"  | {line}" for line in text.rstrip().splitlines())
 
 
 def command(text: str, lead: str = "") -> None:
-    """Never broken over lines, so that it can be pasted."""
+    """Prints a command unbroken, so that it can be pasted."""
     console().print(styled(lead) + styled(text, "cyan"), soft_wrap=True)
 
 
 def table(
     header: Sequence[str], rows: Iterable[Sequence[Cell]], numeric: Sequence[int] = ()
 ) -> None:
-    """An empty header prints none."""
+    """Prints rows in columns, with colour and wrapping on a terminal. The header may be empty."""
     out, rows = console(), list(rows)
-    if not out.is_terminal and (lines := _aligned([header] * any(header) + rows, numeric)):
-        out.file.write(lines)
-        out.file.flush()
+    if not out.is_terminal:  # rich would take twenty times as long
+        lines(_aligned([header, *rows] if any(header) else rows, numeric))
         return
     grid = Table(box=None, pad_edge=False, header_style="dim", show_header=any(header))
     for index, title in enumerate(header):
@@ -61,33 +62,36 @@ def table(
     out.file.flush()
 
 
-def _aligned(rows: Sequence[Sequence[Cell]], numeric: Sequence[int]) -> str | None:
-    """Without colour or wrapping, in a twentieth of rich's time. None for cells of many lines."""
-    texts = [[printable(str(cell)) for cell in row] for row in rows]
-    if any("\n" in text or "\t" in text for row in texts for text in row):
-        return None
-    widths = [max(map(cell_len, column)) for column in zip(*texts, strict=True)]
+def columns(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Prints a table with one line for each row. On a terminal, the last column is cut to fit."""
+    grid = [[one_line(cell) for cell in row] for row in (header, *rows)]
+    taken = sum(width + len(_GAP) for width in _widths(grid)[:-1])
+    room = max(console().width - taken, _NARROWEST)
+    for row in grid:
+        if cell_len(row[-1]) > room:
+            row[-1] = set_cell_size(row[-1], room - 1) + "…"
+    lines(_aligned(grid))
 
-    def padded(index: int, text: str) -> str:
-        padding = " " * (widths[index] - cell_len(text))
-        return padding + text if index in numeric else text + padding
 
-    return "".join("  ".join(starmap(padded, enumerate(row))).rstrip() + "\n" for row in texts)
+def _aligned(rows: Sequence[Sequence[Cell]], numeric: Sequence[int] = ()) -> Iterator[str]:
+    """The lines of a plain table. A cell of several lines makes its row as tall."""
+    grid: list[Sequence[str]] = []
+    for row in rows:
+        cells = (printable(str(cell)).expandtabs().split("\n") for cell in row)
+        grid += zip_longest(*cells, fillvalue="")
+    widths = _widths(grid)
+    for texts in grid:
+        padded = []
+        for index, text in enumerate(texts):
+            padding = " " * (widths[index] - cell_len(text))
+            padded.append(padding + text if index in numeric else text + padding)
+        yield _GAP.join(padded).rstrip()
+
+
+def _widths(grid: Sequence[Sequence[str]]) -> list[int]:
+    return [max(map(cell_len, column)) for column in zip(*grid, strict=True)]
 
 
 def lines(texts: Iterable[str]) -> None:
-    """Never wrapped, so that each can be searched for or pasted."""
+    """Prints lines without wrapping them, so that each can be searched for or pasted."""
     click.echo(printable("".join(f"{text}\n" for text in texts)), nl=False)
-
-
-def columns(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """On a terminal, the last column is cut to fit."""
-    grid = [[one_line(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*grid, strict=True)][:-1]
-    room = max(console().width - sum(widths) - 2 * len(widths), 20)
-
-    def line(row: list[str]) -> str:
-        last = row[-1] if cell_len(row[-1]) <= room else set_cell_size(row[-1], room - 1) + "…"
-        return "  ".join([*map(set_cell_size, row, widths), last]).rstrip()
-
-    lines(map(line, grid))
