@@ -1,6 +1,8 @@
 import os
 import shutil
 import sys
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -11,7 +13,7 @@ from support.agent import SKILL, Agent
 from support.practice import bare_skill, practised_skill
 from support.sandbox import Sandbox
 from support.skills import seal_new
-from support.team import Team, fully_sealed
+from support.team import Team, pushed
 
 GIT_CONFIG = """\
 [user]
@@ -26,10 +28,21 @@ GIT_CONFIG = """\
 """
 
 
+@pytest.fixture(scope="session")
+def git_template(tmp_path_factory):
+    """What a new repository starts with: git's own template, less its sample files."""
+    template = tmp_path_factory.mktemp("git-template")
+    for folder in ("hooks", "info"):
+        (template / folder).mkdir()
+    return template
+
+
 @pytest.fixture(autouse=True)
-def isolated_environment(tmp_path_factory, monkeypatch):
+def isolated_environment(tmp_path_factory, git_template, monkeypatch):
     """No test sees the user's HOME, git settings, keys, or any agent on their PATH."""
-    home = tmp_path_factory.mktemp("home")
+    # pytest's own mktemp lists every earlier test's folder to find the next number.
+    base = tmp_path_factory.getbasetemp()
+    home = Path(tempfile.mkdtemp(prefix="home", dir=base))
     (home / ".gitconfig").write_text(GIT_CONFIG)
     (home / "bin").mkdir()
     for program in ("git", "git-lfs", "ssh-keygen"):
@@ -44,10 +57,11 @@ def isolated_environment(tmp_path_factory, monkeypatch):
     path = [home / "bin", Path(sys.executable).parent, "/usr/bin", "/bin"]
     monkeypatch.setenv("PATH", os.pathsep.join(map(str, path)))
     monkeypatch.setenv("HOME", str(home))
-    monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("tmp")))
+    monkeypatch.setenv("TMPDIR", tempfile.mkdtemp(dir=base))
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
-    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path_factory.getbasetemp()))
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(base))
+    monkeypatch.setenv("GIT_TEMPLATE_DIR", str(git_template))
     monkeypatch.setenv("GIT_TEST_FSYNC", "0")
     monkeypatch.setenv("ORK_DEBUG", "1")
     return home
@@ -59,17 +73,26 @@ def repo(tmp_path):
     return Sandbox.create(tmp_path / "repo")
 
 
+@pytest.fixture(scope="session")
+def templates(tmp_path_factory):
+    """A folder that all the workers of this run share."""
+    base = tmp_path_factory.getbasetemp()
+    return base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+
 @pytest.fixture
-def prepared(tmp_path, tmp_path_factory):
-    """Builds a repository once for each test process, and gives each test a copy."""
+def prepared(tmp_path, templates):
+    """Builds a repository once, and gives each test a copy of it and of what lies beside it."""
 
     def copy(build):
-        template = tmp_path_factory.getbasetemp() / f"{build.__module__}.{build.__name__}"
+        template = templates / f"{build.__module__}.{build.__name__}"
         if not template.exists():
-            draft = Sandbox.create(tmp_path / "template")
-            build(draft)
-            draft.root.rename(template)
-        sandbox = Sandbox(shutil.copytree(template, tmp_path / "repo", symlinks=True))
+            draft = Path(tempfile.mkdtemp(dir=templates))
+            build(Sandbox.create(draft / "repo"))
+            with suppress(OSError):  # another worker finished it first
+                draft.rename(template)
+        shutil.copytree(template, tmp_path, symlinks=True, dirs_exist_ok=True)
+        sandbox = Sandbox(tmp_path / "repo")
         sandbox.git("update-index", "-q", "--refresh")
         return sandbox
 
@@ -95,7 +118,7 @@ def practised(prepared):
 
 @pytest.fixture
 def team(prepared):
-    return Team(prepared(fully_sealed))
+    return Team(prepared(pushed))
 
 
 @pytest.fixture

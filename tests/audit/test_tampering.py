@@ -4,20 +4,25 @@ from pathlib import Path
 import pytest
 
 from support.skills import lose, win
-from support.team import checks
+from support.team import Team, checks, fully_sealed
 
 LEDGER, GUARD, TAG = "refs/notes/ork", "refs/ork/ledger", "refs/tags/skill/notes/v1.1.0"
 
 
-@pytest.fixture
-def team(team):
-    """Its ledger: a seal, a rejection, a win and another rejection."""
-    lose(team.first)
-    win(team.first)
-    lose(team.first, 5)
-    team.first.git("restore", ".")
+def four_records(repo):
+    """A seal, a rejection, a win and another rejection."""
+    fully_sealed(repo)
+    team = Team(repo)
+    lose(repo)
+    win(repo)
+    lose(repo, 5)
+    repo.git("restore", ".")
     team.push()
-    return team
+
+
+@pytest.fixture
+def team(prepared):
+    return Team(prepared(four_records))
 
 
 def set_ledger(remote, commit):

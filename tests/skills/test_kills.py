@@ -4,6 +4,7 @@ import itertools
 import os
 import shutil
 import signal
+from unittest import mock
 
 import pytest
 
@@ -28,8 +29,8 @@ def killed_copies(repo, tmp_path, *arguments, remote=None):
             )
         env = {"REAL_GIT": shutil.which("git"), "DIE_AT": str(step), "STEPS": f"{copy.root}.steps"}
         env["PATH"] = f"{tmp_path}/shim:{os.environ['PATH']}"
-        process = copy.start(*arguments, env=os.environ | env)
-        process.communicate()
+        with mock.patch.dict(os.environ, env):
+            process = copy.ork(*arguments, code=None)
         if process.returncode != -signal.SIGKILL:
             assert (process.returncode, step >= 8) == (0, True)
             return

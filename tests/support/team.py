@@ -4,7 +4,9 @@ import itertools
 import json
 import shutil
 
+from gitork.repo.git import Repo
 from gitork.skills.seal import Seal, holdout_hash
+from gitork.sync.remote import synced_ref
 from support.sandbox import Sandbox
 from support.skills import HOLDOUT, LOCK, PATH, PIN, RUNNER, fact_cases, jsonl, seal_new
 
@@ -19,6 +21,11 @@ def fully_sealed(repo):
     repo.write(ATTACHED, "attached\n")
     repo.write(RUBRIC, '{"dimensions": [{"name": "checks", "weight": 1}]}\n')
     seal_new(repo, cases=cases)
+
+
+def pushed(repo):
+    fully_sealed(repo)
+    Team(repo)
 
 
 def recompute_lock(repo):
@@ -62,15 +69,30 @@ SEAL_BREAKS = {
 
 class Team:
     def __init__(self, first):
-        """Pushes `first`, with its records, to a new remote."""
+        """Pushes `first`, with its records, to a new remote, unless it was copied with one."""
         self.first = first
         self._folder = first.root.parent
         self._numbers = itertools.count()
-        self.remote = Sandbox.create(self._folder / "remote.git", "--bare")
+        self.remote = Sandbox(self._folder / "remote.git")
+        if self.remote.root.exists():
+            self._use_copied_remote()
+        else:
+            self._create_remote()
+
+    def _create_remote(self):
+        Sandbox.create(self.remote.root, "--bare")
         self.remote.git("config", "uploadpack.allowFilter", "true")
-        first.git("remote", "add", "origin", self.remote.root.as_uri())
-        first.git("push", "--quiet", "-u", "origin", "main")
-        first.ork("sync")
+        self.first.git("remote", "add", "origin", self.remote.root.as_uri())
+        self.first.git("push", "--quiet", "-u", "origin", "main")
+        self.first.ork("sync")
+
+    def _use_copied_remote(self):
+        """A clone remembers what it last saw on a remote by URL, so that memory moves too."""
+        repo = Repo(self.first.root)
+        old = synced_ref(repo, "origin")
+        self.first.git("remote", "set-url", "origin", self.remote.root.as_uri())
+        new = synced_ref(repo, "origin")
+        self.first.git("update-ref", "--stdin", input=f"create {new} {old}\ndelete {old}\n")
 
     def clone(self, *options):
         clone = self.remote.clone(self._folder / f"clone{next(self._numbers)}", *options)

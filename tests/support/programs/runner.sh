@@ -2,4 +2,4 @@
 prompt=$(cat)
 echo "$prompt" >>"$HOME/calls"
 eval "${BEFORE_RUN-}"
-cat "$ORK_SKILL_DIR/SKILL.md"
+exec cat "$ORK_SKILL_DIR/SKILL.md"
