@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from support.skills import lose, win
+from support.skills import lose, once, win
 from support.team import Team, checks, fully_sealed
 
 LEDGER, GUARD, TAG = "refs/notes/ork", "refs/ork/ledger", "refs/tags/skill/notes/v1.1.0"
@@ -87,6 +87,62 @@ def test_tampering_on_the_remote_is_caught_and_can_be_mended(team, tamper):
 
 
 @pytest.mark.slow
+@pytest.mark.slow
+def test_mending_keeps_a_record_that_reaches_the_remote_meanwhile(team):
+    other = team.clone()
+    other.ork("sync")
+    theirs = lose(other, 4)["id"]
+    record_edited(team.remote)
+    # This runs after sync has read the remote, and before git looks at it for the push.
+    meanwhile = once(f"git -C '{other.root}' ork sync --mend </dev/null")
+    team.first.git("config", "remote.origin.receivepack", f"{meanwhile}; git receive-pack")
+
+    team.first.ork("sync", "--mend")
+
+    assert theirs in team.remote.git("log", LEDGER)
+    assert team.first.json("show")["id"] == theirs
+
+
+def test_mending_keeps_what_it_overwrote(team):
+    record_edited(team.remote)
+    forged = team.remote.git("rev-parse", LEDGER)
+    team.first.ork("sync", "--mend")
+    kept = team.first.git("for-each-ref", "--format=%(objectname)", "refs/ork/local/mended")
+    assert kept == forged
+
+
+def test_a_clone_without_the_true_ledger_cannot_mend(team):
+    record_edited(team.remote)
+    before = team.remote.git("for-each-ref")
+    assert "was altered" in team.clone().ork("sync", "--mend", code=1).stderr
+    assert team.remote.git("for-each-ref") == before
+
+
+def test_looking_at_a_rewound_remote_does_not_make_it_trusted(team):
+    truncated(team.remote)
+    team.first.ork("verify", "--fetch", code=1)
+    assert "rewound" in team.first.ork("sync", code=1).stderr
+
+
+def test_a_finding_never_shows_a_url_that_may_hold_a_password(team, tmp_path):
+    tail_dropped(team.remote)
+    url = team.remote.root.rename(tmp_path / "me:hunter2@remote.git").as_posix()
+    printed = team.first.ork("sync", url, code=1).stderr
+    assert ("the ledger on the remote was rewound" in printed, "hunter2" in printed) == (
+        True,
+        False,
+    )
+
+
+def test_a_record_that_is_filed_under_another_skill_is_caught(team):
+    repo = team.first
+    message = repo.git("log", "-1", "--format=%B", LEDGER)
+    message = message.replace("Ork-Skill: notes", "Ork-Skill: other")
+    refiled = repo.git("commit-tree", f"{LEDGER}^{{tree}}", "-p", f"{LEDGER}^", input=message)
+    set_ledger(repo, refiled)
+    assert "was altered" in repo.ork("verify", code=1).stderr
+
+
 def test_git_replace_hides_nothing_and_is_reported(team):
     team.remote.git("replace", "--graft", LEDGER, f"{LEDGER}~3")
     assert checks(team.ci(code=1)) == {"ledger"}

@@ -7,7 +7,7 @@ import gitork
 from support.practice import PRACTICE, practice_cases, write_practice
 from support.real_claude import needs_real_claude, real_claude
 from support.servers import Grade, OpenAIServer
-from support.skills import PATH, before_each_run, calls_made, edit, skill_text, win
+from support.skills import PATH, before_each_run, calls_made, edit, seal_new, skill_text, win
 
 
 def compare(repo, *sides, **options):
@@ -71,6 +71,22 @@ def test_only_what_changed_is_run_again(practised):
     practised.write(f"{PATH}/evals/in.txt", "two")
     assert compare(practised, "none").usage.calls == 4
     assert compare(practised, "none", runs=2, cases=["p3"]).usage.calls == 2
+
+
+def test_a_committed_change_to_a_context_file_runs_the_champion_again(repo, monkeypatch):
+    repo.write("skills/shared/facts.md", "nothing yet")
+    write_practice(repo, practice_cases(4))
+    seal_new(repo, options=["--context", "skills/shared"])
+    before_each_run(monkeypatch, 'cat "$ORK_SKILL_DIR/../shared/facts.md"')
+    edit(repo, 3)
+    assert compare(repo).a_score == 5
+    assert compare(repo).usage.calls == 0
+
+    repo.write("skills/shared/facts.md", "fact-3.")
+    repo.git("commit", "-m", "Share a fact", "skills/shared")
+
+    found = compare(repo)
+    assert (found.a_score, found.b_score, found.usage.cached) == (7.5, 10, 0)
 
 
 @pytest.mark.slow

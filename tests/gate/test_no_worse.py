@@ -52,6 +52,17 @@ def test_a_steady_tie_wins_after_the_runs_that_were_announced(cases, attempt):
     assert ruling.paired.runs * cases >= 90  # fewer cannot rule out one ruined run in twenty
 
 
+@pytest.mark.parametrize("attempt", [1, 20])
+def test_the_error_budget_is_divided_by_the_try(attempt):
+    assert no_worse_ruling(lambda case, side: 10, 12, attempt).p_needed == 0.01 / attempt
+
+
+@pytest.mark.parametrize(("loss", "rule"), [(0.5, Rule.MARGIN), (0.4999, Rule.ALL_MET)])
+def test_untested_a_loss_of_exactly_the_margin_is_rejected_and_a_hair_less_is_not(loss, rule):
+    untested = Policy(0.5, {"quality": 1}, evidence="margin")
+    assert no_worse_ruling(lambda case, side: 8 - loss * side, 12, policy=untested).rule is rule
+
+
 def test_a_broken_case_is_rejected_early():
     ruling = no_worse_ruling(lambda case, side: 0 if side and case == 3 else 10, 12)
     assert (ruling.rule, ruling.paired.runs) == (Rule.MARGIN, 2)

@@ -18,6 +18,7 @@ from support.skills import (
     skill_text,
     win,
 )
+from support.team import ATTACHED, RUBRIC, fully_sealed, recompute_lock_and_pin
 
 
 def test_sealing_commits_only_the_evals_and_adopts_the_committed_skill(repo):
@@ -166,6 +167,32 @@ def test_a_broken_seal_stops_a_promotion_before_any_call(sealed, tamper, committ
     edit(sealed, 12)
     assert "the seal of notes is broken" in sealed.ork("promote", "notes", code=3).stderr
     assert (calls_made(), len(sealed.json("log"))) == (0, 1)
+
+
+@pytest.mark.parametrize("committed", [False, True])
+@pytest.mark.parametrize("path", [RUBRIC, ATTACHED], ids=["rubric", "case file"])
+def test_the_seal_covers_the_rubric_and_the_files_of_cases(prepared, path, committed):
+    repo = prepared(fully_sealed)
+    repo.write(path, repo.read(path) + "\n")
+    if committed:
+        repo.commit()
+    edit(repo, 12)
+    assert f"{path}: changed after sealing" in repo.ork("promote", "notes", code=3).stderr
+    assert calls_made() == 0
+
+
+def test_an_uncommitted_edit_to_a_rubric_outside_the_skill_breaks_the_seal(repo):
+    repo.write("rubric.json", '{"dimensions": [{"name": "checks", "weight": 1}]}')
+    seal_new(repo, options=["--rubric", "rubric.json"])
+    repo.write("rubric.json", repo.read("rubric.json").replace("1", "2"))
+    edit(repo, 12)
+    assert "rubric.json: changed after sealing" in repo.ork("promote", "notes", code=3).stderr
+
+
+def test_an_uncommitted_pin_cannot_vouch_for_an_edited_holdout(sealed):
+    recompute_lock_and_pin(sealed)
+    edit(sealed, 12)
+    assert f"{LOCK}: changed after sealing" in sealed.ork("promote", "notes", code=3).stderr
 
 
 def test_retiring_frees_the_holdout_and_sealing_afterwards_is_a_waiver(sealed):

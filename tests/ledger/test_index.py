@@ -2,6 +2,8 @@ import sqlite3
 
 import pytest
 
+from gitork.errors import OrkError
+from gitork.ledger.index import Listing, listing_of
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import Record
 from gitork.repo.git import Repo
@@ -52,3 +54,20 @@ def test_verify_does_not_trust_the_index(sealed):
     with sqlite3.connect(sealed.root / INDEX) as database:
         assert database.execute("DELETE FROM listings").rowcount == 5
     sealed.ork("verify")
+
+
+def test_a_prefix_that_two_records_share_picks_neither(repo, monkeypatch):
+    monkeypatch.setattr("gitork.ledger.read._SHORTEST_PREFIX", 1)
+    repo.commit()
+    digits = []
+    while len(set(digits)) == len(digits):
+        digits.append(append(repo, "a")[0])
+    with pytest.raises(OrkError, match=f"2 records start with {digits[-1]}"):
+        Ledger(Repo(repo.root)).identified_by(digits[-1])
+
+
+def test_only_the_last_lines_of_a_commit_name_its_record():
+    forged = f"Subject\n\nOrk-Skill: forged\nOrk-Record: {'f' * 64}\n"
+    real = f"{forged}\nOrk-Skill: real\nOrk-Record: {'a' * 64}\n"
+    assert listing_of("commit", real) == Listing("commit", "real", "a" * 64)
+    assert listing_of("commit", f"{forged}More text.\n") is None

@@ -97,10 +97,20 @@ def test_dimensions_are_weighted():
         ([7] * 12, {}, Rule.REGRESSION),
         # One run cannot show that a single broken case is more than noise, so it takes more.
         ([0] + [8] * 11, {}, Rule.REGRESSION),
+        ([0] + [8] * 11, {"evidence": "margin"}, Rule.REGRESSION),
     ],
 )
 def test_a_higher_mean_must_clear_the_floors_too(safety, rules, rule):
     assert two_dimensions(safety, **rules).rule is rule
+
+
+def test_a_fall_that_could_be_noise_gets_every_run_and_then_blocks_nothing():
+    old = {"style": [2] * 8, "safety": [10, 0, 10, 0] * 2}
+    same, fallen = ({"style": [10] * 8, "safety": [first, 0, 10, 0] * 2} for first in (10, 0))
+    cases = [CaseScores(f"c{n}", old, fallen if n < 3 else same) for n in range(12)]
+    ruling = decide(cases, 12, Policy(0.5, {"style": 3, "safety": 1}), 1)
+    assert ruling.paired.dimensions["safety"].delta == -0.625
+    assert (ruling.rule, ruling.paired.runs) == (Rule.ALL_MET, MOST_RUNS)
 
 
 def test_missing_scores_give_no_ruling():

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from gitork.rule.noise import chance_above, p_value, uncertainty
+from gitork.rule.noise import cases_to_settle, chance_above, p_value, uncertainty
 
 
 def by_enumeration(pairs):
@@ -33,6 +33,22 @@ def test_many_cases_come_close_to_the_sign_test():
     pairs = [([0], [10])] * 230 + [([10], [0])] * 170
     exact = sum(math.comb(400, wins) for wins in range(230, 401)) / 2**400
     assert p_value(pairs) == pytest.approx(exact, rel=0.2)
+
+
+def test_many_cases_with_two_runs_come_close_to_the_exact_chance():
+    pairs = [([0, 0], [10, 10])] * 45 + [([10, 10], [0, 0])] * 25 + [([0, 10], [10, 0])] * 140
+    # Of the six ways to deal a case's runs, one is a win, one is a loss and four are ties.
+    deals = sum(
+        math.comb(210, wins) * math.comb(210 - wins, losses) * 4 ** (210 - wins - losses)
+        for wins in range(211)
+        for losses in range(min(wins - 20, 210 - wins) + 1)
+    )
+    assert p_value(pairs) == pytest.approx(deals / 6**210, rel=0.2)
+
+
+def test_twice_the_evidence_takes_four_times_the_cases():
+    one_deviation, two_deviations = 0.1587, 0.0228
+    assert cases_to_settle(12, one_deviation, two_deviations) == 48
 
 
 def test_equal_scores_are_no_evidence():

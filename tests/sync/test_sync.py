@@ -204,6 +204,26 @@ def test_a_shallow_fetch_is_not_taken_for_tampering(team):
         assert (len(late.json("log")), team.remote.git("rev-parse", "notes/ork")) == (3, tip)
 
 
+def test_joining_two_ledgers_keeps_the_notes_of_both(team):
+    clones = [team.clone(), team.first]
+    for clone, facts in zip(clones, (11, 12), strict=True):
+        win(clone, facts)
+        clone.ork("sync")
+    noted = team.remote.git("notes", "--ref=ork", "list").split()
+    assert [clone.head() in noted for clone in clones] == [True, True]
+
+
+def test_a_commit_that_arrives_before_its_record_gets_its_note_later(team):
+    verdict = win(team.first)
+    team.first.git("commit", "--amend", "-m", "Reworded")
+    team.first.git("push", "origin", "main")
+    other = team.clone()
+    assert other.json("sync")["notes_attached"] == 0
+    team.first.git("push", "origin", "refs/notes/ork", "refs/ork/ledger")
+    other.ork("sync")
+    assert verdict["id"][:12] in other.git("log", "-1", "--notes=ork", "--format=%N")
+
+
 def test_a_shallow_clone_attaches_no_note_where_its_history_is_cut(team):
     team.first.commit("Unrelated")
     team.push()
