@@ -2,19 +2,20 @@ PYTHON ?= python3
 VENV := .venv
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
-# More workers than cores, since many tests wait for a retry or a lock.
-PYTEST := $(VENV)/bin/pytest -q -n $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2) --dist worksteal
+PYTEST := $(VENV)/bin/pytest -q --dist worksteal
+CORES := $(shell getconf _NPROCESSORS_ONLN)
 
 .PHONY: demo test quick lint reference benchmark
 
 demo: $(VENV)/installed
 	@$(VENV)/bin/git-ork demo
 
+# More workers than cores, since many slow tests wait for a retry or a lock.
 test: $(VENV)/installed-test
-	$(PYTEST)
+	$(PYTEST) -n $$(($(CORES) + 2))
 
 quick: $(VENV)/installed-test
-	$(PYTEST) -m 'not slow'
+	$(PYTEST) -n $(CORES) -m 'not slow'
 
 reference: $(VENV)/installed
 	$(VENV)/bin/python docs/generate.py

@@ -66,6 +66,7 @@ def test_a_split_index(team):
     goes_full_cycle(team.first, team)
 
 
+@pytest.mark.slow
 def test_a_detached_head(sealed):
     sealed.git("switch", "--detach")
     win(sealed)

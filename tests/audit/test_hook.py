@@ -71,6 +71,7 @@ def test_ordinary_work_is_allowed(hooked):
     hooked.commit("Retire")
 
 
+@pytest.mark.slow
 def test_a_fault_that_is_already_committed_does_not_block_other_work(hooked):
     SEAL_BREAKS["holdout edited"](hooked)
     hooked.commit("Sneak", "--no-verify")

@@ -61,6 +61,7 @@ def test_the_gate_promotes_the_detectable_gain_about_four_times_in_five(size, no
     assert 0.68 < share_promoted(size, detectable_gain(size, noise, POLICY), noise, 200) < 0.9
 
 
+@pytest.mark.slow
 def test_calibration_without_a_judge_pays_for_the_champion_once(sealed):
     before = sealed.json("log")
     found = sealed.json("cases", "check", "notes", "--calibrate")["calibration"]

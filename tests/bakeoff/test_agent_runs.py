@@ -86,6 +86,7 @@ def seal_agent(repo, case, *options, script="echo idle", count=2):
     return repo.ork("seal", "notes", "--evidence", "margin", *options)
 
 
+@pytest.mark.slow
 def test_files_and_tool_calls_are_graded_from_the_cache_too_and_stay_out_of_the_ledger(repo):
     checks = [
         {"type": "file_contains", "path": "out.bin", "value": "given"},
@@ -163,6 +164,7 @@ def test_a_script_that_a_case_brings_can_be_its_check(repo):
     assert repo.json("promote", "notes")["challenger_score"] == 5
 
 
+@pytest.mark.slow
 def test_a_missing_program_is_no_failed_check_and_a_changed_one_is_a_new_contest(repo):
     seal_agent(repo, {"checks": [{"type": "command", "value": "my-linter"}]})
     repo.git("config", "ork.allowCommandChecks", "true")

@@ -17,6 +17,7 @@ def aim(repo, skill, *options):
     return suggestion["id"]
 
 
+@pytest.mark.slow
 def test_a_win_promotes_the_lesson_to_the_tag(sealed):
     path = remember(sealed, " ".join(f"fact-{number}." for number in range(12)))
     assert sealed.json("evolve", "notes") == []

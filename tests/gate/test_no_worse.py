@@ -95,6 +95,7 @@ def padded_skill(repo):
     repo.ork("seal", "notes", "--allow-no-worse", "--margin", 1.5)
 
 
+@pytest.mark.slow
 def test_a_shorter_skill_that_ties_wins_only_with_the_flag_and_verify_recomputes_it(
     prepared, monkeypatch
 ):

@@ -80,6 +80,7 @@ def test_the_champion_is_paid_for_once_and_a_verdict_is_replayed(sealed):
     assert (calls_made(), len(sealed.json("log"))) == (36, 3)
 
 
+@pytest.mark.slow
 def test_a_replayed_win_is_applied_again(sealed):
     first = win(sealed)
     sealed.git("reset", "--hard", "HEAD^")
@@ -152,6 +153,7 @@ def test_edits_made_while_it_runs_are_neither_graded_nor_lost(sealed, monkeypatc
     assert sealed.status() == [f" M {SKILL}"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("meanwhile", "why"),
     [
@@ -402,6 +404,7 @@ def test_all_takes_every_edited_sealed_skill_and_accounts_for_each(sealed):
     assert done.stdout.endswith(f"{tally}\n")
 
 
+@pytest.mark.slow
 def test_all_shares_one_budget(sealed):
     seal_new(sealed, "skills/a")
     for path in (PATH, "skills/a"):

@@ -125,6 +125,7 @@ def fast_forward(repo):
     repo.git("merge", "-q", "--ff-only", "topic")
 
 
+@pytest.mark.slow
 def test_a_draft_may_change_until_it_reaches_main_even_by_fast_forward(decided, tmp_path):
     decided.git("switch", "-qc", "topic")
     path = supersede(decided, "DEC-0002", "Draft")["path"]
@@ -257,6 +258,7 @@ def test_renumber_mends_a_collision_in_the_middle_of_a_merge(decided):
     assert_mended(decided)
 
 
+@pytest.mark.slow
 def test_renumber_mends_it_before_the_merge(decided):
     collide(decided)
     assert findings(decided, code=0) == [("repeated_id", False)]
@@ -268,6 +270,7 @@ def test_renumber_mends_it_before_the_merge(decided):
     assert_mended(decided)
 
 
+@pytest.mark.slow
 def test_renumber_mends_it_after_both_reached_main(decided):
     collide(decided)
     decided.git("switch", "-q", "main")

@@ -275,6 +275,7 @@ def test_promotion_walks_every_stage_and_a_recurrence_needs_a_stronger_place(rep
     )
 
 
+@pytest.mark.slow
 def test_a_lesson_for_a_sealed_skill_passes_test_only_by_a_win(sealed, learn, remember, memory):
     path, other = remember("totals", count=3), remember("other", count=3)
     assert "git ork evolve notes" in learn(sealed, "promote", "totals", "--to", "notes").stdout

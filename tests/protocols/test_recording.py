@@ -39,6 +39,7 @@ def test_superseding_changes_only_the_old_status(decided):
     assert "supersede DEC-0003" in again.stderr
 
 
+@pytest.mark.slow
 def test_git_log_prints_the_lineage_with_the_same_ids_after_a_squash_and_in_a_clone(
     decided, tmp_path
 ):

@@ -47,6 +47,7 @@ def test_rollback_restores_the_content_exactly_and_touches_nothing_else(repo, la
     repo.ork("verify")
 
 
+@pytest.mark.slow
 def test_uncommitted_edits_come_back_with_the_printed_command(sealed):
     sealed.write(f"{PATH}/was-tracked.log", "old")
     sealed.write(f"{PATH}/deleted.md", "")

@@ -204,6 +204,7 @@ def test_a_shallow_fetch_is_not_taken_for_tampering(team):
         assert (len(late.json("log")), team.remote.git("rev-parse", "notes/ork")) == (3, tip)
 
 
+@pytest.mark.slow
 def test_joining_two_ledgers_keeps_the_notes_of_both(team):
     clones = [team.clone(), team.first]
     for clone, facts in zip(clones, (11, 12), strict=True):
@@ -213,6 +214,7 @@ def test_joining_two_ledgers_keeps_the_notes_of_both(team):
     assert [clone.head() in noted for clone in clones] == [True, True]
 
 
+@pytest.mark.slow
 def test_a_commit_that_arrives_before_its_record_gets_its_note_later(team):
     verdict = win(team.first)
     team.first.git("commit", "--amend", "-m", "Reworded")
