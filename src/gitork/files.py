@@ -15,7 +15,8 @@ BOM = "\ufeff"
 
 def exact_text(data: bytes, path: str) -> str:
     """Encodes back to the same bytes: a byte order mark and CRLF stay."""
-    return BOM * data.startswith(BOM.encode()) + decode(data, path)
+    text = decode(data, path)
+    return BOM + text if data.startswith(BOM.encode()) else text
 
 
 def read_bytes(path: Path) -> bytes:

@@ -47,17 +47,15 @@ def _folders_to_check(repo: Repo, changed: list[str]) -> set[str]:
     }
     if quoted:
         seals = repo.attempt(
-            *(
-                "grep",
-                "--cached",
-                "--threads=1",
-                "-lzF",
-                "--no-color",
-                "-f",
-                "-",
-                "--",
-                f":(glob)**/{SEAL}",
-            ),
+            "grep",
+            "--cached",
+            "--threads=1",
+            "-lzF",
+            "--no-color",
+            "-f",
+            "-",
+            "--",
+            f":(glob)**/{SEAL}",
             stdin=as_bytes("\n".join(quoted)),
         )
         for path in as_text(seals.stdout).split("\0")[:-1]:

@@ -47,7 +47,8 @@ def reason_option(*, required: bool) -> Callable[[Command], Command]:
         return printable(value or "").strip()
 
     return click.option(
-        *("-m", "--reason"),
+        "-m",
+        "--reason",
         required=required,
         callback=stripped,
         metavar="REASON",

@@ -26,7 +26,8 @@ from gitork.views.plain import finding_lines
 from gitork.views.terminal import lines
 
 _file_option = click.option(
-    *("-F", "--file"),
+    "-F",
+    "--file",
     type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path),
     help="A filled-in form; - for stdin.",
 )

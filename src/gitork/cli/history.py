@@ -46,4 +46,5 @@ def diff_command(skill: str, old: str | None, new: str | None, stat: bool, as_js
     if as_json:
         print_json(trees.as_json(repo))
     else:
-        sys.exit(repo.show("diff", *["--stat"] * stat, trees.old.id, trees.new.id))
+        options = ["--stat"] if stat else []
+        sys.exit(repo.show("diff", *options, trees.old.id, trees.new.id))

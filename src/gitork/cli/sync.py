@@ -52,5 +52,6 @@ def sync_command(
         if synced.notes_attached:
             click.echo(f"Attached {count(synced.notes_attached, 'note')} to rewritten commits.")
         where = "Synced" if synced.remote else "There is no remote"
-        click.echo(f"{'gitork: ' * pre_push}{where}: {accounting_line(synced.tally)}")
+        prefix = "gitork: " if pre_push else ""
+        click.echo(f"{prefix}{where}: {accounting_line(synced.tally)}")
     sys.exit(1 if synced.findings else 0)

@@ -73,6 +73,6 @@ def rollback_command(
     """
     rollback = with_records(lambda repo: plan_rollback(repo, skill, target))
     if not yes:
-        edits = ", backing up and replacing your edits" * rollback.has_edits
+        edits = ", backing up and replacing your edits" if rollback.has_edits else ""
         confirm(f"Roll {rollback.state.skill.name} back to {target}{edits}?")
     report_change(roll_back(rollback, reason, commit=commit), as_json)

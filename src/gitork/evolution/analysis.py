@@ -86,7 +86,8 @@ def analyze(repo: Repo, name: str, memory: Path | None = None) -> Analysis:
         notes = store.rows(
             """SELECT feedback, note FROM uses WHERE skill = ? AND note > ''
             ORDER BY id DESC LIMIT ?""",
-            *(skill.name, _MOST_NOTES),
+            skill.name,
+            _MOST_NOTES,
         )
         return Analysis(
             skill=skill,

@@ -136,7 +136,8 @@ def _adds_validation(path: str, change: Correction) -> list[str]:
     checks = change._replace(added=change.added[: next(handler, None)])
     guarded = any(_compiled(r"\b(if|elif|else|unless)\b").search(_code(x)) for x in checks.added)
     had_one = r"\b(assert|raise|throw)\b|\bnot isinstance\(|validat"
-    return _introduces(had_one, *_CHECKS, *_REFUSALS * guarded)(path, checks)
+    shapes = (*_CHECKS, *_REFUSALS) if guarded else _CHECKS
+    return _introduces(had_one, *shapes)(path, checks)
 
 
 def _adds_types(path: str, change: Correction) -> list[str]:

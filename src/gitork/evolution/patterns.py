@@ -60,7 +60,8 @@ class _Evidence:
         self._thresholds, self._answers = thresholds, answers
         recent = store.rows(
             "SELECT id, at FROM uses WHERE skill = ? ORDER BY id DESC LIMIT ?",
-            *(skill, thresholds.recent_uses),
+            skill,
+            thresholds.recent_uses,
         )
         oldest = time.time() - CORRECTION_DAYS * DAY
         self.times: dict[int, float] = {use: at for use, at in recent if at > oldest}
@@ -122,7 +123,9 @@ def _sightings(
         """SELECT use, path, corrections, lost > ? * words
         FROM uses CROSS JOIN outputs ON use = uses.id
         WHERE skill = ? AND uses.id >= ? AND corrections != '[]' ORDER BY uses.id DESC""",
-        *(_LOST_WHEN_DISCARDED, skill, first_use),
+        _LOST_WHEN_DISCARDED,
+        skill,
+        first_use,
     ):
         changes = [Correction(*map(without_secrets, each)) for each in json.loads(corrections)]
         shown = {pattern.name: pattern.shown_in(path, changes) for pattern in named}

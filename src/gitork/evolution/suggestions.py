@@ -41,7 +41,8 @@ def _from_lesson(lesson: Lesson, answers: Answers) -> Suggestion:
     text = lesson.description or lesson.body.partition("\n\n")[0] or lesson.name
     # Claude Code runs !`command` when it loads a skill.
     instruction = one_line(text).replace("!`", "! `")
-    evidence = f"{count(lesson.count, 'time')} as a {'critical ' * lesson.critical}lesson"
+    kind = "critical lesson" if lesson.critical else "lesson"
+    evidence = f"{count(lesson.count, 'time')} as a {kind}"
     beaten = name in answers.beaten
     return Suggestion(
         name, one_line(lesson.name), instruction, evidence, beaten=beaten, lesson=lesson.path
@@ -51,10 +52,15 @@ def _from_lesson(lesson: Lesson, answers: Answers) -> Suggestion:
 def _from_pattern(pattern: Pattern, answers: Answers) -> Suggestion:
     evidence = (
         f"in {pattern.count} of {pattern.uses} uses ({pattern.frequency:.0%}), "
-        f"confidence {pattern.confidence:.2f}{' (high)' * pattern.high}"
+        f"confidence {pattern.confidence:.2f}"
     )
+    if pattern.high:
+        evidence += " (high)"
     return Suggestion(
-        *(pattern.id, pattern.title, pattern.instruction, evidence),
+        pattern.id,
+        pattern.title,
+        pattern.instruction,
+        evidence,
         pattern=pattern,
         samples=pattern.samples,
         covers=pattern.covers,

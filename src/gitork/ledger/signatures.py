@@ -18,11 +18,14 @@ def unsigned(ledger: Ledger, records: Sequence[Record]) -> list[Record]:
     if not signers.is_file():
         raise OrkError(f"ork.allowedSigners names {signers}, which is not a file")
     commits = {each.commit: record for record in records if (each := ledger.index.find(record.id))}
+    allowed = ("-c", f"gpg.ssh.allowedSignersFile={signers}")
+    # A GPG key that happens to be in the keyring is not on the list.
+    only_ssh = ("-c", "gpg.openpgp.program=false", "-c", "gpg.x509.program=false")
+    log = ("log", "--no-walk", "--stdin", "--no-show-signature", "--format=%G? %H")
     lines = repo.text(
-        *("-c", f"gpg.ssh.allowedSignersFile={signers}"),
-        # A GPG key that happens to be in the keyring is not on the list.
-        *("-c", "gpg.openpgp.program=false", "-c", "gpg.x509.program=false"),
-        *("log", "--no-walk", "--stdin", "--no-show-signature", "--format=%G? %H"),
+        *allowed,
+        *only_ssh,
+        *log,
         stdin=as_bytes("".join(f"{commit}\n" for commit in commits)),
     ).splitlines()
     good = {line.removeprefix("G ") for line in lines}

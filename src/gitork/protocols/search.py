@@ -38,7 +38,8 @@ def ranked(
     indexed = [(_terms(headline), _terms(body) & wanted) for headline, body in folded]
     holders = Counter(term for headline, body in indexed for term in headline | body)
     # A phrase counts where a word starts, so that `log` is not found in `catalog`.
-    verbatim = re.compile(r"(?<![a-z])" * phrase[:1].isascii() + re.escape(phrase))
+    word_start = r"(?<![a-z])" if phrase[:1].isascii() else ""
+    verbatim = re.compile(word_start + re.escape(phrase))
 
     def weight(terms: set[str]) -> float:
         rarity = (math.log(2 + len(items) / max(holders[term], 1)) for term in terms)

@@ -12,13 +12,16 @@ from gitork.errors import OrkError
 if TYPE_CHECKING:
     from gitork.repo.objects import Objects
 
+_SETTINGS = (
+    "core.fsync=committed,reference",
+    "core.filesRefLockTimeout=2000",
+    "core.safecrlf=false",
+    "i18n.commitEncoding=UTF-8",
+    "i18n.logOutputEncoding=UTF-8",
+)
 _OPTIONS = (
     "--no-replace-objects",  # `git replace` could hide records
-    *("-c", "core.fsync=committed,reference"),
-    *("-c", "core.filesRefLockTimeout=2000"),
-    *("-c", "core.safecrlf=false"),
-    *("-c", "i18n.commitEncoding=UTF-8"),
-    *("-c", "i18n.logOutputEncoding=UTF-8"),
+    *(word for setting in _SETTINGS for word in ("-c", setting)),
 )
 _LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE")
 
@@ -39,9 +42,10 @@ class Repo:
             for name in _LOCATING_VARIABLES:
                 self.environment.pop(name, None)
         self.root = where or Path.cwd()
+        places = ("--show-toplevel", "--git-dir", "--git-common-dir")
+        inside = ("--git-path", "objects", "--git-path", "index")
         found = self.attempt(
-            *("rev-parse", "--show-object-format", "--path-format=absolute", "--show-toplevel"),
-            *("--git-dir", "--git-common-dir", "--git-path", "objects", "--git-path", "index"),
+            "rev-parse", "--show-object-format", "--path-format=absolute", *places, *inside
         )
         if found.returncode:
             raise NoRepository(

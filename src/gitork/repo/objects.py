@@ -97,7 +97,8 @@ class Objects:
     def add_tree(self, entries: dict[str, Entry]) -> "Tree":
         # pygit2's TreeBuilder refuses a name that is not UTF-8, and git allows one.
         rows = sorted(
-            (as_bytes(name) + b"/" * entry.is_tree, entry) for name, entry in entries.items()
+            (as_bytes(f"{name}/" if entry.is_tree else name), entry)
+            for name, entry in entries.items()
         )
         data = b"".join(
             b"%o %b\0%b" % (entry.mode, name.removesuffix(b"/"), bytes.fromhex(entry.id))

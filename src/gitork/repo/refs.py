@@ -66,7 +66,10 @@ def move_refs(repo: Repo, moves: Iterable[Move], reason: str) -> None:
     commands = "".join(f"update {ref} {new} {old}\n" for ref, new, old in moves)
     try:
         repo.run(
-            *("update-ref", "-m", f"ork: {reason}", "--stdin"),
+            "update-ref",
+            "-m",
+            f"ork: {reason}",
+            "--stdin",
             stdin=as_bytes(f"start\n{commands}commit\n"),
             uninterruptible=True,
         )

@@ -13,8 +13,14 @@ PUSHING_VARIABLE = "ORK_SYNCING"
 
 _WHOLE_HISTORY = 10**9  # unlike --unshallow, a depth leaves other branches as they are
 _FETCH = (
-    *("fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--refmap="),
-    *("--no-recurse-submodules", "--no-auto-maintenance"),
+    "fetch",
+    "--quiet",
+    "--no-tags",
+    "--no-prune",
+    "--no-write-fetch-head",
+    "--refmap=",
+    "--no-recurse-submodules",
+    "--no-auto-maintenance",
 )
 
 
@@ -93,8 +99,15 @@ def push(repo: Repo, remote: str, refspecs: Iterable[str], *options: str) -> Non
     mirroring = ("-c", f"remote.{remote}.mirror=false") if remote in remote_names(repo) else ()
     repo.run(
         *mirroring,
-        *("push", "--quiet", "--atomic", "--no-follow-tags", "--recurse-submodules=no"),
-        *(*options, "--end-of-options", remote, *refspecs),
+        "push",
+        "--quiet",
+        "--atomic",
+        "--no-follow-tags",
+        "--recurse-submodules=no",
+        *options,
+        "--end-of-options",
+        remote,
+        *refspecs,
         env={PUSHING_VARIABLE: "1"},
     )
 

@@ -87,7 +87,10 @@ def add_team_files(repo: Repo, language: Language | None, *, protocols: bool) ->
     """Tracked files, which the user commits and `undo` leaves."""
     files = [store_language(repo, language)] if language else []
     files += install_protocols(repo) if protocols else []
-    return [InitStep(path + ", for you to commit" * written, written) for path, written in files]
+    return [
+        InitStep(f"{path}, for you to commit" if written else path, written)
+        for path, written in files
+    ]
 
 
 def undo(repo: Repo) -> list[InitStep]:

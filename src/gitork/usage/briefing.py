@@ -30,7 +30,8 @@ def _alerts(checkout: Checkout) -> str:
             """SELECT skill, path, max(use) FROM contents
             JOIN (SELECT id AS use, content FROM uses ORDER BY id DESC LIMIT ?) ON id = content
             GROUP BY skill ORDER BY 3 DESC LIMIT ?""",
-            *(_RECENT_USES, _MOST_SKILLS),
+            _RECENT_USES,
+            _MOST_SKILLS,
         )
         alerts = alerts_for(store, [Skill(name, path) for name, path, _ in recent])
     lines = [f"- {alert.message}. Suggested: {alert.command}" for alert in alerts]

@@ -88,7 +88,8 @@ def _alerts(store: Store, skill: Skill) -> list[Alert]:
     latest = store.rows(
         """SELECT outcome, content, version FROM uses CROSS JOIN contents ON contents.id = content
         WHERE uses.skill = ? AND outcome IS NOT NULL ORDER BY uses.id DESC LIMIT ?""",
-        *(name, FAILURES_IN_A_ROW),
+        name,
+        FAILURES_IN_A_ROW,
     )
     failing = [outcome for outcome, _, _ in latest] == [0] * FAILURES_IN_A_ROW
     if not (failing or any(declines.values())):

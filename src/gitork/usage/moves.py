@@ -53,7 +53,12 @@ class Moves:
         """Where a file that is gone was moved to: it keeps its stamp, or its inode and name."""
         untracked = self._fields("ls-files", "-z", "--others", "--exclude-standard")
         added = self._fields(
-            *("diff", "--cached", "-z", "--name-only", "--no-renames", "--diff-filter=A"),
+            "diff",
+            "--cached",
+            "-z",
+            "--name-only",
+            "--no-renames",
+            "--diff-filter=A",
             *mark.split()[:1],
         )
         name, inode = os.path.basename(path), stamp.partition(":")[0]

@@ -68,7 +68,9 @@ def remember(store: Store, use: int, path: str, before: str) -> None:
     earlier = store.rows(
         """SELECT output, head, before FROM snapshots JOIN outputs ON id = output
         WHERE use = ? AND root = ? AND snapshots.path = ?""",
-        *(use, checkout.root, path),
+        use,
+        checkout.root,
+        path,
     )
     if earlier:
         output, head, before = earlier[0]
@@ -81,11 +83,21 @@ def remember(store: Store, use: int, path: str, before: str) -> None:
     if written:
         output = store.run(
             "INSERT INTO outputs (use, at, path, words) VALUES (?, ?, ?, ?)",
-            *(use, now, path, own_words(before, written)),
+            use,
+            now,
+            path,
+            own_words(before, written),
         )
         store.run(  # an earlier use's snapshot of this file makes way
             "REPLACE INTO snapshots VALUES (?, ?, ?, ?, ?, ?, 0, ?, ?)",
-            *(output, now, checkout.root, path, head, stamp, before, written),
+            output,
+            now,
+            checkout.root,
+            path,
+            head,
+            stamp,
+            before,
+            written,
         )
 
 
@@ -94,7 +106,8 @@ def remember_again(store: Store, use: int) -> None:
     for path, stamp, before, corrections in store.rows(
         """SELECT snapshots.path, stamp, before, corrections
         FROM outputs JOIN snapshots ON id = output WHERE use = ? AND root = ?""",
-        *(use, store.checkout.root),
+        use,
+        store.checkout.root,
     ):
         if corrections or stamp != stamp_of(store.checkout.file(path)):
             remember(store, use, path, before)
@@ -108,7 +121,8 @@ def look_for_corrections(store: Store, *, reviewed: bool, but: Collection[str] =
             corrections IS NULL AND outputs.use NOT IN (SELECT use FROM turns)
         FROM snapshots CROSS JOIN outputs ON id = output
         WHERE +root = ? ORDER BY snapshots.at DESC LIMIT ?""",
-        *(root, _MOST_FOLLOWED),
+        root,
+        _MOST_FOLLOWED,
     )
     files = [
         file
@@ -152,7 +166,11 @@ def _compare(store: Store, followed: _Followed, moves: Moves) -> bool:
     head = head_mark(store) if now else followed.head
     store.run(
         "UPDATE OR REPLACE snapshots SET path = ?, stamp = ?, away = ?, head = ? WHERE output = ?",
-        *(path, stamp, now is None, head, followed.output),
+        path,
+        stamp,
+        now is None,
+        head,
+        followed.output,
     )
     if now is None:
         return False
@@ -160,7 +178,10 @@ def _compare(store: Store, followed: _Followed, moves: Moves) -> bool:
         corrections, lost = changes_to_output(before, written, now)
         store.run(
             "UPDATE outputs SET lost = ?, corrections = ? WHERE id = ? AND (? OR corrections > '')",
-            *(lost, json.dumps(corrections), followed.output, bool(corrections)),
+            lost,
+            json.dumps(corrections),
+            followed.output,
+            bool(corrections),
         )
     return True
 
@@ -173,7 +194,10 @@ def _add_up(store: Store, use: int) -> None:
     inferred = None if kept is None else kept >= KEPT_FOR_SUCCESS
     store.run(
         "UPDATE uses SET kept = ?, edits = ?, outcome = coalesce(feedback, ?) WHERE id = ?",
-        *(kept, sum(map(len, seen)) if seen else None, inferred, use),
+        kept,
+        sum(map(len, seen)) if seen else None,
+        inferred,
+        use,
     )
 
 
@@ -182,7 +206,8 @@ def _expire(store: Store) -> None:
     old = "SELECT rowid FROM {} WHERE at < ? LIMIT ?"
     store.run(
         f"DELETE FROM snapshots WHERE output IN ({old.format('snapshots')})",
-        *(now - SNAPSHOT_DAYS * DAY, _MOST_EXPIRED_AT_ONCE),
+        now - SNAPSHOT_DAYS * DAY,
+        _MOST_EXPIRED_AT_ONCE,
     )
     limits = (now - CORRECTION_DAYS * DAY, _MOST_EXPIRED_AT_ONCE)
     for (output,) in store.rows(old.format("outputs"), *limits):

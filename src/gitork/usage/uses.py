@@ -30,7 +30,10 @@ def begin_use(store: Store, skill: Skill, turn: Turn, call: str, *, loaded: bool
     use = store.value(
         """SELECT use FROM turns CROSS JOIN uses ON id = use
         WHERE session = ? AND prompt = ? AND agent = ? AND call IN (?, ?) AND skill = ?""",
-        *(*turn, call, TYPED, skill.name),
+        *turn,
+        call,
+        TYPED,
+        skill.name,
     )
     if use:
         store.run("UPDATE turns SET loaded = loaded OR ? WHERE use = ?", loaded, use)

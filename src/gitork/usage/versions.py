@@ -73,7 +73,8 @@ def _read_tags(checkout: Checkout, skills: list[str]) -> dict[str, list[_Tag]]:
     """Highest first."""
     patterns = [f"{TAGS}/{skill}/" for skill in skills] if len(skills) <= _MOST_PATTERNS else []
     listing = checkout.git(
-        *("for-each-ref", "--sort=-version:refname"),
+        "for-each-ref",
+        "--sort=-version:refname",
         "--format=%(refname:lstrip=3)%00%(*objectname)%00%(*parent)%00%(*tree)",
         *(patterns or [TAGS]),
     )

@@ -86,9 +86,8 @@ def mermaid(decisions: DecisionSet, records: Sequence[DecisionRecord]) -> str:
     graph = ["flowchart LR"]
     for record in records:
         label = re.sub(r'["#&<>`]', lambda c: f"#{ord(c[0])};", f"{record.id}: {record.summary}")
-        graph.append(
-            f'    {nodes[record.path]}["{label}"]' + ":::old" * (record.status == SUPERSEDED)
-        )
+        style = ":::old" if record.status == SUPERSEDED else ""
+        graph.append(f'    {nodes[record.path]}["{label}"]{style}')
     for old, new, partial in decisions.supersessions:
         if old.path in nodes and new.path in nodes:
             graph.append(f"    {nodes[old.path]} {'-.->' if partial else '-->'} {nodes[new.path]}")

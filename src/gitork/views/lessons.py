@@ -26,9 +26,13 @@ def lesson_json(lesson: Lesson) -> dict[str, object]:
 
 def show_lessons(lessons: Sequence[Lesson]) -> None:
     def row(lesson: Lesson) -> list[str]:
-        marks = ["critical"] * lesson.critical + ["due"] * lesson.is_due
-        marks += [f"next {lesson.stages_left[0]}"] * lesson.is_under_way
-        marks += [f"to {lesson.promoted_to}"] * bool(lesson.promoted_to)
+        marks = ["critical"] if lesson.critical else []
+        if lesson.is_due:
+            marks.append("due")
+        if lesson.is_under_way:
+            marks.append(f"next {lesson.stages_left[0]}")
+        if lesson.promoted_to:
+            marks.append(f"to {lesson.promoted_to}")
         name = f"{lesson.name} ({', '.join(marks)})" if marks else lesson.name
         return [str(lesson.count), lesson.status, name]
 
@@ -53,8 +57,10 @@ def show_bump(edit: Edit, handle: str, *, dry: bool) -> None:
     before, after = edit.before, edit.after
     status = after.status if before.status is after.status else f"{before.status} -> {after.status}"
     facts = [f"count {before.count} -> {after.count}", f"status {status}"]
-    facts += ["critical"] * after.critical
-    lines([f"{one_line(after.name)}: {', '.join(facts)}" + " (dry run, nothing written)" * dry])
+    if after.critical:
+        facts.append("critical")
+    remark = " (dry run, nothing written)" if dry else ""
+    lines([f"{one_line(after.name)}: {', '.join(facts)}{remark}"])
     if after.recurrences:
         say(_recurrence(after), "yellow")
     if (after.is_due or after.recurrences) and not dry:

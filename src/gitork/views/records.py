@@ -10,7 +10,7 @@ from gitork.skills.history import HistoryStep, Summary
 from gitork.tally import Tally
 from gitork.text import one_line, shell_word
 from gitork.views.accounting import accounting_line, chosen_language
-from gitork.views.terminal import command, say, styled, table
+from gitork.views.terminal import Cell, command, say, styled, table
 
 Tone = Literal["good", "bad", "open", "plain"]
 
@@ -63,13 +63,17 @@ def show_history(name: str, steps: list[HistoryStep]) -> None:
         return
     rows = []
     for step in steps:
-        marks = ["waiver"] * step.record.waiver + ["not on this branch"] * (not step.on_this_branch)
+        marks = ["waiver"] if step.record.waiver else []
+        if not step.on_this_branch:
+            marks.append("not on this branch")
         record = step.record
         detail = messages.score_change(record) if isinstance(record, Verdict) else record.reason
         how = "promote" if isinstance(record, Verdict) else record.kind.partition("-")[0]
         rows.append(
             (
-                styled(f"{'*' if step.current else ' '} v{step.label}", "bold" * step.current),
+                styled(
+                    f"{'*' if step.current else ' '} v{step.label}", "bold" if step.current else ""
+                ),
                 _date(record),
                 record.short_id,
                 how,
@@ -90,7 +94,7 @@ def show_skills(skills: list[Summary]) -> None:
             skill.name,
             f"v{skill.version}" if skill.version else "-",
             _holdout_state(skill),
-            styled(skill.problem, "red") if skill.problem else "edited" * skill.edited,
+            _remark(skill),
             skill.path,
         )
         for skill in skills
@@ -112,6 +116,12 @@ def dimension_cells(dimensions: dict[str, DimensionResult]) -> list[tuple[str, s
         (one_line(name), f"{each.champion:.2f}", f"{each.challenger:.2f}", f"{each.delta:+.2f}")
         for name, each in dimensions.items()
     ]
+
+
+def _remark(skill: Summary) -> Cell:
+    if skill.problem:
+        return styled(skill.problem, "red")
+    return "edited" if skill.edited else ""
 
 
 def _holdout_state(skill: Summary) -> str:

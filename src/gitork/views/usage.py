@@ -90,7 +90,7 @@ def _show_patterns(patterns: list[Pattern]) -> None:
             f"{pattern.frequency:.0%}",
             f"{pattern.confidence:.2f}",
             styled(
-                pattern.status + ", high confidence" * pattern.high,
+                f"{pattern.status}, high confidence" if pattern.high else pattern.status,
                 "green" if pattern.status == "suggested" else "dim",
             ),
         )

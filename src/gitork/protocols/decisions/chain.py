@@ -57,9 +57,8 @@ class _ChainCommit:
         signature = f"{_IDENTITY} {seconds} +0000"
         trailers = "".join(f"Supersedes: {each}\n" for each in supersedes)
         self._people = f"author {signature}\ncommitter {signature}\n".encode()
-        self._message = as_bytes(
-            f"{record.id}: {record.summary}\n" + f"\n{trailers}" * bool(trailers)
-        )
+        subject = f"{record.id}: {record.summary}\n"
+        self._message = as_bytes(f"{subject}\n{trailers}" if trailers else subject)
         self._content = as_bytes(record.timeless_text)
 
     def id(self, parents: list[str]) -> str:

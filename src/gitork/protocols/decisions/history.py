@@ -49,8 +49,9 @@ def with_draft_mark(repo: Repo, message: str, branch: str) -> str:
         re.fullmatch(rf"refs/(heads|remotes/[^/]+)/{re.escape(name)}", ref) for ref in mains
     ):
         return message
-    has_trailers = message.splitlines()[-1].startswith("Supersedes: ")
-    return message + "\n" * (not has_trailers) + f"{_DRAFTED_ON}: {name}\n"
+    if not message.splitlines()[-1].startswith("Supersedes: "):
+        message += "\n"  # a blank line sets the trailers apart
+    return message + f"{_DRAFTED_ON}: {name}\n"
 
 
 def landed_records(repo: Repo, tips: Sequence[str], base: str | None = None) -> list[Landed]:
@@ -177,8 +178,15 @@ def _changes(repo: Repo, tip: str) -> dict[str, list[tuple[str, str]]]:
     """By path, the commits that changed each of our records and its new blobs, oldest first."""
     folders = record_folders(repo.root)
     log = repo.text(
-        *(*_LOG, "--first-parent", "--reverse", "--raw", "--no-abbrev", "--format=%H", tip),
-        *("--", *map(pathspec, folders)),
+        *_LOG,
+        "--first-parent",
+        "--reverse",
+        "--raw",
+        "--no-abbrev",
+        "--format=%H",
+        tip,
+        "--",
+        *map(pathspec, folders),
     )
     changes, commit = defaultdict(list), ""
     for blob, path, new_commit in _CHANGE.findall(log):
@@ -191,9 +199,15 @@ def _changes(repo: Repo, tip: str) -> dict[str, list[tuple[str, str]]]:
 def next_id(repo: Repo, decisions: DecisionSet) -> str:
     """Past every id that the work tree, or any branch in its whole history, has had."""
     paths = repo.fields(
-        *(*_LOG, "--full-history", "--name-only", "--format=", "--branches", "--remotes"),
+        *_LOG,
+        "--full-history",
+        "--name-only",
+        "--format=",
+        "--branches",
+        "--remotes",
         *current_tips(repo),
-        *("--", *map(pathspec, record_folders(repo.root))),
+        "--",
+        *map(pathspec, record_folders(repo.root)),
     )
     ids = filter(None, map(id_of, {*decisions.files, *(path.strip("\n") for path in paths)}))
     numbers = [int(each.partition("-")[2]) for each in ids if each.startswith(OWN)]

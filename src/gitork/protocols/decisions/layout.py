@@ -29,7 +29,9 @@ def record_folders(root: Path) -> list[str]:
         return list(_USUAL_FOLDERS)
     named = posixpath.normpath(pointer.read_text("utf-8-sig", "replace").strip())
     inside = not named.startswith(("/", "..")) and named != "."
-    return list(dict.fromkeys([*_USUAL_FOLDERS, *[named] * inside]))
+    if inside and named not in _USUAL_FOLDERS:
+        return [*_USUAL_FOLDERS, named]
+    return list(_USUAL_FOLDERS)
 
 
 def format_id(prefix: str, number: int | str) -> str:

@@ -57,7 +57,8 @@ def renumber(repo: Repo, wanted: str | None, *, commit: bool = True) -> Saved:
             if record != old and not mention.search(record.text):
                 continue
             if record != old and not (meant := _written_beside(repo, record, old, keepers)):
-                unclear += [record.id] * (meant is None)
+                if meant is None:
+                    unclear.append(record.id)
                 continue
             # The marks of amendments keep the id that the record had then.
             parts = re.split(r"(<!-- ork-amendment.*?-->)", record.text)
@@ -69,8 +70,10 @@ def renumber(repo: Repo, wanted: str | None, *, commit: bool = True) -> Saved:
             earlier[new.path] = record
         message = f"Renumber {old.id} to {new_id}\n\nAnother record has that id.\n"
         saved = save(repo, changed, message, commit=commit, earlier=earlier)
+    if not unclear:
+        return saved
     doubt = f"Check which {old.id} is meant in {some(unclear)}."
-    return replace(saved, remarks=saved.remarks + [doubt] * bool(unclear))
+    return replace(saved, remarks=[*saved.remarks, doubt])
 
 
 def _to_renumber(repo: Repo, decisions: DecisionSet, wanted: str | None) -> DecisionRecord:

@@ -19,8 +19,20 @@ from gitork.text import one_line
 
 ACTIVE, SUPERSEDED = "ACTIVE", "SUPERSEDED"
 FIELDS = (
-    *("decision_id", "date", "status", "project", "QUESTION", "CONTEXT", "OPTIONS", "DECISION"),
-    *("WHY", "TRADE-OFF", "ASSUMPTIONS", "REVERSIBILITY", "REVISIT_TRIGGER", "RELATED"),
+    "decision_id",
+    "date",
+    "status",
+    "project",
+    "QUESTION",
+    "CONTEXT",
+    "OPTIONS",
+    "DECISION",
+    "WHY",
+    "TRADE-OFF",
+    "ASSUMPTIONS",
+    "REVERSIBILITY",
+    "REVISIT_TRIGGER",
+    "RELATED",
 )
 REVERSIBILITIES = ("REVERSIBLE", "PARTIALLY_REVERSIBLE", "IRREVERSIBLE")
 AMENDMENTS = "AMENDMENTS"

@@ -56,7 +56,9 @@ def record_decision(repo: Repo, draft: DecisionDraft, *, commit: bool = True) ->
         if new.status == SUPERSEDED:
             raise OrkError(f"a new record cannot be {SUPERSEDED}", "leave the status out")
         trailers = "".join(f"Supersedes: {each.id}\n" for each in old)
-        message = f"Decide {new_id}: {title}\n" + f"\n{trailers}" * bool(old)
+        message = f"Decide {new_id}: {title}\n"
+        if trailers:
+            message += f"\n{trailers}"
         partly = {link.id for link in new.links if link.partial}
         ended = [
             each.superseded_by(new_id) for each in old if new.is_settled and each.id not in partly

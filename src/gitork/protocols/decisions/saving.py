@@ -38,7 +38,9 @@ def save(
     try:
         require_no_operation_in_progress(repo)
     except OrkError as error:
-        remarks, commit = [f"Staged only, since {error.message}."] * commit, False
+        if commit:
+            remarks.append(f"Staged only, since {error.message}.")
+        commit = False
     author = Author(repo) if commit else None
     head, paths = resolve(repo, "HEAD"), [record.path for record in records]
     removed = [old.path for old in earlier.values() if old.path not in paths]

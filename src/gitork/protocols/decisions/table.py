@@ -53,13 +53,17 @@ class Table:
     def stale(self) -> list[str]:
         """What is out of date: an id for each row that is missing, wrong or left over."""
         changed = [name for name, old, new in self._pairs() if old != new]
-        return changed + ["conflict markers"] * self._has_conflict
+        if self._has_conflict:
+            changed.append("conflict markers")
+        return changed
 
     def rebuilt(self, earlier: dict[str, DecisionRecord] | None = None) -> str:
         """`earlier` gives, by path, what renamed or amended records were before."""
         start, end = self._span
         ending = line_ending(self._text)
-        head = self._text[:start] + ending * (not self._text[:start].endswith("\n"))
+        head = self._text[:start]
+        if not head.endswith("\n"):
+            head += ending
         rows = [new + ending for _, _, new in self._pairs(earlier) if new]
         return head + "".join(rows) + self._text[end:]
 

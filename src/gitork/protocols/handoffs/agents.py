@@ -77,7 +77,8 @@ class Executor:
         words.append(
             "--tools=Read,Glob,Grep" if self.read_only else "--permission-mode=acceptEdits"
         )
-        words += ["--strict-mcp-config"] * self.read_only
+        if self.read_only:
+            words.append("--strict-mcp-config")
         if schema:
             words += ["--output-format=json", f"--json-schema={json.dumps(schema)}"]
         return words

@@ -11,12 +11,28 @@ from gitork.reading.markdown import prose, sections
 
 TEMPLATE = "protocols/HANDOFF.md"
 BRIEF_FIELDS = (
-    *("TASK_ID", "OBJECTIVE", "BACKGROUND", "CONTEXT", "SOURCE_OF_TRUTH", "INPUT", "CONSTRAINTS"),
-    *("HUMAN_GATE", "DONE_CRITERIA", "OUTPUT", "REPORT_TO"),
+    "TASK_ID",
+    "OBJECTIVE",
+    "BACKGROUND",
+    "CONTEXT",
+    "SOURCE_OF_TRUTH",
+    "INPUT",
+    "CONSTRAINTS",
+    "HUMAN_GATE",
+    "DONE_CRITERIA",
+    "OUTPUT",
+    "REPORT_TO",
 )
 REPORT_FIELDS = (
-    *("TASK_ID", "STATUS", "RESULT", "ARTIFACTS", "VERIFICATION", "DECISIONS", "ISSUES"),
-    *("LEARNING", "NEXT"),
+    "TASK_ID",
+    "STATUS",
+    "RESULT",
+    "ARTIFACTS",
+    "VERIFICATION",
+    "DECISIONS",
+    "ISSUES",
+    "LEARNING",
+    "NEXT",
 )
 
 _NAMES = {field_key(name): name for name in BRIEF_FIELDS + REPORT_FIELDS}

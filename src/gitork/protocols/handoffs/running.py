@@ -45,7 +45,7 @@ def report_path(brief: Path, chosen: Path | None) -> Path:
     if chosen and chosen.exists():
         raise FileError(str(chosen), None, "already exists", "give --report another path")
     stem = brief.name.removesuffix(".md")
-    names = (f"{stem}.report{f'-{number}' * (number > 1)}.md" for number in count(1))
+    names = (f"{stem}.report-{n}.md" if n > 1 else f"{stem}.report.md" for n in count(1))
     return chosen or next(path for path in map(brief.with_name, names) if not path.exists())
 
 
@@ -71,7 +71,8 @@ def run_brief(
 def _schema(is_batch: bool) -> dict[str, object]:
     """Agents only forward this to the model, so the reply still has to be checked."""
     hints = dict(re.findall(r"## (\w+)\n<!-- (.*) -->", template("REPORT.md", "en")))
-    hints["VERIFICATION"] += _BATCH_RULE * is_batch
+    if is_batch:
+        hints["VERIFICATION"] += _BATCH_RULE
     fields: dict[str, dict[str, object]] = {
         name: {"type": "string", "description": hints[name]} for name in REPORT_FIELDS
     }

@@ -20,4 +20,6 @@ def queue_briefing(repo: Repo, folder: Path) -> str:
     lines = queue_lines(found, language)[:_MOST_LINES]
     if not (lines or found.unparsable):
         return ""
-    return "\n".join([*[_HEADLINE[language]] * bool(lines), *lines, found.tally.line(language)])
+    if lines:
+        lines.insert(0, _HEADLINE[language])
+    return "\n".join([*lines, found.tally.line(language)])

@@ -48,8 +48,10 @@ def goal(lesson: Lesson, language: Language) -> str:
 def queue_lines(found: Scan, language: Language) -> list[str]:
     lines = []
     for lesson in due(found):
-        facts = ["critical"] * lesson.critical + [f"count {lesson.count}"]
-        facts += [f"next {lesson.stages_left[0]}"] * lesson.is_under_way
+        facts = ["critical"] if lesson.critical else []
+        facts.append(f"count {lesson.count}")
+        if lesson.is_under_way:
+            facts.append(f"next {lesson.stages_left[0]}")
         facts.append(one_line(str(lesson.path.relative_to(found.folder))))
         lines.append(f"- {goal(lesson, language)} ({', '.join(facts)})")
     return lines

@@ -53,10 +53,9 @@ class LessonPromotion:
             _require_promotable(lesson)
             self.lesson = lesson
             left = self.stages_left
-            implied = [LessonStage.DESIGN] * (
-                left[0] is LessonStage.DESIGN and LessonStage.DESIGN not in stages
-            )
-            claimed = list(dict.fromkeys([*implied, *stages]))
+            claimed = list(dict.fromkeys(stages))
+            if left[0] is LessonStage.DESIGN and LessonStage.DESIGN not in claimed:
+                claimed.insert(0, LessonStage.DESIGN)
             for stage, expected in zip_longest(claimed, left[: len(claimed)]):
                 if stage not in left:
                     raise OrkError(f"{stage} is done already", f"the next stage is {left[0]}")
