@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from gitork.protocols.forms import template
-from gitork.protocols.handoffs.checking import brief_problems, known_templates, report_problems
+from gitork.protocols.handoffs.checking import brief_findings, known_templates, report_findings
 from gitork.protocols.handoffs.papers import BRIEF_FIELDS, Paper
 from support.handoffs import BRIEF, REPORT, report_text
 from support.skills import wait_until
@@ -39,7 +39,7 @@ COUNT = "total 10 = succeeded 8 + failed 1 + excluded 1 + unrecognized 0"
     ids=range(16),
 )
 def test_done_criteria(text, rules):
-    assert [each.rule for each in brief_problems(Paper(text), known_templates(None))] == rules
+    assert [each.rule for each in brief_findings(Paper(text), known_templates(None))] == rules
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_done_criteria(text, rules):
 def test_reports(fields, rules):
     report = Paper(report_text(**fields))
     assert report.is_report
-    assert [each.rule for each in report_problems(report, Paper(BRIEF), [])] == rules
+    assert [each.rule for each in report_findings(report, Paper(BRIEF), [])] == rules
 
 
 def test_the_warning_blocks_only_with_strict_and_knows_the_teams_template(repo):

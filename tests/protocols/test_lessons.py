@@ -8,8 +8,7 @@ import pytest
 import yaml
 
 from gitork.errors import FileError
-from gitork.protocols.lessons.briefing import queue_briefing
-from gitork.protocols.lessons.counting import bump, similar
+from gitork.protocols.lessons.counting import bump, queue_briefing, similar
 from gitork.protocols.lessons.for_skills import lessons_by_skill, record_version
 from gitork.protocols.lessons.memory import claude_memory_folder, load, scan
 from gitork.repo.git import Repo
@@ -232,7 +231,7 @@ def test_an_agents_start_reads_no_yaml_until_a_memory_changes(repo, remember):
 
 
 def test_the_briefing_loads_nothing_too_slow_for_a_hook(repo):
-    code = "import sys, gitork.protocols.lessons.briefing; print(*sys.modules)"
+    code = "import sys, gitork.protocols.lessons.counting; print(*sys.modules)"
     assert not {"pydantic", "pygit2", "rich"} & set(
         repo.run(sys.executable, "-c", code).stdout.split()
     )

@@ -10,11 +10,11 @@ from gitork.protocols.decisions.check import check_work_tree
 from gitork.protocols.decisions.decision_set import DecisionSet
 from gitork.protocols.decisions.record import DecisionRecord, read_date
 from gitork.protocols.decisions.saving import fix_table
-from gitork.protocols.handoffs.checking import brief_problems, report_problems
+from gitork.protocols.handoffs.checking import brief_findings, report_findings
 from gitork.protocols.handoffs.papers import Paper
 from gitork.protocols.lessons.counting import bump
 from gitork.protocols.lessons.memory import scan
-from gitork.protocols.tally import count_heads
+from gitork.protocols.tally import tally_batch
 from gitork.repo.git import Repo
 from support.decisions import handwritten
 from support.handoffs import BRIEF, report_text
@@ -117,13 +117,13 @@ def test_a_brief_and_its_report(repo, save):
         return Paper(read_text(repo.write("依頼 1.md", save(text))))
 
     brief = paper(BRIEF)
-    assert (brief.task_id, brief_problems(brief, [])) == ("T-1", [])
-    assert brief_problems(paper(BRIEF.replace("- The tests pass.", "")), [])
+    assert (brief.task_id, brief_findings(brief, [])) == ("T-1", [])
+    assert brief_findings(paper(BRIEF.replace("- The tests pass.", "")), [])
     counted = "母数: 2 = 成功 2 + 失敗 0 + 除外 0 + 未認識 0\n実物確認:\n- a.pdf"
     report = paper(report_text(TASK_ID="Ｔ－１", VERIFICATION=counted))
-    assert (report.status, report_problems(report, brief, [])) == ("DONE", [])
+    assert (report.status, report_findings(report, brief, [])) == ("DONE", [])
     uninspected = paper(report_text(VERIFICATION=counted.removesuffix("- a.pdf")))
-    assert [each.rule for each in report_problems(uninspected, brief, [])] == [
+    assert [each.rule for each in report_findings(uninspected, brief, [])] == [
         "no_inspected_success"
     ]
 
@@ -133,7 +133,7 @@ def test_tally_lists(repo, save):
     inputs = repo.write("入力 一覧.csv", save('請求 1.pdf\n"a, b.pdf"\nc.pdf\nd.pdf\nlost.pdf\n'))
     joined = repo.write("ok", save("請求 1.pdf\n\ufeffa, b.pdf\n"))
     failed = repo.write("failed", save('"c.pdf"\ttimed out\nd.pdf\n'))
-    counted = count_heads(inputs, {"succeeded": [joined], "failed": [failed]})
+    counted = tally_batch(inputs, {"succeeded": [joined], "failed": [failed]})
     assert str(counted.tally) == "total 5 = succeeded 2 + failed 2 + excluded 0 + unrecognized 1"
     assert (counted.missing, counted.strays) == (["lost.pdf"], {})
 

@@ -10,14 +10,14 @@ def in_commit(repo: Repo, commit: str, base: str | None) -> tuple[list[Finding],
     """The errors, and the warnings."""
     if base and not resolve(repo, f"{base}^{{commit}}"):
         base = f"origin/{base}"
-    faults = check_commit(repo, commit, base)
-    errors = [as_finding(fault) for fault in faults if fault.is_error]
-    return errors, [as_finding(fault) for fault in faults if not fault.is_error]
+    findings = check_commit(repo, commit, base)
+    errors = [as_finding(finding) for finding in findings if finding.is_error]
+    return errors, [as_finding(finding) for finding in findings if not finding.is_error]
 
 
 def brought_by_staged(repo: Repo, parents: list[str]) -> list[Finding]:
     return list(map(as_finding, check_staged(repo, parents)))
 
 
-def as_finding(fault: DecisionFinding) -> Finding:
-    return Finding("decision", fault.message, fault.fix, path=fault.path, line=fault.line)
+def as_finding(finding: DecisionFinding) -> Finding:
+    return Finding("decision", finding.message, finding.fix, path=finding.path, line=finding.line)

@@ -51,7 +51,7 @@ def repeated_names(sealed: list[Skill]) -> list[Finding]:
 def vanished(
     ledger: Ledger, skill: Skill, pin: Pin, last_seen_in: str
 ) -> tuple[list[Finding], list[Record]]:
-    """For a pin that is gone: the fault, or else the records that led to its retirement."""
+    """For a pin that is gone: the finding, or else the records that led to its retirement."""
     for record in ledger.records(pin.name):
         if (
             record.kind == Kind.RETIRE

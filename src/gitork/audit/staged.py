@@ -22,9 +22,9 @@ def verify_staged(repo: Repo) -> list[Finding]:
         changed = repo.fields("ls-files", "-z")
     findings = []
     if folders := _folders_to_check(repo, changed):
-        from gitork.audit.staged_seals import faults_brought
+        from gitork.audit.staged_seals import findings_brought
 
-        findings += faults_brought(repo, folders, parents)
+        findings += findings_brought(repo, folders, parents)
     decision_folders = record_folders(repo.root)
     if any(is_decision_file(path, decision_folders) for path in changed):
         from gitork.audit.decisions import brought_by_staged

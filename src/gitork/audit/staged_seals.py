@@ -16,12 +16,12 @@ from gitork.skills.pin_history import PIN_PATHSPEC
 from gitork.skills.seal import seal_faults
 
 
-def faults_brought(repo: Repo, folders: set[str], parents: list[str]) -> list[Finding]:
+def findings_brought(repo: Repo, folders: set[str], parents: list[str]) -> list[Finding]:
     # git knows which index this commit uses; under `commit -a` it is not the usual one.
     staged = _State(repo, repo.objects.tree(repo.text("write-tree")), folders)
     before = [_State(repo, repo.objects.tree(parent), folders) for parent in parents]
-    inherited = {key for state in before for key in state.faults}
-    findings = [finding for key, finding in staged.faults.items() if key not in inherited]
+    inherited = {key for state in before for key in state.findings}
+    findings = [finding for key, finding in staged.findings.items() if key not in inherited]
     ledger = Ledger(repo, fetched_tips(repo))
     for skill, pin in staged.pins.items():
         if any(pin in state.pins.values() for state in before):
@@ -70,14 +70,14 @@ class _State:
         return pins
 
     @cached_property
-    def faults(self) -> dict[tuple[str, str, Entry | None], Finding]:
-        """By what identifies a fault even after its skill has moved."""
+    def findings(self) -> dict[tuple[str, str, Entry | None], Finding]:
+        """By what identifies a finding even after its skill has moved."""
         return {
             (
                 skill.name,
-                fault.path.removeprefix(skill.path),
-                self.tree.entry(fault.path),
-            ): Finding.of("seal", fault, skill.name)
+                error.path.removeprefix(skill.path),
+                self.tree.entry(error.path),
+            ): Finding.of("seal", error, skill.name)
             for skill in self._touched
-            for fault in seal_faults(self.tree, skill)
+            for error in seal_faults(self.tree, skill)
         }

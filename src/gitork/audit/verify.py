@@ -28,7 +28,7 @@ from gitork.sync.integrity import (
     altered_records,
     replaced_objects,
     rewound_here,
-    tag_faults,
+    tag_findings,
 )
 from gitork.sync.remote import read_remote
 from gitork.tally import Tally
@@ -48,10 +48,10 @@ class Report:
 
     @property
     def tally(self) -> Tally:
-        faulty = {finding.skill for finding in self.findings}
-        failed = sum(skill.name in faulty for skill in self.sealed)
+        failing = {finding.skill for finding in self.findings}
+        failed = sum(skill.name in failing for skill in self.sealed)
         parts = {
-            "verified": sum(skill.name not in faulty for skill in self.checked),
+            "verified": sum(skill.name not in failing for skill in self.checked),
             "failed": failed,
             "not sealed": len(self.skills) - len(self.sealed),
         }
@@ -66,8 +66,8 @@ def verify(
     skills = skills_in(repo, branch.tree)
     report = Report(skills, [skill for skill in skills if branch.tree.entry(skill.file(PIN))])
     for skill in skills:
-        faults = seal_faults(branch.tree, skill)
-        report.findings += [Finding.of("seal", fault, skill.name) for fault in faults]
+        broken = seal_faults(branch.tree, skill)
+        report.findings += [Finding.of("seal", error, skill.name) for error in broken]
     report.findings += pin_conflicts(repo) + repeated_names(report.sealed) + from_remote
     try:
         _check_against_ledger(branch, report, base, fetched=fetch)
@@ -90,7 +90,7 @@ def _fetch(repo: Repo, base: str | None) -> list[Finding]:
     findings = pull(repo, remote).findings
     ledger = Ledger(repo, uncached=True)
     if ledger.tips:
-        findings += tag_faults(
+        findings += tag_findings(
             ledger, remote.under(TAGS), "on the remote", "run `git ork sync --mend`"
         )
     return findings + replaced_objects(ledger, remote.under(REPLACEMENTS))
@@ -106,15 +106,15 @@ def _check_against_ledger(
     if not ledger.tips and (pins or (report.skills and not fetched and repo.shallow_commits())):
         report.findings.append(_no_ledger(fetched))
         return
-    report.findings += tag_faults(ledger, list_refs(repo, TAGS), "here", "run `git ork sync`")
+    report.findings += tag_findings(ledger, list_refs(repo, TAGS), "here", "run `git ork sync`")
     pinned, broken = {}, {each.skill for each in report.findings if each.check == "seal"}
     for skill, pin in pins.values():
-        faults = unvouched(ledger, skill, pin)
-        if not faults:
+        findings = unvouched(ledger, skill, pin)
+        if not findings:
             pinned[pin.record] = ledger[pin.record]
         if skill.name not in broken:
-            faults += _ungated(branch, skill, pin)
-        report.findings += faults
+            findings += _ungated(branch, skill, pin)
+        report.findings += findings
         report.checked.append(skill)
     if base:
         lineage = since_base(branch, pins, base)

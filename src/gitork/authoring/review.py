@@ -31,7 +31,7 @@ def review(on_disk: SkillOnDisk, holdout: CaseSet) -> Review:
     """Cases are named by their ids, so that the result can be shown to whoever edits the skill."""
     held = sorted(holdout.cases, key=lambda case: case.line)
     listed = on_disk.practice_list()
-    practice, faults = listed.read() if listed else (None, [])
+    practice, errors = listed.read() if listed else (None, [])
     cases = held + (practice.cases if practice else [])
     result = Review(
         skill=on_disk.skill.name,
@@ -43,7 +43,7 @@ def review(on_disk: SkillOnDisk, holdout: CaseSet) -> Review:
         noise=ASSUMED_NOISE,
         detectable_gain=detectable_gain(len(held), ASSUMED_NOISE, holdout.policy),
         cases_to_fix=max(math.ceil(round(holdout.seal.margin * len(held) / 10, 9)), 1),
-        warnings=[f"`compare` skips {fault.message}" for fault in faults],
+        warnings=[f"`compare` skips {error.message}" for error in errors],
     )
 
     def named(position: int) -> str:

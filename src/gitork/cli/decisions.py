@@ -38,12 +38,12 @@ def decision_command() -> None:
     """Record decisions, supersede them, and find the one in force."""
 
 
-def _open_shelf(repo: Repo, *, quiet: bool = False) -> DecisionSet:
+def _open_decisions(repo: Repo, *, quiet: bool = False) -> DecisionSet:
     with suppress(GitError):  # a read-only clone can still be read
         rebuild_chain(repo)
     decisions = DecisionSet.in_work_tree(repo)
-    for fault in [] if quiet else decisions.unreadable:
-        tell(f"warning: {fault.message}")
+    for error in [] if quiet else decisions.unreadable:
+        tell(f"warning: {error.message}")
     return decisions
 
 
@@ -121,7 +121,7 @@ def list_decisions(
 ) -> None:
     """List the decisions, or search them."""
     repo = Repo()
-    decisions = _open_shelf(repo)
+    decisions = _open_decisions(repo)
     answers = decisions.search(search) if search is not None else None
     if answers and len(answers) > max_count:
         tell(f"Showing the best {max_count} of {len(answers)} matches; -n shows more.")
@@ -148,7 +148,7 @@ def list_decisions(
 @json_option
 def show(wanted: str, as_json: bool) -> None:
     """Show a record, and what has replaced it."""
-    decisions = _open_shelf(Repo())
+    decisions = _open_decisions(Repo())
     record = decisions.find(wanted)
     print_json(views.full_json(decisions, record)) if as_json else views.show_decision(
         decisions, record
@@ -166,7 +166,7 @@ def log(wanted: str | None, patch: bool, mermaid: bool, as_json: bool) -> None:
     `git log ork/decisions/ID` shows the same.
     """
     repo = Repo()
-    decisions = _open_shelf(repo)
+    decisions = _open_decisions(repo)
     record = decisions.find(wanted) if wanted else None
     records = decisions.lineage(record) if record else decisions.records[::-1]
     if mermaid:
@@ -195,17 +195,17 @@ def check(fix: bool, base: str | None, lang: Language | None, as_json: bool) -> 
     repo = Repo()
     if fix and (path := fix_table(repo)):
         tell(f"Rebuilt the table in {path}. Commit it.")
-    decisions = _open_shelf(repo, quiet=True)
-    faults = check_work_tree(repo, decisions, base)
-    errors = sum(fault.is_error for fault in faults)
+    decisions = _open_decisions(repo, quiet=True)
+    findings = check_work_tree(repo, decisions, base)
+    errors = sum(finding.is_error for finding in findings)
     if as_json:
         keys = ("rule", "message", "fix", "path", "line", "is_error")
-        found = [{key: getattr(fault, key) for key in keys} for fault in faults]
+        found = [{key: getattr(finding, key) for key in keys} for finding in findings]
         print_json({"ok": not errors, "findings": found})
     else:
-        for fault in faults:
-            tell(finding_lines(as_finding(fault), "error" if fault.is_error else "warning"))
-        verdict = f"{count(errors, 'error')}, {count(len(faults) - errors, 'warning')}"
+        for finding in findings:
+            tell(finding_lines(as_finding(finding), "error" if finding.is_error else "warning"))
+        verdict = f"{count(errors, 'error')}, {count(len(findings) - errors, 'warning')}"
         lines([verdict, decisions.tally.line(lang or language_of(repo))])
     sys.exit(1 if errors else 0)
 

@@ -34,7 +34,7 @@ from gitork.views.terminal import lines
 _batch_option = click.option(
     "--batch/--no-batch",
     default=None,
-    help="Whether the report needs a head count.  [default: told from the wording]",
+    help="Whether the report needs a tally.  [default: told from the wording]",
 )
 
 
@@ -43,13 +43,13 @@ def handoff_command() -> None:
     """Write a brief for another agent, run it, and check its report."""
 
 
-def _warn(path: Path, problems: Sequence[HandoffFinding]) -> None:
-    for problem in problems:
-        tell(f"warning: {FileError(str(path), problem.line, problem.message).message}")
+def _warn(path: Path, findings: Sequence[HandoffFinding]) -> None:
+    for finding in findings:
+        tell(f"warning: {FileError(str(path), finding.line, finding.message).message}")
 
 
-def _as_json(problems: Sequence[HandoffFinding]) -> list[dict[str, object]]:
-    return [{"rule": each.rule, "message": each.message, "line": each.line} for each in problems]
+def _as_json(findings: Sequence[HandoffFinding]) -> list[dict[str, object]]:
+    return [{"rule": each.rule, "message": each.message, "line": each.line} for each in findings]
 
 
 def _chosen(offers: list[str], yes: bool) -> list[str]:
@@ -135,16 +135,16 @@ def check(file: Path, brief: Path | None, batch: bool | None, strict: bool, as_j
     brief = brief or checking.brief_beside(file)
     if is_report := bool(brief or paper.is_report):
         asked = Paper(read_text(brief)) if brief else None
-        problems = checking.report_problems(paper, asked, templates, batch)
+        findings = checking.report_findings(paper, asked, templates, batch)
     else:
-        problems = checking.brief_problems(paper, templates)
+        findings = checking.brief_findings(paper, templates)
     kind = "report" if is_report else "brief"
-    _warn(file, problems)
+    _warn(file, findings)
     if as_json:
-        print_json({"ok": not problems, "kind": kind, "warnings": _as_json(problems)})
-    elif not problems:
+        print_json({"ok": not findings, "kind": kind, "warnings": _as_json(findings)})
+    elif not findings:
         lines([f"{file}: the {kind} is in order."])
-    sys.exit(1 if strict and problems else 0)
+    sys.exit(1 if strict and findings else 0)
 
 
 @handoff_command.command()
@@ -189,8 +189,8 @@ def run(
     brief, templates = Paper(read_text(prompt_file)), checking.known_templates(repo_if_any())
     if not brief.text.strip():
         raise FileError(str(prompt_file), None, "is empty")
-    _warn(prompt_file, problems := checking.brief_problems(brief, templates))
-    if strict and problems:
+    _warn(prompt_file, findings := checking.brief_findings(brief, templates))
+    if strict and findings:
         raise OrkError("the brief was not sent", "write its done criteria, or leave out --strict")
     executor = Executor(
         agent, cwd, model, read_only, timeout, lambda data: click.echo(data, nl=False, err=True)
@@ -206,10 +206,10 @@ def run(
     if as_json:
         facts = {"status": outcome.report.status, "exit_code": code, "path": str(outcome.path)}
         print_json(
-            facts | {"report": outcome.report.fields, "warnings": _as_json(outcome.problems)}
+            facts | {"report": outcome.report.fields, "warnings": _as_json(outcome.findings)}
         )
     else:
         lines([outcome.report.text.rstrip("\n")])
-    _warn(outcome.path, outcome.problems)
+    _warn(outcome.path, outcome.findings)
     tell(f"Saved the report as {outcome.path}.")
     sys.exit(code)

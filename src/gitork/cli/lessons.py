@@ -42,19 +42,19 @@ def _folder(memory_dir: Path | None) -> Path:
 
 def scan_aloud(memory_dir: Path | None) -> Scan:
     found = scan(_folder(memory_dir))
-    for fault in found.unparsable:
-        tell(f"warning: {fault.message}")
+    for error in found.unparsable:
+        tell(f"warning: {error.message}")
     return found
 
 
 def _end(found: Scan, lang: Language | None, results: list[dict[str, object]] | None) -> None:
-    """Every scan ends with its accounting line. Beside JSON, that goes to stderr."""
+    """Every scan ends with its tally. Beside JSON, that goes to stderr."""
     if not found.folder.exists():
         tell(f"There is no memory folder {found.folder}. Name another with --memory-dir.")
     if results is None:
         lines([found.tally.line(language(lang))])
     else:
-        broken = [fault.message for fault in found.unparsable]
+        broken = [error.message for error in found.unparsable]
         print_json({"lessons": results, **found.tally.as_json(), "problems": broken})
         tell(found.tally.line(language(lang)))
 

@@ -22,4 +22,4 @@ def import_command(dry_run: bool, as_json: bool) -> None:
         print_json({kind: account.as_json() for kind, account in accounts.items()})
     else:
         show_import(accounts, dry_run=dry_run)
-    sys.exit(1 if any(account.faults for account in accounts.values()) else 0)
+    sys.exit(1 if any(account.failures for account in accounts.values()) else 0)

@@ -40,7 +40,7 @@ from gitork.views.setup import show_examination, show_steps
 @click.option(
     "--lang",
     type=click.Choice(["en", "ja"]),
-    help=f"The language of templates and head counts, stored in {SHARED_FILE}.",
+    help=f"The language of templates and tallies, stored in {SHARED_FILE}.",
 )
 @click.option(
     "--undo", "undoing", is_flag=True, help="Remove the hooks and settings that init added."

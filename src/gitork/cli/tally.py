@@ -8,10 +8,10 @@ import click
 
 from gitork.cli.common import Command, json_option, print_json, tell
 from gitork.cli.protocol_options import EXISTING_FILE, lang_option, language
-from gitork.protocols.tally import count_heads
+from gitork.protocols.tally import tally_batch
 from gitork.tally import Language
 from gitork.text import some
-from gitork.views.tally import show_head_count
+from gitork.views.tally import show_tally
 
 
 def _list_option(outcome: str, meaning: str) -> Callable[[Command], Command]:
@@ -33,7 +33,7 @@ def tally_command(
 
     Each file lists one input a line. A name in a list that is no input also exits 1.
     """
-    counted = count_heads(inputs, outcomes)
+    counted = tally_batch(inputs, outcomes)
     if not counted.tally.total:
         tell(f"warning: {inputs} lists no inputs")
     for source, names in counted.repeated.items():
@@ -44,5 +44,5 @@ def tally_command(
             {"ok": counted.is_complete, **numbers, **vars(counted), "tally": str(counted.tally)}
         )
     else:
-        show_head_count(counted, language(lang))
+        show_tally(counted, language(lang))
     sys.exit(0 if counted.is_complete else 1)

@@ -26,7 +26,7 @@ def verify_command(
 ) -> None:
     """Check that HEAD's seals are intact and that each sealed skill is its pinned version.
 
-    It includes `decision check`. Exits 3 for a broken seal and 1 for any other fault.
+    It includes `decision check`. Exits 3 for a broken seal and 1 for any other error.
     It never calls a model.
     """
     if staged and (base is not None or allow_waivers or fetch):

@@ -24,7 +24,7 @@ class Account:
     total: int = 0
     fates: Counter[str] = field(default_factory=Counter)
     remarks: Counter[str] = field(default_factory=Counter)
-    faults: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
 
     @property
     def tally(self) -> Tally:
@@ -32,7 +32,7 @@ class Account:
 
     def as_json(self) -> dict[str, object]:
         fates = {fate.replace(" ", "_"): self.fates[fate] for fate in FATES}
-        return {"total": self.total, **fates, "why_skipped": self.remarks, "faults": self.faults}
+        return {"total": self.total, **fates, "why_skipped": self.remarks, "faults": self.failures}
 
     def take(self, *, new: bool, number: int = 1) -> None:
         self.fates["imported" if new else "already there"] += number
@@ -43,7 +43,7 @@ class Account:
 
     def fail(self, message: str) -> None:
         self.fates["failed"] += 1
-        self.faults.append(message)
+        self.failures.append(message)
 
     def file(self, root: Path, path: str, model: type[Model]) -> Model | None:
         """A file that cannot be read is one failed input."""

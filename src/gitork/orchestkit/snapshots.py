@@ -74,7 +74,7 @@ def _change(ledger: Ledger, record: ImportedVersion) -> list[Change]:
 def _entries(root: Path, folder: str, account: Account) -> dict[str, ManifestEntry]:
     """By the name of the snapshot's folder. One that the manifest leaves out counts too."""
     path, entries = f"{folder}/manifest.json", {}
-    faults = len(account.faults)
+    failures = len(account.failures)
     manifest = account.file(root, path, Manifest)
     for index, value in enumerate(manifest.versions if manifest else []):
         if entry := account.entry(value, f"{path}: versions[{index}]", ManifestEntry):
@@ -84,7 +84,7 @@ def _entries(root: Path, folder: str, account: Account) -> dict[str, ManifestEnt
             entries[name] = entry
     unlisted = {file.parent.name for file in (root / folder).glob(f"*/{ENTRY}")} - entries.keys()
     account.total += len(unlisted)
-    if len(account.faults) == faults:
+    if len(account.failures) == failures:
         return entries | {name: ManifestEntry(version=name) for name in unlisted}
     # A version can never be made again, so none is made without its date and figures.
     for _ in (*entries, *unlisted):

@@ -1,1 +1,1 @@
-"""The working protocols: decisions, learnings, handoffs and head counts."""
+"""The working protocols: decisions, lessons, handoffs and tallies."""

@@ -1,4 +1,4 @@
-"""The language of templates and accounting lines."""
+"""The language of templates and tallies."""
 
 from gitork.errors import OrkError
 from gitork.repo.git import Repo

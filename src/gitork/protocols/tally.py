@@ -1,4 +1,4 @@
-"""Head counts: proof that every input of a batch ended somewhere."""
+"""Tallying a batch: proof that every input of a batch ended somewhere."""
 
 import random
 import re
@@ -23,7 +23,7 @@ _LABELS |= {"success": "succeeded", "unrecognised": UNRECOGNIZED}
 
 
 @dataclass(frozen=True)
-class HeadCount:
+class BatchTally:
     tally: Tally
     missing: list[str]  # inputs in no list
     conflicting: dict[str, list[str]]  # input -> the outcomes that claim it
@@ -36,7 +36,7 @@ class HeadCount:
         return not (self.missing or self.conflicting or self.strays)
 
 
-def count_heads(inputs: Path, outcomes: Mapping[str, Sequence[Path]]) -> HeadCount:
+def tally_batch(inputs: Path, outcomes: Mapping[str, Sequence[Path]]) -> BatchTally:
     """An input that two outcomes claim has no known outcome, so it counts as unrecognized."""
     lines = {"inputs": _names(inputs)}
     known = set(lines["inputs"])
@@ -62,7 +62,7 @@ def count_heads(inputs: Path, outcomes: Mapping[str, Sequence[Path]]) -> HeadCou
         return {name: [each for each in OUTCOMES if name in sets[each]] for name in sorted(names)}
 
     successes = [name for name in lines["succeeded"] if name not in doubtful]
-    return HeadCount(
+    return BatchTally(
         Tally(len(known), parts | {UNRECOGNIZED: len(missing) + len(twice)}),
         list(dict.fromkeys(name for name in lines["inputs"] if name in missing)) if missing else [],
         claims(twice),
@@ -92,7 +92,7 @@ def _names(path: Path) -> list[str]:
 
 
 def stated_tallies(text: str) -> list[Tally]:
-    """The head counts written in a text, in either language, as they were claimed."""
+    """The tallies written in a text, in either language, as they were claimed."""
     tallies = []
     bare = re.sub(r"[*`_]", "", unicodedata.normalize("NFKC", text).lower())
     for total, terms in _EQUATION.findall(bare):

@@ -67,8 +67,8 @@ def seal_faults(tree: Tree, skill: Skill) -> list[FileError]:
     """A lock that has no pin yet is checked by its holdout's hash alone."""
     try:
         pin, seal = read_pin(tree, skill), read_seal(tree, skill)
-    except FileError as fault:
-        return [fault]
+    except FileError as error:
+        return [error]
     if not pin:
         sealed = {HOLDOUT: seal.hash} if seal and seal.hash else {}
     elif seal and seal.digest == pin.seal:

@@ -98,8 +98,8 @@ def pull(repo: Repo, remote: Remote) -> Synced:
 
 
 def _require_sound(remote: Remote) -> None:
-    if faults := remote.rewound + remote.altered:
-        raise UnsoundRemote(f"{faults[0].message}; nothing was exchanged", faults[0].fix)
+    if findings := remote.rewound + remote.altered:
+        raise UnsoundRemote(f"{findings[0].message}; nothing was exchanged", findings[0].fix)
 
 
 def _join(repo: Repo, remote: Remote | None, synced: Synced, *, repair: bool = True) -> _Joined:

@@ -85,7 +85,7 @@ def moved_tag(ref: str, where: str, fix: str) -> Finding:
     return Finding("tag", f"the tag {ref.removeprefix('refs/tags/')} was moved {where}", fix)
 
 
-def tag_faults(ledger: Ledger, tags: Mapping[str, str], where: str, fix: str) -> list[Finding]:
+def tag_findings(ledger: Ledger, tags: Mapping[str, str], where: str, fix: str) -> list[Finding]:
     claims = {ref: claim_of(ledger, target) for ref, target in tags.items()}
     findings = [moved_tag(ref, where, fix) for ref in moved_tags(ledger, claims)]
     orphans = [ref for ref, claim in claims.items() if claim and claim.id not in ledger]

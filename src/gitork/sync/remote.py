@@ -57,9 +57,9 @@ def _read(repo: Repo, name: str) -> Remote:
     altered, sound = [], []
     for each in dict.fromkeys(filter(None, [tip, guard])):
         if each != last_seen and (
-            faults := altered_records(Ledger(repo, [each]), known=Ledger(repo).commits)
+            findings := altered_records(Ledger(repo, [each]), known=Ledger(repo).commits)
         ):
-            altered += faults
+            altered += findings
         else:
             sound.append(each)
     return Remote(name, refs, synced, rewound, altered, sound)

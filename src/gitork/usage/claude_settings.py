@@ -87,9 +87,9 @@ def _write(repo: Repo, old_text: str, settings: dict[str, Any]) -> None:
     text = json.dumps(settings, indent=indent, ensure_ascii=False) + "\n"
     file = (repo.root / SETTINGS).resolve()
     file.parent.mkdir(exist_ok=True)
-    draft = file.with_suffix(".ork-tmp")
+    temporary = file.with_suffix(".ork-tmp")
     newline = "\r\n" if "\r\n" in old_text else "\n"
-    draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline=newline)
+    temporary.write_text(text, encoding="utf-8", errors="backslashreplace", newline=newline)
     if file.exists():
-        draft.chmod(file.stat().st_mode)
-    draft.replace(file)
+        temporary.chmod(file.stat().st_mode)
+    temporary.replace(file)

@@ -32,7 +32,7 @@ def _scan_and_keep(checkout: Checkout, folder: str, sources: str) -> str:
     from pathlib import Path
 
     from gitork.files import replace_file
-    from gitork.protocols.lessons.briefing import queue_briefing
+    from gitork.protocols.lessons.counting import queue_briefing
     from gitork.repo.git import Repo
 
     text = queue_briefing(Repo(Path(checkout.root)), Path(folder))

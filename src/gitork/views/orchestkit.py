@@ -14,7 +14,7 @@ def show_import(accounts: dict[str, Account], *, dry_run: bool) -> None:
     for kind, account in accounts.items():
         say(f"{kind}: {accounting_line(account.tally)}")
         skips = [f"skipped {number}: {why}" for why, number in account.remarks.items()]
-        for lines, style in (([f"failed: {f}" for f in account.faults], "red"), (skips, "dim")):
+        for lines, style in (([f"failed: {f}" for f in account.failures], "red"), (skips, "dim")):
             for line in lines[:_MOST_SHOWN]:
                 say(f"  {one_line(line)}", style)
             if len(lines) > _MOST_SHOWN:

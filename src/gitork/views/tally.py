@@ -1,8 +1,8 @@
-"""A batch's head count."""
+"""A batch's tally."""
 
 from collections.abc import Iterator
 
-from gitork.protocols.tally import HeadCount
+from gitork.protocols.tally import BatchTally
 from gitork.tally import Language
 from gitork.views.terminal import lines
 
@@ -12,11 +12,11 @@ _WORDS = {
 }
 
 
-def show_head_count(counted: HeadCount, language: Language) -> None:
+def show_tally(counted: BatchTally, language: Language) -> None:
     lines(_lines(counted, language))
 
 
-def _lines(counted: HeadCount, language: Language) -> Iterator[str]:
+def _lines(counted: BatchTally, language: Language) -> Iterator[str]:
     missing, conflicting, stray, inspect = _WORDS[language]
     yield from (f"{missing}: {name}" for name in counted.missing)
     for label, claims in ((conflicting, counted.conflicting), (stray, counted.strays)):

@@ -1,4 +1,4 @@
-"""The faults that a set of decision records can have."""
+"""Checking a set of decision records."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -30,7 +30,7 @@ class DecisionFinding(NamedTuple):
     fix: str | None
     is_error: bool = True
     line: int | None = None
-    # With the rule and the record's id, these tell a fault from one that a commit inherited.
+    # With the rule and the record's id, these tell a finding from one that a commit inherited.
     details: tuple[str, ...] = ("",)
 
     @property
@@ -52,31 +52,31 @@ def check_staged(repo: Repo, parents: Sequence[str]) -> list[DecisionFinding]:
     """The errors of the commit being made that none of its parents has."""
     errors = [each for each in _check(repo, DecisionSet.in_index(repo), parents) if each.is_error]
     inherited = {
-        (fault.rule, fault.path, detail)
+        (finding.rule, finding.path, detail)
         for parent in (parents if errors else [])
-        for fault in check_commit(repo, parent)
-        for detail in fault.details
+        for finding in check_commit(repo, parent)
+        for detail in finding.details
     }
     return [
-        fault
-        for fault in errors
-        if any((fault.rule, fault.path, detail) not in inherited for detail in fault.details)
+        finding
+        for finding in errors
+        if any((finding.rule, finding.path, detail) not in inherited for detail in finding.details)
     ]
 
 
 def _check(
     repo: Repo, decisions: DecisionSet, tips: Sequence[str], base: str | None = None
 ) -> list[DecisionFinding]:
-    faults = [
+    findings = [
         *_unreadable(decisions),
         *_repeated(decisions),
         *_circular(decisions),
         *_stale_table(decisions),
     ]
     for record in decisions.records:
-        faults += [*_links(decisions, record), *_status(decisions, record), *_own_fields(record)]
-    faults += _changed(decisions, landed_records(repo, tips, base))
-    return sorted(faults, key=lambda fault: (not fault.is_error, fault.path))
+        findings += [*_links(decisions, record), *_status(decisions, record), *_own_fields(record)]
+    findings += _changed(decisions, landed_records(repo, tips, base))
+    return sorted(findings, key=lambda finding: (not finding.is_error, finding.path))
 
 
 def _unreadable(decisions: DecisionSet) -> Iterator[DecisionFinding]:
@@ -202,7 +202,7 @@ def _stale_table(decisions: DecisionSet) -> Iterator[DecisionFinding]:
 
 
 def _changed(decisions: DecisionSet, landed: list[Landed]) -> list[DecisionFinding]:
-    faults: dict[str, DecisionFinding] = {}
+    findings: dict[str, DecisionFinding] = {}
     unreadable = {error.path for error in decisions.unreadable}
     for old, commit, certain in sorted(landed, key=lambda each: each.certain):
         namesakes = decisions.by_id.get(old.id, [])
@@ -213,20 +213,20 @@ def _changed(decisions: DecisionSet, landed: list[Landed]) -> list[DecisionFindi
             continue
         if heirs:
             problem = f"{old.id} was decided, and cannot go back to {heirs[0].status}"
-            faults[old.path] = DecisionFinding(
+            findings[old.path] = DecisionFinding(
                 "wrong_status", heirs[0].path, problem, "supersede it", certain
             )
         elif now is None:
             when = "after it reached the main branch" if certain else "and may have been a draft"
             fix = f"put it back with {restore}, and supersede it instead"
-            faults[old.path] = DecisionFinding(
+            findings[old.path] = DecisionFinding(
                 "deleted", old.path, f"{old.id} was deleted {when}", fix, certain
             )
         elif certain:
             fix = f"undo that with {restore} and supersede it; "
             fix += f"or for a typo or an empty field, run `{_AMEND.format(now.id)}`"
             problem = f"{old.id} was rewritten after it reached the main branch"
-            faults[old.path] = DecisionFinding(
+            findings[old.path] = DecisionFinding(
                 "rewritten", now.path, problem, fix, details=(now.substance,)
             )
         else:
@@ -234,7 +234,7 @@ def _changed(decisions: DecisionSet, landed: list[Landed]) -> list[DecisionFindi
                 f"{old.id} seems to have been edited as a draft, which a new clone cannot tell"
             )
             fix = f"if so, record that with `{_AMEND.format(now.id)}`"
-            faults[old.path] = DecisionFinding(
+            findings[old.path] = DecisionFinding(
                 "edited_draft", now.path, problem, fix, is_error=False
             )
-    return list(faults.values())
+    return list(findings.values())

@@ -61,8 +61,8 @@ class DecisionSet:
         for path in sorted(filter(id_of, files)):
             try:
                 self.records.append(read_record(path, files[path]))
-            except FileError as fault:
-                self.unreadable.append(fault)
+            except FileError as error:
+                self.unreadable.append(error)
         self.records.sort(key=lambda record: (record.is_own, len(record.id), record.id))
         for record in self.records:
             self.by_id.setdefault(record.id, []).append(record)

@@ -85,7 +85,7 @@ class Table:
             if row_now:
                 candidates.remove(row_now)
             yield record.id, row_now, self._row(record, was, row_now)
-        unreadable = {fault.path.rpartition("/")[2] for fault in self._decisions.unreadable}
+        unreadable = {error.path.rpartition("/")[2] for error in self._decisions.unreadable}
         for name, left_over in rows.items():
             for row in left_over:
                 stays = not name or any(file.startswith(name) for file in unreadable)

@@ -35,7 +35,7 @@ class HandoffFinding(NamedTuple):
     rule: str
     message: str
     line: int | None = None
-    # A report with such a problem cannot be taken at its word.
+    # A report with such a finding cannot be taken at its word.
     voids_report: bool = False
 
 
@@ -45,7 +45,7 @@ def known_templates(repo: Repo | None) -> list[str]:
     return own + ([read_text(team)] if team.is_file() else [])
 
 
-def brief_problems(brief: Paper, templates: list[str]) -> list[HandoffFinding]:
+def brief_findings(brief: Paper, templates: list[str]) -> list[HandoffFinding]:
     criteria, line = brief.done_criteria, brief.line_of("DONE_CRITERIA")
     if criteria is None:
         message = "the brief has no done criteria (DONE_CRITERIA, 完了条件 or 成功条件)"
@@ -61,50 +61,46 @@ def asks_for_a_batch(brief: Paper) -> bool:
     return bool(_BATCH.search(unicodedata.normalize("NFKC", "\n".join(asked))))
 
 
-def report_problems(
+def report_findings(
     report: Paper, brief: Paper | None, templates: list[str], batch: bool | None = None
 ) -> list[HandoffFinding]:
     """Unless `batch` says so, the wording of the brief or the report tells what is batch work."""
-    problems = []
+    findings = []
     if not report.status:
         message = f"STATUS is not one of {', '.join(ReportStatus)}"
-        problems.append(HandoffFinding("status", message, report.line_of("STATUS"), True))
+        findings.append(HandoffFinding("status", message, report.line_of("STATUS"), True))
     if brief and brief.task_id and report.task_id != brief.task_id:
         message = f"TASK_ID is {report.task_id or 'missing'}, but the brief's is {brief.task_id}"
-        problems.append(HandoffFinding("task_id", message, report.line_of("TASK_ID"), True))
+        findings.append(HandoffFinding("task_id", message, report.line_of("TASK_ID"), True))
     elif not report.task_id:
-        problems.append(HandoffFinding("task_id", "TASK_ID is missing", report.line_of("TASK_ID")))
+        findings.append(HandoffFinding("task_id", "TASK_ID is missing", report.line_of("TASK_ID")))
     done = report.status is ReportStatus.DONE
     if done and _says_nothing(report.fields.get("VERIFICATION", ""), templates):
         message = "STATUS is DONE, but VERIFICATION does not say what was checked"
-        problems.append(HandoffFinding("unverified", message, report.line_of("VERIFICATION"), True))
+        findings.append(HandoffFinding("unverified", message, report.line_of("VERIFICATION"), True))
     asked = asks_for_a_batch(brief) if batch is None and brief else bool(batch)
     sounds = batch is None and bool(_BATCH.search(report.fields.get("RESULT", "")))
     if stated_tallies(report.text):
-        problems += (each._replace(voids_report=done) for each in _head_count_problems(report))
+        findings += (each._replace(voids_report=done) for each in _tally_findings(report))
     elif (asked or sounds) and report.status is not ReportStatus.BLOCKED:
-        message = (
-            "batch work needs a head count from `git ork tally`; if it is none, pass --no-batch"
-        )
-        problems.append(HandoffFinding("no_head_count", message, voids_report=done and asked))
+        message = "batch work needs a tally from `git ork tally`; if it is none, pass --no-batch"
+        findings.append(HandoffFinding("no_head_count", message, voids_report=done and asked))
     absent = [n for n in REPORT_FIELDS if n not in {*report.fields, "TASK_ID", "STATUS"}]
     if absent:
-        problems.append(HandoffFinding("headings", f"the report has no {', '.join(absent)}"))
-    return problems
+        findings.append(HandoffFinding("headings", f"the report has no {', '.join(absent)}"))
+    return findings
 
 
-def _head_count_problems(report: Paper) -> Iterator[HandoffFinding]:
+def _tally_findings(report: Paper) -> Iterator[HandoffFinding]:
     tallies = stated_tallies(report.text)
     for tally in tallies:
         if tally.remainder:
             parts = tally.total - tally.remainder
-            message = (
-                f"the head count does not add up: the total is {tally.total}, its parts {parts}"
-            )
+            message = f"the tally does not add up: the total is {tally.total}, its parts {parts}"
             yield HandoffFinding("head_count_sum", message)
         elif (lost := tally.parts.get(UNRECOGNIZED)) and report.status is ReportStatus.DONE:
             yield HandoffFinding(
-                "unaccounted", f"STATUS is DONE, but the head count has {lost} unrecognized"
+                "unaccounted", f"STATUS is DONE, but the tally has {lost} unrecognized"
             )
     named = (
         "".join(found) for found in _INSPECTED.findall(unicodedata.normalize("NFKC", report.text))

@@ -11,7 +11,7 @@ from gitork.errors import FileError
 from gitork.files import plain
 from gitork.protocols.forms import field_key, filled, template
 from gitork.protocols.handoffs.agents import Executor, NoAnswer
-from gitork.protocols.handoffs.checking import HandoffFinding, asks_for_a_batch, report_problems
+from gitork.protocols.handoffs.checking import HandoffFinding, asks_for_a_batch, report_findings
 from gitork.protocols.handoffs.papers import REPORT_FIELDS, Paper, ReportStatus
 
 # 2 is every command's code for bad usage.
@@ -31,13 +31,13 @@ _BATCH_RULE = (
 class HandoffOutcome:
     report: Paper
     path: Path
-    problems: list[HandoffFinding]
+    findings: list[HandoffFinding]
 
     def exit_code(self, *, strict: bool) -> int:
-        if self.report.status is None or any(each.voids_report for each in self.problems):
+        if self.report.status is None or any(each.voids_report for each in self.findings):
             return NoAnswer.exit_code
         code = _EXIT_CODES[self.report.status]
-        return NoAnswer.exit_code if strict and self.problems and not code else code
+        return NoAnswer.exit_code if strict and self.findings and not code else code
 
 
 def report_path(brief: Path, chosen: Path | None) -> Path:
@@ -65,7 +65,7 @@ def run_brief(
     report = Paper(_as_markdown(reply))
     path.parent.mkdir(parents=True, exist_ok=True)  # the executor may have cleaned up
     path.write_text(report.text, encoding="utf-8", errors="replace")
-    return HandoffOutcome(report, path, report_problems(report, brief, templates, batch))
+    return HandoffOutcome(report, path, report_findings(report, brief, templates, batch))
 
 
 def _schema(is_batch: bool) -> dict[str, object]:

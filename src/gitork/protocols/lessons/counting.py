@@ -4,15 +4,22 @@ from pathlib import Path
 
 from gitork.errors import FileError
 from gitork.files import replace_file
+from gitork.protocols.language import language_of
 from gitork.protocols.lessons.lesson import DUE_AT, Lesson, LessonStatus
 from gitork.protocols.lessons.location import INDEX
-from gitork.protocols.lessons.memory import Edit, Scan, edit
+from gitork.protocols.lessons.memory import Edit, Scan, edit, scan
 from gitork.protocols.search import ranked
+from gitork.repo.git import Repo
 from gitork.tally import Language
 from gitork.text import one_line
 
 _LEAST_SIMILARITY = 0.2
 _SYSTEMATIZE = {"en": "Systematize", "ja": "仕組み化"}
+_MOST_LINES = 20  # a long message reaches the agent only as a preview
+_HEADLINE = {
+    "en": "Add these lessons to the candidate goals (`git ork learn queue` lists them all):",
+    "ja": "次の学びをゴール候補に加えてください(全件は `git ork learn queue`):",
+}
 
 
 def bump(path: Path, *, critical: bool = False, dry: bool = False) -> Edit:
@@ -64,3 +71,14 @@ def save_queue(found: Scan, language: Language, path: Path) -> None:
         raise FileError(str(path), None, "is a memory file", "give --out another path")
     lines = [*queue_lines(found, language), "", found.tally.line(language)]
     replace_file(path, "\n".join(lines).lstrip() + "\n")
+
+
+def queue_briefing(repo: Repo, folder: Path) -> str:
+    """Empty when nothing is due and every memory could be read."""
+    found, language = scan(folder), language_of(repo)
+    lines = queue_lines(found, language)[:_MOST_LINES]
+    if not (lines or found.unparsable):
+        return ""
+    if lines:
+        lines.insert(0, _HEADLINE[language])
+    return "\n".join([*lines, found.tally.line(language)])

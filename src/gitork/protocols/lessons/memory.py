@@ -52,8 +52,8 @@ def scan(folder: Path) -> Scan:
     for path in paths:
         try:
             lesson = read_lesson(Frontmatter(read_exact(path), str(path)), path)
-        except FileError as fault:
-            found.unparsable.append(fault)
+        except FileError as error:
+            found.unparsable.append(error)
         else:
             found.lessons.append(lesson) if lesson else found.out_of_scope.append(path)
     found.lessons.sort(key=lambda each: (not each.is_due, not each.critical, -each.count))
