@@ -7,6 +7,7 @@ import sys
 
 
 def main() -> None:
+    """Runs the hook, completion or a command, and imports only what that one needs."""
     if sys.getfilesystemencoding() != "utf-8":
         # Paths, arguments and output are UTF-8 whatever the locale, and only a restart sets all.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
@@ -25,7 +26,10 @@ def main() -> None:
 
 
 def _hook() -> None:
-    """An agent waits for this at every step, so it skips click and Python's own tidying up."""
+    """Answers an agent's event and exits.
+
+    An agent waits for this at every step, so it skips click and Python's own tidying up.
+    """
     gc.disable()
     try:
         from gitork.usage.hook import answer

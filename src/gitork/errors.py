@@ -5,7 +5,7 @@ INTERRUPTED = 130
 
 
 class OrkError(Exception):
-    """Says what is wrong and, in `fix`, what mends it."""
+    """A failure that the user can mend. It says what is wrong and, in `fix`, what mends it."""
 
     exit_code = 2
 
@@ -16,7 +16,7 @@ class OrkError(Exception):
 
 
 class FileError(OrkError):
-    """A fault at a known place in a user's file."""
+    """An error at a known place in a user's file."""
 
     def __init__(self, path: str, line: int | None, problem: str, fix: str | None = None) -> None:
         super().__init__(f"{path}:{line}: {problem}" if line else f"{path}: {problem}", fix)
@@ -26,7 +26,7 @@ class FileError(OrkError):
 
 
 class NotFetched(OrkError):
-    """A record or a version that a remote may have."""
+    """A record or a version is missing from this clone, and a remote may have it."""
 
     def __init__(self, what: str, fix: str | None = None) -> None:
         fix = fix or "whoever made it runs `git ork sync`, and then you do"

@@ -14,7 +14,7 @@ BOM = "\ufeff"
 
 
 def exact_text(data: bytes, path: str) -> str:
-    """Encodes back to the same bytes: a byte order mark and CRLF stay."""
+    """Decodes text so that it encodes back to the same bytes: a byte order mark and CRLF stay."""
     text = decode(data, path)
     return BOM + text if data.startswith(BOM.encode()) else text
 
@@ -40,7 +40,7 @@ def plain(text: str) -> str:
 
 
 def replace_file(path: Path, text: str) -> None:
-    """All of the text or none of it. The file keeps its mode, and a link stays a link."""
+    """Writes all of the text or none of it. The file keeps its mode, and a link stays a link."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".ork-{uuid.uuid4().hex}.tmp")

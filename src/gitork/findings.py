@@ -6,6 +6,8 @@ from gitork.errors import FileError, OrkError, SealBroken
 
 
 class Finding(NamedTuple):
+    """One thing that a check found wrong, where it is, and what mends it."""
+
     check: str  # "seal" is the one that exits 3
     message: str
     fix: str | None = None

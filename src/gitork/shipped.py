@@ -4,6 +4,9 @@ from pathlib import Path
 
 
 def shipped(path: str) -> Path:
-    """A wheel has them inside the package, and a checkout has them at its top."""
+    """Where a file that ships with gitork is.
+
+    A wheel has them inside the package, and a checkout has them at its top.
+    """
     package = Path(__file__).parent
     return package / path if (package / path).exists() else package.parents[1] / path

@@ -58,7 +58,10 @@ JAPANESE = {
 
 @dataclass(frozen=True)
 class Tally:
-    """The total is counted apart from the parts, so that an input which went missing shows."""
+    """How many inputs there were, and how many ended in each way.
+
+    The total is counted apart from the parts, so that an input which went missing shows.
+    """
 
     total: int
     parts: Mapping[str, int]

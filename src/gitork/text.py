@@ -27,12 +27,15 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    """Printable, and unable to start a line of its own, such as a commit trailer."""
+    """The text as one printable line, so that no part of it can pass for a commit trailer."""
     return printable(" ".join(text.split()))
 
 
 def words(text: str) -> list[str]:
-    """Without case, width or punctuation. Outside ASCII each character counts as a word."""
+    """The text's words, without case, width or punctuation.
+
+    Outside ASCII each character counts as a word.
+    """
     return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
 
 
@@ -47,5 +50,5 @@ def some(items: list[str], limit: int = 12) -> str:
 
 
 def shell_word(text: str) -> str:
-    """Fit to paste into a shell. Unlike `shlex.quote`, it leaves Japanese names bare."""
+    """The text, quoted for a shell. Unlike `shlex.quote`, it leaves Japanese names bare."""
     return text if re.fullmatch(r"[\w@%+=:,./-]+", text) else shlex.quote(text)

@@ -7,7 +7,7 @@ from gitork.repo.refs import resolve
 
 
 def in_commit(repo: Repo, commit: str, base: str | None) -> tuple[list[Finding], list[Finding]]:
-    """The errors, and the warnings."""
+    """Checks the decision records of a commit. Returns the errors and the warnings."""
     if base and not resolve(repo, f"{base}^{{commit}}"):
         base = f"origin/{base}"
     findings = check_commit(repo, commit, base)

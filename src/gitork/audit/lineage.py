@@ -26,6 +26,8 @@ LET_IN = "a reviewer lets it in, and CI then passes --allow-waivers"
 
 @dataclass
 class Lineage:
+    """What a branch has done to the pins since its base, and what is wrong with that."""
+
     findings: list[Finding] = field(default_factory=list)
     steps: list[Record] = field(default_factory=list)  # what this branch adds to the base
     waivers: list[Record] = field(default_factory=list)
@@ -46,6 +48,7 @@ def pins_of(tree: Tree, skills: list[Skill]) -> Pins:
 
 
 def since_base(branch: Branch, pins: Pins, base: str) -> Lineage:
+    """Checks that each pin which this branch changed follows from the base's, by records."""
     repo, ledger, lineage = branch.repo, branch.ledger, Lineage()
     commit = resolve(repo, f"{base}^{{commit}}") or resolve(repo, f"origin/{base}^{{commit}}")
     if not commit:
@@ -74,7 +77,7 @@ def since_base(branch: Branch, pins: Pins, base: str) -> Lineage:
 
 
 def _is_waiver(branch: Branch, record: Record, lineage: Lineage, base: str) -> bool:
-    """Judged by what the record did, whatever it says of itself."""
+    """Whether the record went around the gate, by what it did and not by what it says."""
     earlier = list(branch.ledger.chain(record.replaces))
     if isinstance(record, Verdict) or not any(each.seal for each in earlier):
         return False
@@ -99,7 +102,10 @@ def _contents_of(branch: Branch, record: Record, earlier: list[Record], base: st
 
 
 def _displaced(tree: Tree, pins: Pins, before: Pins) -> list[Finding]:
-    """Agents find a skill by its folder, so moving a sealed one aside takes the gate off it."""
+    """Findings for sealed skills whose folder another skill has taken.
+
+    Agents find a skill by its folder, so moving a sealed one aside takes the gate off it.
+    """
     return [
         Finding(
             "waiver",
@@ -114,7 +120,10 @@ def _displaced(tree: Tree, pins: Pins, before: Pins) -> list[Finding]:
 
 
 def in_own_history(branch: Branch, pins: Pins) -> list[Finding]:
-    """Without a base: a pin that was deleted, or put back to an older one, by hand."""
+    """Findings for pins that were deleted, or put back to older ones, by hand.
+
+    It serves when there is no base to compare with.
+    """
     ledger = branch.ledger
     replaced = {record.replaces for record in ledger.in_effect()}
     sealed = {record.skill for record in ledger.in_effect() if record.seal}

@@ -14,6 +14,7 @@ from gitork.text import shell_word
 
 
 def unvouched(ledger: Ledger, skill: Skill, pin: Pin) -> list[Finding]:
+    """Findings for a pin whose record is missing from the ledger, or does not match it."""
     path = skill.file(PIN)
     if pin.record not in ledger:
         message = f"{path}: the ledger has no record {pin.record[:12]}"
@@ -32,6 +33,7 @@ def unvouched(ledger: Ledger, skill: Skill, pin: Pin) -> list[Finding]:
 
 
 def repeated_names(sealed: list[Skill]) -> list[Finding]:
+    """Findings for pins that give two skills one name."""
     by_name = defaultdict(list)
     for skill in sealed:
         by_name[skill.name].append(skill)
@@ -51,7 +53,7 @@ def repeated_names(sealed: list[Skill]) -> list[Finding]:
 def vanished(
     ledger: Ledger, skill: Skill, pin: Pin, last_seen_in: str
 ) -> tuple[list[Finding], list[Record]]:
-    """For a pin that is gone: the finding, or else the records that led to its retirement."""
+    """Explains a pin that is gone: with a finding, or with the records that retired it."""
     for record in ledger.records(pin.name):
         if (
             record.kind == Kind.RETIRE

@@ -11,7 +11,10 @@ from gitork.skills.layout import EVALS, JOURNAL, SEAL
 
 
 def verify_staged(repo: Repo) -> list[Finding]:
-    """Only faults that this commit brings. Work in progress on a skill is none."""
+    """Checks the commit being made, for what it would break and its parents have not.
+
+    Work in progress on a skill is no finding.
+    """
     if (repo.state_dir / JOURNAL).exists():
         message = "a gitork command was interrupted, and this commit could undo what it did"
         return [Finding("journal", message, "run `git ork doctor`, which completes it")]

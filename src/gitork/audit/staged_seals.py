@@ -17,6 +17,7 @@ from gitork.skills.seal import seal_faults
 
 
 def findings_brought(repo: Repo, folders: set[str], parents: list[str]) -> list[Finding]:
+    """What is wrong with the staged seals and pins, and was not wrong in a parent."""
     # git knows which index this commit uses; under `commit -a` it is not the usual one.
     staged = _State(repo, repo.objects.tree(repo.text("write-tree")), folders)
     before = [_State(repo, repo.objects.tree(parent), folders) for parent in parents]
@@ -54,6 +55,8 @@ def _is_on_another_branch(repo: Repo, tree: Tree, skill: Skill) -> bool:
 
 
 class _State:
+    """The seals and pins of one tree: the staged one, or a parent's."""
+
     def __init__(self, repo: Repo, tree: Tree, folders: set[str]) -> None:
         self.tree = tree
         skills = skills_in(repo, tree)
@@ -71,7 +74,7 @@ class _State:
 
     @cached_property
     def findings(self) -> dict[tuple[str, str, Entry | None], Finding]:
-        """By what identifies a finding even after its skill has moved."""
+        """The broken seals, under keys that stay the same when their skill moves."""
         return {
             (
                 skill.name,

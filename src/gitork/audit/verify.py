@@ -37,6 +37,8 @@ from gitork.text import one_line, shell_word
 
 @dataclass
 class Report:
+    """All that `verify` found."""
+
     skills: list[Skill]
     sealed: list[Skill]
     findings: list[Finding] = field(default_factory=list)
@@ -61,6 +63,7 @@ class Report:
 def verify(
     repo: Repo, base: str | None = None, *, allow_waivers: bool = False, fetch: bool = False
 ) -> Report:
+    """Checks HEAD's seals, pins and decisions, and the ledger and tags behind them."""
     from_remote = _fetch(repo, base) if fetch else []
     branch = replace(Branch.read(repo), ledger=Ledger(repo, fetched_tips(repo), uncached=True))
     skills = skills_in(repo, branch.tree)

@@ -16,7 +16,7 @@ _SHARED_RARE_TERMS = 4
 
 
 def request_of(case: Case) -> str:
-    """Equal for cases that give a runner the same task, however they grade it."""
+    """A key that is equal for cases that set the same task, however they grade it."""
     return digest([unicodedata.normalize("NFKC", case.prompt).split(), sorted(case.files)])
 
 
@@ -41,7 +41,7 @@ class Lookalikes:
             self._holders[files, term] |= bit
 
     def like(self, case: Case) -> Iterator[int]:
-        """Their positions, lowest first."""
+        """The positions of the cases that look like this one, lowest first."""
         own, files = _terms(case), frozenset(case.files)
         may_lack = len(own) - _least_shared(len(own), math.ceil(_NEAR * len(own)))
         # A lookalike has all but `may_lack` of any of these terms, and few others have rare ones.

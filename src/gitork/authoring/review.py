@@ -14,6 +14,8 @@ from gitork.rule.power import ASSUMED_NOISE, detectable_gain
 
 @dataclass(frozen=True)
 class Review:
+    """The size of a skill's cases, the gain that they can detect, and what is wrong with them."""
+
     skill: str
     sealed: bool
     holdout_n: int
@@ -28,7 +30,10 @@ class Review:
 
 
 def review(on_disk: SkillOnDisk, holdout: CaseSet) -> Review:
-    """Cases are named by their ids, so that the result can be shown to whoever edits the skill."""
+    """Checks a skill's holdout and practice cases.
+
+    Cases are named by their ids, so that the result can be shown to whoever edits the skill.
+    """
     held = sorted(holdout.cases, key=lambda case: case.line)
     listed = on_disk.practice_list()
     practice, errors = listed.read() if listed else (None, [])

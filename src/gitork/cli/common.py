@@ -88,7 +88,7 @@ def print_json(value: object) -> None:
 
 
 def tell(message: str) -> None:
-    """A remark on stderr, apart from the results."""
+    """Prints a remark on stderr, apart from the results."""
     click.echo(fitted(message, sys.stderr), err=True)
 
 
@@ -97,7 +97,7 @@ def on_terminal() -> bool:
 
 
 def confirm(question: str, *, default: bool = False) -> None:
-    """Goes on only after a yes."""
+    """Asks a question, and raises unless the answer is yes."""
     if not on_terminal():
         raise OrkError(f"cannot ask without a terminal: {question}", "pass --yes")
     if not click.confirm(question, default=default, err=True):

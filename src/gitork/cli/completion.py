@@ -90,7 +90,7 @@ def _skills(repo: Repo, ctx: click.Context) -> set[str]:
 
 
 def _pinned_name(place: str) -> str | None:
-    """None if there is no pin, and empty for a damaged one."""
+    """The name in a pin: None if there is no pin, and empty for a damaged one."""
     try:
         # For a thousand small files, pathlib and buffering would take longer than all the rest.
         with FileIO(place) as file:

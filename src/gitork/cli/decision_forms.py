@@ -23,7 +23,10 @@ from gitork.text import decode, shell_word
 def filled_draft(
     repo: Repo, title: str, assignments: Sequence[str], file: Path | None, supersedes: list[str]
 ) -> Iterator[DecisionDraft]:
-    """What was typed in the editor is kept until the block has ended well."""
+    """Yields the draft of a decision.
+
+    What was typed in the editor is kept until the block has ended well.
+    """
     values = assigned(assignments, SETTABLE)
     draft = DecisionDraft(title, values, supersedes)
     if file:

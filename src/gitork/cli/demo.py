@@ -44,6 +44,8 @@ def demo_command(folder: Path | None, runner: str | None) -> None:
 
 
 class _Demo:
+    """One run of the demo, in its scratch repository."""
+
     def __init__(self, root: Path, runner: str | None) -> None:
         self._root = root
         self._name = "quiz" if runner else "slug"

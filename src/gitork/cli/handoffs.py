@@ -53,7 +53,10 @@ def _as_json(findings: Sequence[HandoffFinding]) -> list[dict[str, object]]:
 
 
 def _chosen(offers: list[str], yes: bool) -> list[str]:
-    """Memory is private and a brief gets sent, so nothing goes in unasked."""
+    """The offers that the user lets into the brief.
+
+    Lessons are private and a brief gets sent, so nothing goes in unasked.
+    """
     if yes or not offers:
         return offers
     if on_terminal():

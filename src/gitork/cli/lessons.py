@@ -48,7 +48,7 @@ def scan_aloud(memory_dir: Path | None) -> Scan:
 
 
 def _end(found: Scan, lang: Language | None, results: list[dict[str, object]] | None) -> None:
-    """Every scan ends with its tally. Beside JSON, that goes to stderr."""
+    """Ends a scan's output with its tally. Beside JSON, that goes to stderr."""
     if not found.folder.exists():
         tell(f"There is no memory folder {found.folder}. Name another with --memory-dir.")
     if results is None:

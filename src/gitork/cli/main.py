@@ -62,6 +62,8 @@ COMMANDS["hook"] = ("hook", "Take an event from Claude Code")  # for agents, so 
 
 
 class OrkGroup(click.Group):
+    """The top-level group. It loads a command's module only when that command is asked for."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

@@ -17,7 +17,10 @@ STDOUT = Path("-")
 
 
 def _output(*suffixes: str) -> Callable[[click.Context, click.Parameter, Path | None], Path | None]:
-    """Checked before any call is paid for. A skill's name, typed here by mistake, is no file."""
+    """A callback that checks an output's path before any call is paid for.
+
+    It asks for a suffix, so that a skill's name, typed here by mistake, is refused.
+    """
 
     def checked(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
         if path and path != STDOUT:
@@ -58,6 +61,8 @@ def ci_options(command: Command) -> Command:
 
 @dataclass(frozen=True)
 class Outputs:
+    """The formats in which the user asked for a result, and where each one goes."""
+
     as_json: bool = False
     markdown: bool = False
     junit: Path | None = None
@@ -91,7 +96,7 @@ class Outputs:
 
 
 def write(path: Path, text: str) -> None:
-    """In UTF-8, whatever the locale."""
+    """Writes to a file or to stdout, in UTF-8 whatever the locale."""
     with click.open_file(path, "wb") as file:
         file.write(text.encode())
     if path != STDOUT:

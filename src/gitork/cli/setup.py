@@ -92,7 +92,10 @@ def doctor_command(as_json: bool) -> None:
 
 
 def accepts(answer: bool | None, question: str, flag: str) -> bool:
-    """An offer: its flag answers it, else the user does, else it is only mentioned."""
+    """Whether an offer is taken: by its flag, or else by asking.
+
+    With no flag and no terminal it is only mentioned.
+    """
     if answer is None and not on_terminal():
         tell(f"{question} Pass {flag}.")
         return False

@@ -43,7 +43,10 @@ def verify_command(
 
 
 def _look_for_corrections(repo: Repo) -> None:
-    """This is the pre-commit hook, and the last chance to see edits before a branch switch."""
+    """Notes what people changed in skills' output.
+
+    The pre-commit hook is the last chance to see that before a branch switch.
+    """
     if (repo.state_dir / USAGE).exists():
         from gitork.usage.checkout import checkout_of
         from gitork.usage.events import collect_at_commit

@@ -29,6 +29,8 @@ _RULES = 2  # raise it when the finding of patterns changes, to expire what is r
 
 @dataclass(frozen=True)
 class Health:
+    """How one skill is doing in use: its figures, its suggestions and its alerts."""
+
     skill: Skill
     figures: Figures
     suggestions: list[Suggestion]
@@ -46,6 +48,8 @@ class Health:
 
 @dataclass(frozen=True)
 class Analysis(Health):
+    """A skill's health, with the patterns and the feedback behind it."""
+
     patterns: list[Pattern]
     notes: list[tuple[bool, str]]  # the latest feedback that came with words
     thresholds: Thresholds
@@ -58,6 +62,7 @@ class Analysis(Health):
 
 
 def report(repo: Repo) -> list[Health]:
+    """The health of every skill, for `git ork report`."""
     catalog = Catalog(repo)
     with _current_store(repo) as store:
         analyst, figures = _Analyst(repo, store), _figures(store)
@@ -79,6 +84,7 @@ def report(repo: Repo) -> list[Health]:
 
 
 def analyze(repo: Repo, name: str, memory: Path | None = None) -> Analysis:
+    """All that use has shown of one skill. `memory` is the folder that holds the lessons."""
     skill = Catalog(repo).find(name)
     with _current_store(repo) as store:
         analyst = _Analyst(repo, store, memory)
@@ -101,7 +107,7 @@ def analyze(repo: Repo, name: str, memory: Path | None = None) -> Analysis:
 
 
 def version_figures(repo: Repo, steps: list[HistoryStep]) -> dict[str, Figures]:
-    """By label, for the steps of one skill's history."""
+    """The usage figures of each version in one skill's history, by its label."""
     if not steps:
         return {}
     skill = steps[0].record.skill
@@ -131,7 +137,7 @@ def _figures(store: Store) -> dict[str, Figures]:
 
 
 def _originals(catalog: Catalog, store: Store) -> list[Skill]:
-    """Usage goes by name, so of skills that share one, the sealed or the used one stands for it."""
+    """One skill for each name, since usage goes by name: the sealed one, or the used one."""
     used = {Skill(*row) for row in store.rows("SELECT skill, path FROM contents WHERE uses")}
     groups = (catalog.named(name) for name in sorted({skill.name for skill in catalog.skills}))
     return [
@@ -182,7 +188,7 @@ class _Analyst:
         return pending(patterns, self._lessons.get(skill.name, []), self._answers_of(skill))
 
     def remember(self) -> None:
-        """All at the end, so that hooks never wait for an analysis."""
+        """Stores what was worked out, all at the end, so that hooks never wait for an analysis."""
         with self._store.writing():
             for memo in self._fresh:
                 self._store.memorize(*memo)

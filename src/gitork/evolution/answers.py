@@ -11,7 +11,7 @@ from gitork.repo.git import Repo
 
 @dataclass
 class Answers:
-    """For one skill, by suggestion id."""
+    """What became of one skill's suggestions, by their ids."""
 
     rejected: list[str] = field(default_factory=list)
     applied: dict[str, float] = field(default_factory=dict)  # when, the last time
@@ -19,7 +19,10 @@ class Answers:
 
 
 def shared_ledger(repo: Repo) -> Ledger:
-    """With what `git fetch` has brought, so that a teammate's rejection holds before a sync."""
+    """The ledger with what `git fetch` has brought.
+
+    A teammate's rejection then holds even before a sync.
+    """
     return Ledger(repo, also=fetched_tips(repo))
 
 

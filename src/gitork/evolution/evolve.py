@@ -92,7 +92,7 @@ class SkillEditor:
 
     @cached_property
     def _holdout_text(self) -> HoldoutText:
-        """As sealed, and as it is on disk, with the cases that are not sealed yet."""
+        """The holdout's text, both as sealed and as it is on disk, which may have more cases."""
         file = self.repo.root / self.skill.file(HOLDOUT)
         sources = [file.read_bytes()] if file.is_file() else []
         sources += self._holdout.lines if self._holdout else []
@@ -142,7 +142,10 @@ class SkillEditor:
             )
 
     def require_applicable(self) -> None:
-        """A sealed skill's other edits would ride along, or need a waiver that nobody gave."""
+        """Refuses to apply a draft to a sealed skill that has other edits.
+
+        They would ride along, or need a waiver that nobody gave.
+        """
         pin, name = self._state.pin, shell_word(self.skill.name)
         if pin and differs(self._content, pin.content):
             raise OrkError(
@@ -217,7 +220,10 @@ class SkillEditor:
         return Draft(suggestion, base, base.edited({self._entry: file}), diff, by)
 
     def _without_holdout(self, suggestion: Suggestion) -> Suggestion:
-        """An output may quote a case, and a draft made from it would be studying for the test."""
+        """The suggestion without the samples that quote the holdout.
+
+        An output may quote a case, and a draft made from it would be studying for the test.
+        """
         if self._quotes_holdout(suggestion.instruction):
             fix = f"git ork evolve {shell_word(self.skill.name)} --reject {suggestion.id}"
             raise OrkError(f"{suggestion.id} quotes the holdout", fix)

@@ -20,12 +20,17 @@ Matcher = Callable[[str, Correction], list[str]]
 
 @dataclass(frozen=True)
 class NamedPattern:
+    """A kind of correction, the instruction that prevents it, and how to recognise it."""
+
     name: str
     instruction: str
     lines_in: Matcher
 
     def shown_in(self, path: str, changes: list[Correction]) -> list[list[str]]:
-        """For each correction to one file. What only moves within the file shows nothing."""
+        """The lines that show this pattern, in each correction to one file.
+
+        What only moves within the file shows nothing.
+        """
         found = [self.lines_in(path, change) for change in changes]
         if len(changes) == 1 or not any(found):
             return found
@@ -40,7 +45,10 @@ class NamedPattern:
 
 
 def named_patterns(settings: Settings) -> list[NamedPattern]:
-    """A team's pattern replaces the built-in one of its name, or only its instruction."""
+    """The built-in patterns and the team's own.
+
+    A team's pattern replaces the built-in one of its name, or only its instruction.
+    """
     patterns = {pattern.name: pattern for pattern in BUILT_IN}
     for name in dict.fromkeys(key.partition(".")[2].rpartition(".")[0] for key in own(settings)):
         added, removed, instruction = (
@@ -96,7 +104,10 @@ def _invalid(name: str, problem: str) -> FileError:
 
 
 def _gained(find: Callable[[str], object], old: list[str], new: list[str]) -> list[str]:
-    """Rewording a line that already showed the pattern gains nothing."""
+    """The new lines that `find` accepts, if there are more of them than before.
+
+    Rewording a line that already showed the pattern gains nothing.
+    """
     found = list(filter(find, new))
     return found if found and len(found) > sum(1 for line in old if find(line)) else []
 
@@ -115,7 +126,10 @@ def _adds(*shapes: str) -> Matcher:
 
 
 def _introduces(topic: str, *shapes: str) -> Matcher:
-    """For a feature. Code that spoke of it had it already, and a test only exercises it."""
+    """A matcher for corrections that bring a feature in.
+
+    Code that spoke of the `topic` had it already, and a test only exercises it.
+    """
     adds = _adds(*shapes)
 
     def lines_in(path: str, change: Correction) -> list[str]:
@@ -129,7 +143,10 @@ def _introduces(topic: str, *shapes: str) -> Matcher:
 
 
 def _adds_validation(path: str, change: Correction) -> list[str]:
-    """A check that replaces another is not new, and a handler only passes an error on."""
+    """The lines that add a check of input.
+
+    A check that replaces another is not new, and a handler only passes an error on.
+    """
     handler = (
         i for i, line in enumerate(change.added) if re.match(r"[\s}]*(except|catch)\b", line)
     )
@@ -141,7 +158,10 @@ def _adds_validation(path: str, change: Correction) -> list[str]:
 
 
 def _adds_types(path: str, change: Correction) -> list[str]:
-    """A line must be there before and after, the same but for its annotations."""
+    """The lines that gained type annotations.
+
+    A line must be there before and after, the same but for its annotations.
+    """
 
     def bare(lines: list[str]) -> str:
         text = "".join(_compiled(_ANNOTATION).sub("", _code(line)) for line in lines)
@@ -161,7 +181,10 @@ def _adds_types(path: str, change: Correction) -> list[str]:
 
 
 def _removes_comments(path: str, change: Correction) -> list[str]:
-    """A comment that goes with its code, or is reworded, was not removed for being one."""
+    """The lines that lost a comment.
+
+    A comment that goes with its code, or is reworded, was not removed for being one.
+    """
     old, new = ([split_comment(line) for line in lines] for lines in change)
     surviving = {code for code, _ in new}
     if is_prose_file(path) or surviving - {""} != {code for code, _ in old} - {""}:

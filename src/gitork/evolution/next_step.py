@@ -9,6 +9,7 @@ from gitork.usage.claude_settings import has_hooks
 
 
 def next_step(repo: Repo, healths: list[Health]) -> str | None:
+    """The most useful command to run after a report, if there is one."""
     for health in healths:
         if health.suggestions:
             return f"git ork evolve {shell_word(health.skill.name)}"

@@ -24,6 +24,8 @@ _LOST_WHEN_DISCARDED = 0.8  # throwing an output away says nothing against any o
 
 
 class Sample(NamedTuple):
+    """One correction, as an example of a pattern."""
+
     path: str
     removed: list[str]
     added: list[str]
@@ -32,6 +34,8 @@ class Sample(NamedTuple):
 
 @dataclass(frozen=True)
 class Pattern:
+    """A correction that recurs, how often it does, and whether that makes it a suggestion."""
+
     id: str
     title: str
     instruction: str
@@ -75,7 +79,10 @@ class _Evidence:
     def weigh(
         self, name: str, title: str, instruction: str, seen: Sightings, covers: list[str]
     ) -> Pattern | None:
-        """Once a suggestion is applied, only later uses can ask for it again."""
+        """The pattern that these sightings make, or None if none of them counts.
+
+        Once a suggestion is applied, only later uses can ask for it again.
+        """
         limits = self._thresholds
         since = max(self._answers.applied.get(each, 0) for each in (name, *covers))
         samples = [sample for use, sample in seen.items() if self.times[use] > since]
@@ -96,7 +103,10 @@ class _Evidence:
 def find_patterns(
     store: Store, skill: str, named: list[NamedPattern], thresholds: Thresholds, answers: Answers
 ) -> list[Pattern]:
-    """The most frequent first. A pattern counts once in a use, however often it occurs there."""
+    """The patterns in a skill's recent uses, the most frequent first.
+
+    A pattern counts once in a use, however often it occurs there.
+    """
     evidence = _Evidence(store, skill, thresholds, answers)
     first_use = min(evidence.times, default=None)
     by_name, by_part = _sightings(store, skill, first_use, named, answers)
@@ -158,7 +168,7 @@ def _sightings(
 def _together(
     by_part: dict[Part, Sightings], answers: Answers
 ) -> list[tuple[list[Part], Sightings]]:
-    """Parts that recur in just the same uses are one correction, such as a block of lines."""
+    """Groups the parts that recur in just the same uses, such as the lines of one block."""
 
     def group_of(part: Part) -> tuple[int, list[int], bool]:
         return -len(by_part[part]), list(by_part[part]), part.id in answers.rejected

@@ -16,6 +16,8 @@ _MOST_RECORDS = 10
 
 @dataclass(frozen=True)
 class Portrait:
+    """One skill's section of the report: its health, its versions and its latest records."""
+
     health: Health
     milestones: list[Milestone]
     figures: dict[str, Figures]  # by the version's label

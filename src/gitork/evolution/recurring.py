@@ -20,13 +20,15 @@ _MOST_PARTS_TOLD = 8
 
 
 class Part(NamedTuple):
+    """The smallest piece of a correction that can recur: text replaced, added or dropped."""
+
     kind: Literal["replace", "add", "drop"]
     old: str
     new: str
 
     @property
     def id(self) -> str:
-        """The same in every clone. It goes in the ledger, which must not quote an output."""
+        """A hash that is the same in every clone, since the ledger must not quote an output."""
         return f"{self.kind}-{digest([self.old, self.new])[-8:]}"
 
     def __str__(self) -> str:
@@ -36,9 +38,10 @@ class Part(NamedTuple):
 
 
 def parts_of(change: Correction, named: Collection[str]) -> dict[Part, list[Part]]:
-    """Each with the replacements that account for it, if it is a line that was only reworded.
+    """Splits a correction into parts.
 
-    `named` are the lines that show a pattern. What is indented beside them goes with them.
+    A line that was only reworded maps to the replacements that account for it. `named` are the
+    lines that show a named pattern. What is indented beside them goes with them.
     """
     removed, added = (
         [one_line(line) for line in lines if not (line in named or (named and line[0].isspace()))]
@@ -104,7 +107,10 @@ def _tells(line: str) -> bool:
 
 
 def _may_be_quoted(text: str) -> bool:
-    """Claude Code runs !`command` when it loads a skill."""
+    """Whether a skill can hold this text: it has no masked secret and no !`command`.
+
+    Claude Code runs such a command when it loads the skill.
+    """
     return MASK not in text and "!`" not in text
 
 

@@ -9,6 +9,8 @@ from gitork.repo.settings import Settings
 
 @dataclass(frozen=True)
 class Thresholds:
+    """How many uses, and what share of them, make a pattern a suggestion."""
+
     min_uses: int = 5
     min_frequency: float = 0.7
     full_confidence_uses: int = 20

@@ -12,6 +12,8 @@ from gitork.text import count, one_line
 
 @dataclass(frozen=True)
 class Suggestion:
+    """A proposed edit to a skill, with the pattern or the lesson that prompted it."""
+
     id: str  # goes in the ledger, so it is the same in every clone and quotes nothing
     title: str
     instruction: str  # what the skill should say, fit to be added as it is

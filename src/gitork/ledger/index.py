@@ -42,7 +42,10 @@ Commits = dict[str, Listing | None]  # newest first; joins and changes of notes 
 
 
 def listing_of(commit: str, message: str, tree: str = "") -> Listing | None:
-    """Reads the last two lines only, which text from a user can never be."""
+    """The listing in a commit's message, if it has one.
+
+    Only the last two lines are read, which text from a user can never be.
+    """
     trailers = _TRAILERS.search(message, max(message.rfind(f"\n{SKILL_TRAILER}"), 0))
     return Listing(commit, trailers[1], trailers[2], tree) if trailers else None
 
@@ -68,7 +71,7 @@ def count_new(repo: Repo, tips: list[str], *, beyond: Iterable[str]) -> int:
 
 
 class Index:
-    """Everything that it gives comes newest first."""
+    """The ledger's listings, by id and by skill. Everything that it gives comes newest first."""
 
     def __init__(self, recent: Commits, older: sqlite3.Connection | None = None) -> None:
         self._older = older

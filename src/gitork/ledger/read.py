@@ -21,12 +21,14 @@ Read = TypeVar("Read", Record, Outline)
 
 
 class DamagedRecord(OrkError):
-    pass
+    """A record in the ledger cannot be read."""
 
 
 class Ledger:
+    """The ledger as it was at one moment, for reading. `LedgerBuilder` adds to it."""
+
     def __init__(self, repo: Repo, also: Iterable[str] = (), *, uncached: bool = False) -> None:
-        """The ledger as it is now. `also` adds the records of other tips, for reading."""
+        """Opens this clone's ledger. `also` adds the records of other tips."""
         self.repo = repo
         self.tip, self.guard = resolve_all(repo, [LEDGER_REF, GUARD_REF])
         self.tips = list(dict.fromkeys(filter(None, [self.tip, self.guard, *also])))
@@ -36,7 +38,7 @@ class Ledger:
 
     @classmethod
     def at(cls, repo: Repo, tips: Iterable[str]) -> "Ledger":
-        """Another ledger than this clone's, for reading."""
+        """Opens the ledger that ends in these tips, such as a remote's."""
         ledger = cls(repo, uncached=True)
         ledger.tips = list(tips)
         return ledger
@@ -71,7 +73,7 @@ class Ledger:
         return {listing.skill for listing in self.index}
 
     def records(self, skill: str | None = None) -> Iterator[Record]:
-        """Newest first."""
+        """Every record, or one skill's, newest first."""
         return map(self._record, self.index if skill is None else self.index.of_skill(skill))
 
     def verdicts(self, skill: str) -> list[Verdict]:
@@ -83,7 +85,10 @@ class Ledger:
         return (self._record(each) for each in self.index if self.outline(each).version)
 
     def about_suggestions(self) -> list[Record]:
-        """Newest first. git picks them out, so that no other record is read."""
+        """The records that name a suggestion, newest first.
+
+        git picks them out, so that no other record is read.
+        """
         found = walk(self.repo, self.tips, "--basic-regexp", f"--grep=^{SUGGESTION_TRAILER}: ")
         records = map(self._record, filter(None, found.values()))
         return [record for record in records if record.suggestion]

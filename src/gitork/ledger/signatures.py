@@ -10,7 +10,7 @@ from gitork.repo.settings import user_settings
 
 
 def unsigned(ledger: Ledger, records: Sequence[Record]) -> list[Record]:
-    """Those without a good ssh signature from `ork.allowedSigners`; none if that is not set."""
+    """The records without a good ssh signature from `ork.allowedSigners`, if that is set."""
     repo = ledger.repo
     if not records or not user_settings(repo).get("ork.allowedsigners"):
         return []

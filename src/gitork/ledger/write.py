@@ -15,6 +15,8 @@ _NOTE_DEPTH = 2  # one flat folder of notes grows a hundred times slower
 
 
 class LedgerBuilder:
+    """Makes the commits that add records, notes and other ledgers to this one."""
+
     def __init__(self, ledger: Ledger, author: Author) -> None:
         self._ledger = ledger
         self._author = author
@@ -33,7 +35,7 @@ class LedgerBuilder:
             self.tip = self._author.commit(notes.id, [self.tip, other], "Join two ledgers\n")
 
     def add_note(self, commit: str, text: str) -> None:
-        """Goes in with the next record, or alone."""
+        """Attaches a note to a commit. It goes into the ledger with the next record, or alone."""
         self._notes[_note_path(commit, _NOTE_DEPTH)] = self._objects.add_file(text.encode())
 
     def has_note(self, commit: str) -> bool:

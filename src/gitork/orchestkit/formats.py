@@ -16,10 +16,14 @@ class _Foreign(BaseModel):
 
 
 class Manifest(_Foreign):
+    """A skill's `versions/manifest.json`."""
+
     versions: list[Any]
 
 
 class ManifestEntry(_Foreign):
+    """One version in a manifest."""
+
     version: str
     date: str | None = None
     changelog: str | list[str] | None = None
@@ -29,6 +33,8 @@ class ManifestEntry(_Foreign):
 
 
 class OrchestKitPromotion(_Foreign):
+    """One past verdict."""
+
     decision: str
     ts: str | None = None
     reason: str | None = None
@@ -45,16 +51,22 @@ class OrchestKitPromotion(_Foreign):
 
 
 class EditEvent(_Foreign):
+    """One line of `edit-patterns.jsonl`."""
+
     skill_id: str
     patterns: list[PatternName]
     session_id: str | None = None
 
 
 class BySkill(_Foreign):
+    """A file that has an entry for each skill."""
+
     skills: dict[str, Any] = {}
 
 
 class Metrics(_Foreign):
+    """One skill's totals in `metrics.json`."""
+
     uses: Count
     successes: Count | None = None
     average_edits: Average | None = Field(None, alias="avgEdits")

@@ -19,7 +19,10 @@ FATES = ("imported", "already there", "skipped", "failed")
 
 @dataclass
 class Account:
-    """One kind of input. `total` is counted as they are read, apart from what becomes of them."""
+    """What became of the inputs of one kind.
+
+    `total` is counted as they are read, apart from what becomes of them.
+    """
 
     total: int = 0
     fates: Counter[str] = field(default_factory=Counter)
@@ -46,7 +49,7 @@ class Account:
         self.failures.append(message)
 
     def file(self, root: Path, path: str, model: type[Model]) -> Model | None:
-        """A file that cannot be read is one failed input."""
+        """Reads a JSON file, if it is there. One that cannot be read counts as a failed input."""
         try:
             return read_model(model, (root / path).read_bytes(), path)
         except (FileNotFoundError, NotADirectoryError):
@@ -65,7 +68,7 @@ class Account:
             return None
 
     def lines(self, root: Path, path: str, model: type[Model]) -> Iterator[Model]:
-        """JSON Lines, or objects spread over several lines, as `jq` writes them without `-c`."""
+        """Reads JSON Lines, or objects spread over several lines, as `jq` writes without `-c`."""
         if not (root / path).is_file():
             return
         try:

@@ -22,6 +22,7 @@ REGISTRY = ".claude/feedback/evolution-registry.json"
 
 
 def plan_verdicts(root: Path, skill: Skill, account: Account) -> list[Record]:
+    """A record for each of the skill's past verdicts."""
     records: list[Record] = []
     repeats = Counter[str]()
     for promotion in account.lines(root, skill.file(PROMOTIONS), OrchestKitPromotion):
@@ -38,6 +39,7 @@ def plan_verdicts(root: Path, skill: Skill, account: Account) -> list[Record]:
 
 
 def plan_rejections(root: Path, catalog: Catalog, account: Account) -> list[Record]:
+    """A record for each suggestion that was rejected."""
     registry = account.file(root, REGISTRY, BySkill)
     records: list[Record] = []
     for skill_id, value in registry.skills.items() if registry else ():

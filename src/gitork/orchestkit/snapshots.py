@@ -22,7 +22,7 @@ _FIT_FOR_A_TAG = re.compile(r"v?\d+(\.\d+){0,2}(-[0-9A-Za-z]+(\.\d+)?)?", re.ASC
 
 
 def plan_versions(branch: Branch, skill: Skill, account: Account) -> list[ImportedVersion]:
-    """Those that are not versions yet, lowest first."""
+    """A record for each snapshot that is not a version yet, lowest first."""
     repo, folder = branch.repo, skill.file(SNAPSHOTS)
     if not (repo.root / folder).is_dir():
         return []
@@ -48,7 +48,10 @@ def plan_versions(branch: Branch, skill: Skill, account: Account) -> list[Import
 
 
 def publish_versions(repo: Repo, plans: list[list[ImportedVersion]]) -> None:
-    """A version's parent must be in the ledger first, so each skill gains one in each round."""
+    """Publishes in rounds of one version for each skill.
+
+    A version's parent must be in the ledger first.
+    """
     for due in zip_longest(*plans):
 
         def plan(branch: Branch, due: tuple[ImportedVersion | None, ...] = due) -> list[Change]:
@@ -72,7 +75,7 @@ def _change(ledger: Ledger, record: ImportedVersion) -> list[Change]:
 
 
 def _entries(root: Path, folder: str, account: Account) -> dict[str, ManifestEntry]:
-    """By the name of the snapshot's folder. One that the manifest leaves out counts too."""
+    """The manifest's entries by the name of their folder. A snapshot that it omits counts too."""
     path, entries = f"{folder}/manifest.json", {}
     failures = len(account.failures)
     manifest = account.file(root, path, Manifest)
@@ -93,7 +96,10 @@ def _entries(root: Path, folder: str, account: Account) -> dict[str, ManifestEnt
 
 
 def _folder_of(snapshots: Path, version: str) -> str:
-    """The manifest and the folder need not agree on a leading `v`."""
+    """The name of a version's folder.
+
+    The manifest and the folder need not agree on a leading `v`.
+    """
     number = version.removeprefix("v")
     spellings = (version, number, f"v{number}") if _FIT_FOR_A_TAG.fullmatch(version) else ()
     return next((name for name in spellings if (snapshots / name).is_dir()), version)

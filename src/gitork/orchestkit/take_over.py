@@ -18,7 +18,7 @@ from gitork.usage.store import open_store
 
 
 def take_over(repo: Repo, *, dry_run: bool = False) -> dict[str, Account]:
-    """An account for each kind of input."""
+    """Imports all that OrchestKit has stored. Returns an account for each kind of input."""
     require_no_operation_in_progress(repo)
     catalog, branch, checkout = Catalog(repo), Branch.read(repo), checkout_of(repo)
     accounts: dict[str, Account] = defaultdict(Account)
@@ -59,7 +59,10 @@ def _publish(repo: Repo, records: list[Record]) -> None:
 
 
 def _originals(repo: Repo, catalog: Catalog) -> dict[str, Skill]:
-    """OrchestKit builds a copy of each skill without `evals/`, and names allow only one."""
+    """The skill that stands for each name.
+
+    OrchestKit builds a copy of each skill without `evals/`, and names allow only one.
+    """
 
     def rank(skill: Skill) -> tuple[bool, ...]:
         has = ((repo.root / skill.file(folder)).is_dir() for folder in (EVALS, SNAPSHOTS))

@@ -26,24 +26,30 @@ def template(name: str, language: Language) -> str:
 
 @lru_cache(maxsize=1024)
 def field_key(heading: str) -> str:
-    """`Trade-off`, `3. TRADE_OFF:` and `TRADE-OFF(what we give up)` are one field."""
+    """The field that a heading names.
+
+    `Trade-off`, `3. TRADE_OFF:` and `TRADE-OFF(what we give up)` are one field.
+    """
     name = re.split(r"[(:/]", unicodedata.normalize("NFKC", heading))[0]
     return re.sub(r"^\d+|[\W_]", "", name.strip("*_ ")).upper()
 
 
 def value_start(text: str, section: Section) -> int:
-    """`## STATUS: DONE` has its value on the heading's line."""
+    """Where a section's value starts. `## STATUS: DONE` has it on the heading's line."""
     inline = _INLINE_LABEL.match(text, section.start, section.body_start)
     return inline.end() if inline else section.body_start
 
 
 def without_comments(text: str) -> str:
-    """Keeps the first line's indentation, which may be what makes it a code block."""
+    """The text without its HTML comments.
+
+    Keeps the first line's indentation, which may be what makes it a code block.
+    """
     return re.sub(r"\A\s*\n", "", _COMMENT.sub("", text) if "<!--" in text else text).rstrip()
 
 
 def is_unfilled(value: str, templates: Iterable[str] = ()) -> bool:
-    """Empty, a stand-in such as `<criteria>` or TODO, or nothing but a template's own lines."""
+    """Whether a value is empty, a stand-in such as TODO, or only a template's own lines."""
     boilerplate = {line for text in templates for line in _bare_lines(text)}
     lines = _bare_lines(without_comments(value))
     return all(line in boilerplate or _STAND_IN.fullmatch(line) for line in lines)

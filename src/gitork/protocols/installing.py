@@ -33,6 +33,7 @@ def store_language(repo: Repo, language: Language) -> Installed:
 
 
 def install_protocols(repo: Repo) -> list[Installed]:
+    """Adds the templates, the table of decisions and the agents' instructions."""
     language, decisions = language_of(repo), DecisionSet.in_work_tree(repo)
     files = {
         HANDOFF_TEMPLATE: template("HANDOFF.md", language),
@@ -49,7 +50,10 @@ def install_protocols(repo: Repo) -> list[Installed]:
 
 
 def _instruction_files(repo: Repo) -> list[str]:
-    """Claude Code reads one file and Codex another, so each that the team keeps gets the block."""
+    """The files of standing instructions to add ours to.
+
+    Claude Code reads one file and Codex another, so each that the team keeps gets the block.
+    """
     found = {(repo.root / path).resolve(): path for path in _INSTRUCTIONS}
     kept = [path for file, path in found.items() if file.is_file()]
     if "CLAUDE.md" in kept and ".claude/CLAUDE.md" in kept:
@@ -73,5 +77,5 @@ def _add_block(repo: Repo, path: str, language: Language) -> Installed:
 
 
 def _is_ours(repo: Repo, file: Path) -> bool:
-    """A link may lead out of the repository, to a file that other projects share."""
+    """Whether the file lies in the repository. A link may lead to one that projects share."""
     return file.resolve().is_relative_to(repo.root.resolve())

@@ -32,7 +32,10 @@ _BODY_WEIGHT = 0.7  # of a word that is missing from the headline
 def ranked(
     query: str, items: Sequence[Item], texts: Callable[[Item], tuple[str, str]], least: float
 ) -> list[tuple[Item, float]]:
-    """Best first, scored 0 to 1. `texts` gives an item's headline and its other text."""
+    """The items that match, best first, each with a score from 0 to 1.
+
+    `texts` gives an item's headline and its other text.
+    """
     phrase, wanted = _folded(query).strip(), _terms(_folded(query))
     folded = [(_folded(headline), _folded(body)) for headline, body in map(texts, items)]
     indexed = [(_terms(headline), _terms(body) & wanted) for headline, body in folded]

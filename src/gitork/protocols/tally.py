@@ -24,6 +24,8 @@ _LABELS |= {"success": "succeeded", "unrecognised": UNRECOGNIZED}
 
 @dataclass(frozen=True)
 class BatchTally:
+    """A batch's tally, with the names of the inputs that it could not account for."""
+
     tally: Tally
     missing: list[str]  # inputs in no list
     conflicting: dict[str, list[str]]  # input -> the outcomes that claim it
@@ -37,7 +39,10 @@ class BatchTally:
 
 
 def tally_batch(inputs: Path, outcomes: Mapping[str, Sequence[Path]]) -> BatchTally:
-    """An input that two outcomes claim has no known outcome, so it counts as unrecognized."""
+    """Compares the list of inputs with the lists of each outcome.
+
+    An input that two outcomes claim has no known outcome, so it counts as unrecognized.
+    """
     lines = {"inputs": _names(inputs)}
     known = set(lines["inputs"])
     unquoted = {_unquoted(name): name for name in known if name[0] == '"'}
@@ -78,7 +83,10 @@ def tally_batch(inputs: Path, outcomes: Mapping[str, Sequence[Path]]) -> BatchTa
 
 
 def _unquoted(name: str) -> str:
-    """Spreadsheets quote a name that has a comma, and Windows every path that it copies."""
+    """The name without the quotes around it.
+
+    Spreadsheets quote a name that has a comma, and Windows every path that it copies.
+    """
     return name[1:-1].replace('""', '"') if re.fullmatch(r'".+"', name) else name
 
 

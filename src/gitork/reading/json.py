@@ -16,7 +16,10 @@ _NO_SEPARATOR = re.compile(r"[^\s,:]")
 
 
 class Stored(BaseModel):
-    """Keys that this version does not know are kept, so rewriting a file loses nothing."""
+    """The base of every stored format.
+
+    Keys that this version does not know are kept, so rewriting a file loses nothing.
+    """
 
     model_config = ConfigDict(
         frozen=True,
@@ -44,6 +47,8 @@ def read_model(model: type[Model], data: bytes, path: str) -> Model:
 
 
 def parse_json(text: str, path: str, first_line: int = 1) -> Any:
+    """Parses JSON from a user's file. It refuses a repeated key, and errors name their line."""
+
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         values: dict[str, Any] = {}
         for key, value in pairs:
@@ -100,7 +105,7 @@ def _line_of(text: str, location: tuple[int | str, ...]) -> int:
 
 
 def _position_of(text: str, location: tuple[int | str, ...]) -> int:
-    """Of the value at a path of keys and indexes, or of the nearest one above it."""
+    """Where the value at a path of keys and indexes starts, or the nearest one above it."""
     start = _past_separators(text, 0)
     for wanted in location:
         start = next((at for key, at in _members(text, start) if key == wanted), start)

@@ -31,7 +31,7 @@ def prose(text: str) -> str:
 
 
 def sections(text: str, deepest: int = 6) -> Iterator[Section]:
-    """Headings deeper than `deepest` are part of the text above them."""
+    """The text's sections. Headings deeper than `deepest` are part of the text above them."""
     found = [match for match in _HEADING.finditer(prose(text)) if len(match[1]) <= deepest]
     ends = [match.start() for match in found[1:]] + [len(text)]
     for match, end in zip(found, ends, strict=False):
@@ -42,7 +42,7 @@ def sections(text: str, deepest: int = 6) -> Iterator[Section]:
 
 
 def as_section_body(text: str) -> str:
-    """Text that would start a section, or swallow the next, is indented to stay text."""
+    """The text, indented if it would otherwise start a section or swallow the next."""
     if [section.title for section in sections(f"{text}\n## \1", deepest=2)] == ["\1"]:
         return text
     return re.sub(r"(?m)^(?=.)", "    ", text)

@@ -9,6 +9,7 @@ from gitork.size_limits import NESTING, YAML_NODES, too_deep
 
 
 def require_tame(text: str, path: str, first_line: int = 1) -> None:
+    """Refuses YAML that is nested too deeply, or has too many values through its aliases."""
     # Without aliases, and with too few marks to open that many levels, there is nothing to find.
     if "*" not in text and sum(map(text.count, "[{-?:")) <= NESTING:
         return

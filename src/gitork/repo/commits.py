@@ -20,7 +20,7 @@ def identity(repo: Repo, role: str = "COMMITTER") -> str:
 
 
 class Author:
-    """Writes objects and moves no ref."""
+    """Makes commits and tags as the user. It writes objects and moves no ref."""
 
     def __init__(self, repo: Repo) -> None:
         self._repo = repo

@@ -27,14 +27,16 @@ _LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_
 
 
 class GitError(OrkError):
-    pass
+    """A git command failed."""
 
 
 class NoRepository(OrkError):
-    pass
+    """This folder is not in a git work tree."""
 
 
 class Repo:
+    """A git repository with a work tree: where its parts are, and how to run git in it."""
+
     def __init__(self, where: Path | None = None) -> None:
         """Opens the repository at `where`, or the one that git itself would use here."""
         self.environment = dict(os.environ)
@@ -63,11 +65,11 @@ class Repo:
 
     @property
     def state_dir(self) -> Path:
-        """Local files that all work trees share."""
+        """The folder of gitork's local files, which all work trees share."""
         return self.common_dir / "ork"
 
     def shallow_commits(self) -> set[str]:
-        """Those whose parents a shallow clone or fetch has cut off."""
+        """The commits whose parents a shallow clone or fetch has cut off."""
         path = self.common_dir / "shallow"
         listed = path.read_text().split() if path.exists() else []
         commits = (self.objects.commit(each) for each in listed if self.objects.has(each))
@@ -86,7 +88,10 @@ class Repo:
         env: Mapping[str, str] | None = None,
         uninterruptible: bool = False,
     ) -> subprocess.CompletedProcess[bytes]:
-        """An uninterruptible git outlives a signal to us, so it never leaves a lock behind."""
+        """Runs git, and leaves its exit code to the caller.
+
+        An uninterruptible git outlives a signal to us, so it never leaves a lock behind.
+        """
         try:
             process = subprocess.Popen(
                 ["git", *_OPTIONS, *arguments],
@@ -110,6 +115,7 @@ class Repo:
         env: Mapping[str, str] | None = None,
         uninterruptible: bool = False,
     ) -> bytes:
+        """Runs git and returns its output, or raises GitError."""
         done = self.attempt(*arguments, stdin=stdin, env=env, uninterruptible=uninterruptible)
         if done.returncode:
             raise GitError(f"git {_verb(arguments)} failed: {_complaint(done)}")

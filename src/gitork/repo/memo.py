@@ -14,12 +14,14 @@ Answer = TypeVar("Answer")
 
 
 class Memo:
+    """The answers of earlier commands, and those that this one has used."""
+
     def __init__(self, known: dict[str, Any]) -> None:
         self.known = known
         self.used: dict[str, Any] = {}
 
     def recall(self, key: str, work_out: Callable[[], Answer]) -> Answer:
-        """The answer must come back from JSON as it went in."""
+        """The answer for a key, worked out if it is new. It must survive a trip through JSON."""
         if key not in self.used:
             self.used[key] = self.known[key] if key in self.known else work_out()
         answer: Answer = self.used[key]
@@ -28,7 +30,10 @@ class Memo:
 
 @contextmanager
 def remembered(repo: Repo, name: str) -> Iterator[Memo]:
-    """The name carries a version, to be raised when the way to the answers changes."""
+    """Opens a memo, and saves it afterwards.
+
+    The name carries a version, to be raised when the way to the answers changes.
+    """
     path, memo = repo.state_dir / "cache" / f"{name}.json", Memo({})
     with suppress(OSError, ValueError, TypeError):
         memo.known.update(json.loads(path.read_bytes()))

@@ -24,6 +24,8 @@ _KEPT_TREES = 8192
 
 
 class Entry(NamedTuple):
+    """What a tree has under one name: a file, a link, a submodule or a folder."""
+
     mode: int
     id: str
 
@@ -58,6 +60,8 @@ Edits = Mapping[str, Entry | None]  # None removes the path
 
 
 class Objects:
+    """A repository's object store, for reading objects and writing blobs and trees."""
+
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
         # Only the object store is opened: libgit2 refuses a repository that uses reftable.
@@ -74,12 +78,15 @@ class Objects:
         return self._odb.read_header(blob_id)[1] if self.has(blob_id) else len(self.blob(blob_id))
 
     def file_at_top(self, tree_or_commit: str, name: str) -> bytes:
-        """Empty if there is none. For reading one file from each of many commits."""
+        """The bytes of a top-level file, or none if it is missing.
+
+        It is the fast way to read one file from each of many commits.
+        """
         tree = self._load_tree(tree_or_commit)
         return self.blob(str(tree[name].id)) if name in tree else b""
 
     def commit(self, commit_or_tag: str) -> Commit | None:
-        """None if it leads to no commit."""
+        """The commit that an id leads to, through a tag if need be, or None."""
         try:
             commit = self._load(commit_or_tag).peel(pygit2.Commit)
         except (ValueError, pygit2.GitError):
@@ -128,7 +135,10 @@ class Objects:
 
 
 class Tree:
-    """Paths use forward slashes, and "" is the tree itself. An empty tree is false."""
+    """A git tree, which never changes: editing it gives a new one.
+
+    Paths use forward slashes, and "" is the tree itself. An empty tree is false.
+    """
 
     def __init__(self, objects: Objects, tree_id: str, entries: dict[str, Entry]) -> None:
         self.objects = objects
@@ -174,7 +184,10 @@ class Tree:
         return found
 
     def edited(self, edits: Edits) -> "Tree":
-        """An edit of a folder comes first, and edits inside it apply to the result."""
+        """A tree with these paths set, or removed for None.
+
+        An edit of a folder comes first, and edits inside it apply to the result.
+        """
         if not edits:
             return self
         entries: dict[str, Entry | None] = dict(self.children())

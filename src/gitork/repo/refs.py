@@ -14,6 +14,8 @@ Result = TypeVar("Result")
 
 
 class Head(NamedTuple):
+    """The branch that is checked out, and its commit."""
+
     ref: str  # the branch, or "HEAD" when detached
     commit: str
 
@@ -61,7 +63,10 @@ def is_ancestor(repo: Repo, ancestor: str, descendant: str) -> bool:
 
 
 def move_refs(repo: Repo, moves: Iterable[Move], reason: str) -> None:
-    """All of the moves or none. Without the closing `commit`, git abandons a cut-off input."""
+    """Makes all of the moves or none.
+
+    Without the closing `commit`, git abandons a cut-off input.
+    """
     moves = list(moves)
     commands = "".join(f"update {ref} {new} {old}\n" for ref, new, old in moves)
     try:

@@ -29,7 +29,7 @@ def remote_names(repo: Repo) -> list[str]:
 
 
 def default_remote(repo: Repo) -> str | None:
-    """The branch's own, else origin, else the only one."""
+    """The remote to use: the branch's own, else origin, else the only one."""
     names = remote_names(repo)
     upstream = user_settings(repo).get(f"branch.{repo.text('branch', '--show-current')}.remote")
     preferred = [upstream, "origin", *(names if len(names) == 1 else ())]
@@ -42,7 +42,7 @@ def default_remote(repo: Repo) -> str | None:
 
 
 def main_remote(repo: Repo) -> str | None:
-    """The one whose tags win when remotes disagree."""
+    """The remote whose tags win when remotes disagree."""
     names = remote_names(repo)
     return next((name for name in ("upstream", "origin", *names) if name in names), None)
 
@@ -70,7 +70,10 @@ def fetch(repo: Repo, remote: str, refspecs: Iterable[str], *options: str) -> No
 
 
 def fetch_objects(repo: Repo, remote: str, object_ids: Iterable[str]) -> None:
-    """With all their history, even in a partial or shallow clone. It moves no ref."""
+    """Fetches objects with all their history, even in a partial or shallow clone.
+
+    It moves no ref.
+    """
     wanted = sorted(set(object_ids))
     fetch(repo, remote, [each for each in wanted if not repo.objects.has(each)], "--no-filter")
     if wanted and (cut := repo.shallow_commits()):
@@ -95,7 +98,7 @@ def fetch_history(repo: Repo, remote: str, revision: str | None) -> None:
 
 
 def push(repo: Repo, remote: str, refspecs: Iterable[str], *options: str) -> None:
-    """All of the refs or none."""
+    """Pushes all of the refs or none."""
     mirroring = ("-c", f"remote.{remote}.mirror=false") if remote in remote_names(repo) else ()
     repo.run(
         *mirroring,
@@ -113,7 +116,7 @@ def push(repo: Repo, remote: str, refspecs: Iterable[str], *options: str) -> Non
 
 
 def push_large_files(repo: Repo, remote: str, commits: list[str]) -> None:
-    """What the hook of Git LFS would upload, for a push that skips hooks."""
+    """Uploads what the hook of Git LFS would, for a push that skips hooks."""
     if commits and (repo.common_dir / "lfs" / "objects").is_dir():
         lines = "".join(f"{commit} {commit} {KEPT_VERSIONS}/new {ABSENT}\n" for commit in commits)
         repo.run("lfs", "pre-push", remote, url_of(repo, remote), stdin=lines.encode())

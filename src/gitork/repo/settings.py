@@ -10,7 +10,7 @@ SHARED_FILE = ".orkconfig"
 
 
 class Settings:
-    """Keys are written in lower case, as git lists them."""
+    """The values of git settings. Keys are written in lower case, as git lists them."""
 
     def __init__(self, listing: list[str]) -> None:
         self._values: dict[str, list[str]] = defaultdict(list)
@@ -32,7 +32,7 @@ class Settings:
 
 
 def user_settings(repo: Repo) -> Settings:
-    """The only place from which a program or an endpoint may be chosen."""
+    """The user's git config: the only place that may choose a program or an endpoint."""
     return Settings(_user_listing(repo))
 
 

@@ -100,7 +100,7 @@ def _index_of_work_tree(
 
 
 def snapshot_folder(repo: Repo, folder: Path) -> Tree:
-    """A folder from anywhere on disk, stored as if it were this repository's work tree."""
+    """The tree of a folder anywhere on disk, stored as if it were this repository's work tree."""
     with tempfile.TemporaryDirectory() as scratch:
         env = {"GIT_DIR": str(repo.git_dir), "GIT_INDEX_FILE": str(Path(scratch, "index"))}
         place = ("-C", str(folder), "--work-tree=.", "-c", "core.sparseCheckout=false")
@@ -109,7 +109,7 @@ def snapshot_folder(repo: Repo, folder: Path) -> Tree:
 
 
 def ignored_among(repo: Repo, paths: Iterable[str]) -> list[str]:
-    """Tracked files never are."""
+    """The paths that git ignores. A tracked file is never one."""
     listed = nul_separated(f"./{path}" for path in paths)  # so that none reads as pathspec magic
     found = as_text(repo.attempt("check-ignore", "-z", "--stdin", stdin=listed).stdout)
     return [path.removeprefix("./") for path in found.split("\0")[:-1]]
@@ -174,6 +174,8 @@ def _change_index(repo: Repo, *arguments: str, stdin: bytes) -> None:
 
 
 class _Scope:
+    """Some files and folders, and the pathspecs that cover them."""
+
     def __init__(self, paths: Iterable[str]) -> None:
         self.paths = set(paths)
         few = 0 < len(self.paths) <= _MOST_PATHSPECS

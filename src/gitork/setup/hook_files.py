@@ -19,6 +19,8 @@ _SET_ASIDE = ".before-ork"
 
 
 class Hook:
+    """One of git's hooks in this clone, which may already hold someone else's script."""
+
     def __init__(self, repo: Repo, name: str) -> None:
         self._repo = repo
         self.name = name
@@ -37,7 +39,7 @@ class Hook:
         return runs and _BLOCK.search(_read(self.path)) is not None
 
     def install(self) -> bool:
-        """False if it was there already."""
+        """Adds gitork to the hook. Returns False if it was there already."""
         self._count_user(is_user=True)
         if self.is_installed and self._block() in _read(self.path):
             return False
@@ -61,7 +63,7 @@ class Hook:
         return True
 
     def remove(self) -> bool:
-        """False if it was not there, or if another clone shares it."""
+        """Takes gitork out. Returns False if it was not there, or if another clone shares it."""
         return not self._count_user(is_user=False) and self._take_out()
 
     def _take_out(self) -> bool:

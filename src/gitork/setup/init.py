@@ -25,6 +25,8 @@ _FRAMEWORK_CONFIG = ".pre-commit-config.yaml"
 
 @dataclass(frozen=True)
 class InitStep:
+    """One thing that `init` saw to, and whether it had to change anything."""
+
     what: str
     changed: bool
 
@@ -61,7 +63,7 @@ def runs_in_framework(repo: Repo, hook: Hook) -> bool:
 
 
 def set_up(repo: Repo) -> list[InitStep]:
-    """Safe to run twice."""
+    """Installs this clone's hooks and git settings. It is safe to run twice."""
     steps, added = [], _added(repo)
     for hook in (Hook(repo, name) for name in HOOKS):
         if runs_in_framework(repo, hook):
@@ -84,7 +86,7 @@ def set_up(repo: Repo) -> list[InitStep]:
 
 
 def add_team_files(repo: Repo, language: Language | None, *, protocols: bool) -> list[InitStep]:
-    """Tracked files, which the user commits and `undo` leaves."""
+    """Writes the tracked files, which the user commits and `undo` leaves."""
     files = [store_language(repo, language)] if language else []
     files += install_protocols(repo) if protocols else []
     return [
@@ -94,7 +96,7 @@ def add_team_files(repo: Repo, language: Language | None, *, protocols: bool) ->
 
 
 def undo(repo: Repo) -> list[InitStep]:
-    """Records, versions and commits stay."""
+    """Removes the hooks and settings that `set_up` added. Records, versions and commits stay."""
     hooks = [Hook(repo, name) for name in HOOKS]
     steps = [
         InitStep(f"{hook.name} hook in {_shown(repo, hook.path)}", True)

@@ -31,7 +31,10 @@ def content_in(tree: Tree, skill: Skill, seal: Seal | None = None) -> Tree:
 
 
 def folder_in(tree: Tree, skill: Skill) -> Tree:
-    """A single file is held as a folder with only a SKILL.md, so its content id survives a move."""
+    """The skill's folder in a tree of the whole repository.
+
+    A single file is held as a folder with only a SKILL.md, so its content id survives a move.
+    """
     if not skill.single_file:
         return tree.subtree(skill.path)
     entry = tree.entry(skill.single_file)
@@ -61,7 +64,7 @@ def content_of(folder: Tree, skill: Skill, seal: Seal | None) -> Tree:
 
 
 def nested_skills(folder: Tree) -> list[str]:
-    """Only the outermost ones."""
+    """The folders of the skills inside this one, but not of those inside them in turn."""
     found: set[str] = set()
     for path in folder.files():
         if (inner := folder_of(path, PIN)) or (
@@ -76,7 +79,10 @@ def nested_skills(folder: Tree) -> list[str]:
 
 
 def require_self_contained(content: Tree, skill: Skill) -> None:
-    """A link out of the content would let ungraded, unversioned files steer the agent."""
+    """Refuses content with no SKILL.md, a submodule, or a link that leaves it.
+
+    Such a link would let ungraded, unversioned files steer the agent.
+    """
     if not content.entry(ENTRY):
         raise FileError(skill.file(ENTRY), None, "is missing, or git ignores it")
     for path, entry in content.files().items():
@@ -120,7 +126,7 @@ def with_version(content: Tree, version: str) -> Tree:
 
 
 def masked(content: Tree) -> Tree:
-    """Equal for two contents that differ in their frontmatter version alone."""
+    """The content with a fixed frontmatter version, so that a new number alone is no change."""
     return with_version(content, _MASKED_VERSION)
 
 
@@ -134,7 +140,7 @@ def differs(content: Tree, other_id: str | None) -> bool:
 
 
 def with_frontmatter(content: Tree, keys: Iterable[tuple[str, ...]], value: str) -> Tree:
-    """Changes only values that SKILL.md already has."""
+    """The content with these frontmatter keys set to a value, where SKILL.md has them."""
     document, scalars = _scalars(content, keys)
     if not scalars:
         return content

@@ -29,7 +29,10 @@ def patch_between(repo: Repo, old: Tree, new: Tree) -> str:
 
 
 def compared_trees(repo: Repo, name: str, old: str | None, new: str | None) -> ComparedTrees:
-    """Both lie at the skill's present path, so that a move does not show as a change."""
+    """The two contents that `git ork diff` shows.
+
+    Both lie at the skill's present path, so that a move does not show as a change.
+    """
     branch = Branch.read(repo)
     state = SkillState(branch, known_skill(branch.ledger, name))
     if old:

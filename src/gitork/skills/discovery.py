@@ -61,7 +61,7 @@ class Catalog:
         return entry and self._memo.recall(entry.id, lambda: _pinned_name(self._head, folder))
 
     def find(self, wanted: str) -> Skill:
-        """By name, or by the path of its folder or its Markdown file."""
+        """The skill that a user means: by name, or by the path of its folder or its file."""
         if "/" not in wanted and wanted not in (".", "..", ENTRY):
             name = name_from(wanted)
             named = self.named(name) or [
@@ -88,7 +88,7 @@ class Catalog:
         return None
 
     def _in_file(self, wanted: str) -> Skill | None:
-        """Through a symlink, since CLAUDE.md is often one to AGENTS.md."""
+        """The single file at this path, or behind it: CLAUDE.md is often a link to AGENTS.md."""
         root, by_path = self._repo.root, {skill.path: skill for skill in self._all}
         for place in ((start / wanted).resolve() for start in (Path.cwd(), root)):
             if place.suffix.lower() == ".md" and place.name != ENTRY and place.is_relative_to(root):
@@ -100,7 +100,7 @@ class Catalog:
         return None
 
     def _in_head(self, wanted: str) -> Skill:
-        """A sealed skill whose removal or move is staged is in neither place that was searched."""
+        """Looks in HEAD, for a sealed skill whose removal or move is staged, or else raises."""
         for skill in skills_in(self._repo, self._head):
             if self.is_sealed(skill) and wanted.rstrip("/") in (skill.name, *skill.places):
                 return skill
@@ -144,7 +144,10 @@ def find_in(repo: Repo, tree: Tree, skill: Skill) -> Skill | None:
 
 
 def _pinned_name(tree: Tree, folder: str) -> str | None:
-    """Empty for a damaged pin: whoever uses it reports that, and a listing goes on."""
+    """The name in a folder's pin, or None if it has no pin.
+
+    It is empty for a damaged pin: whoever uses that reports it, and a listing goes on.
+    """
     skill = Skill("", folder)
     with suppress(FileError):
         if pin := read_pin(tree, skill):

@@ -23,6 +23,8 @@ from gitork.text import shell_word
 
 @dataclass(frozen=True)
 class Summary:
+    """One skill's row in `git ork list`."""
+
     name: str
     path: str
     version: str | None = None
@@ -64,7 +66,7 @@ def summaries(repo: Repo) -> list[Summary]:
 
 
 def history(repo: Repo, name: str) -> list[HistoryStep]:
-    """Newest first."""
+    """The steps by which a skill's versions took effect, newest first."""
     branch = Branch.read(repo)
     return steps_of(SkillState(branch, known_skill(branch.ledger, name)))
 
@@ -84,7 +86,7 @@ def newest_records(ledger: Ledger, name: str | None, limit: int | None) -> list[
 
 
 def find_record(ledger: Ledger, what: str | None, version: str | None = None) -> Record:
-    """`what` is the start of a record's id, a version's tag, or a skill."""
+    """The record that a user means: by the start of its id, a version's tag, or a skill."""
     if what and (tag := re.fullmatch(r"skill/([^/]+)/(v[^/]+)", what)):
         what, version = tag[1], tag[2]
     if what and not version and (record := ledger.identified_by(what)):
@@ -117,7 +119,10 @@ def known_skill(ledger: Ledger, name: str) -> Skill:
 
 
 def _recalled(state: SkillState, working: Tree, catalog: Catalog, memo: Memo) -> Summary:
-    """A sealed skill that is its champion needs nothing but its own files to say so."""
+    """A skill's summary, from the memo if it is sealed and unedited.
+
+    Such a summary depends on nothing but the skill's own files.
+    """
     skill, head = state.skill, state.branch.tree
     if not catalog.is_sealed(skill):
         return _summary(state, working)

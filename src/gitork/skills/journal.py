@@ -35,7 +35,10 @@ _LOCK_GRACE_SECONDS = 2
 
 
 class Replacement(Stored):
-    """Applies only while the file is still `old`, so it never overwrites a later edit."""
+    """A change to one file.
+
+    Applies only while the file is still `old`, so it never overwrites a later edit.
+    """
 
     old: Entry | None
     new: Entry | None
@@ -76,7 +79,11 @@ def complete_interrupted_work(repo: Repo) -> list[str]:
 
 
 def carry_out(repo: Repo, journal: Journal) -> None:
-    """For the sole writer. Raises LostRace, having changed nothing, if a ref moved first."""
+    """Writes the journal, moves the refs, and has the index and the work tree follow.
+
+    The caller must be the sole writer. Raises LostRace, having changed nothing, if a ref moved
+    first.
+    """
     replace_file(_path(repo), journal.to_bytes().decode())
     try:
         move_refs(repo, journal.all_moves(), journal.summary)

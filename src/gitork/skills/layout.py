@@ -24,6 +24,8 @@ _UNFIT_FOR_A_REF = r"(?:[\s\x00-\x1f\x7f~^:?*\[\\/\ud800-\udfff]|@\{|\.\.)+|\.(?
 
 
 class Skill(NamedTuple):
+    """A skill's name and its place in the repository."""
+
     name: str
     path: str  # its folder in the repository; "" for the root
 
@@ -45,7 +47,7 @@ class Skill(NamedTuple):
 
     @property
     def places(self) -> list[str]:
-        """Everything of its own lies at or under these."""
+        """The paths at or under which everything of its own lies."""
         return [self.path, self.single_file] if self.single_file else [self.path]
 
     def file(self, relative: str) -> str:
@@ -71,7 +73,10 @@ def name_from(folder_name: str) -> str:
 
 
 def skill_in_file(path: str) -> Skill:
-    """Named by the file, and by its folder too if many files have that name."""
+    """The skill that one Markdown file is.
+
+    It is named by the file, and by its folder too if many files have that name.
+    """
     *folders, name = path.split("/")
     prefix = f"{folders[-1]}-" if folders and name in INSTRUCTIONS else ""
     return Skill(name_from(prefix + posixpath.splitext(name)[0]), f"{HOMES}/{path}")

@@ -16,6 +16,8 @@ _CONFLICT = re.compile(rb"^<{7} ", re.MULTILINE)
 
 
 class Pin(Stored):
+    """`evals/champion.json`: the champion's version and content, its seal, and its record."""
+
     format: Literal["ork-pin/1"] = "ork-pin/1"
     name: str
     version: str

@@ -19,7 +19,7 @@ PIN_PATHSPEC = f":(glob)**/{PIN}"
 
 @dataclass(frozen=True)
 class PinChange:
-    """Only the pins that this commit touched."""
+    """The pins that one commit touched, before and after it."""
 
     commit: str
     before: Pins = field(default_factory=dict)
@@ -27,7 +27,7 @@ class PinChange:
 
 
 def pin_changes(repo: Repo, *revisions: str) -> list[PinChange]:
-    """Newest first. A merge is compared with its first parent."""
+    """The commits that changed a pin, newest first. A merge is compared with its first parent."""
     commits = repo.run("rev-list", *revisions, "--", PIN_PATHSPEC)
     options = ("-r", "-z", "--root", "--no-renames", "--diff-merges=first-parent")
     words: Iterator[str] = iter(

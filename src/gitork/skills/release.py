@@ -25,6 +25,8 @@ class NothingToRelease(OrkError):
 
 @dataclass
 class Batch:
+    """What `release --all` did with each skill."""
+
     total: int
     published: Published = field(default_factory=lambda: Published([]))
     skipped: dict[Skill, OrkError] = field(default_factory=dict)
@@ -47,7 +49,7 @@ def release(
     draft: Tree | None = None,
     suggestion: str | None = None,
 ) -> Published:
-    """Of the content on disk, or of a draft that then takes its place."""
+    """Makes a version of the content on disk, or of a draft that then takes its place."""
     catalog = Catalog(repo)
     skill = catalog.find(name)
     require_no_operation_in_progress(repo)
@@ -65,6 +67,7 @@ def release(
 def release_all(
     repo: Repo, reason: str, bump: Bump, *, commit: bool = True, only: list[Skill] | None = None
 ) -> Batch:
+    """Makes a version of every skill that has changed, in one transaction."""
     catalog = Catalog(repo)
     skills = catalog.skills if only is None else only
     require_no_operation_in_progress(repo)
@@ -95,7 +98,7 @@ def release_all(
 
 
 def require_own_name(state: SkillState, catalog: Catalog) -> None:
-    """Tags go by name, so two skills cannot both have versions under one."""
+    """Refuses a skill whose name another one has versions under, since tags go by name."""
     pinned = list(filter(catalog.is_sealed, catalog.named(state.skill.name)))
     if len(pinned) > 1:
         raise OrkError(
@@ -121,7 +124,7 @@ def _owner(state: SkillState, catalog: Catalog) -> Skill | None:
 def _require_original(
     state: SkillState, namesakes: list[SkillState], working: Tree, catalog: Catalog
 ) -> None:
-    """Of skills that share a name, one gets versions, and its built copies are passed over."""
+    """Refuses all but one of the skills that share a name, so built copies get no versions."""
     if len(namesakes) == 1:
         return
     contents = {other.skill: other.content_in(working).id for other in namesakes}

@@ -29,6 +29,7 @@ class PlannedRollback:
 
 
 def plan_rollback(repo: Repo, name: str, target: str) -> PlannedRollback:
+    """Works out what a return to `target` would do, and changes nothing."""
     catalog = Catalog(repo)
     branch = Branch.read(repo)
     state = SkillState(branch, known_skill(branch.ledger, name))
@@ -47,6 +48,7 @@ def plan_rollback(repo: Repo, name: str, target: str) -> PlannedRollback:
 
 
 def roll_back(rollback: PlannedRollback, reason: str = "", *, commit: bool = True) -> Published:
+    """Carries out a planned rollback, unless the branch or the pin has changed meanwhile."""
     repo, skill = rollback.state.repo, rollback.state.skill
     remarks: list[str] = []
 

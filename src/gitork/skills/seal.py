@@ -23,6 +23,8 @@ TOOL_NAME = r"^[A-Z][A-Za-z]*$"
 
 
 class Seal(Stored):
+    """`evals/holdout.lock.json`: the hashes of the sealed files, and the terms of a bake-off."""
+
     format: Literal["ork-holdout/1.0"] = Field(default="ork-holdout/1.0", alias="schema")
     hash: str = ""
     n: int = 0
@@ -48,7 +50,10 @@ class Seal(Stored):
 
     @property
     def digest(self) -> str:
-        """Covers the keys in the file only, so keys that later versions add leave it as it is."""
+        """The hash that pins and records name the seal by.
+
+        It covers only the keys in the file, so keys that later versions add leave it as it is.
+        """
         return digest(self.model_dump(mode="json", exclude_unset=True, exclude={"frozen_at"}))
 
 
@@ -64,7 +69,10 @@ def holdout_hash(data: bytes) -> str:
 
 
 def seal_faults(tree: Tree, skill: Skill) -> list[FileError]:
-    """A lock that has no pin yet is checked by its holdout's hash alone."""
+    """An error for each file that is not as it was sealed.
+
+    A seal that has no pin yet is checked by its holdout's hash alone.
+    """
     try:
         pin, seal = read_pin(tree, skill), read_seal(tree, skill)
     except FileError as error:

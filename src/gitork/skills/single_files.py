@@ -34,7 +34,10 @@ def versioned(repo: Repo, known_folders: set[str], known_names: set[str]) -> lis
 
 
 def require_independent(skill: Skill, others: Iterable[Skill]) -> None:
-    """A version of either would be an ungated edit to the other."""
+    """Refuses a single file that lies inside another skill.
+
+    A version of either would be an ungated edit to the other.
+    """
     path = skill.shown_path
     for other in others:
         is_inside = not other.single_file and other.holds(path)

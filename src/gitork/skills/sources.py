@@ -16,7 +16,7 @@ from gitork.text import some
 
 
 def content_from(state: SkillState, source: str) -> Tree:
-    """A version or revision if there is one of that name, as in git; else a folder or a file."""
+    """The content of the version or revision of that name, or else of the folder or file."""
     stored = _stored(state, source)
     if stored is not None:
         return stored

@@ -74,7 +74,10 @@ class SkillState:
         return list(self.ledger.chain(self.current.id if self.current else None))
 
     def content_in(self, tree: Tree) -> Tree:
-        """Under HEAD's lock, so that an edited one cannot change what counts as content."""
+        """The skill's content in a tree, under HEAD's seal.
+
+        An edited seal therefore cannot change what counts as content.
+        """
         return content_in(tree, self.skill, self.seal or Seal())
 
     def working(self) -> Tree:

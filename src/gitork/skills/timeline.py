@@ -10,12 +10,17 @@ from gitork.skills.history import HistoryStep
 
 @dataclass(frozen=True)
 class Milestone:
+    """One step of a skill's history, with the score of its content."""
+
     step: HistoryStep
     score: float | None  # on the holdout that was sealed at the time
 
 
 def timeline(ledger: Ledger, steps: list[HistoryStep]) -> list[Milestone]:
-    """Oldest first. A score is from a full pass, since an early stop read only some cases."""
+    """The steps with their scores, oldest first.
+
+    A score is from a full pass, since an early stop read only some cases.
+    """
     scores: dict[tuple[str | None, str | None], float | None] = {}
     for record in ledger.records(steps[0].record.skill) if steps else ():
         if isinstance(record, Verdict) and record.cases and record.graded_n == record.holdout_n:

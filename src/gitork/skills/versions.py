@@ -26,7 +26,10 @@ def parse_number(text: str) -> Number | None:
 
 
 def tag_name(record: Record, *, yielded: bool = False) -> str:
-    """When two clones mint one number, the one that yields adds its record to the tag."""
+    """The name of a version's tag.
+
+    When two clones mint one number, the one that yields adds its record to the tag.
+    """
     suffix = f"+{record.version_id[:SHORT_ID_LENGTH]}" if yielded else ""
     return f"skill/{record.skill}/v{record.version}{suffix}"
 
@@ -84,7 +87,7 @@ class Versions:
         raise NotFetched(f"{record.skill} v{record.version}")
 
     def find(self, wanted: str) -> Record | None:
-        """By label or by tag: 1.2.0, v1.2.0 or skill/name/v1.2.0."""
+        """The record of a version, by label or by tag: 1.2.0, v1.2.0 or skill/name/v1.2.0."""
         label = wanted.removeprefix("refs/tags/").removeprefix(f"skill/{self._name}/")
         matches = [each for each in self.minted if self.label(each) == label.removeprefix("v")]
         if len(matches) > 1:

@@ -28,11 +28,15 @@ _MOST_PUSHES = 30
 
 
 class UnsoundRemote(OrkError):
+    """A remote's ledger was rewound or altered, so nothing was exchanged with it."""
+
     exit_code = 1
 
 
 @dataclass
 class Synced:
+    """What one sync received, sent and found."""
+
     remote: str | None
     records: int = 0
     received: int = 0
@@ -55,6 +59,8 @@ class _Joined:
 
 @dataclass(frozen=True)
 class Sending:
+    """How a sync is to push."""
+
     mend: bool = False
     skip_hooks: bool = False
     leave: frozenset[str] = frozenset()  # refs that another push is about to send

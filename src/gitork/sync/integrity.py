@@ -17,7 +17,10 @@ MEND = "in a clone that has the true ledger, run `git ork sync --mend`"
 
 
 def altered_records(ledger: Ledger, known: Container[str] = ()) -> list[Finding]:
-    """Each record names the tip that it saw, so removing or editing an earlier one shows."""
+    """Findings for records that were damaged, edited or removed.
+
+    Each record names the tip that it saw, so removing or editing an earlier one shows.
+    """
     findings = []
     for listing in ledger.commits.values():
         if not listing or listing.commit in known:
@@ -41,7 +44,10 @@ def rewound_here(ledger: Ledger) -> list[Finding]:
 
 
 def replaced_objects(ledger: Ledger, replace_refs: Iterable[str]) -> list[Finding]:
-    """gitork reads past `git replace`, but the plain `git log` of an auditor does not."""
+    """Findings for replacements that hide part of the ledger.
+
+    gitork reads past `git replace`, but the plain `git log` of an auditor does not.
+    """
     targets = {ref.rpartition("/")[2] for ref in replace_refs}
     if not (targets and ledger.tips):
         return []
@@ -57,7 +63,10 @@ def replaced_objects(ledger: Ledger, replace_refs: Iterable[str]) -> list[Findin
 
 
 def minted_by_number(ledger: Ledger) -> dict[str, list[Record]]:
-    """By the ref of their plain tag, oldest first. More than one is a collision."""
+    """The records that made versions, by the ref of their plain tag, oldest first.
+
+    More than one for a ref is a collision.
+    """
     minted = defaultdict(list)
     for record in ledger.in_effect():
         if record.mints:
@@ -86,6 +95,7 @@ def moved_tag(ref: str, where: str, fix: str) -> Finding:
 
 
 def tag_findings(ledger: Ledger, tags: Mapping[str, str], where: str, fix: str) -> list[Finding]:
+    """Findings for tags that were moved, or whose records the ledger lacks."""
     claims = {ref: claim_of(ledger, target) for ref, target in tags.items()}
     findings = [moved_tag(ref, where, fix) for ref in moved_tags(ledger, claims)]
     orphans = [ref for ref, claim in claims.items() if claim and claim.id not in ledger]

@@ -11,7 +11,10 @@ from gitork.skills.pin_history import PinChange, pin_changes
 
 
 class NoteMender:
-    """Remembers how far it has looked, in a file that is safe to delete."""
+    """Finds the commits that carry a pin and lack its record's note.
+
+    Remembers how far it has looked, in a file that is safe to delete.
+    """
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger

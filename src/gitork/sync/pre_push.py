@@ -21,7 +21,10 @@ def refs_being_pushed(hook_input: bytes) -> set[str]:
 
 
 def should_sync(repo: Repo, remote: str) -> bool:
-    """Pushing one branch to a mirror must not publish every branch's versions there."""
+    """Whether a push to this remote should take the ledger and the versions along.
+
+    Pushing one branch to a mirror must not publish every branch's versions there.
+    """
     if not ((repo.state_dir / JOURNAL).exists() or list_refs(repo, *LEDGER_REFS)):
         return False
     is_shared = remote in ("origin", main_remote(repo)) or list_remote(repo, remote, *LEDGER_REFS)
@@ -29,7 +32,10 @@ def should_sync(repo: Repo, remote: str) -> bool:
 
 
 def _is_dry_run() -> bool:
-    """git does not tell its hook, so this reads the command line of the push above us."""
+    """Whether the push is a dry run.
+
+    git does not tell its hook, so this reads the command line of the push above us.
+    """
     process = str(os.getppid())
     with suppress(OSError, ValueError):
         for _ in range(_MOST_ANCESTORS):

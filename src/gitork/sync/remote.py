@@ -14,6 +14,8 @@ from gitork.sync.integrity import MEND, REPLACEMENTS, altered_records
 
 @dataclass(frozen=True)
 class Remote:
+    """A remote's refs as they were just listed, and what is wrong with its ledger."""
+
     name: str
     refs: dict[str, str]
     synced_ref: str  # holds the ledger tip that this clone last saw there
@@ -26,12 +28,15 @@ class Remote:
 
 
 def synced_ref(repo: Repo, remote: str) -> str:
-    """By URL, because a name can be given to another repository."""
+    """The ref that holds the ledger tip last seen on a remote.
+
+    It goes by URL, because a name can be given to another repository.
+    """
     return f"{SYNCED}/{digest(url_of(repo, remote))[-16:]}"
 
 
 def read_remote(repo: Repo, name: str) -> Remote:
-    """Fetches its objects and moves no ref."""
+    """Lists a remote's refs and checks its ledger. It fetches objects and moves no ref."""
     remote = _read(repo, name)
     # A listing is not atomic, so one taken during another's push can look rewound.
     return _read(repo, name) if remote.rewound else remote

@@ -15,18 +15,23 @@ from gitork.sync.integrity import minted_by_number
 
 @dataclass
 class TagPlan:
+    """Where the refs of versions should point, and the moves that get them there."""
+
     wanted: dict[str, str] = field(default_factory=dict)  # ref -> target, for every version
     moves: list[Move] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 
 
 class TagPlanner:
-    """Of versions that share a number, the one that reached the remote first keeps the tag."""
+    """Works out which version each tag should name.
+
+    Of versions that share a number, the one that reached the remote first keeps the tag.
+    """
 
     def __init__(
         self, ledger: Ledger, remote: dict[str, str], author: Author | None, *, defer: bool
     ) -> None:
-        """Without an author no tag is made, and unless it defers, its own tags stay as they are."""
+        """Without an `author` no tag is made. Without `defer` this clone's own tags stay."""
         self._defer = defer
         self._ledger = ledger
         self._remote = remote
@@ -45,7 +50,10 @@ class TagPlanner:
         return self._plan
 
     def _owner(self, plain: str, records: list[Record]) -> str | None:
-        """It may be a record that only another clone has, if its tag was pushed by hand."""
+        """The id of the record that gets the plain tag.
+
+        It may be a record that only another clone has, if its tag was pushed by hand.
+        """
         ids = [record.id for record in records]
         unyielded = [record.id for record in records if _yielded(record) not in self._remote]
         theirs, ours = (self._claim(place.get(plain)) for place in (self._remote, self._local))

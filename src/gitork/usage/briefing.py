@@ -12,7 +12,10 @@ _LONGEST = 9_000  # Claude Code replaces a longer text with the path of a file
 
 
 def briefing(checkout: Checkout) -> str:
-    """Empty when there is nothing to say. A section that fails does not silence the others."""
+    """The alerts and the lessons that are due, or "" when there is nothing to say.
+
+    A section that fails does not silence the others.
+    """
     sections = []
     for section in _SECTIONS:
         with logged(checkout, "SessionStart"):

@@ -20,6 +20,8 @@ _FEEDBACK_DAYS = 3
 
 @dataclass(frozen=True)
 class Use:
+    """A use that `git ork use` counted, and which of its files are followed."""
+
     skill: str
     followed: list[str]
     passed_over: dict[str, str]  # a file -> why
@@ -27,6 +29,8 @@ class Use:
 
 @dataclass(frozen=True)
 class Feedback:
+    """What `git ork feedback` recorded, and whether it had to count a new use for that."""
+
     skill: str
     ok: bool
     new_use: bool
@@ -73,7 +77,10 @@ def _awaiting_feedback(store: Store, skill: Skill) -> int | None:
 
 
 def _committed_text(repo: Repo, path: str) -> str:
-    """What HEAD has is not the agent's work, unless the agent has committed it already."""
+    """The part of a file that was there before the use.
+
+    What HEAD has is not the agent's work, unless the agent has committed it already.
+    """
     if repo.attempt("diff", "--quiet", "HEAD", "--", f":(literal){path}").returncode != 1:
         return ""
     return repo.attempt("cat-file", "blob", f"HEAD:{path}").stdout.decode("utf-8-sig", "replace")

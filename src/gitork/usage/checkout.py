@@ -91,7 +91,7 @@ def find_checkout(start: str) -> Checkout | None:
 
 
 def stamp_of(place: str) -> str:
-    """Changes whenever the file does. Empty if there is none."""
+    """A string that changes whenever the file does. It is empty if there is no file."""
     try:
         status = os.stat(place)
     except OSError:

@@ -27,7 +27,7 @@ def has_hooks(repo: Repo) -> bool:
 
 
 def add_hooks(repo: Repo) -> bool:
-    """Whether that changed anything."""
+    """Puts our hooks in the settings. Returns whether that changed anything."""
     text, settings = _read(repo)
     hooks = settings.get("hooks", {})
     wanted: Hooks = json.loads(shipped(_PLUGIN_HOOKS).read_bytes())["hooks"]
@@ -40,7 +40,7 @@ def add_hooks(repo: Repo) -> bool:
 
 
 def remove_hooks(repo: Repo) -> bool:
-    """Whether that changed anything."""
+    """Takes our hooks out of the settings. Returns whether that changed anything."""
     if not has_hooks(repo):
         return False
     text, settings = _read(repo)
@@ -82,7 +82,7 @@ def _read(repo: Repo) -> tuple[str, dict[str, Any]]:
 
 
 def _write(repo: Repo, old_text: str, settings: dict[str, Any]) -> None:
-    """In the indentation and line endings that the file had, and all at once."""
+    """Replaces the settings all at once, in the indentation and line endings that they had."""
     indent = match[1] if (match := re.search(r"\n([ \t]+)\S", old_text)) else "  "
     text = json.dumps(settings, indent=indent, ensure_ascii=False) + "\n"
     file = (repo.root / SETTINGS).resolve()

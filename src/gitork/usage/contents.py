@@ -16,7 +16,10 @@ _NEVER_CONTENT = (EVALS, "__pycache__", "node_modules")
 
 
 def content_on_disk(store: Store, skill: Skill) -> int:
-    """Its row in `contents`. Files are hashed only when one of them has been touched."""
+    """The id of the row in `contents` for the skill's files as they are now.
+
+    They are hashed only when one of them has been touched.
+    """
     checkout = store.checkout
     folder = checkout.file(skill.path)
     paths = [ENTRY] if skill.single_file else list(islice(_files(folder), _MOST_FILES))

@@ -24,6 +24,8 @@ class Correction(NamedTuple):
 
 
 class Changes(NamedTuple):
+    """The corrections to one output, and how many of the agent's words they took away."""
+
     corrections: list[Correction]
     lost_words: int
 
@@ -34,7 +36,10 @@ class _Span(NamedTuple):
 
 
 def authored(path: str, text: str) -> str:
-    """Of a notebook, only the source of its cells: running it corrects nothing."""
+    """The part of a file that someone wrote: all of it, or the source of a notebook's cells.
+
+    Running a notebook corrects nothing.
+    """
     if not path.endswith(".ipynb"):
         return text
     try:
@@ -55,7 +60,10 @@ def own_words(before: str, written: str) -> int:
 
 
 def changes_to_output(before: str, written: str, now: str) -> Changes:
-    """The agent turned `before` into `written`. Changes far from its part are not about it."""
+    """The corrections that were made to an agent's output.
+
+    The agent turned `before` into `written`. Changes far from its part are not about it.
+    """
     output, current = _lines(written), _lines(now)
     own_spans = [span.new for span in _spans(_lines(before), output)]
     own = {index for span in own_spans for index in span}
@@ -89,7 +97,10 @@ def _spans(old_lines: list[str], new_lines: list[str]) -> list[_Span]:
 
 
 def _differ_in_layout(old: list[str], new: list[str]) -> bool:
-    """Wrapping a line can bring brackets or a backslash with it."""
+    """Whether only the layout differs.
+
+    Wrapping a line can bring brackets or a backslash with it.
+    """
     ignored = _WRAPPING if len(old) != len(new) else {}
     return _unformatted(old).translate(ignored) == _unformatted(new).translate(ignored)
 
@@ -125,7 +136,10 @@ def _aligned(old: list[str], new: list[str], old_start: int, new_start: int) -> 
 
 
 def _unformatted(lines: list[str]) -> str:
-    """Formatters also wrap lines, choose quotes, and add closing commas and semicolons."""
+    """The lines as one text, without what a formatter may change.
+
+    Formatters also wrap lines, choose quotes, and add closing commas and semicolons.
+    """
     text = "".join(line.rstrip(";") for line in lines).translate(_QUOTES).rstrip(",")
     if "|" in text:  # the rule under a table's heading is as wide as its columns
         text = re.sub(r"(?<=[|:])-+(?=[|:])", "-", text)

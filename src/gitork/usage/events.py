@@ -13,6 +13,7 @@ from gitork.usage.store import Store, has_store, open_store
 
 
 def collect(checkout: Checkout, event: dict[str, Any], cwd: str) -> None:
+    """Notes in the store what one of Claude Code's events says about uses and their output."""
     name, tool = event["hook_event_name"], event.get("tool_name")
     if not (
         has_store(checkout) or tool == "Skill" or name in ("UserPromptExpansion", "SubagentStart")
@@ -46,7 +47,7 @@ def collect(checkout: Checkout, event: dict[str, Any], cwd: str) -> None:
 
 
 def collect_at_commit(checkout: Checkout) -> None:
-    """Never stands in the way of the commit."""
+    """Looks for corrections before a commit, and never stands in its way."""
     with logged(checkout, "commit"), open_store(checkout) as store, store.writing():
         uses.close_turns(store)
         look_for_corrections(store, reviewed=True)
@@ -58,7 +59,10 @@ def _use(store: Store, command: str, turn: uses.Turn, call: str, *, loaded: bool
 
 
 def _write(store: Store, event: dict[str, Any], turn: uses.Turn, cwd: str) -> None:
-    """With no skill at work this is a follow-up, which the next look finds on disk."""
+    """Follows a file that an agent wrote under a skill.
+
+    With no skill at work this is a follow-up, which the next look finds on disk.
+    """
     place = os.path.join(cwd, target(event["tool_input"]) or "")
     use, path = uses.active_use(store, turn), store.checkout.relative(place)
     if use and path and not reason_not_to_follow(store, place):

@@ -24,7 +24,7 @@ def logged(checkout: Checkout | None, doing: str) -> Iterator[None]:
 
 
 def read_faults(checkout: Checkout) -> list[str]:
-    """Oldest first."""
+    """The lines of the log, oldest first."""
     try:
         with open(checkout.state_file(FAULT_LOG), encoding="utf-8", errors="replace") as log:
             return log.read().splitlines()

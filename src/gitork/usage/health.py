@@ -21,6 +21,8 @@ TOTALS = "sum(uses), sum(successes), sum(failures), sum(reviewed), sum(edits)"
 
 
 class Figures(NamedTuple):
+    """Totals over some uses of a skill."""
+
     uses: int = 0
     successes: int = 0
     failures: int = 0
@@ -58,6 +60,8 @@ class Figures(NamedTuple):
 
 
 class Alert(NamedTuple):
+    """A sign that a skill has got worse, and the command to run about it."""
+
     skill: str
     version: str | None
     kind: str
@@ -66,7 +70,7 @@ class Alert(NamedTuple):
 
 
 def figures_by_version(store: Store, skill: str) -> dict[str | None, Figures]:
-    """Under None are the uses of content that never became a version."""
+    """A skill's figures for each version. Uses of content that never became one are under None."""
     query = f"SELECT version, {TOTALS} FROM contents WHERE skill = ? GROUP BY version"
     return {row[0]: Figures(*row[1:]) for row in store.rows(query, skill)}
 

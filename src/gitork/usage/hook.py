@@ -11,7 +11,10 @@ from gitork.usage.faults import logged
 
 
 def answer(payload: bytes) -> str:
-    """What to print. It never raises, since a hook's exit code can block the user's prompt."""
+    """Handles one event, and returns what to print.
+
+    It never raises, since a hook's exit code can block the user's prompt.
+    """
     with suppress(OSError), logged(find_checkout(os.getcwd()), "reading the payload"):
         event = json.loads(payload)
         name, cwd = event["hook_event_name"], event.get("cwd") or os.getcwd()

@@ -20,7 +20,10 @@ def head_mark(store: Store) -> str:
 
 
 class Moves:
-    """For one look at these paths. A switch changes many at once, so git is asked once for all."""
+    """What git, or a move, has done to some paths.
+
+    It serves for one look at them. A switch changes many at once, so git is asked once for all.
+    """
 
     def __init__(self, store: Store, paths: list[str]) -> None:
         self._checkout = store.checkout
@@ -84,7 +87,7 @@ class Moves:
 
 
 def _reflog(store: Store) -> list[str]:
-    """Newest first. git is asked only when HEAD may have moved."""
+    """HEAD's reflog, newest first. git is asked only when HEAD may have moved."""
     checkout = store.checkout
     key = f"reflog {checkout.git_dir!a}"
     basis = " ".join(stamp_of(os.path.join(checkout.git_dir, name)) for name in _REFLOG_FILES)

@@ -29,6 +29,8 @@ _SECRET_ENDINGS = (".env", ".key", ".netrc", ".npmrc", ".pem", ".pypirc")
 
 
 class _Followed(NamedTuple):
+    """An output whose file is still watched for corrections."""
+
     output: int
     use: int
     path: str
@@ -102,7 +104,10 @@ def remember(store: Store, use: int, path: str, before: str) -> None:
 
 
 def remember_again(store: Store, use: int) -> None:
-    """At the end of its turn: what the agent's shell commands did is first output too."""
+    """Takes a use's files as its output once more, at the end of its turn.
+
+    What the agent's shell commands did to them is first output too.
+    """
     for path, stamp, before, corrections in store.rows(
         """SELECT snapshots.path, stamp, before, corrections
         FROM outputs JOIN snapshots ON id = output WHERE use = ? AND root = ?""",
@@ -114,7 +119,10 @@ def remember_again(store: Store, use: int) -> None:
 
 
 def look_for_corrections(store: Store, *, reviewed: bool, but: Collection[str] = ()) -> None:
-    """`reviewed` says that a person has moved on, so that output left alone counts as kept."""
+    """Compares the followed files with what the agent wrote.
+
+    `reviewed` says that a person has moved on, so that output left alone counts as kept.
+    """
     root, now = store.checkout.root, time.time()
     rows = store.rows(
         """SELECT output, outputs.use, snapshots.path, head, stamp, snapshots.at, away,
@@ -143,7 +151,10 @@ def look_for_corrections(store: Store, *, reviewed: bool, but: Collection[str] =
 
 
 def _last_changed(root: str, file: _Followed) -> float:
-    """An edit that was made in time counts, however late the next look comes."""
+    """When the file was last changed.
+
+    An edit that was made in time counts, however late the next look comes.
+    """
     try:
         return os.path.getmtime(f"{root}/{file.path}")
     except OSError:
@@ -223,7 +234,7 @@ def findings_key(skill: str) -> str:
 
 
 def _text(place: str) -> str | None:
-    """Empty for a file that is gone, and None for one that is binary or too large."""
+    """A file's text: empty if it is gone, and None if it is binary or too large."""
     try:
         with open(place, "rb") as file:
             data = file.read(LARGEST_FILE + 1)

@@ -51,7 +51,7 @@ _SCHEMA = (
         skill TEXT PRIMARY KEY, at REAL NOT NULL, uses INT NOT NULL, successes INT NOT NULL,
         failures INT NOT NULL, reviewed INT NOT NULL, edits REAL NOT NULL,
         patterns TEXT NOT NULL)""",
-    # The last two tables are caches: emptying both loses nothing.
+    # The last two tables are caches, except that `memos` also keeps the drafts of `evolve`.
     """CREATE TABLE versions (
         skill TEXT NOT NULL, label TEXT NOT NULL, previous TEXT, tree TEXT NOT NULL,
         files TEXT NOT NULL, PRIMARY KEY (skill, label))""",
@@ -65,11 +65,13 @@ _TOTALS = """UPDATE contents SET revision = revision + 1, uses = uses {sign} 1,
 
 
 class Store(NamedTuple):
+    """An open usage store, with the work tree that it was opened from."""
+
     checkout: Checkout
     db: sqlite3.Connection
 
     def run(self, statement: str, *values: object) -> int:
-        """Returns the id of the row that it inserted, if it did."""
+        """Runs a statement. Returns the id of the row that it inserted, if it did."""
         return self.db.execute(statement, values).lastrowid or 0
 
     def rows(self, query: str, *values: object) -> list[Any]:
@@ -107,7 +109,7 @@ def has_store(checkout: Checkout) -> bool:
 
 @contextmanager
 def open_store(checkout: Checkout, *, create: bool = True) -> Iterator[Store]:
-    """Without `create`, a store that does not exist reads as an empty one."""
+    """Opens the store. Without `create`, one that does not exist reads as an empty one."""
     place = checkout.state_file(USAGE)
     if not has_store(checkout):
         if create:

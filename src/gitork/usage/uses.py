@@ -14,6 +14,8 @@ _LONGEST_TURN = DAY / 4  # a session that was killed never says that its turn ha
 
 
 class Turn(NamedTuple):
+    """One agent's work on one prompt of a session."""
+
     session: str
     prompt: str
     agent: str  # empty for the main one
@@ -26,7 +28,10 @@ def add_use(store: Store, skill: Skill) -> int:
 
 
 def begin_use(store: Store, skill: Skill, turn: Turn, call: str, *, loaded: bool) -> None:
-    """One use is reported before and after it loads, and twice over if hooks are set up twice."""
+    """Counts a use, unless it was counted already.
+
+    One use is reported before and after it loads, and twice over if hooks are set up twice.
+    """
     use = store.value(
         """SELECT use FROM turns CROSS JOIN uses ON id = use
         WHERE session = ? AND prompt = ? AND agent = ? AND call IN (?, ?) AND skill = ?""",
@@ -43,7 +48,7 @@ def begin_use(store: Store, skill: Skill, turn: Turn, call: str, *, loaded: bool
 
 
 def cancel_use(store: Store, turn: Turn, call: str) -> None:
-    """For a skill that failed to load."""
+    """Forgets the use of a skill that failed to load."""
     failed = "SELECT use FROM turns WHERE session = ? AND call = ?"
     for (use,) in store.rows(failed, turn.session, call):
         _forget(store, use)
@@ -60,7 +65,10 @@ def active_use(store: Store, turn: Turn) -> int | None:
 
 
 def finish_turn(store: Store, session: str) -> None:
-    """The agent has stopped by itself, so all that is on disk now is its own work."""
+    """Ends a session's turn.
+
+    The agent has stopped by itself, so all that is on disk now is its own work.
+    """
     for use, loaded in store.rows("SELECT use, loaded FROM turns WHERE session = ?", session):
         if loaded or store.value("SELECT 1 FROM outputs WHERE use = ?", use):
             remember_again(store, use)

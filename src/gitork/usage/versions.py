@@ -29,7 +29,10 @@ class _Tag(NamedTuple):
 
 
 def label_contents(store: Store, skills: Iterable[str]) -> None:
-    """Asks git only about skills whose tags or contents have changed since the last time."""
+    """Notes, for each used content of these skills, which version it is.
+
+    Asks git only about skills whose tags or contents have changed since the last time.
+    """
     common = store.checkout.common_dir
     packed = [stamp_of(os.path.join(common, name)) for name in ("packed-refs", "reftable")]
     stale = {}
@@ -64,13 +67,16 @@ def _label(store: Store, skill: str, tags: list[_Tag], files: dict[str, Files]) 
 
 
 def _agree(used: Files, version: Files) -> bool:
-    """A folder also holds files that are not content, so only those in both are compared."""
+    """Whether the files that were used are this version's.
+
+    A folder also holds files that are not content, so only those in both are compared.
+    """
     shared = used.keys() & version.keys()
     return bool(shared) and all(used[path] == version[path] for path in shared)
 
 
 def _read_tags(checkout: Checkout, skills: list[str]) -> dict[str, list[_Tag]]:
-    """Highest first."""
+    """Each skill's version tags, highest first."""
     patterns = [f"{TAGS}/{skill}/" for skill in skills] if len(skills) <= _MOST_PATTERNS else []
     listing = checkout.git(
         "for-each-ref",

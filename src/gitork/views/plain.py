@@ -9,7 +9,10 @@ from gitork.text import one_line, printable
 
 
 def fitted(text: str, stream: TextIO) -> str:
-    """A line that holds a command stays whole, so that it can be pasted."""
+    """The text, wrapped to the width of the stream if that is a terminal.
+
+    A line that holds a command stays whole, so that it can be pasted.
+    """
     text = printable(text)
     if not (width := stream.isatty() and os.get_terminal_size(stream.fileno()).columns):
         return text

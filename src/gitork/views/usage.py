@@ -69,7 +69,7 @@ def show_analysis(analysis: Analysis) -> None:
 
 
 def show_samples(samples: list[Sample]) -> None:
-    """One of each: in many uses the same correction is made to the letter."""
+    """Prints each sample once, since many uses get the same correction to the letter."""
     for sample in {(*each.removed, "", *each.added): each for each in samples}.values():
         say(f"  in {one_line(sample.path)}", "dim")
         for sign, lines, colour in (("-", sample.removed, "red"), ("+", sample.added, "green")):

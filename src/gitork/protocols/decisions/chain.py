@@ -52,6 +52,8 @@ def rebuild_chain(repo: Repo) -> int:
 
 
 class _ChainCommit:
+    """A record's commit in the chain, which comes out the same in every clone."""
+
     def __init__(self, record: DecisionRecord, supersedes: list[str]) -> None:
         seconds = max(calendar.timegm(record.date.timetuple()), 0) if record.date else 0
         signature = f"{_IDENTITY} {seconds} +0000"
@@ -62,7 +64,7 @@ class _ChainCommit:
         self._content = as_bytes(record.timeless_text)
 
     def id(self, parents: list[str]) -> str:
-        """Known without git, so that a chain which is up to date costs no writing."""
+        """Its id, worked out without git, so that an up-to-date chain costs no writing."""
         blob = bytes.fromhex(_object_id("blob", self._content))
         tree = _object_id("tree", f"100644 {_FILE}\0".encode() + blob)
         head = f"tree {tree}\n" + "".join(f"parent {parent}\n" for parent in parents)

@@ -24,6 +24,8 @@ _AMEND = "git ork decision amend {} -m REASON"
 
 
 class DecisionFinding(NamedTuple):
+    """One thing that is wrong with a decision record or the table: an error, or a warning."""
+
     rule: str
     path: str
     problem: str

@@ -35,6 +35,8 @@ _LEAST_RELEVANCE = 0.15
 
 
 class Supersession(NamedTuple):
+    """A link from a record to the one that replaces it, in whole or in part."""
+
     old: DecisionRecord
     new: DecisionRecord
     partial: bool
@@ -53,6 +55,8 @@ def read_record(path: str, data: bytes) -> DecisionRecord:
 
 
 class DecisionSet:
+    """The decision records of a commit, the index or the work tree."""
+
     def __init__(self, files: Mapping[str, bytes]) -> None:
         self.files = dict(files)
         self.records: list[DecisionRecord] = []
@@ -119,7 +123,7 @@ class DecisionSet:
         )
 
     def matching(self, wanted: str) -> list[DecisionRecord]:
-        """By id, by number or by file name."""
+        """The records that an id, a number or a file name could mean."""
         name = posixpath.basename(unicodedata.normalize("NFKC", wanted))
         if number := re.fullmatch(r"(?i)(?:(DEC|ADR)[-_ ]?)?(\d{1,6})", name):
             ids = [
@@ -223,7 +227,7 @@ class DecisionSet:
         return reached
 
     def search(self, text: str) -> list[Answer]:
-        """Was this settled? A hit on a superseded record leads to the one now in force."""
+        """The records that answer a query. A hit on a superseded one leads to the one in force."""
 
         def texts(record: DecisionRecord) -> tuple[str, str]:
             body = re.sub(r"(?m)^##? .*", "", record.text)
@@ -247,6 +251,6 @@ class DecisionSet:
 
 
 def tree_of(repo: Repo, revision: str | None) -> Tree:
-    """Empty before the first commit."""
+    """A revision's tree, or an empty one before the first commit."""
     commit = resolve(repo, revision) if revision else None
     return repo.objects.tree(commit) if commit else repo.objects.tree()

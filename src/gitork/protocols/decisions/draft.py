@@ -26,6 +26,8 @@ PROSE = tuple(name for name in SETTABLE if name not in ("date", "status", "proje
 
 @dataclass(frozen=True)
 class DecisionDraft:
+    """The title and the fields of a decision that has no id yet."""
+
     title: str
     values: Mapping[str, str]
     supersedes: Sequence[str] = ()
@@ -46,7 +48,7 @@ def blank_form(repo: Repo) -> str:
 
 
 def read_form(repo: Repo, text: str, supersedes: Sequence[str] = ()) -> DecisionDraft:
-    """All that someone wrote in a form. Only the template's own text is left out."""
+    """The draft in a form that someone filled. Only the template's own text is left out."""
     blank = blank_form(repo)
     forms = [blank, *(template("DECISION-TEMPLATE.md", each) for each in ("en", "ja"))]
     for hint in re.findall(r"(?s)<!--.*?-->", "".join(forms)):
@@ -72,7 +74,10 @@ def _headings(text: str) -> list[Section]:
 
 
 def _values(text: str, offered: set[str]) -> dict[str, str]:
-    """By field, or by heading for the writer's own. A repeated one becomes a subsection."""
+    """A form's text by field, or by heading where the writer added one.
+
+    A repeated heading becomes a subsection.
+    """
     names, headings = {field_key(name): name for name in FIELDS}, _headings(text)
     values: dict[str, str] = {}
     for section, end in zip(headings, [*(each.start for each in headings[1:]), None], strict=False):

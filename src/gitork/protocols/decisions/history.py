@@ -43,7 +43,10 @@ def main_refs(repo: Repo) -> list[str]:
 
 
 def with_draft_mark(repo: Repo, message: str, branch: str) -> str:
-    """Off the main branch, the commit says so: after a fast-forward nothing else would."""
+    """The commit message, with a trailer that names the branch if that is not the main one.
+
+    After a fast-forward, nothing else would show that the record was a draft.
+    """
     name, mains = branch.removeprefix("refs/heads/"), main_refs(repo)
     if not mains or any(
         re.fullmatch(rf"refs/(heads|remotes/[^/]+)/{re.escape(name)}", ref) for ref in mains
@@ -165,7 +168,10 @@ class _MainLine:
         return passed and first not in self._decided_here  # a pull jumps too
 
     def rebased_together(self, first: str, second: str) -> bool:
-        """A rebase merge commits a branch's older commits anew, all in one moment."""
+        """Whether one rebase merge brought both commits.
+
+        It commits a branch's older commits anew, all in one moment.
+        """
         if not second:
             return False
         commits = [self._commits[self._age[each]] for each in (first, second)]
@@ -197,7 +203,7 @@ def _changes(repo: Repo, tip: str) -> dict[str, list[tuple[str, str]]]:
 
 
 def next_id(repo: Repo, decisions: DecisionSet) -> str:
-    """Past every id that the work tree, or any branch in its whole history, has had."""
+    """An id past every one that the work tree, or any branch in its whole history, has had."""
     paths = repo.fields(
         *_LOG,
         "--full-history",

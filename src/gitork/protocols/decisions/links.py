@@ -24,6 +24,8 @@ _PARTIAL = re.compile(r"\bpart(ial|ially|ly)\b|\bin part\b|一部|部分", re.IG
 
 
 class Link(NamedTuple):
+    """One record's mention of another that it supersedes, or that supersedes it."""
+
     id: str
     file_name: str | None  # tells apart two records with one number
     backward: bool  # names the successor
@@ -31,6 +33,7 @@ class Link(NamedTuple):
 
 
 def links_in(text: str, usual_prefix: str) -> list[Link]:
+    """The links in a record's text. A bare number gets the `usual_prefix`."""
     links = []
     for line in _LINE.finditer(unicodedata.normalize("NFKC", text).replace("\r", "")):
         partial = bool(_PARTIAL.search(re.sub(r"\[[^\[\]]*\]\([^()]*\)", "", line[0])))

@@ -64,6 +64,8 @@ _DATES = (
 
 
 class Amendment(NamedTuple):
+    """The mark that `decision amend` leaves in a record."""
+
     note: str
     id: str  # the record's until then
     before: str
@@ -72,6 +74,8 @@ class Amendment(NamedTuple):
 
 @dataclass(frozen=True)
 class DecisionRecord:
+    """One decision's Markdown file, and what can be read from it."""
+
     path: str
     text: str  # exactly as stored
 
@@ -81,7 +85,7 @@ class DecisionRecord:
 
     @property
     def is_own(self) -> bool:
-        """Follows this protocol. Any other record is taken as it is."""
+        """Whether it follows our protocol. Any other record is taken as it is."""
         return self.id.startswith(OWN)
 
     @property
@@ -101,7 +105,7 @@ class DecisionRecord:
         return self.text[: min((each.start for each in self._fields.values()), default=None)]
 
     def _span(self, name: str) -> tuple[int, int]:
-        """Of the text under a heading, or else of a `name: value` line above the first one."""
+        """Where a field's value lies: under its heading, or in a `name: value` line above them."""
         if section := self._fields.get(key_of(name)):
             # With a value below, what the heading has is the allowed values.
             below = self.text[section.body_start : section.end].strip()
@@ -154,7 +158,7 @@ class DecisionRecord:
 
     @property
     def is_settled(self) -> bool:
-        """A proposal may still change, or go."""
+        """Whether it was decided. A proposal may still change, or go."""
         return self.status in (ACTIVE, SUPERSEDED, "")
 
     @cached_property
@@ -172,7 +176,7 @@ class DecisionRecord:
 
     @cached_property
     def timeless_text(self) -> str:
-        """Without the status, which is the one thing that a later record changes."""
+        """The text without the status, which is the one thing that a later record changes."""
         start, end = self._span("status")
         if section := self._fields.get("STATUS"):
             start = section.start

@@ -42,7 +42,10 @@ def form_to_edit(repo: Repo, draft: DecisionDraft) -> str:
 
 
 def record_decision(repo: Repo, draft: DecisionDraft, *, commit: bool = True) -> Saved:
-    """A field that is not given stays empty, and a remark says so."""
+    """Gives a draft the next id, marks what it supersedes, and saves them all.
+
+    A field that is not given stays empty, and a remark says so.
+    """
     title = one_line(draft.title)
     _require_valid(title, draft)
     with sole_writer(repo):
@@ -94,7 +97,7 @@ def _require_valid(title: str, draft: DecisionDraft) -> None:
 
 
 def _inherited(old: list[DecisionRecord]) -> dict[str, str]:
-    """A changed mind answers the same question."""
+    """The fields taken over from a superseded record: a changed mind has the same question."""
     return {"QUESTION": old[0].field("QUESTION")} if old else {}
 
 

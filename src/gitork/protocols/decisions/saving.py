@@ -20,6 +20,8 @@ from gitork.repo.worktree import require_no_operation_in_progress, update_index,
 
 @dataclass(frozen=True)
 class Saved:
+    """The records that a command wrote, and the commit that holds them."""
+
     records: list[DecisionRecord]  # the one that the command is about comes first
     commit: str | None  # None when it is only staged
     remarks: list[str] = field(default_factory=list)
@@ -33,7 +35,11 @@ def save(
     commit: bool,
     earlier: dict[str, DecisionRecord] | None = None,
 ) -> Saved:
-    """For the sole writer. Other work, staged or not, stays out of the commit and as it was."""
+    """Writes the records and the table, and commits them.
+
+    The caller must be the sole writer. Other work, staged or not, stays out of the commit and as it
+    was.
+    """
     earlier, remarks = earlier or {}, []
     try:
         require_no_operation_in_progress(repo)

@@ -29,8 +29,10 @@ _SUMMARY = re.compile("SUMMARY|TITLE|DECISION$|要約|概要|タイトル|内容
 
 
 class Table:
+    """The table of decisions in a README, compared with the records that it should list."""
+
     def __init__(self, text: str, decisions: DecisionSet, language: Language = "en") -> None:
-        """A text that has no table gains one."""
+        """Finds the table in the text. A text that has none gains one."""
         self._decisions = decisions
         if not (found := _find(text)):
             fresh, ending = template("decisions.md", language), line_ending(text)
@@ -58,7 +60,10 @@ class Table:
         return changed
 
     def rebuilt(self, earlier: dict[str, DecisionRecord] | None = None) -> str:
-        """`earlier` gives, by path, what renamed or amended records were before."""
+        """The whole text, with its rows brought up to date.
+
+        `earlier` gives, by path, what renamed or amended records were before.
+        """
         start, end = self._span
         ending = line_ending(self._text)
         head = self._text[:start]

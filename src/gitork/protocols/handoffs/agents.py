@@ -18,11 +18,15 @@ from gitork.errors import OrkError
 
 
 class NoAnswer(OrkError):
+    """The agent failed, or gave no valid report."""
+
     exit_code = 5
 
 
 @dataclass(frozen=True)
 class Executor:
+    """The agent that carries out a brief, and how it is to be run."""
+
     agent: Literal["codex", "claude"]
     cwd: Path
     model: str | None = None

@@ -32,6 +32,8 @@ _NOTHING = re.compile(
 
 
 class HandoffFinding(NamedTuple):
+    """One thing that a brief or a report lacks."""
+
     rule: str
     message: str
     line: int | None = None
@@ -64,7 +66,10 @@ def asks_for_a_batch(brief: Paper) -> bool:
 def report_findings(
     report: Paper, brief: Paper | None, templates: list[str], batch: bool | None = None
 ) -> list[HandoffFinding]:
-    """Unless `batch` says so, the wording of the brief or the report tells what is batch work."""
+    """Checks a report, against its brief if that is known.
+
+    Unless `batch` says so, the wording of the brief or the report tells what is batch work.
+    """
     findings = []
     if not report.status:
         message = f"STATUS is not one of {', '.join(ReportStatus)}"
@@ -115,7 +120,7 @@ def _says_nothing(value: str, templates: list[str] | None = None) -> bool:
 
 
 def brief_beside(report: Path) -> Path | None:
-    """`a.md` for `a.report.md`, as `handoff run` names them."""
+    """The brief next to a report: `a.md` for `a.report.md`, as `handoff run` names them."""
     stem = re.sub(r"\.report(-\d+)?\.md$", "", report.name)
     places = [report.with_name(f"{stem}.md"), report.with_name(stem)] if stem != report.name else []
     return next(filter(Path.is_file, places), None)

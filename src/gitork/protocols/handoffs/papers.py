@@ -57,6 +57,8 @@ class ReportStatus(StrEnum):
 
 
 class Paper:
+    """A brief or a report, with the text of each of its fields."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.fields: dict[str, str] = {}
@@ -81,7 +83,7 @@ class Paper:
 
     @property
     def is_structured_brief(self) -> bool:
-        """It names its task and is more than a note, so a report can be asked of the executor."""
+        """Whether it names its task and is more than a note, so that a report can be asked for."""
         return "TASK_ID" in self.fields and len(self.fields.keys() & set(BRIEF_FIELDS)) > 1
 
     @property

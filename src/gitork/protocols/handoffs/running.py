@@ -29,6 +29,8 @@ _BATCH_RULE = (
 
 @dataclass(frozen=True)
 class HandoffOutcome:
+    """The report that came back, where it was saved, and what it lacks."""
+
     report: Paper
     path: Path
     findings: list[HandoffFinding]
@@ -41,7 +43,7 @@ class HandoffOutcome:
 
 
 def report_path(brief: Path, chosen: Path | None) -> Path:
-    """Never an existing file, so that a second run keeps the first one's report."""
+    """Where to save a report. It is never an existing file, so a second run loses nothing."""
     if chosen and chosen.exists():
         raise FileError(str(chosen), None, "already exists", "give --report another path")
     stem = brief.name.removesuffix(".md")
@@ -52,6 +54,7 @@ def report_path(brief: Path, chosen: Path | None) -> Path:
 def run_brief(
     executor: Executor, brief: Paper, path: Path, templates: list[str], batch: bool | None
 ) -> HandoffOutcome:
+    """Gives the brief to the executor, then saves and checks its report."""
     is_batch = asks_for_a_batch(brief) if batch is None else batch
     path.parent.mkdir(parents=True, exist_ok=True)
     path.touch(exist_ok=False)  # before the work, whose report must have somewhere to go
@@ -69,7 +72,10 @@ def run_brief(
 
 
 def _schema(is_batch: bool) -> dict[str, object]:
-    """Agents only forward this to the model, so the reply still has to be checked."""
+    """The JSON schema of a report.
+
+    Agents only forward this to the model, so the reply still has to be checked.
+    """
     hints = dict(re.findall(r"## (\w+)\n<!-- (.*) -->", template("REPORT.md", "en")))
     if is_batch:
         hints["VERIFICATION"] += _BATCH_RULE
@@ -87,7 +93,7 @@ def _schema(is_batch: bool) -> dict[str, object]:
 
 
 def _as_markdown(reply: str) -> str:
-    """A reply that is no JSON object is kept as it came."""
+    """The report in an agent's reply. A reply that is no JSON object is kept as it came."""
     text = plain(reply).strip()
     if fenced := re.fullmatch(r"```\w*\n(.*)\n```", text, re.DOTALL):
         text = fenced[1]

@@ -74,7 +74,10 @@ def save_queue(found: Scan, language: Language, path: Path) -> None:
 
 
 def queue_briefing(repo: Repo, folder: Path) -> str:
-    """Empty when nothing is due and every memory could be read."""
+    """The queue as an agent is shown it at the start of its work.
+
+    It is empty when nothing is due and every file could be read.
+    """
     found, language = scan(folder), language_of(repo)
     lines = queue_lines(found, language)[:_MOST_LINES]
     if not (lines or found.unparsable):

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 
 class DestinationKind(StrEnum):
-    """Weakest first."""
+    """The kinds of place that a lesson can go to, weakest first."""
 
     MEMORY = "memory"
     RULE = "rule"

@@ -11,7 +11,7 @@ from gitork.repo.git import Repo
 
 
 def lessons_by_skill(repo: Repo, folder: Path | None = None) -> dict[str, list[Lesson]]:
-    """Those whose DESIGN chose a skill, and that no version of it holds yet."""
+    """The lessons whose DESIGN chose a skill, and that no version of it holds yet."""
     skills, aimed = SkillTargets(repo), dict[str, list[Lesson]]()
     for lesson in scan(folder or claude_memory_folder(repo)).lessons:
         untested = lesson.is_under_way and LessonStage.TEST in lesson.stages_left
@@ -22,7 +22,10 @@ def lessons_by_skill(repo: Repo, folder: Path | None = None) -> dict[str, list[L
 
 
 def record_version(path: Path, tag: str, *, won: bool) -> Lesson:
-    """A person approved the edit and it is committed. A win is its TEST; a release is none."""
+    """Notes in a lesson that a version of a skill now holds it.
+
+    A win in a bake-off counts as its TEST, and completes it. A release does not.
+    """
     stage = LessonStage.ACTIVATE if won else LessonStage.IMPLEMENT
     return edit(
         path, lambda lesson: values_after(stage, Destination(tag, DestinationKind.SKILL), lesson)

@@ -18,6 +18,8 @@ Choice = TypeVar("Choice", bound=StrEnum)
 
 
 class LessonStatus(StrEnum):
+    """Where a lesson stands. PROMOTE means that it is due."""
+
     ACTIVE = "ACTIVE"
     PROMOTE = "PROMOTE"
     PROMOTED = "PROMOTED"
@@ -25,6 +27,8 @@ class LessonStatus(StrEnum):
 
 
 class LessonStage(StrEnum):
+    """The steps that turn a lesson into a mechanism, in order."""
+
     DESIGN = "DESIGN"
     IMPLEMENT = "IMPLEMENT"
     TEST = "TEST"
@@ -34,6 +38,8 @@ class LessonStage(StrEnum):
 
 @dataclass(frozen=True)
 class Lesson:
+    """Something that an agent was told to do differently, and how often it had to be told."""
+
     path: Path
     name: str
     description: str
@@ -87,7 +93,7 @@ def place_of(matter: Frontmatter, key: str) -> Keys:
 
 
 def read_lesson(matter: Frontmatter, path: Path) -> Lesson | None:
-    """None for a memory of another type."""
+    """The lesson in a file of the memory folder, or None for a file of another type."""
 
     def text(key: str) -> str:
         return matter.value(*place_of(matter, key)).strip()

@@ -14,7 +14,7 @@ _LONGEST_SLUG = 200
 
 
 def memory_folder_at(root: str, common_dir: str) -> str:
-    """Linked work trees share the main one's."""
+    """The project's memory folder. Linked work trees share the main one's."""
     home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
     project = os.path.dirname(common_dir) if os.path.basename(common_dir) == ".git" else root
     # Not the tracked settings.json: a clone must not choose where gitork writes.
@@ -29,7 +29,7 @@ def memory_folder_at(root: str, common_dir: str) -> str:
 
 
 def memory_files(folder: str) -> list[str]:
-    """In a fixed order. A folder that does not exist yet holds none."""
+    """The files of a memory folder, in a fixed order. One that does not exist holds none."""
     files: list[str] = []
     if os.path.exists(folder):
         for parent, folders, names in os.walk(folder, onerror=_refuse):
@@ -48,7 +48,7 @@ def _is_memory(name: str) -> bool:
 
 
 def _shortened(slug: str, projects: str) -> str:
-    """Claude Code cuts a long name short, and adds a hash of its own."""
+    """The folder of a project with a long name, which Claude Code cuts and ends with a hash."""
     start = f"{slug[:_LONGEST_SLUG]}-"
     names = os.listdir(projects) if os.path.isdir(projects) else []
     found = [name for name in names if name.startswith(start)]

@@ -18,6 +18,8 @@ from gitork.tally import Tally
 
 @dataclass(frozen=True)
 class Scan:
+    """Every file of a memory folder: the lessons, the other files, and the unreadable ones."""
+
     folder: Path
     scanned: int
     lessons: list[Lesson] = field(default_factory=list)
@@ -36,6 +38,8 @@ class Scan:
 
 @dataclass(frozen=True)
 class Edit:
+    """A lesson before and after a change."""
+
     before: Lesson
     after: Lesson
 
@@ -46,7 +50,7 @@ def claude_memory_folder(repo: Repo | None) -> Path:
 
 
 def scan(folder: Path) -> Scan:
-    """Lessons come most urgent first."""
+    """Reads a memory folder. Its lessons come most urgent first."""
     paths = list(map(Path, memory_files(str(folder))))
     found = Scan(folder, len(paths))
     for path in paths:
@@ -61,7 +65,7 @@ def scan(folder: Path) -> Scan:
 
 
 def find_memory(folder: Path, wanted: str) -> Path:
-    """By path, by file name in the folder, or by the name in its frontmatter."""
+    """The file that a user means: by path, by file name, or by the name in its frontmatter."""
     places = [folder / wanted, folder / f"{wanted}.md"]
     places.insert(0 if "/" in wanted else len(places), Path(wanted))
     if path := next(filter(Path.is_file, places), None):
@@ -83,7 +87,7 @@ def load(path: Path) -> Lesson:
 
 
 def edit(path: Path, changes: Callable[[Lesson], Mapping[str, str]], *, dry: bool = False) -> Edit:
-    """Reads, changes and writes while no other gitork command does."""
+    """Changes values in a lesson's frontmatter, while no other gitork command does."""
     # The folder is what is locked: the file gets replaced, and a lock file would be litter.
     folder = os.open(path.resolve().parent, os.O_RDONLY)
     try:

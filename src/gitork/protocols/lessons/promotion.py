@@ -17,6 +17,8 @@ from gitork.text import shell_word
 
 @dataclass(frozen=True)
 class Destination:
+    """The place that is to enforce a lesson."""
+
     target: str  # a path from the repository's root, an absolute path, or a version's tag
     kind: DestinationKind
 
@@ -35,7 +37,10 @@ class LessonPromotion:
 
     @property
     def stages_left(self) -> list[LessonStage]:
-        """Another destination starts the walk again, but a version of the same skill does not."""
+        """The stages that are not done yet.
+
+        Another destination starts the walk again, but a version of the same skill does not.
+        """
         new, old = self.destination.target, self.lesson.target
         skill = self._skills.name_of(new)
         same = new == old or (skill is not None and skill == self._skills.name_of(old))
@@ -47,7 +52,10 @@ class LessonPromotion:
         return None if self._skills.is_version(target) else self._skills.name_of(target)
 
     def complete(self, stages: Sequence[LessonStage]) -> None:
-        """All of these stages or none. Naming a destination is DESIGN, so that may be left out."""
+        """Marks all of these stages done, or none.
+
+        Naming a destination is DESIGN, so that may be left out.
+        """
 
         def changes(lesson: Lesson) -> dict[str, str]:
             _require_promotable(lesson)
@@ -76,7 +84,7 @@ class LessonPromotion:
             self.complete([stage])
 
     def _obstacle(self, stage: LessonStage) -> OrkError | None:
-        """What can be checked is checked, and not left to the user's word."""
+        """Why a stage cannot be done yet, as far as that can be checked without asking."""
         target = self.destination.target
         if stage is LessonStage.DESIGN:
             return None
@@ -132,6 +140,7 @@ def _require_promotable(lesson: Lesson) -> None:
 
 
 def values_after(stage: LessonStage, destination: Destination, lesson: Lesson) -> dict[str, str]:
+    """The frontmatter values that say that this stage is done."""
     values = {
         "promotion_target": destination.target,
         "promotion_kind": destination.kind.value,

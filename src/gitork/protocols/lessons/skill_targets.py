@@ -11,6 +11,8 @@ from gitork.skills.versions import Versions
 
 
 class SkillTargets:
+    """Looks destinations up among the skills of a repository, if there is one."""
+
     def __init__(self, repo: Repo | None) -> None:
         self._repo = repo
 

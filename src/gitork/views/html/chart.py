@@ -14,6 +14,8 @@ MOST_COLUMNS = 40
 
 @dataclass(frozen=True)
 class Column:
+    """One step of a skill's history in the chart."""
+
     x: float
     label: str
     event: str  # promoted, rollback, or the kind of any other record
@@ -33,12 +35,14 @@ class Column:
 
 @dataclass(frozen=True)
 class Chart:
+    """The latest steps of a skill's history, and how many earlier ones are left out."""
+
     columns: list[Column]
     left_out: int
 
     @property
     def score_lines(self) -> list[tuple[Column, Column]]:
-        """Scores on different holdouts are not comparable, so no line joins them."""
+        """The columns that a line joins. Scores under different seals are not comparable."""
         scored = [column for column in self.columns if column.score is not None]
         return [(a, b) for a, b in pairwise(scored) if a.seal == b.seal]
 

@@ -7,6 +7,8 @@ from gitork.protocols.decisions.record import DecisionRecord
 
 
 class Node(NamedTuple):
+    """One decision's row in the graph."""
+
     decision: DecisionRecord
     in_force: bool
     supersedes: list[str]
