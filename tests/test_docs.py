@@ -17,7 +17,13 @@ from support.skills import CASES, fact_cases, jsonl, skill_text
 PROJECT = Path(__file__).parents[1]
 PAGES = {
     page.relative_to(PROJECT).as_posix().removeprefix("docs/"): page
-    for pattern in ("*.md", "docs/*.md", "hooks/**/*.md", "src/**/templates/*/*.md")
+    for pattern in (
+        "*.md",
+        "docs/*.md",
+        "benchmarks/*.md",
+        "hooks/**/*.md",
+        "src/**/templates/*/*.md",
+    )
     for page in sorted(PROJECT.glob(pattern))
 }
 SHOWN = re.compile(r"^ *(?:\$ )?(?:\w+=\S+ )?(git ork\b.*)|`(git ork\b[^`]*)`", re.MULTILINE)
@@ -80,7 +86,7 @@ def test_the_readme_shows_the_verdict_that_the_demo_prints(repo):
 @pytest.mark.slow
 def test_the_audit_reads_with_plain_git(repo):
     repo.ork("demo", "demo")
-    lines = re.findall(r"\| `(git .*)` \|", PAGES["plain-git.md"].read_text("utf-8"))
+    lines = re.findall(r"\| `(git .*)` \|", PAGES["verification.md"].read_text("utf-8"))
     assert lines
     for line in lines:
         line = line.replace(r"\|", "|").replace("sha256sum", "cat")  # macOS has shasum instead
@@ -99,21 +105,21 @@ HOLDOUT = "cp ~/cases skills/commit/evals/holdout.jsonl"
 SEALED = f"{HOLDOUT}; git ork seal commit"
 EDIT = "$EDITOR skills/commit/SKILL.md"
 RELEASED = "echo . >>skills/commit/SKILL.md; git ork release commit --bump minor -m more"
-# What each page takes for granted, in shell.
+# What each page takes for granted, in shell. From a heading named here, a page starts afresh.
 BEFORE = {
     "README.md": "",
     "quick-start.ja.md": "",
     "installing.md": "",
-    "agent-loop.md": HOLDOUT,
     "agent-runs.md": f"{HOLDOUT}; mv skills/commit skills/changelog; git add .; git commit -m mv;"
     "$EDITOR skills/changelog/SKILL.md",
     "backends.md": f"{SEALED}; {EDIT}; echo 'print(1)' >skills/commit/run.py",
     "compare.md": f"{SEALED}; {RELEASED}; {RELEASED}; {EDIT}",
+    "compare.md#An agent loop": HOLDOUT,
     "cost.md": f"{SEALED}; printf 'fact-0. fact-1.' >skills/commit/SKILL.md",
     "decisions.md": "",
     "handoffs.md": "",
     "learning-from-use.md": "mkdir src skills/api; echo x | tee src/users.py skills/api/SKILL.md",
-    "learnings.md": "mkdir tests; echo 'assert 1' >tests/test_totals.py",
+    "lessons.md": "mkdir tests; echo 'assert 1' >tests/test_totals.py",
     "orchestkit.md": "mkdir -p skills/api/versions/1.0.0; echo x | tee skills/api/SKILL.md "
     "skills/api/versions/1.0.0/SKILL.md; git add .; git commit -m snapshot",
     "reports.md": f"{SEALED}; {EDIT}",
@@ -128,15 +134,27 @@ BEFORE = {
 PARSED_ONLY = ("git ork handoff check", "git ork handoff run")
 
 
-def steps_of(page):
+def text_of(name):
+    """A page up to the heading from which it starts afresh, or with `#heading`, the rest."""
+    page, _, heading = name.partition("#")
+    text = PAGES[page].read_text()
+    for other in BEFORE:
+        if other.startswith(f"{page}#"):
+            start = text.index(f"\n## {other.partition('#')[2]}\n")
+            return text[start:] if heading else text[:start]
+    return text
+
+
+def steps_of(name):
     """The commands in a page's code blocks, apart from synopses and printed sessions."""
-    blocks = re.findall(r"```sh\n(.*?)```|```.*?```|^    ([^\n]*)", page.read_text(), re.M | re.S)
+    blocks = re.findall(r"```sh\n(.*?)```|```.*?```|^    ([^\n]*)", text_of(name), re.M | re.S)
     lines = [line for fenced, indented in blocks for line in (fenced or indented).splitlines()]
     return [line for line in lines if STEP.match(line) and not PLACEHOLDER.search(line)]
 
 
 def test_every_page_with_steps_is_run():
-    stepwise = [p.name for p in PROJECT.glob("docs/*.md") if "git ork" in "".join(steps_of(p))]
+    pages = (page.name for page in PROJECT.glob("docs/*.md"))
+    stepwise = [name for name in pages if "git ork" in "".join(steps_of(name))]
     assert set(stepwise) - set(BEFORE) <= {"commands.md"}
 
 
@@ -164,7 +182,7 @@ def reader(repo, isolated_environment, monkeypatch):
 @pytest.mark.parametrize("name", BEFORE)
 def test_a_page_can_be_followed(reader, name):
     reader.run("sh", "-ec", BEFORE[name])
-    steps = steps_of(PAGES[name])
+    steps = steps_of(name)
     assert steps
     for step in steps:
         if step.startswith(PARSED_ONLY):

@@ -29,7 +29,7 @@ def test_the_demo_leaves_a_folder_with_files_alone(repo):
 def test_the_plain_git_commands_in_the_manual_work_on_the_demo(tmp_path):
     Sandbox(tmp_path).ork("demo", "demo")
     demo = Sandbox(tmp_path / "demo")
-    page = (Path(__file__).parents[2] / "docs/plain-git.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/verification.md").read_text()
     commands = re.findall(r"\| `(git .*)` \|$", page, re.MULTILINE)
     printed = [
         demo.run("bash", "-o", "pipefail", "-c", c.replace("\\|", "|")).stdout for c in commands
