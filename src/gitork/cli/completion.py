@@ -82,8 +82,10 @@ def _skills(repo: Repo, ctx: click.Context) -> set[str]:
     ignored = shared_settings(repo).all(IGNORE_SETTING)
     names = set()
     # The index alone, since looking for untracked files walks the whole work tree.
-    for folder in skill_folders(repo.fields("ls-files", "-z", "--", *PATHSPECS)):
-        pinned = _pinned_name(f"{root}/{folder}/{PIN}")
+    paths = set(repo.fields("ls-files", "-z", "--", *PATHSPECS))
+    for folder in skill_folders(paths):
+        pin = f"{folder}/{PIN}" if folder else PIN
+        pinned = _pinned_name(f"{root}/{pin}") if pin in paths else None
         if pinned is not None or not is_hidden(Skill("", folder), root, ignored):
             names.add(name_from(pinned) if pinned else unpinned_name(folder, root, common_dir))
     return names

@@ -49,7 +49,7 @@ def skill_folders(paths: Iterable[str]) -> list[str]:
 
 def unpinned_name(folder: str, root: str, common_dir: str) -> str:
     """The name of a skill that has no pin to name it."""
-    if file := Skill("", folder).single_file:
+    if folder.startswith(HOMES) and (file := Skill("", folder).single_file):
         return skill_in_file(file).name
     if folder:
         return name_from(posixpath.basename(folder))
@@ -60,10 +60,11 @@ def unpinned_name(folder: str, root: str, common_dir: str) -> str:
 
 def is_hidden(skill: Skill, root: str, ignored: list[str]) -> bool:
     """Whether its file is gone or `ork.ignore` covers it. Neither hides a sealed skill."""
-    place = f"{skill.single_file or skill.path}/"
-    if any(fnmatch.fnmatchcase(place, f"{pattern.strip('/')}/*") for pattern in ignored):
-        return True
-    return not os.path.exists(f"{root}/{skill.file(ENTRY)}")
+    file = skill.single_file
+    for pattern in ignored:
+        if fnmatch.fnmatchcase(f"{file or skill.path}/", f"{pattern.strip('/')}/*"):
+            return True
+    return not os.path.exists(f"{root}/{file}" if file else f"{root}/{skill.path}/{ENTRY}")
 
 
 def source_rank(skill: Skill, *, has_cases: bool) -> tuple[bool, bool, int, str]:
@@ -73,11 +74,11 @@ def source_rank(skill: Skill, *, has_cases: bool) -> tuple[bool, bool, int, str]
 
 
 def _is_sample_of_another(folder: str, folders: set[str]) -> bool:
+    if SNAPSHOTS not in folder and not is_sample(folder):
+        return False  # as for most skills
     parts = folder.split("/")
     if parts[-2:-1] == [SNAPSHOTS] and "/".join(parts[:-2]) in folders:
         return True
-    if not is_sample(folder):
-        return False
     return EVALS in parts[:-1] or any(
         "/".join(parts[:depth]) in folders and is_sample("/".join(parts[depth:]))
         for depth in range(len(parts))
