@@ -30,3 +30,32 @@ def test_composed_and_decomposed_text_are_equal(wanted, written):
 @pytest.mark.parametrize(("text", "passes"), [("[1]", True), ("[1.0]", True), ("[true]", False)])
 def test_true_is_no_number_in_json(text, passes):
     assert Check(type="json", value=[1]).passes(Task(""), Reply(text, "m")) is passes
+
+
+@pytest.mark.parametrize(
+    ("pattern", "matches"),
+    [
+        ('"command":"rm', True),
+        ('"command": "rm', True),
+        (r'"command"\s*:\s*"rm', True),
+        ('","timeout":5', True),
+        ('", "timeout": 5', True),
+        (r'rm \\"a\\": b, c', True),
+        (r'\\"a\\":b', False),
+        ('"command":"ls', False),
+        ('"command": "ls', False),
+        ('^(?!.*"command":"rm)', False),
+        ('^(?!.*"command": "rm)', False),
+        ('^(?!.*"command":."rm)', False),
+        ('^(?!.*"timeout":5)', False),
+        ('"command":"(?!ls)', True),
+        ('"command": "(?!ls)', True),
+    ],
+)
+def test_input_match_is_written_for_compact_or_spaced_json(pattern, matches):
+    call = ToolCall("Bash", r'{"command": "rm \"a\": b, c", "timeout": 5}')  # as caches hold it
+    run = Reply("", "m", tool_calls=(call,))
+    wanted = Check(type="tool_used", tool="Bash", input_match=pattern)
+    forbidden = Check(type="tool_used", tool="Bash", input_match=pattern, max=0)
+    assert wanted.passes(Task(""), run) is matches
+    assert forbidden.passes(Task(""), run) is not matches

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Self
 import regex
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
-from gitork.backends.protocol import CallFailed, Failure, File, Reply, Task
+from gitork.backends.protocol import CallFailed, Failure, File, Reply, Task, ToolCall
 from gitork.backends.workspace import files_after
 from gitork.cases.keys import respelt
 
@@ -31,6 +31,10 @@ _KEYS = {
 }
 _VALUE_MEANS = {"file_exists": "path", "tool_used": "tool"}
 
+_SPACE_OUTSIDE_STRINGS = regex.compile(r'("(?:[^"\\]++|\\.)*+")| ')
+_NEGATIVE_LOOKAROUND = regex.compile(r"\(\?<?!")
+_COMPACT_SEPARATOR = regex.compile(r'"(?::(?:["\w(-]|\\["\[{d])|,\\?")')
+
 Count = Annotated[int, Field(ge=0)]
 
 
@@ -44,6 +48,18 @@ def _composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def _spellings(arguments: str, pattern: str) -> list[str]:
+    """A call's arguments as the JSON that a pattern may be written for: `"a":1`, or `"a": 1`.
+
+    A pattern that says what must not follow would match the other spelling for no reason,
+    so it sees only its own.
+    """
+    compact = _SPACE_OUTSIDE_STRINGS.sub(lambda found: found[1] or "", arguments)
+    if not _NEGATIVE_LOOKAROUND.search(pattern):
+        return [compact, arguments]
+    return [compact] if _COMPACT_SEPARATOR.search(pattern) else [arguments]
+
+
 def _comparable(value: object) -> object:
     """Parsed JSON in which true is not 1, as it is to Python."""
     if isinstance(value, dict):
@@ -54,6 +70,8 @@ def _comparable(value: object) -> object:
 
 
 class Check(BaseModel):
+    """One test of a run's reply, files or tool calls, which passes or fails."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     type: Literal[
@@ -156,13 +174,20 @@ class Check(BaseModel):
         plain = (file.data for file in files if file.kind != "symlink")
         return any(self._fits(data.decode("utf-8-sig", "replace")) for data in plain)
 
+    def _matches(self, call: ToolCall) -> bool:
+        """Whether `input_match` is found in the call's arguments."""
+        spellings = _spellings(call.input, self.input_match)
+        return any(self._finds(self.input_match, text) for text in spellings)
+
     @property
     def _is_pattern(self) -> bool:
         return self.type == "regex" or self.regex
 
     @property
     def _fewest(self) -> int:
-        return int(self.max != 0) if self.min is None else self.min
+        if self.min is not None:
+            return self.min
+        return 0 if self.max == 0 else 1
 
     def _names(self, file: File) -> bool:
         # Brackets stay literal, for names such as app/[id]/page.tsx.
@@ -176,10 +201,7 @@ class Check(BaseModel):
         if self.type == "tool_order":
             both = self.before in names and self.after in names
             return both and names.index(self.before) < names.index(self.after)
-        uses = sum(
-            tool_key(call.name) == self.tool and self._finds(self.input_match, call.input)
-            for call in calls
-        )
+        uses = sum(tool_key(call.name) == self.tool and self._matches(call) for call in calls)
         return self._fewest <= uses and (self.max is None or uses <= self.max)
 
     def _fits(self, text: str) -> bool:
