@@ -137,6 +137,24 @@ def test_a_blocker_that_no_case_reaches_is_refused(repo):
     assert "min_blocker cannot block" in repo.ork("seal", "notes", code=2).stderr
 
 
+@pytest.mark.parametrize(
+    ("named", "code", "said"),
+    [
+        (["security", "scalability"], 0, "dimensions that the rubric lacks: scalability"),
+        (["security", "stability"], 0, "dimensions that the rubric lacks: stability"),
+        (["security", "testabilty"], 2, "did you mean testability?"),
+        (["testability", "Secuirty"], 2, "did you mean security?"),
+        (["scalability"], 2, "the rubric has no dimension scalability"),
+    ],
+)
+def test_a_dimension_that_the_rubric_lacks(bare, named, code, said):
+    rubric = {"dimensions": [{"name": "security"}, {"name": "testability"}]}
+    bare.write(f"{PATH}/evals/rubric.json", json.dumps(rubric))
+    bare.write(HOLDOUT, jsonl([{"prompt": "Review it", "dimensions": named}]))
+    done = bare.ork("seal", "notes", code=code)
+    assert said in done.stdout + done.stderr
+
+
 def test_a_name_is_fixed_by_the_seal_and_a_collision_needs_another(sealed):
     add_skill(sealed, "other/notes")
     sealed.commit()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from gitork.backends.protocol import File, Task
 from gitork.cases.case import Case, CaseFile, read_cases
+from gitork.cases.keys import misspelling_of
 from gitork.cases.rubric import DEFAULT_RUBRIC, Rubric
 from gitork.errors import FileError
 from gitork.reading.json import digest, read_model
@@ -14,6 +15,7 @@ from gitork.repo.worktree import read_checked_out
 from gitork.rule.scores import Policy
 from gitork.skills.layout import HOLDOUT, Skill
 from gitork.skills.seal import Seal
+from gitork.text import some
 
 
 @dataclass(frozen=True)
@@ -80,12 +82,23 @@ def load_cases(
         if case.should_trigger is not None and skill.kind == "instructions":
             problem = f"{skill.shown_path} is always loaded, so should_trigger cannot apply"
             raise FileError(path, case.line, problem)
-        if seal.rubric_file and (unknown := set(case.dimensions) - set(weights)):
-            raise FileError(path, case.line, f"the rubric has no dimension {min(unknown)}")
+        if seal.rubric_file:
+            _require_known_dimensions(case, list(weights), path)
         if not any(weights[name] for name in rubric.dimensions_for(case)):
             raise FileError(path, case.line, "every dimension of this case has the weight 0")
     files = _read(repo, tree, skill, list({path for case in read.cases for path in case.files}))
     return CaseSet(seal, read.cases, rubric, files, read.unused_keys)
+
+
+def _require_known_dimensions(case: Case, known: list[str], path: str) -> None:
+    """A name that the rubric lacks is let by beside one that it has, unless it looks misspelt."""
+    unknown = [name for name in case.dimensions if name not in known]
+    for name in unknown:
+        problem = f"the rubric has no dimension {name}"
+        if meant := misspelling_of(name, (each for each in known if each not in case.dimensions)):
+            raise FileError(path, case.line, f"{problem}; did you mean {meant}?")
+        if len(unknown) == len(case.dimensions):
+            raise FileError(path, case.line, problem, f"name one of {some(known)}")
 
 
 def reading_order(seal: str, case_ids: Iterable[str]) -> list[str]:

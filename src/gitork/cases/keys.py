@@ -6,10 +6,26 @@ from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import Any
 
+import regex
+
+_LETTERS_FOR_TWO_SLIPS = 12
+
 
 def known_as(word: str, names: Iterable[str]) -> str:
     """The name that differs from the word only in case, width, spaces, `_` or `-`, if one does."""
     return next((name for name in names if plain_key(name) == plain_key(word)), word)
+
+
+def misspelling_of(word: str, names: Iterable[str]) -> str | None:
+    """The name that the word would be but for a slip of the keys, or two in a long name."""
+    typed = plain_key(word)
+    for name in names:
+        meant = plain_key(name)
+        slips = 2 if len(meant) >= _LETTERS_FOR_TWO_SLIPS else 1
+        is_near = regex.fullmatch(f"(?:{regex.escape(meant)}){{e<={slips}}}", typed)
+        if is_near or sorted(typed) == sorted(meant):
+            return name
+    return None
 
 
 @lru_cache(maxsize=1024)  # every case has the same few keys

@@ -23,7 +23,13 @@ def review_grading(holdout: CaseSet, skill: Skill) -> list[str]:
                 fix = "give a case `must` or `expected_output`, or remove the dimension"
                 path = skill.file(holdout.seal.rubric_file)
                 raise FileError(path, None, f"{problem}, so its min_blocker cannot block", fix)
-            warnings.append(f"{problem}")
+            warnings.append(problem)
+        named = {name for case in holdout.cases for name in case.dimensions}
+        if unknown := sorted(named - holdout.rubric.weights.keys()):
+            warnings.append(
+                f"cases name dimensions that the rubric lacks: {some(unknown)}. "
+                "Each is graded on the others that it names."
+            )
         parts = (holdout.rubric, *holdout.rubric.dimensions)
         if unused := sorted({key for part in parts for key in part.model_extra or ()}):
             warnings.append(
