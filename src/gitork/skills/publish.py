@@ -2,25 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 
 from gitork.errors import OrkError
 from gitork.ledger import messages
 from gitork.ledger.records import Record
-from gitork.ledger.write import LedgerBuilder
-from gitork.ref_names import DRAFTS
 from gitork.repo.commits import Author
 from gitork.repo.git import Repo
 from gitork.repo.objects import Entry, Tree
-from gitork.repo.refs import Move, again_after_lost_races
+from gitork.repo.refs import again_after_lost_races
 from gitork.repo.worktree import staged_files, working_files
 from gitork.skills.backups import back_up
 from gitork.skills.content import in_place
 from gitork.skills.journal import Journal, Replacement, carry_out, sole_writer
 from gitork.skills.layout import PIN, Skill
 from gitork.skills.pin import pin_for
+from gitork.skills.recording import Recorder
 from gitork.skills.state import Branch, SkillState
-from gitork.skills.versions import Versions, kept_ref, tag_name
 
 
 @dataclass(frozen=True)
@@ -97,14 +94,12 @@ class _Transaction:
         self._branch = branch
         self._repo = branch.repo
         self._author = author
-        self._ledger = LedgerBuilder(branch.ledger, author)
-        self._moves: list[Move] = []
-        self._tags: list[str] = []
+        self._recorder = Recorder(branch, author)
         self._remarks = list(remarks)
 
     def run(self, changes: list[Change], *, commit: bool) -> Published:
         head = self._branch.head
-        records = [change.record if change.record.id else self._add(change) for change in changes]
+        records = [self._record(change) for change in changes]
         files: dict[str, FileChange] = {}
         for change, record in zip(changes, records, strict=True):
             files |= change.files | self._pin_file(change.skill, record)
@@ -114,51 +109,25 @@ class _Transaction:
         work_commit = None
         if changed and commit:
             work_commit = self._author.commit(tree.id, [head.commit], message)
-            self._ledger.add_note(work_commit, "\n".join(map(messages.note, records)))
-        for change, record in zip(changes, records, strict=True):
-            if not change.record.id:
-                self._ledger.append(record)
+            self._recorder.add_note(work_commit, records)
         index, worktree = self._replacements(files)
         journal = Journal(
             summary=message.partition("\n")[0],
             worktree=str(self._repo.root),
             head=head,
             commit=work_commit or head.commit,
-            moves=self._moves + self._ledger.moves(),
+            moves=self._recorder.finish(),
             index=index,
             files=worktree,
         )
         carry_out(self._repo, journal)
-        return Published(records, work_commit, changed and not commit, self._remarks, self._tags)
+        staged = changed and not commit
+        return Published(records, work_commit, staged, self._remarks, self._recorder.tags)
 
-    def _add(self, change: Change) -> Record:
-        record = change.record.stamped(
-            created_at=datetime.now(UTC).isoformat(timespec="microseconds"),
-            author=self._author.name,
-            head=self._branch.head.commit,
-            ledger_tip=self._ledger.tip,
-        )
-        if record.mints:
-            self._mint(record)
-        if change.draft:
-            tree, message = in_place(change.draft, change.skill), messages.commit_message(record)
-            draft = self._author.commit(tree.id, [], message, sign=False)
-            self._moves.append(Move(f"{DRAFTS}/{record.id}", draft))
-        return record
-
-    def _mint(self, record: Record) -> None:
-        ledger, message = self._branch.ledger, messages.commit_message(record)
-        parents = []
-        if record.replaces:
-            parents.append(Versions(ledger, record.skill).commit(ledger[record.replaces]))
-        tree = in_place(
-            self._repo.objects.tree(record.content or ""), Skill(record.skill, record.path)
-        )
-        commit = self._author.commit(tree.id, parents, message)
-        tag = self._author.tag(tag_name(record), commit, message)
-        self._moves += [Move(kept_ref(record), commit), Move(f"refs/tags/{tag_name(record)}", tag)]
-        self._tags.append(tag_name(record))
-        self._ledger.add_note(commit, messages.note(record))
+    def _record(self, change: Change) -> Record:
+        if change.record.id:
+            return change.record
+        return self._recorder.add(change.record, change.skill, change.draft)
 
     def _pin_file(self, skill: Skill, record: Record) -> dict[str, FileChange]:
         if not (pin := pin_for(record)):
