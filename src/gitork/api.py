@@ -49,6 +49,7 @@ def promote(
     *,
     source: str | None = None,
     no_worse: bool = False,
+    fresh: bool = False,
     runner: str | None = None,
     judge: str | None = None,
     jobs: int | None = None,
@@ -64,7 +65,7 @@ def promote(
         raise ValueError(f"bump should be one of {', '.join(get_args(Bump))}")
     budget = _budget(jobs, max_calls, max_cost, timeout)
     contest = prepare(
-        _open(repo), skill, source, Backends(runner, judge), budget, no_worse=no_worse
+        _open(repo), skill, source, Backends(runner, judge), budget, no_worse=no_worse, fresh=fresh
     )
     _warn(contest.warnings + contest.notes)
     outcome = _hold(contest.bake_off, lambda: promotion.promote(contest, bump, commit=commit))
@@ -80,6 +81,7 @@ def compare(
     *,
     runs: int = 1,
     cases: Sequence[str] = (),
+    fresh: bool = False,
     runner: str | None = None,
     judge: str | None = None,
     jobs: int | None = None,
@@ -91,7 +93,7 @@ def compare(
     """Runs `b` against `a` on the practice cases: by default, the work tree and the champion."""
     if not 1 <= runs <= MOST_RUNS:
         raise ValueError(f"runs should be from 1 to {MOST_RUNS}")
-    options = CompareOptions(a, b, runs, [cases] if isinstance(cases, str) else cases)
+    options = CompareOptions(a, b, runs, [cases] if isinstance(cases, str) else cases, fresh)
     budget = _budget(jobs, max_calls, max_cost, timeout)
     prepared = PreparedComparison(_open(repo), skill, options, Backends(runner, judge), budget)
     _warn(prepared.warnings)

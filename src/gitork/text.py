@@ -9,7 +9,11 @@ from gitork.size_limits import TEXT_FILE_BYTES, require_size
 
 # Control characters, bidirectional overrides and the surrogates of undecodable bytes.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_WORD = re.compile(r"[a-z0-9]+|[^\W_]")
+# Thai, Lao, Burmese, Khmer, kana and kanji, which put no spaces between words.
+_UNSPACED = (
+    r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
+)
+WORD = rf"(?P<spaced>[^\W_{_UNSPACED}]+)|[^\W_]"  # not compiled, since hooks import this file
 
 
 def decode(data: bytes, path: str) -> str:
@@ -34,9 +38,9 @@ def one_line(text: str) -> str:
 def words(text: str) -> list[str]:
     """The text's words, without case, width or punctuation.
 
-    Outside ASCII each character counts as a word.
+    In a script without spaces, each character counts as a word.
     """
-    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+    return [word[0].casefold() for word in re.finditer(WORD, unicodedata.normalize("NFKC", text))]
 
 
 def count(number: int, noun: str) -> str:

@@ -5,8 +5,17 @@ from email.utils import formatdate
 
 import pytest
 
-from gitork.backends.judging import read_scores
-from gitork.backends.protocol import CallFailed, Criterion, Export, Failure, File, Spend, Task
+from gitork.backends.judging import read_grade
+from gitork.backends.protocol import (
+    CallFailed,
+    Criterion,
+    Export,
+    Failure,
+    File,
+    Spend,
+    Submission,
+    Task,
+)
 from gitork.backends.spec import open_backend
 from gitork.errors import OrkError
 from support.servers import INPUT_TOKENS, OUTPUT_TOKENS, Answer, Grade, HttpError, OpenAIServer, Raw
@@ -51,7 +60,8 @@ def test_a_binary_task_file_fails_before_any_call(run, server):
 def test_grading(grade, server):
     server.script = lambda request: Grade(6.5)
     reply = grade("openai:m", "The output.", dimensions=["読み やすさ"])
-    assert read_scores(reply.text, [Criterion("読み やすさ")]) == {"読み やすさ": 6.5}
+    asked = Submission(Task("Go."), "", (), None, (Criterion("読み やすさ"),))
+    assert read_grade(reply.text, asked).scores == {"読み やすさ": 6.5}
     assert "The output." in server.requests[0].prompt
 
 

@@ -104,7 +104,7 @@ def test_files_and_tool_calls_are_graded_from_the_cache_too_and_stay_out_of_the_
     repo.git("config", "ork.allowedTools", "Edit, Write")
     assert repo.json("promote", "notes", "--max-calls", 3, "-j", 1, code=4)["usage"]["calls"] == 3
     won = repo.json("promote", "notes")
-    assert (won["champion_score"], won["challenger_score"], won["usage"]["calls"]) == (0, 7.5, 1)
+    assert (won["champion_score"], won["challenger_score"], won["usage"]["calls"]) == (0, 7.5, 2)
     ledger = repo.git("log", "-p", "refs/notes/ork")
     assert not any(text in ledger for text in ("42-word", "out.bin", "ask 0"))
 
@@ -197,7 +197,10 @@ def test_a_description_is_gated_by_its_triggers(repo):
 def test_a_crash_is_never_a_correct_did_not_trigger(repo, script):
     seal_agent(repo, TRIGGERS[1:], script="echo true")
     repo.write(f"{PATH}/run.sh", script)
-    assert repo.json("promote", "notes", code=4)["challenger_score"] is None
+    verdict = repo.json("promote", "notes", code=None)
+    crashed = script.endswith("exit 1")
+    expected = ("rejected", 0) if crashed else ("inconclusive", None)
+    assert (verdict["decision"], verdict["challenger_score"]) == expected
 
 
 def test_a_chat_model_decides_by_the_description_alone(repo, monkeypatch):

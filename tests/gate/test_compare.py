@@ -175,12 +175,12 @@ def test_the_cost_is_estimated_and_capped(practised, monkeypatch, command):
     assert len(server.requests) == 3
 
 
-@pytest.mark.parametrize("facts", [5, 8])
-def test_gains_that_are_all_alike_show_no_interval(practised, facts):
+@pytest.mark.parametrize(("facts", "spread"), [(5, "14.33"), (8, "4.28")])
+def test_gains_that_are_all_alike_claim_no_certainty(practised, facts, spread):
     edit(practised, facts)
     only = [word for n in range(2, facts) for word in ("--case", f"p{n}")]
     printed = practised.ork("compare", "notes", *only).stdout
-    assert "+10.00, p = " in printed
+    assert f"+10.00 ± {spread} (95%), p = " in printed
 
 
 def test_a_practice_case_cannot_attach_the_holdout(practised):

@@ -7,11 +7,11 @@ from gitork.ledger.read import Ledger
 from gitork.ledger.records import CaseScores, Footprint, Rule
 from gitork.repo.git import Repo
 from gitork.rule import no_worse
-from gitork.rule.gain import decide
 from gitork.rule.no_worse import saving
 from gitork.rule.scores import Policy
 from support.simulation import (
     POLICY,
+    decide,
     no_worse_ruling,
     noisy,
     one_flaky_case,

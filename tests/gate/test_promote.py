@@ -107,7 +107,8 @@ def test_fixing_one_case_in_seven_wins_on_the_fifth_try(repo):
     for number in range(4):
         lose(repo, 6, remark=f"try {number}")
     verdict = win(repo, 7)
-    assert (verdict["attempt"], verdict["runs_per_case"], verdict["uncertainty"]) == (5, 8, 0)
+    assert (verdict["attempt"], verdict["runs_per_case"]) == (5, 8)
+    assert verdict["uncertainty"] == pytest.approx(3.49, abs=0.01)  # across cases, not runs
 
 
 def test_a_clear_loser_is_stopped_early(repo):
@@ -122,7 +123,7 @@ def test_a_dry_run_estimates_and_does_nothing(sealed):
     lose(sealed, 1)
     edit(sealed, 12)
     plan = sealed.json("promote", "notes", "--dry-run")
-    assert plan["calls"] == {"fewest": 8, "one_pass": 12, "most": 12 * 8 * 2 - 12}
+    assert plan["calls"] == {"fewest": 12, "one_pass": 24, "most": 12 + 12 * 8 * 2}
     assert (calls_made(), len(sealed.json("log")), sealed.status()) == (24, 2, [f" M {SKILL}"])
 
 
@@ -224,7 +225,7 @@ def test_a_full_budget_keeps_its_calls_and_the_next_run_continues(sealed):
     verdict = sealed.json("promote", "notes", "--max-calls", "9", code=4)
     assert (verdict["decision"], verdict["delta"], calls_made()) == ("inconclusive", None, 9)
     assert sealed.files() == files
-    assert (sealed.json("promote", "notes")["attempt"], calls_made()) == (1, 24)
+    assert (sealed.json("promote", "notes")["attempt"], calls_made()) == (1, 25)  # half a pair
 
 
 @pytest.mark.slow

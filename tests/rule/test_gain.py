@@ -1,11 +1,24 @@
 import random
+from statistics import fmean
 
 import pytest
 
-from gitork.ledger.records import CaseScores, Rule
-from gitork.rule.gain import MOST_RUNS, decide
+from gitork.ledger.records import CaseScores, OwnFailure, Rule
+from gitork.rule.gain import MOST_RUNS
 from gitork.rule.scores import Policy
-from support.simulation import ruling_on, share_promoted, wins
+from support.simulation import (
+    POLICY,
+    SHAPES,
+    Bench,
+    campaign_calls,
+    decide,
+    old_runs,
+    ruling_on,
+    share_promoted,
+    share_stopped_early,
+    side_at,
+    wins,
+)
 
 
 def steady(scores):
@@ -117,3 +130,59 @@ def test_missing_scores_give_no_ruling():
     case = CaseScores("a", {"quality": [0]}, {"quality": [10]})
     assert decide([case], 1, Policy(0.5, {"quality": 1}), 1) is None
     assert decide([case] * 11, 12, Policy(0.5, {"quality": 1}), 1) is None
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cached", [False, True])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_gain_of_twice_the_margin_is_rarely_stopped_early_in_any_shape(shape, cached):
+    assert share_stopped_early(shape, 250, cached) <= 0.05
+
+
+@pytest.mark.slow
+def test_ten_edits_take_far_fewer_calls_than_running_each_in_full():
+    assert fmean(map(campaign_calls, range(200))) <= 780  # 760, and twice the standard error
+
+
+@pytest.mark.parametrize("cases", [7, 12, 50])
+def test_old_runs_never_promote_however_far_behind_they_are(cases):
+    bench = Bench(lambda _: 8, lambda _: 8, cases, old=dict.fromkeys(range(cases), 2))
+    assert bench.ruling().rule is Rule.MARGIN
+
+
+@pytest.mark.parametrize(("weak", "cached"), [(range(44, 50), True), (range(25, 50, 5), False)])
+def test_the_champions_weak_cases_are_found_and_run_before_a_stop(weak, cached):
+    def champion(case):
+        return 1 if case in weak else 8
+
+    def challenger(case):
+        return 9 if case in weak else 7 if case < 4 else 8
+
+    bench = Bench(champion, challenger, 50, old_runs(champion, 50) if cached else {})
+    assert bench.ruling().rule is Rule.ALL_MET
+
+
+def test_a_loser_on_thousands_of_cases_costs_a_few_dozen():
+    rng = random.Random(0)
+    levels = [rng.gauss(6.5, 1) for _ in range(5000)]
+    bench = Bench(side_at(rng, levels), side_at(rng, levels, effect=-0.5), 5000)
+    assert (bench.ruling().rule, bench.runs < 150) == (Rule.MARGIN, True)
+
+
+def with_own_failures(champion, challenger):
+    """A clear win, but for so many cases whose every run needed a retry."""
+    cases = []
+    for number in range(12):
+        sides = [s for s, n in (("champion", champion), ("challenger", challenger)) if number < n]
+        failures = [OwnFailure(side, run, "error", False) for side in sides for run in range(1, 9)]
+        runs = ({"quality": [2] * 8}, {"quality": [9] * 8})
+        cases.append(CaseScores(f"c{number}", *runs, own_failures=failures))
+    ruling = decide(cases, 12, POLICY, 1)
+    return ruling.rule, ruling.paired.runs
+
+
+def test_clearly_more_own_failures_reject_and_a_suspicion_gets_more_runs():
+    assert with_own_failures(0, 1) == with_own_failures(6, 6) == (Rule.ALL_MET, 1)
+    assert with_own_failures(0, 5) == (Rule.OWN_FAILURES, 1)
+    assert with_own_failures(0, 2) == (Rule.OWN_FAILURES, 3)
+    assert with_own_failures(10, 12) == (Rule.ALL_MET, MOST_RUNS)

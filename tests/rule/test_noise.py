@@ -4,7 +4,13 @@ import random
 
 import pytest
 
-from gitork.rule.noise import cases_to_settle, chance_above, p_value, uncertainty
+from gitork.rule.noise import (
+    cases_to_settle,
+    chance_above,
+    interval_across_cases,
+    interval_on_these_cases,
+    p_value,
+)
 
 
 def by_enumeration(pairs):
@@ -68,5 +74,20 @@ def test_the_interval_covers_the_true_gain_nineteen_times_in_twenty(runs):
             tuple([rng.gauss(mean, 1) for _ in range(runs)] for mean in (5, 6)) for _ in range(7)
         ]
         gain = sum(sum(new) - sum(old) for old, new in pairs) / (7 * runs)
-        covered += abs(gain - 1) <= uncertainty(pairs)
+        covered += abs(gain - 1) <= interval_on_these_cases(pairs)
     assert 0.935 <= covered / 2000 <= 0.965
+
+
+@pytest.mark.parametrize("cases", [7, 30])
+def test_the_interval_across_cases_covers_the_gain_on_new_ones(cases):
+    rng, covered = random.Random(4), 0
+    for _ in range(2000):
+        gains = [rng.gauss(1, 2) for _ in range(cases)]
+        covered += abs(sum(gains) / cases - 1) <= interval_across_cases(gains)
+    assert 0.935 <= covered / 2000 <= 0.965
+
+
+def test_equal_gains_still_leave_doubt():
+    assert interval_across_cases([5] * 12) == pytest.approx(0.92, abs=0.01)
+    assert interval_across_cases([0] * 12) == pytest.approx(0.18, abs=0.01)
+    assert interval_across_cases([5]) is None

@@ -3,7 +3,7 @@
 import json
 import threading
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -96,13 +96,28 @@ class ToolUse:
 
 @dataclass(frozen=True)
 class Grade:
-    """A judge's reply that gives every dimension in the request's schema this score."""
+    """A judge's reply: this score on every dimension, and these answers to the requirements."""
 
-    score: Any
+    score: Any = None
+    met: Sequence[bool] | None = None
 
     def for_request(self, request: Request) -> dict[str, Any]:
-        names = request.schema["properties"]["scores"]["required"]
-        return {"reasoning": "Scripted.", "scores": dict.fromkeys(names, self.score)}
+        scores, reply = request.schema["properties"].get("scores"), {}
+        if self.met is not None:
+            reply["must"] = [{"why": f"Scripted {met}.", "met": met} for met in self.met]
+        if self.score is not None:
+            names = scores["required"] if scores else ["quality"]
+            reply |= {"reasoning": "Scripted.", "scores": dict.fromkeys(names, self.score)}
+        return reply
+
+    def within_schema(self, request: Request) -> dict[str, Any]:
+        """For a client that checks it. A score then stands for that share of the requirements."""
+        asked = request.schema["properties"]
+        if "must" not in asked or self.met is not None or not 0 <= self.score <= 10:
+            return self.for_request(request)
+        size = asked["must"]["minItems"]
+        met = [number < round(size * self.score / 10) for number in range(size)]
+        return Grade(self.score if "scores" in asked else None, met).for_request(request)
 
 
 @dataclass(frozen=True)
@@ -224,7 +239,7 @@ class AnthropicServer(ScriptedServer):
         if isinstance(response, Grade) and STRUCTURED_OUTPUT not in request.tools:
             response = Answer(json.dumps(response.for_request(request)))
         if isinstance(response, Grade):
-            response = ToolUse(STRUCTURED_OUTPUT, response.for_request(request))
+            response = ToolUse(STRUCTURED_OUTPUT, response.within_schema(request))
         if isinstance(response, ToolUse):
             model, stop, tokens = request.model, "tool_use", response.output_tokens
             call = {"name": response.name, "input": response.input}

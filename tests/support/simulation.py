@@ -4,67 +4,151 @@ A case's level is N(6.5, 1). A run adds the edit's effect and N(0, noise), and i
 clipped to 0..10.
 """
 
-import functools
 import itertools
 import random
 
 from gitork.ledger.records import CaseScores, Decision
-from gitork.rule import no_worse
-from gitork.rule.gain import MOST_RUNS, decide
+from gitork.rule import gain, no_worse
+from gitork.rule.early_stop import screen
+from gitork.rule.needs import RunKind, follow, replay
 from gitork.rule.scores import Policy
 
 POLICY = Policy(margin=0.5, weights={"quality": 1})
 
 
+class Bench:
+    """Makes the runs that a rule asks for. `champion(case)` and `challenger(case)` give a score.
+
+    `old` has the champion's cached score on some cases, and is kept up to date as the cache is.
+    """
+
+    def __init__(self, champion, challenger, cases, old=None):
+        self.champion, self.challenger, self.cases = champion, challenger, cases
+        self.old = {} if old is None else old
+        self.pairs = [([], []) for _ in range(cases)]
+        self.runs = 0
+
+    def ruling(self, attempt=1, policy=POLICY):
+        return follow(gain.deliberate(self.cases, policy, attempt, set(self.old)), self.meet)
+
+    def no_worse_ruling(self, attempt=1, policy=POLICY):
+        return follow(no_worse.deliberate(self.cases, policy, attempt), self.meet)
+
+    def meet(self, need):
+        return [self._scores(case, need) for case in need.cases]
+
+    def _scores(self, case, need):
+        old, new = self.pairs[case]
+        if need.kind is RunKind.PAIRED:
+            while len(old) < need.runs:
+                old.append(self._run(self.champion, case))
+                new.append(self._run(self.challenger, case))
+            self.old[case] = old[0]
+        else:
+            if case not in self.old:
+                self.old[case] = self._run(self.champion, case)
+            old = [self.old[case]]
+            new = [self._run(self.challenger, case)] if need.kind is RunKind.ANY_AGE else []
+        return CaseScores(f"c{case}", {"quality": old[: need.runs]}, {"quality": new[: need.runs]})
+
+    def _run(self, side, case):
+        self.runs += 1
+        return side(case)
+
+
 def ruling_on(champion, challenger, attempt=1, policy=POLICY):
     """Each side is a list with the runs of each case."""
-    cases = [
-        CaseScores(f"c{number}", {"quality": old}, {"quality": new})
-        for number, (old, new) in enumerate(zip(champion, challenger, strict=True))
-    ]
-    return decide(cases, len(cases), policy, attempt)
+    old, new = ([itertools.cycle(runs) for runs in side] for side in (champion, challenger))
+    bench = Bench(lambda case: next(old[case]), lambda case: next(new[case]), len(old))
+    return bench.ruling(attempt, policy)
+
+
+def decide(cases, total, policy, attempt, rule=gain.confirm):
+    return replay(rule(total, policy, attempt), cases)
+
+
+def is_win(ruling):
+    return ruling.decision is Decision.PROMOTED
 
 
 def wins(champion, challenger, attempt=1):
-    return ruling_on(champion, challenger, attempt).decision is Decision.PROMOTED
+    return is_win(ruling_on(champion, challenger, attempt))
 
 
-def simulated_runs(rng, levels, effect, noise):
-    return [
-        [min(10, max(0, round(rng.gauss(level + effect, noise)))) for _ in range(MOST_RUNS)]
-        for level in levels
-    ]
+def side_at(rng, levels, noise=1.0, effect=0):
+    return lambda case: min(10, max(0, round(rng.gauss(levels[case] + effect, noise))))
 
 
-def share_promoted(cases, effect, noise, trials, tries=1, seed=0):
-    """With several tries, the champion's runs are kept, as the cache keeps them."""
+def old_runs(champion, cases):
+    return {case: champion(case) for case in range(cases)}
+
+
+def share_promoted(cases, effect, noise, trials, tries=1, seed=0, cached=False):
+    """With `cached`, the champion starts with an old run of each case."""
     rng = random.Random(seed)
     promoted = 0
     for _ in range(trials):
         levels = [rng.gauss(6.5, 1) for _ in range(cases)]
-        champion = simulated_runs(rng, levels, 0, noise)
+        champion, challenger = side_at(rng, levels, noise), side_at(rng, levels, noise, effect)
+        old = old_runs(champion, cases) if cached else {}
         promoted += any(
-            wins(champion, simulated_runs(rng, levels, effect, noise), attempt)
+            is_win(Bench(champion, challenger, cases, old).ruling(attempt))
             for attempt in range(1, tries + 1)
         )
     return promoted / trials
 
 
+# Edits that gain about twice the margin on 50 cases: the champion's level, as a mean and a
+# deviation; on how many cases the edit gains; how much; and the champion's level on those.
+SHAPES = {
+    "spread evenly": ((6.5, 1), 50, 1, None),
+    "6 weak cases gain 8": ((7.5, 1), 6, 8, 1),
+    "12 weak cases gain 4": ((7.5, 1), 12, 4, 5),
+    "12 ordinary cases gain 4": ((5, 0.7), 12, 4, None),
+    "poor everywhere, and 6 cases gain 8": ((1.5, 0.5), 6, 8, None),
+    "poor everywhere, and all gain 1": ((2, 0.5), 50, 1, None),
+}
+
+
+def share_stopped_early(shape, trials, cached, seed=0):
+    """Rejected before every case was run as a pair."""
+    level, mended, gained, weak_level = SHAPES[shape]
+    rng, stopped = random.Random(seed), 0
+    for _ in range(trials):
+        before = [rng.gauss(*level) for _ in range(50)]
+        after = before.copy()
+        for case in rng.sample(range(50), mended):
+            before[case] = weak_level or before[case]
+            after[case] = before[case] + gained
+        champion = side_at(rng, before)
+        bench = Bench(champion, side_at(rng, after), 50, old_runs(champion, 50) if cached else {})
+        ruling = follow(screen(50, POLICY, set(bench.old)), bench.meet)
+        stopped += ruling is not None and not all(old for old, _ in bench.pairs)
+    return stopped / trials
+
+
+CAMPAIGN = [0, -0.5, 0, -1, 1] * 2  # the true effects of ten edits in a row
+
+
+def campaign_calls(seed):
+    """For ten edits on 50 cases, with a run and a grade for each score."""
+    rng = random.Random(seed)
+    levels = [rng.gauss(6.5, 1) for _ in range(50)]
+    level, old, attempt, runs = 0, {}, 1, 0
+    for effect in CAMPAIGN:
+        sides = (side_at(rng, levels, effect=each) for each in (level, level + effect))
+        bench = Bench(*sides, 50, old)
+        if is_win(bench.ruling(attempt)):
+            old = {case: new[0] for case, (_, new) in enumerate(bench.pairs)}
+            level, attempt = level + effect, 0
+        runs, attempt = runs + bench.runs, attempt + 1
+    return 2 * runs
+
+
 def no_worse_ruling(run, cases, attempt=1, policy=POLICY):
-    """`run(case, side)` gives one score; side 0 is the champion. Runs are made when needed."""
-    made = [([], []) for _ in range(cases)]
-
-    def scores(case, runs):
-        for side, column in enumerate(made[case]):
-            column += [run(case, side) for _ in range(runs - len(column))]
-        return CaseScores(f"c{case}", *({"quality": column} for column in made[case]))
-
-    rule = no_worse.deliberate(scores, cases, policy, attempt)
-    try:
-        while True:
-            next(rule)
-    except StopIteration as finished:
-        return finished.value
+    """`run(case, side)` gives one score; side 0 is the champion."""
+    bench = Bench(lambda case: run(case, 0), lambda case: run(case, 1), cases)
+    return bench.no_worse_ruling(attempt, policy)
 
 
 def noisy(rng, cases, loss, noise):
@@ -84,22 +168,10 @@ def one_flaky_case(rng, cases, loss, noise):
 
 
 def share_no_worse(world, cases, loss, noise, trials, tries=1, seed=0):
-    """With several tries, the champion's runs are kept, as the cache keeps them."""
     rng = random.Random(seed)
 
     def trial():
         run = world(rng, cases, loss, noise)
-        champion = functools.cache(lambda case, repeat: run(case, 0))
-
-        def wins(attempt):
-            repeats = [itertools.count() for _ in range(cases)]
-            ruling = no_worse_ruling(
-                lambda case, side: run(case, 1) if side else champion(case, next(repeats[case])),
-                cases,
-                attempt,
-            )
-            return ruling.decision is Decision.PROMOTED
-
-        return any(map(wins, range(1, tries + 1)))
+        return any(is_win(no_worse_ruling(run, cases, attempt)) for attempt in range(1, tries + 1))
 
     return sum(trial() for _ in range(trials)) / trials

@@ -9,7 +9,8 @@ from gitork.ledger.read import Ledger
 from gitork.ledger.records import Decision, Kind, Record, SealRecord, Verdict
 from gitork.repo.refs import resolve
 from gitork.rule import no_worse
-from gitork.rule.gain import RULE_VERSION, decide, deliberate
+from gitork.rule.gain import RULE_VERSION, confirm
+from gitork.rule.needs import replay
 from gitork.rule.no_worse import saving
 from gitork.rule.scores import Policy
 from gitork.skills.content import size_of
@@ -47,14 +48,14 @@ def _flaw_in_win(ledger: Ledger, verdict: Verdict) -> str | None:
             return f"was not reached with {model}, which the seal requires"
     if verdict.no_worse and (flaw := _flaw_in_saving(ledger, verdict, seal)):
         return flaw
-    rule = no_worse.deliberate if verdict.no_worse else deliberate
+    rule = no_worse.deliberate if verdict.no_worse else confirm  # an early stop can only reject
     sides = [side for case in verdict.cases for side in (case.champion, case.challenger)]
     policy = Policy(seal.margin, seal.weights, seal.min_pass, seal.blockers, seal.evidence)
     with suppress(KeyError, ValueError, IndexError):  # scores of a shape that no bake-off gives
         in_range = all(
             0 <= score <= 10 for side in sides for runs in side.values() for score in runs
         )
-        ruling = decide(verdict.cases, seal.holdout_n, policy, verdict.attempt, rule)
+        ruling = replay(rule(seal.holdout_n, policy, verdict.attempt), verdict.cases)
         if in_range and ruling and ruling.decision is Decision.PROMOTED:
             found = (
                 ruling.paired.champion,

@@ -15,9 +15,10 @@ from gitork.bakeoff.panel import Backends
 from gitork.bakeoff.run import BakeOff, Progress
 from gitork.cases.case_set import CaseSet
 from gitork.gate.on_disk import CHAMPION, NO_SKILL, SkillOnDisk
-from gitork.ledger.records import HIGHEST, CallTotals
+from gitork.ledger.records import HIGHEST, CallTotals, SideName
+from gitork.rule.needs import every_case
 from gitork.rule.power import detectable_gain
-from gitork.rule.scores import PairedScores, every_case, tidy
+from gitork.rule.scores import PairedScores, tidy
 
 # Fluent, sure of itself, and right for no task.
 DECOY = (
@@ -44,6 +45,9 @@ class Calibration:
     no_skill_uncertainty: float | None = None  # of its distance from the champion's score
     judged_score: float | None = None  # the champion's, from the judge alone
     decoy_score: float | None = None
+    # The numbers of such requirements, by case. Their text is the holdout's.
+    met_with_no_skill: dict[str, list[int]] = field(default_factory=dict)
+    never_met: dict[str, list[int]] = field(default_factory=dict)
     unfinished: str | None = None  # why
     failures: list[str] = field(default_factory=list)
     interrupted: bool = False
@@ -99,7 +103,7 @@ class Calibrator:
         self._twin = conditions.side(f"{label} again", content, TWIN)
         self._decoy = conditions.side("decoy", content, DECOY)
         self._nothing = conditions.side(*on_disk.content(NO_SKILL))
-        expect_costs(conditions, [self._champion])
+        expect_costs(conditions, (self._champion, self._twin))
         self.cost_per_call = mean_call_cost(conditions)
         runner, judge = conditions.panel.runner, conditions.panel.judge
         self.result = Calibration(
@@ -126,6 +130,7 @@ class Calibrator:
             champion_score=tidy(found.champion),
             repeat_score=tidy(found.challenger),
             noise=tidy(noise),
+            never_met=_requirements_with(found, "0", ("champion", "challenger")),
             detectable_gain=tidy(detectable_gain(len(found.pairs), noise, self._holdout.policy)),
         )
         return True
@@ -150,22 +155,30 @@ class Calibrator:
 
     def _against_no_skill(self) -> None:
         if found := self._hold(self._holdout, self._nothing):
+            met = _requirements_with(found, "1", ("challenger",))
+            never_met = {
+                case: [number for number in numbers if number not in met.get(case, ())]
+                for case, numbers in self.result.never_met.items()
+            }
             self.result = replace(
                 self.result,
                 no_skill_score=tidy(found.challenger),
+                met_with_no_skill=met,
+                never_met={case: numbers for case, numbers in never_met.items() if numbers},
                 no_skill_uncertainty=tidy(found.uncertainty or 0) or None,
             )
 
     def _needs_the_skill(self, bake_off: BakeOff) -> bool:
         """A command that starts one of the skill's scripts fails on every case without it."""
-        ran = any(trial.side is self._nothing for trial in bake_off.scores)
-        failed = bool(bake_off.failures) and not (ran or bake_off.was_interrupted)
+        ran = any(trial.side is self._nothing for trial in bake_off.scoreboard.results)
+        failed = bool(bake_off.scoreboard.failures) and not (ran or bake_off.was_interrupted)
         return failed and self.result.runner.startswith("command:")
 
     def _hold(self, holdout: CaseSet, other: Side) -> PairedScores | None:
         bake_off = BakeOff(replace(self._conditions, case_set=holdout), self._champion, other)
         bake_off.on_progress = self.on_progress
-        if scores := bake_off.run(partial(every_case, total=len(holdout.cases), runs=1)):
+        bake_off.scores_own_failures = False  # a 0 for a crash would pass for noise or for lift
+        if scores := bake_off.run(partial(every_case, len(holdout.cases), 1)):
             return PairedScores(scores, holdout.policy)
         if other is self._nothing and self._needs_the_skill(bake_off):
             return None
@@ -176,3 +189,15 @@ class Calibrator:
             failures=bake_off.described_failures,
         )
         return None
+
+
+def _requirements_with(
+    found: PairedScores, digit: str, sides: tuple[SideName, ...]
+) -> dict[str, list[int]]:
+    """The requirements that all of these sides met ("1") or missed ("0"), by case."""
+    numbers = {}
+    for case in sorted(found.cases, key=lambda case: case.id):
+        runs = [case.met[side][0] for side in sides] if case.met else []
+        answers = enumerate(zip(*runs, strict=True), 1)
+        numbers[case.id] = [number for number, digits in answers if set(digits) == {digit}]
+    return {case: each for case, each in numbers.items() if each}

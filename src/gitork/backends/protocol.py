@@ -61,6 +61,7 @@ class Submission:
     dimensions: tuple[Criterion, ...]
     written: tuple[File, ...] = ()
     deleted: tuple[str, ...] = ()
+    share_dimension: str = "quality"  # which the share of `must` that is met gives
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,7 @@ class Reply:
     written: tuple[File, ...] = ()  # added to its working folder, or changed there
     deleted: tuple[str, ...] = ()
     tool_calls: tuple[ToolCall, ...] | None = None  # None where the backend does not say
+    failed_first: str | None = None  # how the skill itself failed in an earlier send of this call
 
 
 class Ability(Enum):
@@ -174,7 +176,7 @@ class Backend(Protocol):
         """Offers the skill without invoking it. The reply is for `triggering.did_trigger`."""
 
     async def grade(self, submission: Submission) -> Reply:
-        """The reply's text is for `judging.read_scores`."""
+        """The reply's text is for `judging.read_grade`."""
 
     async def answer(self, question: Question) -> Reply: ...
 

@@ -1,8 +1,11 @@
 """Finished calls and their keys, kept so that none is paid for twice. Safe to delete."""
 
-from collections import defaultdict
+import math
+import time
 from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -22,30 +25,64 @@ class _Line(BaseModel):
 
     key: str
     reply: Reply
+    pair: str = ""  # names the other side's call that this one was made beside
+    made_at: float | None = None
 
 
+@dataclass(frozen=True)
 class CallCache:
-    """One side's calls, in a file that only grows, so that processes can share it unlocked."""
+    """One side's calls, in a file that only grows, so that processes can share it unlocked.
 
-    def __init__(self, repo: Repo, side_key: str) -> None:
-        self._path: Path = repo.state_dir / "cache" / "v1" / f"{side_key[-40:]}.jsonl"
-        self._replies: dict[str, dict[str, Reply]] = defaultdict(dict)
-        with suppress(FileNotFoundError), self._path.open("rb") as file:
+    It gives the latest call under a key, or with `pair`, only the one that was made for that pair.
+    """
+
+    _path: Path
+    _lines: dict[str, list[_Line]]
+    _pair: str = ""
+    _pairs: dict[str, "CallCache"] = field(default_factory=dict)
+    _since: float = 0.0
+
+    @classmethod
+    def read(cls, repo: Repo, side_key: str, since: float = 0.0, until: float = math.inf) -> Self:
+        """Calls made before `since` count only within their pair, and those after `until` never."""
+        path = repo.state_dir / "cache" / "v1" / f"{side_key[-40:]}.jsonl"
+        lines: dict[str, list[_Line]] = {}
+        with suppress(FileNotFoundError), path.open("rb") as file:
             for text in file:
                 with suppress(ValidationError):  # blank, or cut short by a kill
                     line = _Line.model_validate_json(text)
-                    self._replies[line.key].setdefault(line.reply.model, line.reply)
+                    if (line.made_at or 0) <= until:
+                        lines.setdefault(line.key, []).append(line)
+        return cls(path, lines, _since=since)
+
+    def of_pair(self, pair: str) -> "CallCache":
+        if pair not in self._pairs:
+            self._pairs[pair] = replace(self, _pair=pair)
+        return self._pairs[pair]
 
     def get(self, key: str, model: str | None = None) -> Reply | None:
-        """That model's reply, or without one, the latest model's."""
-        replies = self._replies.get(key, {})
-        return replies.get(model) if model else next(reversed(replies.values()), None)
+        """That model's reply, or without one, any model's."""
+        line = self._latest(key, model)
+        return line.reply if line else None
+
+    def made_at(self, key: str, model: str | None = None) -> float:
+        """When the reply that `get` gives was made, or 0 if that was not kept."""
+        line = self._latest(key, model)
+        return (line and line.made_at) or 0.0
 
     def put(self, key: str, reply: Reply) -> None:
-        self._replies[key].setdefault(reply.model, reply)
+        line = _Line(key=key, reply=reply, pair=self._pair, made_at=time.time())
+        self._lines.setdefault(key, []).append(line)
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with self._path.open("ab", buffering=0) as file:
-            file.write(b"\n" + _Line(key=key, reply=reply).model_dump_json().encode())
+            file.write(b"\n" + line.model_dump_json().encode())
+
+    def _latest(self, key: str, model: str | None) -> _Line | None:
+        for line in reversed(self._lines.get(key, ())):
+            counts = line.pair == self._pair if self._pair else (line.made_at or 0) >= self._since
+            if counts and model in (None, "", line.reply.model):
+                return line
+        return None
 
 
 def key_of_side(scope: str, skill: Skill, context: Tree, content: Tree) -> str:

@@ -1,5 +1,6 @@
 """Setting up a bake-off: what its sides share, and each side under those conditions."""
 
+import time
 from dataclasses import dataclass
 
 from gitork.backends.protocol import Export
@@ -35,12 +36,15 @@ class Conditions:
     context: Tree
     panel: Panel
     caller: Caller
+    started_at: float
+    fresh: bool  # whether to pass over old runs
 
     def side(self, title: str, content: Tree, variant: str = "") -> Side:
         """Sides never share a run, so a second side of the same content needs a `variant`."""
         repo, skill = self.state.repo, self.state.skill
         scope = f"{self._scope} {variant}".strip()
-        cache = CallCache(repo, key_of_side(scope, skill, self.context, content))
+        key = key_of_side(scope, skill, self.context, content)
+        cache = CallCache.read(repo, key, since=self.started_at if self.fresh else 0.0)
         return Side(title, content, export(repo, skill, content, self.context), cache)
 
     @property
@@ -51,7 +55,13 @@ class Conditions:
 
 
 def set_up(
-    state: SkillState, case_set: CaseSet, own_files: Tree, backends: Backends, budget: Budget
+    state: SkillState,
+    case_set: CaseSet,
+    own_files: Tree,
+    backends: Backends,
+    budget: Budget,
+    *,
+    fresh: bool = False,
 ) -> Conditions:
     """Opens the backends and checks that they may run these cases. It makes no call.
 
@@ -68,4 +78,5 @@ def set_up(
     panel.permissions.require_for(case_set, panel.runner.backend)
     context = context_in(state.branch.tree, skill, case_set.seal)
     caller = Caller(budget, panel.roles)
-    return Conditions(state, case_set, keys_of_cases(case_set), context, panel, caller)
+    keys = keys_of_cases(case_set)
+    return Conditions(state, case_set, keys, context, panel, caller, time.time(), fresh)

@@ -15,9 +15,13 @@ _JUDGE_PROMPT_TOKENS = 400
 _TURNS_WITH_TOOLS = 4
 
 
-def expect_costs(conditions: Conditions, sides: Sequence[Side]) -> None:
+def expect_costs(conditions: Conditions, sides: tuple[Side, Side]) -> None:
     """Tells each role what a call should cost: what cached ones did, or else a guess by size."""
-    case_set, panel, trial_runner = conditions.case_set, conditions.panel, TrialRunner(conditions)
+    case_set, panel, trial_runner = (
+        conditions.case_set,
+        conditions.panel,
+        TrialRunner(conditions, sides),
+    )
     trials = [Trial(position, 0, side) for position in range(len(case_set.cases)) for side in sides]
     tasks = map(case_set.task, case_set.cases)
     task_bytes = fmean(len(task.prompt.encode()) + _text_bytes(task.files) for task in tasks)

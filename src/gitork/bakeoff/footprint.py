@@ -14,8 +14,8 @@ from gitork.skills.content import size_of
 
 def footprints(bake_off: BakeOff) -> tuple[Footprint, Footprint]:
     """The champion's and the challenger's, over the runs that both made."""
-    runs = {trial: bake_off.trial_runner.cached_run(trial) for trial in bake_off.scores}
-    spends = {trial: run.spend for trial, run in runs.items() if run}
+    results = bake_off.scoreboard.counted()
+    spends = {trial: result.spend for trial, result in results.items() if result.spend}
     champion, challenger = bake_off.sides
     return _footprint(champion, spends), _footprint(challenger, spends)
 

@@ -1,28 +1,22 @@
 """The bake-off: running trials, several at a time, for as long as the rule asks for more."""
 
 import asyncio
-from collections import Counter, deque
-from collections.abc import Callable, Generator, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from itertools import chain, islice, product
+from typing import NamedTuple
 
 from gitork.backends.protocol import CallFailed
 from gitork.bakeoff.calls import Halted
 from gitork.bakeoff.conditions import Conditions, Side
 from gitork.bakeoff.cost import expect_costs, mean_call_cost
-from gitork.bakeoff.trials import Scores, Trial, TrialRunner
-from gitork.ledger.records import CaseScores, Runs
-from gitork.rule.early_stop import FEWEST_CASES
-from gitork.rule.gain import MOST_RUNS
-from gitork.rule.scores import Need
+from gitork.bakeoff.scoreboard import Scoreboard
+from gitork.bakeoff.trials import SkillFailed, Trial, TrialResult, TrialRunner
+from gitork.rule.needs import Deliberation, Need, Result, RunKind
 from gitork.text import one_line
 
 _MOST_FAILED_TRIALS = 6  # past this the backend or the skill is plainly broken
-
-Result = TypeVar("Result")
-# Yields what it needs; once resumed, reads it through `scores(case position, runs)`.
-Deliberation = Callable[[Callable[[int, int], CaseScores]], Generator[Need, None, Result]]
 
 
 class Progress(NamedTuple):
@@ -31,15 +25,6 @@ class Progress(NamedTuple):
     done: int
     total: int
     runs: int
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """Calls still to make, without retries."""
-
-    fewest: int
-    one_pass: int
-    most: int
 
 
 class _ModelMoved(Exception):
@@ -53,11 +38,11 @@ class BakeOff:
         self.conditions = conditions
         self.sides = (champion, challenger)
         self.caller = conditions.caller
-        self.trial_runner = TrialRunner(conditions)
         self.on_progress: Callable[[Progress], None] = lambda _: None
+        self.scores_own_failures = True
         self.was_interrupted = False
         self._cases = conditions.case_set.cases
-        self._running: dict[asyncio.Task[Scores], Trial] = {}
+        self._running: dict[asyncio.Task[TrialResult], Trial] = {}
         self._reset()
         expect_costs(conditions, self.sides)
 
@@ -65,117 +50,136 @@ class BakeOff:
     def cost_per_call(self) -> float | None:
         return mean_call_cost(self.conditions)
 
-    def calls_due(self, cases: int, runs: int) -> int:
-        return sum(map(self.trial_runner.calls_due, self._trials(range(cases), range(runs))))
+    def calls_due(self, cases: Iterable[int], runs: int, kind: RunKind) -> int:
+        """How many calls these runs take that the cache does not hold."""
+        return sum(map(self._trial_runner.calls_due, self._trials(cases, runs, kind)))
 
-    def estimate(self) -> Estimate:
-        total, calls = len(self._cases), self.calls_due
-        most_runs = MOST_RUNS if self.conditions.case_set.seal.evidence == "test" else 1
-        return Estimate(
-            calls(min(FEWEST_CASES, total), 1), calls(total, 1), calls(total, most_runs)
-        )
+    def cases_with_old_runs(self) -> set[int]:
+        """Those on which the champion has a graded run from some other bake-off."""
+        return {
+            position
+            for position in range(len(self._cases))
+            if not self.calls_due([position], 1, RunKind.CHAMPION)
+            and not self._trial_runner.has_begun_pair(position)
+        }
 
-    def run(self, deliberation: Deliberation[Result]) -> Result | None:
+    def run(self, rule: Callable[[], Deliberation[Result]]) -> Result | None:
         """The rule's result. None if calls failed, a limit was reached or it was interrupted."""
         try:
-            return asyncio.run(self._run(deliberation))
+            return asyncio.run(self._run(rule))
         except KeyboardInterrupt:
             self.was_interrupted = True
             self.caller.halt("It was interrupted.")
             return None
 
     @property
-    def graded_cases(self) -> int:
-        """How many cases have every run that the rule last asked for."""
-        return sum(
-            self._finished[position] >= 2 * self.runs for position in range(len(self._cases))
-        )
-
-    @property
-    def has_scores(self) -> bool:
-        return any(finished >= 2 for finished in self._finished.values())
+    def graded_cases(self) -> list[str]:
+        """The ids of those that have every run that the rule last asked for."""
+        return [
+            case.id
+            for position, case in enumerate(self._cases)
+            if all(self.scoreboard.has(position, repeat) for repeat in range(self.runs or 1))
+        ]
 
     @property
     def described_failures(self) -> list[str]:
-        """Each failed trial, in the backend's own words."""
+        """Each trial that failed on every send, in the backend's own words."""
         return [
             one_line(f"{self._cases[trial.position].id}, {trial.side.title}: {error}")
-            for trial, error in self.failures.items()
+            for trial, error in (self.scoreboard.failures | self.scoreboard.zeros).items()
         ]
 
     def _reset(self) -> None:
-        self.scores: dict[Trial, Scores] = {}
-        self._finished: Counter[int] = Counter()
-        self._waiting: deque[Trial] = deque()
-        self.runs = self._complete = 0
-        self.failures: dict[Trial, CallFailed] = {}
+        self.scoreboard = Scoreboard(self._cases, self.sides)
+        self.runs = 0
+        self._trial_runner = TrialRunner(self.conditions, self.sides)
+        self._started: set[Trial] = set()
+        self._to_pair: deque[Trial] = deque()
+        self._done: set[tuple[int, int, Side]] = set()
 
-    async def _run(self, deliberation: Deliberation[Result]) -> Result | None:
+    async def _run(self, rule: Callable[[], Deliberation[Result]]) -> Result | None:
         try:
             while True:
                 with suppress(_ModelMoved):  # start over; the cache now skips the old model's runs
-                    return await self._follow_the_rule(deliberation)
+                    self._reset()
+                    return await self._follow(rule())
         finally:
             for task in self._running:
                 task.cancel()
             await asyncio.gather(*self._running, return_exceptions=True)
             await self.caller.close()
 
-    async def _follow_the_rule(self, deliberation: Deliberation[Result]) -> Result | None:
-        self._reset()
-        rule = deliberation(self._case_scores)
-        ruling: Result | None = None
+    async def _follow(self, rule: Deliberation[Result]) -> Result | None:
+        result: Result | None = None
         try:
-            while await self._meet(next(rule)):
-                pass
+            need = next(rule)
+            while await self._meet(need):
+                board = self.scoreboard
+                need = rule.send([board.case_scores(at, need.runs, need.kind) for at in need.cases])
         except StopIteration as finished:
-            ruling = finished.value
+            result = finished.value
         await self._settle()
-        mixed = any(len(role.live_models) > 1 for role in self.caller.roles)
-        return None if mixed else ruling
+        is_mixed = any(len(role.live_models) > 1 for role in self.caller.roles)
+        return None if is_mixed or self.scoreboard.champion_fails_most else result
 
     async def _meet(self, need: Need) -> bool:
-        if need.runs > self.runs:
-            self._waiting += self._trials(range(len(self._cases)), range(self.runs, need.runs))
-            self.runs, self._complete = need.runs, 0
+        """Runs trials until the need is met, or until none can start."""
+        self.runs = max(self.runs, need.runs)
+        missing = deque(product(need.cases, range(need.runs)))
+        upcoming = iter(need.upcoming)
+        likely = islice(upcoming, max(need.likely, (self.caller.budget.limits.jobs or 0) // 2))
+        queue = chain(self._trials(need.cases, need.runs, need.kind), self._first_trials(likely))
+        the_rest = self._first_trials(upcoming)
         while True:
-            while self._finished[self._complete] == 2 * self.runs:
-                self._complete += 1
-            if self._complete >= need.cases:
+            while missing and self.scoreboard.has(*missing[0], need.kind):
+                missing.popleft()
+            if not missing:
                 return True
-            self._start_trials(need)
+            self._start(queue)
+            if self.scoreboard.lost_trials:  # finish the pass, to name every failing case at once
+                self._start(the_rest)
             if not self._running:
                 return False
             await self._collect()
             if any(role.has_moved for role in self.caller.roles):
                 await self._settle()
 
-    def _start_trials(self, need: Need) -> None:
-        # After a failure the pass is finished anyway, to name every failing case at once.
-        ahead = len(self._cases) if self.failures else max(need.cases, need.ahead)
-        if self.caller.budget.limits.jobs:
-            ahead = max(ahead, need.cases + self.caller.budget.limits.jobs // 2)
-        jobs = self.caller.throttle.width
-        while self._waiting and len(self._running) < jobs and not self.caller.halt_reason:
-            if self._waiting[0].position >= ahead:
+    def _start(self, queue: Iterator[Trial]) -> None:
+        while len(self._running) < self.caller.throttle.width and not self.caller.halt_reason:
+            if not (trial := self._to_pair.popleft() if self._to_pair else next(queue, None)):
                 return
-            trial = self._waiting.popleft()
-            self._running[asyncio.create_task(self.trial_runner.score(trial))] = trial
+            if trial not in self._started:
+                self._started.add(trial)
+                self.scoreboard.start(trial)
+                self._running[asyncio.create_task(self._trial_runner.score(trial))] = trial
 
     async def _collect(self) -> None:
         done, _ = await asyncio.wait(self._running, return_when=asyncio.FIRST_COMPLETED)
         for task in done:
             trial = self._running.pop(task)
             try:
-                self.scores[trial] = task.result()
-                self._finished[trial.position] += 1
+                self.scoreboard.add(trial, task.result())
+                self._done.add((trial.position, trial.repeat, trial.side))
             except CallFailed as error:
-                self.failures[trial] = error
+                self._note_failure(trial, error)
             except Halted:
                 pass
-        if len(self.failures) >= _MOST_FAILED_TRIALS:
+        if self.scoreboard.lost_trials >= _MOST_FAILED_TRIALS:
             self.caller.halt("Too many calls failed.")
-        self.on_progress(Progress(len(self.scores), 2 * len(self._cases) * self.runs, self.runs))
+        if self.scoreboard.champion_fails_most:
+            self.caller.halt(f"Most cases fail on one side ({self.sides[0].title}).")
+        self.on_progress(Progress(len(self._done), 2 * len(self._cases) * self.runs, self.runs))
+
+    def _note_failure(self, trial: Trial, error: CallFailed) -> None:
+        if not isinstance(error, SkillFailed):
+            self.scoreboard.add(trial, error)
+        elif not self.scores_own_failures:
+            self.scoreboard.add(trial, CallFailed(error.failure, error.detail))
+        elif trial.is_paired:
+            self.scoreboard.add(trial, error)
+        else:
+            # That the other side got through on another day does not show that it would today.
+            self._to_pair += self.scoreboard.trials(trial.position, trial.repeat, RunKind.PAIRED)
 
     async def _settle(self) -> None:
         """Lets calls in flight finish, since they are paid for, and starts no other."""
@@ -188,16 +192,12 @@ class BakeOff:
                 role.has_moved = False
             raise _ModelMoved
 
-    def _trials(self, positions: range, repeats: range) -> Iterator[Trial]:
-        for position in positions:
-            for repeat in repeats:
-                # Neither side always goes first, in case a backend drifts.
-                for side in self.sides[:: 1 if (position + repeat) % 2 else -1]:
-                    yield Trial(position, repeat, side)
+    def _first_trials(self, cases: Iterable[tuple[int, RunKind]]) -> Iterator[Trial]:
+        for position, kind in cases:
+            yield from self._trials([position], 1, kind)
 
-    def _case_scores(self, position: int, runs: int) -> CaseScores:
-        def of(side: Side) -> Runs:
-            trials = [self.scores[Trial(position, repeat, side)] for repeat in range(runs)]
-            return {name: [scores[name] for scores in trials] for name in trials[0]}
-
-        return CaseScores(self._cases[position].id, *map(of, self.sides))
+    def _trials(self, cases: Iterable[int], runs: int, kind: RunKind) -> Iterator[Trial]:
+        for position, repeat in product(cases, range(runs)):
+            trials = self.scoreboard.trials(position, repeat, kind)
+            # Neither side always goes first, in case a backend drifts.
+            yield from trials if (position + repeat) % 2 else reversed(trials)

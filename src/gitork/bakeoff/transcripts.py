@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from statistics import fmean
 
-from gitork.backends.judging import read_reasoning
+from gitork.backends.judging import read_words
 from gitork.backends.protocol import File, Reply
 from gitork.backends.quoting import text_of
 from gitork.backends.triggering import did_trigger
@@ -22,7 +23,8 @@ from gitork.cases.case import Case
 from gitork.cases.case_set import CaseSet, load_holdout
 from gitork.cases.checks import DIMENSION as CHECKS
 from gitork.cases.checks import Check
-from gitork.ledger.records import HIGHEST, BackendUsed, Runs, Verdict
+from gitork.ledger.read import Ledger
+from gitork.ledger.records import HIGHEST, BackendUsed, CaseScores, SideName, Verdict
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.refs import resolve
@@ -45,6 +47,8 @@ class Run:
     files: dict[str, str | None] = field(default_factory=dict)  # as written; None if deleted
     tool_calls: list[str] = field(default_factory=list)
     triggered: bool | None = None
+    met: list[bool] = field(default_factory=list)  # for each requirement, if the judge said
+    why: list[str] = field(default_factory=list)  # its reason for each
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,9 @@ class Transcript:
 
     @property
     def failure(self) -> str | None:
-        return next((run.failure for run in (*self.a, *self.b) if run.failure), None)
+        """Why a run has no score. A skill's own failure has one, which is 0."""
+        unscored = (run for run in (*self.a, *self.b) if run.score is None)
+        return next((run.failure for run in unscored if run.failure), None)
 
     def about(self, case: Case) -> "Transcript":
         return replace(
@@ -89,6 +95,8 @@ class CachedRuns:
     judge: BackendUsed | None
 
     def with_words(self, run: Run, case: Case, repeat: int) -> Run:
+        if run.failure and run.score is not None:  # the cache could hold only another day's run
+            return run
         key = key_of_run(self.runner.fingerprint, self.case_keys[case.id], repeat)
         if offer := self.cache.get(key_of_trigger(key), _model(self.runner)):
             run = replace(run, triggered=did_trigger(offer))
@@ -97,11 +105,13 @@ class CachedRuns:
         grade = self.judge and self.cache.get(
             key_of_grade(self.judge.fingerprint, key, output), _model(self.judge)
         )
+        reasoning, answers = read_words(grade.text) if grade else ("", ())
         written = (file for file in output.written if ".git" not in file.path.split("/"))
         return replace(
             run,
             output=output.text,
-            reasoning=read_reasoning(grade.text) if grade else "",
+            reasoning=reasoning,
+            why=[answer.why for answer in answers] if len(answers) == len(run.met) else [],
             failed_checks=self._failed_checks(case, output, run.scores.get(CHECKS, HIGHEST)),
             files={file.path: _shown(file) for file in written} | dict.fromkeys(output.deleted),
             tool_calls=[f"{call.name} {call.input}" for call in output.tool_calls or ()],
@@ -120,20 +130,35 @@ class CachedRuns:
         return failed + commands[:left]
 
 
-def scored(scores: Scores, policy: Policy) -> Run:
-    return Run(tidy(policy.combine({name: [each] for name, each in scores.items()})[0]), scores)
+def scored_runs(case: CaseScores, side: SideName, policy: Policy) -> list[Run]:
+    """One side's runs of a case, with their numbers and none of their words."""
+    scores = case.champion if side == "champion" else case.challenger
+    zeros = {
+        each.run: each.failure
+        for each in case.own_failures or ()
+        if each.side == side and each.scored_zero
+    }
+    return [
+        Run(
+            score=tidy(score),
+            scores={name: runs[repeat] for name, runs in scores.items()},
+            failure=zeros.get(repeat + 1),
+            met=[digit == "1" for digit in case.met[side][repeat]] if case.met else [],
+        )
+        for repeat, score in enumerate(policy.combine(scores))
+    ]
 
 
 def recorded_scores(verdict: Verdict) -> list[Transcript]:
     """What the ledger knows of each case, which is none of its text."""
     weights = {name: result.weight for name, result in verdict.per_dimension.items()}
     policy = Policy(verdict.margin, weights)
-
-    def runs(side: Runs) -> list[Run]:
-        columns = zip(*side.values(), strict=True)
-        return [scored(dict(zip(side, each, strict=True)), policy) for each in columns]
-
-    graded = [Transcript(c.id, runs(c.champion), runs(c.challenger)) for c in verdict.cases]
+    graded = [
+        Transcript(
+            case.id, scored_runs(case, "champion", policy), scored_runs(case, "challenger", policy)
+        )
+        for case in verdict.cases
+    ]
     failed = [Transcript(case, [Run(failure=why)], []) for case, why in verdict.failed.items()]
     return graded + failed
 
@@ -147,12 +172,15 @@ def with_holdout_text(repo: Repo, verdict: Verdict, cases: list[Transcript]) -> 
     holdout = load_holdout(repo, tree, skill, seal, is_sealed=True)
     by_id, context = {case.id: case for case in holdout.cases}, context_in(tree, skill, seal)
 
+    # Runs made since then have other outputs than the ones that were scored.
+    reached = Ledger(repo).get(verdict.replay_of) or verdict
+    reached_at = datetime.fromisoformat(reached.created_at).timestamp()
+
     def cached_runs(content: str) -> CachedRuns | None:
         if not repo.objects.has(content):
             return None
-        cache = CallCache(
-            repo, key_of_side(seal.digest, skill, context, repo.objects.tree(content))
-        )
+        key = key_of_side(seal.digest, skill, context, repo.objects.tree(content))
+        cache = CallCache.read(repo, key, until=reached_at)
         return CachedRuns(holdout, keys_of_cases(holdout), cache, verdict.runner, verdict.judge)
 
     old, new = cached_runs(verdict.champion_content), cached_runs(verdict.graded_content)

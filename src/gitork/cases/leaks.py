@@ -2,6 +2,8 @@
 
 import json
 import re
+import unicodedata
+from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -9,12 +11,13 @@ from gitork.backends.protocol import Export, File
 from gitork.backends.quoting import text_of
 from gitork.cases.case import Case
 from gitork.cases.case_set import CaseSet
-from gitork.text import words
+from gitork.text import WORD, one_line, words
 
-_PASSAGE_BYTES = 60  # about eleven English words, or twenty Japanese characters
-_PASSAGE = re.compile(
-    rb"(?=(?<![a-z0-9])[a-z0-9]|[\xc2-\xf4])(?=(.{%d}))" % _PASSAGE_BYTES, re.DOTALL
-)
+# A passage is long once it has both 60 bytes and 11 words, or 20 characters of Japanese.
+_PASSAGE_BYTES = 60
+_WORD_WEIGHT, _CHARACTER_WEIGHT = 20, 11
+_PASSAGE_WEIGHT = _WORD_WEIGHT * _CHARACTER_WEIGHT
+_LETTERS_A_WORD = 8  # so that a long hash or an encoded file counts as many words
 _SHORTEST_PROMPT = 12  # in bytes; a shorter one turns up by chance
 _MOST_PROMPTS = 40  # the holdout's order is shuffled, so these are a fair sample
 WITHHELD = "[withheld]"
@@ -30,6 +33,8 @@ class Leak(NamedTuple):
 
     case_id: str
     path: str
+    line: int
+    passage: str  # as that file has it. It is for the file's author, and never for the ledger.
 
     def __str__(self) -> str:
         return f"{self.path} has gained a long passage of the holdout's case {self.case_id}."
@@ -39,10 +44,7 @@ def find_leak(holdout: CaseSet, files: Iterable[File], known: Iterable[File] = (
     """A passage that is in `files` and not in the `known` ones."""
     known = set(known)
     suspects = {
-        passage: file.path
-        for file in files
-        if file not in known
-        for passage in _passages(file.data)
+        passage: file for file in files if file not in known for passage, _ in _passages(file.data)
     }
     if not suspects:
         return None
@@ -51,14 +53,21 @@ def find_leak(holdout: CaseSet, files: Iterable[File], known: Iterable[File] = (
     texts += [
         (case, b"\n".join(holdout.lines[case.line - 1 : case.line + 1])) for case in holdout.cases
     ]
-    found: dict[bytes, Leak] = {}
+    found: dict[int, Case] = {}
     for case, text in texts:
-        for passage in sorted(suspects.keys() & _passages(text)):
-            found.setdefault(passage, Leak(case.id, suspects[passage]))
+        for passage, _ in _passages(text):
+            if passage in suspects:
+                found.setdefault(passage, case)
     for file in known if found else ():
-        for passage in found.keys() & _passages(file.data):
-            del found[passage]
-    return next(iter(found.values()), None)
+        for passage, _ in _passages(file.data):
+            found.pop(passage, None)
+    return next((_leak(case, suspects[passage], passage) for passage, case in found.items()), None)
+
+
+def _leak(case: Case, file: File, passage: int) -> Leak:
+    start, end = next(span for each, span in _passages(file.data) if each == passage)
+    text = _normal(file.data)
+    return Leak(case.id, file.path, text.count("\n", 0, start) + 1, one_line(text[start:end]))
 
 
 def copy_of_holdout(holdout: CaseSet, export: Export) -> str | None:
@@ -79,17 +88,37 @@ def _texts(holdout: CaseSet, case: Case) -> Iterator[bytes]:
     yield from (file.data for file in holdout.task(case).files)
 
 
-def _passages(data: bytes) -> Iterator[bytes]:
-    """One for each place where a word starts."""
-    return (match[1] for match in _PASSAGE.finditer(_bare_text(data)))
+def _passages(data: bytes) -> Iterator[tuple[int, tuple[int, int]]]:
+    """A hash of the shortest long passage that ends with each word, and where that passage is.
+
+    Case, punctuation and layout are left out, so that re-wrapping hides nothing.
+    """
+    window: deque[str] = deque()
+    measures: deque[tuple[int, int, int]] = deque()  # each word's start, weight and bytes
+    weight = size = 0
+    for match in re.finditer(WORD, _normal(data)):
+        word = match[0].casefold()
+        if match["spaced"]:
+            its_weight, its_size = _WORD_WEIGHT * (len(word) // _LETTERS_A_WORD or 1), len(word) + 1
+        else:
+            its_weight, its_size = _CHARACTER_WEIGHT, len(word.encode())
+        window.append(word)
+        measures.append((match.start(), its_weight, its_size))
+        weight, size = weight + its_weight, size + its_size
+        while _is_long(weight - measures[0][1], size - measures[0][2]):
+            window.popleft()
+            _, lost_weight, lost_size = measures.popleft()
+            weight, size = weight - lost_weight, size - lost_size
+        if _is_long(weight, size):
+            yield hash(tuple(window)), (measures[0][0], match.end())
 
 
-def _bare_text(data: bytes) -> bytes:
-    """The text without case, punctuation or layout, so that re-wrapping hides nothing."""
-    if b"\0" in data:
-        return b""
-    found = words(data.decode(errors="replace"))
-    return "".join(f"{word} " if word.isascii() else word for word in found).encode()
+def _is_long(weight: int, size: int) -> bool:
+    return weight >= _PASSAGE_WEIGHT and size >= _PASSAGE_BYTES
+
+
+def _normal(data: bytes) -> str:
+    return "" if b"\0" in data else unicodedata.normalize("NFKC", data.decode(errors="replace"))
 
 
 def source_of(holdout: CaseSet, export: Export) -> str | None:

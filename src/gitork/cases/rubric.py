@@ -11,9 +11,11 @@ from gitork.cases.case import Case
 from gitork.cases.checks import DIMENSION as CHECKS
 from gitork.cases.keys import known_as, respelt
 from gitork.reading.json import Stored
+from gitork.rule.scores import MUST
 from gitork.skills.seal import Score
 
 TRIGGER = "trigger"
+_BUILT_IN = (CHECKS, TRIGGER, MUST)
 
 
 class _Typed(Stored):
@@ -33,7 +35,7 @@ class Dimension(_Typed):
     @classmethod
     def _built_in(cls, name: str) -> str:
         """Reads `Checks` as `checks`. As another dimension it would go to the judge."""
-        return known_as(name, (CHECKS, TRIGGER))
+        return known_as(name, _BUILT_IN)
 
     @model_validator(mode="after")
     def _no_misspelt_keys(self) -> Self:
@@ -44,6 +46,8 @@ class Dimension(_Typed):
 
 
 class Rubric(_Typed):
+    """`evals/rubric.json`: the dimensions of a grade, with their weights and floors."""
+
     rubric: Literal["ork-rubric/1.0"] = "ork-rubric/1.0"
     dimensions: list[Dimension] = Field(min_length=1)
 
@@ -77,12 +81,21 @@ class Rubric(_Typed):
             each.name: each.min_blocker for each in self.dimensions if each.min_blocker is not None
         }
 
+    @property
+    def share_dimension(self) -> str:
+        """The dimension that the share of a case's requirements that were met gives."""
+        return _QUALITY.name if self is DEFAULT_RUBRIC else MUST
+
     def criteria_for(self, case: Case) -> tuple[Criterion, ...]:
-        """What the judge scores on this case; nothing if it has only checks."""
+        """What the judge grades on this case; nothing if it has only checks."""
         if not case.is_judged:
             return ()
-        named = tuple(each for each in self._criteria if each.name in case.dimensions)
-        return named or self._criteria
+        named = [each for each in self._criteria if each.name in case.dimensions]
+        share = [Criterion(MUST, each.description) for each in self.dimensions if each.name == MUST]
+        if share and case.must:
+            has_its_own = any(each.name not in _BUILT_IN for each in self.dimensions)
+            return (*(named or self._criteria), *share) if has_its_own else tuple(share)
+        return tuple(named) or self._criteria
 
     def dimensions_for(self, case: Case) -> list[str]:
         dimensions = [each.name for each in self.criteria_for(case)]
@@ -94,9 +107,7 @@ class Rubric(_Typed):
 
     @property
     def _criteria(self) -> tuple[Criterion, ...]:
-        judged = [each for each in self.dimensions if each.name not in (CHECKS, TRIGGER)] or [
-            _QUALITY
-        ]
+        judged = [each for each in self.dimensions if each.name not in _BUILT_IN] or [_QUALITY]
         return tuple(Criterion(each.name, each.description) for each in judged)
 
 

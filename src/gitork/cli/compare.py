@@ -11,6 +11,7 @@ from gitork.cli.common import json_option, print_json, with_records, yes_option
 from gitork.cli.outputs import Outputs, ci_options, html_option, write
 from gitork.cli.spending import (
     bake_off_options,
+    fresh_option,
     spending,
     tell_failures,
     tell_warnings,
@@ -35,6 +36,7 @@ from gitork.views.terminal import say
 )
 @click.option("--case", "only", metavar="ID", multiple=True, help="Only this case. Repeatable.")
 @click.option("--transcripts", is_flag=True, help="Print every prompt, output and grade.")
+@fresh_option
 @bake_off_options
 @click.option("--dry-run", is_flag=True, help="Check everything and estimate the cost.")
 @html_option
@@ -48,6 +50,7 @@ def compare_command(
     runs: int,
     only: tuple[str, ...],
     transcripts: bool,
+    fresh: bool,
     backends: Backends,
     budget: Budget,
     dry_run: bool,
@@ -64,7 +67,10 @@ def compare_command(
 
     Exits 0 whichever side leads, 2 if it cannot start, and 4 if some case was not graded.
     """
-    outputs, options = Outputs(as_json, markdown, junit, html), CompareOptions(a, b, runs, only)
+    outputs, options = (
+        Outputs(as_json, markdown, junit, html),
+        CompareOptions(a, b, runs, only, fresh),
+    )
     prepared = with_records(lambda repo: PreparedComparison(repo, skill, options, backends, budget))
     tell_warnings(prepared.warnings)
     bake_off = prepared.bake_off
@@ -85,8 +91,8 @@ def compare_command(
     if as_json:
         print_json(compared.as_json())
     elif not outputs.take_stdout:
-        show_comparison(compared, transcripts=transcripts)
-    tell_failures([f"{case.id}: {case.failure}" for case in compared.cases if case.failure])
+        show_comparison(compared, transcripts=transcripts, fresh=fresh)
+    tell_failures(bake_off.described_failures)
     outputs.write_for_ci([compared])
     if html:
         from gitork.views.html.pages import comparison_page

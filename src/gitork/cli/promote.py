@@ -24,6 +24,7 @@ from gitork.cli.common import (
 from gitork.cli.outputs import Outputs, ci_options
 from gitork.cli.spending import (
     bake_off_options,
+    fresh_option,
     spending,
     tell_failures,
     tell_warnings,
@@ -58,6 +59,7 @@ def _shard(ctx: click.Context, param: click.Parameter, value: str | None) -> Sha
     is_flag=True,
     help="Promote a shorter or cheaper edit that loses less than the margin.",
 )
+@fresh_option
 @bake_off_options
 @click.option("--dry-run", is_flag=True, help="Check everything and estimate the cost.")
 @bump_option("minor")
@@ -71,6 +73,7 @@ def promote_command(
     shard: Shard | None,
     source: str | None,
     no_worse: bool,
+    fresh: bool,
     backends: Backends,
     budget: Budget,
     dry_run: bool,
@@ -96,7 +99,9 @@ def promote_command(
 
     def promote_one(name: str) -> Outcome | Plan:
         contest = with_records(
-            lambda repo: prepare(repo, name, source, backends, budget, no_worse=no_worse)
+            lambda repo: prepare(
+                repo, name, source, backends, budget, no_worse=no_worse, fresh=fresh
+            )
         )
         if dry_run:
             return _plan(contest, outputs)

@@ -30,6 +30,9 @@ _BACKEND_OPTIONS = (
     ),
     click.option("-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Calls in flight."),
 )
+fresh_option = click.option(
+    "--fresh", is_flag=True, help="Use no old run from the cache, as when the model has changed."
+)
 _BUDGET_OPTIONS = (
     click.option(
         "--max-calls", type=click.IntRange(min=0), metavar="N", help="Stop after N calls."

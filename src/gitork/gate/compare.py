@@ -10,16 +10,17 @@ from gitork.bakeoff.conditions import TWIN, Side
 from gitork.bakeoff.export import reference_warnings
 from gitork.bakeoff.panel import Backends, require_neutral
 from gitork.bakeoff.permissions import tool_warnings
+from gitork.bakeoff.requirements import Requirement, unmet_requirements
 from gitork.bakeoff.run import BakeOff
-from gitork.bakeoff.transcripts import CachedRuns, Run, Transcript, scored
-from gitork.bakeoff.trials import Trial
+from gitork.bakeoff.transcripts import CachedRuns, Run, Transcript
 from gitork.cases.case_set import CaseSet
 from gitork.errors import INCOMPLETE, INTERRUPTED, OrkError
 from gitork.gate.contest import NoChange
 from gitork.gate.on_disk import CHAMPION, NO_SKILL, WORK_TREE, SkillOnDisk
-from gitork.ledger.records import BackendUsed, CallTotals, DimensionResult
+from gitork.ledger.records import BackendUsed, CallTotals, DimensionResult, OldRuns
 from gitork.repo.git import Repo
-from gitork.rule.scores import PairedScores, chance_of_lead, every_case, tidy
+from gitork.rule.needs import RunKind, every_case
+from gitork.rule.scores import PairedScores, chance_of_lead, tidy
 from gitork.skills.content import masked
 from gitork.skills.diff import patch_between
 from gitork.tally import Tally
@@ -54,6 +55,12 @@ class Compared:
     uncertainty: float | None = None  # half the width of a 95% interval around delta
     p_value: float | None = None  # of a lead this large, in its direction, by chance
     per_dimension: dict[str, DimensionResult] = field(default_factory=dict)
+    old_runs: OldRuns | None = None
+
+    @property
+    def unmet(self) -> list[Requirement]:
+        """The requirements that either side missed, worst first."""
+        return unmet_requirements(self.cases)
 
     @property
     def tally(self) -> Tally:
@@ -78,6 +85,8 @@ class Compared:
             "runner": self.runner.model_dump(),
             "judge": self.judge and self.judge.model_dump(),
             "usage": self.usage.model_dump(),
+            "old_runs": self.old_runs and self.old_runs.model_dump(),
+            "unmet": list(map(asdict, self.unmet)),
             "per_dimension": {
                 name: {"a": each.champion, "b": each.challenger, "delta": each.delta}
                 for name, each in self.per_dimension.items()
@@ -93,6 +102,7 @@ class CompareOptions:
     b: str | None = None
     runs: int = 1
     only: Sequence[str] = ()  # ids of cases; all of them if none are named
+    fresh: bool = False  # whether to pass over cached runs
 
 
 class PreparedComparison:
@@ -112,7 +122,7 @@ class PreparedComparison:
         if are_twins and not options.b:
             fix = f"edit it, or run `git ork compare {shell_word(self.skill.name)} {NO_SKILL}`"
             raise NoChange(f"{self.skill.name} does not differ from {a_label}", fix)
-        conditions = on_disk.conditions(self.practice, backends, budget)
+        conditions = on_disk.conditions(self.practice, backends, budget, fresh=options.fresh)
         self.panel = conditions.panel
         require_neutral(self.panel, on_disk.state, a, b)
         self.sides = (
@@ -132,11 +142,11 @@ class PreparedComparison:
 
     @property
     def calls_due(self) -> int:
-        return self.bake_off.calls_due(len(self.practice.cases), self.runs)
+        return self.bake_off.calls_due(range(len(self.practice.cases)), self.runs, RunKind.ANY_AGE)
 
     def run(self) -> Compared:
         bake_off, cases = self.bake_off, self.practice.cases
-        scores = bake_off.run(partial(every_case, total=len(cases), runs=self.runs))
+        scores = bake_off.run(partial(every_case, len(cases), self.runs))
         runner = self.panel.runner.used()
         judge = self.panel.judge.used() if self.panel.judge else None
         keys = bake_off.conditions.case_keys
@@ -157,6 +167,7 @@ class PreparedComparison:
             judge=judge,
             usage=bake_off.caller.totals,
             interrupted=bake_off.was_interrupted,
+            old_runs=bake_off.scoreboard.old_runs(case.id for case in cases),
         )
         if scores:
             return _with_totals(compared, PairedScores(scores, self.practice.policy))
@@ -165,16 +176,20 @@ class PreparedComparison:
         return replace(compared, reason=reason)
 
     def _runs_of(self, side: Side, cached: CachedRuns) -> list[list[Run]]:
-        def run(trial: Trial) -> Run:
-            if trial in self.bake_off.scores:
-                result = scored(self.bake_off.scores[trial], self.practice.policy)
-            else:
-                error = self.bake_off.failures.get(trial)
-                result = Run(failure=one_line(str(error)) if error else None)
-            return cached.with_words(result, self.practice.cases[trial.position], trial.repeat)
+        """That side's runs of each case, with what was said in them."""
+        board, policy = self.bake_off.scoreboard, self.practice.policy
+
+        def run(position: int, repeat: int) -> Run:
+            trial = board.trials(position, repeat)[self.sides.index(side)]
+            error = board.failures.get(trial) or board.zeros.get(trial)
+            made = Run(failure=one_line(str(error)) if error else None)
+            if result := board.results.get(trial):
+                score = policy.combine({name: [each] for name, each in result.scores.items()})[0]
+                made = replace(made, score=tidy(score), scores=result.scores, met=list(result.met))
+            return cached.with_words(made, self.practice.cases[position], repeat)
 
         return [
-            [run(Trial(position, repeat, side)) for repeat in range(self.runs)]
+            [run(position, repeat) for repeat in range(self.runs)]
             for position in range(len(self.practice.cases))
         ]
 
@@ -196,9 +211,6 @@ def _with_totals(compared: Compared, paired: PairedScores) -> Compared:
         finding, reason = "better" if delta > 0 else "worse", f"{lead}, beyond run-to-run noise."
     else:
         finding, reason = "unclear", f"{lead}, which could be noise. More runs or cases would tell."
-    # Equal gains give an interval of no width, and a few alike give one that the exact test belies.
-    if spread is not None and finding == "unclear" and spread < abs(delta):
-        spread = None
     return replace(
         compared,
         finding=finding,
@@ -206,7 +218,7 @@ def _with_totals(compared: Compared, paired: PairedScores) -> Compared:
         a_score=tidy(paired.champion),
         b_score=tidy(paired.challenger),
         delta=delta,
-        uncertainty=tidy(spread or 0) or None,
+        uncertainty=None if spread is None else tidy(spread),
         p_value=p,
         per_dimension=paired.dimensions,
     )

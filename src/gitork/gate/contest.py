@@ -7,7 +7,7 @@ from gitork.bakeoff.command_checks import program_hashes
 from gitork.bakeoff.conditions import Conditions, set_up
 from gitork.bakeoff.export import reference_warnings
 from gitork.bakeoff.panel import Backends, Panel, expect_latest_models, require_neutral
-from gitork.bakeoff.run import BakeOff, Estimate
+from gitork.bakeoff.run import BakeOff
 from gitork.cases.case_set import CaseSet, load_holdout
 from gitork.cases.leaks import Leak, find_leak
 from gitork.errors import OrkError
@@ -19,7 +19,11 @@ from gitork.repo.commits import identity
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.worktree import require_no_operation_in_progress
+from gitork.rule import gain
 from gitork.rule import no_worse as no_worse_rule
+from gitork.rule.needs import Deliberation, RunKind
+from gitork.rule.outlook import FEWEST_CASES, can_stop_early
+from gitork.rule.scores import Ruling
 from gitork.rule.tries import attempt_number
 from gitork.skills.content import masked, require_self_contained, size_of
 from gitork.skills.discovery import Catalog
@@ -31,6 +35,15 @@ from gitork.skills.sources import content_from
 from gitork.skills.state import Branch, SkillState
 from gitork.skills.versions import version_content
 from gitork.text import shell_word, some
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Calls still to make, without retries."""
+
+    fewest: int
+    one_pass: int
+    most: int
 
 
 class NoChange(OrkError):
@@ -86,19 +99,28 @@ class Contest:
 
     @property
     def notes(self) -> list[str]:
-        """What the user should know before a win is committed."""
+        """What the edit's author should know, and the ledger should not."""
+        if leak := self.leak:
+            return [f'{leak.path}:{leak.line} has this of the holdout: "{leak.passage}"']
         added = sorted(self.challenger.files().keys() - self.state.committed.files().keys())
         return [f"a win also commits these new files: {some(added)}"] if added else []
+
+    def rule(self, attempt: int) -> Deliberation[Ruling]:
+        """The rule that decides this contest, on that try."""
+        total, policy = len(self.holdout.cases), self.holdout.policy
+        if self.no_worse:
+            return no_worse_rule.deliberate(total, policy, attempt)
+        if not self._calls_for_pairs(1):  # it was past the early stop when it was interrupted
+            return gain.confirm(total, policy, attempt)
+        return gain.deliberate(total, policy, attempt, self.bake_off.cases_with_old_runs())
 
     def plan(self) -> Plan:
         recorded, attempt = self.recorded_verdict(), self.attempt(self.state.ledger)
         total, policy, judge = len(self.holdout.cases), self.holdout.policy, self.panel.judge
-        calls, for_a_tie = self.bake_off.estimate(), None
+        calls, for_a_tie = self._estimate(), None
         if self.no_worse:
-            most = self.bake_off.calls_due(total, no_worse_rule.most_runs(total, policy))
-            calls = Estimate(calls.one_pass, calls.one_pass, most)
             runs = no_worse_rule.runs_to_show_a_tie(total, policy, attempt)
-            for_a_tie = self.bake_off.calls_due(total, runs)
+            for_a_tie = self._calls_for_pairs(runs)
         return Plan(
             skill=self.skill.name,
             champion_version=self.champion.version,
@@ -116,11 +138,15 @@ class Contest:
     def recorded_verdict(self) -> Verdict | None:
         """The verdict that the ledger has for this contest: the first, if two clones held it."""
         ledger = self.state.ledger
-        final = [
+        held = [
             verdict
             for verdict in ledger.verdicts(self.skill.name)
             if self._is_this_contest(verdict) and verdict.decision is not Decision.INCONCLUSIVE
         ]
+        # A rejection that rests on old runs gives way to a verdict on fresh ones.
+        final = [verdict for verdict in held if not verdict.old_runs]
+        if not (final or self.bake_off.conditions.fresh):
+            final = held
         # CI must not put its signature on a verdict that it did not reach.
         distrusted = unsigned(ledger, final)
         return next((verdict for verdict in reversed(final) if verdict not in distrusted), None)
@@ -130,7 +156,29 @@ class Contest:
         verdicts = ledger.verdicts(self.skill.name)
         return attempt_number(verdicts, self.holdout.seal.hash, self._is_this_contest)
 
+    def _estimate(self) -> Estimate:
+        total, policy, due = len(self.holdout.cases), self.holdout.policy, self.bake_off.calls_due
+        one_pass = self._calls_for_pairs(1)
+        if self.no_worse:
+            most_runs = no_worse_rule.most_runs(total, policy)
+            return Estimate(one_pass, one_pass, self._calls_for_pairs(most_runs))
+        old = self.bake_off.cases_with_old_runs()
+        first = set(range(FEWEST_CASES if can_stop_early(total) else total))
+        fewest = due(first & old, 1, RunKind.ANY_AGE) + due(first - old, 1, RunKind.PAIRED)
+        # At worst each case is screened, or the champion surveyed, before it is run as a pair.
+        screening = due(old, 1, RunKind.ANY_AGE)
+        if one_pass:
+            screening += due(set(range(total)) - old - first, 1, RunKind.ANY_AGE)
+        most_runs = gain.MOST_RUNS if policy.evidence == "test" else 1
+        return Estimate(fewest, one_pass, screening + self._calls_for_pairs(most_runs))
+
+    def _calls_for_pairs(self, runs: int) -> int:
+        return self.bake_off.calls_due(range(len(self.holdout.cases)), runs, RunKind.PAIRED)
+
     def _is_this_contest(self, verdict: Verdict) -> bool:
+        # An earlier rule may have been wrong, so its verdict stands only if it made a version.
+        if verdict.rule_version < gain.RULE_VERSION and not verdict.version:
+            return False
         uses = zip(self.panel.roles, (verdict.runner, verdict.judge), strict=False)
         return verdict.contest == self.key and not any(
             role.model and use and use.models and role.model not in use.models for role, use in uses
@@ -145,6 +193,7 @@ def prepare(
     budget: Budget,
     *,
     no_worse: bool = False,
+    fresh: bool = False,
 ) -> Contest:
     """Makes every check that needs no call. The challenger is `source`, or else the work tree."""
     state = _state_that_can_take_a_version(repo, name)
@@ -159,7 +208,7 @@ def prepare(
     content_change(state, challenger, seen=replaceable)
     state.versions.commit(champion)
 
-    conditions = set_up(state, holdout, champion_content, backends, budget)
+    conditions = set_up(state, holdout, champion_content, backends, budget, fresh=fresh)
     expect_latest_models(conditions.panel, state.ledger, state.skill)
     if no_worse:
         _require_a_possible_saving(conditions, champion_content, challenger)

@@ -49,8 +49,11 @@ class SkillOnDisk:
     def is_seal_intact(self) -> bool:
         return self.state.pin is not None and not seal_faults(self.tree, self.skill)
 
-    def conditions(self, case_set: CaseSet, backends: Backends, budget: Budget) -> Conditions:
-        return set_up(self.state, case_set, self.state.content_in(self.tree), backends, budget)
+    def conditions(
+        self, case_set: CaseSet, backends: Backends, budget: Budget, *, fresh: bool = False
+    ) -> Conditions:
+        own_files = self.state.content_in(self.tree)
+        return set_up(self.state, case_set, own_files, backends, budget, fresh=fresh)
 
     def exported(self) -> Export:
         """What a run of the work tree's content would get to see."""

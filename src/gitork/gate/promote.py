@@ -10,7 +10,7 @@ from gitork.gate.verdicts import inconclusive_verdict, leak_verdict, ruled_verdi
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import CallTotals, Decision, Rule, Verdict
 from gitork.repo.worktree import require_no_operation_in_progress
-from gitork.rule import gain, no_worse
+from gitork.rule import no_worse
 from gitork.rule.scores import Ruling
 from gitork.skills.content import with_version
 from gitork.skills.publish import Change, Published, content_change, publish
@@ -30,6 +30,7 @@ class Outcome:
     interrupted: bool = False
     not_applied: str | None = None  # why a win changed nothing here
     failures: list[str] = field(default_factory=list)  # in the backends' words, so never recorded
+    champion_is_broken: bool = False  # it fails most cases, so no bake-off can be held
 
     @property
     def exit_code(self) -> int:
@@ -46,18 +47,13 @@ def _hold_bake_off(contest: Contest) -> Verdict:
     bake_off, attempt = contest.bake_off, contest.attempt(contest.state.ledger)
     if contest.leak:
         return leak_verdict(contest, attempt)
-    rule = partial(
-        no_worse.deliberate if contest.no_worse else gain.deliberate,
-        total=len(contest.holdout.cases),
-        policy=contest.holdout.policy,
-    )
-    while ruling := bake_off.run(partial(rule, attempt=attempt)):
+    while ruling := bake_off.run(partial(contest.rule, attempt)):
         # Challengers that lost while this one ran were tries too.
         latest = contest.attempt(Ledger(contest.state.repo))
         if ruling.decision is Decision.REJECTED or latest <= attempt:
             return ruled_verdict(contest, attempt, _requiring_a_saving(contest, ruling))
         attempt = latest
-    if bake_off.was_interrupted and not bake_off.has_scores:
+    if bake_off.was_interrupted and not bake_off.scoreboard.has_scores:
         raise KeyboardInterrupt  # nothing was learnt, so it is not a try
     return inconclusive_verdict(contest, attempt)
 
@@ -94,6 +90,7 @@ def _record_and_apply(contest: Contest, verdict: Verdict, bump: Bump, *, commit:
         interrupted=contest.bake_off.was_interrupted,
         not_applied=obstacle,
         failures=contest.bake_off.described_failures,
+        champion_is_broken=contest.bake_off.scoreboard.champion_fails_most,
     )
 
 

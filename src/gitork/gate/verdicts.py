@@ -22,6 +22,7 @@ def ruled_verdict(contest: Contest, attempt: int, ruling: Ruling) -> Verdict:
         graded_n=len(paired.cases),
         worse=paired.worse,
         cases=paired.cases,
+        old_runs=contest.bake_off.scoreboard.old_runs(case.id for case in paired.cases),
     )
 
 
@@ -32,13 +33,13 @@ def leak_verdict(contest: Contest, attempt: int) -> Verdict:
 def inconclusive_verdict(contest: Contest, attempt: int) -> Verdict:
     """A verdict with no score, since a mean without the failed cases would mislead."""
     bake_off, cases = contest.bake_off, contest.holdout.cases
-    failed = {
-        cases[trial.position].id: str(error.failure) for trial, error in bake_off.failures.items()
-    }
+    board = bake_off.scoreboard
+    failures = board.failures | board.zeros if board.champion_fails_most else board.failures
+    failed = {cases[trial.position].id: str(error.failure) for trial, error in failures.items()}
     reason = bake_off.caller.halt_reason or f"{count(len(failed), 'case')} could not be graded."
     return _verdict(contest, attempt, Decision.INCONCLUSIVE, Rule.INCOMPLETE, reason).with_values(
-        runs_per_case=bake_off.runs if bake_off.has_scores else 0,
-        graded_n=bake_off.graded_cases,
+        runs_per_case=bake_off.runs if bake_off.scoreboard.has_scores else 0,
+        graded_n=len(set(bake_off.graded_cases) - failed.keys()),
         failed=failed,
     )
 

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from datetime import UTC, datetime, timedelta
 
 from gitork.ledger.records import (
     BackendUsed,
@@ -9,6 +10,7 @@ from gitork.ledger.records import (
     Footprint,
     ImportedVerdict,
     Kind,
+    OldRuns,
     Record,
     Rejection,
     SealRecord,
@@ -107,7 +109,7 @@ def _verdict_facts(verdict: Verdict, language: Language) -> dict[str, str]:
     if verdict.delta is not None:
         spread = "" if verdict.uncertainty is None else f" ± {verdict.uncertainty:.2f} (95%)"
         gain = f"{verdict.delta:+.2f}{spread} over v{verdict.champion_version}"
-        gain += f", margin {verdict.margin:g}" + " to lose" * verdict.no_worse
+        gain += f", margin {verdict.margin:g}" + (" to lose" if verdict.no_worse else "")
     if verdict.evidence == "margin":
         noise = "not tested: the seal says `evidence: margin`"
     elif verdict.p_value is not None:
@@ -118,14 +120,40 @@ def _verdict_facts(verdict: Verdict, language: Language) -> dict[str, str]:
         "Gain": gain,
         "Noise": noise,
         "Worse": some(verdict.worse) or ("" if verdict.delta is None else "none"),
+        "Met": _requirements_met(verdict),
+        **_own_failures(verdict),
         "Failed": some([f"{case} ({failure})" for case, failure in verdict.failed.items()]),
         "Applies": verdict.suggestion or "",
         "Runner": describe_backend(verdict.runner),
         "Judge": describe_backend(verdict.judge) if verdict.judge else "",
         **_footprints(verdict.champion_footprint, verdict.challenger_footprint),
         "Calls": describe_usage(verdict.usage),
+        "Old runs": describe_old_runs(verdict.old_runs, verdict.created_at),
         "Replays": (verdict.replay_of or "")[: len(verdict.short_id)],
         "Cases": f"{case_tally(verdict).line(language)}{runs}",
+    }
+
+
+def _requirements_met(verdict: Verdict) -> str:
+    answered = [case.met for case in verdict.cases if case.met]
+    old = "".join(run for met in answered for run in met["champion"])
+    new = "".join(run for met in answered for run in met["challenger"])
+    return (
+        f"{old.count('1')} -> {new.count('1')} of {count(len(new), 'requirement')}" if new else ""
+    )
+
+
+def _own_failures(verdict: Verdict) -> dict[str, str]:
+    zeros: list[str] = []
+    retried: list[str] = []
+    for case in verdict.cases:
+        for each in case.own_failures or ():
+            (zeros if each.scored_zero else retried).append(
+                f"{case.id} ({each.side}, {each.failure})"
+            )
+    return {
+        "Scored 0": some(list(dict.fromkeys(zeros))),
+        "Retried": some(list(dict.fromkeys(retried))),
     }
 
 
@@ -168,6 +196,20 @@ def describe_backend(used: BackendUsed) -> str:
     return f"{used.backend}, answered by {' and '.join(used.models)}"
 
 
+def describe_old_runs(old: OldRuns | None, at: str = "") -> str:
+    """How many there were, and how old at that time, or else now."""
+    if not old:
+        return ""
+    if not old.oldest:
+        return f"{old.count} from the cache, some of unknown age"
+    age = (datetime.fromisoformat(at) if at else datetime.now(UTC)) - datetime.fromisoformat(
+        old.oldest
+    )
+    units = {"day": timedelta(days=1), "hour": timedelta(hours=1), "minute": timedelta(minutes=1)}
+    spans = (count(age // unit, name) for name, unit in units.items() if age >= unit)
+    return f"{old.count} from the cache, the oldest {next(spans, 'under a minute')} old"
+
+
 def describe_usage(usage: CallTotals) -> str:
     parts = [f"{usage.calls} made" + (f" ({usage.failed} failed)" if usage.failed else "")]
     parts.append(f"{usage.cached} from the cache")
@@ -179,7 +221,7 @@ def describe_usage(usage: CallTotals) -> str:
 
 
 def _details(record: Record) -> str:
-    lines = [f"{label + ':':9}{text}" for label, text in facts(record)]
+    lines = [f"{label + ': ':9}{text}" for label, text in facts(record)]
     if isinstance(record, Verdict):
         lines[:0] = [
             f"  {one_line(name)}: {scores.champion:.2f} -> {scores.challenger:.2f}"

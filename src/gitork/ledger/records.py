@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, field_serializer
 from pydantic_core import from_json
 
 from gitork.errors import OrkError
@@ -17,6 +17,7 @@ SHORT_ID_LENGTH = 12
 LOWEST, HIGHEST = 0, 10  # of a score
 
 Evidence = Literal["test", "margin"]
+SideName = Literal["champion", "challenger"]
 Runs = dict[str, list[float]]  # dimension -> its score in each run
 
 
@@ -152,6 +153,17 @@ class Rule(StrEnum):
     NOISE = "noise"
     LEAK = "leak"
     NO_SAVING = "no_saving"
+    OWN_FAILURES = "own_failures"
+
+
+@dataclass(frozen=True)
+class OwnFailure:
+    """A run in which the skill itself failed: it crashed, refused, or ran out of turns."""
+
+    side: SideName
+    run: int  # from 1
+    failure: str
+    scored_zero: bool  # since every send failed; otherwise a later one got through
 
 
 @dataclass(frozen=True)
@@ -161,6 +173,16 @@ class CaseScores:
     id: str
     champion: Runs
     challenger: Runs
+    # For each run, a 1 or a 0 for each requirement in turn, if the judge answered them.
+    met: dict[SideName, list[str]] | None = None
+    own_failures: list[OwnFailure] | None = None
+
+
+class OldRuns(Stored):
+    """The runs that a bake-off took from the cache, apart from its own pairs."""
+
+    count: int
+    oldest: str | None  # when it was made, unless it was cached without a time
 
 
 class DimensionResult(Stored):
@@ -235,9 +257,19 @@ class Verdict(Record):
     runner: BackendUsed
     judge: BackendUsed | None
     usage: CallTotals = CallTotals()
+    old_runs: OldRuns | None = None  # that a rejection rests on; a win never does
     champion_footprint: Footprint | None = None
     challenger_footprint: Footprint | None = None
     cases: list[CaseScores] = Field(default_factory=list)  # in the order that the rule read them
+
+    @field_serializer("cases", mode="wrap")
+    def _without_empty_keys(
+        self, cases: list[CaseScores], serialize: SerializerFunctionWrapHandler
+    ) -> list[dict[str, object]]:
+        return [
+            {key: value for key, value in case.items() if value is not None}
+            for case in serialize(cases)
+        ]
 
     @property
     def _has_foreign_keys(self) -> bool:

@@ -1,45 +1,65 @@
-"""The early stop: giving up on a challenger that can no longer reach the margin."""
+"""The early stop: rejecting a challenger that is going nowhere, before all its runs are paid for.
 
-import math
+It only ever rejects, so it may use the champion's old runs. `outlook.py` has its arithmetic.
+"""
 
-from gitork.rule.noise import chance_above
-from gitork.rule.scores import ROUNDING
+from collections import deque
+from collections.abc import Container
+from itertools import islice
 
-FEWEST_CASES = 8  # before an early rejection
-_FEWEST_WORSE = 2  # without this, fixing a few cases and breaking none is often rejected
-HOPELESS = 0.06
-_PROMISING = 0.5
-_LEAST_SPREAD = 0.5  # a few equal gains must not look like certainty
+from gitork.ledger.records import CaseScores, Rule
+from gitork.rule.needs import Deliberation, Need, RunKind
+from gitork.rule.outlook import Outlook, can_stop_early
+from gitork.rule.scores import PairedScores, Policy, Ruling
+
+_ERRORS_TO_SURVEY = 1.0
+_ERRORS_TO_REJECT = 1.6  # after every case. A nearer miss gets its pairs, which then decide.
 
 
-class Outlook:
-    """Whether the first pass can still reach the margin, judged by the cases read so far."""
+def screen(total: int, policy: Policy, old: Container[int]) -> Deliberation[Ruling | None]:
+    """Reads one run of each case until the challenger is hopeless. Gives None if it never is.
 
-    def __init__(self, total: int, margin: float) -> None:
-        self._total, self._margin = total, margin
-        self._seen = self._worse = 0
-        self._sum = self._squares = 0.0
+    Most real fixes gain a lot on a few cases, which a short sample misses. So it never stops
+    before it has looked for the champion's weak cases and run the challenger on them.
 
-    def add(self, gain: float) -> None:
-        self._seen += 1
-        self._worse += gain < -ROUNDING
-        self._sum += gain
-        self._squares += gain * gain
+    `old` has the cases on which the champion has an old run. While the challenger looks like a
+    winner those runs are passed over, since a win needs pairs anyway.
+    """
+    outlook, waiting = Outlook(total, policy.margin), deque(range(total))
+    read: list[CaseScores] = []
 
-    def is_hopeless(self) -> bool:
-        may_stop = self._seen >= FEWEST_CASES and self._worse >= _FEWEST_WORSE
-        return may_stop and self._chance() < HOPELESS
+    def kind_of(position: int) -> RunKind:
+        is_known = position in old or position in outlook.champion
+        return RunKind.ANY_AGE if is_known and not outlook.is_promising else RunKind.PAIRED
 
-    def worth_starting(self) -> int:
-        if self._seen < FEWEST_CASES // 2:
-            return min(FEWEST_CASES, self._total)
-        if self._worse and self._chance() < _PROMISING:
-            return min(max(FEWEST_CASES, self._seen + self._seen // 3), self._total)
-        return min(4 * self._seen, self._total)
+    def survey(positions: list[int]) -> Deliberation[deque[int]]:
+        """Learns the champion's score on these cases. Gives the waiting ones, the weak first."""
+        cases = yield Need(positions, RunKind.CHAMPION)
+        outlook.add_survey(positions, [policy.combine(case.champion)[0] for case in cases])
+        return deque(sorted(waiting, key=lambda position: position not in outlook.weak))
 
-    def _chance(self) -> float:
-        seen, left, mean = self._seen, self._total - self._seen, self._sum / self._seen
-        variance = max(self._squares - seen * mean * mean, 0.0) / (seen - 1)
-        spread = max(math.sqrt(variance), _LEAST_SPREAD) * math.sqrt(1 / seen + 1 / left)
-        needed = (self._margin * self._total - self._sum) / left
-        return chance_above((needed - mean) / spread, seen - 1)
+    if can_stop_early(total) and (known := [each for each in waiting if each in old]):
+        waiting = yield from survey(known)
+    while waiting:
+        position = waiting.popleft()
+        kind = kind_of(position)
+        upcoming = ((later, kind_of(later)) for later in waiting)
+        likely = outlook.worth_starting(is_screening=kind is RunKind.ANY_AGE)
+        [case] = yield Need([position], kind, upcoming=upcoming, likely=likely)
+        read.append(case)
+        outlook.add(position, policy.combine(case.champion)[0], policy.combine(case.challenger)[0])
+        if not outlook.may_stop:
+            continue
+        if outlook.is_behind(_ERRORS_TO_SURVEY) and (lacking := outlook.cases_to_survey):
+            unknown = (each for each in waiting if each not in outlook.champion)
+            waiting = yield from survey(list(islice(unknown, lacking)))
+        if waiting[0] not in outlook.weak and outlook.is_hopeless():
+            reason = (
+                f"After {len(read)} of {total} cases it was short of the margin of "
+                f"{policy.margin:g}, and a large gain on the rest had become unlikely."
+            )
+            return Ruling(Rule.MARGIN, reason, PairedScores(read, policy))
+    if outlook.is_behind(_ERRORS_TO_REJECT):
+        paired = PairedScores(read, policy)
+        return Ruling(Rule.MARGIN, paired.shortfall(policy.margin) or "", paired)
+    return None

@@ -9,13 +9,15 @@ If the loss is the margin or more, the chance that the stake ever grows 1/p time
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Sequence
 from statistics import fmean, stdev
 
-from gitork.ledger.records import HIGHEST, CaseScores, Footprint, Rule
+from gitork.ledger.records import HIGHEST, Footprint, Rule
 from gitork.rule.gain import MOST_RUNS, fallen_dimensions, missed_floor
-from gitork.rule.noise import Pair, chance_above
-from gitork.rule.scores import ROUNDING, Need, PairedScores, Policy, Ruling
+from gitork.rule.needs import Deliberation, Need, RunKind
+from gitork.rule.noise import Pair, chance_above, interval_on_these_cases
+from gitork.rule.own_failures import FailedRuns
+from gitork.rule.scores import ROUNDING, PairedScores, Policy, Ruling
 from gitork.text import count
 
 ERROR_BUDGET = 0.01  # the chance of promoting a loss of the margin, on the first try since a win
@@ -43,14 +45,11 @@ def runs_to_show_a_tie(total: int, policy: Policy, attempt: int) -> int:
     return 1 + bisect_left(range(1, most_runs(total, policy)), True, key=is_enough)
 
 
-def deliberate(
-    scores: Callable[[int, int], CaseScores], total: int, policy: Policy, attempt: int
-) -> Generator[Need, None, Ruling]:
+def deliberate(total: int, policy: Policy, attempt: int) -> Deliberation[Ruling]:
     """Reads whole passes only: the bound is on the mean of all cases, not on any few."""
     last = most_runs(total, policy)
     for runs in _looks(runs_to_show_a_tie(total, policy, attempt), last):
-        yield Need(total, runs, total)
-        paired = PairedScores([scores(position, runs) for position in range(total)], policy)
+        paired = PairedScores((yield Need(range(total), RunKind.PAIRED, runs)), policy)
         if ruling := _look(paired, policy, ERROR_BUDGET / attempt, is_last=runs == last):
             return ruling
     raise AssertionError("the last look always rules")
@@ -65,11 +64,13 @@ def _looks(for_a_tie: int, last: int) -> list[int]:
 
 
 def _look(paired: PairedScores, policy: Policy, needed: float, *, is_last: bool) -> Ruling | None:
-    delta, margin, spread = paired.delta, policy.margin, paired.uncertainty
+    delta, margin, spread = paired.delta, policy.margin, interval_on_these_cases(paired.pairs)
     plainly_worse = spread is not None and delta + spread < 0
     if delta <= ROUNDING - margin and (plainly_worse or is_last):
         reason = f"It scored {-delta:.3g} below the champion, and the margin is {margin:g}."
         return Ruling(Rule.MARGIN, reason, paired)
+    if rejection := FailedRuns.of(paired).rejection():
+        return Ruling(*rejection, paired)
     p = _p_value(_leads(paired.pairs, margin), margin) if policy.evidence == "test" else None
     is_shown = p is None or p <= needed
     if not (is_shown or is_last):

@@ -32,17 +32,27 @@ def p_value(pairs: Sequence[Pair]) -> float:
     return _exact_tail([_possible_leads(pool) for pool in pools], leads)
 
 
-def uncertainty(pairs: Sequence[Pair]) -> float | None:
-    """Half the width of a 95% interval around the mean gain."""
+def interval_across_cases(gains: Sequence[float]) -> float | None:
+    """Half the width of a 95% interval for the mean gain on new cases like these."""
+    if (cases := len(gains)) == 1:
+        return None
+    # Equal gains are no proof that all would be equal. So the spread is at least what it would be
+    # if one case had missed the gain, or differed by a point.
+    least_variance = max(abs(math.fsum(gains)) / cases, 1) ** 2 / cases
+    return _t_95(cases - 1) * math.sqrt(max(variance(gains), least_variance) / cases)
+
+
+def interval_on_these_cases(pairs: Sequence[Pair]) -> float | None:
+    """Half the width of a 95% interval for the mean gain, if these cases were run without end."""
     cases, runs = len(pairs), len(pairs[0][0])
     if runs > 1:
-        variance = sum(_variance(first) + _variance(second) for first, second in pairs) / runs
-        return _t_95(2 * cases * (runs - 1)) * math.sqrt(variance) / cases
+        noise = sum(variance(first) + variance(second) for first, second in pairs) / runs
+        return _t_95(2 * cases * (runs - 1)) * math.sqrt(noise) / cases
     if cases == 1:
         return None
     # One run cannot tell noise from real differences between cases, so both are counted.
     gains = [second[0] - first[0] for first, second in pairs]
-    return _t_95(cases - 1) * math.sqrt(_variance(gains) / cases)
+    return _t_95(cases - 1) * math.sqrt(variance(gains) / cases)
 
 
 def chance_above(t: float, freedom: int) -> float:
@@ -90,10 +100,10 @@ def _possible_leads(pool: tuple[int, ...]) -> dict[int, float]:
 
 
 def _lead_variance(pool: tuple[int, ...]) -> float:
-    return _variance(pool) * len(pool)
+    return variance(pool) * len(pool)
 
 
-def _variance(values: Sequence[float]) -> float:
+def variance(values: Sequence[float]) -> float:
     mean = math.fsum(values) / len(values)
     return math.fsum((value - mean) ** 2 for value in values) / (len(values) - 1)
 

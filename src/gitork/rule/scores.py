@@ -1,9 +1,9 @@
-"""What the rules read, what they ask for, and what they give back."""
+"""What the rules read, and what they give back."""
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import fmean
-from typing import NamedTuple
 
 from gitork.ledger.records import (
     CaseScores,
@@ -13,34 +13,36 @@ from gitork.ledger.records import (
     Rule,
     Runs,
 )
-from gitork.rule.noise import Pair, p_value, uncertainty
+from gitork.rule.noise import Pair, interval_across_cases, p_value
 
 ROUNDING = 1e-9
+MUST = "must"  # under a rubric, the dimension of the share of requirements that were met
 
 
 @dataclass(frozen=True)
 class Policy:
+    """What a seal tells the rule: the thresholds, and the weight of each dimension."""
+
     margin: float
     weights: Mapping[str, float]
     min_pass: float | None = None
     blockers: Mapping[str, float] = field(default_factory=dict)
     evidence: Evidence = "test"
 
+    @cached_property
+    def all_weights(self) -> dict[str, float]:
+        """With `must`, which counts as an average dimension unless the rubric weighs it."""
+        return {**self.weights, MUST: self.weights.get(MUST, fmean(self.weights.values()))}
+
     def combine(self, runs: Runs) -> list[float]:
         """A case's score in each run: the weighted mean of the dimensions that apply to it."""
-        weights = [self.weights[name] for name in runs]
+        weights = [self.all_weights[name] for name in runs]
         return [fmean(run, weights) for run in zip(*runs.values(), strict=True)]
 
 
-class Need(NamedTuple):
-    """The rule must see the first `cases` cases, run `runs` times on each side."""
-
-    cases: int
-    runs: int
-    ahead: int  # how many cases it is likely to ask for, which are worth starting now
-
-
 class PairedScores:
+    """Both sides' scores on some cases, with their means."""
+
     def __init__(self, cases: Sequence[CaseScores], policy: Policy) -> None:
         self.cases = list(cases)
         self.pairs = [(policy.combine(c.champion), policy.combine(c.challenger)) for c in cases]
@@ -48,7 +50,7 @@ class PairedScores:
         self.champion, self.challenger = _means(self.pairs)
         self.delta = self.challenger - self.champion
         self.dimensions: dict[str, DimensionResult] = {}
-        for name, weight in policy.weights.items():
+        for name, weight in policy.all_weights.items():
             if pairs := self.pairs_of(name):
                 old, new = _means(pairs)
                 self.dimensions[name] = DimensionResult(
@@ -64,19 +66,35 @@ class PairedScores:
         return [(case.champion[dimension], case.challenger[dimension]) for case in cases]
 
     @property
+    def gains(self) -> list[float]:
+        """The challenger's mean gain on each case."""
+        return [fmean(new) - fmean(old) for old, new in self.pairs]
+
+    @property
     def uncertainty(self) -> float | None:
-        return uncertainty(self.pairs)
+        return interval_across_cases(self.gains)
+
+    def shortfall(self, margin: float) -> str | None:
+        """Why the gain is too small to win, if it is."""
+        if abs(self.delta) <= ROUNDING:
+            return "It is a tie, and a tie keeps the champion."
+        if self.delta < 0:
+            return f"It scored {-self.delta:.3g} below the champion."
+        if self.delta < margin - ROUNDING:
+            return f"The gain of {self.delta:.3g} is short of the margin of {margin:g}."
+        return None
 
     @property
     def worse(self) -> list[str]:
-        """Worst first."""
-        gains = [fmean(new) - fmean(old) for old, new in self.pairs]
-        ranked = sorted(zip(gains, (case.id for case in self.cases), strict=True))
+        """The ids of the cases that got worse, worst first."""
+        ranked = sorted(zip(self.gains, (case.id for case in self.cases), strict=True))
         return [case_id for gain, case_id in ranked if gain < -ROUNDING]
 
 
 @dataclass(frozen=True)
 class Ruling:
+    """What the rule decided, and on which scores. A `Verdict` records it."""
+
     rule: Rule
     reason: str
     paired: PairedScores
@@ -95,14 +113,6 @@ def tidy(score: float) -> float:
 
 def _means(pairs: Sequence[Pair]) -> tuple[float, float]:
     return fmean([fmean(old) for old, _ in pairs]), fmean([fmean(new) for _, new in pairs])
-
-
-def every_case(
-    scores: Callable[[int, int], CaseScores], total: int, runs: int
-) -> Generator[Need, None, list[CaseScores]]:
-    """The rule of a bake-off that never stops early and never asks for more."""
-    yield Need(total, runs, total)
-    return [scores(position, runs) for position in range(total)]
 
 
 def chance_of_lead(paired: PairedScores) -> float:

@@ -122,7 +122,16 @@ def _calibration_facts(found: Calibration) -> list[tuple[str, str]]:
         facts.append(("Judge", f"{told} ({scores})"))
     elif not found.judge:
         facts.append(("Judge", "none is needed, since the cases have only checks"))
+    if found.met_with_no_skill:
+        facts.append(("Too easy", f"met with no skill: {_numbered(found.met_with_no_skill)}"))
+    if found.never_met:
+        facts.append(("Never met", f"in any run: {_numbered(found.never_met)}"))
     if found.room is not None:
         room = f"{_YES_OR_NO[found.has_room]} ({found.room:.2f} points below {HIGHEST})"
         facts.append(("Room", f"to improve: {room}"))
     return [*facts, ("Calls", describe_usage(found.usage))]
+
+
+def _numbered(requirements: dict[str, list[int]]) -> str:
+    named = [f"{case} #{number}" for case, numbers in requirements.items() for number in numbers]
+    return f"{count(len(named), 'requirement')} ({some(named)})"

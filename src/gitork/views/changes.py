@@ -14,7 +14,7 @@ from gitork.ledger import messages
 from gitork.ledger.records import Decision
 from gitork.skills.publish import Published
 from gitork.skills.release import Batch
-from gitork.text import count
+from gitork.text import count, shell_word
 from gitork.views.accounting import accounting_line
 from gitork.views.records import show_record
 from gitork.views.terminal import command, say, table
@@ -40,7 +40,7 @@ def show_batch(batch: Batch) -> None:
 
 
 def show_outcome(outcome: Outcome) -> None:
-    verdict = outcome.verdict
+    verdict, name = outcome.verdict, shell_word(outcome.verdict.skill)
     show_record(verdict)
     say()
     if outcome.replayed:
@@ -54,6 +54,13 @@ def show_outcome(outcome: Outcome) -> None:
         _show_effects(outcome.published)
     elif verdict.decision is Decision.REJECTED:
         say(f"v{verdict.champion_version} stays the champion. Your files are as you left them.")
+        if verdict.old_runs:
+            command(
+                f"git ork promote {name} --fresh", "If the model has changed since those old runs: "
+            )
+    elif outcome.champion_is_broken:
+        say("No file was changed. Something that the champion needs may be missing here.")
+        command(f"git ork release {name} -m REASON", "If it is simply broken, replace it: ")
     else:
         say("No file was changed. Run the same command to continue; finished calls are kept.")
 

@@ -1,11 +1,14 @@
-"""A result as a comment on a pull request. It holds ids and scores, and no text of any case."""
+"""A result as a comment on a pull request. It holds no prompt, and no text of a holdout."""
 
 from gitork.text import count
 from gitork.views.markdown import escaped, markdown_table
 from gitork.views.records import dimension_cells
-from gitork.views.sheet import Sheet, case_cells
+from gitork.views.sheet import Sheet, case_cells, requirement_cells
 
-_MOST_CASES = 100  # GitHub refuses a comment of more than 65,536 characters
+# GitHub refuses a comment of more than 65,536 characters.
+_MOST_CASES = 100
+_MOST_REQUIREMENTS = 20
+_LONGEST_CELL = 200
 
 
 def comment(sheet: Sheet) -> str:
@@ -13,14 +16,26 @@ def comment(sheet: Sheet) -> str:
     if sheet.reason:
         parts.append(f"<p>{escaped(sheet.reason)}</p>\n")
     if sheet.dimensions:
-        rows = dimension_cells(sheet.dimensions)
-        parts.append(markdown_table(["dimension", *sheet.sides, "gain"], rows))
+        header = ["dimension", *sheet.sides, "gain"]
+        parts.append(markdown_table(header, dimension_cells(sheet.dimensions)))
     parts.append("".join(f"- **{label}:** {escaped(text)}\n" for label, text in sheet.facts))
+    if not sheet.is_ruling and (unmet := sheet.unmet):
+        header = ["case", "requirement", *sheet.sides, "why not"]
+        rows = [[_shortened(cell) for cell in requirement_cells(each)] for each in unmet]
+        parts.append(_folded("missed requirement", header, rows, _MOST_REQUIREMENTS))
     if cases := sheet.worst_first:
-        shown = cases[:_MOST_CASES]
-        summary = count(len(cases), "case") + f", of which {len(shown)} are listed" * (
-            len(shown) < len(cases)
-        )
-        table = markdown_table(["case", *sheet.sides, "gain"], map(case_cells, shown))
-        parts.append(f"<details><summary>{summary}</summary>\n\n{table}\n</details>\n")
+        rows = [list(case_cells(case)) for case in cases]
+        parts.append(_folded("case", ["case", *sheet.sides, "gain"], rows, _MOST_CASES))
     return "\n".join(parts)
+
+
+def _folded(noun: str, header: list[str], rows: list[list[str]], most: int) -> str:
+    summary = count(len(rows), noun)
+    if len(rows) > most:
+        summary += f", of which {most} are listed"
+    table = markdown_table(header, rows[:most])
+    return f"<details><summary>{summary}</summary>\n\n{table}\n</details>\n"
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_CELL else f"{text[:_LONGEST_CELL]}…"

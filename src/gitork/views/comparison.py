@@ -1,15 +1,17 @@
 """A comparison on the terminal."""
 
+from gitork.bakeoff.requirements import Requirement
 from gitork.bakeoff.transcripts import Run, Transcript
 from gitork.gate.compare import Compared, PreparedComparison
 from gitork.text import count, one_line
 from gitork.views.accounting import chosen_language
 from gitork.views.changes import describe_backends, describe_cost
 from gitork.views.records import COLOURS, dimension_cells, show_facts
-from gitork.views.sheet import case_cells, comparison_sheet
+from gitork.views.sheet import case_cells, comparison_sheet, requirement_cells
 from gitork.views.terminal import barred, say, styled, table
 
 _MOST_CASES = 30
+_MOST_REQUIREMENTS = 10
 
 
 def describe_comparison(prepared: PreparedComparison) -> str:
@@ -24,7 +26,7 @@ def describe_comparison(prepared: PreparedComparison) -> str:
     )
 
 
-def show_comparison(compared: Compared, *, transcripts: bool) -> None:
+def show_comparison(compared: Compared, *, transcripts: bool, fresh: bool) -> None:
     sheet = comparison_sheet(compared, chosen_language())
     for case in sheet.cases if transcripts else ():
         _show_transcript(case, compared)
@@ -41,13 +43,34 @@ def show_comparison(compared: Compared, *, transcripts: bool) -> None:
     if len(sheet.dimensions) > 1:
         say()
         table(["dimension", "A", "B", "gain"], dimension_cells(sheet.dimensions), (1, 2, 3))
+    _show_unmet(sheet.unmet)
     say()
     show_facts(sheet.facts)
     say()
     if compared.finding == "incomplete":
-        say("Run the same command to continue; finished calls are kept.")
-    elif not transcripts:
-        say("To read the outputs, add --transcripts or --html FILE; no call is made twice.")
+        again = "it without --fresh" if fresh else "the same command"
+        say(f"Run {again} to continue; finished calls are kept.")
+        return
+    if compared.old_runs:
+        say("If the model has changed since those old runs, add --fresh.")
+    if not transcripts:
+        add = "replace --fresh by" if fresh else "add"
+        say(f"To read the outputs, {add} --transcripts or --html FILE; no call is made twice.")
+
+
+def _show_unmet(unmet: list[Requirement]) -> None:
+    if not unmet:
+        return
+    say()
+    say("Requirements that were missed, worst first:")
+    for requirement in unmet[:_MOST_REQUIREMENTS]:
+        case, title, a, b, why = requirement_cells(requirement)
+        style = "red" if requirement.b_met < requirement.runs else "green"
+        say(f"  A {a}  B {b}  {case}: {title}", style)
+        if why:
+            say(f"    {'B' if requirement.b_met < requirement.runs else 'A'}: {why}", "dim")
+    if more := len(unmet[_MOST_REQUIREMENTS:]):
+        say(f"  and {more} more, which --html FILE and --json list")
 
 
 def _show_transcript(case: Transcript, compared: Compared) -> None:
@@ -55,13 +78,13 @@ def _show_transcript(case: Transcript, compared: Compared) -> None:
     say(barred(case.prompt or ""))
     for side, runs in ((f"A, {compared.a}", case.a), (f"B, {compared.b}", case.b)):
         for number, run in enumerate(runs, 1):
-            _show_run(side + f", run {number}" * (len(runs) > 1), run)
+            _show_run(f"{side}, run {number}" if len(runs) > 1 else side, run, case.must)
     say()
 
 
-def _show_run(title: str, run: Run) -> None:
-    result = run.failure or "not run" if run.score is None else f"{run.score:.2f}"
-    say(f"{title}: {result}", "cyan")
+def _show_run(title: str, run: Run, must: tuple[str, ...]) -> None:
+    score = None if run.score is None else f"{run.score:.2f}"
+    say(f"{title}: {', '.join(filter(None, [score, run.failure])) or 'not run'}", "cyan")
     if run.output is not None:
         say(barred(run.output))
     if run.triggered is not None:
@@ -74,5 +97,8 @@ def _show_run(title: str, run: Run) -> None:
             say(barred(text))
     for check in run.failed_checks:
         say(f"  failed check: {check}", "red")
+    for text, met, why in zip(must, run.met, run.why, strict=False):
+        line = f"{'met' if met else 'missed'}: {text}" + (f" ({why})" if why else "")
+        say(f"  {one_line(line)}", "dim" if met else "red")
     if run.reasoning:
         say(f"  judge: {' '.join(run.reasoning.split())}", "dim")

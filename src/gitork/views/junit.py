@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from gitork.bakeoff.requirements import unmet_requirements
 from gitork.bakeoff.transcripts import Transcript
 from gitork.text import printable
-from gitork.views.sheet import Sheet, case_cells
+from gitork.views.sheet import Sheet, case_cells, requirement_cells
 
 _NO_CHARACTERS = re.compile("[\ufffe\uffff]")  # XML has no way to write these
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -35,7 +36,10 @@ def _outcome(sheet: Sheet, case: Transcript) -> tuple[str | None, str]:
     if case.gain is None:
         return ("error", case.failure) if case.failure else ("skipped", "not run")
     _, old, new, gain = case_cells(case)
-    return "failure" if case.gain < 0 and sheet.tone == "bad" else None, f"{old} -> {new} ({gain})"
+    lines = [f"{old} -> {new} ({gain})"]
+    for _, title, a, b, why in map(requirement_cells, unmet_requirements([case])):
+        lines.append(f"requirement {title}: met {a} -> {b}. {why}".strip())
+    return "failure" if case.gain < 0 and sheet.tone == "bad" else None, "\n".join(lines)
 
 
 def _test(suite: Element, name: str, outcome: str | None, message: str) -> None:

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field
 
+from gitork.bakeoff.requirements import Requirement, unmet_requirements
 from gitork.bakeoff.transcripts import Transcript, recorded_scores
 from gitork.gate.compare import Compared, Lead
 from gitork.ledger import messages
 from gitork.ledger.records import DimensionResult, Record, Verdict
 from gitork.tally import Language
-from gitork.text import count
+from gitork.text import count, one_line
 from gitork.views.records import Tone, tone_of
 
 _OF_FINDING: dict[Lead, Tone] = {"better": "good", "worse": "bad", "incomplete": "open"}
@@ -15,6 +16,8 @@ _OF_FINDING: dict[Lead, Tone] = {"better": "good", "worse": "bad", "incomplete":
 
 @dataclass(frozen=True)
 class Sheet:
+    """A result as every report shows it."""
+
     skill: str
     title: str
     reason: str
@@ -25,6 +28,10 @@ class Sheet:
     dimensions: dict[str, DimensionResult] = field(default_factory=dict)
     cases: list[Transcript] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
+
+    @property
+    def unmet(self) -> list[Requirement]:
+        return unmet_requirements(self.cases)
 
     @property
     def worst_first(self) -> list[Transcript]:
@@ -67,10 +74,14 @@ def comparison_sheet(compared: Compared, language: Language = "en") -> Sheet:
         "Runner": messages.describe_backend(compared.runner),
         "Judge": messages.describe_backend(compared.judge) if compared.judge else "",
         "Calls": messages.describe_usage(compared.usage),
+        "Old runs": messages.describe_old_runs(compared.old_runs),
         "Cases": f"{compared.tally.line(language)}; {count(compared.runs_per_case, 'run')} each",
     }
     return Sheet(
-        *(compared.skill, title, compared.reason, _OF_FINDING.get(compared.finding, "plain")),
+        skill=compared.skill,
+        title=title,
+        reason=compared.reason,
+        tone=_OF_FINDING.get(compared.finding, "plain"),
         facts=[(label, text) for label, text in facts.items() if text],
         sides=("A", "B"),
         dimensions=compared.per_dimension,
@@ -83,3 +94,11 @@ def case_cells(case: Transcript) -> tuple[str, str, str, str]:
     if not (means := case.means):
         return case.id, "-", "-", "failed" if case.failure else "not run"
     return case.id, f"{means[0]:.2f}", f"{means[1]:.2f}", f"{case.gain:+.2f}"
+
+
+def requirement_cells(requirement: Requirement) -> tuple[str, str, str, str, str]:
+    """Its case, its text or number, how often each side met it, and why not."""
+    each = requirement
+    title = f"{each.number}. {one_line(each.text)}" if each.text else str(each.number)
+    why = one_line(each.b_why if each.b_met < each.runs else each.a_why)
+    return each.case, title, f"{each.a_met}/{each.runs}", f"{each.b_met}/{each.runs}", why

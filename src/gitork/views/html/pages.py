@@ -13,7 +13,7 @@ from gitork.skills.timeline import patch_of
 from gitork.text import count, printable
 from gitork.views.html.patches import patch_lines
 from gitork.views.records import dimension_cells
-from gitork.views.sheet import case_cells, comparison_sheet, record_sheet
+from gitork.views.sheet import case_cells, comparison_sheet, record_sheet, requirement_cells
 
 
 def comparison_page(compared: Compared) -> str:
@@ -41,6 +41,6 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    helpers = (case_cells, count, dimension_cells, patch_lines)
+    helpers = (case_cells, count, dimension_cells, patch_lines, requirement_cells)
     environment.globals.update({helper.__name__: helper for helper in helpers})
     return environment
