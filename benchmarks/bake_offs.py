@@ -2,20 +2,17 @@
 
 import json
 import os
-import random
 import shutil
 import statistics
 import tempfile
-from itertools import product
 from pathlib import Path
 
 from measure import heading, median, model_server, once, row
 
 from support.sandbox import Sandbox
-from support.simulation import ruling_on, simulated_runs
+from support.simulation import CAMPAIGN
 from support.skills import HOLDOUT, SKILL, jsonl
 
-EFFECTS = [0, -0.5, 0, -1, 1] * 2
 GUIDANCE = "Write clearly, and say why as well as what. " * 200  # the median skill is about 9 kB
 
 INSPECT_TASKS = """
@@ -59,7 +56,7 @@ def sealed_repo(count, seed=0):
 def ten_edits(seed, options, latency):
     repo, champion = sealed_repo(50, seed), 0
     with model_server(latency) as calls:
-        for number, effect in enumerate(EFFECTS):
+        for number, effect in enumerate(CAMPAIGN):
             repo.write(SKILL, skill(champion + effect, f"edit {number}"))
             code = repo.ork("promote", "notes", *options, code=None).returncode
             assert code in (0, 1)
@@ -67,26 +64,9 @@ def ten_edits(seed, options, latency):
         return calls()
 
 
-def ten_simulated_edits(seed):
-    """What the rule asks for, which is what `-j 1` makes. Many more seeds are affordable."""
-    rng = random.Random(seed)
-    levels = [rng.gauss(6.5, 1) for _ in range(50)]
-    champion, level, paid, attempt, made = simulated_runs(rng, levels, 0, 1), 0, set(), 1, 0
-    for effect in EFFECTS:
-        challenger = simulated_runs(rng, levels, level + effect, 1)
-        ruling = ruling_on(champion, challenger, attempt)
-        read = set(product(range(len(ruling.paired.cases)), range(ruling.paired.runs)))
-        made += 2 * (len(read) + len(read - paid))
-        paid, attempt = paid | read, attempt + 1
-        if ruling.decision == "promoted":
-            champion, level, paid, attempt = challenger, level + effect, read, 1
-    return made
-
-
 def calls():
     heading("Ten edits on 50 cases", "Seeds", "Mean calls", "Standard error")
     for title, count, seeds in [
-        ("the rule alone, as at `-j 1`", ten_simulated_edits, 2000),
         ("`promote -j 1`", lambda seed: ten_edits(seed, ["-j", 1], 0), 15),
         ("`promote` on its defaults, 20 ms a call", lambda seed: ten_edits(seed, [], 0.02), 15),
     ]:

@@ -18,7 +18,7 @@ calls = 0
 def answer(body):
     if graded := re.search(r"worth=(\d+)", body):
         score = int(graded[1])
-        if "json_schema" in body and "scores" in body:
+        if "json_schema" in body and "You grade one output" in body:
             return json.dumps({"reasoning": "Scripted.", "scores": {"quality": score}})
         if "GRADE" in body:
             return f"Scripted. GRADE: {'C' if score > 6 else 'I'}"
