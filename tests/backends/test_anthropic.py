@@ -53,9 +53,16 @@ def test_a_failure_is_never_an_answer(run, server, response, failure):
 def test_the_key_the_version_and_a_gateways_headers_are_sent(run, server, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Team: tools\nX-Trace: a:b")
     run("anthropic:m")
-    sent = {"x-api-key": "dummy-key", "anthropic-version": "2023-06-01"}
+    sent = {"authorization": "Bearer dummy-key", "anthropic-version": "2026-10-21"}
     sent |= {"x-team": "tools", "x-trace": "a:b"}
     assert server.requests[0].headers.items() >= sent.items()
+
+
+def test_a_gateway_that_refuses_output_config_gets_the_schema_in_the_prompt(grade, server):
+    refusal = HttpError(400, message="output_config: Extra inputs are not permitted")
+    server.script = lambda request: refusal if "output_config" in request.body else '{"a": 1}'
+    assert grade("anthropic:m").text == '{"a": 1}'
+    assert '"required"' in server.requests[-1].system
 
 
 def test_a_redirect_is_followed_only_within_one_server(run, server):

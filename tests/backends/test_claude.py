@@ -30,6 +30,11 @@ def said(text, model="big", **extra):
     return {"type": "assistant", "message": message, **extra}
 
 
+def used(tool):
+    message = {"model": "big", "content": [{"type": "tool_use", "name": tool, "input": {}}]}
+    return {"type": "assistant", "message": message}
+
+
 def notice(text, **extra):
     return said(text, "<synthetic>", **extra)
 
@@ -89,6 +94,8 @@ RUN_FAILURES = {
     "401": (Failure.NO_ACCESS, 1, [error(api_error_status=401)]),
     "404": (Failure.NO_ACCESS, 1, [error(api_error_status=404)]),
     "429": (Failure.RATE_LIMIT, 1, [error(api_error_status=429)]),
+    "529": (Failure.ERROR, 1, [error(api_error_status=529)]),
+    "no connection": (Failure.ERROR, 1, [error(api_error="connection_failed")]),
     "usage": (
         Failure.USAGE_LIMIT,
         1,
@@ -107,6 +114,7 @@ RUN_FAILURES = {
     "no result": (Failure.ERROR, 0, [said("Hello.")]),
     "unknown shape": (Failure.UNREADABLE, 0, [said("Hello."), result(["Hello."])]),
     "empty": (Failure.UNREADABLE, 0, [said(""), result("")]),
+    "only read": (Failure.UNREADABLE, 0, [said("Let me look."), used("Read"), result("")]),
     "in pieces": (Failure.TRUNCATED, 0, [said("Hel"), NUDGE, said("lo."), result("lo.")]),
     "error in a fork": (
         Failure.ERROR,
@@ -128,6 +136,28 @@ def test_failed_runs(claude, run, name):
     with pytest.raises(CallFailed) as failed:
         run("claude")
     assert failed.value.failure is failure
+    assert failed.value.is_own == (name in ("turn limit", "refusal"))
+    assert failed.value.is_outage == (name in ("529", "no connection", "error in a fork"))
+    assert failed.value.is_unreached == (name == "no connection")
+
+
+@pytest.mark.parametrize(
+    ("events", "answer"),
+    [
+        ([said("42"), used("Glob"), said("That is all.")], "42\n\nThat is all."),
+        ([said("One."), said("Two.")], "One.\n\nTwo."),
+        ([said("42"), used("Glob"), NUDGE], "42"),
+        ([said("Let me read a.txt first."), used("Read"), said("42")], "42"),
+        ([said("Let me check. It is 42."), used("Read")], "Let me check. It is 42."),
+        ([said("I'll write it."), used("Write"), NUDGE], ""),
+        ([used("Agent"), said("Aside.", parent_tool_use_id="t"), said("42")], "42"),
+        ([said("42", parent_tool_use_id="fork"), notice("NOTE: 42")], "42"),
+        ([said("<think>41?</think>42")], "42"),
+    ],
+)
+def test_the_answer_is_all_that_the_user_was_told(claude, run, events, answer):
+    claude.prints(LOADED, *events, result(""))
+    assert run("claude").text == answer
 
 
 def test_a_refused_flag_is_not_worth_retrying(claude, run):

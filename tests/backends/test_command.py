@@ -57,23 +57,42 @@ def test_each_run_is_fresh_and_blind_to_the_repository(run, tmp_path, monkeypatc
 
 
 @pytest.mark.parametrize(
-    ("body", "failure", "detail"),
+    ("body", "failure", "detail", "is_own"),
     [
-        ("echo half; echo broke >&2; exit 3", Failure.ERROR, "exit 3: broke"),
-        ("echo half; kill -9 $$", Failure.ERROR, "signal 9"),
-        (r"printf '\377'", Failure.UNREADABLE, "UTF-8"),
+        ("echo half; echo broke >&2; exit 3", Failure.ERROR, "exit 3: broke", True),
+        ("ulimit -c 0; kill -SEGV $$", Failure.ERROR, "signal 11", True),
+        ("exit 139", Failure.ERROR, "exit 139", True),
+        ("exit 255", Failure.ERROR, "exit 255", True),
+        ("echo half; kill -9 $$", Failure.ERROR, "signal 9", False),
+        ("exit 137", Failure.ERROR, "exit 137", False),
+        ("exit 124", Failure.ERROR, "exit 124", False),
+        ("exit 75", Failure.ERROR, "exit 75", False),
+        (r"printf '\377'", Failure.UNREADABLE, "UTF-8", False),
+        ("echo '<think>Perhaps'", Failure.TRUNCATED, "think", False),
     ],
 )
-def test_failures(run, tmp_path, body, failure, detail):
+def test_failures(run, tmp_path, body, failure, detail, is_own):
     write_program(tmp_path / "run.sh", body)
     with pytest.raises(CallFailed, match=detail) as failed:
         run("command:./run.sh")
-    assert failed.value.failure is failure
+    assert (failed.value.failure, failed.value.is_own) == (failure, is_own)
+    assert failed.value.is_outage == (body == "exit 75")
 
 
-def test_a_program_missing_from_one_side_is_a_failed_call(run):
-    with pytest.raises(CallFailed, match="cannot run"):
+def test_a_program_missing_from_one_side_is_that_sides_failure(run):
+    with pytest.raises(CallFailed, match="cannot run") as failed:
         run("command:$ORK_SKILL_DIR/gone")
+    assert failed.value.is_own
+
+
+def test_a_judges_crash_is_not_the_skills(grade):
+    with pytest.raises(CallFailed) as failed:
+        grade("command:false")
+    assert not failed.value.is_own
+
+
+def test_a_leading_think_block_is_no_part_of_the_output(run):
+    assert run("command:cat", prompt="<think>Lima?</think>\n\nCusco").text == "Cusco"
 
 
 def test_a_judge_gets_the_documented_json(grade):

@@ -76,7 +76,13 @@ def test_grading(grade, server):
         (Answer(" \n"), Failure.UNREADABLE),
         (Raw('{"choices": [{"message": {"content": "Half"}}]}'), Failure.UNREADABLE),
         (Raw('{"choices": []}'), Failure.UNREADABLE),
-        (Raw('{"error": {"message": "down"}}'), Failure.UNREADABLE),
+        (Raw('{"error": {"message": "down"}}'), Failure.ERROR),
+        (Raw('{"error": {"code": 429, "message": "upstream"}}'), Failure.RATE_LIMIT),
+        (Raw('{"error": {"code": 402, "message": "no credit"}}'), Failure.USAGE_LIMIT),
+        (Raw('{"error": {"type": "rate_limit_error"}}'), Failure.RATE_LIMIT),
+        (Answer("Half", stop="model_length"), Failure.TRUNCATED),
+        (Answer("<think>The answer may be"), Failure.UNREADABLE),
+        (Answer("<think>Hm.</think>\n"), Failure.UNREADABLE),
         (Raw("<html>", "text/html"), Failure.UNREADABLE),
         (Raw("<html>", "text/html", status=502), Failure.ERROR),
         (HttpError(400), Failure.BAD_REQUEST),
@@ -92,6 +98,7 @@ def test_failures_are_named_and_tried_once(run, server, response, failure):
     with pytest.raises(CallFailed) as failed:
         run("openai:m")
     assert failed.value.failure is failure
+    assert failed.value.is_own == (failure is Failure.REFUSAL)
     assert len(server.requests) == 1
     assert bool(failed.value.spend.output_tokens) == isinstance(response, Answer)
 
@@ -116,7 +123,7 @@ def test_a_dead_server_is_a_failed_call(run, monkeypatch):
         monkeypatch.setenv("OPENAI_BASE_URL", server.url)
     with pytest.raises(CallFailed) as failed:
         run("openai:m")
-    assert failed.value.failure is Failure.ERROR
+    assert (failed.value.failure, failed.value.is_unreached) == (Failure.ERROR, True)
 
 
 def test_it_works_again_after_a_cancelled_call_and_on_a_new_loop(server, tmp_path):

@@ -179,6 +179,18 @@ def test_failures(run, grade, scripted):
     ):
         call("claude")
     assert failed.value.failure is scripted.failure
+    assert failed.value.is_own == scripted.name.startswith(("refusal", "turn limit"))
+    assert failed.value.is_outage == (scripted.name == "529")
+
+
+@pytest.mark.parametrize("context", ["inline", "fork"])
+def test_a_run_may_write_a_file_and_say_nothing(run, context):
+    def script(request):
+        return "" if request.tool_results else ToolUse("Write", {"file_path": "a", "content": "b"})
+
+    with real_claude(script):
+        reply = run("claude", skill(f"context: {context}"), tools=["Write"])
+    assert (reply.text, reply.written) == ("", (File("a", b"b"),))
 
 
 @pytest.mark.parametrize(
@@ -194,6 +206,7 @@ def test_failures_inside_a_fork(run, scripted):
     ):
         run("claude", skill("context: fork"))
     assert failed.value.failure is scripted.failure
+    assert failed.value.is_outage == (scripted.name == "529")
 
 
 def test_a_key_that_calls_would_ignore_does_not_count_as_signed_in(tmp_path, monkeypatch):

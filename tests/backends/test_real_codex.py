@@ -61,6 +61,7 @@ def test_it_writes_and_runs_commands_only_with_those_tools(run, code, tools, cal
         (HttpError(429, "insufficient_quota"), Failure.USAGE_LIMIT),
         (HttpError(400, "invalid_request_error"), Failure.BAD_REQUEST),
         (HttpError(529), Failure.ERROR),
+        (HttpError(500), Failure.ERROR),
         (Answer("Half", stop="max_output_tokens"), Failure.TRUNCATED),
         (Answer("Half", stop="content_filter"), Failure.REFUSAL),
         (Answer(refusal="No."), Failure.UNREADABLE),
@@ -70,6 +71,25 @@ def test_a_failure_is_never_an_answer(run, response, failure):
     with real_codex(lambda _: response), pytest.raises(CallFailed) as raised:
         run("codex")
     assert raised.value.failure is failure
+    assert raised.value.is_outage == (failure is Failure.ERROR)
+
+
+def test_a_server_that_is_not_there_is_no_slow_run(run):
+    with real_codex(lambda _: "") as server:
+        server.shutdown()
+        server.server_close()
+        with pytest.raises(CallFailed) as raised:
+            run("codex")
+    assert raised.value.is_unreached
+
+
+def test_a_run_may_write_a_file_and_say_nothing(run):
+    def script(request):
+        return "" if request.body["input"][-1]["type"].endswith("output") else Code(PATCH)
+
+    with real_codex(script):
+        reply = run("codex", tools=["Write"])
+    assert (reply.text, len(reply.written)) == ("", 1)
 
 
 def test_codex_runs_and_judges_a_promotion(repo):

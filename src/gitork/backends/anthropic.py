@@ -9,12 +9,12 @@ from pydantic import BaseModel, ValidationError
 from gitork.backends import chat
 from gitork.backends.endpoints import Endpoint, endpoint_of, publishable
 from gitork.backends.http import JsonApi
-from gitork.backends.protocol import CallFailed, Failure, Question, Reply, Spend
+from gitork.backends.protocol import CallFailed, Failure, Reply, Spend
 from gitork.errors import OrkError
 from gitork.reading.json import describe_invalid, digest
 
 _HOSTED_URL = "https://api.anthropic.com"
-_API_VERSION = "2023-06-01"
+_API_VERSION = "2026-10-21"
 _EXTRA_HEADERS = "ANTHROPIC_CUSTOM_HEADERS"
 _MAX_TOKENS = 16_000
 _BY_STOP_REASON = {
@@ -51,16 +51,20 @@ class _Message(BaseModel):
 
 
 class AnthropicBackend(chat.ChatBackend):
+    """A model behind the Messages API."""
+
     def __init__(self, model: str, endpoint: Endpoint) -> None:
-        headers = {"x-api-key": endpoint.key, "anthropic-version": _API_VERSION}
-        super().__init__(JsonApi(f"{endpoint.url}/v1/messages", headers | _extra_headers()))
-        self._model = model
+        # The two that Anthropic's own SDK sends, which is what gateways are built for.
+        headers = {"authorization": f"Bearer {endpoint.key}", "anthropic-version": _API_VERSION}
+        api = JsonApi(endpoint.address_of("/v1/messages"), headers | _extra_headers())
+        super().__init__(model, endpoint, api)
         self.label = f"anthropic:{publishable(model)}"
         self.fingerprint = digest(["anthropic", endpoint.url, model, _MAX_TOKENS, chat.FINGERPRINT])
 
-    async def answer(self, question: Question) -> Reply:
-        config = {"format": {"type": "json_schema", "schema": _supported(question.schema)}}
-        return await self._chat(question.instructions, question.message, output_config=config)
+    def _json_formats(self, schema: dict[str, Any]) -> list[dict[str, Any]]:
+        return [
+            {"output_config": {"format": {"type": "json_schema", "schema": _supported(schema)}}}
+        ]
 
     async def _chat(self, system: str, user: str, **options: Any) -> Reply:
         messages = [{"role": "user", "content": user}]
@@ -90,8 +94,8 @@ def _supported(schema: dict[str, Any]) -> dict[str, Any]:
     kept = {key: value for key, value in schema.items() if key not in _UNSUPPORTED_IN_A_SCHEMA}
     if "items" in kept:
         kept["items"] = _supported(kept["items"])
-    if "properties" in kept:
-        kept["properties"] = {key: _supported(each) for key, each in kept["properties"].items()}
+    for group in kept.keys() & {"properties", "$defs"}:
+        kept[group] = {key: _supported(each) for key, each in kept[group].items()}
     return kept
 
 
@@ -102,10 +106,8 @@ def _read_reply(response: bytes, model_asked: str) -> Reply:
         problem = f"this is not a message ({describe_invalid(error)})"
         raise CallFailed(Failure.UNREADABLE, problem) from None
     spend, reason = message.usage.spend, message.stop_reason
-    if reason != "end_turn":
+    if reason not in ("end_turn", "stop_sequence"):
         failure = _BY_STOP_REASON.get(reason or "", Failure.UNREADABLE)
         raise CallFailed(failure, f"the stop reason is {reason or 'missing'}", spend=spend)
     text = "".join(block.text for block in message.content if block.type == "text")
-    if not text.strip():
-        raise CallFailed(Failure.UNREADABLE, "the reply has no text", spend=spend)
     return Reply(text, publishable(message.model or model_asked), spend)

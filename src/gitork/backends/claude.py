@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from gitork.backends import claude_plugin, judging, workspace
+from gitork.backends import answers, claude_plugin, judging, workspace
 from gitork.backends.agent_program import AgentProgram
 from gitork.backends.claude_stream import Stream
 from gitork.backends.process import run_program
@@ -80,6 +80,7 @@ class ClaudeBackend:
         flags = [_SHARED_FLAGS, _RUNNER_FLAGS, _TRIGGER_FLAGS, _QUESTION_FLAGS, _ENVIRONMENT]
         flags += [READING_TOOLS, _LOAD_INSTRUCTIONS, _LIST_SKILLS]
         prompts = [
+            answers.FINGERPRINT,
             claude_plugin.MANIFEST,
             _FILES_HEADING,
             judging.FINGERPRINT,
@@ -102,7 +103,8 @@ class ClaudeBackend:
             stream = await self._call([*flags, *_RUNNER_FLAGS], message, scratch, environment)
             if export.kind != "subagent":  # whose frontmatter may take tools away
                 stream.require_tools(task.tools)
-            return workspace.with_changes(stream.answer(name), task, scratch.work)
+            run = workspace.with_changes(stream.answer(name), task, scratch.work)
+        return answers.require_words_or_work(run)
 
     async def trigger(self, export: Export, task: Task) -> Reply:
         tools = ["Agent" if export.kind == "subagent" else "Skill"]

@@ -7,8 +7,10 @@ from typing import Any
 
 from pydantic import AliasPath, BaseModel, Field, ValidationError
 
+from gitork.backends.answers import with_messages
 from gitork.backends.claude_plugin import NAME as PLUGIN
-from gitork.backends.http import failure_for_status
+from gitork.backends.endpoints import publishable
+from gitork.backends.http import failed_with_status
 from gitork.backends.process import Finished
 from gitork.backends.protocol import CallFailed, Failure, Reply, Spend, ToolCall
 from gitork.backends.triggering import observed
@@ -49,10 +51,14 @@ class _Message(BaseModel):
     content: list[_Block] | str = ""
 
     @property
-    def closing_text(self) -> str:
+    def blocks(self) -> list[_Block]:
         if isinstance(self.content, str):
-            return self.content.strip()
-        return self.content[-1].text.strip() if self.content else ""
+            return [_Block(type="text", text=self.content)]
+        return self.content
+
+    @property
+    def closing_text(self) -> str:
+        return self.blocks[-1].text.strip() if self.blocks else ""
 
 
 class _Turn(BaseModel):
@@ -63,6 +69,8 @@ class _Turn(BaseModel):
     api_error: str | None = None
     is_nudge: bool = Field(False, alias="isSynthetic")
     refusal_retry: bool = False
+    api_error_status: int | None = None
+    thread: str | None = Field(None, alias="parent_tool_use_id")  # a fork or a subagent
 
     @property
     def is_from_model(self) -> bool:
@@ -137,6 +145,9 @@ class Stream:
         return [name for each in offered if (name := each.id_in(plugin))]
 
     def answer(self, name: str | None) -> Reply:
+        if result := self._out_of_turns():
+            problem = "it ran out of turns"
+            raise CallFailed(Failure.TRUNCATED, problem, spend=result.spend, is_own=True)
         result = self._successful_result()
         self._require_loaded(name)
         last = self._last_from_model(result, otherwise=Failure.NOT_LOADED)
@@ -146,10 +157,9 @@ class Stream:
                 raise self._failed(Failure.REFUSAL, "a safety filter stopped the reply")
             if turn.is_from_model and turn.message.closing_text and following.is_nudge:
                 raise self._failed(Failure.TRUNCATED, "the reply was cut and came in pieces")
-        if not last.closing_text or not result.result.strip():
-            raise self._failed(Failure.UNREADABLE, "the reply has no text")
         calls = tuple(ToolCall.of(block.name, block.input) for _, block in self._tool_uses())
-        return Reply(result.result, last.model, result.spend, tool_calls=calls)
+        reply = Reply("", publishable(last.model), result.spend, tool_calls=calls)
+        return with_messages(reply, self._messages())
 
     def require_tools(self, tools: Sequence[str]) -> None:
         """The CLI passes over a name that it does not know."""
@@ -160,44 +170,61 @@ class Stream:
 
     def trigger(self, name: str | None) -> Reply:
         """Running out of turns is no failure here: the choice was made in those that it had."""
-        result = self._result
-        if not result or result.subtype != "error_max_turns" or any(t.error for t in self._turns):
-            result = self._successful_result()
+        result = self._out_of_turns() or self._successful_result()
         self._require_loaded(name)
         for model, block in self._tool_uses():
             if block.name in _CALLING_TOOLS and isinstance(block.input, dict):
                 wanted = str(block.input.get(_CALLING_TOOLS[block.name])).lstrip("/")
                 # Ours is the only plugin, and Claude Code also takes its name without the prefix.
                 if name and (wanted.startswith(f"{PLUGIN}:") or name == f"{PLUGIN}:{wanted}"):
-                    return observed(Reply("", model, result.spend), True)
+                    return observed(Reply("", publishable(model), result.spend), True)
         if any(turn.refusal_retry for turn in self._turns):
             raise self._failed(Failure.REFUSAL, "a safety filter stopped the reply")
         last = self._last_from_model(result, otherwise=Failure.NOT_LOADED)
         if result.subtype == "success" and not last.closing_text:
             raise self._failed(Failure.UNREADABLE, "the reply has no text")
-        return observed(Reply("", last.model, result.spend), False)
+        return observed(Reply("", publishable(last.model), result.spend), False)
 
     def structured(self) -> Reply:
         result = self._successful_result()
         last = self._last_from_model(result, otherwise=Failure.ERROR)
         if result.structured_output is None:
             raise self._failed(Failure.UNREADABLE, "the model ignored the schema")
-        return Reply(json.dumps(result.structured_output), last.model, result.spend)
+        return Reply(json.dumps(result.structured_output), publishable(last.model), result.spend)
 
     def _require_loaded(self, name: str | None) -> None:
         # An unknown command goes to the model as plain text, which answers without the skill.
         if name and not any(name in (*each.slash_commands, *each.agents) for each in self._system):
             raise self._failed(Failure.NOT_LOADED, f"Claude Code did not load {name}")
 
+    def _messages(self) -> list[str]:
+        """What the model said between its tool calls. `result` holds only the very last block."""
+        turns = [turn for turn in self._turns if turn.is_from_model]
+        # A skill with `context: fork` speaks in its fork. What a subagent says is not the answer.
+        has_main_thread = any(turn.thread is None for turn in turns)
+        thread = None if has_main_thread else turns[0].thread
+        messages: list[list[str]] = [[]]
+        for block in (b for turn in turns if turn.thread == thread for b in turn.message.blocks):
+            if block.type == "tool_use":
+                messages.append([])
+            elif block.type == "text":
+                messages[-1].append(block.text)
+        return ["\n\n".join(texts) for texts in messages]
+
     def _tool_uses(self) -> list[tuple[str, _Block]]:
         """Each with the model that made it."""
         return [
             (turn.message.model, block)
             for turn in self._turns
-            if isinstance(turn.message.content, list)
-            for block in turn.message.content
+            for block in turn.message.blocks
             if block.type == "tool_use"
         ]
+
+    def _out_of_turns(self) -> _Result | None:
+        """The result, if nothing but the limit on turns ended the run."""
+        if not self._result or any(turn.error for turn in self._turns):
+            return None
+        return self._result if self._result.subtype == "error_max_turns" else None
 
     def _successful_result(self) -> _Result:
         result = self._result
@@ -215,8 +242,13 @@ class Stream:
         detail = "; ".join(result.errors) or result.result[:500] or self._finished.complaint
         if failure := next((_BY_WORD[word] for word in words if word in _BY_WORD), None):
             raise self._failed(failure, detail)
-        if result.api_error_status:
-            raise self._failed(failure_for_status(result.api_error_status), detail)
+        statuses = [result.api_error_status, *(turn.api_error_status for turn in errors)]
+        if status := next(filter(None, statuses), None):
+            raise failed_with_status(status, detail, spend=result.spend)
+        if "connection_failed" in words:
+            raise CallFailed(Failure.ERROR, detail, spend=result.spend, is_unreached=True)
+        if "server_error" in words or "overloaded" in words:
+            raise CallFailed(Failure.ERROR, detail, spend=result.spend, is_outage=True)
         succeeded = self._finished.status == 0 and result.subtype == "success"
         if not succeeded or result.is_error or errors or fork_ended_badly:
             raise self._failed(Failure.ERROR, detail)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from gitork.backends import inline_skill, judging, triggering, workspace
+from gitork.backends import answers, inline_skill, judging, triggering, workspace
 from gitork.backends.agent_program import AgentProgram
 from gitork.backends.codex_stream import read_turn
 from gitork.backends.endpoints import base_url, publishable
@@ -37,7 +37,10 @@ _SETTINGS = {
     "sandbox_workspace_write.exclude_slash_tmp": True,
     "sandbox_workspace_write.exclude_tmpdir_env_var": True,
 }
-_FEATURES_OFF = ("apps", "goals", "hooks", "image_generation", "memories", "plugins", "view_image")
+_FEATURES_OFF = (
+    *("apps", "goals", "hooks", "image_generation", "memories", "plugins", "view_image"),
+    "unbounded_connection_retries",  # or a server that is not there looks like a slow run
+)
 _SHARED_FLAGS = (
     *("exec", "--json", "--ephemeral", "--skip-git-repo-check"),
     *("--ignore-user-config", "--ignore-rules"),
@@ -62,7 +65,7 @@ class CodexBackend:
         self.label = f"codex:{publishable(model)}" if model else "codex"
         self._model = publishable(model) or self.label  # its events never name one
         prompts = [_RUN_HEADING, inline_skill.FINGERPRINT, judging.FINGERPRINT]
-        prompts += [triggering.FINGERPRINT, workspace.FINGERPRINT]
+        prompts += [answers.FINGERPRINT, triggering.FINGERPRINT, workspace.FINGERPRINT]
         settings = [_SHARED_FLAGS, _NO_SHELL, model, url, _personal_instructions()]
         self.fingerprint = digest(["codex", program.version, settings, prompts])
 
@@ -82,7 +85,8 @@ class CodexBackend:
                 flags.append(_NO_SHELL)
                 sections.append(inline_skill.task_message(task))
             reply = await self._call(flags, "\n\n".join(sections), scratch)
-            return workspace.with_changes(reply, task, scratch.work)
+            run = workspace.with_changes(reply, task, scratch.work)
+        return answers.require_words_or_work(run)
 
     async def trigger(self, export: Export, task: Task) -> Reply:
         return await triggering.by_description(self.answer, export, task)
@@ -95,7 +99,9 @@ class CodexBackend:
             schema = scratch.export / "schema.json"
             schema.write_text(json.dumps(question.schema))
             flags = ["--sandbox=read-only", _NO_SHELL, f"--output-schema={schema}"]
-            return await self._call(flags, str(question), scratch)
+            reply = await self._call(flags, str(question), scratch)
+        last = reply.messages[-1] if reply.messages else reply.text
+        return answers.unfenced(Reply(last, reply.model, reply.spend))
 
     async def close(self) -> None:
         pass

@@ -4,7 +4,8 @@ import re
 
 from pydantic import AliasPath, BaseModel, Field, ValidationError
 
-from gitork.backends.http import failure_for_status
+from gitork.backends.answers import with_messages
+from gitork.backends.http import failed_with_status
 from gitork.backends.process import Finished
 from gitork.backends.protocol import CallFailed, Failure, Reply, Spend, ToolCall
 from gitork.reading.json import describe_invalid
@@ -17,6 +18,8 @@ _BY_PHRASE = {
     "context window": Failure.BAD_REQUEST,
     "invalid_request_error": Failure.BAD_REQUEST,
 }
+_UNREACHED = ("error sending request", "connection failed")
+_OUTAGE = ("high demand", "at capacity", "overloaded", "stream disconnected")
 _STATUS = re.compile(r"status:? (\d{3})\b")
 
 
@@ -57,23 +60,28 @@ def read_turn(finished: Finished, model: str) -> Reply:
         problem = f"codex printed an event of an unknown shape ({describe_invalid(error)})"
         raise CallFailed(Failure.UNREADABLE, problem) from None
     if failed := next((event for event in events if event.type == "turn.failed"), None):
-        raise CallFailed(_failure(failed.error), failed.error[:500])
+        raise _failure(failed.error)
     ended = next((event for event in events if event.type == "turn.completed"), None)
     if finished.status != 0 or not ended:
         failure = Failure.BAD_REQUEST if finished.status == 2 else Failure.ERROR
         raise CallFailed(failure, f"codex gave no result ({finished.complaint})")
     spend = Spend(ended.input_tokens, ended.output_tokens)
     items = [event.item for event in events if event.type == "item.completed"]
-    # A message before the last tool call is a remark along the way. A refusal leaves no message.
     steps = [item for item in items if item.type == "agent_message" or item.calls]
-    if not steps or not steps[-1].text.strip():
-        raise CallFailed(Failure.UNREADABLE, "the reply has no text", spend=spend)
+    messages = [step.text for step in steps] or [""]  # a tool call has no text
     calls = tuple(call for item in items for call in item.calls)
-    return Reply(steps[-1].text, model, spend, tool_calls=calls)
+    return with_messages(Reply("", model, spend, tool_calls=calls), messages)
 
 
-def _failure(message: str) -> Failure:
-    if found := next((kind for text, kind in _BY_PHRASE.items() if text in message.lower()), None):
-        return found
-    status = _STATUS.search(message)
-    return failure_for_status(int(status[1])) if status else Failure.ERROR
+def _failure(message: str) -> CallFailed:
+    detail, words = message[:500], message.lower()
+    if failure := next((kind for phrase, kind in _BY_PHRASE.items() if phrase in words), None):
+        return CallFailed(failure, detail)
+    if status := _STATUS.search(message):
+        return failed_with_status(int(status[1]), detail)
+    return CallFailed(
+        Failure.ERROR,
+        detail,
+        is_outage=any(phrase in words for phrase in _OUTAGE),
+        is_unreached=any(phrase in words for phrase in _UNREACHED),
+    )

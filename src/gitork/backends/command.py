@@ -5,15 +5,16 @@ import os
 import re
 import shlex
 import shutil
+import signal
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from pydantic import BaseModel, JsonValue, ValidationError
 
-from gitork.backends import triggering, workspace
+from gitork.backends import answers, triggering, workspace
 from gitork.backends.judging import command_request
-from gitork.backends.process import run_program
+from gitork.backends.process import Finished, run_program
 from gitork.backends.protocol import (
     Ability,
     CallFailed,
@@ -33,6 +34,10 @@ _VARIABLES = f"({SKILL_DIR_VARIABLE}|{SKILL_FILE_VARIABLE})"
 _SKILL_PLACE = re.compile(rf"\${_VARIABLES}\b|\$\{{{_VARIABLES}\}}")
 _OPTION_PREFIX = re.compile(r"--?[\w-]+=")
 _HASH_LIMIT = 32 * 2**20
+_SERVICE_FAILED = 75  # EX_TEMPFAIL
+_TIMED_OUT = 124  # as `timeout` exits
+_SHELLS_SIGNAL_BASE = 128  # a shell whose child a signal ended exits with this and its number
+_CRASHES = (signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGSEGV)
 
 
 @dataclass(frozen=True)
@@ -62,15 +67,16 @@ class _LoggedCall(BaseModel):
 
 
 class CommandBackend:
+    """A program of the user's own, started once for each call."""
+
     jobs = 4
     abilities = frozenset({Ability.USES_TOOLS})
 
     def __init__(self, words: Sequence[_Word], base: Path) -> None:
         self._words = [str(word) for word in words]
         self.label = f"command:{Path(self._words[0]).name}"
-        self.fingerprint = digest(
-            ["command", workspace.FINGERPRINT, *(word.identity(base) for word in words)]
-        )
+        reading = [answers.FINGERPRINT, workspace.FINGERPRINT]
+        self.fingerprint = digest(["command", reading, *(word.identity(base) for word in words)])
         self.named_files = tuple(word.file for word in words if word.file)
 
     async def run(self, export: Export, task: Task) -> Reply:
@@ -91,13 +97,11 @@ class CommandBackend:
             problem = f"a judge never sees the skill, so it cannot use ${SKILL_DIR_VARIABLE}"
             raise CallFailed(Failure.BAD_REQUEST, problem)
         with fresh_scratch(work=workspace.files_after(submission.task, submission)) as scratch:
-            request = command_request(submission)
-            return await self._ask(self._words, request, scratch.work, scratch.environment())
+            return await self._ask(command_request(submission), scratch)
 
     async def answer(self, question: Question) -> Reply:
         with fresh_scratch() as scratch:
-            request = json.dumps(asdict(question), ensure_ascii=False) + "\n"
-            return await self._ask(self._words, request, scratch.work, scratch.environment())
+            return await self._ask(json.dumps(asdict(question), ensure_ascii=False) + "\n", scratch)
 
     async def close(self) -> None:
         pass
@@ -111,18 +115,29 @@ class CommandBackend:
         }
         words = [_SKILL_PLACE.sub(lambda m: places[m[1] or m[2]], word) for word in self._words]
         environment = {**scratch.environment(), **places, **variables}
-        return await self._ask(words, task.prompt, scratch.work, environment)
+        if _SKILL_PLACE.search(self._words[0]) and not os.access(words[0], os.X_OK):
+            problem = f"cannot run {self._words[0]}: it is missing or not executable"
+            raise CallFailed(Failure.ERROR, problem, is_own=True)
+        finished = await run_program(words, task.prompt, scratch.work, environment)
+        return self._reply(finished, ran_the_skill=True)
 
-    async def _ask(
-        self, words: Sequence[str], question: str, cwd: Path, environment: Mapping[str, str]
-    ) -> Reply:
-        finished = await run_program(words, question, cwd, environment)
+    async def _ask(self, request: str, scratch: Scratch) -> Reply:
+        finished = await run_program(self._words, request, scratch.work, scratch.environment())
+        return answers.unfenced(self._reply(finished, ran_the_skill=False))
+
+    def _reply(self, finished: Finished, *, ran_the_skill: bool) -> Reply:
+        if finished.status == _SERVICE_FAILED:
+            raise CallFailed(Failure.ERROR, finished.complaint, is_outage=True)
         if finished.status != 0:
-            raise CallFailed(Failure.ERROR, finished.complaint, is_own=finished.status > 0)
+            is_own = ran_the_skill and _is_a_crash(finished.status)
+            raise CallFailed(Failure.ERROR, finished.complaint, is_own=is_own)
         try:
-            return Reply(finished.stdout.decode(), self.label)
+            text = finished.stdout.decode()
         except UnicodeDecodeError:
             raise CallFailed(Failure.UNREADABLE, "the output is not UTF-8 text") from None
+        if answers.ends_in_thought(text):
+            raise CallFailed(Failure.TRUNCATED, "the output ends inside its <think> block")
+        return Reply(answers.without_thoughts(text), self.label)
 
 
 def open_from(argument: str, base: Path) -> CommandBackend:
@@ -139,6 +154,15 @@ def open_from(argument: str, base: Path) -> CommandBackend:
     except OSError as error:
         problem = f"cannot read {error.filename}: {error.strerror}"
         raise OrkError(problem, "make it readable, so that a change to it is noticed") from None
+
+
+def _is_a_crash(status: int) -> bool:
+    """Whether the program failed by itself, and was neither killed nor out of time."""
+    if status < 0:
+        return -status in _CRASHES
+    if (number := status - _SHELLS_SIGNAL_BASE) in signal.valid_signals():
+        return number in _CRASHES
+    return status != _TIMED_OUT
 
 
 def _logged_calls(log: Path) -> tuple[ToolCall, ...] | None:

@@ -12,8 +12,16 @@ _LOCAL_FOLDER = re.compile(r"^[/~.].*/")
 
 
 class Endpoint(NamedTuple):
+    """Where an API is, and the key that opens it."""
+
     url: str
     key: str
+    is_the_vendors: bool
+
+    def address_of(self, path: str) -> str:
+        """Keeps a query, such as Azure's `?api-version=`, at the end."""
+        base, mark, query = self.url.partition("?")
+        return f"{base.rstrip('/')}{path}{mark}{query}"
 
 
 def endpoint_of(vendor: str, hosted_url: str) -> Endpoint:
@@ -25,7 +33,7 @@ def endpoint_of(vendor: str, hosted_url: str) -> Endpoint:
     if not (key.isascii() and key.isprintable()):
         raise OrkError(f"{key_variable} holds characters that no key has", "set it again")
     # A local server needs no key, but the request needs one.
-    return Endpoint(url or hosted_url, key or "none")
+    return Endpoint(url or hosted_url, key or "none", url in ("", hosted_url))
 
 
 def base_url(variable: str) -> str:

@@ -7,13 +7,16 @@ from contextlib import aclosing
 from email.utils import mktime_tz, parsedate_tz
 from typing import TYPE_CHECKING
 
-from gitork.backends.protocol import CallFailed, Failure
+from pydantic import AliasChoices, AliasPath, BaseModel, Field, JsonValue, ValidationError
+
+from gitork.backends.protocol import CallFailed, Failure, Spend
 from gitork.size_limits import REPLY_BYTES
 
 if TYPE_CHECKING:
     from httpx2 import URL, AsyncClient, Response
 
 _MOST_REDIRECTS = 5
+_CONNECT_SECONDS = 30
 _BY_STATUS = {
     400: Failure.BAD_REQUEST,
     401: Failure.NO_ACCESS,
@@ -27,6 +30,14 @@ _BY_STATUS = {
 }
 # APIs send these under a status that would otherwise be retried, or blamed on the request.
 _OUT_OF_CREDIT = ('"insufficient_quota"', "credit balance", "usage limits")
+_LASTING_SERVER_ERRORS = (501, 505)
+_STATUS_BY_WORD = {"rate_limit": 429, "overloaded": 529, "server_error": 500, "api_error": 500}
+
+
+class _Body(BaseModel):
+    error: JsonValue = Field(
+        None, validation_alias=AliasChoices(AliasPath("choices", 0, "error"), "error")
+    )
 
 
 class JsonApi:
@@ -40,27 +51,47 @@ class JsonApi:
         """The body of a successful response. Anything else raises CallFailed."""
         import httpx2  # which a replay or a dry run should not pay for
 
-        if self._client is None:
-            self._client = httpx2.AsyncClient(
-                headers=self._headers,
-                timeout=None,
-                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
-            )
+        self._client = self._client or self._new_client()
         try:
             response, data = await self._following_redirects(self._client, body)
         except httpx2.HTTPError as error:
             problem = f"no answer: {str(error) or type(error).__name__}"
-            raise CallFailed(Failure.ERROR, problem) from None
+            is_unreached = isinstance(
+                error, (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
+            )
+            raise CallFailed(
+                Failure.ERROR, problem, is_outage=True, is_unreached=is_unreached
+            ) from None
         except UnicodeEncodeError:
             raise CallFailed(Failure.BAD_REQUEST, "the request is not valid Unicode") from None
-        if not response.is_success:
-            raise _rejection(response, data.decode(errors="replace"))
+        status = _status_in_body(data) if response.is_success else response.status_code
+        if status is not None:
+            raise _rejection(status, data.decode(errors="replace"), response.headers)
         return data
 
     async def close(self) -> None:
         client, self._client = self._client, None
         if client is not None:
             await client.aclose()
+
+    def _new_client(self) -> "AsyncClient":
+        import httpx2
+
+        try:
+            return httpx2.AsyncClient(
+                headers={"accept": "application/json", **self._headers},
+                timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
+                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
+            )
+        except ImportError:
+            problem = "a SOCKS proxy needs the package socksio; install it where gitork is"
+        except UnicodeEncodeError:
+            problem = "a header that the environment gives is not ASCII"
+        except (ValueError, httpx2.InvalidURL):  # whose words may hold the proxy's password
+            problem = "ALL_PROXY, HTTPS_PROXY and HTTP_PROXY take http://, https:// or socks5://"
+        except OSError as error:
+            problem = f"cannot read the certificates in SSL_CERT_FILE: {error}"
+        raise CallFailed(Failure.NO_ACCESS, problem)
 
     async def _following_redirects(
         self, client: "AsyncClient", body: Mapping[str, object]
@@ -92,23 +123,45 @@ async def _whole(response: "Response") -> bytes:
     return bytes(data)
 
 
-def _rejection(response: "Response", text: str) -> CallFailed:
-    status = response.status_code
-    is_out_of_credit = any(words in text for words in _OUT_OF_CREDIT)
-    failure = Failure.USAGE_LIMIT if is_out_of_credit else failure_for_status(status)
-    detail = f"HTTP {status}: {text[:500]}"
-    return CallFailed(failure, detail, retry_after=retry_after(response.headers))
+def _status_in_body(data: bytes) -> int | None:
+    """A router says 200 before its provider has answered, and then puts any error in the body."""
+    try:
+        error = _Body.model_validate_json(data).error
+    except ValidationError:
+        return None
+    if not error:
+        return None
+    code = str(error.get("code") or error.get("type")) if isinstance(error, dict) else ""
+    if code.isdecimal():
+        return int(code)
+    return next((status for word, status in _STATUS_BY_WORD.items() if word in code), 200)
 
 
-def failure_for_status(status: int) -> Failure:
-    return _BY_STATUS.get(status, Failure.ERROR)
+def _rejection(status: int, text: str, headers: Mapping[str, str]) -> CallFailed:
+    detail = f"HTTP {status}: {text.strip()[:500]}"
+    if any(words in text for words in _OUT_OF_CREDIT):
+        return CallFailed(Failure.USAGE_LIMIT, detail)
+    return failed_with_status(status, detail, retry_after=_retry_after(headers))
 
 
-def retry_after(headers: Mapping[str, str]) -> float | None:
-    """Seconds to wait. The header holds either those or a date."""
+def failed_with_status(
+    status: int, detail: str, *, retry_after: float | None = None, spend: Spend | None = None
+) -> CallFailed:
+    failure = _BY_STATUS.get(status, Failure.ERROR)
+    is_outage = 500 <= status < 600 and status not in _LASTING_SERVER_ERRORS
+    return CallFailed(failure, detail, retry_after=retry_after, spend=spend, is_outage=is_outage)
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    """Seconds to wait. OpenAI and Azure give milliseconds; the standard is seconds or a date."""
     value = headers.get("retry-after", "")
     try:
-        seconds = mktime_tz(date) - time.time() if (date := parsedate_tz(value)) else float(value)
+        if milliseconds := headers.get("retry-after-ms"):
+            seconds = float(milliseconds) / 1000
+        elif date := parsedate_tz(value):
+            seconds = mktime_tz(date) - time.time()
+        else:
+            seconds = float(value)
     except (ValueError, OverflowError):
         return None
     return max(seconds, 0.0) if math.isfinite(seconds) else None

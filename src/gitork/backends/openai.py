@@ -9,18 +9,42 @@ from pydantic import BaseModel, Field, ValidationError
 from gitork.backends import chat
 from gitork.backends.endpoints import Endpoint, endpoint_of, publishable
 from gitork.backends.http import JsonApi
-from gitork.backends.protocol import CallFailed, Failure, Question, Reply, Spend
+from gitork.backends.protocol import CallFailed, Failure, Reply, Spend
 from gitork.errors import OrkError
 from gitork.reading.json import describe_invalid, digest
 
 _HOSTED_URL = "https://api.openai.com/v1"
 _ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
-_BY_FINISH_REASON = {"length": Failure.TRUNCATED, "content_filter": Failure.REFUSAL}
+# Compatible servers pass on their models' own words for why a reply ended.
+_FINISHED = ("stop", "eos", "eos_token", "end", "end_turn", "stop_sequence", "complete")
+_BROKEN_OFF = ("abort", "error", "insufficient_system_resource", "network_error")
+_BY_FINISH_REASON = {
+    **dict.fromkeys(("length", "max_tokens", "model_length"), Failure.TRUNCATED),
+    **dict.fromkeys(("content_filter", "refusal", "safety", "sensitive"), Failure.REFUSAL),
+    **dict.fromkeys(_BROKEN_OFF, Failure.ERROR),
+}
+
+
+class _Part(BaseModel):
+    type: str = "text"
+    text: str | None = None
+    refusal: str | None = None
 
 
 class _Message(BaseModel):
-    content: str | None = None
+    """Reasoning that comes in a field or a part of its own is left unread."""
+
+    content: str | list[_Part] | None = None
     refusal: str | None = None
+
+    @property
+    def parts(self) -> list[_Part]:
+        given = self.content if isinstance(self.content, list) else [_Part(text=self.content)]
+        return [*given, _Part(refusal=self.refusal)]
+
+    @property
+    def text(self) -> str:
+        return "".join(p.text or "" for p in self.parts if p.type in ("text", "output_text"))
 
 
 class _Choice(BaseModel):
@@ -40,25 +64,25 @@ class _Completion(BaseModel):
 
 
 class OpenAIBackend(chat.ChatBackend):
+    """A model behind the chat completions API."""
+
     def __init__(self, model: str, endpoint: Endpoint) -> None:
         headers = {"Authorization": f"Bearer {endpoint.key}"} | {
             name: value
             for name, variable in _ACCOUNT_HEADERS.items()
             if (value := os.environ.get(variable, "").strip())
         }
-        super().__init__(JsonApi(f"{endpoint.url}/chat/completions", headers))
-        self._model = model
+        api = JsonApi(endpoint.address_of("/chat/completions"), headers)
+        super().__init__(model, endpoint, api)
         self.label = f"openai:{publishable(model)}"
         self.fingerprint = digest(["openai", endpoint.url, model, chat.FINGERPRINT])
 
-    async def answer(self, question: Question) -> Reply:
-        response_format = {
-            "type": "json_schema",
-            "json_schema": {"name": "answer", "strict": True, "schema": question.schema},
-        }
-        return await self._chat(
-            question.instructions, question.message, response_format=response_format
-        )
+    def _json_formats(self, schema: dict[str, Any]) -> list[dict[str, Any]]:
+        strict = {"name": "answer", "strict": True, "schema": schema}
+        return [
+            {"response_format": {"type": "json_schema", "json_schema": strict}},
+            {"response_format": {"type": "json_object"}},
+        ]
 
     async def _chat(self, system: str, user: str, **options: Any) -> Reply:
         messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
@@ -80,12 +104,11 @@ def _read_reply(response: bytes, model_asked: str) -> Reply:
         raise CallFailed(Failure.UNREADABLE, problem) from None
     usage = completion.usage or _Usage()
     spend = Spend(usage.prompt_tokens or 0, usage.completion_tokens or 0)
-    message, reason = completion.choices[0].message, completion.choices[0].finish_reason
-    if message.refusal:
-        raise CallFailed(Failure.REFUSAL, message.refusal, spend=spend)
-    if reason != "stop":
-        failure = _BY_FINISH_REASON.get(reason or "", Failure.UNREADABLE)
-        raise CallFailed(failure, f"the finish reason is {reason or 'missing'}", spend=spend)
-    if not message.content or message.content.isspace():
-        raise CallFailed(Failure.UNREADABLE, "the reply has no text", spend=spend)
-    return Reply(message.content, publishable(completion.model or model_asked), spend)
+    choice = completion.choices[0]
+    if refusal := next((part.refusal for part in choice.message.parts if part.refusal), None):
+        raise CallFailed(Failure.REFUSAL, refusal, spend=spend)
+    if (reason := (choice.finish_reason or "missing").lower()) not in _FINISHED:
+        failure = _BY_FINISH_REASON.get(reason, Failure.UNREADABLE)
+        problem = f"the finish reason is {reason}"
+        raise CallFailed(failure, problem, spend=spend, is_outage=reason in _BROKEN_OFF)
+    return Reply(choice.message.text, publishable(completion.model or model_asked), spend)

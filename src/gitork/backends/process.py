@@ -21,6 +21,8 @@ _LINGER_SECONDS = 1.0
 
 @dataclass(frozen=True)
 class Finished:
+    """How a program ended, and what it printed."""
+
     status: int
     stdout: bytes
     stderr: str  # only its end

@@ -1,6 +1,7 @@
 """What the gate asks of a backend, and what it gets back."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from pathlib import Path
@@ -13,7 +14,10 @@ READING_TOOLS = ("Read", "Glob", "Grep")
 
 @dataclass(frozen=True)
 class File:
-    """`path` is relative, with forward slashes. A symlink's `data` is its target."""
+    """A file that a call is given or leaves behind.
+
+    `path` is relative, with forward slashes. A symlink's `data` is its target.
+    """
 
     path: str
     data: bytes
@@ -46,6 +50,8 @@ class Task:
 
 @dataclass(frozen=True)
 class Criterion:
+    """A dimension that a judge scores."""
+
     name: str
     description: str = ""
 
@@ -78,6 +84,8 @@ class Question:
 
 @dataclass(frozen=True)
 class Spend:
+    """What a call used up."""
+
     input_tokens: int = 0
     output_tokens: int = 0
     cost_usd: float | None = None  # None where the backend does not say
@@ -85,6 +93,15 @@ class Spend:
     @property
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
+
+    @classmethod
+    def total(cls, spends: Sequence["Spend"]) -> "Spend":
+        costs = [spend.cost_usd for spend in spends if spend.cost_usd is not None]
+        return cls(
+            sum(spend.input_tokens for spend in spends),
+            sum(spend.output_tokens for spend in spends),
+            sum(costs) if costs else None,
+        )
 
 
 @dataclass(frozen=True)
@@ -100,6 +117,8 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class Reply:
+    """What a call that succeeded gave. The cache stores it as it is."""
+
     text: str
     model: str  # the one that really answered
     spend: Spend = Spend()
@@ -107,9 +126,17 @@ class Reply:
     deleted: tuple[str, ...] = ()
     tool_calls: tuple[ToolCall, ...] | None = None  # None where the backend does not say
     failed_first: str | None = None  # how the skill itself failed in an earlier send of this call
+    messages: tuple[str, ...] = ()  # the parts of `text`, if an agent spoke more than once
+    overhead: Spend = Spend()  # of checking the server, which is no cost of using the skill
+
+    @property
+    def all_spend(self) -> Spend:
+        return Spend.total([self.spend, self.overhead])
 
 
 class Ability(Enum):
+    """What only some backends can do."""
+
     USES_TOOLS = auto()
     COUNTS_TOKENS = auto()
     COUNTS_COST = auto()
@@ -126,6 +153,7 @@ class Failure(StrEnum):
     UNREADABLE = "unreadable reply"
     NOT_LOADED = "skill not loaded"
     BAD_REQUEST = "request not accepted"
+    PROMPT_CUT = "prompt cut short"
     NO_ACCESS = "no access"  # not signed in, a bad key, an unknown model
     USAGE_LIMIT = "usage limit"
 
@@ -135,11 +163,16 @@ class Failure(StrEnum):
 
     @property
     def worth_retrying(self) -> bool:
-        return not self.stops_everything and self not in (Failure.NOT_LOADED, Failure.BAD_REQUEST)
+        would_recur = self in (Failure.NOT_LOADED, Failure.BAD_REQUEST, Failure.PROMPT_CUT)
+        return not (self.stops_everything or would_recur)
 
 
 class CallFailed(Exception):
-    """One send failed. `is_own` says that the skill did it: a crash, a refusal, too many turns."""
+    """One send failed. `is_own` says that the skill did it: a crash, a refusal, too many turns.
+
+    `is_outage` says that the service is down for now, and `is_unreached` that no connection to it
+    could be made.
+    """
 
     def __init__(
         self,
@@ -149,6 +182,8 @@ class CallFailed(Exception):
         retry_after: float | None = None,
         spend: Spend | None = None,
         is_own: bool = False,
+        is_outage: bool = False,
+        is_unreached: bool = False,
     ) -> None:
         super().__init__(f"{failure}: {detail}")
         self.failure = failure
@@ -156,6 +191,8 @@ class CallFailed(Exception):
         self.retry_after = retry_after
         self.spend = spend or Spend()
         self.is_own = is_own or failure is Failure.REFUSAL
+        self.is_outage = is_outage or is_unreached
+        self.is_unreached = is_unreached
 
 
 class Backend(Protocol):

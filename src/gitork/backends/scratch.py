@@ -43,6 +43,8 @@ def unlocated_environment() -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Scratch:
+    """One call's temporary folders: the skill's files, and where the call works."""
+
     export: Path
     work: Path
 

@@ -151,14 +151,14 @@ class Caller:
                 reply = await call()
             if len(reply.text) > REPLY_CHARACTERS:
                 problem = f"it is longer than the limit of {REPLY_CHARACTERS:,} characters"
-                raise CallFailed(Failure.UNREADABLE, problem, spend=reply.spend)
+                raise CallFailed(Failure.UNREADABLE, problem, spend=reply.all_spend)
         except CallFailed as error:
             self._pay(role, error.spend)
             raise
         except TimeoutError:
             self.budget.charge(role.next_cost)
             raise CallFailed(Failure.TIMEOUT, f"no answer in {timeout:g} s") from None
-        self._pay(role, reply.spend)
+        self._pay(role, reply.all_spend)
         if self.budget.counts_cost_of(role) and not reply.spend.tokens:
             self.halt(f"The {role.title} did not report its tokens, so no budget can hold.")
         return reply
@@ -179,7 +179,7 @@ def checked(call: Call, read: Callable[[Reply], object]) -> Call:
         try:
             read(reply)
         except CallFailed as error:
-            error.spend = reply.spend
+            error.spend = reply.all_spend
             raise
         return reply
 

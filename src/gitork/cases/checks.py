@@ -167,7 +167,7 @@ class Check(BaseModel):
         if self.tools:
             return self._fits_the_calls(run)
         if not self.path:
-            return self._fits(run.text)
+            return any(map(self._fits, [run.text, *self._messages_that_may_fit(run)]))
         files = [file for file in files_after(task, run) if self._names(file)]
         if self.type == "file_exists":
             return bool(files) == self.exists
@@ -188,6 +188,13 @@ class Check(BaseModel):
         if self.min is not None:
             return self.min
         return 0 if self.max == 0 else 1
+
+    def _messages_that_may_fit(self, run: Reply) -> tuple[str, ...]:
+        """An answer of an exact shape is not spoilt by what an agent said around its tool calls."""
+        if self.type in ("equals", "json"):
+            return run.messages
+        forbids = "(?!" in str(self.value)
+        return run.messages[-1:] if self.type == "regex" and not forbids else ()
 
     def _names(self, file: File) -> bool:
         # Brackets stay literal, for names such as app/[id]/page.tsx.
