@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeVar, get_args
 
-from gitork.bakeoff.budget import DEFAULT_TIMEOUT_SECONDS, Budget, Limits
+from gitork.bakeoff.budget import Budget, Limits
 from gitork.bakeoff.panel import Backends
 from gitork.bakeoff.run import BakeOff
 from gitork.bakeoff.transcripts import Run, Transcript
@@ -55,7 +55,7 @@ def promote(
     jobs: int | None = None,
     max_calls: int | None = None,
     max_cost: float | None = None,
-    timeout: float = DEFAULT_TIMEOUT_SECONDS,
+    timeout: float | None = None,
     bump: Bump = "minor",
     commit: bool = True,
     repo: Place | None = None,
@@ -87,7 +87,7 @@ def compare(
     jobs: int | None = None,
     max_calls: int | None = None,
     max_cost: float | None = None,
-    timeout: float = DEFAULT_TIMEOUT_SECONDS,
+    timeout: float | None = None,
     repo: Place | None = None,
 ) -> Compared:
     """Runs `b` against `a` on the practice cases: by default, the work tree and the champion."""
@@ -117,12 +117,12 @@ def _open(place: Place | None) -> Repo:
 
 
 def _budget(
-    jobs: int | None, max_calls: int | None, max_cost: float | None, timeout: float
+    jobs: int | None, max_calls: int | None, max_cost: float | None, timeout: float | None
 ) -> Budget:
     if (
         (jobs is not None and jobs < 1)
         or not all((each or 0) >= 0 for each in (max_calls, max_cost))
-        or not timeout > 0
+        or (timeout is not None and not timeout > 0)
     ):
         raise ValueError("jobs and timeout should be above 0, and a budget not below it")
     return Budget(Limits(jobs, max_calls, timeout, max_cost))

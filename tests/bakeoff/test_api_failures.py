@@ -2,10 +2,11 @@
 
 import math
 import threading
-import time
 
 import pytest
 
+import gitork
+from support.clock import SkippingClock
 from support.servers import Answer, AnthropicServer, Grade, HttpError, OpenAIServer
 from support.skills import edit, seal_new
 
@@ -39,7 +40,8 @@ def judged_skill(repo):
 class Flaky:
     """Misbehaves for the challenger, on each faulty case's next `times` tries."""
 
-    def __init__(self, kind, of_judge):
+    def __init__(self, kind, of_judge, clock):
+        self.clock = clock
         self.faults, self.of_judge, self.over = faults(kind), of_judge, threading.Event()
         self.strike(times=math.inf)
 
@@ -50,7 +52,7 @@ class Flaky:
         is_challenger = "\ngood\n" in request.prompt or "fact-5" in request.system
         case = next((case for case in self.faults if f"ask {case}." in request.prompt), None)
         if case and is_challenger and request.is_grading == self.of_judge:
-            self.tries[case].append(time.monotonic())
+            self.tries[case].append(self.clock.now)
             if len(self.tries[case]) <= self.times:
                 response = self.faults[case][0]
                 return response if response is not HANG else str(self.over.wait(120))
@@ -64,19 +66,20 @@ class Flaky:
 def test_faults_give_no_score_while_they_last_and_the_right_one_after(
     prepared, monkeypatch, kind, of_judge
 ):
-    repo, script = prepared(judged_skill), Flaky(kind, of_judge)
+    repo, script = prepared(judged_skill), Flaky(kind, of_judge, SkippingClock(monkeypatch))
     with SERVERS[kind](script) as server:
         for name, value in server.environment.items():
             monkeypatch.setenv(name, value)
-        command = ("promote", "notes", "--runner", f"{kind}:m", "--timeout", 3)
-        stuck = repo.json(*command, code=4)
-        assert stuck["failed"] == {case: word for case, (_, word) in script.faults.items()}
-        assert (stuck["challenger_score"], stuck["cases"]) == (None, [])
+        options = {"runner": f"{kind}:m", "timeout": 1, "repo": repo.root}
+        outcome = gitork.promote("notes", **options)
+        stuck = outcome.verdict
+        assert stuck.failed == {case: word for case, (_, word) in script.faults.items()}
+        assert (outcome.exit_code, stuck.challenger_score, stuck.cases) == (4, None, [])
         first, second, *_ = script.tries["h0"]
         assert second - first >= 1  # Retry-After
 
         script.strike(times=1)
-        won = repo.json(*command)
+        won = gitork.promote("notes", **options).verdict
         script.over.set()
-    assert (won["champion_score"], won["challenger_score"]) == (3, 8)
-    assert won["usage"]["failed"] >= 5
+    assert (won.decision, won.champion_score, won.challenger_score) == ("promoted", 3, 8)
+    assert won.usage.failed >= 5

@@ -2,6 +2,8 @@
 
 import pytest
 
+import gitork
+from support.clock import SkippingClock
 from support.real_claude import needs_real_claude, real_claude
 from support.servers import Answer, Grade, HttpError, ToolUse
 from support.skills import jsonl
@@ -98,11 +100,13 @@ def test_a_better_description_triggers(repo, kind):
         (ToolUse("Glob", {"pattern": "*"}), 1),  # it spent its turns and chose not to
     ],
 )
-def test_a_crash_is_never_a_correct_did_not_trigger(repo, response, code):
+def test_a_crash_is_never_a_correct_did_not_trigger(repo, response, code, monkeypatch):
     file = contest(repo, "skill", [{"query": "Hello.", "should_trigger": False}], text("New."))
     with real_claude(lambda _: response):
-        verdict = repo.json("promote", file, code=code)
-    assert verdict["challenger_score"] == (None if code == 4 else 10)
+        SkippingClock(monkeypatch)
+        outcome = gitork.promote(file, repo=repo.root)
+    assert outcome.exit_code == code
+    assert outcome.verdict.challenger_score == (None if code == 4 else 10)
 
 
 def test_a_trigger_case_attaches_no_file_from_outside_its_folder(repo, tmp_path):

@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+import gitork
+from support.clock import SkippingClock
 from support.real_claude import SCRIPTED_FAILURES, needs_real_claude, real_claude
 from support.servers import Grade, ToolUse
 from support.skills import HOLDOUT, SKILL, add_skill
@@ -54,9 +56,12 @@ def test_a_skill_that_picks_another_model_gives_no_verdict(edited):
 
 
 @pytest.mark.parametrize("failure", SCRIPTED_FAILURES, ids=str)
-def test_every_failure_is_inconclusive_and_never_a_score(edited, failure):
+def test_every_failure_is_inconclusive_and_never_a_score(edited, failure, monkeypatch):
+    SkippingClock(monkeypatch)
     with real_claude(failure, subscription=failure.subscription):
-        verdict = edited.json("promote", "notes", code=4)
+        outcome = gitork.promote("notes", repo=edited.root)
+    verdict = outcome.verdict.as_json()
+    assert outcome.exit_code == 4
     assert verdict["failed"] == {"a": failure.failure}
     assert (verdict["champion_score"], verdict["challenger_score"], verdict["cases"]) == (
         None,

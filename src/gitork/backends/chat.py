@@ -12,6 +12,7 @@ from gitork.backends.cut_prompts import CutDetector
 from gitork.backends.endpoints import Endpoint
 from gitork.backends.http import JsonApi
 from gitork.backends.protocol import (
+    API_TIMEOUT_SECONDS,
     Ability,
     CallFailed,
     Export,
@@ -41,6 +42,7 @@ class ChatBackend(ABC):
     """A model behind an API. It gets the skill as its system prompt."""
 
     jobs = 32
+    timeout = API_TIMEOUT_SECONDS
     named_files: tuple[Path, ...] = ()
     abilities = frozenset({Ability.COUNTS_TOKENS})
 

@@ -11,6 +11,7 @@ from gitork.backends.agent_program import AgentProgram
 from gitork.backends.claude_stream import Stream
 from gitork.backends.process import run_program
 from gitork.backends.protocol import (
+    AGENT_TIMEOUT_SECONDS,
     READING_TOOLS,
     Ability,
     CallFailed,
@@ -70,6 +71,7 @@ _FILES_HEADING = "The files for this task are in the working directory:"
 
 class ClaudeBackend:
     jobs = 4
+    timeout = AGENT_TIMEOUT_SECONDS
     named_files: tuple[Path, ...] = ()
     abilities = frozenset(Ability)
 

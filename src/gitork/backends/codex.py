@@ -12,6 +12,7 @@ from gitork.backends.codex_stream import read_turn
 from gitork.backends.endpoints import base_url, publishable
 from gitork.backends.process import run_program
 from gitork.backends.protocol import (
+    AGENT_TIMEOUT_SECONDS,
     Ability,
     CallFailed,
     Export,
@@ -56,6 +57,7 @@ _KEY_VARIABLE = "CODEX_API_KEY"
 
 class CodexBackend:
     jobs = 4
+    timeout = AGENT_TIMEOUT_SECONDS
     named_files: tuple[Path, ...] = ()
     abilities = frozenset({Ability.USES_TOOLS, Ability.COUNTS_TOKENS})
 

@@ -16,6 +16,7 @@ from gitork.backends import answers, triggering, workspace
 from gitork.backends.judging import command_request
 from gitork.backends.process import Finished, run_program
 from gitork.backends.protocol import (
+    AGENT_TIMEOUT_SECONDS,
     Ability,
     CallFailed,
     Export,
@@ -70,6 +71,7 @@ class CommandBackend:
     """A program of the user's own, started once for each call."""
 
     jobs = 4
+    timeout = AGENT_TIMEOUT_SECONDS
     abilities = frozenset({Ability.USES_TOOLS})
 
     def __init__(self, words: Sequence[_Word], base: Path) -> None:

@@ -10,6 +10,8 @@ from typing import Any, Literal, Protocol
 Kind = Literal["skill", "subagent", "command", "instructions"]
 
 READING_TOOLS = ("Read", "Glob", "Grep")
+AGENT_TIMEOUT_SECONDS = 1800.0
+API_TIMEOUT_SECONDS = 600.0
 
 
 @dataclass(frozen=True)
@@ -204,6 +206,7 @@ class Backend(Protocol):
     label: str  # safe to publish: no arguments, paths, hosts or keys
     fingerprint: str  # a hash of all that can change its answers, the model that answers aside
     jobs: int  # calls in flight, unless the user says otherwise
+    timeout: float  # seconds for one send, likewise
     named_files: tuple[Path, ...]  # local files that it uses for both sides alike
     abilities: frozenset[Ability]
 

@@ -1,17 +1,16 @@
 """The limits that a user sets on calls, and what is left of them."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from gitork.backends.prices import price_key
 from gitork.backends.protocol import Ability
+from gitork.bakeoff.back_off import BackOff
 from gitork.bakeoff.panel import Role
 from gitork.errors import OrkError
 from gitork.text import count, shell_word
-
-DEFAULT_TIMEOUT_SECONDS = 300.0
 
 
 @dataclass(frozen=True)
@@ -20,7 +19,7 @@ class Limits:
 
     jobs: int | None = None
     max_calls: int | None = None
-    timeout: float = DEFAULT_TIMEOUT_SECONDS
+    timeout: float | None = None
     max_cost: float | None = None
 
 
@@ -29,14 +28,21 @@ class OverBudget(Exception):
 
 
 class Budget:
-    """What one command has spent of its limits, over all of its bake-offs and drafts."""
+    """What one command has spent of its limits and its patience, over all bake-offs and drafts.
 
-    def __init__(self, limits: Limits) -> None:
+    `on_wait` gets a sentence for the user when calls pause for a rate limit or an outage.
+    """
+
+    def __init__(self, limits: Limits, on_wait: Callable[[str], None] = lambda _: None) -> None:
         self.limits = limits
+        self.back_off = BackOff(on_wait)
         self._calls = 0
         self._dollars = 0.0  # also for calls that never came back
         self._reserved: list[float] = []  # for each call in flight
         self._call_ended = asyncio.Event()
+
+    def timeout_for(self, role: Role) -> float:
+        return self.limits.timeout or role.timeout or role.backend.timeout
 
     def counts_cost_of(self, role: Role) -> bool:
         return self.limits.max_cost is not None and role.is_metered

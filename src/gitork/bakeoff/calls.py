@@ -9,6 +9,7 @@ from typing import TypeVar
 from gitork.backends.prices import likely_spend
 from gitork.backends.protocol import CallFailed, Failure, Question, Reply, Spend
 from gitork.backends.spec import is_model
+from gitork.bakeoff.back_off import PATIENCE_SECONDS, may_pass
 from gitork.bakeoff.budget import Budget, OverBudget
 from gitork.bakeoff.cache import CallCache
 from gitork.bakeoff.panel import Role
@@ -17,10 +18,10 @@ from gitork.ledger.records import CallTotals
 from gitork.size_limits import REPLY_CHARACTERS
 
 MOST_SENDS = 3
-_MOST_CROWDED_SENDS = 5
+_MOST_UNSERVED_CALLS = 3
+_MOST_OVERDUE_CALLS = 2
 _FIRST_JOBS = 8
 _FIRST_PAUSE_SECONDS = 0.2
-_LONGEST_PAUSE_SECONDS = 120
 _DRAFT_TOKENS = 1500
 
 Call = Callable[[], Awaitable[Reply]]
@@ -40,10 +41,13 @@ class Caller:
         self.budget, self.roles = budget, roles
         jobs = budget.limits.jobs
         most = jobs or min(role.backend.jobs for role in roles)
-        self.throttle = Throttle(jobs or min(most, _FIRST_JOBS), most, budget.limits.timeout)
+        wait_out_pause = partial(budget.back_off.wait, self._is_stopping)
+        self.throttle = Throttle(jobs or min(most, _FIRST_JOBS), most, wait_out_pause)
         self.is_done = False  # the rule has ruled, so trials in flight need no further call
         self.halt_reason: str | None = None
         self._calls = self._failed = 0
+        self._unserved = 0  # calls in a row that a rate limit or an outage outlasted
+        self._overdue: set[Call] = set()  # calls that have timed out more than once
         self._spent: list[Spend] = []
         self._made: set[tuple[int, str]] = set()
         self._reused: set[tuple[int, str]] = set()
@@ -108,33 +112,53 @@ class Caller:
         role.model = model
 
     async def _with_retries(self, role: Role, call: Call) -> Reply:
-        sends = crowded = 0
+        """A call gets MOST_SENDS tries. A failure that is waited out uses up none of them."""
+        failures: list[CallFailed] = []
         while True:
             try:
-                async with self.throttle.slot():
-                    was_alone = self.throttle.width == 1
-                    return await self._within_budget(role, call)
+                async with self.throttle.slot(self.budget.timeout_for(role)):
+                    reply = await self._within_budget(role, call)
             except CallFailed as error:
                 self._failed += 1
-                # A rate limit that our own calls ran into is not this call's failure.
-                if (
-                    error.failure is Failure.RATE_LIMIT
-                    and not was_alone
-                    and crowded < _MOST_CROWDED_SENDS
-                ):
-                    crowded += 1
-                else:
-                    sends += 1
-                pause = error.retry_after or _FIRST_PAUSE_SECONDS * 4 ** max(sends - 1, 0)
-                if error.failure.stops_everything or pause > _LONGEST_PAUSE_SECONDS:
-                    self.halt(f"The {role.title} stopped answering: {error.failure}.")
-                if self.halt_reason or sends == MOST_SENDS or not error.failure.worth_retrying:
+                if self.budget.back_off.waits_out(role, error):
+                    continue
+                failures.append(error)
+                self._halt_if_hopeless(role, call, failures)
+                if self.halt_reason or _is_final(failures):
                     raise
-                await asyncio.sleep(pause)
+                await asyncio.sleep(_FIRST_PAUSE_SECONDS * 4 ** (len(failures) - 1))
+            else:
+                self.budget.back_off.note_answer(role)
+                self._unserved = 0
+                self._overdue.discard(call)
+                return reply
+
+    def _halt_if_hopeless(self, role: Role, call: Call, failures: list[CallFailed]) -> None:
+        """Stops everything when one call's failures show that the others would fare no better."""
+        error = failures[-1]
+        if may_pass(error) and _is_final(failures):
+            self._unserved += 1
+        is_out_for_long = (error.retry_after or 0) > PATIENCE_SECONDS
+        if error.failure.stops_everything or is_out_for_long:
+            self.halt(f"The {role.title} stopped answering: {error.failure}.")
+        elif may_pass(error) and self._unserved >= _MOST_UNSERVED_CALLS:
+            cause = "no connection" if error.is_unreached else error.failure
+            self.halt(f"The {role.title} is not answering: {cause}.")
+        if sum(each.failure is Failure.TIMEOUT for each in failures) > 1:
+            self._overdue.add(call)
+        if len(self._overdue) >= _MOST_OVERDUE_CALLS:
+            seconds = self.budget.timeout_for(role)
+            self.halt(
+                f"Calls to the {role.title} keep timing out after {seconds:g} s. "
+                f"Allow more with --timeout or ork.timeout."
+            )
+
+    def _is_stopping(self) -> bool:
+        return self.is_done or self.halt_reason is not None
 
     async def _within_budget(self, role: Role, call: Call) -> Reply:
         await self.budget.wait_for_room(role)
-        if self.is_done or self.halt_reason:
+        if self._is_stopping():
             raise Halted
         try:
             with self.budget.call(role):
@@ -145,7 +169,7 @@ class Caller:
 
     async def _send(self, role: Role, call: Call) -> Reply:
         self._calls += 1
-        timeout = self.budget.limits.timeout
+        timeout = self.budget.timeout_for(role)
         try:
             async with asyncio.timeout(timeout):
                 reply = await call()
@@ -157,7 +181,8 @@ class Caller:
             raise
         except TimeoutError:
             self.budget.charge(role.next_cost)
-            raise CallFailed(Failure.TIMEOUT, f"no answer in {timeout:g} s") from None
+            problem = f"no answer in {timeout:g} s; --timeout allows more"
+            raise CallFailed(Failure.TIMEOUT, problem) from None
         self._pay(role, reply.all_spend)
         if self.budget.counts_cost_of(role) and not reply.spend.tokens:
             self.halt(f"The {role.title} did not report its tokens, so no budget can hold.")
@@ -169,6 +194,10 @@ class Caller:
         self.budget.charge(cost or 0.0)
         if spend.tokens:
             role.dearest_call = max(role.dearest_call or 0.0, cost or 0.0)
+
+
+def _is_final(failures: list[CallFailed]) -> bool:
+    return len(failures) == MOST_SENDS or not failures[-1].failure.worth_retrying
 
 
 def checked(call: Call, read: Callable[[Reply], object]) -> Call:

@@ -19,7 +19,7 @@ from gitork.ledger.read import Ledger
 from gitork.ledger.records import BackendUsed
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
-from gitork.repo.settings import user_settings
+from gitork.repo.settings import Settings, user_settings
 from gitork.skills.content import in_place
 from gitork.skills.layout import Skill
 from gitork.skills.seal import Seal
@@ -40,6 +40,7 @@ class Role:
     has_moved: bool = False  # away from the model of cached answers that were already used
     required_model: str | None = None
     price: Price | None = None
+    timeout: float | None = None  # from the user's git config
     expected_cost: float | None = None  # of one call
     dearest_call: float | None = None
 
@@ -115,8 +116,7 @@ def open_panel(
     opened = cache(open_backend)
 
     def role(title: str, spec: str, base: Path, required: str | None) -> Role:
-        backend = opened(with_model(spec, required, title), base)
-        return Role(title, backend, required_model=required, price=price_for(backend, settings))
+        return _role(title, opened(with_model(spec, required, title), base), settings, required)
 
     running = role("runner", *runner, seal.runner_model)
     judging = role("judge", *judge, seal.judge_model) if with_judge else None
@@ -134,7 +134,22 @@ def open_drafter(repo: Repo, drafter: str | None, runner: str | None) -> Role | 
         if not runner.startswith("command:"):  # a program that runs cases cannot draft
             with suppress(OrkError):
                 backend = open_backend(runner, repo.root)
-    return Role("drafter", backend, price=price_for(backend, settings)) if backend else None
+    return _role("drafter", backend, settings) if backend else None
+
+
+def _role(title: str, backend: Backend, settings: Settings, required: str | None = None) -> Role:
+    price, timeout = price_for(backend, settings), _timeout(settings)
+    return Role(title, backend, required_model=required, price=price, timeout=timeout)
+
+
+def _timeout(settings: Settings) -> float | None:
+    if (written := settings.get("ork.timeout")) is None:
+        return None
+    with suppress(ValueError):
+        if (seconds := float(written)) > 0:
+            return seconds
+    fix = "give it in seconds: `git config ork.timeout 3600`"
+    raise OrkError(f"ork.timeout is '{written}', which is no number above 0", fix)
 
 
 def expect_latest_models(panel: Panel, ledger: Ledger, skill: Skill) -> None:

@@ -9,7 +9,8 @@ from typing import cast
 
 import click
 
-from gitork.bakeoff.budget import DEFAULT_TIMEOUT_SECONDS, Budget, Limits
+from gitork.backends.protocol import AGENT_TIMEOUT_SECONDS, API_TIMEOUT_SECONDS
+from gitork.bakeoff.budget import Budget, Limits
 from gitork.bakeoff.calls import Caller
 from gitork.bakeoff.panel import Backends
 from gitork.bakeoff.run import Progress
@@ -41,9 +42,9 @@ _BUDGET_OPTIONS = (
     click.option(
         "--timeout",
         type=click.FloatRange(min=0, min_open=True),
-        default=DEFAULT_TIMEOUT_SECONDS,
         metavar="SECONDS",
-        help=f"For each call.  [default: {DEFAULT_TIMEOUT_SECONDS:g}]",
+        help=f"For each call.  [default: ork.timeout, or {AGENT_TIMEOUT_SECONDS:g}; "
+        f"for an API, {API_TIMEOUT_SECONDS:g}]",
     ),
 )
 
@@ -56,11 +57,12 @@ def budget_options(command: Command) -> Command:
         *,
         max_calls: int | None,
         max_cost: float | None,
-        timeout: float,
+        timeout: float | None,
         jobs: int | None = None,
         **others: object,
     ) -> object:
-        return command(budget=Budget(Limits(jobs, max_calls, timeout, max_cost)), **others)
+        limits = Limits(jobs, max_calls, timeout, max_cost)
+        return command(budget=Budget(limits, on_wait=tell), **others)
 
     return _with_options(cast(Command, bundled), _BUDGET_OPTIONS)
 
