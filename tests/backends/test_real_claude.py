@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from gitork.backends.judging import read_scores
-from gitork.backends.protocol import CallFailed, Criterion, Failure, File
+from gitork.backends.judging import read_grade
+from gitork.backends.protocol import CallFailed, Criterion, Failure, File, Submission, Task
 from gitork.backends.spec import open_backend
 from gitork.errors import OrkError
 from support.real_claude import SCRIPTED_FAILURES, needs_real_claude, real_claude
@@ -165,7 +165,8 @@ def test_a_skill_that_users_cannot_invoke_is_not_scored(run):
 def test_grading(grade, subscription):
     with real_claude(lambda request: Grade(6.5), subscription=subscription) as server:
         reply = grade("claude", dimensions=["読み やすさ"])
-    assert read_scores(reply.text, [Criterion("読み やすさ")]) == {"読み やすさ": 6.5}
+    asked = Submission(Task("Go."), "", ("is short",), None, (Criterion("読み やすさ"),))
+    assert read_grade(reply.text, asked).scores["読み やすさ"] == 6.5
     assert reply.spend.cost_usd > 0
     assert list(server.requests[0].tools) == ["StructuredOutput"]
 

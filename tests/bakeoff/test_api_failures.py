@@ -51,7 +51,9 @@ class Flaky:
     def __call__(self, request):
         is_challenger = "\ngood\n" in request.prompt or "fact-5" in request.system
         case = next((case for case in self.faults if f"ask {case}." in request.prompt), None)
-        if case and is_challenger and request.is_grading == self.of_judge:
+        # A runner that refuses for one side alone has a score of 0, and no failure.
+        is_struck = is_challenger or (case == "h2" and not self.of_judge)
+        if case and is_struck and request.is_grading == self.of_judge:
             self.tries[case].append(self.clock.now)
             if len(self.tries[case]) <= self.times:
                 response = self.faults[case][0]

@@ -57,8 +57,9 @@ def test_an_estimate_comes_before_any_call_and_a_budget_is_never_passed(judged, 
 
     plan = judged.json("promote", "notes", "--dry-run")
     assert plan["cost_per_call"] == pytest.approx(CALL_COST)  # now from what calls did cost
-    assert judged.json("promote", "notes", "--max-cost", 10)["decision"] == "promoted"
-    assert len(server.requests) == 40
+    won = judged.json("promote", "notes", "--max-cost", 10)
+    assert (won["decision"], won["usage"]["calls"] + won["usage"]["cached"]) == ("promoted", 40)
+    assert len(server.requests) <= 44  # only the halves of pairs that the stop left are made again
 
 
 def test_a_budget_that_cannot_be_kept_is_refused(judged, server):
