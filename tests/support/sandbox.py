@@ -107,3 +107,7 @@ class Sandbox:
             if (path.is_file() or path.is_symlink())
             and ".git" not in path.relative_to(self.root).parts
         }
+
+    def every_object(self):
+        """The text of all that git stores here, whether or not a ref reaches it."""
+        return self.git("cat-file", "--batch-all-objects", "--batch")

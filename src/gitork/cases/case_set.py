@@ -15,6 +15,7 @@ from gitork.repo.worktree import read_checked_out
 from gitork.rule.scores import Policy
 from gitork.skills.layout import HOLDOUT, Skill
 from gitork.skills.seal import Seal
+from gitork.skills.untracked import require_not_left_out
 from gitork.text import some
 
 
@@ -77,6 +78,7 @@ def load_cases(
             if attached == HOLDOUT:
                 raise FileError(path, case.line, f"{skill.file(HOLDOUT)} cannot be a case's file")
             if not ((entry := tree.entry(skill.file(attached))) and entry.is_file):
+                require_not_left_out(repo, skill.file(attached))
                 problem = f"{skill.file(attached)} is missing, ignored by git, or not a plain file"
                 raise FileError(path, case.line, problem)
         if case.should_trigger is not None and skill.kind == "instructions":

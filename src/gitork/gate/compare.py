@@ -23,6 +23,7 @@ from gitork.rule.needs import RunKind, every_case
 from gitork.rule.scores import PairedScores, chance_of_lead, tidy
 from gitork.skills.content import masked
 from gitork.skills.diff import patch_between
+from gitork.skills.untracked import left_out_of
 from gitork.tally import Tally
 from gitork.text import count, one_line, shell_word, some
 
@@ -131,11 +132,17 @@ class PreparedComparison:
         )
         self.bake_off = BakeOff(conditions, *self.sides)
         self._patch = patch_between(repo, a, b)
+        self._left_out = [
+            note
+            for source in dict.fromkeys([first, options.b or WORK_TREE])
+            for note in left_out_of(repo, self.skill, None if source == WORK_TREE else source)
+        ]
 
     @property
     def warnings(self) -> list[str]:
         return [
             *(f"skipped {fault}" for fault in self.skipped),
+            *self._left_out,
             *reference_warnings(*(side.export for side in self.sides)),
             *tool_warnings(self.practice),
         ]

@@ -33,8 +33,9 @@ from gitork.skills.release import require_own_name
 from gitork.skills.seal import require_intact, working_tree
 from gitork.skills.sources import content_from
 from gitork.skills.state import Branch, SkillState
+from gitork.skills.untracked import left_out_of
 from gitork.skills.versions import version_content
-from gitork.text import shell_word, some
+from gitork.text import shell_word
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ class Contest:
     no_worse: bool
     key: str  # the same in every clone that holds this contest
     leak: Leak | None
+    left_out: list[str]  # notes on files that are no part of the challenger
     suggestion: str | None = None  # that the challenger was drafted from
 
     @property
@@ -103,7 +105,9 @@ class Contest:
         if leak := self.leak:
             return [f'{leak.path}:{leak.line} has this of the holdout: "{leak.passage}"']
         added = sorted(self.challenger.files().keys() - self.state.committed.files().keys())
-        return [f"a win also commits these new files: {some(added)}"] if added else []
+        if not added:
+            return self.left_out
+        return [*self.left_out, f"a win also commits these new files: {', '.join(added)}"]
 
     def rule(self, attempt: int) -> Deliberation[Ruling]:
         """The rule that decides this contest, on that try."""
@@ -224,6 +228,7 @@ def prepare(
         no_worse=no_worse,
         key=_contest_key(conditions, champion_content, challenger, no_worse),
         leak=find_leak(holdout, new.export.files, known=old.export.files),
+        left_out=left_out_of(repo, state.skill, source if isinstance(source, str) else None),
     )
 
 

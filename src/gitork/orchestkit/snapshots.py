@@ -8,8 +8,8 @@ from gitork.ledger.read import Ledger
 from gitork.ledger.records import ImportedVersion
 from gitork.orchestkit.formats import Manifest, ManifestEntry
 from gitork.orchestkit.inputs import Account
+from gitork.repo.folders import snapshot_folder
 from gitork.repo.git import Repo
-from gitork.repo.worktree import snapshot_folder
 from gitork.skills.content import content_of
 from gitork.skills.layout import ENTRY, SNAPSHOTS, Skill
 from gitork.skills.publish import Change, publish
@@ -36,7 +36,7 @@ def plan_versions(branch: Branch, skill: Skill, account: Account) -> list[Import
         if not _FIT_FOR_A_TAG.fullmatch(name):
             account.skip(f"{place} is not named by a version number")
             continue
-        tree = snapshot_folder(repo, repo.root / place)
+        tree = snapshot_folder(repo, repo.root / place, skill.path)
         content = content_of(tree, skill, read_seal(branch.tree, skill))
         if not (existing := planned.get(number) or versions.find(number)):
             planned[number] = _record(skill, number, content.id, entry)

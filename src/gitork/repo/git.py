@@ -68,6 +68,11 @@ class Repo:
         """The folder of gitork's local files, which all work trees share."""
         return self.common_dir / "ork"
 
+    def as_typed(self, path: str) -> str:
+        """A path of the repository as a command that the user pastes must have it."""
+        relative = os.path.relpath(self.root / path)
+        return f"./{relative}" if relative.startswith(("-", ":")) else relative
+
     def shallow_commits(self) -> set[str]:
         """The commits whose parents a shallow clone or fetch has cut off."""
         path = self.common_dir / "shallow"

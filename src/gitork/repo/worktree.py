@@ -15,6 +15,7 @@ from gitork.repo.objects import Edits, Entry, Tree
 from gitork.repo.refs import ABSENT, resolve_all
 from gitork.repo.settings import user_settings
 from gitork.size_limits import LOADED_BYTES, LOADED_FILES, MEGABYTE
+from gitork.stray_files import is_stray
 
 _UNFINISHED = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 _INDEX_WAIT_SECONDS = 3
@@ -54,14 +55,17 @@ def staged_files(
 def working_files(
     repo: Repo, paths: Iterable[str], *, even_ignored: bool = False
 ) -> dict[str, Entry]:
-    """What `git add` would store for these paths. The real index is not touched."""
+    """What `git add` would store for these paths, less untracked stray files.
+
+    The real index is not touched.
+    """
     scope = _Scope(paths)
     with _index_of_work_tree(repo, scope, even_ignored=even_ignored) as env:
         return staged_files(repo, scope.paths, env)
 
 
 def snapshot(repo: Repo, base: Tree, paths: Iterable[str]) -> Tree:
-    """`base`, with these files and folders as they are in the work tree."""
+    """`base`, with these files and folders as in the work tree, less untracked stray files."""
     scope, edits = _Scope(paths), dict[str, Entry | None]()
     with _index_of_work_tree(repo, scope, even_ignored=False) as env:
         options = ("--cached", "-z", "--no-renames", "--ignore-submodules=none")
@@ -88,7 +92,8 @@ def _index_of_work_tree(
         ignoring = [] if even_ignored else ["--exclude-standard"]
         for line in repo.fields("ls-files", "-zvco", *ignoring, "--", *scope.pathspecs):
             if line[0] == "?":
-                present.append(line[2:])
+                if not is_stray(repo.root, line[2:]):
+                    present.append(line[2:])
             # diff-files takes files marked assume-unchanged or skip-worktree on trust.
             elif line[0] in "hSs" and os.path.lexists(repo.root / line[2:]):
                 deleted.append(line[2:])
@@ -99,13 +104,22 @@ def _index_of_work_tree(
         yield env
 
 
-def snapshot_folder(repo: Repo, folder: Path) -> Tree:
-    """The tree of a folder anywhere on disk, stored as if it were this repository's work tree."""
-    with tempfile.TemporaryDirectory() as scratch:
-        env = {"GIT_DIR": str(repo.git_dir), "GIT_INDEX_FILE": str(Path(scratch, "index"))}
-        place = ("-C", str(folder), "--work-tree=.", "-c", "core.sparseCheckout=false")
-        repo.run(*place, "add", "--all", env=env)
-        return repo.objects.tree(repo.text(*place, "write-tree", env=env))
+def untracked_files(repo: Repo, paths: Iterable[str], *, even_ignored: bool = False) -> list[str]:
+    """The files at or under these paths that the index lacks."""
+    if not (scope := _Scope(paths)).paths:
+        return []
+    ignoring = [] if even_ignored else ["--exclude-standard"]
+    listed = repo.fields("ls-files", "-z", "--others", *ignoring, "--", *scope.pathspecs)
+    return [path for path in listed if path in scope]
+
+
+def first_obstacle(repo: Repo, path: str) -> str | None:
+    """What writing a file here would replace: whatever has its name, or a file above it."""
+    while path and not os.path.lexists(repo.root / path):
+        path = posixpath.dirname(path)
+        if (repo.root / path).is_dir() and not (repo.root / path).is_symlink():
+            return None
+    return path or None
 
 
 def ignored_among(repo: Repo, paths: Iterable[str]) -> list[str]:

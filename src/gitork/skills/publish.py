@@ -18,6 +18,7 @@ from gitork.skills.layout import PIN, Skill
 from gitork.skills.pin import pin_for
 from gitork.skills.recording import Recorder
 from gitork.skills.state import Branch, SkillState
+from gitork.skills.untracked import require_no_stray_in_the_way
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,7 @@ def content_change(state: SkillState, content: Tree, *, seen: Tree) -> dict[str,
     if reached.id != content.id:
         clash = min(set(new.items()) ^ set(in_place(reached, skill).files().items()))[0]
         raise OrkError(f"{clash} cannot be written: it is now sealed or part of another skill")
+    require_no_stray_in_the_way(state.repo, new)
     return {path: FileChange(entry, working.get(path)) for path, entry in edits.items()}
 
 
@@ -147,6 +149,8 @@ class _Transaction:
         for path, file in files.items():
             committed = self._branch.tree.entry(path)
             in_index, on_disk = staged.get(path), working.get(path)
+            if not (in_index or file.seen or file.new or file.force):
+                continue  # the user has stopped tracking it, and keeps the file
             ours = file.force or on_disk in (file.seen, file.new, committed)
             if not ours and committed == file.new:
                 continue  # the user's own edit, to a file that this leaves as it is

@@ -4,9 +4,10 @@ from pathlib import Path
 
 from gitork.errors import OrkError
 from gitork.ref_names import DRAFTS
+from gitork.repo.folders import snapshot_folder
 from gitork.repo.objects import Tree
 from gitork.repo.refs import resolve
-from gitork.repo.worktree import ignored_among, snapshot_folder, working_files
+from gitork.repo.worktree import working_files
 from gitork.skills.content import content_of, folder_in
 from gitork.skills.discovery import find_in
 from gitork.skills.layout import ENTRY, Skill
@@ -74,10 +75,7 @@ def _folder_tree(state: SkillState, folder: Path) -> Tree:
             ENTRY
         ):
             return tree
-    draft, place = snapshot_folder(repo, folder), state.skill.path
-    # What git would ignore in the skill's own folder, such as .env, is no part of a draft either.
-    ignored = ignored_among(repo, draft.files(place))
-    return draft.placed_at(place).edited(dict.fromkeys(ignored)).subtree(place)
+    return snapshot_folder(repo, folder, state.skill.path)
 
 
 def _not_found(state: SkillState, message: str) -> OrkError:

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from itertools import islice
 
 from gitork.skills.layout import ENTRY, EVALS, Skill
-from gitork.usage.checkout import stamp_of
+from gitork.stray_files import is_litter, may_hold_secrets
+from gitork.usage.checkout import Checkout, stamp_of
 from gitork.usage.store import Store
 
 # A skill at the root shares its folder with a whole repository.
 _MOST_FILES = 200
-_NEVER_CONTENT = (EVALS, "__pycache__", "node_modules")
 
 
 def content_on_disk(store: Store, skill: Skill) -> int:
@@ -22,11 +22,12 @@ def content_on_disk(store: Store, skill: Skill) -> int:
     """
     checkout = store.checkout
     folder = checkout.file(skill.path)
-    paths = [ENTRY] if skill.single_file else list(islice(_files(folder), _MOST_FILES))
+    paths = [ENTRY] if skill.single_file else list(islice(_files(folder, skill), _MOST_FILES))
     key = f"content {skill.name} {folder}"
     basis = " ".join(f"{path!a} {stamp_of(checkout.file(skill.file(path)))}" for path in paths)
     content: int | None = store.recall(key, basis)
     if content is None:
+        paths = _without_untracked_secrets(checkout, skill, paths)
         blobs = checkout.git("hash-object", "--", *map(skill.file, paths)).split()
         files = json.dumps(dict(zip(paths, blobs, strict=False)))
         with store.writing():
@@ -38,8 +39,18 @@ def content_on_disk(store: Store, skill: Skill) -> int:
     return content
 
 
-def _files(folder: str) -> Iterator[str]:
-    """SKILL.md, then the rest from the top down."""
+def _without_untracked_secrets(checkout: Checkout, skill: Skill, paths: list[str]) -> list[str]:
+    secrets = {file for file in map(skill.file, paths) if may_hold_secrets(checkout.root, file)}
+    if secrets:
+        secrets -= set(checkout.fields("--literal-pathspecs", "ls-files", "-z", "--", *secrets))
+    return [path for path in paths if skill.file(path) not in secrets]
+
+
+def _files(folder: str, skill: Skill) -> Iterator[str]:
+    """SKILL.md, then the rest from the top down.
+
+    Litter is passed over even if git tracks it: it changes all the time, and changes no skill.
+    """
     if not os.path.exists(os.path.join(folder, ENTRY)):
         return
     if not os.path.islink(os.path.join(folder, ENTRY)):
@@ -51,9 +62,11 @@ def _files(folder: str) -> Iterator[str]:
             entries = sorted(listing, key=lambda entry: entry.name)
         for entry in entries:
             path = prefix + entry.name
-            if entry.name.startswith(".") or entry.name in _NEVER_CONTENT or path == ENTRY:
+            is_repository_own = not skill.path and path.startswith(".")
+            if is_repository_own or path == ENTRY or entry.name in (EVALS, ".git"):
                 continue
             if entry.is_dir(follow_symlinks=False):
-                pending.append(f"{path}/")
-            elif entry.is_file(follow_symlinks=False):
+                if not is_litter(f"{path}/"):
+                    pending.append(f"{path}/")
+            elif entry.is_file(follow_symlinks=False) and not is_litter(entry.name):
                 yield path

@@ -10,6 +10,7 @@ import time
 from collections.abc import Collection
 from typing import NamedTuple
 
+from gitork.stray_files import may_hold_secrets
 from gitork.usage.checkout import stamp_of
 from gitork.usage.corrections import authored, changes_to_output, own_words
 from gitork.usage.guard import is_held_out
@@ -25,7 +26,6 @@ _LEFT_ALONE_DAYS = 1  # after which output counts as kept, though nobody was see
 _MOST_FOLLOWED = 200
 _MOST_EXPIRED_AT_ONCE = 500
 _UNREADABLE = "\ufffd"
-_SECRET_ENDINGS = (".env", ".key", ".netrc", ".npmrc", ".pem", ".pypirc")
 
 
 class _Followed(NamedTuple):
@@ -51,7 +51,7 @@ def reason_not_to_follow(store: Store, place: str) -> str | None:
         return "it is outside the work tree"
     if is_held_out(place):
         return "it belongs to a holdout"
-    if path.endswith(_SECRET_ENDINGS) or os.path.basename(path).startswith(".env."):
+    if may_hold_secrets(store.checkout.root, path):
         return "it may hold secrets"
     if not path.isprintable() or not os.path.isfile(place) or _text(place) is None:
         return f"it is not a text file of up to {LARGEST_FILE // 1024} KiB"
