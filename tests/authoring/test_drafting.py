@@ -59,10 +59,17 @@ def test_a_model_that_repeats_itself_falls_short(bare, draft):
     assert (len(requests), len(bare.read(HOLDOUT).splitlines())) == (4, 1)
 
 
-@pytest.mark.parametrize(("reply", "calls"), [("Sure!", 3), (HttpError(401), 1)])
+@pytest.mark.parametrize(("reply", "calls"), [("Sure!", 6), (HttpError(401), 1)])
 def test_a_failure_writes_nothing(bare, draft, reply, calls):
     _, requests = draft(lambda _: reply, code=4)
     assert (len(requests), bare.status()) == (calls, [])
+
+
+@pytest.mark.slow
+def test_drafting_goes_on_after_a_batch_that_failed(bare, draft):
+    replies = iter(["Sure!"] * 3)
+    draft(lambda request: next(replies, None) or as_asked(request))
+    assert len(bare.read(HOLDOUT).splitlines()) == 14
 
 
 def test_drafting_keeps_to_the_budget(bare, draft):

@@ -63,6 +63,15 @@ def test_all_three_agree_on_an_awkward_repository(sealed, tmp_path):
     assert located(repo, "linked") is None
 
 
+def test_a_copy_that_git_ignores_counts_for_its_source(repo):
+    for folder in (".claude/skills/api", "src/skills/api"):
+        repo.write(f"{folder}/SKILL.md", "")
+    repo.write(".gitignore", ".claude/skills\n")
+    repo.commit()
+    assert [skill["path"] for skill in repo.json("list")] == ["src/skills/api"]
+    assert located(repo, "api") == ("api", "src/skills/api")
+
+
 def test_the_hook_follows_a_change_of_what_is_ignored_at_once(repo):
     for folder in ("a/api", "source/api"):
         repo.write(f"{folder}/SKILL.md", "")

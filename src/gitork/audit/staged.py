@@ -44,7 +44,7 @@ def _folders_to_check(repo: Repo, changed: list[str]) -> set[str]:
             "/".join(parts[:depth]) for depth, part in enumerate(parts[:-1]) if part == EVALS
         }
     names = {posixpath.basename(path) for path in changed}
-    # A sealed file may lie outside evals/. Then a lock names it, with or without \u escapes.
+    # A sealed file may lie outside evals/. Then a seal names it, with or without \u escapes.
     quoted = {
         json.dumps(name, ensure_ascii=escape)[1:] for name in names for escape in (True, False)
     }

@@ -27,6 +27,7 @@ from gitork.text import count, decode, one_line, printable
 
 _BATCH = 10  # more in one reply, and models repeat themselves or run out of tokens
 _SPARE_CALLS = 3
+_MOST_FAILED_BATCHES = 2
 _MOST_PROMPTS_RECALLED = 60
 _RECALLED_LENGTH = 160
 _DIFFICULTIES = ("medium", "hard", "easy")
@@ -117,6 +118,8 @@ class CaseDrafting:
                 model, batch = self._ask(known)
             except CallFailed as error:
                 self.failures.append(one_line(str(error)))
+                if error.failure.worth_retrying and len(self.failures) < _MOST_FAILED_BATCHES:
+                    continue
                 return
             except Halted:
                 return

@@ -51,7 +51,7 @@ _PLAIN_KEY = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 _FENCED = re.compile(r"```(?:json)?\s*\n(.*)\n```", re.DOTALL)
 
 
-class Answer(NamedTuple):
+class RequirementAnswer(NamedTuple):
     """What a judge says of one requirement."""
 
     met: bool
@@ -62,7 +62,7 @@ class Grade(NamedTuple):
     """A judge's reply, read. A judge that gives only scores has no answers."""
 
     scores: dict[str, float]
-    answers: tuple[Answer, ...]
+    answers: tuple[RequirementAnswer, ...]
 
 
 def question(submission: Submission) -> Question:
@@ -145,7 +145,7 @@ def read_grade(text: str, submission: Submission) -> Grade:
     return Grade(scores, answers)
 
 
-def read_words(text: str) -> tuple[str, tuple[Answer, ...]]:
+def read_words(text: str) -> tuple[str, tuple[RequirementAnswer, ...]]:
     """The reasoning and the answers in a cached reply, or as much of them as can be read."""
     reply = _parsed(text)
     reasoning = str(reply.get("reasoning") or "")
@@ -162,7 +162,7 @@ def _dimensions_to_score(submission: Submission) -> tuple[Criterion, ...]:
     return tuple(each for each in submission.dimensions if each.name != submission.share_dimension)
 
 
-def _answers(reply: dict[str, Any]) -> tuple[Answer, ...]:
+def _answers(reply: dict[str, Any]) -> tuple[RequirementAnswer, ...]:
     entries = reply.get("must")
     if entries is None:
         return ()
@@ -171,7 +171,7 @@ def _answers(reply: dict[str, Any]) -> tuple[Answer, ...]:
     ):
         problem = 'the judge\'s "must" is not a list of {"met": true or false, "why": "..."}'
         raise CallFailed(Failure.UNREADABLE, problem)
-    return tuple(Answer(entry["met"], str(entry.get("why") or "")) for entry in entries)
+    return tuple(RequirementAnswer(entry["met"], str(entry.get("why") or "")) for entry in entries)
 
 
 def _parsed(text: str) -> Any:

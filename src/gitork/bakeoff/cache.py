@@ -96,7 +96,7 @@ def keys_of_cases(case_set: CaseSet) -> dict[str, str]:
     Under an intact seal the id is enough. Other cases change, so their key holds all that can
     change their result.
     """
-    if case_set.is_sealed:
+    if case_set.is_seal_intact:
         return {case.id: case.id for case in case_set.cases}
     seal = case_set.seal.model_dump(mode="json", exclude={"hash", "n", "frozen_at", "files"})
 

@@ -49,7 +49,7 @@ class Conditions:
 
     @property
     def _scope(self) -> str:
-        if self.case_set.is_sealed:
+        if self.case_set.is_seal_intact:
             return self.case_set.seal.digest
         return "unsealed" if self.case_set.is_holdout else "practice"
 

@@ -169,7 +169,7 @@ def with_holdout_text(repo: Repo, verdict: Verdict, cases: list[Transcript]) -> 
     if not (found := _sealed_tree(repo, verdict, skill)):
         return cases
     tree, seal = found
-    holdout = load_holdout(repo, tree, skill, seal, is_sealed=True)
+    holdout = load_holdout(repo, tree, skill, seal, is_seal_intact=True)
     by_id, context = {case.id: case for case in holdout.cases}, context_in(tree, skill, seal)
 
     # Runs made since then have other outputs than the ones that were scored.

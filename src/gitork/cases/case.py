@@ -31,6 +31,8 @@ _FIELD_OF = {key: name for name, keys in _ALIASES.items() for key in keys}
 
 
 class Case(BaseModel):
+    """A prompt, and what its run is graded by."""
+
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     id: str = ""
@@ -107,6 +109,8 @@ class Case(BaseModel):
 
 @dataclass(frozen=True)
 class CaseFile:
+    """The cases of one file, and its keys that mean nothing to gitork."""
+
     cases: list[Case]
     unused_keys: set[str]
 

@@ -30,7 +30,7 @@ class CaseSet:
     unused_keys: set[str]
     lines: Sequence[bytes] = ()  # of a holdout's file
     is_holdout: bool = False
-    is_sealed: bool = False  # whether these are exactly the cases that `seal` covers
+    is_seal_intact: bool = False  # whether these are exactly the cases that `seal` covers
 
     @property
     def policy(self) -> Policy:
@@ -53,7 +53,7 @@ class CaseSet:
 
 
 def load_holdout(
-    repo: Repo, tree: Tree, skill: Skill, seal: Seal, *, is_sealed: bool = False
+    repo: Repo, tree: Tree, skill: Skill, seal: Seal, *, is_seal_intact: bool = False
 ) -> CaseSet:
     path = skill.file(HOLDOUT)
     source = _read(repo, tree, skill, [HOLDOUT])[HOLDOUT].data
@@ -61,7 +61,7 @@ def load_holdout(
     by_id = {case.id: case for case in loaded.cases}
     cases = [by_id[case_id] for case_id in reading_order(seal.digest, by_id)]
     lines = source.split(b"\n")
-    return replace(loaded, cases=cases, lines=lines, is_holdout=True, is_sealed=is_sealed)
+    return replace(loaded, cases=cases, lines=lines, is_holdout=True, is_seal_intact=is_seal_intact)
 
 
 def load_cases(

@@ -26,6 +26,8 @@ class _Typed(Stored):
 
 
 class Dimension(_Typed):
+    """One thing that a run is scored on."""
+
     name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
     weight: Annotated[float, Field(ge=0, le=1e9, strict=True)] | None = None
     min_blocker: Score | None = None

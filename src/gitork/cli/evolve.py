@@ -193,7 +193,8 @@ class _Session:
             for baseline in [] if self.as_json else applied.releases[:-1]:
                 show_change(baseline)
             report_change(applied.releases[-1], self.as_json)
-        if (lesson := applied.lesson) and not self.as_json:
+        # Last, so that a lesson which cannot be edited does not hide the new version.
+        if (lesson := editor.credit_lesson(draft.suggestion)) and not self.as_json:
             show_progress(lesson, shell_word(lesson.path.name), memory_words(self.memory_dir))
         return applied.outcome.exit_code if applied.outcome else 0
 

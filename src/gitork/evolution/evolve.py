@@ -50,7 +50,6 @@ class Applied:
 
     outcome: Outcome | None
     releases: list[Published]  # the draft's is the last
-    lesson: Lesson | None  # that the new version answers
 
 
 class SkillEditor:
@@ -168,7 +167,7 @@ class SkillEditor:
         if not outcome or outcome.verdict.decision is not Decision.INCONCLUSIVE:
             with open_store(checkout_of(self.repo), create=False) as store:
                 store.forget(self._key(draft.suggestion))  # so that the next try gets a new draft
-        return Applied(outcome, releases, self._credit_lesson(draft.suggestion))
+        return Applied(outcome, releases)
 
     def _release(self, draft: Draft) -> list[Published]:
         """Releases the draft of an unsealed skill. What was there becomes a version first."""
@@ -184,7 +183,7 @@ class SkillEditor:
         )
         return [*steps, applied]
 
-    def _credit_lesson(self, suggestion: Suggestion) -> Lesson | None:
+    def credit_lesson(self, suggestion: Suggestion) -> Lesson | None:
         """Tells the lesson behind a suggestion, if that has just become the current version."""
         if not suggestion.lesson:
             return None

@@ -201,16 +201,12 @@ def prepare(
 ) -> Contest:
     """Makes every check that needs no call. The challenger is `source`, or else the work tree."""
     state = _state_that_can_take_a_version(repo, name)
-    require_intact(state.branch.tree, state.skill)
-    working = working_tree(repo, state.branch.tree, {state.skill: state.seal})
-    require_intact(working, state.skill)
+    working = _work_tree_under_an_intact_seal(state)
     champion, holdout = _champion_and_holdout(state, working)
     champion_content = version_content(repo, champion)
     challenger = _challenger(state, source, working, champion)
     replaceable = state.committed if source else challenger
-    # Whatever would stop a win from being applied should stop it before it is paid for.
-    content_change(state, challenger, seen=replaceable)
-    state.versions.commit(champion)
+    _require_that_a_win_applies(state, champion, challenger, replaceable)
 
     conditions = set_up(state, holdout, champion_content, backends, budget, fresh=fresh)
     expect_latest_models(conditions.panel, state.ledger, state.skill)
@@ -243,13 +239,29 @@ def _state_that_can_take_a_version(repo: Repo, name: str) -> SkillState:
     return state
 
 
+def _work_tree_under_an_intact_seal(state: SkillState) -> Tree:
+    """HEAD's seal is checked first, since it says which files of the work tree to read."""
+    require_intact(state.branch.tree, state.skill)
+    working = working_tree(state.repo, state.branch.tree, {state.skill: state.seal})
+    require_intact(working, state.skill)
+    return working
+
+
+def _require_that_a_win_applies(
+    state: SkillState, champion: Record, challenger: Tree, replaceable: Tree
+) -> None:
+    """Looks up what a win needs, so that what would stop one does so before it is paid for."""
+    content_change(state, challenger, seen=replaceable)
+    state.versions.commit(champion)
+
+
 def _champion_and_holdout(state: SkillState, working: Tree) -> tuple[Record, CaseSet]:
     skill = state.skill
     if not (state.pin and state.seal and state.current):
         first = "" if working.entry(skill.file(HOLDOUT)) else f"write {skill.file(HOLDOUT)} and "
         fix = f"{first}run `git ork seal {shell_word(skill.name)}`"
         raise OrkError(f"{skill.name} has no sealed holdout", fix)
-    holdout = load_holdout(state.repo, state.branch.tree, skill, state.seal, is_sealed=True)
+    holdout = load_holdout(state.repo, state.branch.tree, skill, state.seal, is_seal_intact=True)
     return state.current, holdout
 
 

@@ -62,8 +62,9 @@ class SkillOnDisk:
 
     def holdout(self) -> CaseSet:
         self._require(HOLDOUT)
-        is_sealed = self.is_seal_intact
-        return load_holdout(self.repo, self.tree, self.skill, self.seal, is_sealed=is_sealed)
+        return load_holdout(
+            self.repo, self.tree, self.skill, self.seal, is_seal_intact=self.is_seal_intact
+        )
 
     def practice_list(self) -> CaseList | None:
         path = self.skill.file(PRACTICE)

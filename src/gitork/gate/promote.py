@@ -68,7 +68,8 @@ def _requiring_a_saving(contest: Contest, ruling: Ruling) -> Ruling:
 
 
 def _record_and_apply(contest: Contest, verdict: Verdict, bump: Bump, *, commit: bool) -> Outcome:
-    is_replay, is_win = bool(verdict.id), verdict.decision is Decision.PROMOTED
+    is_replay = bool(verdict.id)  # a record gets its id when it enters the ledger
+    is_win = verdict.decision is Decision.PROMOTED
     if is_replay and not is_win:
         return Outcome(verdict, Published([]), replayed=True)
     obstacle = None

@@ -168,7 +168,7 @@ def _files(state: SkillState, working: Tree, seal: Seal) -> dict[str, FileChange
 
 
 def retire(repo: Repo, name: str, reason: str, *, commit: bool = True) -> Published:
-    """Removes the pin and the lock. The cases, the versions and the records stay."""
+    """Removes the pin and the seal. The cases, the versions and the records stay."""
     skill = Catalog(repo).find(name)
     require_no_operation_in_progress(repo)
 

@@ -1,4 +1,4 @@
-"""Drawing up a lock: the terms that the user gives, and the hashes."""
+"""Drawing up a seal: the options that the user gives, and the hashes."""
 
 import posixpath
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from gitork.skills.state import SkillState
 
 @dataclass(frozen=True)
 class SealOptions:
-    """What is left as None stays as the lock has it."""
+    """The options of `git ork seal`. What is left as None stays as the seal has it."""
 
     margin: float | None = None
     min_pass: float | None = None

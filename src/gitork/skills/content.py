@@ -26,7 +26,7 @@ _MOST_LINK_HOPS = 40
 
 
 def content_in(tree: Tree, skill: Skill, seal: Seal | None = None) -> Tree:
-    """The skill's content in a tree of the whole repository, under that tree's lock by default."""
+    """The skill's content in a tree of the whole repository, under that tree's seal by default."""
     return content_of(folder_in(tree, skill), skill, seal or read_seal(tree, skill))
 
 

@@ -23,7 +23,7 @@ TOOL_NAME = r"^[A-Z][A-Za-z]*$"
 
 
 class Seal(Stored):
-    """`evals/holdout.lock.json`: the hashes of the sealed files, and the terms of a bake-off."""
+    """`evals/holdout.lock.json`: the hashes of the sealed files, and the rules of a bake-off."""
 
     format: Literal["ork-holdout/1.0"] = Field(default="ork-holdout/1.0", alias="schema")
     hash: str = ""

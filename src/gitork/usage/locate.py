@@ -31,7 +31,7 @@ def locate(store: Store, command: str) -> Skill | None:
     installed = checkout.file(f"{_PROJECT_SKILLS}/{name}")
     if not plugin and os.path.exists(os.path.join(installed, ENTRY)):
         folder = checkout.relative(installed)
-        if folder is not None and not _is_listed(store, folder):
+        if folder is not None and not (_git_sees(store, folder) and _is_listed(store, folder)):
             folder = _search_folders(store, "", _unpinned_name(checkout, folder))
     else:
         folder = _search_folders(store, plugin, name_from(name))
@@ -87,6 +87,18 @@ def _source_among(store: Store, folders: list[str]) -> list[str]:
         return source_rank(skill, has_cases=os.path.isdir(store.checkout.file(skill.file(EVALS))))
 
     return sorted((folder for folder in folders if _is_listed(store, folder)), key=rank)[:1]
+
+
+def _git_sees(store: Store, folder: str) -> bool:
+    """Whether the skill is tracked, or at least not ignored by git."""
+    checkout, key = store.checkout, f"seen {folder}"
+    if os.path.exists(checkout.file(Skill("", folder).file(PIN))):
+        return True
+    files = store.recall(key, _basis(checkout))
+    if files is None:
+        files = _files(checkout, f":(literal){Skill('', folder).file(ENTRY)}")
+        store.memorize(key, _basis(checkout), files)
+    return bool(files)
 
 
 def _is_listed(store: Store, folder: str) -> bool:
