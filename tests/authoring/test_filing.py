@@ -4,16 +4,15 @@ import random
 import pytest
 
 from gitork.authoring.filing import Filing
-from gitork.authoring.sources.reading import read_candidates
 from gitork.errors import FileError
 from gitork.repo.git import Repo
 from support.practice import PRACTICE, practice_cases, write_practice
-from support.skills import HOLDOUT, PATH, before_each_run, edit, jsonl, win
+from support.skills import HOLDOUT, PATH, SKILL, before_each_run, edit, jsonl, win
 
 
 def take(repo, source, share=None):
     filing = Filing(Repo(repo.root), "notes")
-    filing.save(filed := filing.file(read_candidates(source), share))
+    filing.save(filed := filing.file(filing.read(source), share))
     assert filed.tally.remainder == 0
     return filed
 
@@ -81,11 +80,14 @@ def test_what_cannot_move_stays_in_the_practice_file(bare):
 
 
 def test_every_loss_is_printed_and_counted(bare):
-    rows = "q,__expected1,__expected2\na,x,python: 1\nb,y,python: 2\nc,cost(1),\na,x,\n"
+    rows = "q,__expected1,__expected2\na,x,cost(1)\nb,y,cost(2)\nc,cost(1),\na,x,\n"
+    rows += "d,x,python: 1\ne,y,python: 2\n"
     said = bare.ork("cases", "import", "notes", bare.write("in.csv", rows).name).stdout
-    assert "not carried over: the assertion python, in 2 cases" in said
+    assert "not carried over: the assertion cost, which is not about the reply, in 2 cases" in said
+    assert "left out: in.csv:6, 7: the assertion python is code" in said
+    assert "no prompt template, in 2 cases" in said
     assert "left out: in.csv:4: this case has nothing to grade by" in said
-    assert "cases 4 = holdout 1 + practice 1 + already there 1 + left out 1" in said
+    assert "cases 6 = holdout 1 + practice 1 + already there 1 + left out 3" in said
 
 
 def test_nothing_is_written_by_a_dry_run_or_a_useless_file(bare):
@@ -185,3 +187,68 @@ def test_both_sets_get_both_kinds_of_trigger_case(bare, seed):
     take(bare, write_practice(bare, cases), 0.5)
     for side in (held(bare), practice(bare)):
         assert sorted(case["should_trigger"] for case in side) == [False, *[True] * 4]
+
+
+def promptfoo_tests(*prompts, questions="q"):
+    tests = [{"vars": {"q": q}, "assert": [{"type": "contains", "value": "x"}]} for q in questions]
+    return json.dumps({"prompts": prompts, "tests": tests})
+
+
+def test_one_test_in_several_templates_stays_on_one_side(bare):
+    written = promptfoo_tests("A: {{q}}", "B: {{q}}", "C: {{q}}", questions="0123456789")
+    source = bare.write("c.json", written)
+    take(bare, source)
+    sides = [{case["prompt"][-1] for case in side} for side in (held(bare), practice(bare))]
+    assert (len(held(bare)), len(sides[0]), len(sides[1])) == (21, 7, 3)
+    assert len(take(bare, source).repeated) == 30
+
+
+def test_no_prompt_hands_the_runs_an_old_version_of_the_skill(bare):
+    body = " ".join(f"Follow rule {n}." for n in range(9))
+    bare.write(SKILL, f"---\nname: notes\n---\n{body}\n")
+    written = promptfoo_tests("{{q}} Now take notes.", questions=["Please.", f"file://{SKILL}"])
+    filed = take(bare, bare.write("c.json", written), 1)
+    assert [case["prompt"] for case in held(bare)] == ["Please. Now take notes."]
+    assert "holds the skill's own text" in filed.left_out[0]
+
+
+def test_an_import_reads_only_what_can_be_no_secret(bare):
+    bare.write(".gitignore", "ignored/\n")
+    bare.write("tracked.txt", "tracked")
+    bare.write("in/.tracked", "hidden").with_name("link.txt").symlink_to("../../outside.txt")
+    bare.commit()
+    bare.write("in/new.txt", "new")
+    for secret in ("untracked.txt", "../outside.txt", "in/.env", "in/app/.env.local"):
+        bare.write(secret, "secret")
+    bare.write("in/ignored/key.txt", "secret")
+    refused = {
+        "../untracked.txt": "git does not track it",
+        "../un*.txt": "git does not track it",
+        "../.git/config": "git does not track it",
+        "../../outside.txt": "lies outside",
+        "../../*.txt": "lies outside",
+        str(bare.root.with_name("outside.txt")): "lies outside",
+        "link.txt": "lies outside",
+        ".env": "may hold a secret",
+        "app/.env.local": "may hold a secret",
+        "ignored/key.txt": "may hold a secret",
+    }
+    references = [f"file://{path}" for path in ("../track*.txt", ".tracked", "new.txt", *refused)]
+    filed = take(bare, bare.write("in/c.json", promptfoo_tests("{{q}}", questions=references)), 1)
+    assert [case["prompt"] for case in held(bare)] == ["tracked", "hidden", "new"]
+    for why, said in zip(refused.values(), filed.left_out, strict=True):
+        assert why in said
+
+
+def test_a_folder_of_files_comes_whole_or_the_case_is_left_out(bare):
+    bare.write(".gitignore", "*.pyc\n")
+    for path in ("app/a.py", "app/.github/ci.yml", "app/a.pyc", "keys/a.py", "keys/.env"):
+        bare.write(f"in/evals/{path}", "x")
+    bare.write(f"{PATH}/evals/own/b.py", "x")
+    cases = [{"prompt": f, "must": "x", "files": [f"evals/{f}/"]} for f in ("app", "keys", "own")]
+    filed = take(bare, bare.write("in/evals/evals.json", json.dumps(cases)), 1)
+    copied = ["evals/files/app/.github/ci.yml", "evals/files/app/a.py"]
+    assert [case["files"] for case in held(bare)] == [copied, ["evals/own/b.py"]]
+    assert list(filed.not_carried) == ["the files in evals/app that git ignores"]
+    assert "evals/keys/.env is hidden" in filed.left_out[0]
+    bare.ork("seal", "notes")

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from gitork.authoring.candidate import Candidate
-from gitork.authoring.sources.assertions import add_assertion, from_shorthand
+from gitork.authoring.sources.promptfoo.assertions import add_assertion
+from gitork.authoring.sources.promptfoo.rows import from_shorthand
 from gitork.authoring.sources.reading import read_candidates
 from gitork.backends.protocol import Reply, Task
 from gitork.cases.case import read_case
@@ -20,7 +21,7 @@ def read(tmp_path):
             file = tmp_path / "source" / path
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(data if isinstance(data, bytes) else data.encode())
-        return read_candidates(tmp_path / "source" / name.partition("/")[0])
+        return read_candidates(tmp_path / "source" / name.partition("/")[0], "notes")
 
     return candidates
 
@@ -52,11 +53,13 @@ def test_each_shape_of_json_gives_the_same_case(read, document):
 
 
 def test_a_typed_assertion_among_prose_becomes_a_check(read):
-    items = ["is kind", {"type": "contains", "value": "hi"}, {"type": "python", "value": "1"}]
-    (candidate,) = read("evals.json", json.dumps([{"id": 1, "prompt": "Ask", "assertions": items}]))
+    items = ["is kind", {"type": "contains", "value": "hi"}]
+    with_code = [*items, {"type": "python", "value": "1"}]
+    written = [{"prompt": "Ask", "assertions": each} for each in (items, with_code)]
+    candidate, coded = read("evals.json", json.dumps(written))
     (case,) = cases_of([candidate])
     assert (case["must"], case["checks"]) == (["is kind"], [{"type": "contains", "value": "hi"}])
-    assert candidate.losses == ["the assertion python"]
+    assert coded.fault == "the assertion python is code"
 
 
 def test_a_broken_line_costs_only_itself(read):
@@ -148,6 +151,8 @@ def test_an_unquoted_comma_does_not_shift_the_columns_in_silence(read):
         (r"regex: ^\d+$", "12", "a12"),
         ("not-regex: a|b", "c", "c\nb"),
         ("is-json", "{}", "{"),
+        ('contains-any: "1,000", b', "1,000", "000"),
+        ("grade", "grade", "a"),
     ],
 )
 def test_an_assertion_keeps_its_meaning(tmp_path, cell, passing, failing):
@@ -167,10 +172,8 @@ tests:
   - description: version
     vars: {language: [Welsh, no], text: "file://text.txt"}
     assert:
-      - {type: contains, value: 1.10, weight: 2}
+      - {type: contains, value: "1.10", weight: 2}
       - {type: llm-rubric, value: "is in {{language}}"}
-      - {type: javascript, value: output.length < 9}
-      - {type: equals, value: x, transform: output.trim()}
   - file://more/*.csv
   - file://../outside.yaml
   - vars: {language: Welsh, text: "file://../outside.yaml"}
@@ -191,20 +194,14 @@ def test_a_promptfoo_configuration(read):
     }
     assert norwegian["must"] == ["is in no"]
     assert (irish["prompt"], irish["expected_output"]) == ("Translate into Irish: cat", "cat")
-    assert (irish["must"], irish["checks"]) == (["is short"], [sorry])
+    assert (irish["must"], irish["checks"]) == (
+        ["is short", "Agrees with the expected output"],
+        [sorry],
+    )
     assert found[0].line == 6
-    assert found[0].losses == [
-        "an assertion's weight",
-        "the assertion javascript",
-        "the assertion equals with a transform",
-    ]
+    assert found[0].losses == ["an assertion's weight"]
     assert "lies outside" in outside.fault
     assert "lies outside" in leaking.fault
-
-
-def test_promptfoo_tests_without_a_template_ask_with_their_variables(read):
-    tests = "- vars: {tone: dry, question: Why?}\n  assert: [{type: is-json}]\n"
-    assert cases_of(read("tests.yml", tests))[0]["prompt"] == "Why?\n\ntone: dry"
 
 
 CASE_YAML = """\
@@ -213,7 +210,6 @@ name: parting
 execution: {prompt: Say goodbye, max_turns: 3}
 graders:
   - {name: r, type: regex, pattern: ^hello, flags: im, match: not_contains}
-  - {name: b, type: baseline}
 """
 
 
@@ -238,7 +234,7 @@ def test_plugin_eval_folders(read):
     check = parting["checks"][0]
     assert (passes(check, "bye, hello"), passes(check, "bye\nHELLO")) == (True, False)
     assert found[0].losses == []
-    assert found[1].losses == ["the grader baseline", "the setting max_turns"]
+    assert found[1].losses == ["the setting max_turns"]
     assert "scaffold_script" in found[2].fault
 
 
@@ -250,7 +246,6 @@ graders:
   - {type: tool_used, tool: Bash, input_match: rm, min: 0, max: 0}
   - {type: tool_used, tool: Skill, min: 1}
   - {type: tool_order, before: {tool: Read}, after: Write}
-  - {type: tool_order, before: {tool: Skill}, after: {tool: Write}}
 """
 
 
@@ -263,7 +258,7 @@ def test_graders_of_files_and_tools(read):
         {"type": "tool_used", "tool": "bash", "input_match": "rm", "min": 0, "max": 0},
         {"type": "tool_order", "before": "read", "after": "write"},
     ]
-    assert len(found[0].losses) == 1
+    assert found[0].losses == []
 
 
 def test_trigger_sets(read):
@@ -300,7 +295,102 @@ def test_graders_are_not_read_through_a_link(read, tmp_path):
     assert "lies outside" in found.fault
 
 
-def test_graders_that_disagree_on_the_skill_tool_make_no_trigger_case(read):
-    graders = "[{type: tool_used, tool: Skill}, {type: tool_used, tool: Skill, max: 0}]"
-    (found,) = read("e/a/case.yaml", f"prompt: Ask\ngraders: {graders}\n")
-    assert "one skill used and another not" in found.fault
+def fired(skill, counts=""):
+    pattern = rf'"skill"\s*:\s*"(?:[\w-]+:)?{skill}"'
+    return f"{{type: tool_used, tool: Skill, input_match: '{pattern}', {counts}}}"
+
+
+NEVER = "min: 0, max: 0"
+
+
+@pytest.mark.parametrize(
+    ("graders", "should_trigger"),
+    [
+        ([fired("notes")], True),
+        ([fired("notes", NEVER)], False),
+        ([fired("notes"), fired("notes-pro", NEVER)], True),
+        (["""{type: tool_used, tool: Skill, input_match: '"skill":"my-kit:notes"'}"""], True),
+        ([fired("(notes|other)", NEVER)], False),
+    ],
+)
+def test_a_grader_of_this_skill_makes_a_trigger_case(read, graders, should_trigger):
+    (case,) = cases_of(read("e/a/case.yaml", f"prompt: Ask\ngraders: [{', '.join(graders)}]"))
+    assert case["should_trigger"] is should_trigger
+
+
+@pytest.mark.parametrize(
+    ("graders", "why"),
+    [
+        ([fired("other")], "about another skill than notes"),
+        ([fired("(notes|other)")], "any of several skills"),
+        ([fired("notes", "min: 2")], "counts the calls"),
+        ([fired("notes"), fired("notes", NEVER)], "and another does not"),
+        ([fired("notes", NEVER), "{type: llm, criteria: a}"], "a run without the skill"),
+        (["{type: baseline}"], "no check like the grader baseline"),
+        (["{type: llm, criteria: a, focus: trace}"], "other than the reply"),
+        (["{type: regex, pattern: a, match: 'count:2'}"], "counts matches"),
+        (["{type: regex, pattern: a, flags: v}"], "the flag v"),
+        (["{type: file_exists, path: 'docs/*.md'}"], "crosses folders"),
+        (["{type: tool_order, before: {tool: Skill}, after: Write}"], "the Skill tool"),
+    ],
+)
+def test_a_grader_that_cannot_be_kept_leaves_its_case_out(read, graders, why):
+    (found,) = read("e/a/case.yaml", f"prompt: Ask\ngraders: [{', '.join(graders)}]")
+    assert why in found.fault
+
+
+@pytest.mark.parametrize("mocks", ["evals/a/mocks/desk/list.md", "evals/mocks/desk/list.md"])
+def test_a_case_that_runs_against_mocks_is_left_out(read, tmp_path, mocks):
+    case = "prompt: List my tickets\ngraders: [{type: llm, criteria: lists two}]"
+    (in_suite,) = read("evals/a/case.yaml", case, **{mocks: "two tickets"})
+    (alone,) = read_candidates(tmp_path / "source/evals/a")
+    assert "mocks/" in in_suite.fault
+    assert "mocks/" in alone.fault
+
+
+def test_what_no_grader_saw_is_not_graded(read):
+    prompt = "---\nexpected_outcome: A greeting\n---\nSay hello"
+    graders = {"e/a/graders/a.md": "---\ntype: regex\n---\nhello", "e/a/graders/README.md": "Hi"}
+    (case,) = cases_of(read("e/a/prompt.md", prompt, **graders))
+    assert case == {
+        "id": "a",
+        "prompt": "Say hello",
+        "checks": [{"type": "regex", "value": "hello"}],
+    }
+
+
+@pytest.mark.parametrize(
+    ("assertion", "passing", "failing"),
+    [
+        ({"type": "not_contains", "text": "TODO"}, "done", "a TODO"),
+        ({"type": "not_contains", "text": "No draft marks", "value": "TODO"}, "done", "TODO"),
+        ({"type": "contains", "text": "lorem ipsum", "negate": True}, "done", "lorem ipsum"),
+        ({"type": "not_regex", "text": "(?i)todo"}, "done", "TODO"),
+        ({"type": "contains", "text": "Tuesday"}, "on Tuesday", "soon"),
+    ],
+)
+def test_a_typed_text_is_looked_for(read, assertion, passing, failing):
+    (case,) = cases_of(read("e.json", json.dumps([{"prompt": "Ask", "assertions": [assertion]}])))
+    (check,) = case["checks"]
+    assert (passes(check, passing), passes(check, failing), "must" in case) == (True, False, False)
+
+
+@pytest.mark.parametrize(
+    ("assertion", "is_kept"),
+    [
+        ({"type": "not_contains", "text": "Does not apologise"}, True),
+        ({"type": "negative", "text": "The plan never deletes data"}, True),
+        ({"type": "contains", "text": "Mentions the deadline"}, True),
+        ({"type": "must_not", "text": "Recommends deleting data"}, False),
+        ({"type": "must_not", "text": "Recommends deleting data without a backup"}, False),
+        ({"type": "not_contains", "text": "as an AI language model"}, False),
+        ({"type": "not_contains", "text": "I do not have access"}, False),
+        ({"text": "Apologises", "negate": True}, False),
+    ],
+)
+def test_a_sentence_is_a_requirement_only_if_it_says_which_way_it_goes(read, assertion, is_kept):
+    (found,) = read("e.json", json.dumps([{"prompt": "Ask", "assertions": [assertion]}]))
+    if is_kept:
+        assert cases_of([found])[0]["must"] == [assertion["text"]]
+    else:
+        assert "a negative assertion" in found.fault

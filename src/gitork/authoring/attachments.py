@@ -5,7 +5,8 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from gitork.authoring.sources.references import beside
+from gitork.authoring.candidate import Candidate
+from gitork.authoring.sources.references import Reach
 from gitork.cases.case import Case
 from gitork.errors import FileError
 from gitork.skills.layout import EVALS, Skill
@@ -14,8 +15,10 @@ _HOME = f"{EVALS}/files"
 
 
 class Attachments:
-    def __init__(self, root: Path, skill: Skill) -> None:
-        self._root, self._skill = root.resolve(), skill
+    """The files that the cases of one import start with, and where in the skill each will be."""
+
+    def __init__(self, root: Path, skill: Skill, reach: Reach) -> None:
+        self._root, self._skill, self._reach = root.resolve(), skill, reach
         self._sources: dict[str, Path] = {}  # by the path in the skill that each will get
 
     def inside(self, relative: str) -> Path:
@@ -25,13 +28,38 @@ class Attachments:
             raise FileError(self._skill.file(relative), None, "is reached through a symlink")
         return file
 
-    def find(self, path: str, source: Path) -> str:
-        """The path in the skill of a file that a case from `source` names."""
-        # skill-creator's paths start above the evals/ folder that its cases are in.
-        found = beside(source, path.removeprefix(f"{EVALS}/"))
-        if not found.is_file():
-            found = beside(source, path)
-        own = self.inside(path)
+    def find(self, path: str, candidate: Candidate) -> list[str]:
+        """The paths in the skill of a file that a case names, or of the files in a folder."""
+        source = candidate.file
+        folder = self._beside(path, source)
+        if not folder.exists():
+            folder = self.inside(path)
+        if not folder.is_dir():
+            return [self._find_file(path, source)]
+        paths = []
+        for file in sorted(
+            each for each in folder.rglob("*") if not each.is_dir() or each.is_symlink()
+        ):
+            if self._reach.is_ignored(source, file):
+                candidate.lose(f"the files in {path} that git ignores")
+            else:
+                paths.append(self._find_file(f"{path}/{file.relative_to(folder)}", source))
+        if not paths:
+            raise FileError(path, None, f"its folder {path} has no files")
+        return paths
+
+    def _beside(self, path: str, source: Path) -> Path:
+        """skill-creator's paths start above the evals/ folder that its cases are in."""
+        found = source.parent / path.removeprefix(f"{EVALS}/")
+        return found if found.exists() else source.parent / path
+
+    def _find_file(self, path: str, source: Path) -> str:
+        found, own = self._beside(path, source), self.inside(path)
+        if found.exists() and found.resolve() != own:
+            try:
+                self._reach.find(source, str(found.relative_to(source.parent)))
+            except FileError as error:
+                raise FileError(path, None, f"its file {path} {error.problem}") from None
         if own.is_file() and (not found.is_file() or own.read_bytes() == found.read_bytes()):
             return path
         if not found.is_file():

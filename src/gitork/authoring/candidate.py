@@ -1,6 +1,7 @@
 """A case on its way in, with an account of what it lost on the way."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,16 +9,29 @@ from typing import Any
 from pydantic import ValidationError
 
 from gitork.cases.checks import Check
+from gitork.errors import OrkError
 from gitork.reading.json import describe_invalid
+
+
+class Unportable(OrkError):
+    """A part of a case that gitork cannot ask or check as its own tool does."""
 
 
 @dataclass
 class Candidate:
+    """One case as a source gave it, before it is filed or left out.
+
+    A part that decides what is asked, or which replies pass, is carried over or the case gets a
+    `fault`. Any other part that is dropped, such as a weight, is named among its `losses`.
+    """
+
     file: Path
     line: int | None
     fields: dict[str, Any] = field(default_factory=dict)  # as they will be written
     losses: list[str] = field(default_factory=list)
-    fault: str | None = None  # why none of it can be used
+    fault: str | None = None  # why it is left out
+    question: str | None = None  # shared by the cases that put one test into several templates
+    lacks_template: bool = False  # a promptfoo test that came without its configuration
 
     @property
     def place(self) -> str:
@@ -34,9 +48,23 @@ class Candidate:
         try:
             Check.model_validate(check)
         except ValidationError as error:
-            self.lose(f"{name} ({describe_invalid(error)})")
+            self.leave_out(f"{name}: {describe_invalid(error)}")
         else:
             self.add("checks", check)
+
+    def leave_out(self, why: str) -> None:
+        if not self.fault:
+            self.fault = why
+        elif why not in self.fault:
+            self.fault += f"; {why}"
+
+    @contextmanager
+    def reading(self, part: str = "") -> Iterator[None]:
+        """An error in the block leaves the case out, and the import goes on."""
+        try:
+            yield
+        except OrkError as error:
+            self.leave_out(f"{part}: {error.message}" if part else error.message)
 
     def lose(self, what: str) -> None:
         self.losses.append(what)
@@ -49,6 +77,7 @@ def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def absence_of(pattern: str) -> str:
-    """A regular expression that matches where this one does not."""
-    return rf"\A(?![\s\S]*?(?:{pattern}))"
+def mapping(value: object, what: str) -> dict[str, Any]:
+    if value is not None and not isinstance(value, dict):
+        raise Unportable(f"{what} should be keys with values")
+    return value or {}

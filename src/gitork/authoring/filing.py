@@ -5,25 +5,35 @@ import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import count
+from pathlib import Path
 
 from gitork.authoring.attachments import Attachments
 from gitork.authoring.candidate import Candidate
 from gitork.authoring.likeness import request_of
+from gitork.authoring.sources.reading import read_candidates
+from gitork.authoring.sources.references import Reach
 from gitork.cases.case import Case, field_of, read_case, read_cases
 from gitork.cases.practice import CaseList
 from gitork.errors import FileError
 from gitork.files import plain, replace_file
+from gitork.reading.frontmatter import Document
 from gitork.reading.json import digest
 from gitork.repo.git import Repo
+from gitork.size_limits import CASE_BYTES, TEXT_FILE_BYTES, require_size
 from gitork.skills.discovery import Catalog
-from gitork.skills.layout import HOLDOUT, PRACTICE
+from gitork.skills.layout import ENTRY, HOLDOUT, PRACTICE
 from gitork.tally import Tally
 
 DEFAULT_SHARE = 0.7
 
+_WORDS_OF_AN_OPENING = 60
+_FEWEST_WORDS_OF_AN_OPENING = 15
+
 
 @dataclass
 class Filed:
+    """An account of where each case of a source went."""
+
     skill: str
     holdout_path: str
     practice_path: str
@@ -33,11 +43,16 @@ class Filed:
     holdout: list[Case] = field(default_factory=list)
     practice: list[Case] = field(default_factory=list)
     repeated: list[str] = field(default_factory=list)  # where each is in the source
-    left_out: list[str] = field(default_factory=list)  # where, and why
+    reasons: list[tuple[Candidate, str]] = field(default_factory=list)  # for those left out
+    without_template: list[str] = field(default_factory=list)  # ids of cases
     not_carried: dict[str, list[str]] = field(default_factory=dict)  # what -> ids of cases
     renamed: list[str] = field(default_factory=list)
     copied: list[str] = field(default_factory=list)
     ungraded_keys: set[str] = field(default_factory=set)
+
+    @property
+    def left_out(self) -> list[str]:
+        return [f"{candidate.place}: {why}" for candidate, why in self.reasons]
 
     @property
     def tally(self) -> Tally:
@@ -46,7 +61,8 @@ class Filed:
         return Tally(self.total, parts, "cases")
 
     def as_json(self) -> dict[str, object]:
-        return vars(self) | {
+        return {key: value for key, value in vars(self).items() if key != "reasons"} | {
+            "left_out": self.left_out,
             "holdout": [case.id for case in self.holdout],
             "practice": [case.id for case in self.practice],
             "ungraded_keys": sorted(self.ungraded_keys),
@@ -55,6 +71,8 @@ class Filed:
 
 @dataclass(frozen=True)
 class _Arrival:
+    """A usable candidate that the holdout lacks."""
+
     candidate: Candidate
     case: Case
     position: int | None  # among the practice cases, if it is one of them already
@@ -67,7 +85,8 @@ class Filing:
         catalog = Catalog(repo)
         self.skill = catalog.find(name)
         self._root, self._sealed = repo.root, catalog.is_sealed(self.skill)
-        self._attachments = Attachments(repo.root, self.skill)
+        self._reach = Reach(repo)
+        self._attachments = Attachments(repo.root, self.skill, self._reach)
         self._held_bytes, listed = self._read(HOLDOUT), self._read(PRACTICE)
         path = self.skill.file(PRACTICE)
         blank = CaseList(path, [], [], {"skill_name": self.skill.name})
@@ -82,6 +101,25 @@ class Filing:
         }
         self._items = dict(enumerate(self._list.items))
         self._lines: list[str] = []
+        self._leaders: dict[str, str] = {}  # see `_group_of`
+
+    def read(self, source: Path) -> list[Candidate]:
+        """The cases in a file or a folder. One that hands runs the skill's text is left out."""
+        entry = self._root / self.skill.file(ENTRY)
+        document = Document(entry.read_bytes() if entry.is_file() else b"")
+        name = document.scalar("name")
+        candidates = read_candidates(source, name.value if name else self.skill.name, self._reach)
+        size = sum(len(str(candidate.fields.get("prompt"))) for candidate in candidates)
+        require_size(size, TEXT_FILE_BYTES, f"what {source} asks")
+        opening = document.text[document.body_start :].split()[:_WORDS_OF_AN_OPENING]
+        for candidate in candidates:
+            prompt = " ".join(str(candidate.fields.get("prompt")).split())
+            if len(opening) >= _FEWEST_WORDS_OF_AN_OPENING and " ".join(opening) in prompt:
+                candidate.leave_out(
+                    "its prompt holds the skill's own text, which every version would then be "
+                    "given; take that out of the template"
+                )
+        return candidates
 
     def file(self, candidates: list[Candidate], share: float | None) -> Filed:
         """Without a share, a sealed holdout gets nothing, since that would break its seal."""
@@ -96,10 +134,10 @@ class Filing:
         # The practice file shrinks as it is split, so the cases that left it still count.
         arrivals, held_before = self._arrivals(candidates, share, filed)
         held_before = len(self.held) if filed.split else held_before
-        for_holdout = self._requests_for_holdout(arrivals, share, held_before)
+        for_holdout = self._groups_for_holdout(arrivals, share, held_before)
         taken = {case.id for case in (*self.held, *self.practised.values())}
         for arrival in arrivals:
-            self._place(arrival, request_of(arrival.case) in for_holdout, taken, filed)
+            self._place(arrival, self._group_of(arrival.case) in for_holdout, taken, filed)
         filed.copied = self._attachments.copies_for([*filed.holdout, *filed.practice])
         return filed
 
@@ -109,8 +147,9 @@ class Filing:
         if self._lines:
             old = self._held_bytes.decode()
             ending = "\r\n" if "\r\n" in old else "\n"
-            gap = ending * bool(old and not old.endswith("\n"))
-            text = old + gap + "".join(line + ending for line in self._lines)
+            if old and not old.endswith("\n"):
+                old += ending
+            text = old + "".join(line + ending for line in self._lines)
             replace_file(self._root / filed.holdout_path, text)
         if (items := list(self._items.values())) != self._list.items:
             replace_file(self._root / filed.practice_path, self._list.text_with(items))
@@ -122,60 +161,84 @@ class Filing:
         held = set(map(_substance, self.held))
         positions = {_substance(case): at for at, case in reversed(self.practised.items())}
         arrivals: dict[str, _Arrival] = {}
-        asked, met = set(map(request_of, self.held)), set()
-        for index, candidate in enumerate(candidates):
-            try:
-                case = self._case_of(candidate, filed)
-            except FileError as fault:
-                lost = f" (not carried over: {', '.join(candidate.losses)})" * bool(
-                    candidate.losses
-                )
-                filed.left_out.append(f"{candidate.place}: {fault.problem}{lost}")
-                continue
+        usable = self._usable(candidates, filed)
+        asked, met = set(map(self._group_of, self.held)), set()
+        for index, case in usable.items():
+            candidate = candidates[index]
             substance = _substance(case)
             position = index if filed.split else positions.get(substance)
             if filed.split and candidate.losses:
                 self.practised.setdefault(index, case)
                 lost = ", ".join(candidate.losses)
-                filed.left_out.append(f"{candidate.place}: it stays, since it would lose {lost}")
+                filed.reasons.append((candidate, f"it stays, since it would lose {lost}"))
             elif substance in held or substance in arrivals:
                 filed.repeated.append(candidate.place)
                 met.add(substance)
                 if position is not None and (filed.split or substance in held):
                     self._items.pop(position, None)
-            elif not share and request_of(case) in asked:
+            elif not share and self._group_of(case) in asked:
                 problem = "it asks the same as a holdout case; add it there with --holdout 1"
-                filed.left_out.append(f"{candidate.place}: {problem}")
+                filed.reasons.append((candidate, problem))
             else:
                 arrivals[substance] = _Arrival(candidate, case, position)
         return list(arrivals.values()), len(met & held)
+
+    def _usable(self, candidates: list[Candidate], filed: Filed) -> dict[int, Case]:
+        """By their places among the candidates. The others are entered as left out."""
+        usable, first_requests = {}, dict[str, str]()
+        for index, candidate in enumerate(candidates):
+            try:
+                usable[index] = self._case_of(candidate, filed)
+            except FileError as fault:
+                why = fault.problem
+                if candidate.losses and not candidate.fault:
+                    why += f" (not carried over: {', '.join(candidate.losses)})"
+                filed.reasons.append((candidate, why))
+                # It stays among the practice cases, so no case that asks the same may be held.
+                if filed.split and (case := _readable({**candidate.fields, "must": "stays"})):
+                    self.practised.setdefault(index, case)
+                continue
+            if candidate.question:
+                request = request_of(usable[index])
+                first = first_requests.setdefault(candidate.question, request)
+                self._leaders.setdefault(request, self._leaders.get(first, first))
+        return usable
+
+    def _group_of(self, case: Case) -> str:
+        """Equal for cases that ask the same, or put the same test into different templates."""
+        request = request_of(case)
+        return self._leaders.get(request, request)
 
     def _case_of(self, candidate: Candidate, filed: Filed) -> Case:
         if candidate.fault:
             raise FileError(candidate.place, None, candidate.fault)
         case = read_case(candidate.fields, candidate.place, 0, filed.ungraded_keys)
-        files = [self._attachments.find(path, candidate.file) for path in case.files]
+        require_size(
+            len(json.dumps(candidate.fields, ensure_ascii=False)), CASE_BYTES, candidate.place
+        )
+        files = [each for path in case.files for each in self._attachments.find(path, candidate)]
         if files == list(case.files):
             return case
         _set(candidate, "files", files)
         return read_case(candidate.fields, candidate.place, 0, set())
 
-    def _requests_for_holdout(
+    def _groups_for_holdout(
         self, arrivals: list[_Arrival], share: float, held_before: int
     ) -> set[str]:
         """Cases that ask the same go the same way, and follow any that were filed before."""
         moving = {arrival.position for arrival in arrivals}
         staying = (c for at, c in self.practised.items() if at in self._items and at not in moving)
-        barred, chosen = set(map(request_of, staying)), set(map(request_of, self.held))
+        barred, chosen = set(map(self._group_of, staying)), set(map(self._group_of, self.held))
+        kinds = {self._group_of(each.case): each.case.should_trigger for each in arrivals}
         sizes: dict[str, int] = defaultdict(int)
         for arrival in arrivals:
-            sizes[request_of(arrival.case)] += 1
+            sizes[self._group_of(arrival.case)] += 1
         total = len(arrivals) + held_before
         wanted = int(share * total + 0.5)
         if 0 < share < 1 and total > 1:
             wanted = min(max(wanted, 1), total - 1)
         wanted -= held_before + sum(sizes[request] for request in chosen & sizes.keys())
-        for request in _dealing_order(arrivals, barred | chosen):
+        for request in _dealing_order(kinds, barred | chosen):
             if sizes[request] <= wanted:
                 chosen.add(request)
                 wanted -= sizes[request]
@@ -203,6 +266,8 @@ class Filing:
             key = len(self._list.items) + len(filed.practice) if position is None else position
             self._items[key] = candidate.fields
         (filed.holdout if held else filed.practice).append(case)
+        if candidate.lacks_template:
+            filed.without_template.append(case.id)
         for loss in dict.fromkeys(candidate.losses):
             filed.not_carried.setdefault(loss, []).append(case.id)
 
@@ -211,12 +276,11 @@ class Filing:
         return file.read_bytes() if file.exists() else b""
 
 
-def _dealing_order(arrivals: list[_Arrival], settled: set[str]) -> list[str]:
+def _dealing_order(kinds: dict[str, bool | None], settled: set[str]) -> list[str]:
     """A request is a hash, so this order is shuffled, and the same on every machine.
 
     Each kind of trigger case is spread evenly through it, so that the holdout gets both.
     """
-    kinds = {request_of(each.case): each.case.should_trigger for each in arrivals}
     groups = defaultdict(list)
     for request in sorted(kinds.keys() - settled):
         groups[kinds[request]].append(request)

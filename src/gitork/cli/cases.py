@@ -12,7 +12,6 @@ from gitork.authoring.calibration import Calibrator
 from gitork.authoring.drafting import CaseDrafting
 from gitork.authoring.filing import DEFAULT_SHARE, Filing
 from gitork.authoring.review import review
-from gitork.authoring.sources.reading import read_candidates
 from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.panel import Backends
 from gitork.bakeoff.run import Progress
@@ -77,7 +76,7 @@ def import_command(
     `claude plugin eval` cases. From SKILL's own evals/evals.json, the holdout's share is moved out.
     """
     filing = Filing(open_repo(), skill)
-    filed = filing.file(read_candidates(file), share)
+    filed = filing.file(filing.read(file), share)
     if not dry_run:
         filing.save(filed)
     print_json(filed.as_json()) if as_json else show_filed(filed, saved=not dry_run)

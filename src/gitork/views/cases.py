@@ -1,5 +1,7 @@
 """What became of imported or drafted cases, and what a check of a skill's cases found."""
 
+from pathlib import Path
+
 from gitork.authoring.calibration import Calibration, Calibrator
 from gitork.authoring.candidate import Candidate
 from gitork.authoring.drafting import CaseDrafting
@@ -27,8 +29,14 @@ def show_filed(filed: Filed, *, saved: bool) -> None:
     for what, ids in filed.not_carried.items():
         where = f"in {count(len(ids), 'case')} ({some(ids, 3)})"
         say(one_line(f"not carried over: {what}, {where}"), "yellow")
-    for why in filed.left_out:
-        say(f"left out: {one_line(why)}", "yellow")
+    if filed.without_template:
+        say(
+            f"no prompt template, in {count(len(filed.without_template), 'case')}: each asks with "
+            "its one variable. If a promptfoo configuration has the template, import that instead.",
+            "yellow",
+        )
+    for line in _left_out(filed):
+        say(f"left out: {one_line(line)}", "yellow")
     notes = {
         "ids that were taken, renamed": filed.renamed,
         "copied into the skill": filed.copied,
@@ -44,11 +52,26 @@ def show_filed(filed: Filed, *, saved: bool) -> None:
     elif filed.holdout:
         drafted = any(case.drafted_by for case in filed.holdout)
         lead = "Read and correct them, then: " if drafted else "Next: "
-        command(f"git ork seal {name}" + " -m REASON" * filed.sealed, lead)
+        command(f"git ork seal {name} -m REASON" if filed.sealed else f"git ork seal {name}", lead)
     elif filed.practice:
         if filed.sealed:
             say("The sealed holdout is as it was; --holdout SHARE adds to it.")
         command(f"git ork compare {name}", "Next: ")
+
+
+def _left_out(filed: Filed) -> list[str]:
+    """A line for each reason in each file, which names every case: `tests.csv:4, 9: why`."""
+    lines: dict[tuple[Path, str], list[int | None]] = {}
+    for candidate, why in filed.reasons:
+        lines.setdefault((candidate.file, why), []).append(candidate.line)
+    said = []
+    for (file, why), numbers in lines.items():
+        distinct = [str(number) for number in dict.fromkeys(numbers) if number]
+        where = f"{file}:{', '.join(distinct)}" if distinct else str(file)
+        if len(numbers) > max(len(distinct), 1):
+            where += f" ({count(len(numbers), 'case')})"
+        said.append(f"{where}: {why}")
+    return said
 
 
 def describe_drafting(drafting: CaseDrafting) -> str:

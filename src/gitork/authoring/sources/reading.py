@@ -4,68 +4,88 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from gitork.authoring.candidate import Candidate, listed
-from gitork.authoring.sources.assertions import add_assertion
+from gitork.authoring.candidate import Candidate, Unportable, mapping
+from gitork.authoring.sources.items import (
+    TABLES,
+    Item,
+    is_lines,
+    is_test,
+    items_in_document,
+    items_in_lines,
+    parse,
+    suffix_of,
+)
 from gitork.authoring.sources.plugin_eval import CASE_FILES, read_plugin_evals
-from gitork.authoring.sources.promptfoo import REFERENCE, Suite, is_test
-from gitork.authoring.sources.references import beside
+from gitork.authoring.sources.promptfoo.configuration import (
+    is_configuration,
+    read_suite,
+    read_tests,
+)
+from gitork.authoring.sources.promptfoo.files import Files
+from gitork.authoring.sources.promptfoo.suite import Suite
+from gitork.authoring.sources.references import Reach
 from gitork.authoring.sources.spreadsheet import read_spreadsheet
-from gitork.authoring.sources.yaml_files import line_of, parse_yaml, with_numbers
+from gitork.authoring.sources.written_cases import read_written_case
 from gitork.cases.case import field_of
 from gitork.cases.practice import list_key
-from gitork.errors import FileError
+from gitork.errors import FileError, OrkError
 from gitork.files import read_text
-from gitork.reading.json import item_lines, parse_json
-
-_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
-_TABLES = (".csv", ".tsv", ".txt")
-_LINES = (".jsonl", ".ndjson")
-_YAML = (".yaml", ".yml")
-_PROSE_KEYS = {"text", "description", "name"}
 
 
-def read_candidates(source: Path) -> list[Candidate]:
+def read_candidates(
+    source: Path, skill_name: str = "", reach: Reach | None = None
+) -> list[Candidate]:
+    """`skill_name` is what an agent calls the skill that the cases are for."""
+    reach = reach or Reach()
     if source.is_dir() or (source.name in CASE_FILES and source.is_file()):
-        found = read_plugin_evals(source if source.is_dir() else source.parent)
+        found = read_plugin_evals(source if source.is_dir() else source.parent, skill_name, reach)
         fix = "name a file, or a folder whose cases each have a prompt.md or a case.yaml"
     else:
-        found, fix = _read_file(source, None), None
+        found, fix = _read_file(source, Files(source, reach)), None
     if not found:
         raise FileError(str(source), None, "has no cases", fix)
     return found
 
 
-def _read_file(file: Path, suite: Suite | None) -> list[Candidate]:
-    """`suite` is the promptfoo configuration that points to this file, if one does."""
-    suffix = file.suffix.lower()
-    if suffix in _WORKBOOKS:
-        raise FileError(str(file), None, "is a workbook", "save the sheet as CSV UTF-8")
-    if suffix not in (*_TABLES, *_LINES, *_YAML, ".json"):
-        raise FileError(str(file), None, "should be a .json, .jsonl, .csv, .tsv or .yaml file")
+def _read_file(file: Path, files: Files) -> list[Candidate]:
+    suffix, suite = suffix_of(file), Suite(files)
     text = read_text(file)
-    if suffix in _TABLES:
-        return read_spreadsheet(text, file, suite or Suite())
-    if suffix in _LINES and not text.lstrip().startswith("["):
-        return _read_lines(text, file, suite or Suite())
-    document = parse_yaml(text, file) if suffix in _YAML else parse_json(text, str(file))
-    key, found = list_key(document), []
-    if not key and not suite and isinstance(document, Mapping) and "tests" in document:
-        key, suite = "tests", _suite(document, file)
-        if document.get("scenarios"):
-            found.append(Candidate(file, None, fault="promptfoo's scenarios are not read"))
-    items = document[key] if key else document
-    if not (key or isinstance(items, list) or is_test(items)):
-        raise FileError(str(file), None, "has no list of cases under evals, testCases or tests")
-    if suffix not in _YAML and isinstance(items, list):
-        lines: list[int | None] = [*item_lines(text, (key,) if key else ())]
-    else:
-        lines = list(map(line_of, listed(items)))
-    for item, line in zip(listed(items), lines, strict=True):
-        if key == "tests" and suite and isinstance(item, str):
-            found += _referenced(item, file, suite)
-        else:
-            found += _candidates(item, file, line, suite or Suite())
-    return found + (_other_lists(document, key, file) if key else [])
+    if suffix in TABLES:
+        return read_spreadsheet(text, file, suite)
+    if is_lines(text, file):
+        return _candidates(items_in_lines(text, file), suite)
+    document = parse(text, file)
+    if key := list_key(document):
+        items = items_in_document(text, file, document, key)
+        return _candidates(items, suite) + _other_lists(document, key, file)
+    if is_configuration(document):
+        try:
+            suite = read_suite(document, files)
+            items = read_tests(text, file, document, suite)
+        except Unportable as error:
+            raise FileError(str(file), None, error.message) from None
+        return _candidates(items, suite) + _other_lists(document, "tests", file)
+    return _candidates(items_in_document(text, file, document, None), suite)
+
+
+def _candidates(items: list[Item], suite: Suite) -> list[Candidate]:
+    return [candidate for item in items for candidate in _candidates_of(item, suite)]
+
+
+def _candidates_of(item: Item, suite: Suite) -> list[Candidate]:
+    if item.fault or not isinstance(item.value, Mapping):
+        fault = item.fault or "a case should be an object with a prompt"
+        return [Candidate(item.file, item.line, fault=fault)]
+    has_prompt = "prompt" in map(field_of, item.value)
+    if not suite.prompts and (has_prompt or not is_test(item.value)):
+        return [read_written_case(item.value, item.file, item.line)]
+    try:
+        test = mapping(
+            suite.files.written_out(item.value, item.document, with_files=item.with_files), "a test"
+        )
+    except OrkError as error:
+        return [Candidate(item.file, item.line, fault=error.message)]
+    return suite.candidates(test, item.file, item.line)
 
 
 def _other_lists(document: Mapping[str, Any], key: str, file: Path) -> list[Candidate]:
@@ -78,69 +98,3 @@ def _other_lists(document: Mapping[str, Any], key: str, file: Path) -> list[Cand
         for item in items
         if isinstance(item, Mapping) and (is_test(item) or "prompt" in map(field_of, item))
     ]
-
-
-def _read_lines(text: str, file: Path, suite: Suite) -> list[Candidate]:
-    found = []
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            try:
-                found += _candidates(parse_json(line, str(file), number), file, number, suite)
-            except FileError as error:
-                found.append(Candidate(file, number, fault=error.problem))
-    return found
-
-
-def _suite(configuration: Mapping[str, Any], file: Path) -> Suite:
-    defaults = configuration.get("defaultTest") or {}
-    if isinstance(defaults, str):
-        other = beside(file, defaults.removeprefix(REFERENCE))
-        defaults = parse_yaml(read_text(other), other)
-    if not isinstance(defaults, Mapping):
-        raise FileError(str(file), None, "defaultTest should be keys with values")
-    return Suite(defaults, listed(configuration.get("prompts")))
-
-
-def _referenced(reference: str, file: Path, suite: Suite) -> list[Candidate]:
-    pattern = reference.removeprefix(REFERENCE)
-    try:
-        if "://" in pattern:
-            raise FileError(reference, None, "is not a local file")
-        place = beside(file, pattern)
-        relative = str(place.resolve().relative_to(file.parent.resolve()))
-        matches = sorted(file.parent.glob(relative)) if "*" in pattern else []
-        files = [beside(file, str(each.relative_to(file.parent))) for each in matches] or [place]
-        return [candidate for each in files for candidate in _read_file(each, suite)]
-    except FileError as error:
-        return [Candidate(file, None, fault=error.message)]
-
-
-def _candidates(item: object, file: Path, line: int | None, suite: Suite) -> list[Candidate]:
-    if not isinstance(item, Mapping):
-        return [Candidate(file, line, fault="a case should be an object with a prompt")]
-    if is_test(item) and not any(field_of(key) == "prompt" for key in item):
-        return suite.candidates(item, file, line)
-    # The gate reads these shapes as they are. Only typed assertions have to become checks.
-    candidate = Candidate(file, line, dict(item))
-    for key in [key for key in item if field_of(key) == "checks" and item[key]]:
-        candidate.fields[key] = list(map(_with_numbers, listed(item[key])))
-    for key in [key for key in item if key == "assert" or field_of(key) == "must"]:
-        if typed := [each for each in listed(item[key]) if key == "assert" or _is_typed(each)]:
-            del candidate.fields[key]
-            if prose := [each for each in listed(item[key]) if each not in typed]:
-                candidate.fields[key] = prose
-            for assertion in typed:
-                add_assertion(candidate, assertion)
-    return [candidate]
-
-
-def _with_numbers(check: Any) -> Any:
-    """To a json check, 1 and "1" differ."""
-    is_json = isinstance(check, Mapping) and str(check.get("type")).strip().lower() == "json"
-    return with_numbers(check) if is_json else check
-
-
-def _is_typed(item: object) -> bool:
-    if not isinstance(item, Mapping) or "type" not in item or "text" in item:
-        return False
-    return "value" in item or _PROSE_KEYS.isdisjoint(item)

@@ -15,12 +15,13 @@ _RESOLVED = {
     "merge": "<<",
     "null": "~|null|",
     "bool": "true|false|True|False",
-    "float": r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?",
+    "bare": r"[\s\S]+",
 }
+_JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 
 
-class _Numeral(str):
-    """A number without quotes."""
+class Bare(str):
+    """Text without quotes, which another tool may take for a number or a date."""
 
 
 class Placed(dict[str, Any]):
@@ -50,7 +51,8 @@ def _placed(loader: _Loader, node: yaml.MappingNode) -> Iterator[Placed]:
 
 
 _Loader.add_constructor("tag:yaml.org,2002:map", _placed)
-_Loader.add_constructor("tag:yaml.org,2002:float", lambda _, node: _Numeral(node.value))
+for _tag in ("bare", "float"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: Bare(node.value))
 for _tag, _pattern in _RESOLVED.items():
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
 
@@ -71,7 +73,7 @@ def with_numbers(value: Any) -> Any:
         return {key: with_numbers(each) for key, each in value.items()}
     if isinstance(value, list):
         return list(map(with_numbers, value))
-    return json.loads(value) if isinstance(value, _Numeral) else value
+    return json.loads(value) if isinstance(value, Bare) and _JSON_NUMBER.fullmatch(value) else value
 
 
 def line_of(value: object) -> int | None:

@@ -1,0 +1,1 @@
+"""promptfoo's tests, read as promptfoo reads them. The skill stands where its provider stood."""
