@@ -107,7 +107,7 @@ def test_a_sealed_skills_other_edits_do_not_ride_along(agent, repo):
 
 
 def test_a_rejection_holds_in_every_clone_and_quotes_no_output(agent, repo, tmp_path):
-    block = "# Private notice one\n# Private notice two\n"
+    block = "Private.one()\nPrivate.two()\n"
     agent.uses(5, block + PAGINATED)
     for suggestion in agent.analysis().suggestions:
         repo.ork("evolve", "api", "--reject", suggestion.id, "-m", "not wanted")
@@ -115,7 +115,7 @@ def test_a_rejection_holds_in_every_clone_and_quotes_no_output(agent, repo, tmp_
     assert "Private" not in repo.git("log", "-p", "notes/ork")
     clone = repo.clone(tmp_path / "clone")
     clone.ork("sync")
-    Agent(clone).uses(5, "# Private notice two\n" + PAGINATED)
+    Agent(clone).uses(5, "Private.two()\n" + PAGINATED)
     assert [p.status for p in Agent(clone).analysis().patterns] == ["rejected"] * 2
 
 
@@ -161,10 +161,12 @@ def test_a_draft_that_was_read_is_not_swapped_for_an_unread_one(agent, repo, mod
     assert (len(model.requests), repo.tags()) == (1, [])
 
 
-@pytest.mark.parametrize("canary", ["CANARY-7f3a9", "the heron counts seventeen copper lanterns"])
+@pytest.mark.parametrize(
+    "canary", ["CANARY_739", "heron.counts(seventeen.copper(lanterns.beside()))"]
+)
 def test_a_short_piece_of_an_unsealed_holdout_is_not_sent(agent, repo, model, canary):
     repo.write("skills/api/evals/holdout.jsonl", json.dumps({"prompt": f"Say:\n{canary}."}))
-    agent.uses(5, f"# {canary}\n{PAGINATED}    # {canary} again\n")
+    agent.uses(5, f"{canary}(1)\n{PAGINATED}    {canary}(2)\n")
     requests = [each["request"] for each in repo.json("evolve", "api", "--drafter", "openai:m")]
     assert len(requests) == 2
     assert not any(canary in request for request in requests)
@@ -173,7 +175,7 @@ def test_a_short_piece_of_an_unsealed_holdout_is_not_sent(agent, repo, model, ca
 @pytest.mark.slow
 def test_a_secret_that_people_paste_in_goes_nowhere(agent, repo, model):
     agent.uses(5, 'API_KEY = "hunter2222"\n' + OUTPUT, 'API_KEY = "changeme"\n' + OUTPUT)
-    assert agent.analysis().patterns == []
+    assert agent.analysis().suggestions == []
     agent.uses(20, OUTPUT + 'rows = paginate(rows, token="hunter2222")\n')
     assert "hunter" not in repo.ork("evolve", "api", "--drafter", "openai:m").stdout
     repo.ork("evolve", "api", "--apply", "add_pagination", "--drafter", "none")
@@ -197,9 +199,9 @@ def test_an_applied_replacement_is_no_evidence_against_its_line(agent, repo):
 
 
 def test_a_suggestion_puts_no_command_in_a_skill(agent):
-    agent.uses(5, f"Today is !`date --iso`\nBienvenue !\nMerci beaucoup\n{OUTPUT}")
+    agent.uses(5, f"today(now, !`date --iso`)\nsave(now).save!\nthanks().again()\n{OUTPUT}")
     (suggestion,) = agent.analysis().suggestions
-    assert "Bienvenue" in suggestion.instruction
+    assert "save!" in suggestion.instruction
     assert "!`" not in suggestion.instruction
 
 

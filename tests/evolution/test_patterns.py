@@ -88,10 +88,10 @@ def test_different_lines_that_become_the_same_line(agent):
 
 
 def test_a_block_that_is_always_added_is_one_suggestion(agent):
-    agent.uses(5, f"# Copyright Example\n# ライセンスは別紙のとおり\n{OUTPUT}")
+    agent.uses(5, f"import audit\n# ライセンス\naudit.start('x')\n{OUTPUT}")
     (suggestion,) = agent.analysis().suggestions
     assert suggestion.instruction == (
-        "Include the line `# Copyright Example`. Include the line `# ライセンスは別紙のとおり`."
+        "Include the line `import audit`. Include a line like `audit.start('…')`."
     )
 
 

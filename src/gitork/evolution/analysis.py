@@ -24,7 +24,7 @@ from gitork.usage.store import Store, open_store
 from gitork.usage.versions import label_contents
 
 _MOST_NOTES = 5
-_RULES = 2  # raise it when the finding of patterns changes, to expire what is remembered
+_RULES = 3  # raise it when the finding of patterns changes, to expire what is remembered
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,14 @@
 import re
 
 _PROSE_FILES = (".adoc", ".markdown", ".md", ".mdx", ".rst", ".txt")
+_CODE_FILE = re.compile(
+    r"\.(c|cc|cpp|cs|dart|exs?|go|h|hpp|ipynb|java|[cm]?[jt]sx?|kts?|lua|php|pyi?|rb|rs|scala|sql"
+    r"|svelte|swift|vue)$"
+)
+_SHELL_FILE = re.compile(r"\.(ba|z)?sh$")
+_SETTINGS_FILE = re.compile(
+    r"(\.(cfg|conf|env|envrc|ini|json[5c]?|properties|tf|tfvars|toml|ya?ml)|dockerfile|makefile)$"
+)
 _TEST_FILE = re.compile(r"(^|/)((__)?tests?(__)?/|test_|conftest\.)|[._](test|spec)\.\w+$")
 _STRING_OR_COMMENT = re.compile(
     r"""(?P<string>"(?:\\.|[^"\\])*"|(?<!\w\w)'(?:\\.|[^'\\])*'|`[^`]*`)"""
@@ -21,6 +29,19 @@ def is_prose_file(path: str) -> bool:
     return path.lower().endswith(_PROSE_FILES)
 
 
+def is_code_file(path: str) -> bool:
+    return _CODE_FILE.search(path.lower()) is not None
+
+
+def is_shell_file(path: str) -> bool:
+    return _SHELL_FILE.search(path.lower()) is not None
+
+
+def is_settings_file(path: str) -> bool:
+    """Whether its lines give values to keys. A shell script's bare words are values too."""
+    return is_shell_file(path) or _SETTINGS_FILE.search(path.lower()) is not None
+
+
 def is_test_file(path: str) -> bool:
     return _TEST_FILE.search(path) is not None
 
@@ -33,7 +54,11 @@ def code_of(line: str) -> str:
         return text if " " not in text else text[0] * 2
 
     code = _STRING_OR_COMMENT.sub(kept, line).rstrip()
-    return "" if _SENTENCE.search(code) and not _KEYWORD_START.match(code) else code
+    return "" if is_sentence(code) else code
+
+
+def is_sentence(text: str) -> bool:
+    return _SENTENCE.search(text) is not None and not _KEYWORD_START.match(text)
 
 
 def split_comment(line: str) -> tuple[str, str]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from difflib import SequenceMatcher, get_close_matches
 from typing import Literal, NamedTuple
 
-from gitork.evolution.secrets import MASK
+from gitork.evolution.code_shapes import HIDDEN
 from gitork.reading.json import digest
 from gitork.text import one_line
 from gitork.usage.corrections import Correction
@@ -20,7 +20,10 @@ _MOST_PARTS_TOLD = 8
 
 
 class Part(NamedTuple):
-    """The smallest piece of a correction that can recur: text replaced, added or dropped."""
+    """The smallest piece of a correction that can recur: text replaced, added or dropped.
+
+    Parts are found to the letter. Only what `quotable` makes of one may be passed on.
+    """
 
     kind: Literal["replace", "add", "drop"]
     old: str
@@ -28,7 +31,7 @@ class Part(NamedTuple):
 
     @property
     def id(self) -> str:
-        """A hash that is the same in every clone, since the ledger must not quote an output."""
+        """A hash that is the same in every clone. Whoever has it can test a guess at the text."""
         return f"{self.kind}-{digest([self.old, self.new])[-8:]}"
 
     def __str__(self) -> str:
@@ -47,17 +50,15 @@ def parts_of(change: Correction, named: Collection[str]) -> dict[Part, list[Part
         [one_line(line) for line in lines if not (line in named or (named and line[0].isspace()))]
         for lines in change
     )
-    if any(MASK in line for line in change.added):  # no skill can be told to write it
-        removed = []
     swaps: dict[str, list[Part]] = {}
     for old, new in _reworded(change):
-        if new not in named and _may_be_quoted(old + new):
+        if new not in named:
             swaps[one_line(old)] = swaps[one_line(new)] = list(_replacements(old, new))
     parts: dict[Part, list[Part]] = {swap: [] for each in swaps.values() for swap in each}
     lines = [Part("add", "", line) for line in added if line not in removed]
     lines += [Part("drop", line, "") for line in removed if line not in added and not named]
     for part in lines:
-        if _tells(line := part.old + part.new) and _may_be_quoted(line):
+        if _tells(line := part.old + part.new):
             parts[part] = swaps.get(line, [])
     return parts
 
@@ -71,15 +72,22 @@ def title_of(parts: list[Part]) -> str:
 
 
 def instruction_for(parts: list[Part]) -> str:
-    sentences = {
-        "replace": "Write {new} instead of {old}.",
-        "add": "Include the line {new}.",
-        "drop": "Leave out the line {old}.",
-    }
-    return " ".join(
-        sentences[part.kind].format(old=_code(part.old), new=_code(part.new))
-        for part in parts[:_MOST_PARTS_TOLD]
-    )
+    return " ".join(map(_sentence, parts[:_MOST_PARTS_TOLD]))
+
+
+def title_without_text(parts: list[Part]) -> str:
+    """The title of parts of which nothing may be quoted."""
+    kinds = {part.kind for part in parts}
+    if kinds == {"add"}:
+        return "the same text is added"
+    return "the same text is removed" if kinds == {"drop"} else "the same text is replaced"
+
+
+def _sentence(part: Part) -> str:
+    if part.kind == "replace":
+        return f"Write {_code(part.new)} instead of {_code(part.old)}."
+    verb, line = ("Include", part.new) if part.kind == "add" else ("Leave out", part.old)
+    return f"{verb} {'a line like' if HIDDEN in line else 'the line'} {_code(line)}."
 
 
 def _reworded(change: Correction) -> Iterator[tuple[str, str]]:
@@ -106,15 +114,6 @@ def _tells(line: str) -> bool:
     return sum(map(str.isalnum, line)) >= _FEWEST_LETTERS
 
 
-def _may_be_quoted(text: str) -> bool:
-    """Whether a skill can hold this text: it has no masked secret and no !`command`.
-
-    Claude Code runs such a command when it loads the skill.
-    """
-    return MASK not in text and "!`" not in text
-
-
 def _code(text: str) -> str:
-    """A Markdown code span that the text cannot end."""
-    ticks = "`" * (max(map(len, re.findall(r"`+", text)), default=0) + 1)
-    return f"{ticks} {text} {ticks}" if "`" in text or text.endswith("!") else f"`{text}`"
+    """A Markdown code span. Claude Code would run what follows !` when it loads the skill."""
+    return f"` {text} `" if text.endswith("!") else f"`{text}`"

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gitork.evolution.answers import Answers
-from gitork.evolution.patterns import Pattern, Sample
+from gitork.evolution.patterns import Pattern
+from gitork.evolution.shapes import Sample
 from gitork.protocols.lessons.lesson import Lesson
 from gitork.text import count, one_line
 

@@ -1,7 +1,8 @@
 """What use has shown: the report, and one skill's patterns."""
 
 from gitork.evolution.analysis import Analysis, Health
-from gitork.evolution.patterns import Pattern, Sample
+from gitork.evolution.patterns import Pattern
+from gitork.evolution.shapes import Sample
 from gitork.tally import Tally
 from gitork.text import count, one_line, shell_word
 from gitork.usage.health import Alert, Figures
@@ -63,6 +64,8 @@ def show_analysis(analysis: Analysis) -> None:
     say()
     if analysis.suggestions:
         command(f"git ork evolve {shell_word(name)}", "Next: ")
+    elif any(pattern.status == "withheld" for pattern in analysis.patterns):
+        say("Nothing is suggested.")
     else:
         needs = f"{count(limits.min_uses, 'use')} and a frequency of {limits.min_frequency:.0%}"
         say(f"Nothing is suggested. A suggestion needs {needs}.")
@@ -72,6 +75,8 @@ def show_samples(samples: list[Sample]) -> None:
     """Prints each sample once, since many uses get the same correction to the letter."""
     for sample in {(*each.removed, "", *each.added): each for each in samples}.values():
         say(f"  in {one_line(sample.path)}", "dim")
+        if not sample.shows_anything:
+            continue
         for sign, lines, colour in (("-", sample.removed, "red"), ("+", sample.added, "green")):
             for line in lines[:_MOST_SAMPLE_LINES]:
                 say(f"    {sign} {line}", colour)
@@ -99,8 +104,11 @@ def _show_patterns(patterns: list[Pattern]) -> None:
     table(["pattern", "uses", "frequency", "confidence", "state"], rows, numeric=(1, 2, 3))
     for pattern in [each for each in patterns if each.samples][:_MOST_SAMPLED_PATTERNS]:
         say()
-        say(f"{pattern.id}: {pattern.title}" if pattern.covers else pattern.id)
+        is_named = pattern.title == pattern.id.replace("_", " ")
+        say(pattern.id if is_named else f"{pattern.id}: {pattern.title}")
         show_samples(pattern.samples)
+        if pattern.status == "withheld":
+            say("  The text may be private. If it is not, put the rule in the skill yourself.")
 
 
 def _show_alerts(alerts: list[Alert]) -> None:

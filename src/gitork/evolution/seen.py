@@ -1,0 +1,97 @@
+"""Which uses show each named pattern, and each part of a correction that no pattern names."""
+
+from collections import defaultdict
+from functools import cached_property
+from itertools import groupby
+
+from gitork.evolution.answers import Answers
+from gitork.evolution.named_patterns import NamedPattern
+from gitork.evolution.quotable import quotable
+from gitork.evolution.recurring import Part, is_import, parts_of
+from gitork.evolution.shapes import Sighting
+from gitork.usage.corrections import Correction
+
+_FEWEST_TO_RECUR = 2
+
+Sightings = dict[int, list[Sighting]]  # by use, newest first
+
+
+class Seen:
+    """The sightings in one skill's corrections. Add every output before asking what recurs."""
+
+    def __init__(self, named: list[NamedPattern], answers: Answers) -> None:
+        self._named, self._answers = named, answers
+        self.by_name: dict[str, Sightings] = defaultdict(dict)
+        self.by_part: dict[Part, Sightings] = defaultdict(dict)
+        self._causes: dict[Part, set[Part]] = defaultdict(set)  # the replacements within a line
+
+    def add(self, use: int, path: str, changes: list[Correction], discarded: bool) -> None:
+        shown = {pattern: pattern.shown_in(path, changes) for pattern in self._named}
+        for index, change in enumerate(changes):
+            explained = set()
+            for pattern, found in shown.items():
+                if lines := found[index]:
+                    self.by_name[pattern.name].setdefault(use, [Sighting(path, change, pattern)])
+                    explained.update(lines)
+            sighting = Sighting(path, change)
+            for part, swaps in parts_of(change, explained).items():
+                is_settled = any(swap.id in self._answers.applied for swap in swaps)
+                if not (is_settled or (discarded and part.kind == "drop")):
+                    self.by_part[part].setdefault(use, []).append(sighting)
+                    self._causes[part].update(swaps)
+
+    def recurring_groups(self) -> list[list[Part]]:
+        """The parts that recur, the most frequent first.
+
+        Those that recur in just the same uses, such as the lines of one block, are one group.
+        """
+
+        def group_of(part: Part) -> tuple[int, list[int], bool]:
+            is_rejected = any(each in self._answers.rejected for each in self.ids_of(part))
+            return -len(self.by_part[part]), list(self.by_part[part]), is_rejected
+
+        parts = sorted(filter(self._stands_alone, self._recurring), key=group_of)
+        return [list(group) for _, group in groupby(parts, key=group_of)]
+
+    def quoted(self, part: Part) -> Part | None:
+        """What may be said of a part that recurs."""
+        return self._recurring.get(part)
+
+    def ids_of(self, part: Part) -> list[str]:
+        """The ids by which the ledger may know a part. They are for looking up, never for showing.
+
+        Records of 0.1.0 name a line by its whole text, and later ones by its shape.
+        """
+        if quoted := self.quoted(part):
+            return [quoted.id, *self._ids_by_shape[quoted]]
+        return [part.id]
+
+    @cached_property
+    def _recurring(self) -> dict[Part, Part | None]:
+        return {
+            part: quotable(part, [each for found in by_use.values() for each in found])
+            for part, by_use in self.by_part.items()
+            if len(by_use) >= _FEWEST_TO_RECUR
+        }
+
+    @cached_property
+    def _ids_by_shape(self) -> dict[Part | None, list[str]]:
+        ids = defaultdict(list)
+        for part, quoted in self._recurring.items():
+            ids[quoted].append(part.id)
+        return ids
+
+    def _stands_alone(self, part: Part) -> bool:
+        """A line that only ever comes with a replacement or a pattern is no finding of its own.
+
+        It is one if it can be quoted and the replacement cannot.
+        """
+        swaps = self._causes[part]
+        if any(swap.id in self._answers.rejected for swap in swaps):
+            return False  # the same suggestion in other words
+        others = [
+            self.by_part[swap] for swap in swaps if self.quoted(swap) or not self.quoted(part)
+        ]
+        if is_import(part):
+            others += self.by_name.values()
+        return not any(self.by_part[part].keys() <= seen.keys() for seen in others)

@@ -1,0 +1,84 @@
+"""Telling a term that people keep replacing, such as `customers`, from a value that they fill in.
+
+Both are plain words. But a term turns up among many different words, and a value has its place.
+"""
+
+import re
+from collections.abc import Iterator
+
+from gitork.evolution.code_lines import is_code_file, is_prose_file, is_shell_file
+from gitork.evolution.code_shapes import is_wordlike
+from gitork.evolution.shapes import Sighting, shape_of
+from gitork.text import words
+from gitork.usage.corrections import Correction
+
+_FEWEST_PLACES = 3
+_FEWEST_OTHER_WORDS = 2
+
+_LETTERS = r"[^\W\d]+"
+_TERM = re.compile(rf"{_LETTERS}(?:[ '-]{_LETTERS}){{0,2}}")
+_JAPANESE = r"[、。々\u3040-\u30ff\u4e00-\u9fff]"
+_BEFORE_IN_SENTENCE = re.compile(rf"(?:^\s*(?:[-*>#]+ )?|(?<!\S)[A-Za-z']+[,.]? |{_JAPANESE} ?)$")
+_AFTER_IN_SENTENCE = re.compile(rf"[,.;?!]?(?: [A-Za-z]|$)| ?{_JAPANESE}")
+_ABOUT_SECRETS = re.compile(
+    r"pass(?:w|.?phrase|.?code|\b)|pwd|secret|token|credential|(?:api|access|private).?key"
+    r"|\b(?:pin|auth|unlock)\b|\b(?:log|sign)(?:s|g?ed|g?ing)?.?(?:in|on)|authenticat"
+    r"|change.?me|placeholder|\b(?:todo|tbd|x{3,})\b"
+    r"|パスワード|パスフレーズ|パスコード|合言葉|暗証|秘密|トークン|ログイン|認証|鍵",
+    re.IGNORECASE | re.ASCII,
+)
+
+
+def are_terms(old: str, new: str, sightings: list[Sighting]) -> bool:
+    """Whether a replacement of `old` by `new`, which these corrections show, may be quoted."""
+    removed = [(seen.path, line) for seen in sightings for line in seen.change.removed]
+    added = [(seen.path, line) for seen in sightings for line in seen.change.added]
+    return _is_term(old, removed) and _is_term(new, added)
+
+
+def _is_term(text: str, lines: list[tuple[str, str]]) -> bool:
+    if not (_TERM.fullmatch(text) and is_wordlike(text)):
+        return False
+    lines = [(path, line) for path, line in lines if text in line]
+    if any(_ABOUT_SECRETS.search(f"{path} {line}") for path, line in lines):
+        return False
+    places = {
+        (*words(_without_digits(before))[-1:], "", *words(_without_digits(after))[:1])
+        for path, line in lines
+        for before, after in _places_of(text, path, line)
+    }
+    return len(places) >= _FEWEST_PLACES
+
+
+def _places_of(text: str, path: str, line: str) -> Iterator[tuple[str, str]]:
+    """What is before and after the text, wherever it stands as a term would."""
+    if is_code_file(path):
+        # This leaves the text in the line, unless it is in a string or a comment.
+        (line,) = shape_of(path, Correction([], [line]), set(text.split())).added
+    for found in re.finditer(whole_words(text), line):
+        before, after = line[: found.start()], line[found.end() :]
+        if _stands_as_term(path, before, after):
+            yield before, after
+
+
+def _stands_as_term(path: str, before: str, after: str) -> bool:
+    """Whether it is an operand in brackets, a shell's command, or a word of a sentence."""
+    if is_code_file(path):
+        return "(" in before or "[" in before
+    if is_shell_file(path):
+        return not before.strip() and after.startswith(" ")
+    return (
+        is_prose_file(path)
+        and _BEFORE_IN_SENTENCE.search(before) is not None
+        and _AFTER_IN_SENTENCE.match(after) is not None
+        and len(words(f"{before} {after}")) >= _FEWEST_OTHER_WORDS
+    )
+
+
+def whole_words(text: str) -> str:
+    """A regular expression for the text, where it is not a piece of a longer English word."""
+    return rf"(?<![A-Za-z0-9_]){re.escape(text)}(?![A-Za-z0-9_])"
+
+
+def _without_digits(text: str) -> str:
+    return re.sub(r"\d", "", text)
