@@ -1,21 +1,7 @@
 import pytest
 
-from support.skills import HOLDOUT, PIN, edit, win
-
-
-def setup_of(repo):
-    hooks = {
-        path.name: (path.is_symlink(), path.read_bytes(), path.stat().st_mode)
-        for path in (repo.root / repo.git("rev-parse", "--git-path", "hooks")).glob("*")
-    }
-    return hooks, repo.git("config", "--local", "--list"), repo.files()
-
-
-def blocks_a_broken_seal(repo):
-    repo.write(HOLDOUT, "tampered")
-    done = repo.run("git", "commit", "-am", "Sneak", code=None)
-    repo.git("restore", HOLDOUT)
-    return "after sealing" in done.stdout + done.stderr and done.returncode == 1
+from support.hooks import blocks_a_broken_seal, setup_of, without_gitork
+from support.skills import PIN, edit, win
 
 
 @pytest.mark.slow
@@ -69,9 +55,9 @@ def test_hooks_that_are_there_go_on_working(team, kind):
     assert setup_of(repo)[:2] == before[:2]
 
 
-def test_the_hooks_work_where_git_ork_is_not_on_the_path(sealed, monkeypatch, isolated_environment):
+def test_the_hooks_work_where_git_ork_is_not_on_the_path(sealed, monkeypatch):
     sealed.ork("init")
-    monkeypatch.setenv("PATH", f"{isolated_environment}/bin:/usr/bin:/bin")
+    without_gitork(monkeypatch)
     assert blocks_a_broken_seal(sealed)
 
 

@@ -17,7 +17,7 @@ from gitork.skills.discovery import Catalog
 from gitork.skills.release import release_all
 from gitork.tally import Language
 from gitork.text import count, some
-from gitork.usage.claude_settings import SETTINGS, add_hooks, has_hooks
+from gitork.usage.claude_settings import SETTINGS, add_hooks, has_hooks, update_hooks
 from gitork.views.accounting import accounting_line
 from gitork.views.setup import show_examination, show_steps
 
@@ -103,10 +103,14 @@ def accepts(answer: bool | None, question: str, flag: str) -> bool:
 
 
 def _offer_claude_hooks(repo: Repo, answer: bool | None) -> list[InitStep]:
-    present = answer is None and has_hooks(repo)
+    present = answer is not False and has_hooks(repo)
+    if present and answer is None:
+        updated = update_hooks(repo)
+        return [InitStep(CLAUDE_HOOKS, updated, updated)]
     question = f"Learn from use in Claude Code, with hooks in {SETTINGS}?"
-    if present or accepts(answer, question, "--claude"):
-        return [InitStep(CLAUDE_HOOKS, not present and add_hooks(repo))]
+    if accepts(answer, question, "--claude"):
+        changed = add_hooks(repo)
+        return [InitStep(CLAUDE_HOOKS, changed, present and changed)]
     return []
 
 

@@ -22,8 +22,9 @@ from gitork.repo.refs import list_refs, resolve
 from gitork.repo.remotes import default_remote, push_target, remote_names
 from gitork.repo.settings import shared_settings, user_settings
 from gitork.repo.worktree import staged_files
-from gitork.setup.hook_files import ENABLING_KEY, Hook
-from gitork.setup.init import HOOKS, has_setting, runs_in_framework, wanted_settings
+from gitork.setup.hook_files import ENABLING_KEY, Hook, hooks_of
+from gitork.setup.init import has_setting, run_by_manager, wanted_settings
+from gitork.setup.lefthook import Lefthook, runs_through_lefthook
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import PIN
 from gitork.skills.seal import Seal, seal_faults, working_tree
@@ -32,6 +33,7 @@ from gitork.sync.integrity import minted_by_number, rewound_here
 from gitork.sync.remote import synced_ref
 from gitork.text import count, shell_word
 from gitork.usage.checkout import checkout_of
+from gitork.usage.claude_settings import SETTINGS, has_outdated_hooks
 from gitork.usage.faults import FAULT_LOG, read_faults
 from gitork.usage.store import open_store
 
@@ -90,11 +92,27 @@ def _backend(repo: Repo) -> Iterator[Problem]:
 
 def _hooks(repo: Repo) -> Iterator[Problem]:
     folder = user_settings(repo).get(ENABLING_KEY.lower())
-    for hook in (Hook(repo, name) for name in HOOKS):
-        if not (runs_in_framework(repo, hook) or (hook.is_installed and folder)):
-            yield f"the {hook.name} hook is not installed", _INIT
+    hooks, lefthook = hooks_of(repo), Lefthook(repo, repo.root)
+    yield from dict.fromkeys(filter(None, (_hook_problem(repo, hook, folder) for hook in hooks)))
+    if lefthook.is_used and not lefthook.is_installed:
+        yield "lefthook will drop gitork when it next writes the hooks", _INIT
+    elif lefthook.is_used and not lefthook.is_up_to_date(hooks):
+        yield "the script that lefthook loads for gitork is out of date", _INIT
+    if has_outdated_hooks(repo):
+        yield f"the Claude Code hooks in {SETTINGS} fail for teammates without gitork", _INIT
     if folder and not (shutil.which("git-ork") or shutil.which("git-ork", path=folder)):
         yield "the hooks cannot find git-ork", _INIT
+
+
+def _hook_problem(repo: Repo, hook: Hook, folder: str | None) -> Problem | None:
+    # Only the pre-commit framework, which brings its own gitork, does without the folder.
+    if run_by_manager(repo, hook) and (folder or not runs_through_lefthook(hook)):
+        return None
+    if not (hook.is_installed and folder):
+        return f"the {hook.name} hook is not installed", _INIT
+    if not hook.is_up_to_date:
+        return f"the {hook.name} hook is from another version of gitork", _INIT
+    return None
 
 
 def _refspecs(repo: Repo) -> Iterator[Problem]:

@@ -14,11 +14,11 @@ from gitork.reading.json import Stored, read_model
 from gitork.ref_names import LEDGER_REF, TRACKING
 from gitork.repo.git import Repo
 from gitork.repo.remotes import remote_names
-from gitork.setup.hook_files import ENABLING_KEY, Hook
+from gitork.setup import lefthook
+from gitork.setup.hook_files import ENABLING_KEY, Hook, hooks_of
 from gitork.tally import Language
 from gitork.usage.claude_settings import SETTINGS, remove_hooks
 
-HOOKS = ("pre-commit", "pre-push")
 CLAUDE_HOOKS = f"Claude Code hooks in {SETTINGS}"
 _FRAMEWORK_CONFIG = ".pre-commit-config.yaml"
 
@@ -29,6 +29,7 @@ class InitStep:
 
     what: str
     changed: bool
+    updated: bool = False  # it was there, in an earlier form
 
 
 class _Added(Stored):
@@ -52,24 +53,21 @@ def has_setting(repo: Repo, key: str, value: str) -> bool:
     return repo.attempt("config", "--fixed-value", "--get-all", key, value).returncode == 0
 
 
-def runs_in_framework(repo: Repo, hook: Hook) -> bool:
+def run_by_manager(repo: Repo, hook: Hook) -> str | None:
+    """The hook manager whose own configuration has this hook run gitork, if there is one."""
+    if lefthook.runs_through_lefthook(hook):
+        return "lefthook"
     config = repo.root / _FRAMEWORK_CONFIG
     if hook.name != "pre-commit" or hook.path.suffix != ".legacy" or not config.is_file():
-        return False
-    return (
-        re.search(rb"^[^#\n]*\bid:\s*['\"]?ork-verify", config.read_bytes(), re.MULTILINE)
-        is not None
-    )
+        return None
+    is_listed = re.search(rb"^[^#\n]*\bid:\s*['\"]?ork-verify", config.read_bytes(), re.MULTILINE)
+    return _FRAMEWORK_CONFIG if is_listed else None
 
 
 def set_up(repo: Repo) -> list[InitStep]:
-    """Installs this clone's hooks and git settings. It is safe to run twice."""
-    steps, added = [], _added(repo)
-    for hook in (Hook(repo, name) for name in HOOKS):
-        if runs_in_framework(repo, hook):
-            steps.append(InitStep(f"{hook.name} hook, through {_FRAMEWORK_CONFIG}", False))
-        else:
-            steps.append(InitStep(f"{hook.name} hook in {_shown(repo, hook.path)}", hook.install()))
+    """Installs this clone's hooks and git settings, or brings them up to date."""
+    added, hooks = _added(repo), hooks_of(repo)
+    steps = _set_up_lefthook(repo, hooks) + [_set_up_hook(repo, hook) for hook in hooks]
     program = shutil.which("git-ork")
     folder = str(Path(program).absolute().parent) if program else sysconfig.get_path("scripts")
     repo.run("config", "--local", ENABLING_KEY, folder)
@@ -85,6 +83,24 @@ def set_up(repo: Repo) -> list[InitStep]:
     return steps
 
 
+def _set_up_lefthook(repo: Repo, hooks: list[Hook]) -> list[InitStep]:
+    steps = []
+    for config in lefthook.in_every_work_tree(repo):
+        was_there, is_due = config.is_installed, not config.is_up_to_date(hooks)
+        if is_due:
+            config.install(hooks)
+        steps.append(InitStep(_lefthook_step(repo, config), is_due, was_there and is_due))
+    return steps
+
+
+def _set_up_hook(repo: Repo, hook: Hook) -> InitStep:
+    if manager := run_by_manager(repo, hook):
+        return InitStep(f"{hook.name} hook, through {manager}", False)
+    was_there = hook.is_installed
+    changed = hook.install()
+    return InitStep(_hook_step(repo, hook, changed=changed), changed, was_there and changed)
+
+
 def add_team_files(repo: Repo, language: Language | None, *, protocols: bool) -> list[InitStep]:
     """Writes the tracked files, which the user commits and `undo` leaves."""
     files = [store_language(repo, language)] if language else []
@@ -97,12 +113,12 @@ def add_team_files(repo: Repo, language: Language | None, *, protocols: bool) ->
 
 def undo(repo: Repo) -> list[InitStep]:
     """Removes the hooks and settings that `set_up` added. Records, versions and commits stay."""
-    hooks = [Hook(repo, name) for name in HOOKS]
-    steps = [
-        InitStep(f"{hook.name} hook in {_shown(repo, hook.path)}", True)
-        for hook in hooks
-        if hook.remove()
-    ]
+    hooks = hooks_of(repo)
+    steps = [InitStep(_hook_step(repo, hook), True) for hook in hooks if hook.remove()]
+    for config in reversed(lefthook.in_every_work_tree(repo)):
+        if config.is_installed:
+            config.remove(hooks)
+            steps.append(InitStep(_lefthook_step(repo, config), True))
     repo.attempt("config", "--local", "--unset", ENABLING_KEY)
     for added_key, value in _added(repo):
         keys = [added_key]
@@ -126,6 +142,16 @@ def _memo(repo: Repo) -> Path:
 def _added(repo: Repo) -> list[tuple[str, str]]:
     path = _memo(repo)
     return read_model(_Added, path.read_bytes(), str(path)).settings if path.exists() else []
+
+
+def _hook_step(repo: Repo, hook: Hook, *, changed: bool = False) -> str:
+    what = f"{hook.name} hook in {_shown(repo, hook.path)}"
+    is_shared = hook.path.is_relative_to(repo.root) and not hook.path.is_relative_to(repo.git_dir)
+    return f"{what}, for you to commit" if changed and is_shared else what
+
+
+def _lefthook_step(repo: Repo, config: lefthook.Lefthook) -> str:
+    return f"lefthook's rc in {_shown(repo, config.path)}"
 
 
 def _shown(repo: Repo, path: Path) -> Path:

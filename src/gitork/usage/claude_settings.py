@@ -13,17 +13,37 @@ from gitork.text import decode
 SETTINGS = ".claude/settings.json"
 
 _PLUGIN_HOOKS = "hooks/claude-code/hooks/hooks.json"
-_COMMAND = "git ork hook"
+_BARE_COMMAND = "git ork hook"  # as 0.1.0 wrote it, which fails at every event without gitork
+# Claude Code reports a hook that leaves its input unread, so `cat` takes it.
+_COMMAND = f"command -v git-ork >/dev/null && {_BARE_COMMAND} || cat >/dev/null"
 
 Hooks = dict[str, list[dict[str, Any]]]  # an event -> its groups of hooks
 
 
 def has_hooks(repo: Repo) -> bool:
     file = repo.root / SETTINGS
-    if not (file.is_file() and _COMMAND.encode() in file.read_bytes()):
+    if not (file.is_file() and _BARE_COMMAND.encode() in file.read_bytes()):
         return False  # so a broken file that is not ours to change stands in nobody's way
     hooks: Hooks = _read(repo)[1].get("hooks", {})
     return hooks != _without_ours(hooks)
+
+
+def has_outdated_hooks(repo: Repo) -> bool:
+    return has_hooks(repo) and bool(_outdated(_read(repo)[1]))
+
+
+def update_hooks(repo: Repo) -> bool:
+    """Gives our hooks today's command, and leaves all else as the user has it.
+
+    Returns whether that changed anything.
+    """
+    if not has_outdated_hooks(repo):
+        return False
+    text, settings = _read(repo)
+    for hook in _outdated(settings):
+        hook["command"] = _COMMAND
+    _write(repo, text, settings)
+    return True
 
 
 def add_hooks(repo: Repo) -> bool:
@@ -54,12 +74,22 @@ def remove_hooks(repo: Repo) -> bool:
     return True
 
 
+def _outdated(settings: dict[str, Any]) -> list[dict[str, Any]]:
+    groups = [group for groups in settings["hooks"].values() for group in groups]
+    hooks = [hook for group in groups for hook in group.get("hooks", [])]
+    return [hook for hook in hooks if hook.get("command") == _BARE_COMMAND]
+
+
+def _is_ours(hook: dict[str, Any]) -> bool:
+    return hook.get("command") in (_COMMAND, _BARE_COMMAND)
+
+
 def _without_ours(hooks: Hooks) -> Hooks:
     remaining: Hooks = {}
     for event, groups in hooks.items():
         kept = []
         for group in groups:
-            theirs = [hook for hook in group.get("hooks", []) if hook.get("command") != _COMMAND]
+            theirs = [hook for hook in group.get("hooks", []) if not _is_ours(hook)]
             if theirs == group.get("hooks", []):
                 kept.append(group)
             elif theirs:

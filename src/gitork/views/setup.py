@@ -12,11 +12,13 @@ def show_steps(steps: list[InitStep], *, undoing: bool) -> None:
     if not steps:
         say("There was nothing to remove.")
         return
-    done = styled("removed" if undoing else "added", "green")
-    table(
-        ["", ""],
-        [(done if step.changed else styled("present", "dim"), step.what) for step in steps],
-    )
+    rows = []
+    for step in steps:
+        done = "removed" if undoing else "updated" if step.updated else "added"
+        rows.append(
+            (styled(done, "green") if step.changed else styled("present", "dim"), step.what)
+        )
+    table(["", ""], rows)
 
 
 def show_examination(results: dict[str, list[Finding]]) -> None:
