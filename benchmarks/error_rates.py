@@ -9,7 +9,13 @@ from measure import heading, row
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from support.simulation import SHAPES, campaign_calls, share_promoted, share_stopped_early
+from support.simulation import (
+    COARSE_SHAPES,
+    SHAPES,
+    campaign_calls,
+    share_promoted,
+    share_stopped_early,
+)
 
 SETTINGS = [(7, 1.0), (7, 1.5), (12, 1.0), (12, 1.5), (30, 1.0), (30, 1.5), (50, 1.0), (50, 1.5)]
 TRIALS = 10_000
@@ -40,7 +46,7 @@ if __name__ == "__main__":
         for cells in pool.map(promotions, SETTINGS):
             row(*cells)
         heading("A gain of twice the margin on 50 cases", "Stopped early", "Cached")
-        for cells in pool.map(early_stops, SHAPES):
+        for cells in pool.map(early_stops, [*SHAPES, *COARSE_SHAPES]):
             row(*cells)
         calls = list(pool.map(campaign_calls, range(CAMPAIGNS), chunksize=100))
     error = statistics.stdev(calls) / CAMPAIGNS**0.5

@@ -10,7 +10,7 @@ from gitork.rule.power import detectable_gain
 from support.practice import write_practice
 from support.servers import Grade, OpenAIServer
 from support.simulation import POLICY, share_promoted
-from support.skills import HOLDOUT, before_each_run, calls_made, edit, fact_cases, jsonl, win
+from support.skills import HOLDOUT, before_each_run, calls_made, edit, fact_cases, jsonl, lose
 
 LONG = "Write the release notes for the new billing page and thank the two testers"
 
@@ -70,7 +70,9 @@ def test_calibration_without_a_judge_pays_for_the_champion_once(sealed):
     assert (found["detectable_gain"], found["judge_tells_apart"]) == (0.5, None)
     assert calls_made() == found["usage"]["calls"] == 36
     assert (sealed.json("log"), sealed.status()) == (before, [])
-    assert win(sealed)["usage"]["cached"] == 12
+    assert (
+        lose(sealed, 2, remark="reworded")["usage"].items() >= {"calls": 12, "cached": 12}.items()
+    )
 
 
 def test_a_holdout_that_the_champion_aces_has_no_room(bare):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.skills import before_each_run, edit, fact_cases, lose, seal_new
+from support.skills import before_each_run, calls_made, edit, fact_cases, lose, once, seal_new, win
 
 
 def crash(monkeypatch, *, unless, on="ask 5"):
@@ -51,7 +51,7 @@ def test_a_champion_that_fails_most_cases_gives_no_verdict(sealed, monkeypatch):
     crash(monkeypatch, unless="fact-11", on="*")
     edit(sealed, 12)
     printed = sealed.ork("promote", "notes", "-j", 24, code=4).stdout
-    assert "Most cases fail on one side (champion)" in printed
+    assert "The champion fails most cases" in printed
     assert "git ork release notes -m REASON" in printed
     assert "Run the same command" not in printed
 
@@ -63,7 +63,7 @@ def test_retries_do_not_hide_a_challenger_that_crashes_even_across_a_stop(sealed
     edit(sealed, 12)
     sealed.ork("promote", "notes", "--max-calls", 33, code=4)
     verdict = sealed.json("promote", "notes", code=1)
-    assert (verdict["rule"], verdict["challenger_score"]) == ("own_failures", 10)
+    assert (verdict["rule"], verdict["challenger_score"]) == ("regression", 10)
 
 
 @pytest.mark.slow
@@ -82,3 +82,34 @@ def test_compare_scores_a_crash_too_and_shows_why(practised, monkeypatch):
     compared = practised.json("compare", "notes")
     [run] = compared["cases"][1]["a"]
     assert (run["score"], run["failure"], compared["a_score"]) == (0, "error: exit 1", 1.25)
+    before = calls_made()
+    assert practised.json("compare", "notes", "--case", "p1")["delta"] == 10
+    assert calls_made() == before
+
+
+@pytest.mark.slow
+def test_stopping_and_going_on_does_not_draw_a_crash_again(repo, monkeypatch):
+    seal_new(repo, facts=0, cases=fact_cases(2), options=["--evidence", "margin"])
+    edit(repo, 2, remark="broken")
+    before_each_run(monkeypatch, '! grep -q broken "$ORK_SKILL_DIR/SKILL.md"  || exit 1')
+    repo.ork("promote", "notes", "-j", 1, "--max-calls", 6, code=4)
+    monkeypatch.delenv("BEFORE_RUN")
+    verdict = repo.json("promote", "notes")
+    assert (verdict["challenger_score"], verdict["usage"]["calls"]) == (5, 2)
+
+
+@pytest.mark.slow
+def test_an_outage_that_outlasts_the_retries_is_not_scored(repo, monkeypatch):
+    seal_new(repo, facts=1, cases=fact_cases(1), options=["--evidence", "margin"])
+    edit(repo, 1, remark="reworded")
+    before_each_run(monkeypatch, 'case $(($(wc -l <"$HOME/calls"))) in 2|3|4) exit 22;; esac')
+    verdict = repo.json("promote", "notes", "-j", 1, code=1)
+    assert (verdict["champion_score"], verdict["challenger_score"]) == (10, 10)
+
+
+@pytest.mark.slow
+def test_a_crash_while_screening_is_named_though_its_run_is_replaced(sealed, monkeypatch):
+    lose(sealed, 1)
+    before_each_run(monkeypatch, once("exit 1"))
+    failures = [each for case in win(sealed)["cases"] for each in case.get("own_failures", ())]
+    assert [(each["side"], each["scored_zero"]) for each in failures] == [("challenger", False)]

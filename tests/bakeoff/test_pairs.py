@@ -71,7 +71,7 @@ def test_a_rejection_on_old_runs_says_so_and_gives_way_to_fresh_ones(sealed, mon
     edit(sealed, 9)
     printed = sealed.ork("promote", "notes", code=1).stdout
     assert "from the cache, the oldest under a minute old" in printed
-    assert "git ork promote notes --fresh" in printed
+    assert "add --fresh to the same command" in printed
     assert "held before" in sealed.ork("promote", "notes", code=1).stdout
     won = sealed.json("promote", "notes", "--fresh")
     assert (won["attempt"], won["challenger_score"], won["old_runs"]) == (2, 7.5, None)
@@ -119,3 +119,34 @@ def test_a_verdicts_page_shows_the_outputs_that_it_scored(sealed, monkeypatch):
     win(sealed)
     page = sealed.ork("show", first["id"], "--html", "-", "--holdout-text").stdout
     assert (page.count("monday"), page.count("tuesday")) == (24, 0)
+
+
+@pytest.mark.slow
+def test_halves_from_two_stopped_bake_offs_are_no_pair(repo, monkeypatch):
+    seal_new(repo, facts=0, cases=fact_cases(1), options=["--evidence", "margin"])
+    edit(repo, 0, remark="reworded")
+    for side, script in ((1, KNOWS_ALL), (0, ":")):
+        is_mine = f'[ "$(grep -c reworded "$ORK_SKILL_DIR/SKILL.md")" = {side} ]'
+        before_each_run(monkeypatch, f"{is_mine} || exec sleep 60; {script}")
+        repo.ork("promote", "notes", "--timeout", 1, "--max-calls", 2, code=4)
+    monkeypatch.delenv("BEFORE_RUN")
+    assert repo.json("promote", "notes", code=1)["usage"]["calls"] == 2
+
+
+@pytest.mark.slow
+def test_two_processes_hold_one_contest_once(sealed):
+    edit(sealed, 1)
+    running = [sealed.start("promote", "notes", "--json") for _ in range(2)]
+    first, second = (json.loads(process.communicate()[0]) for process in running)
+    assert (first, calls_made()) == (second, 24)
+
+
+@pytest.mark.slow
+def test_fresh_finishes_on_a_small_budget(repo):
+    seal_new(repo, facts=20, cases=fact_cases(20))
+    edit(repo, [n for n in range(20) if n % 4])
+    codes = [
+        repo.ork("promote", "notes", "--fresh", "--max-calls", 10, code=None).returncode
+        for _ in range(5)
+    ]
+    assert codes[0] == 4 and codes[-1] == 1

@@ -42,7 +42,7 @@ def judged(prepared):
 def test_the_ledger_keeps_which_were_met_and_no_word_of_them(judged):
     edit(judged, 4)
     printed = judged.ork("promote", "notes").stdout
-    assert "2.50 -> 7.50" in printed and "2 -> 6 of 8 requirements" in printed
+    assert "2.50 -> 7.50" in printed and "25% -> 75% of the requirements" in printed
     verdict = judged.json("show")
     assert verdict["cases"][0]["met"] == {"champion": ["1000"], "challenger": ["1110"]}
     assert list(verdict["per_dimension"]) == ["quality"]
@@ -152,3 +152,17 @@ def test_a_judge_that_answers_in_two_forms_gives_no_verdict(judged, monkeypatch)
         monkeypatch.setenv("OPENAI_BASE_URL", server.environment["OPENAI_BASE_URL"])
         verdict = judged.json("promote", "notes", "--judge", "openai:m", code=4)
     assert set(verdict["failed"].values()) == {"unreadable reply"}
+
+
+@pytest.mark.slow
+def test_a_model_that_leaves_the_requirements_out_under_a_rubric_is_asked_again(
+    judged, monkeypatch
+):
+    judged.write(f"{PATH}/evals/rubric.json", json.dumps({"dimensions": [{"name": "tone"}]}))
+    judged.ork("seal", "notes", "-m", "Add a rubric")
+    edit(judged, 6)
+    replies = iter([Grade(5)])
+    with OpenAIServer(lambda _: next(replies, Grade(5, met=[True] * 4))) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.environment["OPENAI_BASE_URL"])
+        verdict = judged.json("promote", "notes", "--judge", "openai:m", code=1)
+    assert (verdict["usage"]["failed"], verdict["challenger_score"]) == (1, 7.5)

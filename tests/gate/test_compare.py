@@ -120,7 +120,9 @@ def test_the_rubric_counts_and_the_judges_reasons_are_kept(practised, monkeypatc
         (run,) = compare(practised, "none", runner="openai:m").cases[0].b
         assert (run.output, run.reasoning, run.scores) == ("Hi.", "Scripted.", {"quality": 6})
         practised.write(f"{PATH}/evals/rubric.json", '{"dimensions": [{"name": "tone"}]}')
-        assert compare(practised, "none", runner="openai:m").cases[0].b[0].scores == {"tone": 6}
+        server.script = lambda request: Grade(6, met=[True]) if request.is_grading else "Hi."
+        (run,) = compare(practised, "none", runner="openai:m").cases[0].b
+        assert (run.scores, run.why) == ({"tone": 6, "must": 10}, ["Scripted True."])
 
 
 @needs_real_claude

@@ -7,6 +7,7 @@ from gitork.ledger.records import CaseScores, OwnFailure, Rule
 from gitork.rule.gain import MOST_RUNS
 from gitork.rule.scores import Policy
 from support.simulation import (
+    COARSE_SHAPES,
     POLICY,
     SHAPES,
     Bench,
@@ -134,7 +135,7 @@ def test_missing_scores_give_no_ruling():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("cached", [False, True])
-@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("shape", [*SHAPES, *COARSE_SHAPES])
 def test_a_gain_of_twice_the_margin_is_rarely_stopped_early_in_any_shape(shape, cached):
     assert share_stopped_early(shape, 250, cached) <= 0.05
 
@@ -183,6 +184,6 @@ def with_own_failures(champion, challenger):
 
 def test_clearly_more_own_failures_reject_and_a_suspicion_gets_more_runs():
     assert with_own_failures(0, 1) == with_own_failures(6, 6) == (Rule.ALL_MET, 1)
-    assert with_own_failures(0, 5) == (Rule.OWN_FAILURES, 1)
-    assert with_own_failures(0, 2) == (Rule.OWN_FAILURES, 3)
+    assert with_own_failures(0, 5) == (Rule.REGRESSION, 1)
+    assert with_own_failures(0, 2) == (Rule.REGRESSION, 3)
     assert with_own_failures(10, 12) == (Rule.ALL_MET, MOST_RUNS)

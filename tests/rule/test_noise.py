@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from gitork.ledger.records import CaseScores
 from gitork.rule.noise import (
     cases_to_settle,
     chance_above,
@@ -11,6 +12,7 @@ from gitork.rule.noise import (
     interval_on_these_cases,
     p_value,
 )
+from gitork.rule.scores import PairedScores, Policy
 
 
 def by_enumeration(pairs):
@@ -83,11 +85,16 @@ def test_the_interval_across_cases_covers_the_gain_on_new_ones(cases):
     rng, covered = random.Random(4), 0
     for _ in range(2000):
         gains = [rng.gauss(1, 2) for _ in range(cases)]
-        covered += abs(sum(gains) / cases - 1) <= interval_across_cases(gains)
+        covered += abs(sum(gains) / cases - 1) <= interval_across_cases(gains, 1)
     assert 0.935 <= covered / 2000 <= 0.965
 
 
 def test_equal_gains_still_leave_doubt():
-    assert interval_across_cases([5] * 12) == pytest.approx(0.92, abs=0.01)
-    assert interval_across_cases([0] * 12) == pytest.approx(0.18, abs=0.01)
-    assert interval_across_cases([5]) is None
+    def interval(old, new, cases=12):
+        scores = [CaseScores("c", {"quality": [old]}, {"quality": [new]})] * cases
+        return PairedScores(scores, Policy(0.5, {"quality": 1})).uncertainty
+
+    assert interval(3, 8) == pytest.approx(0.92, abs=0.01)  # as if one case had gained nothing
+    assert interval(10, 10) == pytest.approx(1.83, abs=0.01)  # as if one had failed
+    assert interval(8.75, 8.75) == pytest.approx(0.23, abs=0.01)
+    assert interval(3, 8, cases=1) is None

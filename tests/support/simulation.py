@@ -110,18 +110,36 @@ SHAPES = {
 }
 
 
+# The same for cases that are graded by a few requirements: how many, and the chance that the
+# champion meets each. The edit adds a tenth to that chance.
+COARSE_SHAPES = {
+    "pass or fail, from 70% to 80%": (1, 0.7),
+    "two requirements, from 80% to 90%": (2, 0.8),
+}
+
+
+def sides_of(shape, rng):
+    if shape in COARSE_SHAPES:
+        size, chance = COARSE_SHAPES[shape]
+        return [
+            lambda case, p=p: 10 * sum(rng.random() < p for _ in range(size)) / size
+            for p in (chance, chance + 0.1)
+        ]
+    level, mended, gained, weak_level = SHAPES[shape]
+    before = [rng.gauss(*level) for _ in range(50)]
+    after = before.copy()
+    for case in rng.sample(range(50), mended):
+        before[case] = weak_level or before[case]
+        after[case] = before[case] + gained
+    return side_at(rng, before), side_at(rng, after)
+
+
 def share_stopped_early(shape, trials, cached, seed=0):
     """Rejected before every case was run as a pair."""
-    level, mended, gained, weak_level = SHAPES[shape]
     rng, stopped = random.Random(seed), 0
     for _ in range(trials):
-        before = [rng.gauss(*level) for _ in range(50)]
-        after = before.copy()
-        for case in rng.sample(range(50), mended):
-            before[case] = weak_level or before[case]
-            after[case] = before[case] + gained
-        champion = side_at(rng, before)
-        bench = Bench(champion, side_at(rng, after), 50, old_runs(champion, 50) if cached else {})
+        champion, challenger = sides_of(shape, rng)
+        bench = Bench(champion, challenger, 50, old_runs(champion, 50) if cached else {})
         ruling = follow(screen(50, POLICY, set(bench.old)), bench.meet)
         stopped += ruling is not None and not all(old for old, _ in bench.pairs)
     return stopped / trials

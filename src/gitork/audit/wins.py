@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from gitork.backends.spec import is_model
 from gitork.cases.case_set import reading_order
+from gitork.cases.keys import known_as
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import Decision, Kind, Record, SealRecord, Verdict
 from gitork.repo.refs import resolve
@@ -12,7 +13,7 @@ from gitork.rule import no_worse
 from gitork.rule.gain import RULE_VERSION, confirm
 from gitork.rule.needs import replay
 from gitork.rule.no_worse import saving
-from gitork.rule.scores import Policy
+from gitork.rule.scores import MUST, Policy
 from gitork.skills.content import size_of
 
 
@@ -50,7 +51,13 @@ def _flaw_in_win(ledger: Ledger, verdict: Verdict) -> str | None:
         return flaw
     rule = no_worse.deliberate if verdict.no_worse else confirm  # an early stop can only reject
     sides = [side for case in verdict.cases for side in (case.champion, case.challenger)]
-    policy = Policy(seal.margin, seal.weights, seal.min_pass, seal.blockers, seal.evidence)
+    policy = Policy(
+        seal.margin,
+        _with_must(seal.weights),
+        seal.min_pass,
+        _with_must(seal.blockers),
+        seal.evidence,
+    )
     with suppress(KeyError, ValueError, IndexError):  # scores of a shape that no bake-off gives
         in_range = all(
             0 <= score <= 10 for side in sides for runs in side.values() for score in runs
@@ -68,6 +75,11 @@ def _flaw_in_win(ledger: Ledger, verdict: Verdict) -> str | None:
                 return None
             return "states other scores than its cases add up to"
     return "says promoted, but its recorded scores do not win"
+
+
+def _with_must(by_dimension: dict[str, float]) -> dict[str, float]:
+    """A seal of rule 1 may have a dimension `Must`, which is now read as `must`."""
+    return by_dimension | {known_as(name, [MUST]): each for name, each in by_dimension.items()}
 
 
 def _flaw_in_saving(ledger: Ledger, verdict: Verdict, seal: SealRecord) -> str | None:

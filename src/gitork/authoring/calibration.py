@@ -175,9 +175,10 @@ class Calibrator:
         return failed and self.result.runner.startswith("command:")
 
     def _hold(self, holdout: CaseSet, other: Side) -> PairedScores | None:
-        bake_off = BakeOff(replace(self._conditions, case_set=holdout), self._champion, other)
+        conditions = replace(self._conditions, case_set=holdout)
+        # A 0 for a crash would pass for noise, or for what the skill adds.
+        bake_off = BakeOff(conditions, self._champion, other, scores_own_failures=False)
         bake_off.on_progress = self.on_progress
-        bake_off.scores_own_failures = False  # a 0 for a crash would pass for noise or for lift
         if scores := bake_off.run(partial(every_case, len(holdout.cases), 1)):
             return PairedScores(scores, holdout.policy)
         if other is self._nothing and self._needs_the_skill(bake_off):

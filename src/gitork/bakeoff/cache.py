@@ -38,6 +38,7 @@ class CallCache:
 
     _path: Path
     _lines: dict[str, list[_Line]]
+    _pair_names: dict[str, None]  # in the order that they were made
     _pair: str = ""
     _pairs: dict[str, "CallCache"] = field(default_factory=dict)
     _since: float = 0.0
@@ -47,13 +48,18 @@ class CallCache:
         """Calls made before `since` count only within their pair, and those after `until` never."""
         path = repo.state_dir / "cache" / "v1" / f"{side_key[-40:]}.jsonl"
         lines: dict[str, list[_Line]] = {}
+        pair_names: dict[str, None] = {}
         with suppress(FileNotFoundError), path.open("rb") as file:
             for text in file:
                 with suppress(ValidationError):  # blank, or cut short by a kill
                     line = _Line.model_validate_json(text)
                     if (line.made_at or 0) <= until:
                         lines.setdefault(line.key, []).append(line)
-        return cls(path, lines, _since=since)
+                        pair_names[line.pair] = None
+        return cls(path, lines, pair_names, _since=since)
+
+    def pair_names(self, prefix: str) -> list[str]:
+        return [name for name in self._pair_names if name.rpartition(".")[0] == prefix]
 
     def of_pair(self, pair: str) -> "CallCache":
         if pair not in self._pairs:
@@ -73,6 +79,7 @@ class CallCache:
     def put(self, key: str, reply: Reply) -> None:
         line = _Line(key=key, reply=reply, pair=self._pair, made_at=time.time())
         self._lines.setdefault(key, []).append(line)
+        self._pair_names[self._pair] = None
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with self._path.open("ab", buffering=0) as file:
             file.write(b"\n" + line.model_dump_json().encode())
@@ -114,6 +121,11 @@ def key_of_run(runner_fingerprint: str, case_key: str, repeat: int) -> str:
 
 def key_of_trigger(run_key: str) -> str:
     return digest([TRIGGER, run_key])
+
+
+def key_of_failure(run_key: str) -> str:
+    """Of a run that scored 0 because the skill failed. Its reply's text says how."""
+    return digest(["failure", run_key])
 
 
 def key_of_grade(judge_fingerprint: str, run_key: str, output: Reply) -> str:

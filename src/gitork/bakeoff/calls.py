@@ -71,6 +71,10 @@ class Caller:
         for role in self.roles:
             await role.backend.close()
 
+    async def send_once(self, role: Role, call: Call) -> Reply:
+        """Makes a call that is neither cached nor sent again."""
+        return await self._with_retries(role, call, sends=1)
+
     def ask(self, role: Role, question: Question, read: Callable[[Reply], Read]) -> Read:
         """Puts one question outside a bake-off, uncached. Raises CallFailed or Halted."""
         spend = likely_spend(role.backend, len(str(question).encode()), _DRAFT_TOKENS)
@@ -85,13 +89,15 @@ class Caller:
 
         return read(asyncio.run(answered()))
 
-    async def answer(self, role: Role, cache: CallCache, key: str, call: Call) -> Reply:
+    async def answer(
+        self, role: Role, cache: CallCache, key: str, call: Call, sends: int = MOST_SENDS
+    ) -> Reply:
         """The cached reply, or else that of the call, which is then cached."""
         if (reply := cache.get(key, role.model)) and is_model(reply.model, role.required_model):
             role.model = reply.model
             self._reused.add((id(cache), key))
             return reply
-        reply = await self._with_retries(role, call)
+        reply = await self._with_retries(role, call, sends)
         if not is_model(reply.model, role.required_model):
             required = f"the seal requires {role.required_model}"
             self.halt(f"The {role.title} answered with {reply.model}, and {required}.")
@@ -111,8 +117,8 @@ class Caller:
         role.has_moved |= role.model not in (None, model)
         role.model = model
 
-    async def _with_retries(self, role: Role, call: Call) -> Reply:
-        """A call gets MOST_SENDS tries. A failure that is waited out uses up none of them."""
+    async def _with_retries(self, role: Role, call: Call, sends: int = MOST_SENDS) -> Reply:
+        """A failure that is waited out uses up none of the sends."""
         failures: list[CallFailed] = []
         while True:
             try:
@@ -124,7 +130,7 @@ class Caller:
                     continue
                 failures.append(error)
                 self._halt_if_hopeless(role, call, failures)
-                if self.halt_reason or _is_final(failures):
+                if self.halt_reason or _is_final(failures) or len(failures) == sends:
                     raise
                 await asyncio.sleep(_FIRST_PAUSE_SECONDS * 4 ** (len(failures) - 1))
             else:

@@ -4,27 +4,41 @@ No fingerprint sees an environment variable, or new weights under an old name. S
 another day may have met another model, and a promotion reuses only whole pairs.
 """
 
-from collections.abc import Sequence
-from itertools import count
+import secrets
+from collections.abc import Callable
 
+from gitork.bakeoff.cache import CallCache
 from gitork.bakeoff.conditions import Side
 from gitork.reading.json import digest
 from gitork.skills.content import masked
 
 
-def name_of_pairing(sides: Sequence[Side]) -> str:
-    """Starts the name of every pair of these two contents."""
-    return digest([masked(side.content).id for side in sides])[-16:]
+class Pairs:
+    """Names the pairs of two sides in their caches.
 
-
-def name_of_pair(prefix: str, keys: dict[Side, str], model: str | None) -> str:
-    """The first name under which both sides have their call, or neither has.
-
-    Half a pair, which a stop or a failure left, is passed over. Ask before either call is made.
+    A name ends in a token of the bake-off that made it, so halves from two bake-offs never join.
     """
 
-    def is_half(name: str) -> bool:
-        first, second = (side.cache.of_pair(name).get(key, model) for side, key in keys.items())
-        return (first is None) != (second is None)
+    def __init__(self, sides: tuple[Side, Side]) -> None:
+        self._sides = sides
+        self._prefix = digest([masked(side.content).id for side in sides])[-16:]
+        self._token = secrets.token_hex(6)
 
-    return next(name for number in count() if not is_half(name := f"{prefix}.{number}"))
+    def name(self, has_call: Callable[[Side, CallCache], object], within: str = "") -> str:
+        """Of the first pair in which both sides have their call, or else of a new one.
+
+        A pair of grades lies `within` the pair of runs that it grades.
+        """
+        prefix = within or self._prefix
+        for name in self._sides[0].cache.pair_names(prefix):
+            if all(has_call(side, side.cache.of_pair(name)) for side in self._sides):
+                return name
+        return f"{prefix}.{self._token}"
+
+    def has_begun(self, has_call: Callable[[Side, CallCache], object]) -> bool:
+        """Whether either side has its call in any pair of these two."""
+        return any(
+            has_call(side, side.cache.of_pair(name))
+            for side in self._sides
+            for name in side.cache.pair_names(self._prefix)
+        )

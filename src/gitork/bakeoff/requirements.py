@@ -23,7 +23,7 @@ class Requirement:
 def requirements_of(cases: Iterable[Transcript]) -> Iterator[Requirement]:
     """Of the cases that were graded on both sides by a judge that answers each requirement."""
     for case in cases:
-        for index in range(len(case.a[0].met) if case.means else 0):
+        for index in range(min(len(run.met) for run in case.a + case.b) if case.means else 0):
             yield Requirement(
                 case=case.id,
                 number=index + 1,

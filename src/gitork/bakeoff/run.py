@@ -12,7 +12,7 @@ from gitork.bakeoff.calls import Halted
 from gitork.bakeoff.conditions import Conditions, Side
 from gitork.bakeoff.cost import expect_costs, mean_call_cost
 from gitork.bakeoff.scoreboard import Scoreboard
-from gitork.bakeoff.trials import SkillFailed, Trial, TrialResult, TrialRunner
+from gitork.bakeoff.trials import Trial, TrialResult, TrialRunner
 from gitork.rule.needs import Deliberation, Need, Result, RunKind
 from gitork.text import one_line
 
@@ -34,12 +34,19 @@ class _ModelMoved(Exception):
 class BakeOff:
     """Runs two sides on the same cases until a rule has seen enough, or a call cannot be made."""
 
-    def __init__(self, conditions: Conditions, champion: Side, challenger: Side) -> None:
+    def __init__(
+        self,
+        conditions: Conditions,
+        champion: Side,
+        challenger: Side,
+        *,
+        scores_own_failures: bool = True,
+    ) -> None:
         self.conditions = conditions
         self.sides = (champion, challenger)
         self.caller = conditions.caller
         self.on_progress: Callable[[Progress], None] = lambda _: None
-        self.scores_own_failures = True
+        self._scores_own_failures = scores_own_failures
         self.was_interrupted = False
         self._cases = conditions.case_set.cases
         self._running: dict[asyncio.Task[TrialResult], Trial] = {}
@@ -84,17 +91,19 @@ class BakeOff:
     @property
     def described_failures(self) -> list[str]:
         """Each trial that failed on every send, in the backend's own words."""
-        return [
-            one_line(f"{self._cases[trial.position].id}, {trial.side.title}: {error}")
-            for trial, error in (self.scoreboard.failures | self.scoreboard.zeros).items()
-        ]
+        board = self.scoreboard
+        words = {trial: str(error) for trial, error in board.failures.items()}
+        words |= {trial: str(result.why_zero) for trial, result in board.zeros.items()}
+        lines = (f"{self._cases[t.position].id}, {t.side.title}: {why}" for t, why in words.items())
+        return list(dict.fromkeys(map(one_line, lines)))
 
     def _reset(self) -> None:
-        self.scoreboard = Scoreboard(self._cases, self.sides)
+        self.scoreboard = Scoreboard(self.conditions, self.sides)
         self.runs = 0
-        self._trial_runner = TrialRunner(self.conditions, self.sides)
+        self._trial_runner = TrialRunner(
+            self.conditions, self.sides, scores_own_failures=self._scores_own_failures
+        )
         self._started: set[Trial] = set()
-        self._to_pair: deque[Trial] = deque()
         self._done: set[tuple[int, int, Side]] = set()
 
     async def _run(self, rule: Callable[[], Deliberation[Result]]) -> Result | None:
@@ -136,7 +145,7 @@ class BakeOff:
             if not missing:
                 return True
             self._start(queue)
-            if self.scoreboard.lost_trials:  # finish the pass, to name every failing case at once
+            if self.scoreboard.failures:  # finish the pass, to name every failing case at once
                 self._start(the_rest)
             if not self._running:
                 return False
@@ -146,7 +155,7 @@ class BakeOff:
 
     def _start(self, queue: Iterator[Trial]) -> None:
         while len(self._running) < self.caller.throttle.width and not self.caller.halt_reason:
-            if not (trial := self._to_pair.popleft() if self._to_pair else next(queue, None)):
+            if not (trial := next(queue, None)):
                 return
             if trial not in self._started:
                 self._started.add(trial)
@@ -161,25 +170,14 @@ class BakeOff:
                 self.scoreboard.add(trial, task.result())
                 self._done.add((trial.position, trial.repeat, trial.side))
             except CallFailed as error:
-                self._note_failure(trial, error)
+                self.scoreboard.failures[trial] = error
             except Halted:
                 pass
-        if self.scoreboard.lost_trials >= _MOST_FAILED_TRIALS:
+        if len(self.scoreboard.failures) >= _MOST_FAILED_TRIALS:
             self.caller.halt("Too many calls failed.")
         if self.scoreboard.champion_fails_most:
-            self.caller.halt(f"Most cases fail on one side ({self.sides[0].title}).")
+            self.caller.halt("The champion fails most cases.")
         self.on_progress(Progress(len(self._done), 2 * len(self._cases) * self.runs, self.runs))
-
-    def _note_failure(self, trial: Trial, error: CallFailed) -> None:
-        if not isinstance(error, SkillFailed):
-            self.scoreboard.add(trial, error)
-        elif not self.scores_own_failures:
-            self.scoreboard.add(trial, CallFailed(error.failure, error.detail))
-        elif trial.is_paired:
-            self.scoreboard.add(trial, error)
-        else:
-            # That the other side got through on another day does not show that it would today.
-            self._to_pair += self.scoreboard.trials(trial.position, trial.repeat, RunKind.PAIRED)
 
     async def _settle(self) -> None:
         """Lets calls in flight finish, since they are paid for, and starts no other."""

@@ -1,12 +1,12 @@
 """The scoreboard: which trials a bake-off has finished, and what they add up to."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from gitork.backends.protocol import CallFailed
-from gitork.bakeoff.conditions import Side
-from gitork.bakeoff.trials import SkillFailed, Trial, TrialResult
-from gitork.cases.case import Case
+from gitork.bakeoff.conditions import Conditions, Side
+from gitork.bakeoff.trials import Trial, TrialResult
 from gitork.ledger.records import CaseScores, OldRuns, OwnFailure, Runs, SideName
 from gitork.rule.needs import RunKind
 
@@ -16,16 +16,22 @@ _SIDE_NAMES: tuple[SideName, SideName] = ("champion", "challenger")
 class Scoreboard:
     """Each trial's result or failure. Once a run is made as a pair, only that pair counts."""
 
-    def __init__(self, cases: list[Case], sides: tuple[Side, Side]) -> None:
-        self._cases, self._sides = cases, sides
+    def __init__(self, conditions: Conditions, sides: tuple[Side, Side]) -> None:
+        self._case_set, self._cases = conditions.case_set, conditions.case_set.cases
+        self._sides = sides
+        # Then whatever a stopped `promote --fresh` has made is a pair, and the next one keeps it.
+        self._has_only_pairs = conditions.fresh and conditions.case_set.is_holdout
         self._paired: set[tuple[int, int]] = set()
+        self._graded: dict[int, TrialResult] = {}  # one of each case, to show what it is scored on
         self.results: dict[Trial, TrialResult] = {}
         self.failures: dict[Trial, CallFailed] = {}
-        self.zeros: dict[Trial, CallFailed] = {}  # own failures that were scored
+        self.zeros: dict[Trial, TrialResult] = {}  # the results that are own failures
 
     def trials(self, position: int, repeat: int, kind: RunKind = RunKind.ANY_AGE) -> list[Trial]:
         """Those that give this run of this case, the champion's first."""
-        is_paired = kind is RunKind.PAIRED or (position, repeat) in self._paired
+        is_paired = (
+            kind is RunKind.PAIRED or self._has_only_pairs or (position, repeat) in self._paired
+        )
         sides = self._sides[:1] if kind is RunKind.CHAMPION and not is_paired else self._sides
         return [Trial(position, repeat, side, is_paired) for side in sides]
 
@@ -36,32 +42,29 @@ class Scoreboard:
     def has(self, position: int, repeat: int, kind: RunKind = RunKind.ANY_AGE) -> bool:
         return all(trial in self.results for trial in self.trials(position, repeat, kind))
 
-    def add(self, trial: Trial, outcome: TrialResult | CallFailed) -> None:
-        if isinstance(outcome, CallFailed):
-            self.failures[trial] = outcome
+    def add(self, trial: Trial, result: TrialResult) -> None:
+        self.results[trial] = result
+        if result.why_zero:
+            self.zeros[trial] = result
         else:
-            self.results[trial] = outcome
-        if trial.is_paired:
-            first, second = self.trials(trial.position, trial.repeat, RunKind.PAIRED)
-            self._score_own_failure(first, second)
-            self._score_own_failure(second, first)
+            self._graded[trial.position] = result
 
-    @property
-    def lost_trials(self) -> int:
-        """How many failed for good. An own failure may yet be scored, once its partner is in."""
-
-        def is_lost(trial: Trial) -> bool:
-            partners = self.trials(trial.position, trial.repeat, RunKind.PAIRED)
-            is_own = isinstance(self.failures[trial], SkillFailed)
-            return not is_own or all(each in self.failures for each in partners)
-
-        return sum(map(is_lost, self.failures))
+    def result(self, trial: Trial) -> TrialResult:
+        """With an own failure filled out: 0 on every dimension, and no requirement met."""
+        result = self.results[trial]
+        if not result.why_zero:
+            return result
+        case = self._cases[trial.position]
+        like = self._graded.get(trial.position)
+        names = like.scores if like else self._case_set.rubric.dimensions_for(case)
+        met = (False,) * len(like.met) if like else ()
+        return replace(result, scores=dict.fromkeys(names, 0.0), met=met)
 
     @property
     def champion_fails_most(self) -> bool:
         """Then it is more likely broken here, by a missing program say, than worse."""
         failed = {trial.position for trial in self.zeros if trial.side is self._sides[0]}
-        return 2 * len(failed) > len(self._cases)
+        return self._case_set.is_holdout and 2 * len(failed) > len(self._cases)
 
     @property
     def has_scores(self) -> bool:
@@ -78,15 +81,15 @@ class Scoreboard:
     def case_scores(self, position: int, runs: int, kind: RunKind) -> CaseScores:
         by_run = [self.trials(position, repeat, kind) for repeat in range(runs)]
         results = {
-            name: [self.results[trial] for trial in trials]
+            name: list(map(self.result, trials))
             for name, trials in zip(_SIDE_NAMES, zip(*by_run, strict=True), strict=False)
         }
         met = {name: [_as_digits(each.met) for each in side] for name, side in results.items()}
         own_failures = [
-            OwnFailure(name, run, str(result.own_failure), result.is_zero)
-            for name, side in results.items()
-            for run, result in enumerate(side, 1)
-            if result.own_failure
+            failure
+            for trials in by_run
+            for trial in trials
+            if (failure := self._own_failure(trial))
         ]
         return CaseScores(
             id=self._cases[position].id,
@@ -109,17 +112,18 @@ class Scoreboard:
         oldest = datetime.fromtimestamp(min(times), UTC).isoformat(timespec="seconds")
         return OldRuns(count=len(times), oldest=oldest if min(times) else None)
 
-    def _score_own_failure(self, trial: Trial, partner: Trial) -> None:
-        """It is a 0 only beside a run that got through, which shows that the case can be run."""
-        if isinstance(self.failures.get(trial), SkillFailed) and partner in self.results:
-            error, other = self.failures.pop(trial), self.results[partner]
-            self.zeros[trial] = error
-            self.results[trial] = TrialResult(
-                scores=dict.fromkeys(other.scores, 0.0),
-                met=(False,) * len(other.met),
-                own_failure=error.failure,
-                is_zero=True,
-            )
+    def _own_failure(self, trial: Trial) -> OwnFailure | None:
+        """Also one in this bake-off's run that a pair has replaced, which would go unseen."""
+        result, replaced = self.results[trial], self.results.get(trial._replace(is_paired=False))
+        failure = result.own_failure
+        if not failure and replaced and replaced.made_at is None:
+            failure = replaced.own_failure
+        side = _SIDE_NAMES[self._sides.index(trial.side)]
+        return (
+            OwnFailure(side, trial.repeat + 1, str(failure), bool(result.why_zero))
+            if failure
+            else None
+        )
 
 
 def _by_dimension(results: list[TrialResult]) -> Runs:

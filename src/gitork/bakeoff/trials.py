@@ -1,5 +1,6 @@
 """A trial: one side runs one case once, and its output is graded."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -7,16 +8,17 @@ from typing import NamedTuple
 from gitork.backends.judging import Grade, read_grade
 from gitork.backends.protocol import CallFailed, Failure, Reply, Spend, Submission, Task
 from gitork.backends.triggering import did_trigger
-from gitork.bakeoff.cache import CallCache, key_of_grade, key_of_run, key_of_trigger
-from gitork.bakeoff.calls import Call, checked
+from gitork.bakeoff.cache import CallCache, key_of_failure, key_of_grade, key_of_run, key_of_trigger
+from gitork.bakeoff.calls import checked
 from gitork.bakeoff.command_checks import succeeds
 from gitork.bakeoff.conditions import Conditions, Side
-from gitork.bakeoff.pairs import name_of_pair, name_of_pairing
+from gitork.bakeoff.pairs import Pairs
 from gitork.cases.case import Case
 from gitork.cases.checks import DIMENSION as CHECKS
 from gitork.cases.checks import Check
 from gitork.cases.rubric import TRIGGER
 from gitork.ledger.records import HIGHEST
+from gitork.rule.scores import MUST
 
 Scores = dict[str, float]  # by dimension
 
@@ -39,37 +41,51 @@ class TrialResult:
     spend: Spend | None = None  # the runner's
     made_at: float | None = None  # of the run, if it is an old one; 0 if its time was not kept
     own_failure: str | None = None  # how the skill itself failed, in one send or in all
-    is_zero: bool = False  # because it failed so in all
+    why_zero: str | None = None  # in the backend's words, if it failed in all. It has no scores.
 
 
-class SkillFailed(CallFailed):
+class _SkillFailed(CallFailed):
     """Every send of a run failed by the skill's own doing."""
 
 
 class _Caches(NamedTuple):
-    """Where each call of a trial is kept."""
+    """Where a trial's calls to the runner are kept, and where its grade is."""
 
-    run: CallCache
-    trigger: CallCache
-    grade: CallCache
+    runs: CallCache
+    grades: CallCache
 
 
 class TrialRunner:
     """Scores trials: it calls the runner, then the judge and the checks."""
 
-    def __init__(self, conditions: Conditions, sides: tuple[Side, Side]) -> None:
+    def __init__(
+        self, conditions: Conditions, sides: tuple[Side, Side], *, scores_own_failures: bool = True
+    ) -> None:
         self._case_set, self._case_keys = conditions.case_set, conditions.case_keys
         self._runner, self._judge = conditions.panel.runner, conditions.panel.judge
         self._caller, self._started_at = conditions.caller, conditions.started_at
-        self._sides, self._pairing = sides, name_of_pairing(sides)
-        self._pair_names: dict[tuple[int, int], tuple[str, str, str]] = {}
+        self._sides, self._pairs = sides, Pairs(sides)
+        self._scores_own_failures = scores_own_failures
+        self._pair_names: dict[tuple[int, int], tuple[str, str]] = {}
         self._has_answers: dict[int, bool] = {}  # whether the judge answers a case's requirements
+        self._failing: set[Trial] = set()  # those whose latest send failed
 
     async def score(self, trial: Trial) -> TrialResult:
-        case, caches, key = self.case_of(trial), self._caches(trial), self.run_key(trial)
+        cache, key = self._caches(trial).runs, key_of_failure(self.run_key(trial))
+        if failed := self._cached_failure(trial):
+            return _zero(failed, self._if_old(trial, cache.made_at(key)))
+        try:
+            return await self._score(trial)
+        except _SkillFailed as error:
+            # Cached like any result, or stopping and going on would draw this run again.
+            cache.put(key, failed := Reply(str(error), model="", failed_first=error.failure))
+            return _zero(failed, None)
+
+    async def _score(self, trial: Trial) -> TrialResult:
+        case, cache, key = self.case_of(trial), self._caches(trial).runs, self.run_key(trial)
         task, grade, replies = self._case_set.task(case), Grade({}, ()), []
         if case.is_run:
-            replies.append(await self._from_runner(caches.run, key, partial(self._run, trial)))
+            replies.append(await self._from_runner(trial, key, self._run))
             if case.is_judged:
                 grade = await self._graded(trial, replies[0])
         scores = dict(grade.scores)
@@ -77,14 +93,13 @@ class TrialRunner:
             passed = [await _passes(check, task, replies[0]) for check in case.checks]
             scores[CHECKS] = HIGHEST * sum(passed) / len(passed)
         if case.should_trigger is not None:
-            offer = partial(self._runner.backend.trigger, trial.side.export, task)
-            replies.append(await self._from_runner(caches.trigger, key_of_trigger(key), offer))
+            replies.append(await self._from_runner(trial, key_of_trigger(key), self._offer))
             scores[TRIGGER] = float(HIGHEST * (did_trigger(replies[-1]) == case.should_trigger))
         return TrialResult(
             scores,
             met=tuple(answer.met for answer in grade.answers),
             spend=replies[0].spend,
-            made_at=self._time_if_old(trial),
+            made_at=self._if_old(trial, cache.made_at(self._keys(trial)[0], self._runner.model)),
             own_failure=next((each.failed_first for each in replies if each.failed_first), None),
         )
 
@@ -97,92 +112,116 @@ class TrialRunner:
 
     def calls_due(self, trial: Trial) -> int:
         """How many of the trial's calls the cache does not hold."""
-        case = self.case_of(trial)
-        due = [
-            case.is_run and not self.cached_run(trial),
-            case.is_judged and not self.cached_grade(trial),
-            case.should_trigger is not None
-            and not self._caches(trial).trigger.get(key_of_trigger(self.run_key(trial))),
-        ]
-        return sum(due)
+        if self._cached_failure(trial):
+            return 0
+        cache, model = self._caches(trial).runs, self._runner.model
+        runs = sum(not cache.get(key, model) for key in self._keys(trial))
+        return runs + (self.case_of(trial).is_judged and not self.cached_grade(trial))
 
     def has_begun_pair(self, position: int) -> bool:
         """Whether a bake-off of these two sides has made either run of this case's first pair."""
-        key = self.run_key(Trial(position, 0, self._sides[0]))
-        caches = (side.cache.of_pair(f"{self._pairing}.0") for side in self._sides)
-        return any(cache.get(key) or cache.get(key_of_trigger(key)) for cache in caches)
+        trial = Trial(position, 0, self._sides[0])
+        keys = [*self._keys(trial), key_of_failure(self.run_key(trial))]
+        return self._pairs.has_begun(lambda _, cache: any(map(cache.get, keys)))
 
     def cached_run(self, trial: Trial) -> Reply | None:
         """The runner's cached reply. For a case that only asks about the trigger, that one."""
-        cache, key = self._place_of_run(trial)
-        return cache.get(key, self._runner.model)
+        return self._caches(trial).runs.get(self._keys(trial)[0], self._runner.model)
 
     def cached_grade(self, trial: Trial) -> Reply | None:
         judge, output = self._judge, self.cached_run(trial)
         if not (judge and output):
             return None
         key = key_of_grade(judge.backend.fingerprint, self.run_key(trial), output)
-        return self._caches(trial).grade.get(key)
+        return self._caches(trial).grades.get(key)
 
-    def _place_of_run(self, trial: Trial) -> tuple[CallCache, str]:
-        caches, key = self._caches(trial), self.run_key(trial)
-        if self.case_of(trial).is_run:
-            return caches.run, key
-        return caches.trigger, key_of_trigger(key)
+    def _cached_failure(self, trial: Trial) -> Reply | None:
+        """The skill's own failure, unless a later run got through."""
+        cache, key = self._caches(trial).runs, key_of_failure(self.run_key(trial))
+        is_latest = cache.made_at(key) > cache.made_at(self._keys(trial)[-1])
+        return cache.get(key) if is_latest and self._scores_own_failures else None
 
-    def _time_if_old(self, trial: Trial) -> float | None:
-        if trial.is_paired:
-            return None
-        cache, key = self._place_of_run(trial)
-        made_at = cache.made_at(key, self._runner.model)
-        return made_at if made_at < self._started_at else None
+    def _keys(self, trial: Trial) -> list[str]:
+        """Of the trial's calls to the runner: the run, the trigger, or both."""
+        case, key = self.case_of(trial), self.run_key(trial)
+        keys = [key] if case.is_run else []
+        return keys if case.should_trigger is None else [*keys, key_of_trigger(key)]
+
+    def _if_old(self, trial: Trial, made_at: float) -> float | None:
+        return None if trial.is_paired or made_at >= self._started_at else made_at
 
     def _caches(self, trial: Trial) -> _Caches:
         cache = trial.side.cache
         if not trial.is_paired:
-            return _Caches(cache, cache, cache)
+            return _Caches(cache, cache)
         run = (trial.position, trial.repeat)
-        if run not in self._pair_names:
-            self._pair_names[run] = self._name_pairs(self.run_key(trial))
+        if run not in self._pair_names:  # before either call is made
+            self._pair_names[run] = self._name_pairs(trial)
         return _Caches(*map(cache.of_pair, self._pair_names[run]))
 
-    def _name_pairs(self, key: str) -> tuple[str, str, str]:
-        """Of the runs, the triggers and the grades. Whole runs are kept if only grades are not."""
-        sides, model, judge = self._sides, self._runner.model, self._judge
-        run = name_of_pair(self._pairing, dict.fromkeys(sides, key), model)
-        trigger = name_of_pair(self._pairing, dict.fromkeys(sides, key_of_trigger(key)), model)
-        grade_keys = {
-            side: key_of_grade(judge.backend.fingerprint, key, output)
-            for side in sides
-            if judge and (output := side.cache.of_pair(run).get(key, model))
-        }
-        if not (judge and grade_keys):
-            return run, trigger, f"{run}.0"
-        return run, trigger, name_of_pair(run, grade_keys, judge.model)
+    def _name_pairs(self, trial: Trial) -> tuple[str, str]:
+        """Of the runs and of their grades. Whole runs are kept when only a grade is missing."""
+        key, keys, model = self.run_key(trial), self._keys(trial), self._runner.model
 
-    async def _from_runner(self, cache: CallCache, key: str, call: Call) -> Reply:
-        """Notes the skill's own failures, which a retry would otherwise hide."""
-        sends = 0
-        own_failures: list[CallFailed] = []
+        def has_runs(side: Side, cache: CallCache) -> bool:
+            return bool(cache.get(key_of_failure(key))) or all(cache.get(k, model) for k in keys)
 
-        async def noting_failures() -> Reply:
-            nonlocal sends
-            sends += 1
+        def has_grade(side: Side, cache: CallCache) -> bool:
+            made = side.cache.of_pair(runs)
+            judge, output = self._judge, made.get(key, model)
+            if not (judge and output) or made.get(key_of_failure(key)):
+                return True  # there is nothing to grade
+            grade_key = key_of_grade(judge.backend.fingerprint, key, output)
+            return bool(cache.get(grade_key, judge.model))
+
+        runs = self._pairs.name(has_runs)
+        return runs, self._pairs.name(has_grade, within=runs)
+
+    async def _from_runner(
+        self, trial: Trial, key: str, call: Callable[[Trial], Awaitable[Reply]]
+    ) -> Reply:
+        """Calls the runner. Raises _SkillFailed if the skill is to blame for getting no reply."""
+        cache, failures = self._caches(trial).runs, list[CallFailed]()
+
+        async def send() -> Reply:
             try:
-                reply = await call()
+                reply = await call(trial)
             except CallFailed as error:
-                if error.is_own:
-                    own_failures.append(error)
+                failures.append(error)
+                self._failing.add(trial)
                 raise
-            return replace(reply, failed_first=own_failures[0].failure) if own_failures else reply
+            self._failing.discard(trial)
+            own = next((each.failure for each in failures if each.is_own), None)
+            return replace(reply, failed_first=own)  # which the retry would otherwise hide
 
         try:
-            return await self._caller.answer(self._runner, cache, key, noting_failures)
+            return await self._caller.answer(self._runner, cache, key, send)
         except CallFailed as error:
-            # A halt cuts the retries short, so the next send might have got through.
-            if len(own_failures) == sends and not self._caller.halt_reason:
-                raise SkillFailed(error.failure, error.detail) from None
-            raise
+            if not (self._scores_own_failures and error.is_own):
+                raise
+            if not await self._other_side_gets_through(trial, call):
+                raise
+        # An outage can look like a crash. It would be over now that the other side got through.
+        try:
+            return await self._caller.answer(self._runner, cache, key, send, sends=1)
+        except CallFailed as error:
+            raise _SkillFailed(error.failure, error.detail) if error.is_own else error from None
+
+    async def _other_side_gets_through(
+        self, trial: Trial, call: Callable[[Trial], Awaitable[Reply]]
+    ) -> bool:
+        other = trial._replace(side=self._sides[trial.side is self._sides[0]])
+        if other in self._failing or self._caller.halt_reason:
+            return False
+        try:
+            await self._caller.send_once(self._runner, partial(call, other))
+        except CallFailed:
+            return False
+        return True
+
+    async def _offer(self, trial: Trial) -> Reply:
+        task = self._case_set.task(self.case_of(trial))
+        return await self._runner.backend.trigger(trial.side.export, task)
 
     async def _run(self, trial: Trial) -> Reply:
         case = self.case_of(trial)
@@ -210,6 +249,14 @@ class TrialRunner:
         def read(reply: Reply) -> Grade:
             grade = read_grade(reply.text, submission)
             has_answers = bool(grade.answers)
+            # A command may give scores alone. A model was asked for both.
+            if (
+                case.must
+                and rubric.share_dimension == MUST
+                and judge.is_metered
+                and not has_answers
+            ):
+                raise CallFailed(Failure.UNREADABLE, 'the judge\'s reply has no "must" list')
             if self._has_answers.setdefault(trial.position, has_answers) != has_answers:
                 problem = 'the judge gives "must" for some runs of this case and not for others'
                 raise CallFailed(Failure.UNREADABLE, f"{problem}; if it has changed, add --fresh")
@@ -217,7 +264,11 @@ class TrialRunner:
 
         key = key_of_grade(judge.backend.fingerprint, self.run_key(trial), output)
         call = checked(partial(judge.backend.grade, submission), read)
-        return read(await self._caller.answer(judge, self._caches(trial).grade, key, call))
+        return read(await self._caller.answer(judge, self._caches(trial).grades, key, call))
+
+
+def _zero(failed: Reply, made_at: float | None) -> TrialResult:
+    return TrialResult({}, made_at=made_at, own_failure=failed.failed_first, why_zero=failed.text)
 
 
 async def _passes(check: Check, task: Task, output: Reply) -> bool:

@@ -86,7 +86,7 @@ class Rubric(_Typed):
     @property
     def share_dimension(self) -> str:
         """The dimension that the share of a case's requirements that were met gives."""
-        return _QUALITY.name if self is DEFAULT_RUBRIC else MUST
+        return MUST
 
     def criteria_for(self, case: Case) -> tuple[Criterion, ...]:
         """What the judge grades on this case; nothing if it has only checks."""
@@ -116,4 +116,12 @@ class Rubric(_Typed):
 _QUALITY = Dimension.model_construct(
     name="quality", description="How well the output does the task and meets what is expected"
 )
-DEFAULT_RUBRIC = Rubric.model_construct(dimensions=[_QUALITY])
+
+
+class _NoRubric(Rubric):
+    @property
+    def share_dimension(self) -> str:
+        return _QUALITY.name
+
+
+DEFAULT_RUBRIC: Rubric = _NoRubric.model_construct(dimensions=[_QUALITY])

@@ -188,11 +188,14 @@ class PreparedComparison:
 
         def run(position: int, repeat: int) -> Run:
             trial = board.trials(position, repeat)[self.sides.index(side)]
-            error = board.failures.get(trial) or board.zeros.get(trial)
-            made = Run(failure=one_line(str(error)) if error else None)
-            if result := board.results.get(trial):
+            if trial in board.results:
+                result = board.result(trial)
                 score = policy.combine({name: [each] for name, each in result.scores.items()})[0]
-                made = replace(made, score=tidy(score), scores=result.scores, met=list(result.met))
+                why_zero = result.why_zero and one_line(result.why_zero)
+                made = Run(tidy(score), result.scores, failure=why_zero, met=list(result.met))
+            else:
+                error = board.failures.get(trial)
+                made = Run(failure=one_line(str(error)) if error else None)
             return cached.with_words(made, self.practice.cases[position], repeat)
 
         return [

@@ -119,7 +119,8 @@ class Contest:
         return gain.deliberate(total, policy, attempt, self.bake_off.cases_with_old_runs())
 
     def plan(self) -> Plan:
-        recorded, attempt = self.recorded_verdict(), self.attempt(self.state.ledger)
+        ledger = self.state.ledger
+        recorded, attempt = self.recorded_verdict(ledger), self.attempt(ledger)
         total, policy, judge = len(self.holdout.cases), self.holdout.policy, self.panel.judge
         calls, for_a_tie = self._estimate(), None
         if self.no_worse:
@@ -139,9 +140,8 @@ class Contest:
             calls_for_a_tie=for_a_tie,
         )
 
-    def recorded_verdict(self) -> Verdict | None:
+    def recorded_verdict(self, ledger: Ledger) -> Verdict | None:
         """The verdict that the ledger has for this contest: the first, if two clones held it."""
-        ledger = self.state.ledger
         held = [
             verdict
             for verdict in ledger.verdicts(self.skill.name)

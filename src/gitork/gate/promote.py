@@ -1,7 +1,11 @@
 """Promotion: hold the bake-off, record the verdict, and on a win make the version."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
+
+from filelock import FileLock
 
 from gitork.bakeoff.footprint import footprints
 from gitork.errors import INCOMPLETE, INTERRUPTED, OrkError
@@ -39,12 +43,21 @@ class Outcome:
 
 def promote(contest: Contest, bump: Bump = "minor", *, commit: bool = True) -> Outcome:
     """Holds the bake-off unless the ledger has its verdict, records it, and applies a win."""
-    verdict = contest.recorded_verdict() or _hold_bake_off(contest)
-    return _record_and_apply(contest, verdict, bump, commit=commit)
+    with _sole_holder(contest) as ledger:
+        verdict = contest.recorded_verdict(ledger) or _hold_bake_off(contest, ledger)
+        return _record_and_apply(contest, verdict, bump, commit=commit)
 
 
-def _hold_bake_off(contest: Contest) -> Verdict:
-    bake_off, attempt = contest.bake_off, contest.attempt(contest.state.ledger)
+@contextmanager
+def _sole_holder(contest: Contest) -> Iterator[Ledger]:
+    """Waits for any other process that holds this contest. Two would be two draws in one try."""
+    repo = contest.state.repo
+    with FileLock(repo.state_dir / "cache" / "contests" / f"{contest.key[-16:]}.lock"):
+        yield Ledger(repo)
+
+
+def _hold_bake_off(contest: Contest, ledger: Ledger) -> Verdict:
+    bake_off, attempt = contest.bake_off, contest.attempt(ledger)
     if contest.leak:
         return leak_verdict(contest, attempt)
     while ruling := bake_off.run(partial(contest.rule, attempt)):

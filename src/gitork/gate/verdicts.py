@@ -34,8 +34,13 @@ def inconclusive_verdict(contest: Contest, attempt: int) -> Verdict:
     """A verdict with no score, since a mean without the failed cases would mislead."""
     bake_off, cases = contest.bake_off, contest.holdout.cases
     board = bake_off.scoreboard
-    failures = board.failures | board.zeros if board.champion_fails_most else board.failures
-    failed = {cases[trial.position].id: str(error.failure) for trial, error in failures.items()}
+    failed = {
+        cases[trial.position].id: str(error.failure) for trial, error in board.failures.items()
+    }
+    if board.champion_fails_most:
+        failed |= {
+            cases[trial.position].id: str(zero.own_failure) for trial, zero in board.zeros.items()
+        }
     reason = bake_off.caller.halt_reason or f"{count(len(failed), 'case')} could not be graded."
     return _verdict(contest, attempt, Decision.INCONCLUSIVE, Rule.INCOMPLETE, reason).with_values(
         runs_per_case=bake_off.runs if bake_off.scoreboard.has_scores else 0,

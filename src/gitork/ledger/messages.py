@@ -138,9 +138,9 @@ def _requirements_met(verdict: Verdict) -> str:
     answered = [case.met for case in verdict.cases if case.met]
     old = "".join(run for met in answered for run in met["champion"])
     new = "".join(run for met in answered for run in met["challenger"])
-    return (
-        f"{old.count('1')} -> {new.count('1')} of {count(len(new), 'requirement')}" if new else ""
-    )
+    if not new:
+        return ""
+    return f"{old.count('1') / len(old):.0%} -> {new.count('1') / len(new):.0%} of the requirements"
 
 
 def _own_failures(verdict: Verdict) -> dict[str, str]:

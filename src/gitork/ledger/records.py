@@ -153,7 +153,6 @@ class Rule(StrEnum):
     NOISE = "noise"
     LEAK = "leak"
     NO_SAVING = "no_saving"
-    OWN_FAILURES = "own_failures"
 
 
 @dataclass(frozen=True)

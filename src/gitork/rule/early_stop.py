@@ -27,10 +27,12 @@ def screen(total: int, policy: Policy, old: Container[int]) -> Deliberation[Ruli
     """
     outlook, waiting = Outlook(total, policy.margin), deque(range(total))
     read: list[CaseScores] = []
+    uses_old_runs = True
 
     def kind_of(position: int) -> RunKind:
         is_known = position in old or position in outlook.champion
-        return RunKind.ANY_AGE if is_known and not outlook.is_promising else RunKind.PAIRED
+        is_screened = is_known and uses_old_runs and not outlook.is_promising
+        return RunKind.ANY_AGE if is_screened else RunKind.PAIRED
 
     def survey(positions: list[int]) -> Deliberation[deque[int]]:
         """Learns the champion's score on these cases. Gives the waiting ones, the weak first."""
@@ -43,6 +45,9 @@ def screen(total: int, policy: Policy, old: Container[int]) -> Deliberation[Ruli
     while waiting:
         position = waiting.popleft()
         kind = kind_of(position)
+        if kind is RunKind.PAIRED and position in outlook.weak:
+            # The champion's bad luck is being replaced. Keeping its good luck would be unfair.
+            uses_old_runs = False
         upcoming = ((later, kind_of(later)) for later in waiting)
         likely = outlook.worth_starting(is_screening=kind is RunKind.ANY_AGE)
         [case] = yield Need([position], kind, upcoming=upcoming, likely=likely)

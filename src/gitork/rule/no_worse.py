@@ -69,7 +69,8 @@ def _look(paired: PairedScores, policy: Policy, needed: float, *, is_last: bool)
     if delta <= ROUNDING - margin and (plainly_worse or is_last):
         reason = f"It scored {-delta:.3g} below the champion, and the margin is {margin:g}."
         return Ruling(Rule.MARGIN, reason, paired)
-    if rejection := FailedRuns.of(paired).rejection():
+    failed_runs = FailedRuns.of(paired)
+    if rejection := failed_runs.rejection():
         return Ruling(*rejection, paired)
     p = _p_value(_leads(paired.pairs, margin), margin) if policy.evidence == "test" else None
     is_shown = p is None or p <= needed
@@ -88,7 +89,7 @@ def _look(paired: PairedScores, policy: Policy, needed: float, *, is_last: bool)
             f"lost {claim}."
         )
         return Ruling(Rule.NOISE, reason, paired, p, needed)
-    if fallen:
+    if fallen or (failed_runs.is_suspicious and not is_last):
         return None
     return Ruling(Rule.ALL_MET, f"The evidence shows that it lost {claim}.", paired, p, needed)
 

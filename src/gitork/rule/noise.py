@@ -32,13 +32,13 @@ def p_value(pairs: Sequence[Pair]) -> float:
     return _exact_tail([_possible_leads(pool) for pool in pools], leads)
 
 
-def interval_across_cases(gains: Sequence[float]) -> float | None:
+def interval_across_cases(gains: Sequence[float], step: float) -> float | None:
     """Half the width of a 95% interval for the mean gain on new cases like these."""
     if (cases := len(gains)) == 1:
         return None
     # Equal gains are no proof that all would be equal. So the spread is at least what it would be
-    # if one case had missed the gain, or differed by a point.
-    least_variance = max(abs(math.fsum(gains)) / cases, 1) ** 2 / cases
+    # if one case had missed the gain, or differed by one `step` of the scores.
+    least_variance = max(abs(math.fsum(gains)) / cases, step) ** 2 / cases
     return _t_95(cases - 1) * math.sqrt(max(variance(gains), least_variance) / cases)
 
 

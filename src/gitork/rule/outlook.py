@@ -38,12 +38,14 @@ class Outlook:
         self._total, self._margin = total, margin
         self.champion: dict[int, float] = {}  # its score on each case where that is known
         self.weak: set[int] = set()  # the cases on which it has much room
+        self._first: dict[int, float] = {}  # as first known. Pairs replace the low ones more often.
         self._challenger: dict[int, float] = {}
         self._worse = 0
         self._sum = self._squares = 0.0  # of the gains
 
     def add(self, position: int, champion: float, challenger: float) -> None:
         self.champion[position], self._challenger[position] = champion, challenger
+        self._first.setdefault(position, champion)
         gain = challenger - champion
         self._worse += gain < -ROUNDING
         self._sum += gain
@@ -51,7 +53,8 @@ class Outlook:
 
     def add_survey(self, positions: Sequence[int], scores: Sequence[float]) -> None:
         self.champion.update(zip(positions, scores, strict=True))
-        typical = median(self.champion.values())
+        self._first.update(zip(positions, scores, strict=True))
+        typical = median(self._first.values())
         self.weak = {each for each, score in self.champion.items() if score <= typical - _WEAK}
 
     @property
@@ -62,7 +65,11 @@ class Outlook:
 
     def is_behind(self, errors: float) -> bool:
         """Whether the gain so far is short of the margin by more than so many standard errors."""
-        return self._read > 1 and self._gain + errors * self._error < self._margin - ROUNDING
+        if self._read < 2:
+            return False
+        error = math.sqrt(max(self._variance, _LEAST_VARIANCE) / self._read)
+        widened = errors * (1 + (1 + errors**2) / (4 * (self._read - 1)))  # as Student's t is
+        return self._gain + widened * error < self._margin - ROUNDING
 
     @property
     def may_stop(self) -> bool:
@@ -92,6 +99,7 @@ class Outlook:
         return max(known - len(self.champion), 0)
 
     def is_hopeless(self) -> bool:
+        """Whether the scores speak against a gain of twice the margin, in every shape."""
         if self.cases_to_survey:
             return False
         # A challenger that clearly loses on most cases has that to make up on the others too.
@@ -105,6 +113,11 @@ class Outlook:
             return jump * (2 * gain - jump) / (2 * noise)
 
         def may_gain_in_jumps(most: float) -> bool:
+            """If some cases, picked at random, each gain `most` or as much as they have room for.
+
+            Enough must be picked to add up to the gain sought. Each case that is read and shows no
+            jump makes that less likely, and the more so the larger the share that must be picked.
+            """
             jumps = {
                 each: min(most + self._loss, HIGHEST - level) for each, level in levels.items()
             }
@@ -124,8 +137,11 @@ class Outlook:
         return not (may_gain_evenly or may_gain_in_jumps(_JUMP) or may_gain_in_jumps(HIGHEST))
 
     def _levels(self) -> dict[int, float]:
-        """The champion's likely true scores. One run's distance from the mean is partly luck."""
-        scores = list(self.champion.values())
+        """The champion's likely true scores: each run, moved towards the mean by its share of luck.
+
+        A gain holds the luck of two runs, so half of its variance is that of one.
+        """
+        scores = list(self._first.values())
         spread, mean = variance(scores), fmean(scores)
         luck = min(self._variance / 2 / spread, 1) if spread else 0
         return {each: score - luck * (score - mean) for each, score in self.champion.items()}
@@ -148,7 +164,7 @@ class Outlook:
 
     @property
     def _loss(self) -> float:
-        """As much of a loss as is beyond doubt."""
+        """How much the challenger surely loses on a typical case: two standard errors short."""
         return max(-self._gain - 2 * self._error, 0.0)
 
 

@@ -37,7 +37,7 @@ class FailedRuns(NamedTuple):
         both = self.champion + self.challenger
         if sum(math.comb(both, fewer) for fewer in range(self.champion + 1)) / 2**both > _CLEAR:
             return None
-        return Rule.OWN_FAILURES, (
+        return Rule.REGRESSION, (
             f"It crashed, refused or ran out of turns in {count(self.challenger, 'run')}, and the "
             f"champion in {self.champion}."
         )

@@ -3,9 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from statistics import fmean
 
 from gitork.ledger.records import (
+    HIGHEST,
+    LOWEST,
     CaseScores,
     Decision,
     DimensionResult,
@@ -72,7 +75,9 @@ class PairedScores:
 
     @property
     def uncertainty(self) -> float | None:
-        return interval_across_cases(self.gains)
+        scores = {tidy(score) for pair in self.pairs for runs in pair for score in runs}
+        step = min(b - a for a, b in pairwise(sorted({LOWEST, HIGHEST, *scores})))
+        return interval_across_cases(self.gains, max(step, 1))
 
     def shortfall(self, margin: float) -> str | None:
         """Why the gain is too small to win, if it is."""

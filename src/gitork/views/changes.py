@@ -54,10 +54,11 @@ def show_outcome(outcome: Outcome) -> None:
         _show_effects(outcome.published)
     elif verdict.decision is Decision.REJECTED:
         say(f"v{verdict.champion_version} stays the champion. Your files are as you left them.")
-        if verdict.old_runs:
-            command(
-                f"git ork promote {name} --fresh", "If the model has changed since those old runs: "
-            )
+        if verdict.old_runs and verdict.suggestion:
+            again = f"git ork promote {name} --from {verdict.short_id} --fresh"
+            command(again, "If the model has changed since those old runs: ")
+        elif verdict.old_runs:
+            say("If the model has changed since those old runs, add --fresh to the same command.")
     elif outcome.champion_is_broken:
         say("No file was changed. Something that the champion needs may be missing here.")
         command(f"git ork release {name} -m REASON", "If it is simply broken, replace it: ")
