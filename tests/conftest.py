@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from gitork.repo.git import Repo
+from gitork.skills.committing import Committing
 from gitork.skills.release import release
 from support.agent import SKILL, Agent
 from support.practice import bare_skill, practised_skill
@@ -136,6 +137,6 @@ def new_version(repo):
         if addition:
             file = repo.root / "skills/api" / path
             repo.write(file, (file.read_text() if file.exists() else "") + addition)
-        release(Repo(repo.root), "api", "test", "minor")
+        release(Repo(repo.root), "api", "test", "minor", Committing())
 
     return new_version

@@ -21,6 +21,7 @@ from gitork.ledger.read import Ledger
 from gitork.ledger.records import Decision, Record, Verdict
 from gitork.repo.git import Repo
 from gitork.rule.gain import MOST_RUNS
+from gitork.skills.committing import Committing
 from gitork.skills.history import newest_records
 from gitork.skills.journal import complete_interrupted_work
 from gitork.skills.versions import Bump
@@ -58,6 +59,7 @@ def promote(
     timeout: float | None = None,
     bump: Bump = "minor",
     commit: bool = True,
+    verify: bool = True,
     repo: Place | None = None,
 ) -> Outcome:
     """Runs the skill's edit against its champion. A rejection is a result and raises nothing."""
@@ -65,10 +67,17 @@ def promote(
         raise ValueError(f"bump should be one of {', '.join(get_args(Bump))}")
     budget = _budget(jobs, max_calls, max_cost, timeout)
     contest = prepare(
-        _open(repo), skill, source, Backends(runner, judge), budget, no_worse=no_worse, fresh=fresh
+        _open(repo),
+        skill,
+        source,
+        Backends(runner, judge),
+        budget,
+        Committing(commit, verify),
+        no_worse=no_worse,
+        fresh=fresh,
     )
     _warn(contest.warnings + contest.notes)
-    outcome = _hold(contest.bake_off, lambda: promotion.promote(contest, bump, commit=commit))
+    outcome = _hold(contest.bake_off, lambda: promotion.promote(contest, bump))
     if outcome.interrupted:
         raise KeyboardInterrupt
     return outcome

@@ -33,6 +33,10 @@ class NotFetched(OrkError):
         super().__init__(f"{what} is not in this clone", fix)
 
 
+class CommitRefused(OrkError):
+    """The user's hooks or settings did not let a commit be made."""
+
+
 class Declined(OrkError):
     """The user answered no."""
 

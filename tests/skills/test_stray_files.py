@@ -210,3 +210,29 @@ def test_the_usage_hook_has_the_same_idea_of_content(agent, repo):
     repo.ork("release", "api", "-m", "x")
     assert files_of_last_use() == tracked(repo, "skills/api")
     assert tracked(repo, "skills/api") == [".env.example", "SKILL.md", "test.pem"]
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        (["release", "notes", "-m", "x"], "more.md"),
+        (["release", "--all", "-m", "x"], "more.md"),
+        (["seal", "notes", "--margin", 1, "-m", "x"], "evals/notes.txt"),
+        (["promote", "notes"], "more.md"),
+    ],
+)
+def test_other_untracked_files_are_named_before_the_commit(sealed, command, name):
+    sealed.write(".git/hooks/commit-msg", "#!/bin/sh\necho committing\n", 0o755)
+    plant(sealed)
+    edit(sealed, 12)
+    sealed.write(f"{PATH}/{name}", "")
+    told = sealed.ork(*command).stderr
+    assert told.index(".env") < told.index(name) < told.index("committing")
+    assert name in tracked(sealed)
+
+
+def test_a_skill_at_the_root_says_nothing_of_the_repositorys_env(repo):
+    repo.write("SKILL.md", skill_text(1))
+    repo.commit()
+    repo.write(".env", MARKER)
+    assert repo.ork("release", ".", "-m", "x").stderr == ""

@@ -15,7 +15,7 @@ def verify_staged(repo: Repo) -> list[Finding]:
 
     Work in progress on a skill is no finding.
     """
-    if (repo.state_dir / JOURNAL).exists():
+    if (repo.state_dir / JOURNAL).exists() or repo.loan_dir.exists():
         message = "a gitork command was interrupted, and this commit could undo what it did"
         return [Finding("journal", message, "run `git ork doctor`, which completes it")]
     parents = [commit for commit in resolve_all(repo, ["HEAD", "MERGE_HEAD"]) if commit]

@@ -4,7 +4,8 @@ import json
 import re
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 import click
 
@@ -18,13 +19,25 @@ Result = TypeVar("Result")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask.")
-commit_option = click.option(
-    "--no-commit",
-    "commit",
-    flag_value=False,
-    default=True,
-    help="Stage the change instead of committing it.",
-)
+
+
+def verify_option(command: Command) -> Command:
+    """Gives the command the parameter `committing`."""
+
+    @wraps(command)
+    def bundled(*, no_verify: bool, no_commit: bool = False, **others: object) -> object:
+        from gitork.skills.committing import Committing  # too slow to load for hooks
+
+        return command(committing=Committing(not no_commit, not no_verify, tell), **others)
+
+    help = "Skip your own pre-commit and commit-msg hooks."
+    return click.option("--no-verify", is_flag=True, help=help)(cast(Command, bundled))
+
+
+def commit_options(command: Command) -> Command:
+    """The same, for a command that can also leave its change staged."""
+    help = "Stage the change instead of committing it."
+    return click.option("--no-commit", is_flag=True, help=help)(verify_option(command))
 
 
 def _dollars(ctx: click.Context, param: click.Parameter, value: str | None) -> float | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from gitork.audit.decisions import as_finding
-from gitork.cli.common import commit_option, json_option, open_repo, print_json, tell
+from gitork.cli.common import commit_options, json_option, open_repo, print_json, tell
 from gitork.cli.decision_forms import filled_draft
 from gitork.cli.protocol_options import lang_option, set_option
 from gitork.errors import OrkError
@@ -19,6 +19,7 @@ from gitork.protocols.decisions.recording import record_decision
 from gitork.protocols.decisions.saving import Saved, fix_table
 from gitork.protocols.language import language_of
 from gitork.repo.git import GitError, Repo
+from gitork.skills.committing import Committing
 from gitork.tally import Language
 from gitork.text import count
 from gitork.views import decisions as views
@@ -61,10 +62,14 @@ def _report(repo: Repo, saved: Saved, verb: str, as_json: bool) -> None:
 @click.argument("title")
 @set_option
 @_file_option
-@commit_option
+@commit_options
 @json_option
 def new(
-    title: str, assignments: tuple[str, ...], file: Path | None, commit: bool, as_json: bool
+    title: str,
+    assignments: tuple[str, ...],
+    file: Path | None,
+    committing: Committing,
+    as_json: bool,
 ) -> None:
     """Record a decision, and commit it.
 
@@ -75,7 +80,7 @@ def new(
     """
     repo = open_repo()
     with filled_draft(repo, title, assignments, file, []) as draft:
-        saved = record_decision(repo, draft, commit=commit)
+        saved = record_decision(repo, draft, committing)
     _report(repo, saved, "Recorded", as_json)
 
 
@@ -84,14 +89,14 @@ def new(
 @click.argument("title")
 @set_option
 @_file_option
-@commit_option
+@commit_options
 @json_option
 def supersede(
     ids: str,
     title: str,
     assignments: tuple[str, ...],
     file: Path | None,
-    commit: bool,
+    committing: Committing,
     as_json: bool,
 ) -> None:
     """Record a changed mind, and commit it.
@@ -100,7 +105,7 @@ def supersede(
     """
     repo = open_repo()
     with filled_draft(repo, title, assignments, file, [*map(str.strip, ids.split(","))]) as draft:
-        saved = record_decision(repo, draft, commit=commit)
+        saved = record_decision(repo, draft, committing)
     _report(repo, saved, "Recorded", as_json)
 
 
@@ -213,9 +218,9 @@ def check(fix: bool, base: str | None, lang: Language | None, as_json: bool) -> 
 @decision_command.command()
 @click.argument("wanted", metavar="[ID]", required=False)
 @click.option("-m", "--reason", required=True, metavar="REASON", help="Why. It goes in the record.")
-@commit_option
+@commit_options
 @json_option
-def amend(wanted: str | None, reason: str, commit: bool, as_json: bool) -> None:
+def amend(wanted: str | None, reason: str, committing: Committing, as_json: bool) -> None:
     """Record a typo fix that you made in a record.
 
     Without ID, it takes every record that was edited. A changed mind needs `supersede`.
@@ -223,17 +228,17 @@ def amend(wanted: str | None, reason: str, commit: bool, as_json: bool) -> None:
     if not reason.strip():
         raise click.BadParameter("the reason cannot be empty", param_hint="-m")
     repo = open_repo()
-    _report(repo, mending.amend(repo, wanted, reason, commit=commit), "Amended", as_json)
+    _report(repo, mending.amend(repo, wanted, reason, committing), "Amended", as_json)
 
 
 @decision_command.command()
 @click.argument("wanted", metavar="[ID|FILE]", required=False)
-@commit_option
+@commit_options
 @json_option
-def renumber(wanted: str | None, commit: bool, as_json: bool) -> None:
+def renumber(wanted: str | None, committing: Committing, as_json: bool) -> None:
     """Mend an id that two records share.
 
     The one that reached the main branch first keeps it, unless you name that FILE.
     """
     repo = open_repo()
-    _report(repo, mending.renumber(repo, wanted, commit=commit), "Renumbered to", as_json)
+    _report(repo, mending.renumber(repo, wanted, committing), "Renumbered to", as_json)

@@ -17,6 +17,7 @@ from gitork.cli.common import (
     print_json,
     reason_option,
     tell,
+    verify_option,
     with_fix,
     with_records,
     yes_option,
@@ -29,6 +30,7 @@ from gitork.cli.spending import bake_off_options
 from gitork.errors import INTERRUPTED, Declined, OrkError
 from gitork.evolution.evolve import Draft, SkillEditor
 from gitork.evolution.suggestions import Suggestion
+from gitork.skills.committing import Committing
 from gitork.text import shell_word
 from gitork.views.changes import show_change
 from gitork.views.lessons import show_progress
@@ -47,6 +49,7 @@ from gitork.views.terminal import command, say
 @bake_off_options
 @memory_option
 @reason_option(required=False)
+@verify_option
 @yes_option
 @json_option
 def evolve_command(
@@ -59,6 +62,7 @@ def evolve_command(
     budget: Budget,
     memory_dir: Path | None,
     reason: str,
+    committing: Committing,
     yes: bool,
     as_json: bool,
 ) -> None:
@@ -72,7 +76,7 @@ def evolve_command(
         raise click.UsageError("pass only one of --apply, --reject and --draft")
     if reason and not to_reject:
         raise click.UsageError("-m goes with --reject")
-    session = _Session(skill, drafter, backends, budget, memory_dir, yes, as_json)
+    session = _Session(skill, drafter, backends, budget, memory_dir, committing, yes, as_json)
     if to_reject:
         editor = session.editor()
         report_change(editor.reject(editor.suggestion(to_reject), reason), as_json)
@@ -95,6 +99,7 @@ class _Session:
     backends: Backends
     budget: Budget
     memory_dir: Path | None
+    committing: Committing
     yes: bool
     as_json: bool
 
@@ -186,7 +191,7 @@ class _Session:
 
     def _make_version(self, editor: SkillEditor, draft: Draft) -> int:
         holding = partial(hold, outputs=Outputs(self.as_json), yes=self.yes)
-        applied = editor.apply(draft, self.backends, self.budget, holding)
+        applied = editor.apply(draft, self.backends, self.budget, self.committing, holding)
         if applied.outcome and self.as_json:
             print_json(applied.outcome.verdict.as_json())
         if applied.releases:

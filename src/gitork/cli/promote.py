@@ -12,7 +12,7 @@ from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.panel import Backends
 from gitork.cli.common import (
     bump_option,
-    commit_option,
+    commit_options,
     json_option,
     open_repo,
     print_json,
@@ -33,6 +33,7 @@ from gitork.errors import OrkError
 from gitork.gate.contest import Contest, Plan, prepare
 from gitork.gate.promote import Outcome, promote
 from gitork.gate.promote_all import Promotions, Shard, promote_all
+from gitork.skills.committing import Committing
 from gitork.skills.layout import Skill
 from gitork.skills.versions import Bump
 from gitork.views.accounting import accounting_line
@@ -63,7 +64,7 @@ def _shard(ctx: click.Context, param: click.Parameter, value: str | None) -> Sha
 @bake_off_options
 @click.option("--dry-run", is_flag=True, help="Check everything and estimate the cost.")
 @bump_option("minor")
-@commit_option
+@commit_options
 @ci_options
 @yes_option
 @json_option
@@ -78,7 +79,7 @@ def promote_command(
     budget: Budget,
     dry_run: bool,
     bump: Bump,
-    commit: bool,
+    committing: Committing,
     markdown: bool,
     junit: Path | None,
     yes: bool,
@@ -88,24 +89,26 @@ def promote_command(
 
     A win becomes a commit and a tag. Every verdict goes in the ledger.
 
-    Exits 0 if promoted, 1 if rejected, 2 if it cannot start, 3 if the seal is broken, and 4 if
-    inconclusive.
+    Exits 0 if promoted, 1 if rejected, 2 if it cannot start or a hook refuses the commit, 3 if the
+    seal is broken, and 4 if inconclusive.
     """
     if bool(skill) == every:
         raise click.UsageError("name one skill, or pass --all")
     if shard and not every:
         raise click.UsageError("--shard goes with --all")
     outputs = Outputs(as_json, markdown, junit)
+    if dry_run:
+        committing = Committing(commit=False)  # so that no hook runs
 
     def promote_one(name: str) -> Outcome | Plan:
         contest = with_records(
             lambda repo: prepare(
-                repo, name, source, backends, budget, no_worse=no_worse, fresh=fresh
+                repo, name, source, backends, budget, committing, no_worse=no_worse, fresh=fresh
             )
         )
         if dry_run:
             return _plan(contest, outputs)
-        return hold(contest, outputs, yes=yes, bump=bump, commit=commit)
+        return hold(contest, outputs, yes=yes, bump=bump)
 
     if skill:
         promotions = Promotions(1, [promote_one(skill)])
@@ -121,9 +124,7 @@ def promote_command(
     sys.exit(promotions.exit_code)
 
 
-def hold(
-    contest: Contest, outputs: Outputs, *, yes: bool, bump: Bump = "minor", commit: bool = True
-) -> Outcome:
+def hold(contest: Contest, outputs: Outputs, *, yes: bool, bump: Bump = "minor") -> Outcome:
     """Announces a contest, holds it, and reports how it ended."""
     _tell_remarks(contest)
 
@@ -133,11 +134,13 @@ def hold(
 
     bake_off = contest.bake_off
     with spending(contest.skill.name, bake_off.caller, describe, yes=yes) as bake_off.on_progress:
-        outcome = promote(contest, bump, commit=commit)
+        outcome = promote(contest, bump)
     if not outputs.take_stdout:
         show_outcome(outcome)
     elif outcome.not_applied:
         tell(f"The win is recorded, but nothing was committed: {outcome.not_applied}.")
+    if outcome.refusal:
+        tell(with_fix(f"error: {outcome.refusal.message}", outcome.refusal))
     tell_failures(outcome.failures)
     for remark in outcome.published.remarks:
         tell(remark)

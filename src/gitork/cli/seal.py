@@ -5,11 +5,12 @@ import re
 
 import click
 
-from gitork.cli.common import commit_option, json_option, reason_option, with_records
+from gitork.cli.common import commit_options, json_option, reason_option, with_records
 from gitork.cli.results import report_change
 from gitork.gate.seal import retire, seal_holdout
 from gitork.gate.seal_options import SealOptions
 from gitork.ledger.records import Evidence
+from gitork.skills.committing import Committing
 from gitork.skills.seal import TOOL_NAME
 
 
@@ -66,7 +67,7 @@ def _tools(ctx: click.Context, param: click.Parameter, value: str | None) -> lis
 @click.option("--judge-model", metavar="ID", help="The only model that may judge; '' for any.")
 @click.option("--name", help="The name to fix, if the folder's name is taken.")
 @reason_option(required=False)
-@commit_option
+@commit_options
 @json_option
 def seal_command(
     skill: str,
@@ -81,7 +82,7 @@ def seal_command(
     judge_model: str | None,
     name: str | None,
     reason: str,
-    commit: bool,
+    committing: Committing,
     as_json: bool,
 ) -> None:
     """Lock SKILL's evals/holdout.jsonl, its rubric and its thresholds.
@@ -101,7 +102,7 @@ def seal_command(
         judge_model,
     )
     sealed = with_records(
-        lambda repo: seal_holdout(repo, skill, options, reason, new_name=name, commit=commit)
+        lambda repo: seal_holdout(repo, skill, options, reason, committing, new_name=name)
     )
     report_change(sealed, as_json)
 
@@ -109,8 +110,8 @@ def seal_command(
 @click.command("retire")
 @click.argument("skill")
 @reason_option(required=True)
-@commit_option
+@commit_options
 @json_option
-def retire_command(skill: str, reason: str, commit: bool, as_json: bool) -> None:
+def retire_command(skill: str, reason: str, committing: Committing, as_json: bool) -> None:
     """Stop gating SKILL, as a waiver. Its cases, versions and records stay."""
-    report_change(with_records(lambda repo: retire(repo, skill, reason, commit=commit)), as_json)
+    report_change(with_records(lambda repo: retire(repo, skill, reason, committing)), as_json)

@@ -5,13 +5,22 @@ from dataclasses import asdict
 
 import click
 
-from gitork.cli.common import json_option, on_terminal, open_repo, print_json, tell, with_records
+from gitork.cli.common import (
+    json_option,
+    on_terminal,
+    open_repo,
+    print_json,
+    tell,
+    verify_option,
+    with_records,
+)
 from gitork.ledger.read import Ledger
 from gitork.repo.git import Repo
 from gitork.repo.refs import resolve
 from gitork.repo.settings import SHARED_FILE
 from gitork.setup.doctor import examine
 from gitork.setup.init import CLAUDE_HOOKS, InitStep, add_team_files, set_up, undo
+from gitork.skills.committing import Committing
 from gitork.skills.copies import built_copies, ignore
 from gitork.skills.discovery import Catalog
 from gitork.skills.release import release_all
@@ -45,6 +54,7 @@ from gitork.views.setup import show_examination, show_steps
 @click.option(
     "--undo", "undoing", is_flag=True, help="Remove the hooks and settings that init added."
 )
+@verify_option
 @json_option
 def init_command(
     baseline: bool | None,
@@ -53,6 +63,7 @@ def init_command(
     protocols: bool,
     lang: Language | None,
     undoing: bool,
+    committing: Committing,
     as_json: bool,
 ) -> None:
     """Set this clone up: hooks, notes in `git log`, and a safe refspec. Safe to run twice."""
@@ -69,7 +80,7 @@ def init_command(
     offers: list[InitStep] = []
     if not undoing and resolve(repo, "HEAD"):
         offers = _offer_to_ignore(repo, ignore_copies)
-        offers += with_records(lambda repo: _offer_baseline(repo, baseline))
+        offers += with_records(lambda repo: _offer_baseline(repo, baseline, committing))
     if not undoing:
         offers += _offer_claude_hooks(repo, claude)
     if as_json:
@@ -126,13 +137,13 @@ def _offer_to_ignore(repo: Repo, answer: bool | None) -> list[InitStep]:
     ]
 
 
-def _offer_baseline(repo: Repo, answer: bool | None) -> list[InitStep]:
+def _offer_baseline(repo: Repo, answer: bool | None, committing: Committing) -> list[InitStep]:
     catalog, versioned = Catalog(repo), Ledger(repo).skill_names()
     new = [s for s in catalog.skills if s.name not in versioned and not catalog.is_sealed(s)]
     question = f"Commit and tag a baseline version of {count(len(new), 'skill')}?"
     if not (new and accepts(answer, question, "--baseline")):
         return []
-    batch = release_all(repo, "baseline", "patch", only=new)
+    batch = release_all(repo, "baseline", "patch", committing, only=new)
     for skill, error in batch.failed.items():
         tell(f"{skill.shown_path}: {error.message}")
     return [

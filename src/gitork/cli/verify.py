@@ -34,8 +34,11 @@ def verify_command(
     if base == "":
         raise click.UsageError("--base is empty")
     if staged:
-        findings = verify_staged(repo := Repo())
-        _look_for_corrections(repo)
+        findings = []
+        # gitork has checked its own commit, whose record enters the ledger only along with it.
+        if not (repo := Repo()).is_in_own_commit:
+            findings = verify_staged(repo)
+            _look_for_corrections(repo)
         _report(findings, as_json)
     else:
         findings = _verify_head(base, allow_waivers, fetch, as_json)

@@ -6,7 +6,7 @@ import click
 
 from gitork.cli.common import (
     bump_option,
-    commit_option,
+    commit_options,
     confirm,
     json_option,
     print_json,
@@ -16,6 +16,7 @@ from gitork.cli.common import (
     yes_option,
 )
 from gitork.cli.results import report_change
+from gitork.skills.committing import Committing
 from gitork.skills.release import release, release_all
 from gitork.skills.rollback import plan_rollback, roll_back
 from gitork.skills.versions import Bump
@@ -28,10 +29,10 @@ from gitork.views.changes import show_batch
 @click.option("--all", "every", is_flag=True, help="Every skill that has changed.")
 @reason_option(required=True)
 @bump_option("patch")
-@commit_option
+@commit_options
 @json_option
 def release_command(
-    skill: str | None, every: bool, reason: str, bump: Bump, commit: bool, as_json: bool
+    skill: str | None, every: bool, reason: str, bump: Bump, committing: Committing, as_json: bool
 ) -> None:
     """Commit SKILL as it is on disk and make it a version, without a bake-off.
 
@@ -41,10 +42,10 @@ def release_command(
         raise click.UsageError("name one skill, or pass --all")
     if skill:
         report_change(
-            with_records(lambda repo: release(repo, skill, reason, bump, commit=commit)), as_json
+            with_records(lambda repo: release(repo, skill, reason, bump, committing)), as_json
         )
         return
-    batch = with_records(lambda repo: release_all(repo, reason, bump, commit=commit))
+    batch = with_records(lambda repo: release_all(repo, reason, bump, committing))
     remarks = batch.published.remarks
     if as_json:
         print_json([record.as_json() for record in batch.published.records])
@@ -61,11 +62,11 @@ def release_command(
 @click.argument("skill")
 @click.argument("target", metavar="VERSION|REV")
 @reason_option(required=False)
-@commit_option
+@commit_options
 @yes_option
 @json_option
 def rollback_command(
-    skill: str, target: str, reason: str, commit: bool, yes: bool, as_json: bool
+    skill: str, target: str, reason: str, committing: Committing, yes: bool, as_json: bool
 ) -> None:
     """Put SKILL's content back as it was, in a new commit.
 
@@ -75,4 +76,4 @@ def rollback_command(
     if not yes:
         edits = ", backing up and replacing your edits" if rollback.has_edits else ""
         confirm(f"Roll {rollback.state.skill.name} back to {target}{edits}?")
-    report_change(roll_back(rollback, reason, commit=commit), as_json)
+    report_change(roll_back(rollback, reason, committing), as_json)

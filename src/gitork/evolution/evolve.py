@@ -22,6 +22,7 @@ from gitork.protocols.lessons.for_skills import record_version
 from gitork.protocols.lessons.lesson import Lesson
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
+from gitork.skills.committing import Committing
 from gitork.skills.content import differs, follow_links
 from gitork.skills.layout import ENTRY, HOLDOUT, Skill
 from gitork.skills.publish import Change, Published, publish
@@ -154,32 +155,47 @@ class SkillEditor:
             )
 
     def apply(
-        self, draft: Draft, backends: Backends, budget: Budget, hold: Callable[[Contest], Outcome]
+        self,
+        draft: Draft,
+        backends: Backends,
+        budget: Budget,
+        committing: Committing,
+        hold: Callable[[Contest], Outcome],
     ) -> Applied:
         """Makes the draft a version. On a sealed skill it must first win the contest."""
         outcome, releases = None, []
         if self._state.pin:
             self.require_applicable()
-            contest = prepare(self.repo, self._place, draft.content, backends, budget)
+            contest = prepare(self.repo, self._place, draft.content, backends, budget, committing)
             outcome = hold(replace(contest, suggestion=draft.suggestion.id))
         else:
-            releases = self._release(draft)
-        if not outcome or outcome.verdict.decision is not Decision.INCONCLUSIVE:
+            releases = self._release(draft, committing)
+        if not outcome or not (
+            outcome.refusal or outcome.verdict.decision is Decision.INCONCLUSIVE
+        ):
             with open_store(checkout_of(self.repo), create=False) as store:
                 store.forget(self._key(draft.suggestion))  # so that the next try gets a new draft
         return Applied(outcome, releases)
 
-    def _release(self, draft: Draft) -> list[Published]:
+    def _release(self, draft: Draft, committing: Committing) -> list[Published]:
         """Releases the draft of an unsealed skill. What was there becomes a version first."""
         state = SkillState(Branch.read(self.repo), self.skill)
         if state.working().id != draft.base.id or state.pin:
             raise OrkError(f"{self.skill.name} has changed since the draft was made", "try again")
         name, steps = draft.suggestion.id, []
         if not state.current or differs(draft.base, state.current.content):
-            steps.append(release(self.repo, self._place, f"As it was before {name}.", "patch"))
+            steps.append(
+                release(self.repo, self._place, f"As it was before {name}.", "patch", committing)
+            )
         reason = f"Applies {name}, seen {draft.suggestion.evidence}."
         applied = release(
-            self.repo, self._place, reason, "minor", draft=draft.content, suggestion=name
+            self.repo,
+            self._place,
+            reason,
+            "minor",
+            committing,
+            draft=draft.content,
+            suggestion=name,
         )
         return [*steps, applied]
 

@@ -11,6 +11,7 @@ from gitork.bakeoff.run import BakeOff
 from gitork.cases.case_set import CaseSet, load_holdout
 from gitork.cases.leaks import Leak, find_leak
 from gitork.errors import OrkError
+from gitork.gate.formatting import after_pre_commit
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import Decision, Record, Verdict
 from gitork.ledger.signatures import unsigned
@@ -25,6 +26,7 @@ from gitork.rule.needs import Deliberation, RunKind
 from gitork.rule.outlook import FEWEST_CASES, can_stop_early
 from gitork.rule.scores import Ruling
 from gitork.rule.tries import attempt_number
+from gitork.skills.committing import Committing
 from gitork.skills.content import masked, require_self_contained, size_of
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import HOLDOUT, Skill
@@ -76,6 +78,7 @@ class Contest:
     champion: Record
     challenger: Tree
     replaceable: Tree  # the content on disk that a win may overwrite
+    committing: Committing
     bake_off: BakeOff
     no_worse: bool
     key: str  # the same in every clone that holds this contest
@@ -195,6 +198,7 @@ def prepare(
     source: str | Tree | None,
     backends: Backends,
     budget: Budget,
+    committing: Committing,
     *,
     no_worse: bool = False,
     fresh: bool = False,
@@ -204,7 +208,7 @@ def prepare(
     working = _work_tree_under_an_intact_seal(state)
     champion, holdout = _champion_and_holdout(state, working)
     champion_content = version_content(repo, champion)
-    challenger = _challenger(state, source, working, champion)
+    challenger = _challenger(state, source, working, champion, committing)
     replaceable = state.committed if source else challenger
     _require_that_a_win_applies(state, champion, challenger, replaceable)
 
@@ -220,6 +224,7 @@ def prepare(
         champion=champion,
         challenger=challenger,
         replaceable=replaceable,
+        committing=committing,
         bake_off=BakeOff(conditions, old, new),
         no_worse=no_worse,
         key=_contest_key(conditions, champion_content, challenger, no_worse),
@@ -266,14 +271,21 @@ def _champion_and_holdout(state: SkillState, working: Tree) -> tuple[Record, Cas
 
 
 def _challenger(
-    state: SkillState, source: str | Tree | None, working: Tree, champion: Record
+    state: SkillState,
+    source: str | Tree | None,
+    working: Tree,
+    champion: Record,
+    committing: Committing,
 ) -> Tree:
     if isinstance(source, Tree):
         challenger = source
     else:
         challenger = content_from(state, source) if source else state.content_in(working)
     require_self_contained(challenger, state.skill)
-    if masked(challenger).id == masked(version_content(state.repo, champion)).id:
+    unchanged = masked(version_content(state.repo, champion)).id
+    if masked(challenger).id != unchanged:
+        challenger = after_pre_commit(state, challenger, committing, is_on_disk=not source)
+    if masked(challenger).id == unchanged:
         what = source if isinstance(source, str) else state.skill.name
         raise NoChange(
             f"{what} does not differ from the champion, v{champion.version}",

@@ -8,7 +8,7 @@ from functools import partial
 from filelock import FileLock
 
 from gitork.bakeoff.footprint import footprints
-from gitork.errors import INCOMPLETE, INTERRUPTED, OrkError
+from gitork.errors import INCOMPLETE, INTERRUPTED, CommitRefused, FileError, OrkError
 from gitork.gate.contest import Contest
 from gitork.gate.verdicts import inconclusive_verdict, leak_verdict, ruled_verdict
 from gitork.ledger.read import Ledger
@@ -33,19 +33,22 @@ class Outcome:
     replayed: bool = False
     interrupted: bool = False
     not_applied: str | None = None  # why a win changed nothing here
+    refusal: OrkError | None = None  # that stopped a win's commit, such as a hook's
     failures: list[str] = field(default_factory=list)  # in the backends' words, so never recorded
     champion_is_broken: bool = False  # it fails most cases, so no bake-off can be held
 
     @property
     def exit_code(self) -> int:
+        if self.refusal:
+            return self.refusal.exit_code
         return INTERRUPTED if self.interrupted else _EXIT_CODES[self.verdict.decision]
 
 
-def promote(contest: Contest, bump: Bump = "minor", *, commit: bool = True) -> Outcome:
+def promote(contest: Contest, bump: Bump = "minor") -> Outcome:
     """Holds the bake-off unless the ledger has its verdict, records it, and applies a win."""
     with _sole_holder(contest) as ledger:
         verdict = contest.recorded_verdict(ledger) or _hold_bake_off(contest, ledger)
-        return _record_and_apply(contest, verdict, bump, commit=commit)
+        return _record_and_apply(contest, verdict, bump)
 
 
 @contextmanager
@@ -80,12 +83,12 @@ def _requiring_a_saving(contest: Contest, ruling: Ruling) -> Ruling:
     return replace(ruling, rule=Rule.NO_SAVING, reason=reason)
 
 
-def _record_and_apply(contest: Contest, verdict: Verdict, bump: Bump, *, commit: bool) -> Outcome:
+def _record_and_apply(contest: Contest, verdict: Verdict, bump: Bump) -> Outcome:
     is_replay = bool(verdict.id)  # a record gets its id when it enters the ledger
     is_win = verdict.decision is Decision.PROMOTED
     if is_replay and not is_win:
         return Outcome(verdict, Published([]), replayed=True)
-    obstacle = None
+    obstacle = refusal = None
 
     def plan(branch: Branch) -> list[Change]:
         """The branch may have moved during the bake-off, so this looks at it as it is now."""
@@ -94,15 +97,23 @@ def _record_and_apply(contest: Contest, verdict: Verdict, bump: Bump, *, commit:
         obstacle = _obstacle(contest, state) if is_win else None
         if is_win and not obstacle:
             return [_win(contest, state, verdict, bump)]
+        return only_record(branch)
+
+    def only_record(_: Branch) -> list[Change]:
         return [] if is_replay else [Change(verdict, contest.skill, draft=contest.challenger)]
 
-    published = publish(contest.state.repo, plan, commit=commit)
+    try:
+        published = publish(contest.state.repo, plan, contest.committing)
+    except (CommitRefused, FileError) as error:  # the verdict has been paid for
+        refusal, obstacle = error, error.message.partition(":\n")[0]
+        published = publish(contest.state.repo, only_record)
     return Outcome(
         verdict=next((each for each in published.records if isinstance(each, Verdict)), verdict),
         published=published,
         replayed=is_replay,
         interrupted=contest.bake_off.was_interrupted,
         not_applied=obstacle,
+        refusal=refusal,
         failures=contest.bake_off.described_failures,
         champion_is_broken=contest.bake_off.scoreboard.champion_fails_most,
     )

@@ -9,16 +9,28 @@ from gitork.gate.seal_review import review_exposure, review_grading
 from gitork.ledger.records import Kind, Record, SealRecord
 from gitork.reading.json import digest
 from gitork.repo.git import Repo
-from gitork.repo.objects import Tree
+from gitork.repo.objects import Entry, Tree
 from gitork.repo.worktree import require_no_operation_in_progress
+from gitork.skills.committing import Committing
 from gitork.skills.content import content_in, require_self_contained
 from gitork.skills.discovery import Catalog
-from gitork.skills.layout import ENTRY, EVALS, HOLDOUT, PIN, SEAL, Skill, name_from
+from gitork.skills.layout import (
+    ENTRY,
+    EVALS,
+    HOLDOUT,
+    PIN,
+    PRACTICE,
+    RUBRIC,
+    SEAL,
+    Skill,
+    name_from,
+)
 from gitork.skills.pin_history import deleted_pin
-from gitork.skills.publish import Change, FileChange, Published, publish
+from gitork.skills.publish import Change, FileChange, Published, name_untracked, publish
 from gitork.skills.release import require_own_name
 from gitork.skills.seal import Seal, read_seal, seal_faults, working_tree
 from gitork.skills.state import Branch, SkillState
+from gitork.skills.untracked import left_out_notes
 from gitork.skills.versions import version_content
 from gitork.text import shell_word
 
@@ -31,6 +43,8 @@ class _Sealing:
     skill: Skill
     options: SealOptions
     reason: str
+    committing: Committing
+    rewrites: dict[str, Entry] = field(default_factory=dict)  # by the pre-commit hook
     warnings: list[str] = field(default_factory=list)
     unchanged: Record | None = None
 
@@ -44,7 +58,8 @@ class _Sealing:
         working = working_tree(branch.repo, branch.tree, {skill: None})
         self._require_files(branch, working)
         found = read_seal(working, skill) or state.seal or Seal()
-        seal, working = with_options(found, self.options, state, working)
+        seal, seen = with_options(found, self.options, state, working)
+        working = seen.edited(self.rewrites)
         holdout = load_holdout(branch.repo, working, skill, seal)
         self.warnings = review_grading(holdout, skill)
         seal = with_hashes(seal, holdout, working, skill)
@@ -59,7 +74,16 @@ class _Sealing:
             self._require_first_seal(state, found, seal)
         record = _record(state, replace(holdout, seal=seal), self.reason)
         self.warnings += review_exposure(state, holdout, record)
-        return [Change(record, skill, _files(state, working, seal))]
+        files = _files(state, working, seen, seal)
+        self._name_untracked(branch.repo, files)
+        return [Change(record, skill, files)]
+
+    def _name_untracked(self, repo: Repo, files: dict[str, FileChange]) -> None:
+        for note in left_out_notes(repo, [self.skill.file(EVALS)]):
+            self.committing.note(note)
+        expected = set(map(self.skill.file, (HOLDOUT, PRACTICE, RUBRIC)))
+        others = {path: file for path, file in files.items() if path not in expected}
+        name_untracked(repo, self.committing, others)
 
     def _require_files(self, branch: Branch, working: Tree) -> None:
         skill, path = self.skill, self.skill.file(HOLDOUT)
@@ -85,10 +109,10 @@ def seal_holdout(
     repo: Repo,
     name: str,
     options: SealOptions,
-    reason: str = "",
+    reason: str,
+    committing: Committing,
     *,
     new_name: str | None = None,
-    commit: bool = True,
 ) -> Published:
     """Gives the earlier record, and makes none, if the skill is already sealed exactly so."""
     catalog = Catalog(repo)
@@ -101,8 +125,8 @@ def seal_holdout(
         if new_name != name_from(new_name):
             raise OrkError(f"{new_name} cannot be part of a tag", f"try {name_from(new_name)}")
         skill = Skill(new_name, skill.path)
-    sealing = _Sealing(catalog, skill, options, reason.strip())
-    published = publish(repo, sealing.plan, commit=commit)
+    sealing = _Sealing(catalog, skill, options, reason.strip(), committing)
+    published = publish(repo, sealing.plan, committing, sealing.rewrites.update)
     if sealing.unchanged:
         remark = f"{skill.name} was already sealed like this, so nothing was done."
         return Published([sealing.unchanged], remarks=[*published.remarks, remark])
@@ -155,19 +179,19 @@ def _record(state: SkillState, holdout: CaseSet, reason: str) -> SealRecord:
     )
 
 
-def _files(state: SkillState, working: Tree, seal: Seal) -> dict[str, FileChange]:
+def _files(state: SkillState, working: Tree, seen: Tree, seal: Seal) -> dict[str, FileChange]:
     skill, evals = state.skill, state.skill.file(EVALS)
     paths = {
         *state.branch.tree.subtree(evals).files(evals),
         *working.subtree(evals).files(evals),
     }
     paths.update(map(skill.file, seal.files))
-    files = {path: FileChange(working.entry(path), working.entry(path)) for path in paths}
+    files = {path: FileChange(working.entry(path), seen.entry(path)) for path in paths}
     files[skill.file(SEAL)] = FileChange(working.objects.add_file(seal.to_bytes()), force=True)
     return files
 
 
-def retire(repo: Repo, name: str, reason: str, *, commit: bool = True) -> Published:
+def retire(repo: Repo, name: str, reason: str, committing: Committing) -> Published:
     """Removes the pin and the seal. The cases, the versions and the records stay."""
     skill = Catalog(repo).find(name)
     require_no_operation_in_progress(repo)
@@ -190,4 +214,4 @@ def retire(repo: Repo, name: str, reason: str, *, commit: bool = True) -> Publis
         removed = {skill.file(path): FileChange(None, force=True) for path in (PIN, SEAL)}
         return [Change(record, skill, removed)]
 
-    return publish(repo, plan, commit=commit)
+    return publish(repo, plan, committing)

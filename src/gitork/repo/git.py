@@ -24,6 +24,7 @@ _OPTIONS = (
     *(word for setting in _SETTINGS for word in ("-c", setting)),
 )
 _LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE")
+OWN_COMMIT_VARIABLE = "ORK_COMMITTING"  # for the hooks of a commit that gitork makes
 
 
 class GitError(OrkError):
@@ -67,6 +68,16 @@ class Repo:
     def state_dir(self) -> Path:
         """The folder of gitork's local files, which all work trees share."""
         return self.common_dir / "ork"
+
+    @property
+    def loan_dir(self) -> Path:
+        """The folder that holds the user's files while commit hooks see others in their place."""
+        return self.git_dir / "ork-loan-1"
+
+    @property
+    def is_in_own_commit(self) -> bool:
+        """Whether a hook started this program, for a commit that gitork is making here."""
+        return self.environment.get(OWN_COMMIT_VARIABLE) == str(self.common_dir)
 
     def as_typed(self, path: str) -> str:
         """A path of the repository as a command that the user pastes must have it."""

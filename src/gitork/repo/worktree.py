@@ -66,15 +66,24 @@ def working_files(
 
 def snapshot(repo: Repo, base: Tree, paths: Iterable[str]) -> Tree:
     """`base`, with these files and folders as in the work tree, less untracked stray files."""
-    scope, edits = _Scope(paths), dict[str, Entry | None]()
+    scope = _Scope(paths)
     with _index_of_work_tree(repo, scope, even_ignored=False) as env:
         options = ("--cached", "-z", "--no-renames", "--ignore-submodules=none")
         changes = repo.fields("diff-index", *options, base.id, "--", *scope.pathspecs, env=env)
-    for details, path in zip(changes[::2], changes[1::2], strict=True):
+    return base.edited({path: entry for path, entry in _edits(changes).items() if path in scope})
+
+
+def changes_between(repo: Repo, old: Tree, new: Tree) -> dict[str, Entry | None]:
+    """The edits that make one tree the other."""
+    return _edits(repo.fields("diff-tree", "-r", "-z", "--no-renames", old.id, new.id))
+
+
+def _edits(raw_diff: list[str]) -> dict[str, Entry | None]:
+    edits = {}
+    for details, path in zip(raw_diff[::2], raw_diff[1::2], strict=True):
         _, mode, _, object_id, _ = details.split()
-        if path in scope:
-            edits[path] = None if object_id == ABSENT else Entry(int(mode, 8), object_id)
-    return base.edited(edits)
+        edits[path] = None if object_id == ABSENT else Entry(int(mode, 8), object_id)
+    return edits
 
 
 @contextmanager
@@ -153,23 +162,31 @@ def _require_loadable(sizes: dict[str, int]) -> None:
         raise FileError(max(sizes, key=sizes.__getitem__), None, problem)
 
 
-def update_index(repo: Repo, edits: Edits) -> None:
+def update_index(repo: Repo, edits: Edits, env: Mapping[str, str] | None = None) -> None:
     lines = [
         f"{entry.mode:o} {entry.id}\t{path}" if entry else f"0 {ABSENT}\t{path}"
         for path, entry in sorted(edits.items(), key=lambda edit: edit[1] is not None)
     ]
     if lines:
-        _change_index(repo, "update-index", "-z", "--index-info", stdin=nul_separated(lines))
+        _change_index(
+            repo, "update-index", "-z", "--index-info", stdin=nul_separated(lines), env=env
+        )
+
+
+def write_unstaged(repo: Repo, files: Edits) -> None:
+    """Writes these files to the work tree, and leaves the index as it is."""
+    with tempfile.TemporaryDirectory() as scratch:
+        env = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
+        update_index(repo, files, env)
+        repo.run("checkout-index", "--all", "--force", env=env, uninterruptible=True)
 
 
 def check_out(repo: Repo, edits: Edits) -> None:
     """Makes these work tree files what the index already says they are."""
-    for path in (repo.root / path for path, entry in edits.items() if entry is None):
-        if not path.is_dir() or path.is_symlink():
-            path.unlink(missing_ok=True)
-        with suppress(OSError):  # stops at the first folder that is not empty
-            for folder in path.relative_to(repo.root).parents[:-1]:
-                (repo.root / folder).rmdir()
+    for path in (path for path, entry in edits.items() if entry is None):
+        if not (file := repo.root / path).is_dir() or file.is_symlink():
+            file.unlink(missing_ok=True)
+        remove_empty_folders(repo, path)
     if written := nul_separated(path for path, entry in edits.items() if entry):
         _change_index(repo, "checkout-index", "--force", "--index", "-z", "--stdin", stdin=written)
     repo.attempt("update-index", "-q", "--refresh", uninterruptible=True)
@@ -177,14 +194,23 @@ def check_out(repo: Repo, edits: Edits) -> None:
         repo.attempt("sparse-checkout", "reapply", uninterruptible=True)
 
 
-def _change_index(repo: Repo, *arguments: str, stdin: bytes) -> None:
+def remove_empty_folders(repo: Repo, path: str) -> None:
+    """Removes the folders above a deleted file, up to the first that is not empty."""
+    with suppress(OSError):
+        for folder in Path(path).parents[:-1]:
+            (repo.root / folder).rmdir()
+
+
+def _change_index(
+    repo: Repo, *arguments: str, stdin: bytes, env: Mapping[str, str] | None = None
+) -> None:
     # Editors hold index.lock for moments at a time, and git does not wait for it.
     deadline = time.monotonic() + _INDEX_WAIT_SECONDS
     while time.monotonic() < deadline:
-        if repo.attempt(*arguments, stdin=stdin, uninterruptible=True).returncode == 0:
+        if repo.attempt(*arguments, stdin=stdin, env=env, uninterruptible=True).returncode == 0:
             return
         time.sleep(0.05)
-    repo.run(*arguments, stdin=stdin, uninterruptible=True)
+    repo.run(*arguments, stdin=stdin, env=env, uninterruptible=True)
 
 
 class _Scope:

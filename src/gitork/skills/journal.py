@@ -17,6 +17,7 @@ from gitork.reading.json import Stored, read_model
 from gitork.ref_names import GUARD_REF, LEDGER_REF
 from gitork.repo.commits import Author
 from gitork.repo.git import GitError, Repo
+from gitork.repo.loan import give_back
 from gitork.repo.objects import Entry
 from gitork.repo.refs import (
     Head,
@@ -66,13 +67,16 @@ def sole_writer(repo: Repo) -> Iterator[list[str]]:
     """Waits for other gitork commands. Yields what it had to complete for a dead one."""
     from filelock import FileLock  # slow to load, and most commands only read
 
+    if repo.is_in_own_commit:  # the command that runs the hook has the lock, and waits for us
+        raise OrkError("a hook cannot change anything through gitork while gitork commits")
     repo.state_dir.mkdir(exist_ok=True)
     with FileLock(repo.state_dir / "writer.lock"):
-        yield _complete(repo) if _path(repo).exists() else []
+        remarks = give_back(repo) if repo.loan_dir.exists() else []
+        yield remarks + (_complete(repo) if _path(repo).exists() else [])
 
 
 def complete_interrupted_work(repo: Repo) -> list[str]:
-    if not _path(repo).exists():
+    if repo.is_in_own_commit or not (_path(repo).exists() or repo.loan_dir.exists()):
         return []
     with sole_writer(repo) as messages:
         return messages

@@ -1,17 +1,26 @@
 """Making changes take effect: records, versions, pins and the work commit, in one transaction."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
 from gitork.errors import OrkError
 from gitork.ledger import messages
-from gitork.ledger.records import Record
+from gitork.ledger.records import Record, Verdict
 from gitork.repo.commits import Author
 from gitork.repo.git import Repo
 from gitork.repo.objects import Entry, Tree
 from gitork.repo.refs import again_after_lost_races
-from gitork.repo.worktree import staged_files, working_files
+from gitork.repo.worktree import staged_files, untracked_files, working_files
+from gitork.secret_text import require_no_secret
 from gitork.skills.backups import back_up
+from gitork.skills.committing import (
+    MOST_FORMATTINGS,
+    Committing,
+    pass_commit_msg,
+    pass_pre_commit,
+    refusal_to_rewrite,
+)
 from gitork.skills.content import in_place
 from gitork.skills.journal import Journal, Replacement, carry_out, sole_writer
 from gitork.skills.layout import PIN, Skill
@@ -19,6 +28,7 @@ from gitork.skills.pin import pin_for
 from gitork.skills.recording import Recorder
 from gitork.skills.state import Branch, SkillState
 from gitork.skills.untracked import require_no_stray_in_the_way
+from gitork.text import some
 
 
 @dataclass(frozen=True)
@@ -53,22 +63,46 @@ class Published:
 
 
 def publish(
-    repo: Repo, plan: Callable[[Branch], list[Change]], *, commit: bool = True
+    repo: Repo,
+    plan: Callable[[Branch], list[Change]],
+    committing: Committing | None = None,
+    on_rewrite: Callable[[dict[str, Entry]], None] | None = None,
 ) -> Published:
     """Makes the changes that `plan` gives, all or none.
 
-    `plan` runs while no other gitork command writes, and again if another program moves a ref.
+    `plan` runs while no other gitork command writes, and again if another program moves a ref. If
+    the pre-commit hook rewrites files, it runs again after `on_rewrite` has got them. Without
+    `on_rewrite` such a commit is refused.
     """
-    author = Author(repo)
+    author, how = Author(repo), committing or Committing()
     with sole_writer(repo) as completed:
 
         def plan_and_move() -> Published:
-            branch = Branch.read(repo)
-            if not (changes := plan(branch)):
-                return Published([], remarks=completed)
-            return _Transaction(branch, author, completed).run(changes, commit=commit)
+            passed = None  # the tree as the hook left it
+            for _ in range(MOST_FORMATTINGS):
+                branch = Branch.read(repo)
+                if not (changes := plan(branch)):
+                    return Published([], remarks=completed)
+                transaction = _Transaction(branch, author, changes, how, completed)
+                if transaction.tree().id == passed or not (
+                    rewrites := transaction.pass_pre_commit()
+                ):
+                    return transaction.run()
+                if not on_rewrite:
+                    break
+                on_rewrite(rewrites)
+                passed = transaction.tree().edited(rewrites).id
+                how.note(f"your pre-commit hook changed {some(sorted(rewrites))}")
+            raise refusal_to_rewrite(repo, rewrites)
 
         return again_after_lost_races(plan_and_move)
+
+
+def name_untracked(repo: Repo, committing: Committing, files: Mapping[str, FileChange]) -> None:
+    """Tells the user which of these files git does not track yet, before they go into a commit."""
+    added = [path for path, file in files.items() if file.new and not file.force]
+    if untracked := untracked_files(repo, added):
+        committing.note(f"this adds untracked files: {', '.join(untracked)}")
 
 
 def content_change(state: SkillState, content: Tree, *, seen: Tree) -> dict[str, FileChange]:
@@ -88,31 +122,54 @@ def content_change(state: SkillState, content: Tree, *, seen: Tree) -> dict[str,
 class _Transaction:
     """Builds the records, versions, pins and the work commit, then moves every ref at once.
 
-    The order matters, since an object can name only those that were built before it: a version
-    names its record, the pin names the record, and the note is on the work commit.
+    The order matters, since an object can name only those that were built before it: the pin
+    names the record, the note is on the work commit, and a version is made once the hooks agree.
     """
 
-    def __init__(self, branch: Branch, author: Author, remarks: list[str]) -> None:
+    def __init__(
+        self,
+        branch: Branch,
+        author: Author,
+        changes: list[Change],
+        committing: Committing,
+        remarks: list[str],
+    ) -> None:
         self._branch = branch
         self._repo = branch.repo
         self._author = author
+        self._committing = committing
         self._recorder = Recorder(branch, author)
         self._remarks = list(remarks)
+        self._records = [self._record(change) for change in changes]
+        self._files: dict[str, FileChange] = {}
+        for change, record in zip(changes, self._records, strict=True):
+            self._files |= change.files | self._pin_file(change.skill, record)
 
-    def run(self, changes: list[Change], *, commit: bool) -> Published:
-        head = self._branch.head
-        records = [self._record(change) for change in changes]
-        files: dict[str, FileChange] = {}
-        for change, record in zip(changes, records, strict=True):
-            files |= change.files | self._pin_file(change.skill, record)
-        tree = self._branch.tree.edited({path: file.new for path, file in files.items()})
+    def pass_pre_commit(self) -> dict[str, Entry]:
+        """Runs the hook. Returns the files that it rewrote, which call for another plan.
+
+        A pin or a lock that was only laid out anew is taken as it is.
+        """
+        rewrites = pass_pre_commit(self._repo, self._committing, self._branch.tree, self.tree())
+        for path, entry in list(rewrites.items()):
+            file = self._files[path]
+            if file.force and file.new and self._is_same_json(file.new, entry):
+                self._files[path] = replace(file, new=rewrites.pop(path))
+        return rewrites
+
+    def run(self) -> Published:
+        head, records, tree = self._branch.head, self._records, self.tree()
         changed = tree.id != self._branch.tree.id
         message = messages.batch_message(records)
         work_commit = None
-        if changed and commit:
-            work_commit = self._author.commit(tree.id, [head.commit], message)
+        if changed and self._committing.commit:
+            scope = records[0].skill if len(records) == 1 else "skills"
+            passed = pass_commit_msg(
+                self._repo, self._committing, self._branch.tree, tree, message, scope=scope
+            )
+            work_commit = self._author.commit(tree.id, [head.commit], passed)
             self._recorder.add_note(work_commit, records)
-        index, worktree = self._replacements(files)
+        index, worktree = self._replacements(self._files)
         journal = Journal(
             summary=message.partition("\n")[0],
             worktree=str(self._repo.root),
@@ -123,13 +180,28 @@ class _Transaction:
             files=worktree,
         )
         carry_out(self._repo, journal)
-        staged = changed and not commit
+        staged = changed and not work_commit
         return Published(records, work_commit, staged, self._remarks, self._recorder.tags)
 
+    def tree(self) -> Tree:
+        """The work commit's."""
+        return self._branch.tree.edited({path: file.new for path, file in self._files.items()})
+
+    def _is_same_json(self, ours: Entry, rewritten: Entry) -> bool:
+        try:
+            before, after = (json.loads(self._repo.objects.blob(e.id)) for e in (ours, rewritten))
+        except ValueError:
+            return False
+        return bool(before == after)
+
     def _record(self, change: Change) -> Record:
-        if change.record.id:
-            return change.record
-        return self._recorder.add(change.record, change.skill, change.draft)
+        record = change.record
+        if record.id:
+            return record
+        if not isinstance(record, Verdict):  # gitork writes a verdict's reason itself
+            version = f" v{record.version}" if record.version else ""
+            require_no_secret(record.reason, f"the reason for {record.skill}{version}")
+        return self._recorder.add(record, change.skill, change.draft)
 
     def _pin_file(self, skill: Skill, record: Record) -> dict[str, FileChange]:
         if not (pin := pin_for(record)):

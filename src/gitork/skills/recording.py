@@ -28,7 +28,7 @@ class Recorder:
         self.tags: list[str] = []
 
     def add(self, record: Record, skill: Skill, draft: Tree | None) -> Record:
-        """Gives a record its id, and keeps the version that it makes or the draft that it tried."""
+        """Gives a record its id, and keeps the draft that it tried."""
         record = record.stamped(
             created_at=datetime.now(UTC).isoformat(timespec="microseconds"),
             author=self._author.name,
@@ -36,8 +36,6 @@ class Recorder:
             ledger_tip=self._ledger.tip,
         )
         self._new.append(record)
-        if record.mints:
-            self._mint(record)
         if draft:
             tree, message = in_place(draft, skill), messages.commit_message(record)
             commit = self._author.commit(tree.id, [], message, sign=False)
@@ -49,6 +47,9 @@ class Recorder:
 
     def finish(self) -> list[Move]:
         """Appends the new records to the ledger, and gives every move that makes them count."""
+        for record in self._new:
+            if record.mints:  # only now, so that content which a hook refused is in no version
+                self._mint(record)
         for record in self._new:
             self._ledger.append(record)
         return self._moves + self._ledger.moves()

@@ -6,14 +6,16 @@ from dataclasses import dataclass, field, replace
 from gitork.errors import NotFetched, OrkError
 from gitork.ledger.records import Kind, Record
 from gitork.repo.git import Repo
-from gitork.repo.objects import Tree
+from gitork.repo.objects import Entry, Tree
 from gitork.repo.worktree import require_no_operation_in_progress, snapshot
-from gitork.skills.content import differs, require_self_contained, with_version
+from gitork.skills.committing import Committing
+from gitork.skills.content import differs, in_place, require_self_contained, with_version
 from gitork.skills.copies import likeliest_source
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import ENTRY, PIN, Skill
-from gitork.skills.publish import Change, Published, content_change, publish
+from gitork.skills.publish import Change, Published, content_change, name_untracked, publish
 from gitork.skills.state import Branch, SkillState
+from gitork.skills.untracked import left_out_notes
 from gitork.skills.versions import Bump
 from gitork.tally import Tally
 from gitork.text import some
@@ -44,8 +46,8 @@ def release(
     name: str,
     reason: str,
     bump: Bump,
+    committing: Committing,
     *,
-    commit: bool = True,
     draft: Tree | None = None,
     suggestion: str | None = None,
 ) -> Published:
@@ -53,29 +55,35 @@ def release(
     catalog = Catalog(repo)
     skill = catalog.find(name)
     require_no_operation_in_progress(repo)
+    for note in left_out_notes(repo, skill.places):
+        committing.note(note)
+    rewrites: dict[str, Entry] = {}
 
     def plan(branch: Branch) -> list[Change]:
         state = SkillState(branch, skill)
         require_own_name(state, catalog)
         working = state.working()
-        change = _release(state, draft or working, reason, bump, seen=working)
+        content = state.content_in(in_place(draft or working, skill).edited(rewrites))
+        change = _release(state, content, reason, bump, seen=working)
+        name_untracked(repo, committing, change.files)
         return [replace(change, record=change.record.model_copy(update={"suggestion": suggestion}))]
 
-    return publish(repo, plan, commit=commit)
+    return publish(repo, plan, committing, rewrites.update)
 
 
 def release_all(
-    repo: Repo, reason: str, bump: Bump, *, commit: bool = True, only: list[Skill] | None = None
+    repo: Repo, reason: str, bump: Bump, committing: Committing, *, only: list[Skill] | None = None
 ) -> Batch:
     """Makes a version of every skill that has changed, in one transaction."""
     catalog = Catalog(repo)
     skills = catalog.skills if only is None else only
     require_no_operation_in_progress(repo)
-    batch = Batch(len(skills))
+    batch, rewrites = Batch(len(skills)), dict[str, Entry]()
 
     def plan(branch: Branch) -> list[Change]:
         batch.skipped, batch.failed = {}, {}
         working = snapshot(repo, branch.tree, [p for skill in skills for p in skill.places])
+        formatted = working.edited(rewrites)
         namesakes = defaultdict(list)
         for skill in skills:
             namesakes[skill.name].append(SkillState(branch, skill))
@@ -84,16 +92,21 @@ def release_all(
             for state in group:
                 try:
                     _require_original(state, group, working, catalog)
-                    changes.append(_release(state, state.content_in(working), reason, bump))
+                    content, seen = state.content_in(formatted), state.content_in(working)
+                    changes.append(_release(state, content, reason, bump, seen))
                 except NothingToRelease as error:
                     batch.skipped[state.skill] = error
                 except NotFetched:
                     raise
                 except OrkError as error:
                     batch.failed[state.skill] = error
+        for note in left_out_notes(repo, [p for each in changes for p in each.skill.places]):
+            committing.note(note)
+        files = {path: file for change in changes for path, file in change.files.items()}
+        name_untracked(repo, committing, files)
         return changes
 
-    batch.published = publish(repo, plan, commit=commit)
+    batch.published = publish(repo, plan, committing, rewrites.update)
     return batch
 
 
@@ -142,9 +155,7 @@ def _require_original(
     )
 
 
-def _release(
-    state: SkillState, working: Tree, reason: str, bump: Bump, seen: Tree | None = None
-) -> Change:
+def _release(state: SkillState, working: Tree, reason: str, bump: Bump, seen: Tree) -> Change:
     skill, current = state.skill, state.current
     state.require_in_place()
     if current and not differs(working, current.content):
@@ -165,4 +176,4 @@ def _release(
         seal=state.pin.seal if state.pin else None,
         waiver=state.pin is not None,
     )
-    return Change(record, skill, content_change(state, content, seen=seen or working))
+    return Change(record, skill, content_change(state, content, seen=seen))

@@ -8,6 +8,7 @@ from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.worktree import require_no_operation_in_progress, working_files
 from gitork.skills.backups import back_up
+from gitork.skills.committing import Committing
 from gitork.skills.content import folder_in, in_place, require_self_contained
 from gitork.skills.discovery import Catalog
 from gitork.skills.history import known_skill
@@ -47,7 +48,7 @@ def plan_rollback(repo: Repo, name: str, target: str) -> PlannedRollback:
     return PlannedRollback(state, content, version, target, working.id != state.committed.id)
 
 
-def roll_back(rollback: PlannedRollback, reason: str = "", *, commit: bool = True) -> Published:
+def roll_back(rollback: PlannedRollback, reason: str, committing: Committing) -> Published:
     """Carries out a planned rollback, unless the branch or the pin has changed meanwhile."""
     repo, skill = rollback.state.repo, rollback.state.skill
     remarks: list[str] = []
@@ -68,7 +69,7 @@ def roll_back(rollback: PlannedRollback, reason: str = "", *, commit: bool = Tru
             remarks.append(f"Your uncommitted edits are backed up. To get them back:\n  {command}")
         return [Change(_record(state, rollback, reason), skill, files)]
 
-    published = publish(repo, plan, commit=commit)
+    published = publish(repo, plan, committing)
     return replace(published, remarks=published.remarks + remarks)
 
 

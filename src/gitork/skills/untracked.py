@@ -7,17 +7,24 @@ from gitork.errors import FileError
 from gitork.repo.folders import strays_in_folder
 from gitork.repo.git import Repo
 from gitork.repo.worktree import first_obstacle, untracked_files
+from gitork.skills.content import is_repository_own
 from gitork.skills.layout import Skill
 from gitork.stray_files import is_litter, is_stray
 from gitork.text import shell_word, some
 
 
-def left_out_notes(repo: Repo, places: Iterable[str]) -> list[str]:
+def left_out_notes(repo: Repo, places: list[str]) -> list[str]:
     """Names the files at these places that were left out for the secrets that they may hold.
 
     Nobody misses litter, or a file that they told git to ignore.
     """
-    strays = [path for path in untracked_files(repo, places) if is_stray(repo.root, path)]
+    folders = tuple(f"{place}/" for place in places)
+    strays = [
+        path
+        for path in untracked_files(repo, places)
+        # A skill at the root could not include the repository's own .env anyway.
+        if (path.startswith(folders) or not is_repository_own(path)) and is_stray(repo.root, path)
+    ]
     if not (secrets := [path for path in strays if not is_litter(path)]):
         return []
     return [_left_out(secrets, f"run `{_add_command(repo, secrets[0])}`")]

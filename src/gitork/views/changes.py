@@ -49,7 +49,8 @@ def show_outcome(outcome: Outcome) -> None:
             say("If another model now answers to that name, give its full name in --runner.")
     if outcome.not_applied:
         say(f"The win is recorded, but nothing was committed: {outcome.not_applied}.", "yellow")
-        say("Promote it again where it belongs. Against the same champion that needs no calls.")
+        when = "once that is mended" if outcome.refusal else "where it belongs"
+        say(f"Promote it again {when}. Against the same champion that needs no calls.")
     elif verdict.decision is Decision.PROMOTED:
         _show_effects(outcome.published)
     elif verdict.decision is Decision.REJECTED:

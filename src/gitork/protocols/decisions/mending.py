@@ -10,12 +10,15 @@ from gitork.protocols.decisions.history import current_tips, landed_records, mai
 from gitork.protocols.decisions.record import DecisionRecord
 from gitork.protocols.decisions.saving import Saved, save
 from gitork.repo.git import Repo, pathspec
+from gitork.secret_text import require_no_secret
+from gitork.skills.committing import Committing
 from gitork.skills.journal import sole_writer
 from gitork.text import one_line, some
 
 
-def amend(repo: Repo, wanted: str | None, reason: str, *, commit: bool = True) -> Saved:
+def amend(repo: Repo, wanted: str | None, reason: str, committing: Committing) -> Saved:
     """Records the edits made to one record, or to every record that has some."""
+    require_no_secret(reason)
     with sole_writer(repo):
         decisions, committed = DecisionSet.in_work_tree(repo), DecisionSet.in_commit(repo, "HEAD")
         landed = [each.record for each in landed_records(repo, current_tips(repo))]
@@ -40,10 +43,10 @@ def amend(repo: Repo, wanted: str | None, reason: str, *, commit: bool = True) -
             problem = f"{wanted} has no edit to record" if wanted else "no record has been edited"
             raise OrkError(problem, "correct the file first, then run this again")
         message = f"Amend {some([each.id for each in amended])}\n\n{one_line(reason)}\n"
-        return save(repo, amended, message, commit=commit, earlier=earlier)
+        return save(repo, amended, message, committing, earlier=earlier)
 
 
-def renumber(repo: Repo, wanted: str | None, *, commit: bool = True) -> Saved:
+def renumber(repo: Repo, wanted: str | None, committing: Committing) -> Saved:
     """Gives a new id to the later of two records that share one."""
     with sole_writer(repo):
         decisions = DecisionSet.in_work_tree(repo)
@@ -69,7 +72,7 @@ def renumber(repo: Repo, wanted: str | None, *, commit: bool = True) -> Saved:
             changed.append(new)
             earlier[new.path] = record
         message = f"Renumber {old.id} to {new_id}\n\nAnother record has that id.\n"
-        saved = save(repo, changed, message, commit=commit, earlier=earlier)
+        saved = save(repo, changed, message, committing, earlier=earlier)
     if not unclear:
         return saved
     doubt = f"Check which {old.id} is meant in {some(unclear)}."

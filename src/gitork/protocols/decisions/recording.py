@@ -25,6 +25,7 @@ from gitork.protocols.decisions.saving import Saved, save
 from gitork.protocols.forms import filled
 from gitork.reading.markdown import as_section_body
 from gitork.repo.git import Repo
+from gitork.skills.committing import Committing
 from gitork.skills.journal import sole_writer
 from gitork.text import one_line, printable
 
@@ -41,7 +42,7 @@ def form_to_edit(repo: Repo, draft: DecisionDraft) -> str:
     return filled(f"# {one_line(draft.title)}\n{form}", values)
 
 
-def record_decision(repo: Repo, draft: DecisionDraft, *, commit: bool = True) -> Saved:
+def record_decision(repo: Repo, draft: DecisionDraft, committing: Committing) -> Saved:
     """Gives a draft the next id, marks what it supersedes, and saves them all.
 
     A field that is not given stays empty, and a remark says so.
@@ -66,7 +67,7 @@ def record_decision(repo: Repo, draft: DecisionDraft, *, commit: bool = True) ->
         ended = [
             each.superseded_by(new_id) for each in old if new.is_settled and each.id not in partly
         ]
-        saved = save(repo, [new, *ended], message, commit=commit)
+        saved = save(repo, [new, *ended], message, committing)
     if not (empty := [name for name in PROSE if not values[name]]):
         return saved
     remark = (

@@ -1,21 +1,33 @@
 """Writing records and their table to the work tree, the index and a commit of their own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from gitork.errors import FileError, OrkError
-from gitork.files import exact_text, replace_file
+from gitork.errors import CommitRefused, FileError, OrkError
+from gitork.files import exact_text, read_exact, replace_file
 from gitork.protocols.decisions.chain import rebuild_chain
-from gitork.protocols.decisions.decision_set import DecisionSet, tree_of
+from gitork.protocols.decisions.decision_set import DecisionSet, read_record, tree_of
 from gitork.protocols.decisions.history import with_draft_mark
 from gitork.protocols.decisions.record import DecisionRecord
 from gitork.protocols.decisions.table import Table
 from gitork.protocols.language import language_of
 from gitork.repo.commits import Author
 from gitork.repo.git import Repo, as_bytes, as_text, pathspec
-from gitork.repo.objects import Entry
+from gitork.repo.objects import Entry, Tree
 from gitork.repo.refs import ABSENT, Move, move_refs, resolve
-from gitork.repo.worktree import require_no_operation_in_progress, update_index, working_files
+from gitork.repo.worktree import (
+    remove_empty_folders,
+    require_no_operation_in_progress,
+    update_index,
+    working_files,
+)
+from gitork.skills.committing import (
+    Committing,
+    pass_commit_msg,
+    pass_pre_commit,
+    refusal_to_rewrite,
+)
 
 
 @dataclass(frozen=True)
@@ -31,66 +43,132 @@ def save(
     repo: Repo,
     records: Sequence[DecisionRecord],
     message: str,
+    committing: Committing,
     *,
-    commit: bool,
     earlier: dict[str, DecisionRecord] | None = None,
 ) -> Saved:
-    """Writes the records and the table, and commits them.
+    """Writes the records and the table, and commits them. If a hook refuses, nothing changes.
 
     The caller must be the sole writer. Other work, staged or not, stays out of the commit and as it
     was.
     """
-    earlier, remarks = earlier or {}, []
+    commit, remarks = committing.commit, []
     try:
         require_no_operation_in_progress(repo)
     except OrkError as error:
         if commit:
             remarks.append(f"Staged only, since {error.message}.")
         commit = False
-    author = Author(repo) if commit else None
-    head, paths = resolve(repo, "HEAD"), [record.path for record in records]
-    removed = [old.path for old in earlier.values() if old.path not in paths]
-    working = DecisionSet.in_work_tree(repo).edited(
-        dict.fromkeys(removed) | {record.path: as_bytes(record.text) for record in records}
-    )
-    index_path, table = working.index_path, _table_text(repo, working, earlier)
-    _write(repo, {record.path: record.text for record in records} | {index_path: table})
-    for path in removed:
-        (repo.root / path).unlink(missing_ok=True)
-
-    stored = working_files(repo, [*paths, index_path], even_ignored=True)
-    entries: dict[str, Entry | None] = dict.fromkeys(removed) | stored
-    contents = {path: entry and repo.objects.blob(entry.id) for path, entry in entries.items()}
-
-    def with_own_table(
-        decisions: DecisionSet, *, keep_text: bool = True
-    ) -> dict[str, Entry | None]:
-        """The table must list the records of the state that it is in, and no untracked draft."""
-        own = (
-            {index_path: decisions.files[index_path]}
-            if keep_text and index_path in decisions.files
-            else {}
-        )
-        text = _table_text(repo, decisions.edited(contents | own), earlier)
-        return entries | {index_path: repo.objects.add_file(as_bytes(text))}
-
-    conflicted = repo.text("ls-files", "--unmerged", "--", pathspec(index_path))
-    staged = with_own_table(DecisionSet.in_index(repo), keep_text=not conflicted)
-    if conflicted and "\n<<<<<<< " in f"\n{table}":
-        del staged[index_path]
-        remarks.append(f"{index_path} still has a conflict outside its table.")
-    # The index goes first: a kill then leaves the change staged, and never undone.
-    update_index(repo, staged)
-    repo.attempt("update-index", "-q", "--refresh", uninterruptible=True)
-    if not author:
+    saving = _Saving(repo, records, earlier or {})
+    if not commit:
+        saving.write()
+        remarks += saving.stage()
         rebuild_chain(repo)
-        return Saved(list(records), None, remarks)
-    tree = tree_of(repo, head).edited(with_own_table(DecisionSet.in_commit(repo, head)))
+        return Saved(saving.records, None, remarks)
+    head = resolve(repo, "HEAD")
     branch = as_text(repo.attempt("symbolic-ref", "--quiet", "HEAD").stdout).strip() or "HEAD"
-    made = author.commit(tree.id, [head] if head else [], with_draft_mark(repo, message, branch))
+    with _undone_if_refused(repo, saving.paths):
+        saving.write()
+        tree = saving.tree_passed_by_pre_commit(head, committing)
+        passed = pass_commit_msg(
+            repo,
+            committing,
+            tree_of(repo, head),
+            tree,
+            with_draft_mark(repo, message, branch),
+            scope="decisions",
+            keep_subject=True,  # `landed_records` finds a decision's commit by it
+        )
+    # The index goes first: a kill then leaves the change staged, and never undone.
+    remarks += saving.stage()
+    made = Author(repo).commit(tree.id, [head] if head else [], passed)
     move_refs(repo, [Move(branch, made, head or ABSENT)], message.partition("\n")[0])
     rebuild_chain(repo)
-    return Saved(list(records), made, remarks)
+    return Saved(saving.records, made, remarks)
+
+
+class _Saving:
+    """Some records on their way to the work tree, the index and a commit.
+
+    Each of the three gets a table of its own records, so that no untracked draft is listed in git.
+    """
+
+    def __init__(
+        self, repo: Repo, records: Sequence[DecisionRecord], earlier: dict[str, DecisionRecord]
+    ) -> None:
+        self._repo, self._earlier = repo, earlier
+        self.records = list(records)
+        self._texts = {record.path: record.text for record in records}
+        self._removed = [old.path for old in earlier.values() if old.path not in self._texts]
+        working = DecisionSet.in_work_tree(repo).edited(
+            dict.fromkeys(self._removed) | {each.path: as_bytes(each.text) for each in records}
+        )
+        self._table_path = working.index_path
+        self._texts[self._table_path] = _table_text(repo, working, earlier)
+        self.paths = [*self._texts, *self._removed]
+        self._entries: dict[str, Entry | None] = {}
+        self._formatted_tables: dict[Entry | None, Entry] = {}
+
+    def write(self) -> None:
+        _write(self._repo, self._texts)
+        for path in self._removed:
+            (self._repo.root / path).unlink(missing_ok=True)
+        stored = working_files(self._repo, self._texts, even_ignored=True)
+        self._entries = dict.fromkeys(self._removed) | stored
+
+    def tree_passed_by_pre_commit(self, head: str | None, committing: Committing) -> Tree:
+        """The commit's tree. A formatter may change a new record, and an old one's layout."""
+        repo, base = self._repo, tree_of(self._repo, head)
+        tree = base.edited(self._with_own_table(DecisionSet.in_commit(repo, head)))
+        rewrites = pass_pre_commit(repo, committing, base, tree)
+        for number, record in enumerate(self.records):
+            if entry := rewrites.get(record.path):
+                rewritten = read_record(record.path, repo.objects.blob(entry.id))
+                is_new = not (base.entry(record.path) or record.path in self._earlier)
+                if not (is_new or rewritten.continues(record)):
+                    raise refusal_to_rewrite(repo, {record.path: entry})
+                self.records[number], self._entries[record.path] = rewritten, entry
+        if table := rewrites.get(self._table_path):
+            self._formatted_tables[tree.entry(self._table_path)] = table
+        return tree.edited(rewrites)
+
+    def stage(self) -> list[str]:
+        """Returns remarks."""
+        repo, path, remarks = self._repo, self._table_path, []
+        conflicted = repo.text("ls-files", "--unmerged", "--", pathspec(path))
+        staged = self._with_own_table(DecisionSet.in_index(repo), keep_text=not conflicted)
+        if conflicted and "\n<<<<<<< " in f"\n{self._texts[path]}":
+            del staged[path]
+            remarks.append(f"{path} still has a conflict outside its table.")
+        update_index(repo, staged)
+        repo.attempt("update-index", "-q", "--refresh", uninterruptible=True)
+        return remarks
+
+    def _with_own_table(
+        self, decisions: DecisionSet, *, keep_text: bool = True
+    ) -> dict[str, Entry | None]:
+        """The edits to that state: the records, and the table of the records that it then has."""
+        objects, path = self._repo.objects, self._table_path
+        contents = {file: each and objects.blob(each.id) for file, each in self._entries.items()}
+        if keep_text and path in decisions.files:
+            contents[path] = decisions.files[path]
+        text = _table_text(self._repo, decisions.edited(contents), self._earlier)
+        table = objects.add_file(as_bytes(text))
+        return self._entries | {path: self._formatted_tables.get(table, table)}
+
+
+@contextmanager
+def _undone_if_refused(repo: Repo, paths: list[str]) -> Iterator[None]:
+    """Puts these files back, so that running the command again records the decision once."""
+    before = {path: read_exact(file) for path in paths if (file := repo.root / path).is_file()}
+    try:
+        yield
+    except (CommitRefused, KeyboardInterrupt):
+        _write(repo, before)
+        for path in set(paths) - before.keys():
+            (repo.root / path).unlink(missing_ok=True)
+            remove_empty_folders(repo, path)
+        raise
 
 
 def fix_table(repo: Repo) -> str | None:
