@@ -91,7 +91,7 @@ def test_checks(check, passing, failing):
 
 
 def test_a_runaway_regex_is_a_failed_call_and_not_a_score(monkeypatch):
-    monkeypatch.setattr("gitork.cases.checks._REGEX_SECONDS", 0.05)
+    monkeypatch.setattr("gitork.cases.patterns._SECONDS", 0.05)
     with pytest.raises(CallFailed):
         Check(type="regex", value=r"^(a|aa)+\1$").passes(Task(""), Reply("a" * 80 + "b", "m"))
 

@@ -59,3 +59,22 @@ def test_input_match_is_written_for_compact_or_spaced_json(pattern, matches):
     forbidden = Check(type="tool_used", tool="Bash", input_match=pattern, max=0)
     assert wanted.passes(Task(""), run) is matches
     assert forbidden.passes(Task(""), run) is not matches
+
+
+@pytest.mark.parametrize(
+    ("pattern", "why"),
+    [
+        ("((a{1000}){1000}){1000}", "repeats come to more"),
+        ("[ab]{99999999,}", "repeats come to more"),
+        ("(" * 900 + "a" + ")" * 900, "nested too deeply"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_pattern_that_could_not_be_compiled_is_refused(pattern, why):
+    with pytest.raises(ValueError, match=why):
+        Check(type="regex", value=pattern)
+
+
+def test_an_upper_bound_or_a_brace_in_a_class_is_no_repeat():
+    check = Check(type="regex", value=r"^(a{0,99999999}[{99999999}]){2}")
+    assert check.passes(Task(""), Reply("a9a{", "m"))

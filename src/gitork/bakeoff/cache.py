@@ -110,7 +110,7 @@ def keys_of_cases(case_set: CaseSet) -> dict[str, str]:
     def key(case: Case) -> str:
         files = [sha256(file.data) for file in case_set.task(case).files]
         criteria = [vars(criterion) for criterion in case_set.rubric.criteria_for(case)]
-        return digest([case.fingerprint, files, criteria, seal])
+        return digest([case.fingerprint, case.must, files, criteria, seal])
 
     return {case.id: key(case) for case in case_set.cases}
 

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from gitork.cases.assertions import requirement_of, words_of
 from gitork.cases.checks import Check
 from gitork.cases.keys import plain_key
 from gitork.errors import FileError
@@ -37,7 +38,8 @@ class Case(BaseModel):
 
     id: str = ""
     prompt: str = ""
-    must: tuple[str, ...] = ()
+    must: tuple[str, ...] = ()  # as the judge is asked them
+    must_words: tuple[str, ...] = Field(default=(), exclude=True)  # their words alone
     expected_output: str | None = None
     checks: tuple[Check, ...] = ()
     should_trigger: bool | None = None
@@ -58,7 +60,11 @@ class Case(BaseModel):
 
     @property
     def fingerprint(self) -> str:
-        return digest(self.model_dump(mode="json", exclude_defaults=True))[-12:]
+        """Seals and made-up ids hold this, so how a requirement is put to a judge is no part."""
+        fields = self.model_dump(mode="json", exclude_defaults=True)
+        if self.must_words:
+            fields["must"] = self.must_words
+        return digest(fields)[-12:]
 
     @field_validator("id", mode="before")
     @classmethod
@@ -83,8 +89,13 @@ class Case(BaseModel):
 
     @field_validator("must", mode="before")
     @classmethod
-    def _as_sentences(cls, value: Any) -> list[str]:
-        return [sentence for item in _listed(value) if (sentence := _sentence(item))]
+    def _as_requirements(cls, value: Any) -> list[str]:
+        return list(filter(None, map(requirement_of, _listed(value))))
+
+    @field_validator("must_words", mode="before")
+    @classmethod
+    def _as_words(cls, value: Any) -> list[str]:
+        return list(filter(None, map(words_of, _listed(value))))
 
     @field_validator("files")
     @classmethod
@@ -140,7 +151,8 @@ def read_cases(data: bytes, path: str) -> CaseFile:
 def read_case(raw: object, path: str, line: int, unused: set[str]) -> Case:
     """Adds the keys that mean nothing to gitork to `unused`."""
     try:
-        case = Case.model_validate({**_fields(raw, unused), "line": line})
+        fields = _fields(raw, unused)
+        case = Case.model_validate({**fields, "must_words": fields.get("must", []), "line": line})
     except ValidationError as error:
         raise FileError(path, line, describe_invalid(error)) from None
     except ValueError as error:
@@ -182,13 +194,3 @@ def _fields(raw: object, unused: set[str]) -> dict[str, Any]:
 
 def _listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
-
-
-def _sentence(item: Any) -> str:
-    if isinstance(item, dict):
-        if "value" in item and "text" not in item:
-            raise ValueError("an item with a type and a value belongs under checks")
-        item = item.get("text") or item.get("description") or item.get("name")
-    if not isinstance(item, str):
-        raise ValueError("each item should be text, or an object with text or a description")
-    return item.strip()

@@ -7,15 +7,14 @@ import shlex
 import unicodedata
 from typing import Annotated, Any, Literal, Self
 
-import regex
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
-from gitork.backends.protocol import CallFailed, Failure, File, Reply, Task, ToolCall
+from gitork.backends.protocol import File, Reply, Task, ToolCall
 from gitork.backends.workspace import files_after
 from gitork.cases.keys import respelt
+from gitork.cases.patterns import is_found, json_spellings, require_pattern
 
 DIMENSION = "checks"
-_REGEX_SECONDS = 2
 
 # For each type, the keys that it needs, and the others that it takes.
 _KEYS = {
@@ -31,10 +30,6 @@ _KEYS = {
 }
 _VALUE_MEANS = {"file_exists": "path", "tool_used": "tool"}
 
-_SPACE_OUTSIDE_STRINGS = regex.compile(r'("(?:[^"\\]++|\\.)*+")| ')
-_NEGATIVE_LOOKAROUND = regex.compile(r"\(\?<?!")
-_COMPACT_SEPARATOR = regex.compile(r'"(?::(?:["\w(-]|\\["\[{d])|,\\?")')
-
 Count = Annotated[int, Field(ge=0)]
 
 
@@ -46,18 +41,6 @@ def tool_key(name: str) -> str:
 def _composed(text: str) -> str:
     """An accent that is stored apart from its letter, as macOS does, is the same text."""
     return unicodedata.normalize("NFC", text)
-
-
-def _spellings(arguments: str, pattern: str) -> list[str]:
-    """A call's arguments as the JSON that a pattern may be written for: `"a":1`, or `"a": 1`.
-
-    A pattern that says what must not follow would match the other spelling for no reason,
-    so it sees only its own.
-    """
-    compact = _SPACE_OUTSIDE_STRINGS.sub(lambda found: found[1] or "", arguments)
-    if not _NEGATIVE_LOOKAROUND.search(pattern):
-        return [compact, arguments]
-    return [compact] if _COMPACT_SEPARATOR.search(pattern) else [arguments]
 
 
 def _comparable(value: object) -> object:
@@ -143,10 +126,7 @@ class Check(BaseModel):
             raise ValueError("a tool cannot come before itself")
         if self.type == "command" and not self.words:
             raise ValueError("a command check needs a program")
-        try:
-            regex.compile(str(self.value) if self._is_pattern else self.input_match)
-        except regex.error as error:
-            raise ValueError(f"this is not a regular expression: {error}") from None
+        require_pattern(str(self.value) if self._is_pattern else self.input_match)
         return self
 
     @property
@@ -176,7 +156,7 @@ class Check(BaseModel):
 
     def _matches(self, call: ToolCall) -> bool:
         """Whether `input_match` is found in the call's arguments."""
-        spellings = _spellings(call.input, self.input_match)
+        spellings = json_spellings(call.input, self.input_match)
         return any(self._finds(self.input_match, text) for text in spellings)
 
     @property
@@ -235,10 +215,4 @@ class Check(BaseModel):
         return self.value is None or parsed == _comparable(self.value)
 
     def _finds(self, pattern: str, text: str) -> bool:
-        flags = regex.IGNORECASE if self.ignore_case else 0
-        pattern, text = _composed(pattern), _composed(text)
-        try:
-            return bool(regex.search(pattern, text, flags, timeout=_REGEX_SECONDS))
-        except TimeoutError:
-            detail = f"a regex check ran for more than {_REGEX_SECONDS} s; simplify it"
-            raise CallFailed(Failure.TIMEOUT, detail) from None
+        return is_found(_composed(pattern), _composed(text), ignore_case=self.ignore_case)

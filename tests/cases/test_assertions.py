@@ -1,0 +1,64 @@
+"""What the judge is asked for an item of `assertions`, in a file that was never imported."""
+
+import json
+import shlex
+
+import pytest
+
+from gitork.cases.case import read_case
+from support.practice import write_practice
+
+FREE_OF = "The output is free of what this names or forbids: "
+
+
+def case_with(*items):
+    return read_case({"prompt": "Ask", "assertions": list(items)}, "", 0, set())
+
+
+@pytest.mark.parametrize(
+    ("item", "asked"),
+    [
+        ({"id": "1.1", "text": "Uses a switch", "trap": "Writes an if"}, "Uses a switch"),
+        ({"type": "string_match", "text": "Mentions -n", "weight": 2}, "Mentions -n"),
+        ({"type": "notes", "name": "n", "description": "Is kind"}, "Is kind"),
+        ({"type": "not_contains", "text": "TODO"}, f"{FREE_OF}TODO"),
+        ({"type": "mustNotContain", "text": "密钥"}, f"{FREE_OF}密钥"),
+        ({"kind": "must_not", "text": "Apologises"}, f"{FREE_OF}Apologises"),
+        ({"type": "contains", "text": "TODO", "negate": True}, f"{FREE_OF}TODO"),
+        ({"type": "not_regex", "text": "a+"}, FREE_OF + 'a+ {"regex": true}'),
+        (
+            {"type": "not_contains", "text": "Reads the key from a file", "value": "sk-"},
+            FREE_OF + 'sk- {"text": "Reads the key from a file"}',
+        ),
+        ({"type": "negative", "text": "Asks first"}, 'Asks first {"type": "negative"}'),
+        ({"type": "not_empty", "text": "Has a body"}, 'Has a body {"type": "not_empty"}'),
+        ({"text": "Apologises", "expected": False}, 'Apologises {"expected": false}'),
+        ({"name": "title", "check": "Has a title"}, 'title {"check": "Has a title"}'),
+        (
+            {"type": "contains", "description": "Cites it", "pattern": "RFC"},
+            'Cites it {"type": "contains", "pattern": "RFC"}',
+        ),
+    ],
+)
+def test_the_judge_is_asked_what_the_item_means(item, asked):
+    assert case_with(item).must == (asked,)
+
+
+def test_a_case_keeps_the_id_and_fingerprint_that_the_first_release_gave_it():
+    case = case_with(
+        {"type": "not_contains", "text": "TODO"},
+        {"name": "n", "check": "c"},
+        " x ",
+        {"text": " "},
+        {"type": "regex", "description": "d", "pattern": "p"},
+    )
+    assert (case.id, case.fingerprint) == ("c-a0503cea", "85695fb69c38")
+
+
+def test_a_grade_is_not_reused_once_the_items_type_has_changed(bare, tmp_path):
+    log, grade = tmp_path / "asked", json.dumps({"scores": {"quality": 5}})
+    judge = "command:" + shlex.join(["sh", "-c", f"cat >>{log}; echo '{grade}'"])
+    for kind, asked in (("contains", "TODO"), ("not_contains", f"{FREE_OF}TODO")):
+        write_practice(bare, [{"prompt": "Ask", "assertions": [{"type": kind, "text": "TODO"}]}])
+        bare.ork("compare", "notes", "none", "--judge", judge)
+        assert json.loads(log.read_text().splitlines()[-1])["must"] == [asked]
