@@ -210,6 +210,8 @@ def test_no_prompt_hands_the_runs_an_old_version_of_the_skill(bare):
     filed = take(bare, bare.write("c.json", written), 1)
     assert [case["prompt"] for case in held(bare)] == ["Please. Now take notes."]
     assert "holds the skill's own text" in filed.left_out[0]
+    aliased = bare.write("in.jsonl", jsonl([{"task": f"{body} Go.", "must": "x"}]))
+    assert "holds the skill's own text" in take(bare, aliased).left_out[0]
 
 
 def test_an_import_reads_only_what_can_be_no_secret(bare):
@@ -220,7 +222,9 @@ def test_an_import_reads_only_what_can_be_no_secret(bare):
     bare.write("in/new.txt", "new")
     for secret in ("untracked.txt", "../outside.txt", "in/.env", "in/app/.env.local"):
         bare.write(secret, "secret")
-    bare.write("in/ignored/key.txt", "secret")
+    for secret in ("ignored/key.txt", "prod.env", "secrets.yaml", "app/.aws/config"):
+        bare.write(f"in/{secret}", "secret")
+    bare.write("in/deploy", "-----BEGIN OPENSSH PRIVATE KEY-----\n")
     refused = {
         "../untracked.txt": "git does not track it",
         "../un*.txt": "git does not track it",
@@ -232,6 +236,10 @@ def test_an_import_reads_only_what_can_be_no_secret(bare):
         ".env": "may hold a secret",
         "app/.env.local": "may hold a secret",
         "ignored/key.txt": "may hold a secret",
+        "prod.env": "may hold a secret",
+        "secrets.yaml": "may hold a secret",
+        "app/.aws/config": "may hold a secret",
+        "deploy": "may hold a secret",
     }
     references = [f"file://{path}" for path in ("../track*.txt", ".tracked", "new.txt", *refused)]
     filed = take(bare, bare.write("in/c.json", promptfoo_tests("{{q}}", questions=references)), 1)
@@ -241,14 +249,15 @@ def test_an_import_reads_only_what_can_be_no_secret(bare):
 
 
 def test_a_folder_of_files_comes_whole_or_the_case_is_left_out(bare):
-    bare.write(".gitignore", "*.pyc\n")
-    for path in ("app/a.py", "app/.github/ci.yml", "app/a.pyc", "keys/a.py", "keys/.env"):
+    bare.write(".gitignore", "*.log\n")
+    for path in ("app/a.py", "app/.github/ci.yml", "app/a.log", "keys/a.py", "keys/.env"):
         bare.write(f"in/evals/{path}", "x")
-    bare.write(f"{PATH}/evals/own/b.py", "x")
+    for path in ("in/evals/app/.DS_Store", f"{PATH}/evals/own/b.py", f"{PATH}/evals/own/b.pyc"):
+        bare.write(path, "x")
     cases = [{"prompt": f, "must": "x", "files": [f"evals/{f}/"]} for f in ("app", "keys", "own")]
     filed = take(bare, bare.write("in/evals/evals.json", json.dumps(cases)), 1)
     copied = ["evals/files/app/.github/ci.yml", "evals/files/app/a.py"]
     assert [case["files"] for case in held(bare)] == [copied, ["evals/own/b.py"]]
     assert list(filed.not_carried) == ["the files in evals/app that git ignores"]
-    assert "evals/keys/.env is hidden" in filed.left_out[0]
+    assert "evals/keys/.env may hold a secret" in filed.left_out[0]
     bare.ork("seal", "notes")

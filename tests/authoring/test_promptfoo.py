@@ -116,6 +116,9 @@ def test_a_template_reaches_nothing_of_python(read):
         ("assert: [{type: regex, value: 'a++'}]", "cannot read"),
         ("assert: [{type: regex, value: '[😀]'}]", "two halves"),
         (r"assert: [{type: regex, value: '(?:(a)|b)+\1'}]", "nested"),
+        ("assert: [{type: regex, value: '((a{999}){999}){999}'}]", "repeats come to more"),
+        ("q: a", "its q is not under `vars`"),
+        ("prompt: Why", "its prompt is not under `vars`"),
         ("options: {transform: f}", "needs its transform"),
         ("options: {rubricPrompt: r}, assert: [{type: llm-rubric, value: a}]", "rubricPrompt"),
         ("providerOutput: x", "asks nothing"),
@@ -200,6 +203,33 @@ def test_a_broken_reference_costs_only_its_own_tests(read):
 def test_a_setting_that_can_change_every_test_is_refused(read, setting):
     with pytest.raises(FileError, match=r"c\.yaml: it"):
         read(f"{setting}\ntests: [{{vars: {{q: a}}, {CHECK}}}]")
+
+
+@pytest.mark.parametrize(
+    ("written", "asked"),
+    [("my prompts/a.txt", "hi"), ("my prompts/*", "hi"), ("What is 2*3/4?", "What is 2*3/4?")],
+)
+def test_a_prompt_that_names_files_needs_no_scheme(read, written, asked):
+    (case,) = read(f"prompts: ['{written}']\ntests: [{{{CHECK}}}]", **{"my prompts/a.txt": "hi"})
+    assert case.fields["prompt"] == asked
+
+
+def test_what_shaped_the_reply_is_named_wherever_it_is_set(read):
+    settings = "providers: [file://p.yaml]\nprompts: [{raw: a, config: {response_format: json}}]"
+    provider = "{id: echo, transform: f, config: {instructions: Be brief}}"
+    (case,) = read(f"{settings}\ntests: [{{{CHECK}}}]", **{"p.yaml": provider})
+    assert case.losses == [
+        "the provider's instructions",
+        "the provider's transform",
+        "the prompt's response_format",
+    ]
+
+
+def test_scenarios_cannot_combine_without_end(read, monkeypatch):
+    monkeypatch.setattr("gitork.authoring.sources.promptfoo.configuration.CASES", 100)
+    scenario = {"config": [{}] * 2000, "tests": [{}] * 2000}
+    with pytest.raises(FileError, match="more than the limit of 100 cases"):
+        read(json.dumps({"prompts": ["a"], "scenarios": [scenario]}), "c.json")
 
 
 def test_variables_cannot_combine_without_end(read):

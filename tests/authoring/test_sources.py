@@ -8,7 +8,7 @@ from gitork.authoring.candidate import Candidate
 from gitork.authoring.sources.promptfoo.assertions import add_assertion
 from gitork.authoring.sources.promptfoo.rows import from_shorthand
 from gitork.authoring.sources.reading import read_candidates
-from gitork.backends.protocol import Reply, Task
+from gitork.backends.protocol import Reply, Task, ToolCall
 from gitork.cases.case import read_case
 from gitork.cases.checks import Check
 from gitork.errors import FileError
@@ -364,33 +364,55 @@ def test_what_no_grader_saw_is_not_graded(read):
     [
         ({"type": "not_contains", "text": "TODO"}, "done", "a TODO"),
         ({"type": "not_contains", "text": "No draft marks", "value": "TODO"}, "done", "TODO"),
-        ({"type": "contains", "text": "lorem ipsum", "negate": True}, "done", "lorem ipsum"),
+        ({"type": "contains", "text": "lorem", "negate": True}, "done", "lorem ipsum"),
+        ({"id": "a", "type": "notContains", "text": "TODO"}, "done", "a TODO"),
+        ({"type": "regex", "pattern": "^a b"}, "a b", "b"),
         ({"type": "not_regex", "text": "(?i)todo"}, "done", "TODO"),
         ({"type": "contains", "text": "Tuesday"}, "on Tuesday", "soon"),
     ],
 )
 def test_a_typed_text_is_looked_for(read, assertion, passing, failing):
-    (case,) = cases_of(read("e.json", json.dumps([{"prompt": "Ask", "assertions": [assertion]}])))
+    found = read("e.json", json.dumps([{"prompt": "Ask", "assertions": [assertion]}]))
+    (case,) = cases_of(found)
+    assert found[0].losses == []
     (check,) = case["checks"]
     assert (passes(check, passing), passes(check, failing), "must" in case) == (True, False, False)
 
 
 @pytest.mark.parametrize(
-    ("assertion", "is_kept"),
+    "assertion",
     [
-        ({"type": "not_contains", "text": "Does not apologise"}, True),
-        ({"type": "negative", "text": "The plan never deletes data"}, True),
-        ({"type": "contains", "text": "Mentions the deadline"}, True),
-        ({"type": "must_not", "text": "Recommends deleting data"}, False),
-        ({"type": "must_not", "text": "Recommends deleting data without a backup"}, False),
-        ({"type": "not_contains", "text": "as an AI language model"}, False),
-        ({"type": "not_contains", "text": "I do not have access"}, False),
-        ({"text": "Apologises", "negate": True}, False),
+        {"type": "contains", "text": "Explains the cause"},
+        {"type": "contains", "text": "原因を説明している"},
+        {"type": "contains", "text": "title", "description": "Starts with a heading"},
+        {"type": "contains", "text": "Names a city", "value": ["Lima", "Cusco"]},
+        {"type": "contains", "text": "Lima", "case_sensitive": False},
+        {"type": "not_contains", "text": "as an AI language model"},
+        {"type": "negative", "text": "不包含密钥"},
+        {"text": "Apologises", "negate": True},
     ],
 )
-def test_a_sentence_is_a_requirement_only_if_it_says_which_way_it_goes(read, assertion, is_kept):
-    (found,) = read("e.json", json.dumps([{"prompt": "Ask", "assertions": [assertion]}]))
-    if is_kept:
-        assert cases_of([found])[0]["must"] == [assertion["text"]]
-    else:
-        assert "a negative assertion" in found.fault
+def test_what_may_be_a_sentence_stays_as_it_is_for_the_judge(read, assertion):
+    written = {"prompt": "Ask", "assertions": [assertion]}
+    (found,) = read("e.json", json.dumps([written]))
+    assert (found.fields, found.fault, found.losses) == (written, None, [])
+
+
+def test_a_written_case_does_not_lose_promptfoos_parts_in_silence(read):
+    tests = "[{prompt: 'Ask {{q}}', vars: {q: a}, must: b}, {prompt: Ask, must: b}]"
+    template, plain = read(
+        "c.yaml", f"defaultTest: {{assert: [{{type: is-json}}]}}\ntests: {tests}"
+    )
+    assert "is a template for q" in template.fault
+    assert (plain.fault, plain.losses) == (None, ["defaultTest's assert"])
+
+
+def test_a_word_boundary_does_not_hide_the_last_message_or_compact_json(read):
+    graders = [
+        {"type": "regex", "pattern": r"^Done\b[^]*"},
+        {"type": "tool_used", "tool": "Bash", "input_match": r':"\brm\b'},
+    ]
+    (case,) = cases_of(read("e/a/case.yaml", json.dumps({"prompt": "Ask", "graders": graders})))
+    said, call = ("Here is my plan.", "Done."), ToolCall.of("Bash", {"command": "rm a"})
+    run = Reply("\n\n".join(said), "m", messages=said, tool_calls=(call,))
+    assert [Check(**check).passes(Task(""), run) for check in case["checks"]] == [True, True]

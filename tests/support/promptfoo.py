@@ -89,7 +89,7 @@ PROJECT = {
     "promptfooconfig.yaml": """\
 providers: [echo]
 prompts:
-  - {id: "file://prompts/*.txt", label: texts}
+  - {id: "prompts/*.txt", label: texts}
   - {id: "file://prompts/note.md", label: note}
   - {id: "file://prompts/chat.yaml", label: chat}
 defaultTest: file://defaults.yaml

@@ -37,16 +37,17 @@ class Attachments:
         if not folder.is_dir():
             return [self._find_file(path, source)]
         paths = []
-        for file in sorted(
-            each for each in folder.rglob("*") if not each.is_dir() or each.is_symlink()
-        ):
+        for file in folder.rglob("*"):
+            is_folder = file.is_dir() and not file.is_symlink()
+            if is_folder or self._reach.is_untracked_litter(folder, file):
+                continue
             if self._reach.is_ignored(source, file):
                 candidate.lose(f"the files in {path} that git ignores")
             else:
                 paths.append(self._find_file(f"{path}/{file.relative_to(folder)}", source))
         if not paths:
             raise FileError(path, None, f"its folder {path} has no files")
-        return paths
+        return sorted(paths)
 
     def _beside(self, path: str, source: Path) -> Path:
         """skill-creator's paths start above the evals/ folder that its cases are in."""

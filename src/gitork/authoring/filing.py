@@ -2,14 +2,15 @@
 
 import json
 import unicodedata
-from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
 from gitork.authoring.attachments import Attachments
 from gitork.authoring.candidate import Candidate
+from gitork.authoring.filed import Filed
 from gitork.authoring.likeness import request_of
+from gitork.authoring.sides import groups_for_holdout
 from gitork.authoring.sources.reading import read_candidates
 from gitork.authoring.sources.references import Reach
 from gitork.cases.case import Case, field_of, read_case, read_cases
@@ -22,51 +23,11 @@ from gitork.repo.git import Repo
 from gitork.size_limits import CASE_BYTES, TEXT_FILE_BYTES, require_size
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import ENTRY, HOLDOUT, PRACTICE
-from gitork.tally import Tally
 
 DEFAULT_SHARE = 0.7
 
 _WORDS_OF_AN_OPENING = 60
 _FEWEST_WORDS_OF_AN_OPENING = 15
-
-
-@dataclass
-class Filed:
-    """An account of where each case of a source went."""
-
-    skill: str
-    holdout_path: str
-    practice_path: str
-    sealed: bool
-    total: int
-    split: bool  # the source was the practice file itself
-    holdout: list[Case] = field(default_factory=list)
-    practice: list[Case] = field(default_factory=list)
-    repeated: list[str] = field(default_factory=list)  # where each is in the source
-    reasons: list[tuple[Candidate, str]] = field(default_factory=list)  # for those left out
-    without_template: list[str] = field(default_factory=list)  # ids of cases
-    not_carried: dict[str, list[str]] = field(default_factory=dict)  # what -> ids of cases
-    renamed: list[str] = field(default_factory=list)
-    copied: list[str] = field(default_factory=list)
-    ungraded_keys: set[str] = field(default_factory=set)
-
-    @property
-    def left_out(self) -> list[str]:
-        return [f"{candidate.place}: {why}" for candidate, why in self.reasons]
-
-    @property
-    def tally(self) -> Tally:
-        parts = {"holdout": len(self.holdout), "practice": len(self.practice)}
-        parts |= {"already there": len(self.repeated), "left out": len(self.left_out)}
-        return Tally(self.total, parts, "cases")
-
-    def as_json(self) -> dict[str, object]:
-        return {key: value for key, value in vars(self).items() if key != "reasons"} | {
-            "left_out": self.left_out,
-            "holdout": [case.id for case in self.holdout],
-            "practice": [case.id for case in self.practice],
-            "ungraded_keys": sorted(self.ungraded_keys),
-        }
 
 
 @dataclass(frozen=True)
@@ -101,7 +62,7 @@ class Filing:
         }
         self._items = dict(enumerate(self._list.items))
         self._lines: list[str] = []
-        self._leaders: dict[str, str] = {}  # see `_group_of`
+        self._leaders: dict[str, str] = {}  # a request -> that of its test's first template
 
     def read(self, source: Path) -> list[Candidate]:
         """The cases in a file or a folder. One that hands runs the skill's text is left out."""
@@ -109,16 +70,11 @@ class Filing:
         document = Document(entry.read_bytes() if entry.is_file() else b"")
         name = document.scalar("name")
         candidates = read_candidates(source, name.value if name else self.skill.name, self._reach)
-        size = sum(len(str(candidate.fields.get("prompt"))) for candidate in candidates)
+        size = sum(len(_prompt_of(candidate)) for candidate in candidates)
         require_size(size, TEXT_FILE_BYTES, f"what {source} asks")
         opening = document.text[document.body_start :].split()[:_WORDS_OF_AN_OPENING]
-        for candidate in candidates:
-            prompt = " ".join(str(candidate.fields.get("prompt")).split())
-            if len(opening) >= _FEWEST_WORDS_OF_AN_OPENING and " ".join(opening) in prompt:
-                candidate.leave_out(
-                    "its prompt holds the skill's own text, which every version would then be "
-                    "given; take that out of the template"
-                )
+        if len(opening) >= _FEWEST_WORDS_OF_AN_OPENING:
+            _leave_out_quotations(candidates, " ".join(opening))
         return candidates
 
     def file(self, candidates: list[Candidate], share: float | None) -> Filed:
@@ -219,7 +175,7 @@ class Filing:
         files = [each for path in case.files for each in self._attachments.find(path, candidate)]
         if files == list(case.files):
             return case
-        _set(candidate, "files", files)
+        candidate.fields[_key_for(candidate, "files")] = files
         return read_case(candidate.fields, candidate.place, 0, set())
 
     def _groups_for_holdout(
@@ -228,21 +184,13 @@ class Filing:
         """Cases that ask the same go the same way, and follow any that were filed before."""
         moving = {arrival.position for arrival in arrivals}
         staying = (c for at, c in self.practised.items() if at in self._items and at not in moving)
-        barred, chosen = set(map(self._group_of, staying)), set(map(self._group_of, self.held))
-        kinds = {self._group_of(each.case): each.case.should_trigger for each in arrivals}
-        sizes: dict[str, int] = defaultdict(int)
-        for arrival in arrivals:
-            sizes[self._group_of(arrival.case)] += 1
-        total = len(arrivals) + held_before
-        wanted = int(share * total + 0.5)
-        if 0 < share < 1 and total > 1:
-            wanted = min(max(wanted, 1), total - 1)
-        wanted -= held_before + sum(sizes[request] for request in chosen & sizes.keys())
-        for request in _dealing_order(kinds, barred | chosen):
-            if sizes[request] <= wanted:
-                chosen.add(request)
-                wanted -= sizes[request]
-        return chosen
+        return groups_for_holdout(
+            [(self._group_of(each.case), each.case.should_trigger) for each in arrivals],
+            share,
+            held=set(map(self._group_of, self.held)),
+            practised=set(map(self._group_of, staying)),
+            held_before=held_before,
+        )
 
     def _place(self, arrival: _Arrival, held: bool, taken: set[str], filed: Filed) -> None:
         candidate, case, position = arrival.candidate, arrival.case, arrival.position
@@ -276,20 +224,17 @@ class Filing:
         return file.read_bytes() if file.exists() else b""
 
 
-def _dealing_order(kinds: dict[str, bool | None], settled: set[str]) -> list[str]:
-    """A request is a hash, so this order is shuffled, and the same on every machine.
+def _leave_out_quotations(candidates: list[Candidate], opening: str) -> None:
+    for candidate in candidates:
+        if opening in " ".join(_prompt_of(candidate).split()):
+            candidate.leave_out(
+                "its prompt holds the skill's own text, which every version would then be "
+                "given; take that out of the template"
+            )
 
-    Each kind of trigger case is spread evenly through it, so that the holdout gets both.
-    """
-    groups = defaultdict(list)
-    for request in sorted(kinds.keys() - settled):
-        groups[kinds[request]].append(request)
-    places = (
-        (rank / len(group), request)
-        for group in groups.values()
-        for rank, request in enumerate(group)
-    )
-    return [request for _, request in sorted(places)]
+
+def _prompt_of(candidate: Candidate) -> str:
+    return str(candidate.fields.get(_key_for(candidate, "prompt")))
 
 
 def _readable(item: object) -> Case | None:
@@ -310,11 +255,11 @@ def _with_free_id(arrival: _Arrival, taken: set[str], filed: Filed) -> Case:
     if case.id not in taken:
         return case
     free = next(each for each in (f"{case.id}-{n}" for n in count(2)) if each not in taken)
-    _set(arrival.candidate, "id", free)
+    arrival.candidate.fields[_key_for(arrival.candidate, "id")] = free
     filed.renamed.append(f"{case.id} to {free}")
     return case.model_copy(update={"id": free})
 
 
-def _set(candidate: Candidate, name: str, value: object) -> None:
-    """Under whichever spelling of the key the case uses."""
-    candidate.fields[next((key for key in candidate.fields if field_of(key) == name), name)] = value
+def _key_for(candidate: Candidate, name: str) -> str:
+    """Whichever spelling of the key the case uses."""
+    return next((key for key in candidate.fields if field_of(key) == name), name)

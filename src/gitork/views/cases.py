@@ -5,7 +5,7 @@ from pathlib import Path
 from gitork.authoring.calibration import Calibration, Calibrator
 from gitork.authoring.candidate import Candidate
 from gitork.authoring.drafting import CaseDrafting
-from gitork.authoring.filing import Filed
+from gitork.authoring.filed import Filed
 from gitork.authoring.review import Review
 from gitork.ledger.messages import describe_usage
 from gitork.ledger.records import HIGHEST

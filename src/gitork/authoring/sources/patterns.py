@@ -7,6 +7,9 @@ from gitork.authoring.candidate import Unportable
 
 _MOST_CHARACTERS = 10_000
 _WORD = "[A-Za-z0-9_]"
+# A check takes `(?!` as a sign that its pattern forbids something, so these do without it.
+_NO_WORD_BEFORE = r"(?<=[^A-Za-z0-9_]|\A)"
+_NO_WORD_AFTER = r"(?=[^A-Za-z0-9_]|\Z)"
 _ANYTHING = r"[\s\S]"
 _ASCII_SETS = {r"\d": "0-9", r"\w": "A-Za-z0-9_"}  # Python's take in every script
 _SAME_ESCAPES = (r"\s", r"\S", r"\t", r"\n", r"\r", r"\f", r"\v")
@@ -113,6 +116,8 @@ class _Translation:
     def _class(self, token: str) -> str:
         if token == "[":
             raise Unportable("its brackets do not pair up")
+        if token == "[^]":
+            return _ANYTHING
         is_negated = token.startswith("[^")
         items = _IN_A_CLASS.findall(token[:-1].removeprefix("[").removeprefix("^"))
         members, others, at = "", [], 0
@@ -181,12 +186,12 @@ def _unescaped(token: str) -> str:
 def _boundary(token: str, before: str, after: str) -> str:
     """To JavaScript only ASCII letters make words, so `\\bAPI\\b` is found in `このAPIは`."""
     if token == r"\B":
-        return f"(?:(?<={_WORD})(?={_WORD})|(?<!{_WORD})(?!{_WORD}))"
+        return f"(?:(?<={_WORD})(?={_WORD})|{_NO_WORD_BEFORE}{_NO_WORD_AFTER})"
     if re.fullmatch(_WORD, before):
-        return f"(?!{_WORD})"
+        return _NO_WORD_AFTER
     if re.fullmatch(_WORD, after):
-        return f"(?<!{_WORD})"
-    return f"(?:(?<={_WORD})(?!{_WORD})|(?<!{_WORD})(?={_WORD}))"
+        return _NO_WORD_BEFORE
+    return f"(?:(?<={_WORD}){_NO_WORD_AFTER}|{_NO_WORD_BEFORE}(?={_WORD}))"
 
 
 def _is_repeat(token: str) -> bool:

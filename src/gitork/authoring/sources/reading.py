@@ -78,7 +78,9 @@ def _candidates_of(item: Item, suite: Suite) -> list[Candidate]:
         return [Candidate(item.file, item.line, fault=fault)]
     has_prompt = "prompt" in map(field_of, item.value)
     if not suite.prompts and (has_prompt or not is_test(item.value)):
-        return [read_written_case(item.value, item.file, item.line)]
+        candidate = read_written_case(item.value, item.file, item.line)
+        candidate.lose_keys("defaultTest's", suite.defaults, ("description",))
+        return [candidate]
     try:
         test = mapping(
             suite.files.written_out(item.value, item.document, with_files=item.with_files), "a test"
@@ -90,9 +92,9 @@ def _candidates_of(item: Item, suite: Suite) -> list[Candidate]:
 
 def _other_lists(document: Mapping[str, Any], key: str, file: Path) -> list[Candidate]:
     """Cases under a second key, such as a trigger set, are counted though they are not read."""
-    fault = f'only the cases under "{key}" are read; import those under "{{}}" from their own file'
+    fault = 'only the cases under "{}" are read; import those under "{}" from their own file'
     return [
-        Candidate(file, None, fault=fault.replace("{}", other))
+        Candidate(file, None, fault=fault.format(key, other))
         for other, items in document.items()
         if other != key and isinstance(items, list)
         for item in items

@@ -8,8 +8,8 @@ from pathlib import Path
 from gitork.errors import FileError
 from gitork.files import read_text
 from gitork.repo.git import Repo
+from gitork.stray_files import is_litter, may_hold_secrets
 
-_PRIVATE_NAME = re.compile(r"\.git|\.env(?!.*\.(example|sample|template)$)(\..*)?")
 _NO_PATH = re.compile(r"[\0\ud800-\udfff]|[^/]{256}")
 _WILDCARD = re.compile(r"[*?[]")
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
@@ -20,7 +20,8 @@ class Reach:
     """What an import may read for a source. A stranger's file must not pull in a secret.
 
     That is whatever git tracks, if the source is in this repository too, and the files in the
-    source's own folder that are neither hidden nor ignored. Symlinks count as their targets.
+    source's own folder, unless they are hidden, ignored or look like a secret. Symlinks count as
+    their targets.
     """
 
     def __init__(self, repo: Repo | None = None) -> None:
@@ -37,8 +38,10 @@ class Reach:
             if self._in_repository(folder) and self._in_repository(real):
                 problem += ", and git does not track it"
             raise FileError(relative, None, problem)
-        parts = real.relative_to(folder).parts
-        is_hidden = "/".join(parts).startswith(".") or any(map(_PRIVATE_NAME.fullmatch, parts))
+        inside = real.relative_to(folder)
+        if may_hold_secrets(folder, inside.as_posix()):
+            raise FileError(relative, None, "may hold a secret, and git does not track it")
+        is_hidden = "/".join(inside.parts).startswith(".") or ".git" in inside.parts
         if is_hidden or self.is_ignored(source, file):
             problem = "is hidden or ignored, and git does not track it, so it may hold a secret"
             raise FileError(relative, None, problem)
@@ -66,6 +69,9 @@ class Reach:
         """By a rule that spares the source, since the user chose to have that read."""
         real, spared = _real(file), _real(source).parents
         return any(each in self._ignored for each in (real, *real.parents) if each not in spared)
+
+    def is_untracked_litter(self, folder: Path, file: Path) -> bool:
+        return is_litter(file.relative_to(folder).as_posix()) and _real(file) not in self._tracked
 
     def _glob(self, source: Path, pattern: str) -> list[str]:
         parts = Path(pattern).parts

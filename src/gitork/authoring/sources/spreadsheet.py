@@ -40,6 +40,8 @@ _GRADING = ("must", "expected_output", "checks", "dimensions", "should_trigger")
 
 
 class _Headings(NamedTuple):
+    """A sheet's row of headings, and the delimiter with which it was found."""
+
     delimiter: str
     line: int
     cells: list[str]
@@ -162,7 +164,7 @@ def _fill_case(candidate: Candidate, cells: list[tuple[str, str]]) -> None:
         elif not heading:
             candidate.lose("a cell under no heading")
         elif (key := meaning if field_of(meaning) else heading) in headings:
-            candidate.fault = f'"{headings[key]}" and "{heading}" both give the {key}; keep one'
+            candidate.leave_out(f'"{headings[key]}" and "{heading}" both give the {key}; keep one')
         else:
             truth = _TRUTH.get(plain_key(cell), cell) if key == "should_trigger" else cell
             candidate.fields[key], headings[key] = truth, heading

@@ -7,33 +7,28 @@ from typing import Any
 
 from gitork.authoring.candidate import Candidate, listed
 from gitork.authoring.sources.patterns import absence_of
-from gitork.authoring.sources.promptfoo.assertions import ON_TEXT, add_assertion, kind_of
+from gitork.authoring.sources.promptfoo.assertions import ON_TEXT, add_assertion
+from gitork.authoring.sources.promptfoo.variables import placeholders_in
 from gitork.authoring.sources.yaml_files import with_numbers
+from gitork.cases.assertions import NEGATING_KEYS, WORDS_KEYS, is_negated, type_of
 from gitork.cases.case import field_of
 
-_PROSE_KEYS = ("text", "description", "name")
-_NEGATING_KEYS = ("negate", "negated", "negative", "invert")
-_NEGATIVE_TYPE = re.compile(r"(^|-)(not?|never|neg\w*|absen\w+|forbid\w*|exclude\w*|anti)(-|$)")
-_DENIES = re.compile(
-    r"((the|this) \w+ |output |response |reply |it )?"
-    r"((does|is|must|should|will)( not|n't)|no|never|avoids|omits|lacks|refuses|contains no)\b"
-    r"|.*(ない(こと)?|ません)。?$",
-    re.IGNORECASE,
-)
-_OPENS_A_SENTENCE = re.compile(
-    r"(contains|includes|mentions|uses|has|is|does|doesn't|no|never|must|should|avoids"
-    r"|(the )?(output|response|reply|answer))\s",
-    re.IGNORECASE,
-)
-_MOST_WORDS_OF_A_PHRASE = 3
+_LABELS = ("id", *WORDS_KEYS)
+_KEYS_OF_A_PLAIN_CHECK = {"type", "value", "weight", *_LABELS, *NEGATING_KEYS}
+# A longer text may be a sentence for a judge. So may one in a script that has no spaces.
+_ONE_WORD = re.compile(r"[!-~]+")
 
 
 def read_written_case(item: Mapping[str, Any], file: Path, line: int | None) -> Candidate:
     candidate = Candidate(file, line, dict(item))
-    for key in [key for key in item if field_of(key) == "checks" and item[key]]:
-        candidate.fields[key] = list(map(_with_numbers, listed(item[key])))
+    for key, written in item.items():
+        if field_of(key) == "checks" and written:
+            candidate.fields[key] = list(map(_with_numbers, listed(written)))
+        if field_of(key) == "prompt" and isinstance(variables := item.get("vars"), Mapping):
+            for name in sorted(placeholders_in(str(written)) & variables.keys()):
+                candidate.leave_out(f"its prompt is a template for {name}; move it to `prompts`")
     for key in [key for key in item if field_of(key) == "must"]:
-        if typed := [each for each in listed(item[key]) if not _is_prose(each)]:
+        if typed := list(filter(_is_a_check, listed(item[key]))):
             del candidate.fields[key]
             if prose := [each for each in listed(item[key]) if each not in typed]:
                 candidate.fields[key] = prose
@@ -46,60 +41,38 @@ def read_written_case(item: Mapping[str, Any], file: Path, line: int | None) -> 
 
 def _with_numbers(check: Any) -> Any:
     """To a json check, 1 and "1" differ."""
-    is_json = isinstance(check, Mapping) and str(check.get("type")).strip().lower() == "json"
+    is_json = isinstance(check, Mapping) and type_of(check) == "json"
     return with_numbers(check) if is_json else check
 
 
-def _is_prose(item: object) -> bool:
-    """Whether the judge can be given its words as a requirement, with their meaning kept."""
-    if not isinstance(item, Mapping) or not ("type" in item or _is_negated(item)):
-        return True
-    words = _words_of(item)
-    if words is None or ("value" in item and ("text" not in item or _is_on_text(item))):
+def _is_a_check(item: object) -> bool:
+    """Whether it is sure to be one. Any other item stays as it is, for the judge."""
+    if not isinstance(item, Mapping) or "type" not in item:
         return False
-    if _is_on_text(item) and "text" in item and _is_phrase(words):
+    if "text" not in item:
+        return "value" in item or item.keys().isdisjoint(WORDS_KEYS)
+    is_on_text = ON_TEXT.fullmatch(type_of(item).removeprefix("not-"))
+    if not is_on_text or item.keys() - _KEYS_OF_A_PLAIN_CHECK:
         return False
-    return not _is_negative(item) or bool(_DENIES.match(words))
+    if "value" in item:
+        return isinstance(item["value"], str)
+    return "description" not in item and bool(_ONE_WORD.fullmatch(str(item["text"])))
 
 
 def _add_typed(candidate: Candidate, item: Mapping[str, Any]) -> None:
-    kind, words = kind_of(item), _words_of(item)
-    if "value" not in item and words is not None:
-        if not (_is_on_text(item) and "text" in item and _is_phrase(words)):
-            candidate.leave_out(
-                "a negative assertion may be a text to look for, or what must not happen; "
-                "give the text as its `value`, or write a sentence that starts with `Does not`"
-            )
-            return
-        item = {**item, "value": words}
-    if _is_negated(item):
+    kind = type_of(item)
+    if is_negated(item):
         kind = kind.removeprefix("not-") if kind.startswith("not-") else f"not-{kind}"
-    assertion = {key: each for key, each in item.items() if key not in ("text", *_NEGATING_KEYS)}
-    if kind in ("regex", "not-regex") and isinstance(pattern := assertion.get("value"), str):
+    assertion = {key: item[key] for key in item if key not in (*_LABELS, *NEGATING_KEYS)}
+    is_regex = kind in ("regex", "not-regex")
+    if "text" in item:
+        assertion.setdefault("value", item["text"])
+    elif is_regex and "value" not in item:
+        assertion["value"] = assertion.pop("pattern", None)
+    if is_regex and isinstance(pattern := assertion["value"], str) and pattern:
         # These files come from Python's tools, so the pattern is already in its syntax.
         value = pattern if kind == "regex" else absence_of(pattern)
         candidate.add_check(f"the assertion {kind}", {"type": "regex", "value": value})
-        candidate.lose_keys("an assertion's", assertion, ("type", "value", "description"))
+        candidate.lose_keys("an assertion's", assertion, ("type", "value"))
     else:
         add_assertion(candidate, assertion | {"type": kind})
-
-
-def _words_of(item: Mapping[str, Any]) -> str | None:
-    return next((str(item[key]) for key in _PROSE_KEYS if item.get(key)), None)
-
-
-def _is_on_text(item: Mapping[str, Any]) -> bool:
-    return bool(ON_TEXT.fullmatch(kind_of(item).removeprefix("not-")))
-
-
-def _is_phrase(words: str) -> bool:
-    """Something to look for in the reply, and no sentence about it."""
-    return len(words.split()) <= _MOST_WORDS_OF_A_PHRASE and not _OPENS_A_SENTENCE.match(words)
-
-
-def _is_negated(item: Mapping[str, Any]) -> bool:
-    return any(item.get(key) is True for key in _NEGATING_KEYS)
-
-
-def _is_negative(item: Mapping[str, Any]) -> bool:
-    return _is_negated(item) or bool(_NEGATIVE_TYPE.search(kind_of(item)))

@@ -7,7 +7,7 @@ from typing import Any
 from gitork.authoring.candidate import Candidate, Unportable, listed
 from gitork.authoring.sources.patterns import absence_of, all_of, any_of, from_javascript
 from gitork.authoring.sources.promptfoo.javascript import printed, stringified
-from gitork.cases.checks import tool_key
+from gitork.cases.assertions import type_of
 
 PROSE = ("llm-rubric", "g-eval", "model-graded-closedqa")
 REFERENCE = ("factuality", "model-graded-factuality", "similar", "similar:cosine")
@@ -27,7 +27,7 @@ def add_assertion(
     if not isinstance(assertion, Mapping) or not isinstance(assertion.get("type"), str):
         candidate.leave_out("an assertion has no type")
         return
-    kind = kind_of(assertion)
+    kind = type_of(assertion)
     name = f"the assertion {kind}"
     if assertion.get("weight") in (0, "0", "0.0"):
         candidate.lose(f"{name} with the weight 0, which cannot fail")
@@ -55,10 +55,6 @@ def add_assertion(
                 raise Unportable("gitork compares text in NFC only")
             _add(candidate, name, kind, fill(assertion.get("value")))
         candidate.lose_keys("an assertion's", assertion, (*_UNDERSTOOD, "normalizeUnicode"))
-
-
-def kind_of(assertion: Mapping[str, Any]) -> str:
-    return tool_key(str(assertion.get("type"))).replace("_", "-")
 
 
 def changes_the_reply(transform: object) -> bool:

@@ -1,6 +1,7 @@
 """A promptfoo configuration: its settings, its tests and its scenarios."""
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,13 @@ from gitork.authoring.sources.items import (
 from gitork.authoring.sources.promptfoo.files import Files, is_code, is_reference
 from gitork.authoring.sources.promptfoo.filters import FILTERS
 from gitork.authoring.sources.promptfoo.prompts import read_prompts
+from gitork.authoring.sources.promptfoo.providers import read_providers
 from gitork.authoring.sources.promptfoo.suite import Suite
 from gitork.authoring.sources.spreadsheet import read_tests_in_sheet
 from gitork.authoring.sources.yaml_files import line_of
 from gitork.cases.practice import list_key
 from gitork.errors import OrkError
+from gitork.size_limits import CASES
 
 _SWITCHES = (
     "PROMPTFOO_DISABLE_TEMPLATING",
@@ -52,24 +55,28 @@ def read_suite(configuration: Mapping[str, Any], files: Files) -> Suite:
     if is_reference(defaults):
         defaults = files.content(defaults)
     prompts = read_prompts(files.written_out(configuration.get("prompts"), configuration), files)
-    providers = configuration.get("providers") or configuration.get("targets")
+    providers = read_providers(
+        configuration.get("providers") or configuration.get("targets"), files
+    )
     return Suite(files, prompts, mapping(defaults, "defaultTest"), providers)
 
 
 def read_tests(text: str, file: Path, configuration: Mapping[str, Any], suite: Suite) -> list[Item]:
-    scenarios = _scenarios_in(configuration, suite.files)
-    tests = configuration.get("tests")
-    if tests:
-        inline = items_in_document(text, file, configuration, "tests", with_files=False)
-        is_alone = not isinstance(tests, list)
-        items = [each for item in inline for each in _tests_behind(item, suite, is_alone=is_alone)]
-    elif suite.defaults and not scenarios:
-        items = [Item(file, line_of(suite.defaults), {"vars": {}})]
-    else:
-        items = []
-    for home, scenario in scenarios:
-        items += _tests_in_scenario(mapping(scenario, "a scenario"), home, suite)
+    items = list(islice(_tests(text, file, configuration, suite), CASES + 1))
+    if len(items) > CASES:
+        raise Unportable(f"stands for more than the limit of {CASES:,} cases")
     return items
+
+
+def _tests(text: str, file: Path, configuration: Mapping[str, Any], suite: Suite) -> Iterator[Item]:
+    scenarios = _scenarios_in(configuration, suite.files)
+    if tests := configuration.get("tests"):
+        for item in items_in_document(text, file, configuration, "tests", with_files=False):
+            yield from _tests_behind(item, suite, is_alone=not isinstance(tests, list))
+    elif suite.defaults and not scenarios:
+        yield Item(file, line_of(suite.defaults), {"vars": {}})
+    for home, scenario in scenarios:
+        yield from _tests_in_scenario(mapping(scenario, "a scenario"), home, suite)
 
 
 def _tests_behind(item: Item, suite: Suite, *, is_alone: bool = False) -> Iterator[Item]:

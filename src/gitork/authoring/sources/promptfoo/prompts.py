@@ -10,13 +10,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gitork.authoring.candidate import Unportable, listed
+from gitork.authoring.candidate import Unportable, listed, mapping
 from gitork.authoring.sources.promptfoo.files import DATA, SCHEME, Files, is_code, is_reference
 from gitork.authoring.sources.promptfoo.javascript import loaded, stringified
 from gitork.authoring.sources.yaml_files import parse_yaml
 from gitork.errors import OrkError
 
-_BARE_PATH = re.compile(r"[^\s{]+\.(txt|md|j2|jsonl?|ya?ml|csv|[cm]?[jt]s|py|rb|sh)(:[\w.]+)?")
+_BARE_PATH = re.compile(
+    r"[^\s{]+(\.(txt|md|j2|jsonl?|ya?ml|csv|[cm]?[jt]s|py|rb|sh)(:[\w.]+)?|/\*+(\.\*)?)"
+)
 _SERVICE = re.compile(r"(portkey|langfuse|helicone)://")
 _SEPARATOR = re.compile(r"^[^\S\n]*---[^\S\n]*$", re.MULTILINE)
 
@@ -27,6 +29,7 @@ class Prompt:
 
     template: str = ""
     names: tuple[str, ...] = ()  # by which a test's `prompts` can pick it
+    settings: tuple[str, ...] = ()  # the keys of its `config`, which are for the provider
     fault: str | None = None
 
     def is_picked_by(self, choice: str) -> bool:
@@ -43,7 +46,9 @@ def read_prompts(written: Any, files: Files) -> list[Prompt]:
         raw = entry.get("raw") or entry.get("id")
         names = tuple(str(entry[key]) for key in ("label", "id") if entry.get(key))
         try:
-            prompts += [Prompt(text, names or (label,)) for text, label in _templates(raw, files)]
+            settings = tuple(mapping(entry.get("config"), "its config"))
+            for text, label in _templates(raw, files):
+                prompts.append(Prompt(text, names or (label,), settings))
         except OrkError as error:
             prompts.append(Prompt(names=names, fault=f"its prompt: {error.message}"))
     return prompts
@@ -82,7 +87,7 @@ def _templates(raw: object, files: Files) -> Iterator[tuple[str, str]]:
         raise Unportable(f"{raw} is kept by a service")
     if raw.startswith("exec:"):
         raise Unportable(f"{raw} is code")
-    if not (is_reference(raw) or _BARE_PATH.fullmatch(raw)):
+    if not _is_a_path(raw, files):
         yield str(raw), str(raw)
         return
     if is_code(raw):
@@ -92,6 +97,18 @@ def _templates(raw: object, files: Files) -> Iterator[tuple[str, str]]:
         if not (templates := [each for each in _in_file(reference, files) if each.strip()]):
             raise Unportable(f"{name} is empty")
         yield from ((template, f"{name}: {template}") for template in templates)
+
+
+def _is_a_path(raw: str, files: Files) -> bool:
+    """Without `file://`, a prompt is a path if it looks like one, or if there is such a file."""
+    if is_reference(raw) or _BARE_PATH.fullmatch(raw):
+        return True
+    if "\n" in raw or "{" in raw:
+        return False
+    try:
+        return any(Path(each.removeprefix(SCHEME)).is_file() for each in files.matches(raw))
+    except (OrkError, OSError):
+        return False
 
 
 def _in_file(reference: str, files: Files) -> list[str]:

@@ -1,6 +1,5 @@
 """From one promptfoo test to its cases: one for each template and each combination of variables."""
 
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,8 +11,14 @@ from gitork.authoring.sources.promptfoo.assertions import add_assertion, changes
 from gitork.authoring.sources.promptfoo.files import SCHEME, Files, is_reference
 from gitork.authoring.sources.promptfoo.javascript import loaded, printed
 from gitork.authoring.sources.promptfoo.prompts import Prompt, request_in
+from gitork.authoring.sources.promptfoo.providers import read_providers, review_providers
 from gitork.authoring.sources.promptfoo.templates import Templates
-from gitork.authoring.sources.promptfoo.variables import Variables, combinations
+from gitork.authoring.sources.promptfoo.variables import (
+    Variables,
+    combinations,
+    names_in,
+    placeholders_in,
+)
 from gitork.cases.keys import plain_key
 from gitork.errors import FileError, OrkError
 from gitork.reading.json import digest
@@ -31,10 +36,6 @@ _UNDERSTOOD_OPTIONS = (
     "rubricPrompt",
 )
 _CODE_OPTIONS = ("transform", "postprocess", "transformVars")
-_OWN_PROGRAM = re.compile(r'"(file://|exec:|python:|golang:|ruby:|https?"|https?://|wss?://)')
-_SHAPING_SETTINGS = re.compile(
-    r'"(tools|functions|response_format|instructions|system_?[pP]rompt|systemInstruction)":'
-)
 
 
 @dataclass
@@ -44,14 +45,14 @@ class Suite:
     files: Files
     prompts: list[Prompt] = field(default_factory=list)
     defaults: dict[str, Any] = field(default_factory=dict)
-    providers: Any = None
+    providers: list[Any] = field(default_factory=list)
     stored: set[str] = field(default_factory=set)  # the variables that hold earlier replies
     templates: Templates = field(default_factory=Templates)
     _cases: int = 0
 
     @property
     def names_in_prompts(self) -> set[str]:
-        return _names_in([prompt.template for prompt in self.prompts])
+        return names_in([prompt.template for prompt in self.prompts])
 
     def candidates(self, test: Mapping[str, Any], file: Path, line: int | None) -> list[Candidate]:
         try:
@@ -149,6 +150,8 @@ class Suite:
         if "must" in candidate.fields and options.get("rubricPrompt"):
             candidate.leave_out("its judge needs its rubricPrompt")
         self._review_variables(candidate, test, template, values)
+        if prompt:
+            candidate.lose_keys("the prompt's", prompt.settings, ())
         candidate.lose_keys("the option", options, (*_UNDERSTOOD_OPTIONS, *_CODE_OPTIONS))
         candidate.lose_keys("a test's", test, _UNDERSTOOD_KEYS)
         # The description is no id: ids go in the ledger, and it can give the case away.
@@ -156,7 +159,7 @@ class Suite:
 
     def _lone_variable(self, test: Mapping[str, Any]) -> str:
         """The one that asks, in a test that came with no template. Any other may be the answer."""
-        checked = _names_in(test["assert"])
+        checked = names_in(test["assert"])
         names = [name for name in test["vars"] if not _is_answer(name, checked)]
         if len(names) != 1 or (names[0] in checked and not _REQUEST.fullmatch(plain_key(names[0]))):
             raise Unportable(
@@ -183,27 +186,18 @@ class Suite:
         template: str,
         values: Mapping[str, Any],
     ) -> None:
-        """Finds what reached the model by another way than the prompt."""
-        asked = _names_in([template, *values.values()])
+        """Finds what reached the model by another way than the prompt, or never did."""
+        asked = names_in([template, *values.values()])
         if candidate.lacks_template:
             asked.add(self._lone_variable(test))
-        checked = _names_in(test["assert"])
+        checked = names_in(test["assert"])
         if earlier := sorted(self.stored & (asked | checked)):
             candidate.leave_out(f"the variable {earlier[0]} is the reply to an earlier test")
-        providers = json.dumps(test.get("provider") or self.providers, default=str)
-        if sent := sorted((_names_in(providers) & values.keys()) - asked - {"prompt"}):
-            candidate.leave_out(f"its provider sends the variable {sent[0]} apart from the prompt")
-        if _OWN_PROGRAM.search(providers):
-            for name in sorted(values.keys() - asked - checked):
-                candidate.lose(f"the variable {name}, which only the provider could use")
-        for setting in sorted(set(_SHAPING_SETTINGS.findall(providers))):
-            candidate.lose(f"the provider's {setting}")
-
-
-def _names_in(value: object) -> set[str]:
-    """Every word inside a template's tags, anywhere in the value."""
-    tags = re.findall(r"\{[{%]([^{}]*)", json.dumps(value, ensure_ascii=False).replace("\\n", " "))
-    return set(re.findall(r"\w+", " ".join(tags)))
+        if unfilled := placeholders_in(template) - values.keys():
+            for key in sorted((test.keys() - _UNDERSTOOD_KEYS) & {*unfilled, "prompt"}):
+                candidate.leave_out(f"its {key} is not under `vars`, so no template gets it")
+        providers = read_providers(test.get("provider"), self.files) or self.providers
+        review_providers(candidate, providers, values.keys() - asked, checked)
 
 
 def _is_answer(name: str, checked: set[str]) -> bool:

@@ -50,6 +50,8 @@ AnyNode = TypeVar("AnyNode", bound=nodes.Node)
 
 
 class _Compiled(NamedTuple):
+    """A template that is ready to render, and the variables that it names."""
+
     template: Template
     names: frozenset[str]
 

@@ -31,6 +31,17 @@ _LOOP = re.compile(r"\{%\s*for\s+(\w+)\s+in\s+(\w+)\s*%\}", re.ASCII)
 _RAW = re.compile(r"\{%\s*raw\s*%\}")
 
 
+def names_in(value: object) -> set[str]:
+    """Every word inside a template's tags, anywhere in the value."""
+    written = json.dumps(value, ensure_ascii=False, default=str).replace("\\n", " ")
+    return set(re.findall(r"\w+", " ".join(re.findall(r"\{[{%]([^{}]*)", written))))
+
+
+def placeholders_in(template: str) -> set[str]:
+    """The variables that it prints as they are."""
+    return set(_PLACEHOLDER.findall(template))
+
+
 def combinations(variables: Mapping[str, Any], files: Files) -> Iterator[dict[str, Any]]:
     """A list of texts, or a glob, gives a test for each."""
 
