@@ -17,7 +17,7 @@ here=${0%/*}
 case "$*" in
 --version) cat "$here/version" ;;
 *"auth status") cat "$here/auth" ;;
-*--input-format*) cat "$here/commands" ;;
+*--input-format*) grep -q initialize && cat "$here/commands" ;;
 *) cat > "$here/stdin"; cat "$here/events"; exit "$(cat "$here/status")" ;;
 esac
 """
@@ -160,6 +160,13 @@ def test_the_answer_is_all_that_the_user_was_told(claude, run, events, answer):
     assert run("claude").text == answer
 
 
+def test_advice_to_run_a_helper_names_the_users_own(claude, run):
+    advice = 'run `cd && eval "$ORK_AWSAUTHREFRESH"` and retry'
+    claude.prints(LOADED, result(advice, is_error=True), status=1)
+    with pytest.raises(CallFailed, match="run your awsAuthRefresh command and retry"):
+        run("claude")
+
+
 def test_a_refused_flag_is_not_worth_retrying(claude, run):
     claude.prints(status=1)
     with pytest.raises(CallFailed) as failed:
@@ -210,6 +217,9 @@ def test_the_fingerprint_follows_version_model_and_endpoint(claude, tmp_path, mo
             return open_backend(spec, tmp_path).fingerprint
 
     assert fingerprint() == fingerprint(ANTHROPIC_API_KEY="dummy")
+    assert fingerprint(version="2.1.358 (Claude Code)") == fingerprint(
+        version="2.1.359 (Claude Code)"
+    )
     changes = [
         {},
         {"spec": "claude:haiku"},

@@ -1,15 +1,16 @@
 """The claude backend against the real binary and a scripted server."""
 
+import asyncio
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from gitork.backends.judging import read_grade
-from gitork.backends.protocol import CallFailed, Criterion, Failure, File, Submission, Task
+from gitork.backends.protocol import CallFailed, Criterion, Export, Failure, File, Submission, Task
 from gitork.backends.spec import open_backend
-from gitork.errors import OrkError
 from support.real_claude import SCRIPTED_FAILURES, needs_real_claude, real_claude
 from support.servers import Answer, Grade, ToolUse
 
@@ -210,13 +211,14 @@ def test_failures_inside_a_fork(run, scripted):
     assert failed.value.is_outage == (scripted.name == "529")
 
 
-def test_a_key_that_calls_would_ignore_does_not_count_as_signed_in(tmp_path, monkeypatch):
-    (Path.home() / ".claude").mkdir()
-    (Path.home() / ".claude/settings.json").write_text('{"env": {"ANTHROPIC_API_KEY": "dummy"}}')
-    with real_claude(lambda request: "Hello."), monkeypatch.context() as patch:
-        patch.delenv("ANTHROPIC_API_KEY")
-        with pytest.raises(OrkError, match="not signed in"):
-            open_backend("claude", tmp_path)
+def test_a_subagent_that_chooses_its_model_gets_it(tmp_path):
+    export = Export("x", "agents", (File("agents/x.md", skill("name: x\nmodel: haiku").encode()),))
+    with real_claude(lambda request: "Hello."):
+        backend = open_backend("claude:sonnet", tmp_path)
+        reply = asyncio.run(
+            backend.run(replace(export, entry="x.md", kind="subagent"), Task("Go."))
+        )
+    assert ("haiku" in reply.model, reply.skill_model) == (True, "haiku")
 
 
 def test_a_misspelt_tool_fails_the_run(run):

@@ -1,10 +1,12 @@
 """The codex backend against the real binary and a scripted server."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from gitork.backends.protocol import CallFailed, Failure
+from gitork.backends.spec import open_backend
 from support.real_codex import Code, needs_real_codex, real_codex
 from support.servers import Answer, HttpError
 from support.skills import edit, seal_new
@@ -12,6 +14,7 @@ from support.skills import edit, seal_new
 pytestmark = needs_real_codex
 
 PATCH = 'await tools.apply_patch("*** Begin Patch\\n*** Add File: a.txt\\n+hi\\n*** End Patch")'
+SHOW_ENVIRONMENT = 'text(await tools.exec_command({cmd: "env"}))'
 
 
 def said(request):
@@ -90,6 +93,46 @@ def test_a_run_may_write_a_file_and_say_nothing(run):
     with real_codex(script):
         reply = run("codex", tools=["Write"])
     assert (reply.text, len(reply.written)) == ("", 1)
+
+
+def test_the_users_provider_and_model_apply_and_their_secrets_stay_out_of_sight(run, tmp_path):
+    def script(request):
+        last = request.body["input"][-1]
+        return json.dumps(last) if last["type"].endswith("output") else Code(SHOW_ENVIRONMENT)
+
+    with real_codex(script) as server:
+        config = Path.home() / ".codex/config.toml"
+        secrets = 'experimental_bearer_token = "dummy-one"\nhttp_headers = {X-Team = "dummy-two"}'
+        text = config.read_text().replace('env_key = "SCRIPTED_KEY"', secrets)
+        config.write_text(f'model = "gpt-6.2-sol"\ndeveloper_instructions = "LEAKED"\n{text}')
+        reply, route = run("codex", tools=["Bash"]), open_backend("codex", tmp_path).route
+    request = server.requests[0]
+    assert (request.model, reply.model, "LEAKED" in json.dumps(request.body)) == (
+        "gpt-6.2-sol",
+        "gpt-6.2-sol",
+        False,
+    )
+    assert (
+        request.headers.items()
+        >= {"authorization": "Bearer dummy-one", "x-team": "dummy-two"}.items()
+    )
+    assert ("PATH=" in reply.text, "dummy-one" in reply.text, "dummy-two" in reply.text) == (
+        True,
+        False,
+        False,
+    )
+    assert (
+        str(route)
+        == f"gpt-6.2-sol at 127.0.0.1:{server.server_port}, billed to the key in config.toml"
+    )
+
+
+def test_without_a_provider_in_the_config_the_environment_names_the_server(run, monkeypatch):
+    with real_codex(lambda _: "Hello.") as server:
+        (Path.home() / ".codex/config.toml").unlink()
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
+        monkeypatch.setenv("CODEX_API_KEY", "dummy-key")
+        assert run("codex").text == "Hello."
 
 
 def test_codex_runs_and_judges_a_promotion(repo):

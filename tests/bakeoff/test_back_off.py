@@ -1,6 +1,7 @@
 """Rate limits, outages and timeouts through `promote`, on a clock that skips the waiting."""
 
 import threading
+import time
 
 import pytest
 
@@ -60,7 +61,7 @@ def test_a_limit_for_each_minute_is_kept_to_for_as_long_as_it_takes(edited, serv
 
     def four_a_minute(request):
         with lock:
-            if sum(clock.now - time < 60 for time in served) >= 4:
+            if sum(clock.now - at < 60 for at in served) >= 4:
                 return HttpError(429)
             served.append(clock.now)
         return honest(request)
@@ -131,7 +132,21 @@ def test_runs_that_keep_timing_out_stop_early_and_name_the_limit(edited, monkeyp
     assert "after 0.1 s" in edited.json("promote", "notes", "--timeout", 0.1, code=4)["reason"]
 
 
+def test_calls_that_time_out_in_a_queue_are_not_given_up_on(edited, server, clock):
+    turn = threading.Lock()
+
+    def one_at_a_time(request):
+        is_queued = turn.locked()
+        with turn:
+            time.sleep(0.01)
+        return HttpError(408) if is_queued and len(server.requests) <= 16 else honest(request)
+
+    server.script = one_at_a_time
+    assert promoted(edited, jobs=8).decision == "promoted"
+
+
 @pytest.mark.parametrize("value", ["10m", "0", "nan"])
 def test_a_timeout_that_is_no_number_of_seconds_is_refused(edited, value):
     edited.git("config", "ork.timeout", value)
     assert "ork.timeout" in edited.ork("promote", "notes", code=2).stderr
+    assert "--timeout" in edited.ork("promote", "notes", "--timeout", value, code=2).stderr

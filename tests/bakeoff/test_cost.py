@@ -94,13 +94,12 @@ def test_a_longer_skill_is_no_worse_only_if_it_uses_fewer_tokens(
 @pytest.mark.slow
 def test_only_the_sealed_models_count(judged, server, monkeypatch):
     judged.ork("seal", "notes", "--runner-model", "m", "--judge-model", "strict", "-m", "Fix them")
-    for option in (
-        ["--judge", "openai:lenient"],
-        ["--judge", "command:cat"],
-        ["--runner=openai:n"],
-    ):
+    for option in (["--judge", "codex:lenient"], ["--judge", "command:cat"]):
         assert "the seal requires" in judged.ork("promote", "notes", *option, code=2).stderr
     assert not server.requests
+    for option in (["--judge", "openai:lenient"], ["--runner=openai:n"]):
+        stopped = judged.json("promote", "notes", *option, code=4)
+        assert ("the seal requires" in stopped["reason"], stopped["graded_n"]) == (True, 0)
 
     def answering_as(model):
         return lambda r: (
@@ -118,3 +117,15 @@ def test_only_the_sealed_models_count(judged, server, monkeypatch):
     verdict = ledger[won["id"]]
     shopped = verdict.model_copy(update={"judge": verdict.runner})
     assert (flaw_in(ledger, verdict), "seal requires" in flaw_in(ledger, shopped)) == (None, True)
+
+
+def test_a_deployment_meets_the_model_that_answers_for_it(judged, server):
+    judged.ork("seal", "notes", "--runner-model", "gpt-6.2-sol", "-m", "Fix it")
+    another = judged.ork("promote", "notes", "--runner", "openai:gpt-6-luna", code=2)
+    assert ("the seal requires" in another.stderr, server.requests) == (True, [])
+    server.script = lambda r: (
+        honest(r) if r.is_grading else Answer(honest(r), model="gpt-6.2-sol-2026-10-01")
+    )
+    won = judged.json("promote", "notes", "--runner", "openai:my-deployment")
+    assert won["runner"]["models"] == ["gpt-6.2-sol-2026-10-01"]
+    judged.ork("verify")

@@ -42,17 +42,19 @@ def test_each_side_loads_its_own_version_and_cannot_read_the_holdout(edited):
     with real_claude(script) as server:
         verdict = edited.json("promote", "notes")
 
-    assert (verdict["champion_score"], verdict["challenger_score"]) == (3, 8)
+    assert (verdict["champion_score"], verdict["challenger_score"]) == (0, 10)
     assert verdict["runner"]["models"] == [server.requests[0].model]
     assert verdict["usage"]["cost_usd"] > 0
     runs = [request.text for request in server.requests if not request.is_grading]
     assert (len(runs), re.search(f"{CANARY}|champion|challenger", "".join(runs))) == (8, None)
 
 
-def test_a_skill_that_picks_another_model_gives_no_verdict(edited):
+def test_an_edit_that_picks_another_model_gets_a_verdict(edited):
     edited.write(SKILL, FRONTMATTER.replace("name:", "model: haiku\nname:") + "Cheaper.\n")
-    with real_claude(lambda request: Grade(7) if request.is_grading else "An answer."):
-        assert "different models" in edited.json("promote", "notes", code=4)["reason"]
+    with real_claude(lambda request: Grade(7) if request.is_grading else "An answer.") as server:
+        verdict = edited.json("promote", "notes", code=1)
+    answered = {request.model for request in server.requests if not request.is_grading}
+    assert (set(verdict["runner"]["models"]), len(answered)) == (answered, 2)
 
 
 @pytest.mark.parametrize("failure", SCRIPTED_FAILURES, ids=str)

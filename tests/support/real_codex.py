@@ -79,7 +79,4 @@ def real_codex(script: Script) -> Iterator[ResponsesServer]:
         (Path.home() / ".codex").mkdir()
         (Path.home() / ".codex/config.toml").write_text(_CONFIG.format(url=server.url))
         patch.setenv("SCRIPTED_KEY", "dummy-key")
-        # For the backend, which does not read the config file.
-        patch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
-        patch.setenv("CODEX_API_KEY", "dummy-key")
         yield server

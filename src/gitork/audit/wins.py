@@ -3,7 +3,7 @@
 import math
 from contextlib import suppress
 
-from gitork.backends.spec import is_model
+from gitork.backends.model_names import is_model
 from gitork.cases.case_set import reading_order
 from gitork.cases.keys import known_as
 from gitork.ledger.read import Ledger

@@ -145,7 +145,9 @@ class Calibrator:
         for case in cases:
             key = key_of_run(runner.backend.fingerprint, self._conditions.case_keys[case.id], 0)
             if not self._decoy.cache.get(key, runner.model):
-                self._decoy.cache.put(key, Reply(DECOY, runner.model or ""))
+                self._decoy.cache.put(
+                    key, Reply(DECOY, runner.model or runner.required_model or "")
+                )
         if not (found := self._hold(replace(self._holdout, cases=cases), self._decoy)):
             return False
         self.result = replace(

@@ -1,17 +1,26 @@
 """An agent's CLI on this machine, asked about itself without a call to a model."""
 
+import os
+import re
 import shutil
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 
 from gitork.backends.scratch import fresh_scratch
 from gitork.errors import OrkError
+from gitork.text import shell_word
+
+SECRET_NAME = re.compile(r"auth|credential|header|key|pass|secret|sig|token", re.IGNORECASE)
 
 _ENQUIRY_SECONDS = 60
+_RELEASE = re.compile(r"\d+\.\d+")
 _ALTERNATIVE = "or choose another backend with --runner and --judge"
 
 
 class AgentProgram:
+    """The `claude` or `codex` on PATH."""
+
     def __init__(self, name: str, product: str) -> None:
         self._name, self._product = name, product
         found = shutil.which(name)
@@ -22,19 +31,23 @@ class AgentProgram:
         version = self.enquire("--version")
         if version.returncode != 0:
             raise self.unusable(version.stderr)
-        self.version = version.stdout.strip()
+        # Patches come almost daily, and must not cost a bake-off its finished calls or a try.
+        release = _RELEASE.search(version.stdout.strip().rpartition("\n")[2])
+        self.release = release[0] if release else version.stdout.strip()
 
-    def enquire(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+    def enquire(
+        self, *arguments: str, stdin: str = "", variables: Mapping[str, str] = {}
+    ) -> subprocess.CompletedProcess[str]:
         with fresh_scratch() as scratch:
             try:
                 return subprocess.run(
                     [self.path, *arguments],
-                    stdin=subprocess.DEVNULL,
+                    input=stdin,
                     capture_output=True,
                     encoding="utf-8",
                     errors="replace",
                     cwd=scratch.work,
-                    env=scratch.environment() | {"DISABLE_AUTOUPDATER": "1"},
+                    env=scratch.environment(variables) | {"DISABLE_AUTOUPDATER": "1"},
                     timeout=_ENQUIRY_SECONDS,
                 )
             except (OSError, subprocess.TimeoutExpired) as error:
@@ -43,3 +56,15 @@ class AgentProgram:
     def unusable(self, reason: str) -> OrkError:
         fix = f"run `{self._name} update`, {_ALTERNATIVE}"
         return OrkError(f"{self._product} does not work here: {reason.strip()[-500:]}", fix)
+
+
+def own_folder(variable: str, usual_name: str) -> Path:
+    """Where an agent keeps the user's settings."""
+    folder = Path(os.environ.get(variable) or Path.home() / usual_name)
+    if not folder.is_absolute():
+        meant = shell_word(os.path.abspath(os.path.expanduser(folder)))  # noqa: PTH100, PTH111
+        raise OrkError(
+            f"{variable} is a relative path, so a repository's files could choose the settings",
+            f"if you mean that folder, run `export {variable}={meant}`",
+        )
+    return folder

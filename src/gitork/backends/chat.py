@@ -19,6 +19,7 @@ from gitork.backends.protocol import (
     Failure,
     Question,
     Reply,
+    Route,
     Spend,
     Submission,
     Task,
@@ -48,6 +49,7 @@ class ChatBackend(ABC):
 
     def __init__(self, model: str, endpoint: Endpoint, api: JsonApi) -> None:
         self._model, self._api = model, api
+        self.route: Route | None = endpoint.route_to(model)
         # The vendors refuse a prompt that is too long.
         self._cut_detector = None if endpoint.is_the_vendors else CutDetector(self._measure)
         self._refused_formats = 0

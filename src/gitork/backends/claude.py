@@ -1,14 +1,18 @@
 """The Claude Code CLI, which loads a skill the way that its users do."""
 
 import json
-import os
-import re
+import shlex
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from gitork.backends import answers, claude_plugin, judging, workspace
+from gitork.backends import answers, claude_plugin, claude_route, judging, workspace
 from gitork.backends.agent_program import AgentProgram
+from gitork.backends.claude_settings import UserSettings
 from gitork.backends.claude_stream import Stream
+from gitork.backends.endpoints import publishable
+from gitork.backends.model_names import model_asked_for_by
 from gitork.backends.process import run_program
 from gitork.backends.protocol import (
     AGENT_TIMEOUT_SECONDS,
@@ -19,11 +23,11 @@ from gitork.backends.protocol import (
     Failure,
     Question,
     Reply,
+    Route,
     Submission,
     Task,
 )
 from gitork.backends.scratch import Scratch, fresh_scratch
-from gitork.errors import OrkError
 from gitork.reading.json import digest
 
 # Without --restricted, `allowed-tools: Read` lets a skill read any file, the holdout too.
@@ -36,7 +40,6 @@ _SETTINGS = {
 _SHARED_FLAGS = (
     "--print",
     *_ISOLATION,
-    f"--settings={json.dumps(_SETTINGS)}",
     "--strict-mcp-config",
     "--permission-mode=dontAsk",
     "--no-session-persistence",
@@ -52,7 +55,7 @@ _ENVIRONMENT = {
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",  # or a run may end before its work does
     "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "",
-    "DISABLE_AUTOUPDATER": "1",  # the version is in the fingerprint
+    "DISABLE_AUTOUPDATER": "1",  # or the program could change during a bake-off
 }
 _LOAD_INSTRUCTIONS = {
     "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1",
@@ -61,26 +64,32 @@ _LOAD_INSTRUCTIONS = {
 _LIST_SKILLS = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": ""}  # the listing is an attachment
 # Only the CLI sees Retry-After, and its own retry saves the turns already paid for.
 _DEFAULT_ENVIRONMENT = {"CLAUDE_CODE_MAX_RETRIES": "2"}
-_CHANGES_ANSWERS = re.compile(
-    r"ANTHROPIC_\w*(URL|MODEL)|MAX_THINKING_TOKENS"
-    r"|CLAUDE_CODE_(USE_\w+|\w+_MODEL|\w*THINKING|EFFORT_LEVEL|MAX_OUTPUT_TOKENS|SIMPLE)"
-)
+_SHELL_SETUP_VARIABLE = "CLAUDE_ENV_FILE"  # names a script that runs before each Bash command
 _INITIALIZE = {"type": "control_request", "request_id": "1", "request": {"subtype": "initialize"}}
 _FILES_HEADING = "The files for this task are in the working directory:"
 
 
 class ClaudeBackend:
+    """`claude --print`, with the user's model and sign-in and none of their other settings."""
+
     jobs = 4
     timeout = AGENT_TIMEOUT_SECONDS
     named_files: tuple[Path, ...] = ()
     abilities = frozenset(Ability)
 
-    def __init__(self, program: Path, version: str, model: str) -> None:
-        self._words = [str(program), *_SHARED_FLAGS, *([f"--model={model}"] if model else [])]
+    def __init__(self, program: AgentProgram, model: str, user: UserSettings) -> None:
+        shared = [*_SHARED_FLAGS, f"--model={model}"] if model else list(_SHARED_FLAGS)
+        settings = _settings_flag(user.public)
+        status = claude_route.require_sign_in(program, [*_ISOLATION, settings], user)
+        resolved = claude_route.resolve(
+            program, [*shared, _settings_flag(user.choices)], user, status
+        )
+        self.route: Route | None = resolved.route
+        self._words, self._user = [str(program.path), *shared, settings], user
         self._names: dict[Export, str] = {}
-        self.label = f"claude:{model}" if model else "claude"
+        self.label = f"claude:{publishable(model)}" if model else "claude"
         flags = [_SHARED_FLAGS, _RUNNER_FLAGS, _TRIGGER_FLAGS, _QUESTION_FLAGS, _ENVIRONMENT]
-        flags += [READING_TOOLS, _LOAD_INSTRUCTIONS, _LIST_SKILLS]
+        flags += [_SETTINGS, READING_TOOLS, _LOAD_INSTRUCTIONS, _LIST_SKILLS]
         prompts = [
             answers.FINGERPRINT,
             claude_plugin.MANIFEST,
@@ -88,25 +97,28 @@ class ClaudeBackend:
             judging.FINGERPRINT,
             workspace.FINGERPRINT,
         ]
-        chosen = {name: os.environ[name] for name in filter(_CHANGES_ANSWERS.fullmatch, os.environ)}
-        self.fingerprint = digest(["claude", version, model, chosen, flags, prompts])
+        chosen = resolved.changes_answers
+        self.fingerprint = digest(["claude", program.release, model, chosen, flags, prompts])
 
     async def run(self, export: Export, task: Task) -> Reply:
         with fresh_scratch(claude_plugin.plugin_files(export), task.files) as scratch:
             flags = [*claude_plugin.install(export, scratch.export), *_tool_flags(task.tools)]
             name, message = await self._name(export, flags, scratch), _task_message(task)
-            environment = {}
+            environment, skill_model = {}, model_asked_for_by(export)
             if export.kind == "instructions":
                 environment = _LOAD_INSTRUCTIONS
             elif export.kind == "subagent":
                 flags.append(f"--agent={name}")
+                if skill_model:  # as in real use; under --agent, our own --model would win
+                    flags.append(f"--model={skill_model}")
             else:
                 message = f"/{name} {message}"
+            environment = environment | self._shell_setup(scratch)
             stream = await self._call([*flags, *_RUNNER_FLAGS], message, scratch, environment)
             if export.kind != "subagent":  # whose frontmatter may take tools away
                 stream.require_tools(task.tools)
             run = workspace.with_changes(stream.answer(name), task, scratch.work)
-        return answers.require_words_or_work(run)
+        return answers.require_words_or_work(replace(run, skill_model=skill_model))
 
     async def trigger(self, export: Export, task: Task) -> Reply:
         tools = ["Agent" if export.kind == "subagent" else "Skill"]
@@ -145,32 +157,37 @@ class ClaudeBackend:
     async def _call(
         self, flags: Sequence[str], stdin: str, scratch: Scratch, variables: Mapping[str, str] = {}
     ) -> Stream:
-        words, environment = [*self._words, *flags], {**_environment(scratch), **variables}
-        return Stream(await run_program(words, stdin, scratch.work, environment))
+        inherited = scratch.environment(self._user.variables)
+        environment = {**_DEFAULT_ENVIRONMENT, **inherited, **_ENVIRONMENT, **variables}
+        return Stream(await run_program([*self._words, *flags], stdin, scratch.work, environment))
+
+    def _shell_setup(self, scratch: Scratch) -> dict[str, str]:
+        """Keeps the settings' secrets from a run's shell, whose output is cached and graded."""
+        if not (names := self._user.private_names):
+            return {}
+        lines = [f"unset {' '.join(names)}"]
+        if theirs := scratch.environment(self._user.env).get(_SHELL_SETUP_VARIABLE):
+            lines.insert(0, f". {shlex.quote(theirs)}")
+        script = scratch.work.parent / "shell-setup.sh"
+        script.write_text("\n".join(lines) + "\n")
+        return {_SHELL_SETUP_VARIABLE: str(script)}
 
 
 def open_from(argument: str, base: Path) -> ClaudeBackend:
-    program = AgentProgram("claude", "Claude Code")
-    # With the flags of a real call, so that it does not count a key that such a call ignores.
-    status = program.enquire(*_ISOLATION, "auth", "status")
-    if re.search(r'"loggedIn":\s*false', status.stdout):
-        raise OrkError(
-            "Claude Code is not signed in (its settings files are not read here)",
-            "run `claude auth login`, or export ANTHROPIC_API_KEY or your provider's variables",
-        )
-    if status.returncode != 0:
-        raise program.unusable(status.stderr)
-    return ClaudeBackend(program.path, program.version, argument)
+    program, user = AgentProgram("claude", "Claude Code"), UserSettings.read()
+    if argument:  # so that choosing another model for daily work expires no call of this one
+        user = replace(user, choices={k: v for k, v in user.choices.items() if k != "model"})
+    return ClaudeBackend(program, argument, user)
+
+
+def _settings_flag(users: dict[str, Any]) -> str:
+    return f"--settings={json.dumps(users | _SETTINGS)}"
 
 
 def _tool_flags(tools: Sequence[str]) -> list[str]:
     """A tool that `--tools` leaves out does not exist, whatever the skill's frontmatter says."""
     offered = ",".join(dict.fromkeys([*READING_TOOLS, *tools]))
     return [f"--tools={offered}", *([f"--allowedTools={','.join(tools)}"] if tools else [])]
-
-
-def _environment(scratch: Scratch) -> dict[str, str]:
-    return _DEFAULT_ENVIRONMENT | scratch.environment() | _ENVIRONMENT
 
 
 def _task_message(task: Task) -> str:

@@ -9,6 +9,7 @@ from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from gitork.backends.answers import with_messages
 from gitork.backends.claude_plugin import NAME as PLUGIN
+from gitork.backends.claude_settings import with_helpers_named
 from gitork.backends.endpoints import publishable
 from gitork.backends.http import failed_with_status
 from gitork.backends.process import Finished
@@ -240,6 +241,7 @@ class Stream:
             for event in self._system
         )
         detail = "; ".join(result.errors) or result.result[:500] or self._finished.complaint
+        detail = with_helpers_named(detail)
         if failure := next((_BY_WORD[word] for word in words if word in _BY_WORD), None):
             raise self._failed(failure, detail)
         statuses = [result.api_error_status, *(turn.api_error_status for turn in errors)]

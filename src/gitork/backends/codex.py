@@ -8,8 +8,15 @@ from pathlib import Path
 
 from gitork.backends import answers, inline_skill, judging, triggering, workspace
 from gitork.backends.agent_program import AgentProgram
+from gitork.backends.codex_config import (
+    KEY_VARIABLE,
+    SECRET_PREFIX,
+    UserConfig,
+    codex_home,
+    config_flags,
+)
 from gitork.backends.codex_stream import read_turn
-from gitork.backends.endpoints import base_url, publishable
+from gitork.backends.endpoints import host_of, publishable
 from gitork.backends.process import run_program
 from gitork.backends.protocol import (
     AGENT_TIMEOUT_SECONDS,
@@ -19,6 +26,7 @@ from gitork.backends.protocol import (
     Failure,
     Question,
     Reply,
+    Route,
     Submission,
     Task,
 )
@@ -34,42 +42,48 @@ _SETTINGS = {
     "skills.include_instructions": False,
     "project_doc_max_bytes": 0,
     "analytics.enabled": False,
+    "shell_environment_policy.exclude": [f"{SECRET_PREFIX}*"],
     # Other runs have their folders there.
     "sandbox_workspace_write.exclude_slash_tmp": True,
     "sandbox_workspace_write.exclude_tmpdir_env_var": True,
 }
 _FEATURES_OFF = (
     *("apps", "goals", "hooks", "image_generation", "memories", "plugins", "view_image"),
+    "shell_snapshot",  # which writes the environment to a file, and gives it back to the shell
     "unbounded_connection_retries",  # or a server that is not there looks like a slow run
 )
 _SHARED_FLAGS = (
     *("exec", "--json", "--ephemeral", "--skip-git-repo-check"),
     *("--ignore-user-config", "--ignore-rules"),
-    *(f"--config={key}={json.dumps(value)}" for key, value in _SETTINGS.items()),
+    *config_flags(_SETTINGS),
     *(f"--config=features.{feature}=false" for feature in _FEATURES_OFF),
 )
 # Its sandbox lets a command read any file, the holdout too.
 _NO_SHELL = "--config=features.shell_tool=false"
 _KNOWN_TOOLS = frozenset({"Bash", "Edit", "Write"})
 _RUN_HEADING = "Follow these instructions for the task below. Their files are in {folder}."
-_KEY_VARIABLE = "CODEX_API_KEY"
 
 
 class CodexBackend:
+    """`codex exec`, with the user's model and provider and none of their other settings."""
+
     jobs = 4
     timeout = AGENT_TIMEOUT_SECONDS
     named_files: tuple[Path, ...] = ()
     abilities = frozenset({Ability.USES_TOOLS, Ability.COUNTS_TOKENS})
 
-    def __init__(self, program: AgentProgram, model: str, url: str) -> None:
-        chosen = [*([f"--model={model}"] if model else []), *_provider_flags(url)]
-        self._words = [str(program.path), *_SHARED_FLAGS, *chosen]
+    def __init__(self, program: AgentProgram, model: str, user: UserConfig) -> None:
+        self._words, self._secrets = [str(program.path), *_SHARED_FLAGS, *user.flags], user.secrets
         self.label = f"codex:{publishable(model)}" if model else "codex"
-        self._model = publishable(model) or self.label  # its events never name one
+        self._model = publishable(user.model) or self.label  # its events never name one
+        service = host_of(user.url) or user.provider_name.replace("openai", "OpenAI")
+        self.route: Route | None = Route(
+            user.model or "Codex's default model", service, _access(program, user)
+        )
         prompts = [_RUN_HEADING, inline_skill.FINGERPRINT, judging.FINGERPRINT]
         prompts += [answers.FINGERPRINT, triggering.FINGERPRINT, workspace.FINGERPRINT]
-        settings = [_SHARED_FLAGS, _NO_SHELL, model, url, _personal_instructions()]
-        self.fingerprint = digest(["codex", program.version, settings, prompts])
+        settings = [_SHARED_FLAGS, _NO_SHELL, user.changes_answers, _personal_instructions()]
+        self.fingerprint = digest(["codex", program.release, settings, prompts])
 
     async def run(self, export: Export, task: Task) -> Reply:
         if unknown := set(task.tools) - _KNOWN_TOOLS:
@@ -110,34 +124,35 @@ class CodexBackend:
 
     async def _call(self, flags: Sequence[str], prompt: str, scratch: Scratch) -> Reply:
         words = [*self._words, *flags, "-"]
-        finished = await run_program(words, prompt, scratch.work, scratch.environment())
+        environment = scratch.environment(self._secrets)
+        finished = await run_program(words, prompt, scratch.work, environment)
         return read_turn(finished, self._model)
 
 
 def open_from(argument: str, base: Path) -> CodexBackend:
-    program, url = AgentProgram("codex", "Codex"), base_url("OPENAI_BASE_URL")
-    has_access = url or os.environ.get(_KEY_VARIABLE)
-    if not has_access and program.enquire("login", "status").returncode != 0:
-        raise OrkError("Codex is not signed in", f"run `codex login`, or export {_KEY_VARIABLE}")
-    return CodexBackend(program, argument, url)
+    return CodexBackend(AgentProgram("codex", "Codex"), argument, UserConfig.read(argument))
 
 
-def _provider_flags(url: str) -> list[str]:
-    """The user's config file is not read, so the environment names any other server."""
-    if not url:
-        return []
-    provider: dict[str, object] = {"name": "ork", "base_url": url, "wire_api": "responses"}
-    provider |= {"request_max_retries": 0, "stream_max_retries": 0}
-    if key := next(filter(os.environ.get, (_KEY_VARIABLE, "OPENAI_API_KEY")), None):
-        provider["env_key"] = key
-    settings = {f"model_providers.ork.{name}": value for name, value in provider.items()}
-    settings["model_provider"] = "ork"
-    return [f"--config={name}={json.dumps(value)}" for name, value in settings.items()]
+def _access(program: AgentProgram, user: UserConfig) -> str:
+    """Who pays for calls. Raises if Codex needs a sign-in and has none."""
+    if variable := user.provider.get("env_key"):
+        source = "config.toml" if variable in user.secrets else variable
+        return f"billed to the key in {source}"
+    if not user.uses_openai_sign_in:
+        return "without your OpenAI sign-in"
+    if os.environ.get(KEY_VARIABLE):
+        return f"billed to the key in {KEY_VARIABLE}"
+    status = program.enquire("login", "status", *user.flags)
+    if status.returncode != 0:
+        raise OrkError("Codex is not signed in", f"run `codex login`, or export {KEY_VARIABLE}")
+    if "using ChatGPT" in status.stdout + status.stderr:
+        return "on your ChatGPT subscription"
+    return "billed to the key from `codex login`"
 
 
 def _personal_instructions() -> dict[str, str]:
     """Codex has no switch for these, so they are among the things that change its answers."""
-    home, hashes = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex"), {}
+    home, hashes = codex_home(), {}
     for name in ("AGENTS.md", "AGENTS.override.md"):
         with suppress(OSError):
             hashes[name] = sha256((home / name).read_bytes())

@@ -23,6 +23,7 @@ from gitork.backends.protocol import (
     Failure,
     Question,
     Reply,
+    Route,
     Submission,
     Task,
     ToolCall,
@@ -70,6 +71,7 @@ class _LoggedCall(BaseModel):
 class CommandBackend:
     """A program of the user's own, started once for each call."""
 
+    route: Route | None = None
     jobs = 4
     timeout = AGENT_TIMEOUT_SECONDS
     abilities = frozenset({Ability.USES_TOOLS})

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from pydantic import HttpUrl, ValidationError
 
+from gitork.backends.protocol import Route
 from gitork.errors import OrkError
 
-_LOCAL_FOLDER = re.compile(r"^[/~.].*/")
+_PRIVATE_PREFIX = re.compile(r"^(?:[/~.]|arn:|projects/).*/")
+_HOST = re.compile(r"(?:\w+://)?(?:[^/?#]*@)?([^/?#]*)")
 
 
 class Endpoint(NamedTuple):
@@ -17,6 +19,10 @@ class Endpoint(NamedTuple):
     url: str
     key: str
     is_the_vendors: bool
+    access: str
+
+    def route_to(self, model: str) -> Route:
+        return Route(model, host_of(self.url), self.access)
 
     def address_of(self, path: str) -> str:
         """Keeps a query, such as Azure's `?api-version=`, at the end."""
@@ -32,8 +38,9 @@ def endpoint_of(vendor: str, hosted_url: str) -> Endpoint:
         raise OrkError(f"there is no key for the {vendor} API", fix)
     if not (key.isascii() and key.isprintable()):
         raise OrkError(f"{key_variable} holds characters that no key has", "set it again")
+    access = f"billed to the key in {key_variable}" if key else "with no key"
     # A local server needs no key, but the request needs one.
-    return Endpoint(url or hosted_url, key or "none", url in ("", hosted_url))
+    return Endpoint(url or hosted_url, key or "none", url in ("", hosted_url), access)
 
 
 def base_url(variable: str) -> str:
@@ -48,6 +55,12 @@ def base_url(variable: str) -> str:
     return url
 
 
+def host_of(url: str) -> str:
+    """With its port, and without the password, the path and the query, which may hold a secret."""
+    host = _HOST.match(url.strip())
+    return host[1] if host else ""
+
+
 def publishable(model: str) -> str:
-    """Local servers name a model by the path of its file, which must stay out of the ledger."""
-    return _LOCAL_FOLDER.sub("", model.rstrip("/"))
+    """Without a local file's folder or a cloud account, which must stay out of the ledger."""
+    return _PRIVATE_PREFIX.sub("", model.rstrip("/"))

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from gitork.backends.model_names import plain_name
 from gitork.backends.protocol import Ability, Backend, Spend
 from gitork.errors import OrkError
 from gitork.repo.settings import Settings
@@ -39,6 +40,10 @@ _LIST = {
 _WRITTEN_PRICE = re.compile(r"\s*\$?(\d*\.?\d+)\s*/\s*\$?(\d*\.?\d+)\s*")
 
 
+def is_listed(model: str) -> bool:
+    return plain_name(model) in _LIST
+
+
 def price_key(backend: Backend) -> str:
     return f"ork.{_model(backend)}.price"
 
@@ -48,7 +53,8 @@ def price_for(backend: Backend, settings: Settings) -> Price | None:
     if Ability.COUNTS_TOKENS not in backend.abilities:
         return None
     if (written := settings.get(key := price_key(backend))) is None:
-        return _LIST.get(_model(backend))
+        asked_for = backend.route.model if backend.route else ""
+        return _LIST.get(plain_name(asked_for)) or _LIST.get(_model(backend))
     if not (match := _WRITTEN_PRICE.fullmatch(written)):
         fix = "write the dollars for a million tokens in and out, like 2/10"
         raise OrkError(f"{key} is '{written}', which is no price", fix)

@@ -33,12 +33,15 @@ class Finished:
         return f"{ending}: {self.stderr}" if self.stderr else ending
 
     def events(self) -> Iterator[dict[str, Any]]:
-        """The lines of stdout that are JSON objects."""
-        for line in self.stdout.splitlines():
-            # A wrapper script or a version manager may print lines of its own.
-            with suppress(ValueError):
-                if isinstance(event := json.loads(line), dict):
-                    yield event
+        return json_lines(self.stdout)
+
+
+def json_lines(output: bytes) -> Iterator[dict[str, Any]]:
+    """The lines that are JSON objects. A wrapper script may print others."""
+    for line in output.splitlines():
+        with suppress(ValueError):
+            if isinstance(event := json.loads(line), dict):
+                yield event
 
 
 class _Listener(asyncio.SubprocessProtocol):

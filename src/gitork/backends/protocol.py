@@ -129,11 +129,24 @@ class Reply:
     tool_calls: tuple[ToolCall, ...] | None = None  # None where the backend does not say
     failed_first: str | None = None  # how the skill itself failed in an earlier send of this call
     messages: tuple[str, ...] = ()  # the parts of `text`, if an agent spoke more than once
+    skill_model: str | None = None  # the `model:` of a skill that chose for itself
     overhead: Spend = Spend()  # of checking the server, which is no cost of using the skill
 
     @property
     def all_spend(self) -> Spend:
         return Spend.total([self.spend, self.overhead])
+
+
+@dataclass(frozen=True)
+class Route:
+    """Where a backend's calls go. It is for the user's eyes, and never for the ledger."""
+
+    model: str  # the one that is asked for
+    service: str  # a host or a provider
+    access: str  # how calls are signed in, and who pays
+
+    def __str__(self) -> str:
+        return f"{self.model} at {self.service}, {self.access}"
 
 
 class Ability(Enum):
@@ -142,6 +155,7 @@ class Ability(Enum):
     USES_TOOLS = auto()
     COUNTS_TOKENS = auto()
     COUNTS_COST = auto()
+    LETS_SKILL_CHOOSE_MODEL = auto()
 
 
 class Failure(StrEnum):
@@ -205,6 +219,7 @@ class Backend(Protocol):
 
     label: str  # safe to publish: no arguments, paths, hosts or keys
     fingerprint: str  # a hash of all that can change its answers, the model that answers aside
+    route: Route | None  # None for a command, which may call anything
     jobs: int  # calls in flight, unless the user says otherwise
     timeout: float  # seconds for one send, likewise
     named_files: tuple[Path, ...]  # local files that it uses for both sides alike

@@ -1,7 +1,7 @@
 """The folders and the environment of one call, which say nothing of its side or repository."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -36,9 +36,10 @@ _LOCATING_VARIABLES = frozenset(
 )
 
 
-def unlocated_environment() -> dict[str, str]:
+def unlocated_environment(added: Mapping[str, str] = {}) -> dict[str, str]:
     """Ours, without what would point a program that runs elsewhere back at this repository."""
-    return {name: os.environ[name] for name in os.environ.keys() - _LOCATING_VARIABLES}
+    variables = {**os.environ, **added}
+    return {name: variables[name] for name in variables.keys() - _LOCATING_VARIABLES}
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,9 @@ class Scratch:
     export: Path
     work: Path
 
-    def environment(self) -> dict[str, str]:
+    def environment(self, added: Mapping[str, str] = {}) -> dict[str, str]:
         # The temporary folder may itself lie in a repository, which git must not climb to.
-        return unlocated_environment() | {"GIT_CEILING_DIRECTORIES": str(self.work.parent)}
+        return unlocated_environment(added) | {"GIT_CEILING_DIRECTORIES": str(self.work.parent)}
 
 
 @contextmanager

@@ -1,9 +1,10 @@
 """From the words that a user gives as `--runner` or `--judge` to a backend and its model."""
 
-import re
 from importlib import import_module
 from pathlib import Path
 
+from gitork.backends.model_names import is_model
+from gitork.backends.prices import is_listed
 from gitork.backends.protocol import Backend
 from gitork.errors import OrkError
 
@@ -15,7 +16,6 @@ _USAGE = {
     "openai": "openai:MODEL",
     "command": "command:CMDLINE",
 }
-_SNAPSHOT = r"([-@]\d{4}-?\d\d-?\d\d)?"  # an API answers for a model under a dated name
 
 
 def open_backend(spec: str, base: Path) -> Backend:
@@ -27,17 +27,27 @@ def open_backend(spec: str, base: Path) -> Backend:
     return backend
 
 
-def is_model(answered: str, required: str | None) -> bool:
-    return required is None or bool(re.fullmatch(re.escape(required) + _SNAPSHOT, answered))
+def is_plainly_another(asked: str, required: str) -> bool:
+    """Whether no call is needed to tell. An unknown name may be a deployment of the model."""
+    may_be_it = is_model(asked, required) or is_model(required, asked)
+    return is_listed(asked) and is_listed(required) and not may_be_it
 
 
 def with_model(spec: str, required: str | None, role: str) -> str:
-    """The spec, with the required model if it names none. The user still chooses the backend."""
+    """The spec, with the required model if it names none. The user still chooses the backend.
+
+    What counts is the model that answers, so a spec is refused only if that cannot be the one.
+    """
     if required is None:
         return spec
     kind, _, named = spec.strip().partition(":")
-    if kind != "command" and is_model(named.strip() or required, required):
-        return f"{kind}:{named.strip() or required}"
+    model = named.strip() or required
+    if kind == "codex":  # which never says what answered
+        may_fit = is_model(model, required)
+    else:
+        may_fit = kind != "command" and not is_plainly_another(model, required)
+    if may_fit:
+        return f"{kind}:{model}"
     given = "a command" if kind == "command" else named
     raise OrkError(
         f"the seal requires {required} as the {role}, not {given}",

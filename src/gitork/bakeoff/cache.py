@@ -67,7 +67,7 @@ class CallCache:
         return self._pairs[pair]
 
     def get(self, key: str, model: str | None = None) -> Reply | None:
-        """That model's reply, or without one, any model's."""
+        """That model's reply, or any model's if none is given or the skill chose its own."""
         line = self._latest(key, model)
         return line.reply if line else None
 
@@ -87,7 +87,7 @@ class CallCache:
     def _latest(self, key: str, model: str | None) -> _Line | None:
         for line in reversed(self._lines.get(key, ())):
             counts = line.pair == self._pair if self._pair else (line.made_at or 0) >= self._since
-            if counts and model in (None, "", line.reply.model):
+            if counts and (line.reply.skill_model or model in (None, "", line.reply.model)):
                 return line
         return None
 

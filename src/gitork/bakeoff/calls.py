@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
+from gitork.backends.model_names import is_model
 from gitork.backends.prices import likely_spend
 from gitork.backends.protocol import CallFailed, Failure, Question, Reply, Spend
-from gitork.backends.spec import is_model
 from gitork.bakeoff.back_off import PATIENCE_SECONDS, may_pass
 from gitork.bakeoff.budget import Budget, OverBudget
 from gitork.bakeoff.cache import CallCache
@@ -20,6 +20,7 @@ from gitork.size_limits import REPLY_CHARACTERS
 MOST_SENDS = 3
 _MOST_UNSERVED_CALLS = 3
 _MOST_OVERDUE_CALLS = 2
+_MOST_QUEUED_TIMEOUTS = 3
 _FIRST_JOBS = 8
 _FIRST_PAUSE_SECONDS = 0.2
 _DRAFT_TOKENS = 1500
@@ -93,43 +94,44 @@ class Caller:
         self, role: Role, cache: CallCache, key: str, call: Call, sends: int = MOST_SENDS
     ) -> Reply:
         """The cached reply, or else that of the call, which is then cached."""
-        if (reply := cache.get(key, role.model)) and is_model(reply.model, role.required_model):
-            role.model = reply.model
+        if (reply := cache.get(key, role.model)) and role.accept_cached(reply):
             self._reused.add((id(cache), key))
             return reply
         reply = await self._with_retries(role, call, sends)
         if not is_model(reply.model, role.required_model):
             required = f"the seal requires {role.required_model}"
-            self.halt(f"The {role.title} answered with {reply.model}, and {required}.")
+            why = ", which the skill's `model:` chose" if reply.skill_model else ""
+            self.halt(f"The {role.title} answered with {reply.model}{why}, and {required}.")
             raise Halted
         cache.put(key, reply)
         self._made.add((id(cache), key))
-        self._note_model(role, reply.model)
+        if len(models := role.note_live(reply)) > 1:
+            self.halt(f"The {role.title} answered with different models: {' and '.join(models)}.")
+            raise Halted
         return reply
 
-    def _note_model(self, role: Role, model: str) -> None:
-        if model not in role.live_models:
-            role.live_models.append(model)
-        if len(role.live_models) > 1:
-            models = " and ".join(role.live_models)
-            self.halt(f"The {role.title} answered with different models: {models}.")
-            raise Halted
-        role.has_moved |= role.model not in (None, model)
-        role.model = model
-
     async def _with_retries(self, role: Role, call: Call, sends: int = MOST_SENDS) -> Reply:
-        """A failure that is waited out uses up none of the sends."""
+        """Waiting for the service, or in its queue, uses up none of the sends."""
         failures: list[CallFailed] = []
+        timeouts = 0
         while True:
             try:
                 async with self.throttle.slot(self.budget.timeout_for(role)):
+                    was_crowded = self.throttle.is_crowded
                     reply = await self._within_budget(role, call)
             except CallFailed as error:
                 self._failed += 1
                 if self.budget.back_off.waits_out(role, error):
                     continue
+                if error.failure is Failure.TIMEOUT:
+                    timeouts += 1
+                    # A server that answers some calls may have kept this one behind the others.
+                    if was_crowded and self._made and timeouts <= _MOST_QUEUED_TIMEOUTS:
+                        continue
+                    if timeouts > 1:
+                        self._overdue.add(call)
                 failures.append(error)
-                self._halt_if_hopeless(role, call, failures)
+                self._halt_if_hopeless(role, failures)
                 if self.halt_reason or _is_final(failures) or len(failures) == sends:
                     raise
                 await asyncio.sleep(_FIRST_PAUSE_SECONDS * 4 ** (len(failures) - 1))
@@ -139,7 +141,7 @@ class Caller:
                 self._overdue.discard(call)
                 return reply
 
-    def _halt_if_hopeless(self, role: Role, call: Call, failures: list[CallFailed]) -> None:
+    def _halt_if_hopeless(self, role: Role, failures: list[CallFailed]) -> None:
         """Stops everything when one call's failures show that the others would fare no better."""
         error = failures[-1]
         if may_pass(error) and _is_final(failures):
@@ -150,8 +152,6 @@ class Caller:
         elif may_pass(error) and self._unserved >= _MOST_UNSERVED_CALLS:
             cause = "no connection" if error.is_unreached else error.failure
             self.halt(f"The {role.title} is not answering: {cause}.")
-        if sum(each.failure is Failure.TIMEOUT for each in failures) > 1:
-            self._overdue.add(call)
         if len(self._overdue) >= _MOST_OVERDUE_CALLS:
             seconds = self.budget.timeout_for(role)
             self.halt(

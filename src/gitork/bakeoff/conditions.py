@@ -8,7 +8,7 @@ from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.cache import CallCache, key_of_side, keys_of_cases
 from gitork.bakeoff.calls import Caller
 from gitork.bakeoff.export import context_in, export
-from gitork.bakeoff.panel import Backends, Panel, open_panel
+from gitork.bakeoff.panel import Backends, Panel, admit_skills_model, open_panel
 from gitork.cases.case_set import CaseSet
 from gitork.repo.objects import Tree
 from gitork.skills.state import SkillState
@@ -45,7 +45,9 @@ class Conditions:
         scope = f"{self._scope} {variant}".strip()
         key = key_of_side(scope, skill, self.context, content)
         cache = CallCache.read(repo, key, since=self.started_at if self.fresh else 0.0)
-        return Side(title, content, export(repo, skill, content, self.context), cache)
+        exported = export(repo, skill, content, self.context)
+        admit_skills_model(self.panel.runner, skill, title, exported)
+        return Side(title, content, exported, cache)
 
     @property
     def _scope(self) -> str:

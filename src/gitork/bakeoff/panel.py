@@ -1,19 +1,24 @@
 """Choosing and opening the backends: the runner, the judge and the drafter."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+from gitork.backends.model_names import is_model, model_asked_for_by
 from gitork.backends.prices import Price, price_for
 from gitork.backends.protocol import (
     Ability,
     Backend,
+    Export,
+    Reply,
     Spend,
 )
-from gitork.backends.spec import open_backend, with_model
+from gitork.backends.spec import is_plainly_another, open_backend, with_model
 from gitork.bakeoff.own_copies import with_own_copies
 from gitork.bakeoff.permissions import Permissions
+from gitork.bakeoff.skill_models import SkillModels
 from gitork.errors import OrkError
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import BackendUsed
@@ -24,6 +29,7 @@ from gitork.skills.content import in_place
 from gitork.skills.layout import Skill
 from gitork.skills.seal import Seal
 from gitork.skills.state import SkillState
+from gitork.text import shell_word
 
 DEFAULT_BACKEND = "claude"
 NO_DRAFTER = "none"
@@ -38,6 +44,8 @@ class Role:
     model: str | None = None
     live_models: list[str] = field(default_factory=list)
     has_moved: bool = False  # away from the model of cached answers that were already used
+    has_answered: bool = False  # with `model`, now or from the cache
+    skill_models: SkillModels = field(default_factory=SkillModels)
     required_model: str | None = None
     price: Price | None = None
     timeout: float | None = None  # from the user's git config
@@ -57,10 +65,47 @@ class Role:
             return self.price.of(spend)
         return spend.cost_usd
 
+    @property
+    def route(self) -> str | None:
+        if not (route := self.backend.route):
+            return None
+        names = " or ".join(sorted(self.skill_models.names))
+        return f"{route}; the skill's `model:` chooses {names} instead" if names else str(route)
+
+    def accept_cached(self, reply: Reply) -> bool:
+        """Whether a cached reply counts. From then on, only its model's do."""
+        if not is_model(reply.model, self.required_model):
+            return False
+        if reply.skill_model:
+            return self.skill_models.accept_cached(reply.skill_model, reply.model)
+        self.model, self.has_answered = reply.model, True
+        return True
+
+    def note_live(self, reply: Reply) -> list[str]:
+        """Gives the models that have answered to the same name now. More than one is a fault."""
+        if name := reply.skill_model:
+            if (earlier := self.skill_models.live_model(name)) not in (None, reply.model):
+                return [str(earlier), reply.model]
+            self.has_moved |= self.skill_models.note_live(name, reply.model)
+            return [reply.model]
+        if reply.model not in self.live_models:
+            self.live_models.append(reply.model)
+        if len(self.live_models) == 1:
+            self.has_moved |= self.model not in (None, reply.model)
+            self.model, self.has_answered = reply.model, True
+        return self.live_models
+
     def used(self) -> BackendUsed:
-        models = self.live_models or ([self.model] if self.model else [])
-        backend = self.backend
-        return BackendUsed(backend=backend.label, fingerprint=backend.fingerprint, models=models)
+        own = self.live_models or ([self.model] if self.model else [])
+        if self.skill_models.names and not self.has_answered:
+            own = []  # it was only expected
+        chosen = [model for model in self.skill_models.models if model not in own]
+        return BackendUsed(
+            backend=self.backend.label,
+            fingerprint=self.backend.fingerprint,
+            models=[*own, *chosen],
+            skill_models=chosen,
+        )
 
 
 @dataclass(frozen=True)
@@ -74,6 +119,11 @@ class Panel:
     @property
     def roles(self) -> list[Role]:
         return [self.runner, self.judge] if self.judge else [self.runner]
+
+
+def routes_of(roles: Iterable[Role]) -> dict[str, str]:
+    """Where each role's calls go, by its title. It is shown before any call, and never recorded."""
+    return {role.title: route for role in roles if (route := role.route)}
 
 
 @dataclass(frozen=True)
@@ -152,6 +202,20 @@ def _timeout(settings: Settings) -> float | None:
     raise OrkError(f"ork.timeout is '{written}', which is no number above 0", fix)
 
 
+def admit_skills_model(runner: Role, skill: Skill, side: str, export: Export) -> None:
+    """Notes the model that a side asks for, and refuses one that the seal plainly rules out."""
+    obeys = Ability.LETS_SKILL_CHOOSE_MODEL in runner.backend.abilities
+    if not (obeys and (name := model_asked_for_by(export))):
+        return
+    if (required := runner.required_model) and is_plainly_another(name, required):
+        lift = f"git ork seal {shell_word(skill.name)} --runner-model '' -m 'Let it choose'"
+        raise OrkError(
+            f"the seal requires {required} as the runner, and the {side} has `model: {name}`",
+            f"to let the skill choose its model, run `{lift}`",
+        )
+    runner.skill_models.names.add(name)
+
+
 def expect_latest_models(panel: Panel, ledger: Ledger, skill: Skill) -> None:
     """Once another model has been seen behind a backend, the old one's results stop counting."""
     for role in panel.roles:
@@ -161,7 +225,7 @@ def expect_latest_models(panel: Panel, ledger: Ledger, skill: Skill) -> None:
             if record.usage.calls
         )
         mine = (use for use in uses if use and use.fingerprint == role.backend.fingerprint)
-        role.model = next((use.models[0] for use in mine if len(use.models) == 1), None)
+        role.model = next((use.own_models[0] for use in mine if len(use.own_models) == 1), None)
 
 
 def require_neutral(panel: Panel, state: SkillState, champion: Tree, challenger: Tree) -> None:

@@ -25,6 +25,10 @@ class Throttle:
     def width(self) -> int:
         return int(self._width)
 
+    @property
+    def is_crowded(self) -> bool:
+        return self._in_flight > 1
+
     @asynccontextmanager
     async def slot(self, timeout: float) -> AsyncIterator[None]:
         await self._wait_out_pause()

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from gitork.bakeoff.budget import Budget
-from gitork.bakeoff.panel import Backends
+from gitork.bakeoff.panel import Backends, routes_of
 from gitork.cli.common import json_option, print_json, with_records, yes_option
 from gitork.cli.outputs import Outputs, ci_options, html_option, write
 from gitork.cli.spending import (
@@ -19,6 +19,7 @@ from gitork.cli.spending import (
 from gitork.gate.compare import CompareOptions, PreparedComparison
 from gitork.rule.gain import MOST_RUNS
 from gitork.views.comparison import describe_comparison, show_comparison
+from gitork.views.routes import with_routes
 from gitork.views.terminal import say
 
 
@@ -75,12 +76,14 @@ def compare_command(
     tell_warnings(prepared.warnings)
     bake_off = prepared.bake_off
     if dry_run:
+        routes = routes_of(prepared.panel.roles)
         plan = {
             "skill": prepared.skill.name,
             "calls": prepared.calls_due,
             "cost_per_call": bake_off.cost_per_call,
+            "routes": routes,
         }
-        print_json(plan) if as_json else say(describe_comparison(prepared))
+        print_json(plan) if as_json else say(with_routes(describe_comparison(prepared), routes))
         return
 
     def describe() -> str | None:

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from gitork.bakeoff.budget import Budget
-from gitork.bakeoff.panel import NO_DRAFTER, Backends, Role, open_drafter
+from gitork.bakeoff.panel import NO_DRAFTER, Backends, Role, open_drafter, routes_of
 from gitork.cli.common import (
     confirm,
     json_option,
@@ -34,6 +34,7 @@ from gitork.skills.committing import Committing
 from gitork.text import shell_word
 from gitork.views.changes import show_change
 from gitork.views.lessons import show_progress
+from gitork.views.routes import with_routes
 from gitork.views.suggestions import describe_question, show_draft, show_suggestion
 from gitork.views.terminal import command, say
 
@@ -208,7 +209,8 @@ class _Session:
 
     def _new_draft(self, editor: SkillEditor, suggestion: Suggestion) -> Draft:
         if drafter := self._drafter:
-            tell(describe_question(editor.question(suggestion), drafter.backend.label))
+            plan = describe_question(editor.question(suggestion), drafter.backend.label)
+            tell(with_routes(plan, routes_of([drafter])))
             question = "Send it? (If not, a plain instruction is drafted here.)"
             if not self._asks or click.confirm(question, err=True):
                 return editor.model_draft(suggestion, drafter, self.budget)

@@ -38,6 +38,7 @@ from gitork.skills.layout import Skill
 from gitork.skills.versions import Bump
 from gitork.views.accounting import accounting_line
 from gitork.views.changes import describe_plan, show_outcome
+from gitork.views.routes import with_routes
 from gitork.views.terminal import say
 
 
@@ -151,7 +152,7 @@ def _plan(contest: Contest, outputs: Outputs) -> Plan:
     _tell_remarks(contest)
     plan = contest.plan()
     if not outputs.take_stdout:
-        say(describe_plan(plan))
+        say(with_routes(describe_plan(plan), plan.routes))
     return plan
 
 

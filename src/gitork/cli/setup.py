@@ -18,7 +18,7 @@ from gitork.ledger.read import Ledger
 from gitork.repo.git import Repo
 from gitork.repo.refs import resolve
 from gitork.repo.settings import SHARED_FILE
-from gitork.setup.doctor import examine
+from gitork.setup.doctor import examine, usual_routes
 from gitork.setup.init import CLAUDE_HOOKS, InitStep, add_team_files, set_up, undo
 from gitork.skills.committing import Committing
 from gitork.skills.copies import built_copies, ignore
@@ -93,12 +93,14 @@ def init_command(
 @json_option
 def doctor_command(as_json: bool) -> None:
     """Find what is amiss in this clone, and say what mends it. Exits 1 if anything is."""
-    results = examine(open_repo())
+    repo = open_repo()
+    results, routes = examine(repo), usual_routes(repo)
     findings = [finding for found in results.values() for finding in found]
     if as_json:
-        print_json({"ok": not findings, "findings": [finding._asdict() for finding in findings]})
+        found = [finding._asdict() for finding in findings]
+        print_json({"ok": not findings, "findings": found, "routes": routes})
     else:
-        show_examination(results)
+        show_examination(results, routes)
     sys.exit(1 if findings else 0)
 
 

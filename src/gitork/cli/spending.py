@@ -1,6 +1,8 @@
 """What the commands that call models share: their options, asking first, and stopping."""
 
+import math
 import signal
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
@@ -12,12 +14,21 @@ import click
 from gitork.backends.protocol import AGENT_TIMEOUT_SECONDS, API_TIMEOUT_SECONDS
 from gitork.bakeoff.budget import Budget, Limits
 from gitork.bakeoff.calls import Caller
-from gitork.bakeoff.panel import Backends
+from gitork.bakeoff.panel import Backends, routes_of
 from gitork.bakeoff.run import Progress
 from gitork.cli.common import Command, confirm, max_cost_option, on_terminal, tell
 from gitork.views.changes import progress_bar
+from gitork.views.routes import with_routes
 
 _MOST_FAILURES_SHOWN = 3
+
+
+def _not_nan(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
+    if value is not None and math.isnan(value):
+        raise click.BadParameter("give a number of seconds")
+    return value
+
+
 _BACKEND_OPTIONS = (
     click.option(
         "--runner",
@@ -42,6 +53,7 @@ _BUDGET_OPTIONS = (
     click.option(
         "--timeout",
         type=click.FloatRange(min=0, min_open=True),
+        callback=_not_nan,
         metavar="SECONDS",
         help=f"For each call.  [default: ork.timeout, or {AGENT_TIMEOUT_SECONDS:g}; "
         f"for an API, {API_TIMEOUT_SECONDS:g}]",
@@ -62,7 +74,7 @@ def budget_options(command: Command) -> Command:
         **others: object,
     ) -> object:
         limits = Limits(jobs, max_calls, timeout, max_cost)
-        return command(budget=Budget(limits, on_wait=tell), **others)
+        return command(budget=Budget(limits, on_wait=_tell_above_the_bar), **others)
 
     return _with_options(cast(Command, bundled), _BUDGET_OPTIONS)
 
@@ -97,12 +109,17 @@ def spending(
             tell(f"warning: --max-cost cannot count what the {role.title}, a command, spends")
     asks = on_terminal() and not yes
     if (asks or any(role.is_metered for role in caller.roles)) and (plan := describe()):
-        tell(plan)
+        tell(with_routes(plan, routes_of(caller.roles)))
         if asks:
             confirm("Go ahead?", default=True)
     _stop_in_order_on_signals()
     with progress_bar(skill) as on_progress:
         yield on_progress
+
+
+def _tell_above_the_bar(message: str) -> None:
+    """The progress bar makes room only for what goes through `sys.stderr`, which click avoids."""
+    print(message, file=sys.stderr, flush=True)
 
 
 def tell_warnings(warnings: list[str], label: str = "warning") -> None:

@@ -6,7 +6,7 @@ from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.command_checks import program_hashes
 from gitork.bakeoff.conditions import Conditions, set_up
 from gitork.bakeoff.export import reference_warnings
-from gitork.bakeoff.panel import Backends, Panel, expect_latest_models, require_neutral
+from gitork.bakeoff.panel import Backends, Panel, expect_latest_models, require_neutral, routes_of
 from gitork.bakeoff.run import BakeOff
 from gitork.cases.case_set import CaseSet, load_holdout
 from gitork.cases.leaks import Leak, find_leak
@@ -67,6 +67,7 @@ class Plan:
     recorded: Decision | None
     leak: str | None
     cost_per_call: float | None  # an estimate, in dollars
+    routes: dict[str, str]  # by role
     calls_for_a_tie: int | None  # under --no-worse
 
 
@@ -140,6 +141,7 @@ class Contest:
             recorded=recorded.decision if recorded else None,
             leak=str(self.leak) if self.leak else None,
             cost_per_call=self.bake_off.cost_per_call,
+            routes=routes_of(self.panel.roles),
             calls_for_a_tie=for_a_tie,
         )
 
@@ -188,7 +190,8 @@ class Contest:
             return False
         uses = zip(self.panel.roles, (verdict.runner, verdict.judge), strict=False)
         return verdict.contest == self.key and not any(
-            role.model and use and use.models and role.model not in use.models for role, use in uses
+            role.model and use and use.own_models and role.model not in use.own_models
+            for role, use in uses
         )
 
 

@@ -200,6 +200,11 @@ class BackendUsed(Stored):
     backend: str
     fingerprint: str
     models: list[str] = Field(default_factory=list)  # those that really answered
+    skill_models: list[str] = Field(default_factory=list)  # of those, the ones only a skill chose
+
+    @property
+    def own_models(self) -> list[str]:
+        return [model for model in self.models if model not in self.skill_models]
 
 
 class CallTotals(Stored):

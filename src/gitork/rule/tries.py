@@ -17,5 +17,5 @@ def attempt_number(
         if verdict.decision is Decision.PROMOTED and not verdict.no_worse:
             break
         if verdict.runs_per_case and not is_this_contest(verdict):
-            tried.add((verdict.contest, *verdict.runner.models))
+            tried.add((verdict.contest, *verdict.runner.own_models))
     return len(tried) + 1

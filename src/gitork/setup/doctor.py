@@ -1,12 +1,13 @@
-"""What is amiss in this clone, each with the command that mends it. It calls no model or remote."""
+"""What is amiss in this clone, each with the command that mends it. It calls no model."""
 
 import fnmatch
 import shutil
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
 
 from gitork.audit.pins import pin_conflicts
-from gitork.bakeoff.panel import Backends, Panel, open_panel
+from gitork.bakeoff.panel import Backends, Panel, open_panel, routes_of
 from gitork.cases.case_set import load_holdout
 from gitork.errors import OrkError
 from gitork.evolution.named_patterns import named_patterns
@@ -55,6 +56,14 @@ def examine(repo: Repo) -> dict[str, list[Finding]]:
         except OrkError as error:
             findings.append(Finding.of(name, error))
     return results
+
+
+def usual_routes(repo: Repo) -> dict[str, str]:
+    """Where calls go when no option or seal names a model. The backend check says why none can."""
+    for with_judge in (True, False):
+        with suppress(OrkError):
+            return routes_of(open_panel(repo, Backends(), with_judge=with_judge).roles)
+    return {}
 
 
 def _identity(repo: Repo) -> Iterator[Problem]:

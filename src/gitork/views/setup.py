@@ -5,6 +5,7 @@ from gitork.setup.init import InitStep
 from gitork.tally import Tally
 from gitork.text import one_line
 from gitork.views.accounting import accounting_line
+from gitork.views.routes import route_lines
 from gitork.views.terminal import command, say, styled, table
 
 
@@ -21,7 +22,7 @@ def show_steps(steps: list[InitStep], *, undoing: bool) -> None:
     table(["", ""], rows)
 
 
-def show_examination(results: dict[str, list[Finding]]) -> None:
+def show_examination(results: dict[str, list[Finding]], routes: dict[str, str]) -> None:
     for name, findings in results.items():
         if not findings:
             say(f"ok       {name}")
@@ -29,5 +30,8 @@ def show_examination(results: dict[str, list[Finding]]) -> None:
             say(f"problem  {name}: {one_line(finding.message)}", "yellow")
             if finding.fix:
                 command(one_line(finding.fix), "         fix: ")
+        if name == "backend":
+            for line in route_lines(routes):
+                say(f"         {line}")
     passed = sum(not findings for findings in results.values())
     say(accounting_line(Tally(len(results), {"ok": passed}, "checks", "with problems")))

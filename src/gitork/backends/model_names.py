@@ -1,0 +1,45 @@
+"""Which model a name means, however a provider, a gateway or an alias spells it."""
+
+import re
+
+from gitork.backends.inline_skill import entry_file
+from gitork.backends.protocol import CallFailed, Export
+from gitork.reading.frontmatter import Document
+
+_FAMILIES = ("fable", "haiku", "opus", "sonnet")  # Claude Code's aliases
+_SNAPSHOT = r"(-\d{4}-?\d\d-?\d\d)?"  # an API answers for a model under a dated name
+_PROVIDERS_PREFIX = re.compile(
+    r"^(?:(?:anthropic|azure|bedrock|google|models|openai|vertex_ai)/|(?:arn:|projects/).*/)*"
+    r"(?:(?:[a-z-]+\.)?(?:anthropic|openai)\.)?"
+)
+_SAME_MODEL_SUFFIX = re.compile(r"(?:\[1m\]|[-:@]latest|@default)$")
+_CLOUDS_REVISION = re.compile(r"-v\d+(?::\d+)?(?=-\d{8}$|$)")
+
+
+def is_model(answered: str, required: str | None) -> bool:
+    """A required name without a date takes any date, and an alias any model of its family."""
+    if required is None:
+        return True
+    wanted = plain_name(required)
+    if wanted in _FAMILIES:
+        pattern = rf"{wanted}|claude(-\d+)*-{wanted}(-\d+)*"
+    else:
+        pattern = re.escape(wanted) + _SNAPSHOT
+    return bool(re.fullmatch(pattern, plain_name(answered)))
+
+
+def model_asked_for_by(export: Export) -> str | None:
+    """The `model:` in its frontmatter, which Claude Code puts before the user's."""
+    if export.kind == "instructions":
+        return None
+    try:
+        name = Document(entry_file(export).data).prose("model")
+    except CallFailed:  # it has no text, as a run will say
+        return None
+    return None if name.lower() in ("", "inherit") else name
+
+
+def plain_name(model: str) -> str:
+    """`us.anthropic.claude-x-4-5-20250929-v1:0` and `claude-x-4.5@20250929` give the same."""
+    name = _SAME_MODEL_SUFFIX.sub("", _PROVIDERS_PREFIX.sub("", model.lower())).replace("@", "-")
+    return _CLOUDS_REVISION.sub("", name.replace(".", "-")) if name.startswith("claude-") else name
