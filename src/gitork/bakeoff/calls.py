@@ -119,6 +119,10 @@ class Caller:
                 async with self.throttle.slot(self.budget.timeout_for(role)):
                     was_crowded = self.throttle.is_crowded
                     reply = await self._within_budget(role, call)
+            except Halted:
+                if self.halt_reason and call in self._overdue:
+                    raise failures[-1] from None  # so that the verdict names its case
+                raise
             except CallFailed as error:
                 self._failed += 1
                 if self.budget.back_off.waits_out(role, error):

@@ -6,7 +6,14 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, SerializerFunctionWrapHandler, field_serializer
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    field_serializer,
+    model_serializer,
+)
 from pydantic_core import from_json
 
 from gitork.errors import OrkError
@@ -205,6 +212,11 @@ class BackendUsed(Stored):
     @property
     def own_models(self) -> list[str]:
         return [model for model in self.models if model not in self.skill_models]
+
+    @model_serializer(mode="wrap")
+    def _without_empty_skill_models(self, dump: SerializerFunctionWrapHandler) -> dict[str, object]:
+        """So that a record from before that key reads as it was written."""
+        return {key: value for key, value in dump(self).items() if key != "skill_models" or value}
 
 
 class CallTotals(Stored):
