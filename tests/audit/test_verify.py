@@ -157,7 +157,7 @@ def test_a_pin_conflict_prints_its_fix_and_the_wrong_resolution_is_caught(team):
     repo.git("switch", "topic")
     win(repo, 12)
     repo.git("merge", "main", code=1)
-    assert f"git checkout main -- {PATH}/evals" in repo.ork("verify", code=1).stderr
+    assert "keep v1.1.0, which origin/main has" in repo.ork("verify", code=1).stderr
     repo.git("checkout", "--ours", ".")
     repo.commit("Merge")
     assert checks(repo.json("verify", *BASE, code=1)) == {"lineage"}

@@ -49,6 +49,8 @@ def test_commands_skills_and_versions_complete_after_git_ork(sealed, shell):
         "git ork promote --dry": ["--dry-run"],
         "git ork promote -j 4 no": ["notes"],
         "git ork rollback notes ": ["1.0.0", "1.1.0"],
+        "git ork history ren": ["renamed"],
+        "git ork rollback renamed ": ["1.0.0", "1.1.0"],
     }
     for line, offers in expected.items():
         printed = sealed.run(shell, "-c", *SHELLS[shell], line, timeout=60).stdout

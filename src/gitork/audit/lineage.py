@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, takewhile
 
-from gitork.audit.pins import steps_since, vanished
+from gitork.audit.pins import steps_since
+from gitork.audit.succession import astray, deleted, retirement, successor
 from gitork.errors import FileError, OrkError
 from gitork.findings import Finding
 from gitork.ledger.records import Kind, Record, Verdict
@@ -14,12 +15,11 @@ from gitork.repo.objects import Tree
 from gitork.repo.refs import resolve
 from gitork.skills.content import content_in
 from gitork.skills.discovery import skills_in
-from gitork.skills.layout import ENTRY, EVALS, PIN, Skill
+from gitork.skills.layout import ENTRY, PIN, Skill
 from gitork.skills.pin import Pin, read_pin
-from gitork.skills.pin_history import Pins, pin_changes
+from gitork.skills.pin_history import PinChange, Pins, pin_changes
 from gitork.skills.seal import Seal
 from gitork.skills.state import Branch
-from gitork.text import shell_word
 
 LET_IN = "a reviewer lets it in, and CI then passes --allow-waivers"
 
@@ -55,21 +55,29 @@ def since_base(branch: Branch, pins: Pins, base: str) -> Lineage:
         raise OrkError(f"the base {base} is not in this clone", "pass --fetch")
     based = pins_in(repo, repo.objects.tree(commit))
     fork = as_text(repo.attempt("merge-base", commit, branch.head.commit).stdout).strip() or commit
-    forked = based if fork == commit else pins_in(repo, repo.objects.tree(fork))
+    fork_tree = repo.objects.tree(fork)
+    forked = based if fork == commit else pins_in(repo, fork_tree)
     for name in sorted(pins.keys() | based.keys()):
         now, then = _pin(pins, name), _pin(based, name)
+        retired = retirement(ledger, then) if then and not now else []
+        if then and not (now or retired):
+            # Two branches may each have sealed one folder, under two names.
+            other = successor(repo, based[name][0], based, pins, fork_tree, branch.tree)
+            if other and other[1] != _pin(forked, other[1].name):
+                lineage.findings.append(astray(ledger, other, based[name], base, commit[:12]))
+                continue
         if now in (then, _pin(forked, name)) or (now and now.record not in ledger):
             continue  # not this branch's doing, or already reported
         if now and not then:
             lineage.steps += takewhile(lambda record: record.seal, ledger.chain(now.record))
         elif then and not now:
-            if not _is_damaged(branch.tree, based[name][0]):
-                findings, steps = vanished(ledger, based[name][0], then, commit[:12])
-                lineage.findings += findings
-                lineage.steps += steps
+            if retired:
+                lineage.steps += retired
+            elif not _is_damaged(branch.tree, based[name][0]):
+                lineage.findings.append(deleted(repo, branch.tree, based[name], commit[:12]))
         elif now and then:
             if (since := steps_since(ledger, now.record, then)) is None:
-                lineage.findings.append(_astray(pins[name][0], now, based[name], base, commit[:12]))
+                lineage.findings.append(astray(ledger, pins[name], based[name], base, commit[:12]))
             lineage.steps += since or []
     lineage.waivers = [step for step in lineage.steps if _is_waiver(branch, step, lineage, commit)]
     lineage.displaced = _displaced(branch.tree, pins, forked)
@@ -119,10 +127,10 @@ def _displaced(tree: Tree, pins: Pins, before: Pins) -> list[Finding]:
     ]
 
 
-def in_own_history(branch: Branch, pins: Pins) -> list[Finding]:
+def in_own_history(branch: Branch, pins: Pins, *, but: list[Finding]) -> list[Finding]:
     """Findings for pins that were deleted, or put back to older ones, by hand.
 
-    It serves when there is no base to compare with.
+    It serves when there is no base to compare with. `but` are the pins that were found already.
     """
     ledger = branch.ledger
     replaced = {record.replaces for record in ledger.in_effect()}
@@ -138,11 +146,19 @@ def in_own_history(branch: Branch, pins: Pins) -> list[Finding]:
                 continue
             suspects.remove(name)
             before = f"{change.commit[:12]}^"
-            if not now and not _is_damaged(branch.tree, skill):
-                findings += vanished(ledger, skill, then, before)[0]
-            elif now and steps_since(ledger, then.record, now):
-                findings.append(_astray(pins[name][0], now, (skill, then), before, before))
-    return findings
+            if now and steps_since(ledger, then.record, now):
+                findings.append(astray(ledger, pins[name], (skill, then), before, before))
+            elif not now and _was_deleted(branch, change, name):
+                findings.append(deleted(branch.repo, branch.tree, (skill, then), before))
+    return [each for each in findings if each.path not in {other.path for other in but}]
+
+
+def _was_deleted(branch: Branch, change: PinChange, name: str) -> bool:
+    repo, (skill, pin) = branch.repo, change.before[name]
+    if _is_damaged(branch.tree, skill) or retirement(branch.ledger, pin):
+        return False
+    old, new = (repo.objects.tree(repo.text("rev-parse", change.commit + up)) for up in ("^", ""))
+    return not successor(repo, skill, change.before, change.after, old, new)
 
 
 def _pin(pins: Pins, name: str) -> Pin | None:
@@ -155,19 +171,3 @@ def _is_damaged(tree: Tree, skill: Skill) -> bool:
     except FileError:
         return True
     return False
-
-
-def _astray(skill: Skill, now: Pin, earlier: tuple[Skill, Pin], label: str, commit: str) -> Finding:
-    path, (place, then) = skill.file(PIN), earlier
-    take = f"git show {shell_word(f'{commit}:{place.file(PIN)}')} > {shell_word(path)}"
-    if place.path == skill.path and now.seal != then.seal:
-        take = f"git restore --source={commit} -- {shell_word(skill.file(EVALS))}"
-    return Finding(
-        "lineage",
-        f"{path}: pins v{now.version} (record {now.record[:12]}), which does not follow from "
-        f"v{then.version} (record {then.record[:12]}) in {label}",
-        f"take that pin with `{take}` and commit; then `git ork promote {shell_word(skill.name)}`, "
-        "or `git ork rollback` to go back",
-        skill.name,
-        path,
-    )

@@ -1,16 +1,12 @@
 """Whether pins are the ones that the ledger vouches for."""
 
-import posixpath
 from collections import defaultdict
 
 from gitork.findings import Finding
 from gitork.ledger.read import Ledger
-from gitork.ledger.records import Kind, Record
-from gitork.repo.git import Repo
-from gitork.skills.layout import EVALS, PIN, Skill
+from gitork.ledger.records import Record
+from gitork.skills.layout import PIN, Skill
 from gitork.skills.pin import Pin
-from gitork.skills.pin_history import PIN_PATHSPEC
-from gitork.text import shell_word
 
 
 def unvouched(ledger: Ledger, skill: Skill, pin: Pin) -> list[Finding]:
@@ -50,23 +46,6 @@ def repeated_names(sealed: list[Skill]) -> list[Finding]:
     ]
 
 
-def vanished(
-    ledger: Ledger, skill: Skill, pin: Pin, last_seen_in: str
-) -> tuple[list[Finding], list[Record]]:
-    """Explains a pin that is gone: with a finding, or with the records that retired it."""
-    for record in ledger.records(pin.name):
-        if (
-            record.kind == Kind.RETIRE
-            and (steps := steps_since(ledger, record.id, pin)) is not None
-        ):
-            return [], steps
-    restore = f"git restore --source={last_seen_in} -SW -- {shell_word(skill.file(EVALS))}"
-    message = f"{skill.file(PIN)}: deleted, which removes the gate from {pin.name}"
-    retire = f"git ork retire {shell_word(pin.name)} -m REASON"
-    fix = f"put it back with `{restore}`. To stop gating it, run `{retire}` while HEAD has the pin"
-    return [Finding("seal", message, fix, pin.name, skill.file(PIN))], []
-
-
 def steps_since(ledger: Ledger, record_id: str, earlier: Pin) -> list[Record] | None:
     """The records after an earlier pin's, newest first; None if the chain never reaches it."""
     steps: list[Record] = []
@@ -75,19 +54,3 @@ def steps_since(ledger: Ledger, record_id: str, earlier: Pin) -> list[Record] | 
             return steps
         steps.append(record)
     return None
-
-
-def pin_conflicts(repo: Repo) -> list[Finding]:
-    """Pins that a merge or a rebase in progress could not join."""
-    lines = repo.fields("ls-files", "-z", "--unmerged", "--", PIN_PATHSPEC)
-    return [
-        Finding(
-            "pin",
-            f"{path}: both branches made a version, and only one can be the champion",
-            f"take the pin and seal of the branch that you will merge into, as with `git checkout "
-            f"main -- {shell_word(posixpath.dirname(path))}`; finish the merge; then redo your "
-            "promotion or seal on top of it",
-            path=path,
-        )
-        for path in dict.fromkeys(line.partition("\t")[2] for line in lines)
-    ]

@@ -19,12 +19,11 @@ def verify_staged(repo: Repo) -> list[Finding]:
         message = "a gitork command was interrupted, and this commit could undo what it did"
         return [Finding("journal", message, "run `git ork doctor`, which completes it")]
     parents = [commit for commit in resolve_all(repo, ["HEAD", "MERGE_HEAD"]) if commit]
-    if parents:
-        changed = repo.fields("diff-index", "--cached", "-z", "--name-only", parents[0], "--")
-    else:
-        changed = repo.fields("ls-files", "-z")
+    changed = _changed_since(repo, parents[0]) if parents else repo.fields("ls-files", "-z")
     findings = []
-    if folders := _folders_to_check(repo, changed):
+    # A merge that keeps this side's pin differs only from the other side.
+    merged = [path for parent in parents[1:] for path in _changed_since(repo, parent)]
+    if folders := _folders_to_check(repo, changed + merged):
         from gitork.audit.staged_seals import findings_brought
 
         findings += findings_brought(repo, folders, parents)
@@ -34,6 +33,10 @@ def verify_staged(repo: Repo) -> list[Finding]:
 
         findings += brought_by_staged(repo, parents)
     return findings
+
+
+def _changed_since(repo: Repo, commit: str) -> list[str]:
+    return repo.fields("diff-index", "--cached", "-z", "--name-only", commit, "--")
 
 
 def _folders_to_check(repo: Repo, changed: list[str]) -> set[str]:

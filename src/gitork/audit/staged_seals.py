@@ -3,7 +3,10 @@
 from contextlib import suppress
 from functools import cached_property
 
-from gitork.audit.pins import repeated_names, unvouched, vanished
+from gitork.audit.pin_conflicts import with_conflicts_explained
+from gitork.audit.pins import repeated_names, unvouched
+from gitork.audit.shared_pins import dropped_here
+from gitork.audit.succession import deleted, retirement, successor
 from gitork.errors import FileError
 from gitork.findings import Finding
 from gitork.ledger.read import Ledger, fetched_tips
@@ -12,7 +15,7 @@ from gitork.repo.objects import Entry, Tree
 from gitork.skills.discovery import skills_in
 from gitork.skills.layout import PIN, Skill
 from gitork.skills.pin import Pin, read_pin
-from gitork.skills.pin_history import PIN_PATHSPEC
+from gitork.skills.pin_history import PIN_PATHSPEC, Pins
 from gitork.skills.seal import seal_faults
 
 
@@ -23,6 +26,8 @@ def findings_brought(repo: Repo, folders: set[str], parents: list[str]) -> list[
     before = [_State(repo, repo.objects.tree(parent), folders) for parent in parents]
     inherited = {key for state in before for key in state.findings}
     findings = [finding for key, finding in staged.findings.items() if key not in inherited]
+    if findings:
+        findings = with_conflicts_explained(repo, findings)
     ledger = Ledger(repo, fetched_tips(repo))
     for skill, pin in staged.pins.items():
         if any(pin in state.pins.values() for state in before):
@@ -34,16 +39,35 @@ def findings_brought(repo: Repo, folders: set[str], parents: list[str]) -> list[
     findings += [
         each for each in copies if not any(each in repeated_names(s.sealed) for s in before)
     ]
-    # A pin that cannot be read is reported above, and has not vanished.
-    names, paths = (
-        {s.name for s in staged.sealed},
-        {s.path for s in staged.sealed if s not in staged.pins},
-    )
-    for skill, pin in before[0].pins.items() if before else ():
+    return findings + _deleted(ledger, staged, before) + _dropped(ledger, staged, parents)
+
+
+def _deleted(ledger: Ledger, staged: "_State", before: list["_State"]) -> list[Finding]:
+    if not before:
+        return []
+    repo, head, findings = ledger.repo, before[0], []
+    names = {skill.name for skill in staged.sealed}
+    # A pin that cannot be read is reported as that, and was not deleted.
+    unread = {skill.path for skill in staged.sealed if skill not in staged.pins}
+    for skill, pin in head.pins.items():
         had_it = all(skill.name in {other.name for other in state.sealed} for state in before)
-        if had_it and skill.name not in names and skill.path not in paths:
-            findings += vanished(ledger, skill, pin, "HEAD")[0]
+        if not had_it or skill.name in names or skill.path in unread or retirement(ledger, pin):
+            continue
+        if not successor(repo, skill, head.by_name, staged.by_name, head.tree, staged.tree):
+            findings.append(deleted(repo, staged.tree, (skill, pin), "HEAD"))
     return findings
+
+
+def _dropped(ledger: Ledger, staged: "_State", parents: list[str]) -> list[Finding]:
+    """The shared champions that this commit gives up, and that no parent had given up."""
+    if not (findings := dropped_here(ledger, staged.tree, parents)):
+        return []
+    inherited = {
+        finding.skill
+        for parent in parents
+        for finding in dropped_here(ledger, ledger.repo.objects.tree(parent), [parent])
+    }
+    return [finding for finding in findings if finding.skill not in inherited]
 
 
 def _is_on_another_branch(repo: Repo, tree: Tree, skill: Skill) -> bool:
@@ -71,6 +95,10 @@ class _State:
                 if pin := read_pin(self.tree, skill):
                     pins[skill] = pin
         return pins
+
+    @property
+    def by_name(self) -> Pins:
+        return {pin.name: (skill, pin) for skill, pin in self.pins.items()}
 
     @cached_property
     def findings(self) -> dict[tuple[str, str, Entry | None], Finding]:

@@ -4,7 +4,9 @@ from dataclasses import dataclass, field, replace
 
 from gitork.audit import decisions
 from gitork.audit.lineage import LET_IN, in_own_history, pins_of, since_base
-from gitork.audit.pins import pin_conflicts, repeated_names, unvouched
+from gitork.audit.pin_conflicts import with_conflicts_explained
+from gitork.audit.pins import repeated_names, unvouched
+from gitork.audit.shared_pins import dropped_here
 from gitork.audit.wins import flaw_in
 from gitork.errors import OrkError
 from gitork.findings import Finding
@@ -71,7 +73,8 @@ def verify(
     for skill in skills:
         broken = seal_faults(branch.tree, skill)
         report.findings += [Finding.of("seal", error, skill.name) for error in broken]
-    report.findings += pin_conflicts(repo) + repeated_names(report.sealed) + from_remote
+    report.findings = with_conflicts_explained(repo, report.findings)
+    report.findings += repeated_names(report.sealed) + from_remote
     try:
         _check_against_ledger(branch, report, base, fetched=fetch)
     except DamagedRecord as error:
@@ -125,7 +128,8 @@ def _check_against_ledger(
         report.steps = lineage.steps
         report.waivers, report.displaced = lineage.waivers, lineage.displaced
     else:
-        report.findings += in_own_history(branch, pins)
+        dropped = dropped_here(ledger, branch.tree, [branch.head.commit])
+        report.findings += dropped + in_own_history(branch, pins, but=dropped)
     behind = filter(None, (ledger.get(record.minted_by) for record in pinned.values()))
     evidence = [*report.steps, *pinned.values(), *behind]
     for record in {record.id: record for record in evidence}.values():
@@ -142,12 +146,15 @@ def _ungated(branch: Branch, skill: Skill, pin: Pin) -> list[Finding]:
     if not differs(content_in(branch.tree, skill), pin.content):
         return []
     name = shell_word(skill.name)
+    # Two people may have made the same number, and then only the record names the champion.
+    numbers = [record.version for record in branch.ledger.records(skill.name) if record.mints]
+    champion = pin.version if numbers.count(pin.version) <= 1 else pin.record[:12]
     return [
         Finding(
             "content",
             f"{skill.shown_path}: differs from v{pin.version}, its champion, and has no verdict",
             f"`git ork promote {name}` gates the edit; `git ork release {name} -m REASON` waives a "
-            f"small one; `git ork rollback {name} {pin.version}` drops it",
+            f"small one; `git ork rollback {name} {champion}` drops it",
             skill.name,
             skill.file(ENTRY),
         )

@@ -77,17 +77,21 @@ def _from_repository(names: Callable[[Repo, click.Context], set[str]]) -> Comple
     return complete
 
 
-def _skills(repo: Repo, ctx: click.Context) -> set[str]:
+def _names(repo: Repo) -> dict[str, str]:
+    """What a user may type, and the name that it stands for. A folder may have been renamed."""
     root, common_dir = str(repo.root), str(repo.common_dir)
     ignored = shared_settings(repo).all(IGNORE_SETTING)
-    names = set()
+    names: dict[str, str] = {}
     # The index alone, since looking for untracked files walks the whole work tree.
     paths = set(repo.fields("ls-files", "-z", "--", *PATHSPECS))
     for folder in skill_folders(paths):
         pin = f"{folder}/{PIN}" if folder else PIN
         pinned = _pinned_name(f"{root}/{pin}") if pin in paths else None
         if pinned is not None or not is_hidden(Skill("", folder), root, ignored):
-            names.add(name_from(pinned) if pinned else unpinned_name(folder, root, common_dir))
+            name = name_from(pinned) if pinned else unpinned_name(folder, root, common_dir)
+            names[name] = name
+            if not folder.endswith(f"/{name}"):
+                names.setdefault(unpinned_name(folder, root, common_dir), name)
     return names
 
 
@@ -105,11 +109,14 @@ def _pinned_name(place: str) -> str | None:
 
 def _versions(repo: Repo, ctx: click.Context) -> set[str]:
     skill = name_from(ctx.params.get("skill") or ctx.params.get("what") or "")
-    return {ref.rpartition("/v")[2] for ref in list_refs(repo, f"{TAGS}/{skill}/")}
+    tags = list_refs(repo, f"{TAGS}/{skill}/")
+    if not tags and skill in (names := _names(repo)):
+        tags = list_refs(repo, f"{TAGS}/{names[skill]}/")
+    return {ref.rpartition("/v")[2] for ref in tags}
 
 
 _COMPLETERS = {
-    "skill": _from_repository(_skills),
+    "skill": _from_repository(lambda repo, ctx: set(_names(repo))),
     "version": _from_repository(_versions),
     "remote": _from_repository(lambda repo, ctx: set(repo.text("remote").split())),
 }

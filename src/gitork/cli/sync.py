@@ -29,9 +29,12 @@ def sync_command(
     """
     if no_push and mend:
         raise click.UsageError("--mend has to push")
-    pushed = refs_being_pushed(sys.stdin.buffer.read()) if pre_push else set()
+    hook_input = sys.stdin.buffer.read() if pre_push else b""
+    pushed = refs_being_pushed(hook_input)
     if pre_push and not should_sync(Repo(), remote or ""):
         return
+    if pre_push:
+        _refuse_to_drop_a_champion(remote or "", hook_input)
     from gitork.sync.exchange import Sending, sync
     from gitork.views.accounting import accounting_line
 
@@ -55,3 +58,11 @@ def sync_command(
         prefix = "gitork: " if pre_push else ""
         click.echo(f"{prefix}{where}: {accounting_line(synced.tally)}")
     sys.exit(1 if synced.findings else 0)
+
+
+def _refuse_to_drop_a_champion(remote: str, hook_input: bytes) -> None:
+    from gitork.audit.shared_pins import dropped_by_push
+
+    if findings := dropped_by_push(Repo(), remote, hook_input):
+        tell("\n".join(map(finding_lines, findings)))
+        sys.exit(1)

@@ -120,8 +120,10 @@ def seal_holdout(
     require_no_operation_in_progress(repo)
     if new_name and new_name != skill.name:
         if catalog.is_sealed(skill):
-            fix = f"if this is a copy of another skill, delete {skill.file(PIN)} and commit"
-            raise OrkError(f"{skill.name} is sealed, which fixed its name", fix)
+            raise OrkError(
+                f"{skill.name} is sealed, which fixed the name of its versions",
+                _how_to_rename(repo, catalog, skill, new_name),
+            )
         if new_name != name_from(new_name):
             raise OrkError(f"{new_name} cannot be part of a tag", f"try {name_from(new_name)}")
         skill = Skill(new_name, skill.path)
@@ -132,6 +134,21 @@ def seal_holdout(
         return Published([sealing.unchanged], remarks=[*published.remarks, remark])
     warnings = [f"warning: {warning}" for warning in sealing.warnings]
     return replace(published, remarks=published.remarks + warnings)
+
+
+def _how_to_rename(repo: Repo, catalog: Catalog, skill: Skill, new_name: str) -> str:
+    place, name = shell_word(repo.as_typed(skill.shown_path)), shell_word(name_from(new_name))
+    seal = f"git ork seal {place if '/' in place else f'./{place}'} --name {name}"
+    if len(list(filter(catalog.is_sealed, catalog.named(skill.name)))) > 1:
+        pin = shell_word(repo.as_typed(skill.file(PIN)))
+        unpin = f"git rm -q {pin} && git commit -m 'Unpin a copy of a skill' {pin}"
+        return f"to make this copy a skill of its own, run `{unpin} && {seal}`"
+    reason = shell_word(f"Renamed to {name_from(new_name)}")
+    retire = f"git ork retire {shell_word(skill.name)} -m {reason}"
+    return (
+        "commands take its folder's name too. To start its versions afresh under the new name, "
+        f"which is a waiver, run `{retire} && {seal} -m {reason}`"
+    )
 
 
 def _record(state: SkillState, holdout: CaseSet, reason: str) -> SealRecord:

@@ -96,7 +96,7 @@ class Account:
 
 def skill_for(catalog: Catalog, skill_id: str, account: Account) -> Skill | None:
     name = skill_id.rpartition(":")[2]
-    if found := catalog.named(name) or catalog.named(name_from(name)):
+    if found := catalog.named(name) or catalog.answering_to(name_from(name)):
         return found[0]
     account.skip(f"there is no skill {skill_id} here")
     return None

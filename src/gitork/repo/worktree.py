@@ -23,12 +23,16 @@ _INDEX_WAIT_SECONDS = 3
 _MOST_PATHSPECS = 50
 
 
-def require_no_operation_in_progress(repo: Repo) -> None:
-    heads = zip(_UNFINISHED.values(), resolve_all(repo, _UNFINISHED), strict=True)
-    operation = next((name for name, found in heads if found), None)
+def operation_in_progress(repo: Repo) -> str | None:
+    """The git command that has stopped halfway, as at a conflict."""
     if any((repo.git_dir / name).exists() for name in ("rebase-merge", "rebase-apply")):
-        operation = "rebase"
-    if operation:
+        return "rebase"
+    heads = zip(_UNFINISHED.values(), resolve_all(repo, _UNFINISHED), strict=True)
+    return next((name for name, found in heads if found), None)
+
+
+def require_no_operation_in_progress(repo: Repo) -> None:
+    if operation := operation_in_progress(repo):
         raise OrkError(
             f"a {operation} is in progress",
             f"finish it with `git {operation} --continue`, or `git {operation} --abort`",

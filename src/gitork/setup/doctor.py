@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 
-from gitork.audit.pins import pin_conflicts
+from gitork.audit.pin_conflicts import pin_conflicts
 from gitork.bakeoff.panel import Backends, Panel, open_panel, routes_of
 from gitork.cases.case_set import load_holdout
 from gitork.errors import OrkError

@@ -53,6 +53,13 @@ class Catalog:
     def named(self, name: str) -> list[Skill]:
         return self._by_name.get(name, [])
 
+    def answering_to(self, name: str) -> list[Skill]:
+        """The skills of this name, or else those whose folder was renamed to it after sealing."""
+        root, common_dir = str(self._repo.root), str(self._repo.common_dir)
+        return self.named(name) or [
+            skill for skill in self.skills if unpinned_name(skill.path, root, common_dir) == name
+        ]
+
     def is_sealed(self, skill: Skill) -> bool:
         return self._pinned_name(skill.path) is not None
 
@@ -64,7 +71,7 @@ class Catalog:
         """The skill that a user means: by name, or by the path of its folder or its file."""
         if "/" not in wanted and wanted not in (".", "..", ENTRY):
             name = name_from(wanted)
-            named = self.named(name) or [
+            named = self.answering_to(name) or [
                 each for each in self._usual_files if each.name == name and self._is_listed(each)
             ]
             named = [skill for skill in named if self.is_sealed(skill)] or named
@@ -105,8 +112,8 @@ class Catalog:
             if self.is_sealed(skill) and wanted.rstrip("/") in (skill.name, *skill.places):
                 return skill
         names = [skill.name for skill in self.skills]
-        folders = {posixpath.basename(skill.path): skill.name for skill in self.skills}
-        near = [folders[wanted]] if wanted in folders else difflib.get_close_matches(wanted, names)
+        names += [posixpath.basename(skill.path) for skill in self.skills if not skill.single_file]
+        near = difflib.get_close_matches(wanted, names)
         hint = f"did you mean {near[0]}?" if near else "`git ork list` shows the skills here"
         raise UnknownSkill(f"there is no skill {wanted}", hint)
 

@@ -12,7 +12,7 @@ from gitork.reading.json import Stored, read_model
 from gitork.repo.objects import Tree
 from gitork.skills.layout import PIN, Skill, name_from
 
-_CONFLICT = re.compile(rb"^<{7} ", re.MULTILINE)
+CONFLICT_MARK = "^<{7} "  # a pattern that git reads too
 
 
 class Pin(Stored):
@@ -56,11 +56,11 @@ def read_pin(tree: Tree, skill: Skill) -> Pin | None:
 
 @lru_cache(maxsize=4096)  # discovery has read most of them already
 def parse_pin(data: bytes, path: str) -> Pin:
-    if marker := _CONFLICT.search(data):
+    if marker := re.search(CONFLICT_MARK.encode(), data, re.MULTILINE):
         raise FileError(
             path,
             data.count(b"\n", 0, marker.start()) + 1,
             "two branches each made a version, and the pin holds their conflict",
-            "take the pin from the branch that you merge into, commit, and promote again",
+            "run `git ork doctor`, which says which side to keep and how",
         )
     return read_model(Pin, data, path)

@@ -18,7 +18,7 @@ class SkillTargets:
 
     def entry_of(self, name: str) -> str | None:
         """The SKILL.md of the skill that has this name."""
-        if "/" in name or not (self._catalog and self._catalog.named(name_from(name))):
+        if "/" in name or not (self._catalog and self._catalog.answering_to(name_from(name))):
             return None
         return self._catalog.find(name).file(ENTRY)
 
