@@ -1,16 +1,14 @@
 """What `promote`, `compare` and `log` do, as functions. They never print, ask or fetch."""
 
-import asyncio
 import warnings
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TypeVar, get_args
+from typing import get_args
 
 from gitork.bakeoff.budget import Budget, Limits
 from gitork.bakeoff.panel import Backends
-from gitork.bakeoff.run import BakeOff
+from gitork.bakeoff.pool import run_alone
 from gitork.bakeoff.transcripts import Run, Transcript
 from gitork.errors import OrkError, SealBroken
 from gitork.gate import promote as promotion
@@ -24,6 +22,7 @@ from gitork.rule.gain import MOST_RUNS
 from gitork.skills.committing import Committing
 from gitork.skills.history import newest_records
 from gitork.skills.journal import complete_interrupted_work
+from gitork.skills.repo_state import RepoState
 from gitork.skills.versions import Bump
 
 __all__ = [
@@ -41,7 +40,6 @@ __all__ = [
     "promote",
 ]
 
-Result = TypeVar("Result")
 Place = str | PathLike[str]
 
 
@@ -67,7 +65,7 @@ def promote(
         raise ValueError(f"bump should be one of {', '.join(get_args(Bump))}")
     budget = _budget(jobs, max_calls, max_cost, timeout)
     contest = prepare(
-        _open(repo),
+        RepoState(_open(repo)),
         skill,
         source,
         Backends(runner, judge),
@@ -77,7 +75,7 @@ def promote(
         fresh=fresh,
     )
     _warn(contest.warnings + contest.notes)
-    outcome = _hold(contest.bake_off, lambda: promotion.promote(contest, bump))
+    outcome = run_alone(promotion.promote(contest, bump))
     if outcome.interrupted:
         raise KeyboardInterrupt
     return outcome
@@ -106,7 +104,7 @@ def compare(
     budget = _budget(jobs, max_calls, max_cost, timeout)
     prepared = PreparedComparison(_open(repo), skill, options, Backends(runner, judge), budget)
     _warn(prepared.warnings)
-    compared = _hold(prepared.bake_off, prepared.run)
+    compared = run_alone(prepared.run())
     if compared.interrupted:
         raise KeyboardInterrupt
     return compared
@@ -140,23 +138,3 @@ def _budget(
 def _warn(messages: list[str]) -> None:
     for message in messages:
         warnings.warn(message, stacklevel=3)
-
-
-def _hold(bake_off: BakeOff, action: Callable[[], Result]) -> Result:
-    """A bake-off has an event loop of its own, and a thread can run only one."""
-    if not _in_an_event_loop():
-        return action()
-    with ThreadPoolExecutor(1) as thread:
-        try:
-            return thread.submit(action).result()
-        except KeyboardInterrupt:
-            bake_off.caller.halt("It was interrupted.")
-            raise
-
-
-def _in_an_event_loop() -> bool:
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        return False
-    return True

@@ -41,6 +41,12 @@ class Declined(OrkError):
     """The user answered no."""
 
 
+class NotTried(OrkError):
+    """A skill's turn came after the budget had run out, or a backend had been given up on."""
+
+    exit_code = INCOMPLETE
+
+
 class SealBroken(OrkError):
     """A sealed file is not as it was sealed."""
 

@@ -12,6 +12,7 @@ from gitork.bakeoff.cache import key_of_run
 from gitork.bakeoff.conditions import TWIN, Side
 from gitork.bakeoff.cost import expect_costs, mean_call_cost
 from gitork.bakeoff.panel import Backends
+from gitork.bakeoff.pool import Work
 from gitork.bakeoff.run import BakeOff, Progress
 from gitork.cases.case_set import CaseSet
 from gitork.gate.on_disk import CHAMPION, NO_SKILL, SkillOnDisk
@@ -116,13 +117,13 @@ class Calibrator:
         runs = sum(case.is_run + (case.should_trigger is not None) for case in self._holdout.cases)
         return 3 * runs + 4 * judged
 
-    def run(self) -> Calibration:
-        if self._against_itself() and self._against_the_decoy():
-            self._against_no_skill()
+    def run(self) -> Work[Calibration]:
+        if (yield from self._against_itself()) and (yield from self._against_the_decoy()):
+            yield from self._against_no_skill()
         return replace(self.result, usage=self.caller.totals)
 
-    def _against_itself(self) -> bool:
-        if not (found := self._hold(self._holdout, self._twin)):
+    def _against_itself(self) -> Work[bool]:
+        if not (found := (yield from self._hold(self._holdout, self._twin))):
             return False
         noise = math.sqrt(fmean((a[0] - b[0]) ** 2 for a, b in found.pairs) / 2)
         self.result = replace(
@@ -135,7 +136,7 @@ class Calibrator:
         )
         return True
 
-    def _against_the_decoy(self) -> bool:
+    def _against_the_decoy(self) -> Work[bool]:
         """Its answers are put in its cache, so only the judge is called."""
         for_the_judge = {"checks": (), "should_trigger": None}
         cases = [c.model_copy(update=for_the_judge) for c in self._holdout.cases if c.is_judged]
@@ -148,15 +149,15 @@ class Calibrator:
                 self._decoy.cache.put(
                     key, Reply(DECOY, runner.model or runner.required_model or "")
                 )
-        if not (found := self._hold(replace(self._holdout, cases=cases), self._decoy)):
+        if not (found := (yield from self._hold(replace(self._holdout, cases=cases), self._decoy))):
             return False
         self.result = replace(
             self.result, judged_score=tidy(found.champion), decoy_score=tidy(found.challenger)
         )
         return True
 
-    def _against_no_skill(self) -> None:
-        if found := self._hold(self._holdout, self._nothing):
+    def _against_no_skill(self) -> Work[None]:
+        if found := (yield from self._hold(self._holdout, self._nothing)):
             met = _requirements_with(found, "1", ("challenger",))
             never_met = {
                 case: [number for number in numbers if number not in met.get(case, ())]
@@ -176,12 +177,13 @@ class Calibrator:
         failed = bool(bake_off.scoreboard.failures) and not (ran or bake_off.was_interrupted)
         return failed and self.result.runner.startswith("command:")
 
-    def _hold(self, holdout: CaseSet, other: Side) -> PairedScores | None:
+    def _hold(self, holdout: CaseSet, other: Side) -> Work[PairedScores | None]:
         conditions = replace(self._conditions, case_set=holdout)
         # A 0 for a crash would pass for noise, or for what the skill adds.
         bake_off = BakeOff(conditions, self._champion, other, scores_own_failures=False)
         bake_off.on_progress = self.on_progress
-        if scores := bake_off.run(partial(every_case, len(holdout.cases), 1)):
+        rule = partial(every_case, len(holdout.cases), 1)
+        if scores := (yield from bake_off.run(rule, lambda: self.most_calls)):
             return PairedScores(scores, holdout.policy)
         if other is self._nothing and self._needs_the_skill(bake_off):
             return None

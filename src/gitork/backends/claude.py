@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from gitork.backends import answers, claude_plugin, claude_route, judging, workspace
 from gitork.backends.agent_program import AgentProgram
@@ -86,7 +87,7 @@ class ClaudeBackend:
         )
         self.route: Route | None = resolved.route
         self._words, self._user = [str(program.path), *shared, settings], user
-        self._names: dict[Export, str] = {}
+        self._names: WeakKeyDictionary[Export, str] = WeakKeyDictionary()
         self.label = f"claude:{publishable(model)}" if model else "claude"
         flags = [_SHARED_FLAGS, _RUNNER_FLAGS, _TRIGGER_FLAGS, _QUESTION_FLAGS, _ENVIRONMENT]
         flags += [_SETTINGS, READING_TOOLS, _LOAD_INSTRUCTIONS, _LIST_SKILLS]

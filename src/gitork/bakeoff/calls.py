@@ -13,7 +13,6 @@ from gitork.bakeoff.back_off import PATIENCE_SECONDS, may_pass
 from gitork.bakeoff.budget import Budget, OverBudget
 from gitork.bakeoff.cache import CallCache
 from gitork.bakeoff.panel import Role
-from gitork.bakeoff.throttle import Throttle
 from gitork.ledger.records import CallTotals
 from gitork.size_limits import REPLY_CHARACTERS
 
@@ -21,9 +20,15 @@ MOST_SENDS = 3
 _MOST_UNSERVED_CALLS = 3
 _MOST_OVERDUE_CALLS = 2
 _MOST_QUEUED_TIMEOUTS = 3
-_FIRST_JOBS = 8
+_MOST_LONE_OUTAGES = 8
 _FIRST_PAUSE_SECONDS = 0.2
 _DRAFT_TOKENS = 1500
+_ABOUT_THE_REQUEST = (
+    Failure.NOT_LOADED,
+    Failure.BAD_REQUEST,
+    Failure.PROMPT_CUT,
+    Failure.TRUNCATED,
+)
 
 Call = Callable[[], Awaitable[Reply]]
 Read = TypeVar("Read")
@@ -34,19 +39,21 @@ class Halted(Exception):
 
 
 class Caller:
-    """The one way to call a backend. It retries, throttles, keeps to the budget and counts."""
+    """The one way to call a backend. It retries, throttles, keeps to the budget and counts.
+
+    Each skill has its own, so halting one leaves the others running.
+    """
 
     def __init__(self, budget: Budget, roles: Sequence[Role]) -> None:
         for role in roles:
             budget.require_price(role)
         self.budget, self.roles = budget, roles
-        jobs = budget.limits.jobs
-        most = jobs or min(role.backend.jobs for role in roles)
-        wait_out_pause = partial(budget.back_off.wait, self._is_stopping)
-        self.throttle = Throttle(jobs or min(most, _FIRST_JOBS), most, wait_out_pause)
+        self.most_jobs = budget.limits.jobs or min(role.backend.jobs for role in roles)
         self.is_done = False  # the rule has ruled, so trials in flight need no further call
         self.halt_reason: str | None = None
-        self._calls = self._failed = 0
+        self.turned_away: str | None = None  # why it could not make even one call
+        self.calls_made = self._failed = 0
+        self._suspect: Role | None = None  # whose latest failure was no fault of the skill
         self._unserved = 0  # calls in a row that a rate limit or an outage outlasted
         self._overdue: set[Call] = set()  # calls that have timed out more than once
         self._spent: list[Spend] = []
@@ -57,7 +64,7 @@ class Caller:
     def totals(self) -> CallTotals:
         costs = [spend.cost_usd for spend in self._spent if spend.cost_usd is not None]
         return CallTotals(
-            calls=self._calls,
+            calls=self.calls_made,
             cached=len(self._reused - self._made),
             failed=self._failed,
             input_tokens=sum(spend.input_tokens for spend in self._spent),
@@ -68,9 +75,11 @@ class Caller:
     def halt(self, reason: str) -> None:
         self.halt_reason = self.halt_reason or reason
 
-    async def close(self) -> None:
-        for role in self.roles:
-            await role.backend.close()
+    def give_up(self, reason: str) -> None:
+        """Halts over failed calls, and counts it against the backend if that is to blame."""
+        if self._suspect and not self.halt_reason:
+            self.budget.track_record(self._suspect).note_stopped_skill(reason)
+        self.halt(reason)
 
     async def send_once(self, role: Role, call: Call) -> Reply:
         """Makes a call that is neither cached nor sent again."""
@@ -86,7 +95,7 @@ class Caller:
             try:
                 return await self._with_retries(role, call)
             finally:
-                await self.close()
+                await role.backend.close()
 
         return read(asyncio.run(answered()))
 
@@ -113,11 +122,13 @@ class Caller:
     async def _with_retries(self, role: Role, call: Call, sends: int = MOST_SENDS) -> Reply:
         """Waiting for the service, or in its queue, uses up none of the sends."""
         failures: list[CallFailed] = []
-        timeouts = 0
+        timeouts = lone_outages = 0
+        throttle, record = self.budget.throttle, self.budget.track_record(role)
+        answers = record.answers
         while True:
             try:
-                async with self.throttle.slot(self.budget.timeout_for(role)):
-                    was_crowded = self.throttle.is_crowded
+                async with throttle.slot(role.title, self.budget.timeout_for(role), self._pause):
+                    was_crowded = throttle.is_crowded
                     reply = await self._within_budget(role, call)
             except Halted:
                 if self.halt_reason and call in self._overdue:
@@ -125,12 +136,17 @@ class Caller:
                 raise
             except CallFailed as error:
                 self._failed += 1
-                if self.budget.back_off.waits_out(role, error):
+                are_others_served, answers = record.answers > answers, record.answers
+                # A request that always breaks the server must not keep every other call waiting.
+                lone_outages += error.is_outage and are_others_served
+                is_waited_for = lone_outages <= _MOST_LONE_OUTAGES
+                if is_waited_for and self.budget.back_off.waits_out(role, error):
                     continue
                 if error.failure is Failure.TIMEOUT:
                     timeouts += 1
                     # A server that answers some calls may have kept this one behind the others.
-                    if was_crowded and self._made and timeouts <= _MOST_QUEUED_TIMEOUTS:
+                    may_have_queued = was_crowded and (self._made or are_others_served)
+                    if may_have_queued and timeouts <= _MOST_QUEUED_TIMEOUTS:
                         continue
                     if timeouts > 1:
                         self._overdue.add(call)
@@ -141,30 +157,45 @@ class Caller:
                 await asyncio.sleep(_FIRST_PAUSE_SECONDS * 4 ** (len(failures) - 1))
             else:
                 self.budget.back_off.note_answer(role)
+                record.note_answer()
                 self._unserved = 0
                 self._overdue.discard(call)
                 return reply
 
     def _halt_if_hopeless(self, role: Role, failures: list[CallFailed]) -> None:
-        """Stops everything when one call's failures show that the others would fare no better."""
+        """Halts when one call's failures show that the skill's others would fare no better."""
         error = failures[-1]
+        may_be_the_skill = error.is_own or error.failure in _ABOUT_THE_REQUEST
+        self._suspect = None if may_be_the_skill or role.skill_models.names else role
         if may_pass(error) and _is_final(failures):
             self._unserved += 1
         is_out_for_long = (error.retry_after or 0) > PATIENCE_SECONDS
         if error.failure.stops_everything or is_out_for_long:
-            self.halt(f"The {role.title} stopped answering: {error.failure}.")
+            self.give_up(f"The {role.title} stopped answering: {error.failure}.")
         elif may_pass(error) and self._unserved >= _MOST_UNSERVED_CALLS:
             cause = "no connection" if error.is_unreached else error.failure
-            self.halt(f"The {role.title} is not answering: {cause}.")
+            self.give_up(f"The {role.title} is not answering: {cause}.")
         if len(self._overdue) >= _MOST_OVERDUE_CALLS:
             seconds = self.budget.timeout_for(role)
-            self.halt(
+            self.give_up(
                 f"Calls to the {role.title} keep timing out after {seconds:g} s. "
                 f"Allow more with --timeout or ork.timeout."
             )
 
+    async def _pause(self) -> None:
+        await self.budget.back_off.wait(self._is_stopping)
+
     def _is_stopping(self) -> bool:
+        """Asked before each call. It halts if the command as a whole can make no more."""
+        given_up = (self.budget.track_record(role).why_given_up for role in self.roles)
+        if not self.is_done and (reason := next(filter(None, given_up), None)):
+            self._turn_away(reason)
         return self.is_done or self.halt_reason is not None
+
+    def _turn_away(self, reason: str) -> None:
+        if not self.calls_made:
+            self.turned_away = reason
+        self.halt(reason)
 
     async def _within_budget(self, role: Role, call: Call) -> Reply:
         await self.budget.wait_for_room(role)
@@ -174,11 +205,11 @@ class Caller:
             with self.budget.call(role):
                 return await self._send(role, call)
         except OverBudget as error:
-            self.halt(str(error))
+            self._turn_away(str(error))
             raise Halted from None
 
     async def _send(self, role: Role, call: Call) -> Reply:
-        self._calls += 1
+        self.calls_made += 1
         timeout = self.budget.timeout_for(role)
         try:
             async with asyncio.timeout(timeout):
@@ -203,7 +234,9 @@ class Caller:
         self._spent.append(replace(spend, cost_usd=cost))
         self.budget.charge(cost or 0.0)
         if spend.tokens:
+            record = self.budget.track_record(role)
             role.dearest_call = max(role.dearest_call or 0.0, cost or 0.0)
+            record.dearest_call = max(record.dearest_call or 0.0, role.dearest_call)
 
 
 def _is_final(failures: list[CallFailed]) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 
 from gitork.backends.model_names import is_model, model_asked_for_by
@@ -132,6 +131,20 @@ class Backends:
 
     runner: str | None = None
     judge: str | None = None
+    _opened: dict[tuple[str, Path], Backend | OrkError] = field(
+        default_factory=dict, compare=False, repr=False
+    )
+
+    def open(self, spec: str, base: Path) -> Backend:
+        """Opens a backend once, however many skills use it."""
+        if (spec, base) not in self._opened:
+            try:
+                self._opened[spec, base] = open_backend(spec, base)
+            except OrkError as error:
+                self._opened[spec, base] = error
+        if isinstance(opened := self._opened[spec, base], OrkError):
+            raise opened.with_traceback(None)
+        return opened
 
 
 def open_panel(
@@ -163,10 +176,10 @@ def open_panel(
         judge = (spec.partition(":")[0] if seal.judge_model else spec, base)
     if own_files:
         runner = (with_own_copies(*runner, *own_files), runner[1])
-    opened = cache(open_backend)
 
     def role(title: str, spec: str, base: Path, required: str | None) -> Role:
-        return _role(title, opened(with_model(spec, required, title), base), settings, required)
+        backend = backends.open(with_model(spec, required, title), base)
+        return _role(title, backend, settings, required)
 
     running = role("runner", *runner, seal.runner_model)
     judging = role("judge", *judge, seal.judge_model) if with_judge else None

@@ -4,13 +4,16 @@ import asyncio
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice, product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gitork.backends.protocol import CallFailed
 from gitork.bakeoff.calls import Halted
 from gitork.bakeoff.conditions import Conditions, Side
 from gitork.bakeoff.cost import expect_costs, mean_call_cost
+from gitork.bakeoff.line import Line, Place
+from gitork.bakeoff.pool import Calls, Work
 from gitork.bakeoff.scoreboard import Scoreboard
 from gitork.bakeoff.trials import Trial, TrialResult, TrialRunner
 from gitork.rule.needs import Deliberation, Need, Result, RunKind
@@ -50,6 +53,8 @@ class BakeOff:
         self.was_interrupted = False
         self._cases = conditions.case_set.cases
         self._running: dict[asyncio.Task[TrialResult], Trial] = {}
+        self._next_pair: list[Trial] = []  # that waits for its turn
+        self._place = Place(Line())  # until a pool gives it one
         self._reset()
         expect_costs(conditions, self.sides)
 
@@ -59,7 +64,7 @@ class BakeOff:
 
     def calls_due(self, cases: Iterable[int], runs: int, kind: RunKind) -> int:
         """How many calls these runs take that the cache does not hold."""
-        return sum(map(self._trial_runner.calls_due, self._trials(cases, runs, kind)))
+        return sum(map(self._trial_runner.calls_due, chain(*self._pairs(cases, runs, kind))))
 
     def cases_with_old_runs(self) -> set[int]:
         """Those on which the champion has a graded run from some other bake-off."""
@@ -70,14 +75,21 @@ class BakeOff:
             and not self._trial_runner.has_begun_pair(position)
         }
 
-    def run(self, rule: Callable[[], Deliberation[Result]]) -> Result | None:
-        """The rule's result. None if calls failed, a limit was reached or it was interrupted."""
+    def run(
+        self, rule: Callable[[], Deliberation[Result]], most_calls: Callable[[], int] | None = None
+    ) -> Work[Result | None]:
+        """The rule's result. None if calls failed, a limit was reached or it was interrupted.
+
+        Wait for it with `yield from`, as `pool.py` shows. `most_calls` gives the most that the
+        whole work can need. Without it, skills on a limited budget are run one after another.
+        """
+        result: Result | None = None
         try:
-            return asyncio.run(self._run(rule))
+            result = yield Calls(self.caller, partial(self._run, rule), most_calls)
         except KeyboardInterrupt:
             self.was_interrupted = True
             self.caller.halt("It was interrupted.")
-            return None
+        return result
 
     @property
     def graded_cases(self) -> list[str]:
@@ -106,7 +118,8 @@ class BakeOff:
         self._started: set[Trial] = set()
         self._done: set[tuple[int, int, Side]] = set()
 
-    async def _run(self, rule: Callable[[], Deliberation[Result]]) -> Result | None:
+    async def _run(self, rule: Callable[[], Deliberation[Result]], place: Place) -> Result | None:
+        self._place = place
         try:
             while True:
                 with suppress(_ModelMoved):  # start over; the cache now skips the old model's runs
@@ -116,7 +129,6 @@ class BakeOff:
             for task in self._running:
                 task.cancel()
             await asyncio.gather(*self._running, return_exceptions=True)
-            await self.caller.close()
 
     async def _follow(self, rule: Deliberation[Result]) -> Result | None:
         result: Result | None = None
@@ -137,33 +149,45 @@ class BakeOff:
         missing = deque(product(need.cases, range(need.runs)))
         upcoming = iter(need.upcoming)
         likely = islice(upcoming, max(need.likely, (self.caller.budget.limits.jobs or 0) // 2))
-        queue = chain(self._trials(need.cases, need.runs, need.kind), self._first_trials(likely))
-        the_rest = self._first_trials(upcoming)
+        queue = chain(self._pairs(need.cases, need.runs, need.kind), self._first_pairs(likely))
+        the_rest, self._next_pair = self._first_pairs(upcoming), []
         while True:
             while missing and self.scoreboard.has(*missing[0], need.kind):
                 missing.popleft()
             if not missing:
                 return True
-            self._start(queue)
-            if self.scoreboard.failures:  # finish the pass, to name every failing case at once
-                self._start(the_rest)
-            if not self._running:
+            # After a failure it finishes the pass, to name every failing case at once.
+            self._start(chain(queue, the_rest) if self.scoreboard.failures else queue)
+            if not (self._running or self._place.is_waiting):
                 return False
             await self._collect()
             if any(role.has_moved for role in self.caller.roles):
                 await self._settle()
 
-    def _start(self, queue: Iterator[Trial]) -> None:
-        while len(self._running) < self.caller.throttle.width and not self.caller.halt_reason:
-            if not (trial := next(queue, None)):
+    def _start(self, queue: Iterator[list[Trial]]) -> None:
+        """Starts pairs while it has its turn, each one whole, so that no skill splits a pair."""
+        unstarted = ([trial for trial in pair if trial not in self._started] for pair in queue)
+        while not self.caller.halt_reason:
+            self._next_pair = self._next_pair or next(filter(None, unstarted), [])
+            if not self._next_pair:
+                break
+            if not self._place.has_turn(self.caller.budget.throttle.width):
                 return
-            if trial not in self._started:
+            for trial in self._next_pair:
                 self._started.add(trial)
                 self.scoreboard.start(trial)
                 self._running[asyncio.create_task(self._trial_runner.score(trial))] = trial
+            self._next_pair, self._place.trials = [], len(self._running)
+        self._place.stop_waiting()
 
     async def _collect(self) -> None:
-        done, _ = await asyncio.wait(self._running, return_when=asyncio.FIRST_COMPLETED)
+        """Waits until a trial ends, or its turn may have come."""
+        news: list[asyncio.Future[Any]] = [*self._running]
+        if self._place.is_waiting:
+            news.append(self._place.line.next_move())
+        await asyncio.wait(news, return_when=asyncio.FIRST_COMPLETED)
+        if not (done := [task for task in self._running if task.done()]):
+            return
         for task in done:
             trial = self._running.pop(task)
             try:
@@ -173,8 +197,10 @@ class BakeOff:
                 self.scoreboard.failures[trial] = error
             except Halted:
                 pass
+        self._place.trials = len(self._running)
+        self._place.line.move()
         if len(self.scoreboard.failures) >= _MOST_FAILED_TRIALS:
-            self.caller.halt("Too many calls failed.")
+            self.caller.give_up("Too many calls failed.")
         if self.scoreboard.champion_fails_most:
             self.caller.halt("The champion fails most cases.")
         self.on_progress(Progress(len(self._done), 2 * len(self._cases) * self.runs, self.runs))
@@ -182,6 +208,7 @@ class BakeOff:
     async def _settle(self) -> None:
         """Lets calls in flight finish, since they are paid for, and starts no other."""
         self.caller.is_done = True
+        self._place.stop_waiting()
         while self._running:
             await self._collect()
         self.caller.is_done = False
@@ -190,12 +217,13 @@ class BakeOff:
                 role.has_moved = False
             raise _ModelMoved
 
-    def _first_trials(self, cases: Iterable[tuple[int, RunKind]]) -> Iterator[Trial]:
+    def _first_pairs(self, cases: Iterable[tuple[int, RunKind]]) -> Iterator[list[Trial]]:
         for position, kind in cases:
-            yield from self._trials([position], 1, kind)
+            yield from self._pairs([position], 1, kind)
 
-    def _trials(self, cases: Iterable[int], runs: int, kind: RunKind) -> Iterator[Trial]:
+    def _pairs(self, cases: Iterable[int], runs: int, kind: RunKind) -> Iterator[list[Trial]]:
+        """The trials of each run of these cases. A survey of the champion has one to a pair."""
         for position, repeat in product(cases, range(runs)):
             trials = self.scoreboard.trials(position, repeat, kind)
             # Neither side always goes first, in case a backend drifts.
-            yield from trials if (position + repeat) % 2 else reversed(trials)
+            yield trials if (position + repeat) % 2 else trials[::-1]

@@ -1,25 +1,30 @@
 """How many calls may be in flight: more while a backend keeps up, fewer when it pushes back."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from statistics import fmean
+from time import monotonic
 
 from gitork.backends.protocol import CallFailed, Failure
 from gitork.bakeoff.back_off import may_pass
 
+_FIRST_WIDTH = 8
+_NO_SLOWER = 1.25  # times the mean of the first answers
+
 
 class Throttle:
-    """A changing number of slots, of which each call in flight holds one."""
+    """A changing number of slots for all of a command's calls. Each call in flight holds one."""
 
-    def __init__(
-        self, first: int, most: int, wait_out_pause: Callable[[], Awaitable[None]]
-    ) -> None:
-        self._width = float(first)
-        self._most = most
-        self._wait_out_pause = wait_out_pause
+    def __init__(self, jobs: int | None) -> None:
+        self._most = jobs or _FIRST_WIDTH
+        self._width = float(self._most)
         self._in_flight = self._narrowings = 0
         self._freed = asyncio.Event()
+        self._first_seconds: dict[str, list[float]] = {}  # by role
+
+    def keep_within(self, most: int) -> None:
+        self._most, self._width = most, min(self._width, most)
 
     @property
     def width(self) -> int:
@@ -30,13 +35,15 @@ class Throttle:
         return self._in_flight > 1
 
     @asynccontextmanager
-    async def slot(self, timeout: float) -> AsyncIterator[None]:
-        await self._wait_out_pause()
+    async def slot(
+        self, role: str, timeout: float, wait_out_pause: Callable[[], Awaitable[None]]
+    ) -> AsyncIterator[None]:
+        await wait_out_pause()
         while self._in_flight >= self.width:
             await self._freed.wait()
-            await self._wait_out_pause()
+            await wait_out_pause()
         self._in_flight += 1
-        narrowings, start = self._narrowings, time.monotonic()
+        narrowings, start = self._narrowings, monotonic()
         try:
             yield
         except CallFailed as error:
@@ -47,11 +54,20 @@ class Throttle:
                 self._narrowings += 1
             raise
         else:
-            # A server that queues calls answers ever later, so widening stops well before timeouts.
-            if time.monotonic() - start < timeout / 10:
+            if self._keeps_up(role, monotonic() - start, timeout):
                 step = 1 / self._width if self._narrowings else 1
                 self._width = min(self._width + step, self._most)
         finally:
             self._in_flight -= 1
             self._freed.set()
             self._freed = asyncio.Event()
+
+    def _keeps_up(self, role: str, seconds: float, timeout: float) -> bool:
+        """Whether an answer was quick, or like an agent's, slow but no slower than at first.
+
+        A server that queues calls answers ever later, so widening stops well before timeouts.
+        """
+        first = self._first_seconds.setdefault(role, [])
+        if len(first) < _FIRST_WIDTH:
+            first.append(seconds)
+        return seconds < max(timeout / 10, min(_NO_SLOWER * fmean(first), timeout / 3))

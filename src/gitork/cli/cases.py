@@ -14,6 +14,7 @@ from gitork.authoring.filing import DEFAULT_SHARE, Filing
 from gitork.authoring.review import review
 from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.panel import Backends
+from gitork.bakeoff.pool import run_alone
 from gitork.bakeoff.run import Progress
 from gitork.cli.common import (
     json_option,
@@ -167,7 +168,7 @@ def check_command(
         )
         describe = partial(describe_calibration, calibrator)
         with spending(found.skill, calibrator.caller, describe, yes=yes) as calibrator.on_progress:
-            calibration = calibrator.run()
+            calibration = run_alone(calibrator.run())
     if as_json:
         print_json(asdict(found) | {"calibration": calibration and calibration.as_json()})
     else:

@@ -7,6 +7,7 @@ import click
 
 from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.panel import Backends, routes_of
+from gitork.bakeoff.pool import run_alone
 from gitork.cli.common import json_option, print_json, with_records, yes_option
 from gitork.cli.outputs import Outputs, ci_options, html_option, write
 from gitork.cli.spending import (
@@ -90,7 +91,7 @@ def compare_command(
         return describe_comparison(prepared) if prepared.calls_due else None
 
     with spending(prepared.skill.name, bake_off.caller, describe, yes=yes) as bake_off.on_progress:
-        compared = prepared.run()
+        compared = run_alone(prepared.run())
     if as_json:
         print_json(compared.as_json())
     elif not outputs.take_stdout:

@@ -1,6 +1,6 @@
 """`--html`, `--markdown` and `--junit`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ from gitork.cli.common import Command, tell
 if TYPE_CHECKING:
     from gitork.gate.compare import Compared
     from gitork.ledger.records import Record
+    from gitork.views.sheet import Sheet
 
 STDOUT = Path("-")
 
@@ -82,7 +83,8 @@ class Outputs:
         flags |= {"--junit": self.junit == STDOUT, "--html": self.html == STDOUT}
         return [flag for flag, given in flags.items() if given]
 
-    def write_for_ci(self, results: Sequence["Record | Compared"]) -> None:
+    def write_for_ci(self, results: Iterable["Record | Compared | Sheet"]) -> None:
+        """`results` is read once for each format."""
         if not (self.junit or self.markdown):
             return
         from gitork.views.comment import comment

@@ -1,8 +1,6 @@
 """`promote`."""
 
-import re
 import sys
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -10,11 +8,19 @@ import click
 
 from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.panel import Backends
+from gitork.bakeoff.pool import run_alone
+from gitork.cli.all_skills import (
+    previewed,
+    print_json_list,
+    require_one_or_all,
+    run_all,
+    shard_option,
+    show_plans,
+)
 from gitork.cli.common import (
     bump_option,
     commit_options,
     json_option,
-    open_repo,
     print_json,
     tell,
     with_fix,
@@ -29,32 +35,24 @@ from gitork.cli.spending import (
     tell_failures,
     tell_warnings,
 )
-from gitork.errors import OrkError
-from gitork.gate.contest import Contest, Plan, prepare
+from gitork.gate.all_skills import Shard
+from gitork.gate.contest import Contest, prepare
 from gitork.gate.promote import Outcome, promote
-from gitork.gate.promote_all import Promotions, Shard, promote_all
+from gitork.gate.promote_all import Promotions
+from gitork.ledger.records import Verdict
 from gitork.skills.committing import Committing
-from gitork.skills.layout import Skill
+from gitork.skills.repo_state import RepoState
 from gitork.skills.versions import Bump
-from gitork.views.accounting import accounting_line
 from gitork.views.changes import describe_plan, show_outcome
 from gitork.views.routes import with_routes
 from gitork.views.terminal import say
-
-
-def _shard(ctx: click.Context, param: click.Parameter, value: str | None) -> Shard | None:
-    if value is None:
-        return None
-    match = re.fullmatch(r"(\d+)/(\d+)", value)
-    if not match or not 1 <= int(match[1]) <= int(match[2]):
-        raise click.BadParameter("write it as I/N, with I from 1 to N")
-    return Shard(int(match[1]), int(match[2]))
+from gitork.views.totals import Sheets
 
 
 @click.command("promote")
 @click.argument("skill", required=False)
 @click.option("--all", "every", is_flag=True, help="Every sealed skill that has been edited.")
-@click.option("--shard", metavar="I/N", callback=_shard, help="With --all: only this share.")
+@shard_option
 @click.option("--from", "source", metavar="REV|PATH", help="Take the challenger from here.")
 @click.option(
     "--no-worse",
@@ -93,36 +91,34 @@ def promote_command(
     Exits 0 if promoted, 1 if rejected, 2 if it cannot start or a hook refuses the commit, 3 if the
     seal is broken, and 4 if inconclusive.
     """
-    if bool(skill) == every:
-        raise click.UsageError("name one skill, or pass --all")
-    if shard and not every:
-        raise click.UsageError("--shard goes with --all")
+    require_one_or_all(skill, every, shard)
     outputs = Outputs(as_json, markdown, junit)
-    if dry_run:
-        committing = Committing(commit=False)  # so that no hook runs
 
-    def promote_one(name: str) -> Outcome | Plan:
-        contest = with_records(
-            lambda repo: prepare(
-                repo, name, source, backends, budget, committing, no_worse=no_worse, fresh=fresh
-            )
+    def contest_of(repo_state: RepoState, name: str, committing: Committing) -> Contest:
+        return prepare(
+            repo_state, name, source, backends, budget, committing, no_worse=no_worse, fresh=fresh
+        )
+
+    if not skill:
+        promotions = previewed(
+            lambda found: Promotions(found, shard or Shard(), contest_of, committing, bump)
         )
         if dry_run:
-            return _plan(contest, outputs)
-        return hold(contest, outputs, yes=yes, bump=bump)
-
-    if skill:
-        promotions = Promotions(1, [promote_one(skill)])
-    else:
-        promotions = _promote_all(shard or Shard(1, 1), promote_one, outputs, dry_run=dry_run)
+            _plan_all(promotions, outputs)
+        else:
+            _promote_all(promotions, budget, outputs, yes=yes)
+        sys.exit(promotions.exit_code)
+    if dry_run:
+        committing = Committing(commit=False)  # so that no hook runs
+    contest = with_records(lambda repo: contest_of(RepoState(repo), skill, committing))
+    if dry_run:
+        _plan(contest, outputs)
+        return
+    outcome = hold(contest, outputs, yes=yes, bump=bump)
     if as_json:
-        results = [
-            result.verdict.as_json() if isinstance(result, Outcome) else asdict(result)
-            for result in promotions.results
-        ]
-        print_json(results if every else results[0])
-    outputs.write_for_ci([outcome.verdict for outcome in promotions.outcomes])
-    sys.exit(promotions.exit_code)
+        print_json(outcome.verdict.as_json())
+    outputs.write_for_ci([outcome.verdict])
+    sys.exit(outcome.exit_code)
 
 
 def hold(contest: Contest, outputs: Outputs, *, yes: bool, bump: Bump = "minor") -> Outcome:
@@ -135,25 +131,33 @@ def hold(contest: Contest, outputs: Outputs, *, yes: bool, bump: Bump = "minor")
 
     bake_off = contest.bake_off
     with spending(contest.skill.name, bake_off.caller, describe, yes=yes) as bake_off.on_progress:
-        outcome = promote(contest, bump)
-    if not outputs.take_stdout:
-        show_outcome(outcome)
-    elif outcome.not_applied:
-        tell(f"The win is recorded, but nothing was committed: {outcome.not_applied}.")
-    if outcome.refusal:
-        tell(with_fix(f"error: {outcome.refusal.message}", outcome.refusal))
-    tell_failures(outcome.failures)
-    for remark in outcome.published.remarks:
-        tell(remark)
+        outcome = run_alone(promote(contest, bump))
+    _show(outcome, outputs)
     return outcome
 
 
-def _plan(contest: Contest, outputs: Outputs) -> Plan:
+def _show(outcome: Outcome, outputs: Outputs, *, is_one_of_many: bool = False) -> None:
+    skill = outcome.verdict.skill if is_one_of_many else None
+    whose = f"{skill}: " if skill else ""
+    if not outputs.take_stdout:
+        show_outcome(outcome)
+    elif outcome.not_applied:
+        tell(f"{whose}The win is recorded, but nothing was committed: {outcome.not_applied}.")
+    if outcome.refusal:
+        tell(with_fix(f"error: {whose}{outcome.refusal.message}", outcome.refusal))
+    tell_failures(outcome.failures, skill)
+    for remark in outcome.published.remarks:
+        tell(f"{whose}{remark}")
+
+
+def _plan(contest: Contest, outputs: Outputs) -> None:
     _tell_remarks(contest)
     plan = contest.plan()
-    if not outputs.take_stdout:
+    if outputs.as_json:
+        print_json(asdict(plan))
+    elif not outputs.take_stdout:
         say(with_routes(describe_plan(plan), plan.routes))
-    return plan
+    outputs.write_for_ci([])
 
 
 def _tell_remarks(contest: Contest) -> None:
@@ -161,18 +165,19 @@ def _tell_remarks(contest: Contest) -> None:
     tell_warnings(contest.notes, "note")
 
 
-def _promote_all(
-    shard: Shard, promote_one: Callable[[str], Outcome | Plan], outputs: Outputs, *, dry_run: bool
-) -> Promotions:
-    def promote_and_space(skill: Skill) -> Outcome | Plan:
-        result = promote_one(skill.name)
-        if not outputs.take_stdout:
-            say()
-        return result
+def _plan_all(promotions: Promotions, outputs: Outputs) -> None:
+    show_plans(promotions, describe_plan, is_quiet=outputs.take_stdout)
+    if outputs.as_json:
+        print_json_list(asdict(preview.plan) for preview in promotions.previews.values())
+    outputs.write_for_ci([])
 
-    def tell_error(skill: Skill, error: OrkError) -> None:
-        tell(with_fix(f"error: {skill.name}: {error.message}", error))
 
-    promotions = promote_all(open_repo(), shard, promote_and_space, tell_error)
-    (tell if outputs.take_stdout else say)(accounting_line(promotions.tally(dry_run=dry_run)))
-    return promotions
+def _promote_all(promotions: Promotions, budget: Budget, outputs: Outputs, *, yes: bool) -> None:
+    def show(outcome: Outcome) -> Verdict:
+        _show(outcome, outputs, is_one_of_many=True)
+        return outcome.verdict
+
+    verdicts = run_all(promotions, budget, show, yes=yes, is_quiet=outputs.take_stdout)
+    if outputs.as_json:
+        print_json_list(verdict.as_json() for verdict in verdicts)
+    outputs.write_for_ci(Sheets(verdicts, promotions.errors, is_ruling=True))

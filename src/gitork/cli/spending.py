@@ -6,7 +6,6 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
-from types import FrameType
 from typing import cast
 
 import click
@@ -14,10 +13,10 @@ import click
 from gitork.backends.protocol import AGENT_TIMEOUT_SECONDS, API_TIMEOUT_SECONDS
 from gitork.bakeoff.budget import Budget, Limits
 from gitork.bakeoff.calls import Caller
-from gitork.bakeoff.panel import Backends, routes_of
+from gitork.bakeoff.panel import Backends, Role, routes_of
 from gitork.bakeoff.run import Progress
 from gitork.cli.common import Command, confirm, max_cost_option, on_terminal, tell
-from gitork.views.changes import progress_bar
+from gitork.views.progress import progress_bar
 from gitork.views.routes import with_routes
 
 _MOST_FAILURES_SHOWN = 3
@@ -99,22 +98,32 @@ def _with_options(command: Command, options: Sequence[Callable[[Command], Comman
 def spending(
     skill: str, caller: Caller, describe: Callable[[], str | None], *, yes: bool
 ) -> Iterator[Callable[[Progress], None]]:
-    """Announces the calls, asks on a terminal, and shows their progress.
+    """Announces one skill's calls, asks on a terminal, and shows their progress."""
 
-    `describe` gives the plan, or None if no call is due. Calls to a model are announced even where
-    nobody can be asked.
+    def describe_with_routes() -> str | None:
+        return (plan := describe()) and with_routes(plan, routes_of(caller.roles))
+
+    ask_before_calls(caller.budget, caller.roles, describe_with_routes, yes=yes)
+    with progress_bar(skill) as on_progress:
+        yield on_progress
+
+
+def ask_before_calls(
+    budget: Budget, roles: Sequence[Role], describe: Callable[[], str | None], *, yes: bool
+) -> None:
+    """`describe` gives the plan, or None if no call is due.
+
+    Calls to a model are announced even where nobody can be asked.
     """
-    for role in caller.roles:
-        if caller.budget.limits.max_cost is not None and not role.is_metered:
-            tell(f"warning: --max-cost cannot count what the {role.title}, a command, spends")
+    if budget.limits.max_cost is not None:
+        for title in dict.fromkeys(role.title for role in roles if not role.is_metered):
+            tell(f"warning: --max-cost cannot count what the {title}, a command, spends")
     asks = on_terminal() and not yes
-    if (asks or any(role.is_metered for role in caller.roles)) and (plan := describe()):
-        tell(with_routes(plan, routes_of(caller.roles)))
+    if (asks or any(role.is_metered for role in roles)) and (plan := describe()):
+        tell(plan)
         if asks:
             confirm("Go ahead?", default=True)
     _stop_in_order_on_signals()
-    with progress_bar(skill) as on_progress:
-        yield on_progress
 
 
 def _tell_above_the_bar(message: str) -> None:
@@ -131,15 +140,9 @@ def _stop_in_order_on_signals() -> None:
     """Runners have process groups of their own, which only an orderly stop ends."""
     for stop in (getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)):
         if signal.getsignal(stop) is signal.SIG_DFL:
-            signal.signal(stop, _as_interrupt)
+            signal.signal(stop, signal.default_int_handler)
 
 
-def _as_interrupt(number: int, frame: FrameType | None) -> None:
-    # During a bake-off this is asyncio's handler, which cancels and waits instead of raising.
-    handler = signal.getsignal(signal.SIGINT)
-    (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
-
-
-def tell_failures(failures: list[str]) -> None:
-    for failure in failures[:_MOST_FAILURES_SHOWN]:
-        tell(f"failed: {failure}")
+def tell_failures(failures: list[str], skill: str | None = None) -> None:
+    """`skill` says whose they are, where several run together."""
+    tell_warnings(failures[:_MOST_FAILURES_SHOWN], f"failed: {skill}" if skill else "failed")

@@ -27,6 +27,7 @@ from gitork.skills.content import differs, follow_links
 from gitork.skills.layout import ENTRY, HOLDOUT, Skill
 from gitork.skills.publish import Change, Published, publish
 from gitork.skills.release import release
+from gitork.skills.repo_state import RepoState
 from gitork.skills.state import Branch, SkillState
 from gitork.skills.versions import tag_name
 from gitork.text import decode, shell_word, some
@@ -166,7 +167,8 @@ class SkillEditor:
         outcome, releases = None, []
         if self._state.pin:
             self.require_applicable()
-            contest = prepare(self.repo, self._place, draft.content, backends, budget, committing)
+            now = RepoState(self.repo)
+            contest = prepare(now, self._place, draft.content, backends, budget, committing)
             outcome = hold(replace(contest, suggestion=draft.suggestion.id))
         else:
             releases = self._release(draft, committing)

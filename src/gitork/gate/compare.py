@@ -10,6 +10,7 @@ from gitork.bakeoff.conditions import TWIN, Side
 from gitork.bakeoff.export import reference_warnings
 from gitork.bakeoff.panel import Backends, require_neutral
 from gitork.bakeoff.permissions import tool_warnings
+from gitork.bakeoff.pool import Work
 from gitork.bakeoff.requirements import Requirement, unmet_requirements
 from gitork.bakeoff.run import BakeOff
 from gitork.bakeoff.transcripts import CachedRuns, Run, Transcript
@@ -151,9 +152,10 @@ class PreparedComparison:
     def calls_due(self) -> int:
         return self.bake_off.calls_due(range(len(self.practice.cases)), self.runs, RunKind.ANY_AGE)
 
-    def run(self) -> Compared:
+    def run(self) -> Work[Compared]:
         bake_off, cases = self.bake_off, self.practice.cases
-        scores = bake_off.run(partial(every_case, len(cases), self.runs))
+        rule = partial(every_case, len(cases), self.runs)
+        scores = yield from bake_off.run(rule, lambda: self.calls_due)
         runner = self.panel.runner.used()
         judge = self.panel.judge.used() if self.panel.judge else None
         keys = bake_off.conditions.case_keys

@@ -16,10 +16,7 @@ from gitork.ledger.read import Ledger
 from gitork.ledger.records import Decision, Record, Verdict
 from gitork.ledger.signatures import unsigned
 from gitork.reading.json import digest
-from gitork.repo.commits import identity
-from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
-from gitork.repo.worktree import require_no_operation_in_progress
 from gitork.rule import gain
 from gitork.rule import no_worse as no_worse_rule
 from gitork.rule.needs import Deliberation, RunKind
@@ -28,13 +25,13 @@ from gitork.rule.scores import Ruling
 from gitork.rule.tries import attempt_number
 from gitork.skills.committing import Committing
 from gitork.skills.content import masked, require_self_contained, size_of
-from gitork.skills.discovery import Catalog
 from gitork.skills.layout import HOLDOUT, Skill
 from gitork.skills.publish import content_change
 from gitork.skills.release import require_own_name
-from gitork.skills.seal import require_intact, working_tree
+from gitork.skills.repo_state import RepoState
+from gitork.skills.seal import require_intact
 from gitork.skills.sources import content_from
-from gitork.skills.state import Branch, SkillState
+from gitork.skills.state import SkillState
 from gitork.skills.untracked import left_out_of
 from gitork.skills.versions import version_content
 from gitork.text import shell_word
@@ -69,6 +66,12 @@ class Plan:
     cost_per_call: float | None  # an estimate, in dollars
     routes: dict[str, str]  # by role
     calls_for_a_tie: int | None  # under --no-worse
+
+    @property
+    def steps(self) -> dict[str, int]:
+        """Amounts of calls that are worth naming to the user."""
+        amounts = {"one full pass": self.calls.one_pass, "showing a tie": self.calls_for_a_tie}
+        return {what: calls for what, calls in amounts.items() if calls is not None}
 
 
 @dataclass(frozen=True)
@@ -196,7 +199,7 @@ class Contest:
 
 
 def prepare(
-    repo: Repo,
+    repo_state: RepoState,
     name: str,
     source: str | Tree | None,
     backends: Backends,
@@ -207,8 +210,9 @@ def prepare(
     fresh: bool = False,
 ) -> Contest:
     """Makes every check that needs no call. The challenger is `source`, or else the work tree."""
-    state = _state_that_can_take_a_version(repo, name)
-    working = _work_tree_under_an_intact_seal(state)
+    repo = repo_state.repo
+    state = _state_that_can_take_a_version(repo_state, name)
+    working = _work_tree_under_an_intact_seal(repo_state, state)
     champion, holdout = _champion_and_holdout(state, working)
     champion_content = version_content(repo, champion)
     challenger = _challenger(state, source, working, champion, committing)
@@ -236,21 +240,19 @@ def prepare(
     )
 
 
-def _state_that_can_take_a_version(repo: Repo, name: str) -> SkillState:
-    catalog = Catalog(repo)
-    state = SkillState(Branch.read(repo), catalog.find(name))
+def _state_that_can_take_a_version(repo_state: RepoState, name: str) -> SkillState:
+    state = repo_state.skill(name)
     if state.pin:
-        require_own_name(state, catalog)
-    require_no_operation_in_progress(repo)
-    identity(repo)  # a missing identity should show before the calls, not after them
+        require_own_name(state, repo_state.catalog)
+    repo_state.require_ready_to_commit()
     state.require_in_place()
     return state
 
 
-def _work_tree_under_an_intact_seal(state: SkillState) -> Tree:
+def _work_tree_under_an_intact_seal(repo_state: RepoState, state: SkillState) -> Tree:
     """HEAD's seal is checked first, since it says which files of the work tree to read."""
     require_intact(state.branch.tree, state.skill)
-    working = working_tree(state.repo, state.branch.tree, {state.skill: state.seal})
+    working = repo_state.working_tree(state)
     require_intact(working, state.skill)
     return working
 

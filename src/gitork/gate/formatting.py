@@ -6,7 +6,7 @@ from gitork.skills.committing import Committing, pass_pre_commit
 from gitork.skills.content import declared_version, in_place, with_version
 from gitork.skills.journal import sole_writer
 from gitork.skills.publish import content_change
-from gitork.skills.state import SkillState
+from gitork.skills.state import Branch, SkillState
 from gitork.text import some
 
 
@@ -17,14 +17,15 @@ def after_pre_commit(
 
     A refusal therefore comes before any call.
     """
-    repo, head = state.repo, state.branch.tree
+    repo = state.repo
     if not committing.runs(repo, "pre-commit"):
         return challenger
     # A hook may insist on a new version number, which a win would bring.
     numbered = with_version(challenger, state.versions.next_number(challenger, "minor"))
     files = content_change(state, numbered, seen=state.committed)
-    tree = head.edited({path: file.new for path, file in files.items()})
     with sole_writer(repo):
+        head = Branch.read(repo).tree  # other skills' wins may have been committed since
+        tree = head.edited({path: file.new for path, file in files.items()})
         if not (rewrites := pass_pre_commit(repo, committing, head, tree)):
             return challenger
         formatted = state.content_in(tree.edited(rewrites))

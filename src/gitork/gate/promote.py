@@ -8,11 +8,13 @@ from functools import partial
 from filelock import FileLock
 
 from gitork.bakeoff.footprint import footprints
+from gitork.bakeoff.pool import Work
 from gitork.errors import INCOMPLETE, INTERRUPTED, CommitRefused, FileError, OrkError
 from gitork.gate.contest import Contest
 from gitork.gate.verdicts import inconclusive_verdict, leak_verdict, ruled_verdict
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import CallTotals, Decision, Rule, Verdict
+from gitork.reading.json import digest
 from gitork.repo.worktree import require_no_operation_in_progress
 from gitork.rule import no_worse
 from gitork.rule.scores import Ruling
@@ -44,10 +46,10 @@ class Outcome:
         return INTERRUPTED if self.interrupted else _EXIT_CODES[self.verdict.decision]
 
 
-def promote(contest: Contest, bump: Bump = "minor") -> Outcome:
+def promote(contest: Contest, bump: Bump = "minor") -> Work[Outcome]:
     """Holds the bake-off unless the ledger has its verdict, records it, and applies a win."""
     with _sole_holder(contest) as ledger:
-        verdict = contest.recorded_verdict(ledger) or _hold_bake_off(contest, ledger)
+        verdict = contest.recorded_verdict(ledger) or (yield from _hold_bake_off(contest, ledger))
         return _record_and_apply(contest, verdict, bump)
 
 
@@ -55,15 +57,20 @@ def promote(contest: Contest, bump: Bump = "minor") -> Outcome:
 def _sole_holder(contest: Contest) -> Iterator[Ledger]:
     """Waits for any other process that holds this contest. Two would be two draws in one try."""
     repo = contest.state.repo
-    with FileLock(repo.state_dir / "cache" / "contests" / f"{contest.key[-16:]}.lock"):
+    name = digest([contest.skill.name, contest.key])[-16:]  # two skills can be alike in all else
+    with FileLock(repo.state_dir / "cache" / "contests" / f"{name}.lock"):
         yield Ledger(repo)
 
 
-def _hold_bake_off(contest: Contest, ledger: Ledger) -> Verdict:
+def _hold_bake_off(contest: Contest, ledger: Ledger) -> Work[Verdict]:
     bake_off, attempt = contest.bake_off, contest.attempt(ledger)
     if contest.leak:
         return leak_verdict(contest, attempt)
-    while ruling := bake_off.run(partial(contest.rule, attempt)):
+
+    def most_calls() -> int:
+        return contest.plan().calls.most
+
+    while ruling := (yield from bake_off.run(partial(contest.rule, attempt), most_calls)):
         # Challengers that lost while this one ran were tries too.
         latest = contest.attempt(Ledger(contest.state.repo))
         if ruling.decision is Decision.REJECTED or latest <= attempt:

@@ -1,85 +1,49 @@
-"""`promote --all`: which skills it takes, and what became of each."""
+"""`promote --all`: every sealed skill that has been edited."""
 
-from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from gitork.errors import INCOMPLETE, INTERRUPTED, Declined, OrkError, SealBroken
-from gitork.gate.contest import NoChange, Plan
-from gitork.gate.promote import Outcome
+from gitork.bakeoff.pool import Work
+from gitork.gate.all_skills import AllSkills, Expense, Preview, Shard
+from gitork.gate.contest import Contest, Plan
+from gitork.gate.promote import Outcome, promote
 from gitork.ledger.records import Decision
-from gitork.repo.git import Repo
-from gitork.skills.discovery import Catalog
+from gitork.skills.committing import Committing
 from gitork.skills.layout import Skill
-from gitork.tally import Tally
+from gitork.skills.repo_state import RepoState
+from gitork.skills.versions import Bump
 
-_WORST_FIRST = (INTERRUPTED, SealBroken.exit_code, OrkError.exit_code, INCOMPLETE, 1, 0)
-
-
-class Shard(NamedTuple):
-    """One of several shares of the sealed skills."""
-
-    number: int  # from 1
-    of: int
+Prepare = Callable[[RepoState, str, Committing], Contest]  # `prepare`, with the user's options
 
 
-@dataclass
-class Promotions:
-    """What became of every sealed skill. A dry run has plans, and any other outcomes."""
+class Promotions(AllSkills[Plan, Outcome]):
+    """Each sealed skill's contest. A win is committed as soon as it is decided."""
 
-    total: int
-    results: list[Outcome | Plan] = field(default_factory=list)
-    errors: list[OrkError] = field(default_factory=list)
-    unchanged: int = 0
+    title = "sealed skills"
+    endings = tuple(map(str, Decision))
 
-    @property
-    def outcomes(self) -> list[Outcome]:
-        return [result for result in self.results if isinstance(result, Outcome)]
+    def __init__(
+        self,
+        repo_state: RepoState,
+        shard: Shard,
+        prepare: Prepare,
+        committing: Committing,
+        bump: Bump,
+    ) -> None:
+        catalog = repo_state.catalog
+        super().__init__(repo_state, shard.share_of(filter(catalog.is_sealed, catalog.skills)))
+        self._prepare, self._committing, self._bump = prepare, committing, bump
 
-    @property
-    def exit_code(self) -> int:
-        """The worst of any skill's."""
-        codes = [each.exit_code for each in self.outcomes] + [e.exit_code for e in self.errors]
-        return min(codes, key=_WORST_FIRST.index, default=0)
+    def preview(self, skill: Skill) -> Preview[Plan]:
+        without_hooks = Committing(commit=False)
+        contest = self._prepare(self.repo_state, skill.name, without_hooks)
+        plan = contest.plan()
+        calls = plan.calls
+        steps = plan.steps if calls.most else {}
+        expense = Expense(contest.panel.roles, calls.fewest, calls.most, plan.cost_per_call, steps)
+        return Preview(plan, expense, contest.warnings, contest.notes)
 
-    def tally(self, *, dry_run: bool) -> Tally:
-        if dry_run:
-            parts = {"planned": len(self.results)}
-        else:
-            decisions = Counter(outcome.verdict.decision for outcome in self.outcomes)
-            parts = {str(decision): decisions[decision] for decision in Decision}
-        parts |= {"failed": len(self.errors), "unchanged": self.unchanged}
-        return Tally(self.total, parts, "sealed skills", "not tried")
+    def work_on(self, skill: Skill) -> Work[Outcome]:
+        return promote(self._prepare(self.repo_state, skill.name, self._committing), self._bump)
 
-
-def promote_all(
-    repo: Repo,
-    shard: Shard,
-    promote_one: Callable[[Skill], Outcome | Plan],
-    on_error: Callable[[Skill, OrkError], None],
-) -> Promotions:
-    """Takes each sealed skill in turn. One skill's error does not stop the others."""
-    skills = sealed_skills(repo, shard)
-    promotions = Promotions(len(skills))
-    for skill in skills:
-        try:
-            result = promote_one(skill)
-        except NoChange:
-            promotions.unchanged += 1
-        except Declined:
-            continue
-        except OrkError as error:
-            promotions.errors.append(error)
-            on_error(skill, error)
-        else:
-            promotions.results.append(result)
-            if isinstance(result, Outcome) and result.interrupted:
-                break
-    return promotions
-
-
-def sealed_skills(repo: Repo, shard: Shard) -> list[Skill]:
-    """Dealt out by name among all sealed skills, so a shard is the same however many are done."""
-    catalog = Catalog(repo)
-    return sorted(filter(catalog.is_sealed, catalog.skills))[shard.number - 1 :: shard.of]
+    def ending_of(self, result: Outcome) -> str:
+        return str(result.verdict.decision)

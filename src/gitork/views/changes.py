@@ -1,13 +1,7 @@
 """What a command did to the repository, and what to do next."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Mapping
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
-from rich.progress import Progress as ProgressBar
-
-from gitork.bakeoff.run import Progress
 from gitork.gate.contest import Plan
 from gitork.gate.promote import Outcome
 from gitork.ledger import messages
@@ -69,31 +63,31 @@ def show_outcome(outcome: Outcome) -> None:
 
 def describe_plan(plan: Plan) -> str:
     if plan.recorded:
-        return f"This bake-off was held before, and needs no calls: {plan.recorded}."
+        return f"{plan.skill}: this bake-off was held before, and needs no calls: {plan.recorded}."
     if plan.leak:
-        return f"This needs no calls, and will be rejected: {plan.leak}"
-    calls = plan.calls
-    span = f"{calls.fewest} to {calls.most}" if calls.fewest != calls.most else str(calls.most)
-    backends = describe_backends(plan.runner, plan.judge)
-    amounts = {"one full pass": calls.one_pass, "showing a tie": plan.calls_for_a_tie}
-    parts = ", and ".join(f"{what} is {n}" for what, n in amounts.items() if n is not None)
-    cost = ""
+        return f"{plan.skill}: this needs no calls, and will be rejected: {plan.leak}"
+    costs = {}
     if plan.cost_per_call is not None:
-        amounts["all calls"] = calls.most
-        cost = (
-            "\nEstimated cost: "
-            + ", ".join(
-                f"{what} {dollars(n * plan.cost_per_call)}"
-                for what, n in amounts.items()
-                if n is not None
-            )
-            + "."
-        )
+        amounts = plan.steps | {"all calls": plan.calls.most}
+        costs = {what: calls * plan.cost_per_call for what, calls in amounts.items()}
     return (
         f"{plan.skill}: try {plan.attempt} against v{plan.champion_version} on "
-        f"{count(plan.holdout_n, 'case')}, with {backends}.\n"
-        f"It needs {span} calls; {parts}.{cost}"
+        f"{count(plan.holdout_n, 'case')}, with {describe_backends(plan.runner, plan.judge)}.\n"
+        f"{describe_calls(plan.calls.fewest, plan.calls.most, plan.steps, costs)}"
     )
+
+
+def describe_calls(
+    fewest: int, most: int, steps: Mapping[str, int], costs: Mapping[str, float]
+) -> str:
+    """`steps` and `costs` are by the name of an amount of calls."""
+    needs = f"{fewest} to {most} calls" if fewest != most else count(most, "call")
+    if steps:
+        needs += "; " + ", and ".join(f"{what} is {calls}" for what, calls in steps.items())
+    if not costs:
+        return f"It needs {needs}."
+    amounts = ", ".join(f"{what} {dollars(cost)}" for what, cost in costs.items())
+    return f"It needs {needs}.\nEstimated cost: {amounts}."
 
 
 def dollars(amount: float) -> str:
@@ -106,23 +100,6 @@ def describe_cost(calls: int, cost_per_call: float | None) -> str:
 
 def describe_backends(runner: str, judge: str | None) -> str:
     return f"runner {runner}" + (f", judge {judge}" if judge else "")
-
-
-@contextmanager
-def progress_bar(skill: str) -> Iterator[Callable[[Progress], None]]:
-    errors = Console(stderr=True)
-    if not errors.is_terminal:
-        yield lambda _: None
-        return
-    columns = (TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn())
-    with ProgressBar(*columns, TimeElapsedColumn(), console=errors, transient=True) as bar:
-        task = bar.add_task(skill, total=None)
-
-        def advance(progress: Progress) -> None:
-            label = f"{skill}, {count(progress.runs, 'run')} a case" if progress.runs else skill
-            bar.update(task, description=label, completed=progress.done, total=progress.total)
-
-        yield advance
 
 
 def _show_effects(published: Published) -> None:

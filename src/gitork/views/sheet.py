@@ -45,7 +45,9 @@ class Sheet:
         return sorted(self.cases, key=interest)
 
 
-def sheet_of(result: Record | Compared) -> Sheet:
+def sheet_of(result: Record | Compared | Sheet) -> Sheet:
+    if isinstance(result, Sheet):
+        return result
     return record_sheet(result) if isinstance(result, Record) else comparison_sheet(result)
 
 

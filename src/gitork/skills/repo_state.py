@@ -1,0 +1,54 @@
+"""The skills, the branch and the work tree at one moment, read once for any number of skills."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from gitork.errors import OrkError
+from gitork.repo.commits import identity
+from gitork.repo.git import Repo
+from gitork.repo.objects import Tree
+from gitork.repo.worktree import require_no_operation_in_progress
+from gitork.skills.discovery import Catalog
+from gitork.skills.layout import Skill
+from gitork.skills.seal import Seal, read_seal, working_tree
+from gitork.skills.state import Branch, SkillState
+
+
+class RepoState:
+    """A repository as a command found it. Later commits and edits do not show in it."""
+
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        self.catalog = Catalog(repo)
+        self.branch = Branch.read(repo)
+        self._working: dict[Skill, Tree] = {}
+        self._is_ready_to_commit = False
+
+    def skill(self, name: str) -> SkillState:
+        return SkillState(self.branch, self.catalog.find(name))
+
+    def working_tree(self, state: SkillState) -> Tree:
+        """HEAD with this skill and its sealed files as they were on disk when first asked for."""
+        if state.skill not in self._working:
+            self._read({state.skill: state.seal})
+        return self._working[state.skill]
+
+    def read_from_disk(self, skills: Iterable[Skill]) -> None:
+        """Reads these skills in one go. What cannot be read fails later, for its own skill only."""
+        seals = {}
+        for skill in skills:
+            with suppress(OrkError):
+                seals[skill] = read_seal(self.branch.tree, skill)
+        if seals:
+            with suppress(OrkError):
+                self._read(seals)
+
+    def require_ready_to_commit(self) -> None:
+        """What would stop any commit should show before the calls, not after them."""
+        if not self._is_ready_to_commit:
+            require_no_operation_in_progress(self.repo)
+            identity(self.repo)
+            self._is_ready_to_commit = True
+
+    def _read(self, seals: dict[Skill, Seal | None]) -> None:
+        self._working |= dict.fromkeys(seals, working_tree(self.repo, self.branch.tree, seals))
