@@ -18,11 +18,16 @@ _USAGE = {
 }
 
 
+def spec_forms() -> str:
+    *others, last = _USAGE.values()
+    return f"{', '.join(others)} or {last}"
+
+
 def open_backend(spec: str, base: Path) -> Backend:
     """Checks all that can be known without calling a model. Paths are relative to `base`."""
     kind, _, argument = spec.strip().partition(":")
     if kind not in _USAGE:
-        raise OrkError(f"there is no backend '{kind}'", f"use one of {', '.join(_USAGE.values())}")
+        raise OrkError(f"there is no backend '{kind}'", f"use {spec_forms()}")
     backend: Backend = import_module(f"{__package__}.{kind}").open_from(argument.strip(), base)
     return backend
 

@@ -11,6 +11,7 @@ from typing import cast
 import click
 
 from gitork.backends.protocol import AGENT_TIMEOUT_SECONDS, API_TIMEOUT_SECONDS
+from gitork.backends.spec import spec_forms
 from gitork.bakeoff.budget import Budget, Limits
 from gitork.bakeoff.calls import Caller
 from gitork.bakeoff.panel import Backends, Role, routes_of
@@ -32,7 +33,7 @@ _BACKEND_OPTIONS = (
     click.option(
         "--runner",
         metavar="SPEC",
-        help="claude[:MODEL], codex[:MODEL], anthropic:MODEL, openai:MODEL or command:CMDLINE.",
+        help=f"{spec_forms()}.",
     ),
     click.option(
         "--judge",
