@@ -94,6 +94,49 @@ def test_a_usage_limit_stops_at_once_and_says_how_to_resume(judged, server):
     assert len(server.requests) == 1
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "response",
+    [Answer("knows 9", model="another"), HttpError(400), HttpError(401), HttpError(408)],
+    ids=["wrong model", "request not accepted", "no access", "timeouts"],
+)
+def test_running_again_is_not_advised_where_it_cannot_help(judged, server, response):
+    judged.ork("seal", "notes", "--runner-model", "m", "-m", "Fix the model")
+    server.script = lambda _: response
+    edit(judged, 9)
+    printed = judged.ork("promote", "notes", code=4).stdout
+    assert ("Mend what stopped it" in printed, "Run the same" in printed) == (True, False)
+
+
+def test_compare_does_not_advise_it_either(practised, server):
+    server.script = lambda _: HttpError(400)
+    edit(practised, 4)
+    printed = practised.ork("compare", "notes", "--runner", "openai:m", code=4).stdout
+    assert ("Mend what stopped it" in printed, "Run the same" in printed) == (True, False)
+
+
+@pytest.mark.slow
+def test_a_judge_that_refuses_one_sides_output_scores_nothing(judged, server):
+    refusal = Answer(refusal="I will not grade that.")
+    is_refused = re.compile(r"ask 3\b.*knows 2", re.DOTALL).search
+    server.script = lambda r: refusal if r.is_grading and is_refused(r.prompt) else honest(r)
+    edit(judged, 9)
+    verdict = judged.json("promote", "notes", code=4)
+    assert (verdict["failed"], verdict["delta"]) == ({"h3": "refusal"}, None)
+
+
+def test_a_judge_that_takes_only_json_object_gives_a_verdict(judged, server):
+    def like_deepseek(request):
+        if request.body.get("response_format", {}).get("type") == "json_schema":
+            return HttpError(400, message="This response_format type is unavailable now")
+        return honest(request)
+
+    server.script = like_deepseek
+    edit(judged, 9)
+    verdict = judged.json("promote", "notes")
+    assert (verdict["delta"], verdict["usage"]["failed"]) == (7, 0)
+
+
 def test_jobs_sets_the_calls_in_flight(judged, server):
     barrier, first = threading.Barrier(18, timeout=60), iter(range(18))
 

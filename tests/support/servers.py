@@ -64,11 +64,12 @@ class Request:
 
     @property
     def schema(self) -> dict[str, Any] | None:
-        if "response_format" in self.body:
+        if "json_schema" in self.body.get("response_format", {}):
             return self.body["response_format"]["json_schema"]["schema"]
         if "format" in self.body.get("output_config", {}):
             return self.body["output_config"]["format"]["schema"]
-        return self.tools.get(STRUCTURED_OUTPUT)
+        _, heading, spelt_out = self.system.rpartition("It must fit this JSON schema:\n")
+        return json.loads(spelt_out) if heading else self.tools.get(STRUCTURED_OUTPUT)
 
     @property
     def is_grading(self) -> bool:

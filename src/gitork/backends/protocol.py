@@ -178,9 +178,14 @@ class Failure(StrEnum):
         return self in (Failure.NO_ACCESS, Failure.USAGE_LIMIT)
 
     @property
+    def needs_mending(self) -> bool:
+        """Whether the same call would fail in the same way, however much later."""
+        about_the_request = (Failure.NOT_LOADED, Failure.BAD_REQUEST, Failure.PROMPT_CUT)
+        return self is Failure.NO_ACCESS or self in about_the_request
+
+    @property
     def worth_retrying(self) -> bool:
-        would_recur = self in (Failure.NOT_LOADED, Failure.BAD_REQUEST, Failure.PROMPT_CUT)
-        return not (self.stops_everything or would_recur)
+        return not (self.stops_everything or self.needs_mending)
 
 
 class CallFailed(Exception):

@@ -59,6 +59,12 @@ class Caller:
         self._spent: list[Spend] = []
         self._made: set[tuple[int, str]] = set()
         self._reused: set[tuple[int, str]] = set()
+        self._met_lasting_fault = False
+
+    @property
+    def needs_mending(self) -> bool:
+        """Whether the same command would only stop in the same way."""
+        return self._met_lasting_fault or bool(self._overdue)
 
     @property
     def totals(self) -> CallTotals:
@@ -111,6 +117,7 @@ class Caller:
             required = f"the seal requires {role.required_model}"
             why = ", which the skill's `model:` chose" if reply.skill_model else ""
             self.halt(f"The {role.title} answered with {reply.model}{why}, and {required}.")
+            self._met_lasting_fault = True
             raise Halted
         cache.put(key, reply)
         self._made.add((id(cache), key))
@@ -219,6 +226,7 @@ class Caller:
                 raise CallFailed(Failure.UNREADABLE, problem, spend=reply.all_spend)
         except CallFailed as error:
             self._pay(role, error.spend)
+            self._met_lasting_fault |= error.failure.needs_mending
             raise
         except TimeoutError:
             self.budget.charge(role.next_cost)

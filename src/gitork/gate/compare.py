@@ -58,6 +58,7 @@ class Compared:
     p_value: float | None = None  # of a lead this large, in its direction, by chance
     per_dimension: dict[str, DimensionResult] = field(default_factory=dict)
     old_runs: OldRuns | None = None
+    needs_mending: bool = False  # it is incomplete, and the same command would be so again
 
     @property
     def unmet(self) -> list[Requirement]:
@@ -182,7 +183,7 @@ class PreparedComparison:
             return _with_totals(compared, PairedScores(scores, self.practice.policy))
         failed = count(compared.tally.parts["failed"], "case")
         reason = bake_off.caller.halt_reason or f"{failed} could not be graded."
-        return replace(compared, reason=reason)
+        return replace(compared, reason=reason, needs_mending=bake_off.caller.needs_mending)
 
     def _runs_of(self, side: Side, cached: CachedRuns) -> list[list[Run]]:
         """That side's runs of each case, with what was said in them."""

@@ -38,6 +38,7 @@ class Outcome:
     refusal: OrkError | None = None  # that stopped a win's commit, such as a hook's
     failures: list[str] = field(default_factory=list)  # in the backends' words, so never recorded
     champion_is_broken: bool = False  # it fails most cases, so no bake-off can be held
+    needs_mending: bool = False  # the same command would only stop in the same way
 
     @property
     def exit_code(self) -> int:
@@ -123,6 +124,7 @@ def _record_and_apply(contest: Contest, verdict: Verdict, bump: Bump) -> Outcome
         refusal=refusal,
         failures=contest.bake_off.described_failures,
         champion_is_broken=contest.bake_off.scoreboard.champion_fails_most,
+        needs_mending=contest.bake_off.caller.needs_mending,
     )
 
 

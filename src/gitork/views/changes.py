@@ -57,6 +57,8 @@ def show_outcome(outcome: Outcome) -> None:
     elif outcome.champion_is_broken:
         say("No file was changed. Something that the champion needs may be missing here.")
         command(f"git ork release {name} -m REASON", "If it is simply broken, replace it: ")
+    elif outcome.needs_mending:
+        say("No file was changed. Mend what stopped it, or it will stop in the same way again.")
     else:
         say("No file was changed. Run the same command to continue; finished calls are kept.")
 

@@ -47,6 +47,9 @@ def show_comparison(compared: Compared, *, transcripts: bool, fresh: bool) -> No
     say()
     show_facts(sheet.facts)
     say()
+    if compared.needs_mending:
+        say("Mend what stopped it, or it will stop in the same way again.")
+        return
     if compared.finding == "incomplete":
         again = "it without --fresh" if fresh else "the same command"
         say(f"Run {again} to continue; finished calls are kept.")
