@@ -29,7 +29,7 @@ class CutDetector:
 
     def __init__(self, measure: Measure) -> None:
         self._measure = measure
-        self._whole_bytes = 0  # prompts up to this size need no check
+        self._whole_bytes = self._whole_tokens = 0  # the most of each in prompts shown to be whole
         self._cuts_at: int | None = None
         self._one_at_a_time = asyncio.Lock()
 
@@ -43,7 +43,8 @@ class CutDetector:
         spent: list[Spend] = []
         try:
             async with self._one_at_a_time:
-                if size > self._whole_bytes and not _is_same(tokens, self._cuts_at):
+                is_larger = size > self._whole_bytes or tokens > self._whole_tokens
+                if is_larger and not _is_same(tokens, self._cuts_at):
                     await self._find_out(system, user, tokens, spent)
             if _is_same(tokens, self._cuts_at):
                 raise CallFailed(
@@ -67,8 +68,9 @@ class CutDetector:
         # A server that gives two words the same count is not counting at all.
         if await counts_as_many(*longer) and not await counts_as_many("Answer.", "Hello."):
             self._cuts_at = tokens
-        else:
-            self._whole_bytes = len("".join(longer).encode())
+        else:  # which says nothing of the longer prompt: that one may well have been cut
+            self._whole_bytes = max(self._whole_bytes, len((system + user).encode()))
+            self._whole_tokens = max(self._whole_tokens, tokens)
 
 
 def _is_suspect(size: int, tokens: int) -> bool:
