@@ -58,6 +58,25 @@ def test_the_key_the_version_and_a_gateways_headers_are_sent(run, server, monkey
     assert server.requests[0].headers.items() >= sent.items()
 
 
+@pytest.mark.parametrize(
+    ("spec", "variable", "value"),
+    [
+        ("anthropic:m", "ANTHROPIC_CUSTOM_HEADERS", "X-Key: hunter2é"),
+        ("anthropic:m", "ANTHROPIC_CUSTOM_HEADERS", "X-Këy: hunter2"),
+        ("anthropic:m", "ANTHROPIC_CUSTOM_HEADERS", "Key hunter2: a"),
+        ("openai:m", "OPENAI_ORG_ID", "hunter2\nb"),
+    ],
+)
+def test_a_header_that_cannot_be_sent_is_refused_and_not_shown(
+    server, tmp_path, monkeypatch, spec, variable, value
+):
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv(variable, value)
+    with pytest.raises(OrkError, match=variable) as raised:
+        open_backend(spec, tmp_path)
+    assert "hunter2" not in f"{raised.value.message} {raised.value.fix}"
+
+
 def test_a_gateway_that_refuses_output_config_gets_the_schema_in_the_prompt(grade, server):
     refusal = HttpError(400, message="output_config: Extra inputs are not permitted")
     server.script = lambda request: refusal if "output_config" in request.body else '{"a": 1}'

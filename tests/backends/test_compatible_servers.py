@@ -9,6 +9,7 @@ import pytest
 from gitork.backends.protocol import CallFailed, Export, Failure, File, Question, Task
 from gitork.backends.spec import open_backend
 from gitork.backends.triggering import did_trigger
+from gitork.errors import OrkError
 from support.servers import Answer, HttpError, OpenAIServer, Raw
 
 QUESTION = Question("Count.", "How many?", {"type": "object", "required": ["number"]})
@@ -141,6 +142,15 @@ def test_azures_wait_and_address(server, in_turn, monkeypatch):
     assert server.requests[0].path == "/v1/chat/completions?api-version=preview"
 
 
+@pytest.mark.parametrize(
+    "address", ["http:/127.0.0.1/v1", "http:127.0.0.1", "http://127.0.0.1/v\t1"]
+)
+def test_a_mistyped_address_is_refused(tmp_path, monkeypatch, address):
+    monkeypatch.setenv("OPENAI_BASE_URL", address)
+    with pytest.raises(OrkError, match="OPENAI_BASE_URL is not"):
+        open_backend("openai:m", tmp_path)
+
+
 def tokens_in(request):
     return len(request.text) // 4
 
@@ -176,6 +186,19 @@ def test_a_low_count_alone_is_no_cut(server, in_turn, count):
     assert (first.text, first.spend) == ("Fine.", second.spend)
     assert first.overhead.tokens == sum(map(count, server.requests[1:-1])) > 0
     assert second.overhead.tokens == 0
+
+
+@pytest.mark.parametrize("cut_to", [4096, 2050])
+def test_a_prompt_that_just_fits_does_not_vouch_for_a_longer_one(server, in_turn, cut_to):
+    server.script = lambda r: completion(tokens=tokens_in(r) if tokens_in(r) < 4096 else cut_to)
+    fits, longer = in_turn(running("x" * 16_000), running("x" * 17_500))
+    assert (fits.text, longer.failure) == ("Fine.", Failure.PROMPT_CUT)
+
+
+def test_nor_for_a_shorter_one_of_more_tokens(server, in_turn):
+    server.script = lambda r: completion(tokens=min(tokens_in(r) + r.text.count("語"), 4096))
+    fits, denser = in_turn(running("x" * 16_000), running("語" * 4_000))
+    assert (fits.text, denser.failure) == ("Fine.", Failure.PROMPT_CUT)
 
 
 def test_a_usual_count_costs_no_further_request(server, in_turn):

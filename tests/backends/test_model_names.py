@@ -1,7 +1,6 @@
 import pytest
 
-from gitork.backends.endpoints import publishable
-from gitork.backends.model_names import is_model
+from gitork.backends.model_names import is_model, publishable
 
 ARN = "arn:aws:bedrock:us-east-1:123456789012:inference-profile/us.anthropic.claude-sonnet-5-6"
 
@@ -21,6 +20,7 @@ ARN = "arn:aws:bedrock:us-east-1:123456789012:inference-profile/us.anthropic.cla
         ("claude-3-5-sonnet-20241022", "sonnet"),
         ("llama3:latest", "llama3"),
         ("m@20260101", "m"),
+        ("m.gguf", r"C:\models\m.gguf"),
     ],
 )
 def test_one_model_under_two_names(answered, required):
@@ -45,5 +45,20 @@ def test_two_models(answered, required):
     assert not is_model(answered, required)
 
 
-def test_a_cloud_account_is_not_published():
-    assert publishable(ARN) == "us.anthropic.claude-sonnet-5-6"
+@pytest.mark.parametrize(
+    ("model", "published"),
+    [
+        (ARN, "us.anthropic.claude-sonnet-5-6"),
+        (f"bedrock/converse/{ARN}", "us.anthropic.claude-sonnet-5-6"),
+        ("vertex_ai/projects/ours/locations/eu/models/m", "m"),
+        ("hosted_vllm//home/alice/m", "m"),
+        (r"C:\Users\alice\m.gguf", "m.gguf"),
+        ("C:/Users/alice/m.gguf", "m.gguf"),
+        (r"\\fileserver\alice\m.gguf", "m.gguf"),
+        ("s3://our-bucket/m/", "m"),
+        ("meta-llama/Llama-3.1-8B", "meta-llama/Llama-3.1-8B"),
+        ("someone/llama3:8b", "someone/llama3:8b"),
+    ],
+)
+def test_no_folder_host_or_account_is_published(model, published):
+    assert publishable(model) == published

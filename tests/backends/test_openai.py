@@ -90,6 +90,7 @@ def test_grading(grade, server):
         (HttpError(404), Failure.NO_ACCESS),
         (HttpError(429), Failure.RATE_LIMIT),
         (HttpError(429, "insufficient_quota"), Failure.USAGE_LIMIT),
+        (HttpError(429, message="Slow down; see your usage limits."), Failure.RATE_LIMIT),
         (HttpError(500), Failure.ERROR),
     ],
 )

@@ -51,6 +51,13 @@ def test_no_secret_is_on_a_command_line_or_in_the_route(stand_ins, run, tmp_path
     assert (SECRET in arguments + route, "LEAKED" in arguments) == (False, False)
 
 
+@pytest.mark.parametrize("address", [f"me:{SECRET}@127.0.0.1/v1", f"127.0.0.1/v1?key={SECRET}"])
+def test_nor_is_one_in_an_exported_address(stand_ins, tmp_path, monkeypatch, address):
+    monkeypatch.setenv("OPENAI_BASE_URL", f"http://{address}")
+    with pytest.raises(OrkError, match="OPENAI_BASE_URL holds a secret"):
+        open_backend("codex", tmp_path)
+
+
 def test_the_fingerprint_follows_only_settings_that_change_answers(stand_ins, tmp_path):
     def fingerprint(spec="claude", **values):
         settings(**values)
@@ -76,6 +83,7 @@ def test_the_fingerprint_follows_only_settings_that_change_answers(stand_ins, tm
         ("codex", ".codex/config.toml", "model = sonnet"),
         ("codex", ".codex/config.toml", "model_providers = 1"),
         ("codex", ".codex/config.toml", 'openai_base_url = "https://me:word@gateway.invalid"'),
+        ("codex", ".codex/config.toml", 'chatgpt_base_url = "https://:word@gateway.invalid"'),
     ],
 )
 def test_settings_that_cannot_be_used_are_not_passed_over(stand_ins, tmp_path, agent, path, text):

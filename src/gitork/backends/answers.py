@@ -49,8 +49,12 @@ def without_unopened_thoughts(text: str, prompt: str) -> str:
 
 def unfenced(reply: Reply) -> Reply:
     """A reply that should be JSON, without a code fence around the whole of it."""
-    fenced = _FENCED.fullmatch(reply.text)
-    return replace(reply, text=fenced[1]) if fenced else reply
+    return replace(reply, text=without_fence(reply.text))
+
+
+def without_fence(text: str) -> str:
+    fenced = _FENCED.fullmatch(text)
+    return fenced[1] if fenced else text
 
 
 def with_messages(reply: Reply, messages: Iterable[str]) -> Reply:

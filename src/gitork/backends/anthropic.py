@@ -7,8 +7,9 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from gitork.backends import chat
-from gitork.backends.endpoints import Endpoint, endpoint_of, publishable
+from gitork.backends.endpoints import Endpoint, endpoint_of, require_sendable
 from gitork.backends.http import JsonApi
+from gitork.backends.model_names import publishable
 from gitork.backends.protocol import CallFailed, Failure, Reply, Spend
 from gitork.errors import OrkError
 from gitork.reading.json import describe_invalid, digest
@@ -16,6 +17,7 @@ from gitork.reading.json import describe_invalid, digest
 _HOSTED_URL = "https://api.anthropic.com"
 _API_VERSION = "2026-10-21"
 _EXTRA_HEADERS = "ANTHROPIC_CUSTOM_HEADERS"
+_OUT_OF_CREDIT = ("credit balance", "usage limits")
 _MAX_TOKENS = 16_000
 _BY_STOP_REASON = {
     "max_tokens": Failure.TRUNCATED,
@@ -56,7 +58,9 @@ class AnthropicBackend(chat.ChatBackend):
     def __init__(self, model: str, endpoint: Endpoint) -> None:
         # The two that Anthropic's own SDK sends, which is what gateways are built for.
         headers = {"authorization": f"Bearer {endpoint.key}", "anthropic-version": _API_VERSION}
-        api = JsonApi(endpoint.address_of("/v1/messages"), headers | _extra_headers())
+        api = JsonApi(
+            endpoint.address_of("/v1/messages"), headers | _extra_headers(), _OUT_OF_CREDIT
+        )
         super().__init__(model, endpoint, api)
         self.label = f"anthropic:{publishable(model)}"
         self.fingerprint = digest(["anthropic", endpoint.url, model, _MAX_TOKENS, chat.FINGERPRINT])
@@ -80,7 +84,9 @@ class AnthropicBackend(chat.ChatBackend):
 def _extra_headers() -> dict[str, str]:
     """Those that a gateway needs, from the variable that Anthropic's own clients read."""
     lines = (line.partition(":") for line in os.environ.get(_EXTRA_HEADERS, "").splitlines())
-    return {name.strip().lower(): value.strip() for name, colon, value in lines if colon}
+    headers = {name.strip().lower(): value.strip() for name, colon, value in lines if colon}
+    require_sendable(headers, _EXTRA_HEADERS)
+    return headers
 
 
 def open_from(argument: str, base: Path) -> AnthropicBackend:

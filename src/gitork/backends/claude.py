@@ -12,8 +12,7 @@ from gitork.backends import answers, claude_plugin, claude_route, judging, works
 from gitork.backends.agent_program import AgentProgram
 from gitork.backends.claude_settings import UserSettings
 from gitork.backends.claude_stream import Stream
-from gitork.backends.endpoints import publishable
-from gitork.backends.model_names import model_asked_for_by
+from gitork.backends.model_names import model_asked_for_by, publishable
 from gitork.backends.process import run_program
 from gitork.backends.protocol import (
     AGENT_TIMEOUT_SECONDS,

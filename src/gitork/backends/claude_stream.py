@@ -10,8 +10,8 @@ from pydantic import AliasPath, BaseModel, Field, ValidationError
 from gitork.backends.answers import with_messages
 from gitork.backends.claude_plugin import NAME as PLUGIN
 from gitork.backends.claude_settings import with_helpers_named
-from gitork.backends.endpoints import publishable
 from gitork.backends.http import failed_with_status
+from gitork.backends.model_names import publishable
 from gitork.backends.process import Finished
 from gitork.backends.protocol import CallFailed, Failure, Reply, Spend, ToolCall
 from gitork.backends.triggering import observed

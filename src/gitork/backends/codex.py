@@ -16,7 +16,8 @@ from gitork.backends.codex_config import (
     config_flags,
 )
 from gitork.backends.codex_stream import read_turn
-from gitork.backends.endpoints import host_of, publishable
+from gitork.backends.endpoints import host_of
+from gitork.backends.model_names import publishable
 from gitork.backends.process import run_program
 from gitork.backends.protocol import (
     AGENT_TIMEOUT_SECONDS,

@@ -6,15 +6,15 @@ So this part is handed on: as flags, and its secrets in the environment, which `
 
 import json
 import os
+import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from gitork.backends.agent_program import SECRET_NAME, own_folder
 from gitork.backends.endpoints import base_url
-from gitork.errors import FileError
+from gitork.errors import FileError, OrkError
 from gitork.text import decode
 
 KEY_VARIABLE = "CODEX_API_KEY"
@@ -29,6 +29,8 @@ _OTHER_KEYS = (
     "service_tier",
 )
 _BUILT_IN = "openai"
+_WITH_USER = re.compile(r"\s*\w+://[^/?#]*@")
+_SECRET_SHOWS = "holds a secret, which would show on a command line"
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,9 @@ class UserConfig:
             raise FileError(str(path), None, problem, "run `codex` to see what is wrong") from None
         names_a_server = name != _BUILT_IN or "openai_base_url" in choices
         if not names_a_server and (url := base_url("OPENAI_BASE_URL")):
+            if _holds_a_secret(url):
+                problem = f"OPENAI_BASE_URL {_SECRET_SHOWS}"
+                raise OrkError(problem, f"take it out, and export it as {KEY_VARIABLE}")
             return cls(choices | {"model_provider": "ork"}, _provider_at(url), {})
         return cls(choices, provider, secrets)
 
@@ -141,7 +146,12 @@ def _take_secrets(provider: dict[str, Any]) -> dict[str, str]:
 
 
 def _require_no_secret_left(path: Path, choices: dict[str, Any], provider: dict[str, Any]) -> None:
-    url = urlsplit(provider.get("base_url") or choices.get("openai_base_url", ""))
-    if url.username or any(map(SECRET_NAME.search, [url.query, *provider.get("query_params", {})])):
-        problem = "the provider's address holds a secret, which would show on a command line"
+    urls = [value for key, value in (choices | provider).items() if key.endswith("base_url")]
+    parameters = provider.get("query_params", {})
+    if any(map(_holds_a_secret, urls)) or any(map(SECRET_NAME.search, parameters)):
+        problem = f"the provider's address {_SECRET_SHOWS}"
         raise FileError(str(path), None, problem, "send it through env_key or http_headers")
+
+
+def _holds_a_secret(url: str) -> bool:
+    return bool(_WITH_USER.match(url) or SECRET_NAME.search(url.partition("?")[2]))

@@ -9,7 +9,8 @@ from pydantic import HttpUrl, ValidationError
 from gitork.backends.protocol import Route
 from gitork.errors import OrkError
 
-_PRIVATE_PREFIX = re.compile(r"^(?:[/~.]|arn:|projects/).*/")
+_ADDRESS = re.compile(r"https?://[^/]", re.IGNORECASE)
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HOST = re.compile(r"(?:\w+://)?(?:[^/?#]*@)?([^/?#]*)")
 
 
@@ -45,22 +46,31 @@ def endpoint_of(vendor: str, hosted_url: str) -> Endpoint:
 
 def base_url(variable: str) -> str:
     url = os.environ.get(variable, "").strip().rstrip("/")
-    try:
-        if url:
-            HttpUrl(url)
-    except ValidationError:
+    if url and not _is_address(url):
         path = "/v1" if variable.startswith("OPENAI") else ""
         fix = f"write it like http://127.0.0.1:8080{path}"
-        raise OrkError(f"{variable} is not an http or https address", fix) from None
+        raise OrkError(f"{variable} is not an http or https address", fix)
     return url
+
+
+def _is_address(url: str) -> bool:
+    """Pydantic forgives, as a browser does, some slips that the HTTP client does not."""
+    try:
+        HttpUrl(url)
+    except ValidationError:
+        return False
+    return bool(_ADDRESS.match(url)) and url.isprintable()
+
+
+def require_sendable(headers: dict[str, str], variable: str) -> None:
+    """The error shows nothing of the headers, which may hold a key."""
+    for name, value in headers.items():
+        if not (_HEADER_NAME.fullmatch(name) and value.isascii() and value.isprintable()):
+            fix = "use only printable ASCII, and no space in a header's name"
+            raise OrkError(f"{variable} holds a header that cannot be sent", fix)
 
 
 def host_of(url: str) -> str:
     """With its port, and without the password, the path and the query, which may hold a secret."""
     host = _HOST.match(url.strip())
     return host[1] if host else ""
-
-
-def publishable(model: str) -> str:
-    """Without a local file's folder or a cloud account, which must stay out of the ledger."""
-    return _PRIVATE_PREFIX.sub("", model.rstrip("/"))

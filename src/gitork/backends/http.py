@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import aclosing
 from email.utils import mktime_tz, parsedate_tz
 from typing import TYPE_CHECKING
@@ -28,8 +28,6 @@ _BY_STATUS = {
     422: Failure.BAD_REQUEST,
     429: Failure.RATE_LIMIT,
 }
-# APIs send these under a status that would otherwise be retried, or blamed on the request.
-_OUT_OF_CREDIT = ('"insufficient_quota"', "credit balance", "usage limits")
 _LASTING_SERVER_ERRORS = (501, 505)
 _STATUS_BY_WORD = {"rate_limit": 429, "overloaded": 529, "server_error": 500, "api_error": 500}
 
@@ -41,10 +39,14 @@ class _Body(BaseModel):
 
 
 class JsonApi:
-    """One address that takes JSON. The vendors' SDKs would add seconds of imports and no more."""
+    """One address that takes JSON. The vendors' SDKs would add seconds of imports and no more.
 
-    def __init__(self, url: str, headers: Mapping[str, str]) -> None:
-        self._url, self._headers = url, headers
+    `out_of_credit` are the API's words for that. They come under a status that would otherwise be
+    retried, or blamed on the request.
+    """
+
+    def __init__(self, url: str, headers: Mapping[str, str], out_of_credit: Sequence[str]) -> None:
+        self._url, self._headers, self._out_of_credit = url, headers, out_of_credit
         self._client: AsyncClient | None = None
 
     async def post(self, body: Mapping[str, object]) -> bytes:
@@ -66,13 +68,19 @@ class JsonApi:
             raise CallFailed(Failure.BAD_REQUEST, "the request is not valid Unicode") from None
         status = _status_in_body(data) if response.is_success else response.status_code
         if status is not None:
-            raise _rejection(status, data.decode(errors="replace"), response.headers)
+            raise self._rejection(status, data.decode(errors="replace"), response.headers)
         return data
 
     async def close(self) -> None:
         client, self._client = self._client, None
         if client is not None:
             await client.aclose()
+
+    def _rejection(self, status: int, text: str, headers: Mapping[str, str]) -> CallFailed:
+        detail = f"HTTP {status}: {text.strip()[:500]}"
+        if any(words in text for words in self._out_of_credit):
+            return CallFailed(Failure.USAGE_LIMIT, detail)
+        return failed_with_status(status, detail, retry_after=_retry_after(headers))
 
     def _new_client(self) -> "AsyncClient":
         import httpx2
@@ -85,8 +93,6 @@ class JsonApi:
             )
         except ImportError:
             problem = "a SOCKS proxy needs the package socksio; install it where gitork is"
-        except UnicodeEncodeError:
-            problem = "a header that the environment gives is not ASCII"
         except (ValueError, httpx2.InvalidURL):  # whose words may hold the proxy's password
             problem = "ALL_PROXY, HTTPS_PROXY and HTTP_PROXY take http://, https:// or socks5://"
         except OSError as error:
@@ -135,13 +141,6 @@ def _status_in_body(data: bytes) -> int | None:
     if code.isdecimal():
         return int(code)
     return next((status for word, status in _STATUS_BY_WORD.items() if word in code), 200)
-
-
-def _rejection(status: int, text: str, headers: Mapping[str, str]) -> CallFailed:
-    detail = f"HTTP {status}: {text.strip()[:500]}"
-    if any(words in text for words in _OUT_OF_CREDIT):
-        return CallFailed(Failure.USAGE_LIMIT, detail)
-    return failed_with_status(status, detail, retry_after=_retry_after(headers))
 
 
 def failed_with_status(

@@ -5,6 +5,7 @@ import re
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
+from gitork.backends.answers import without_fence
 from gitork.backends.protocol import (
     CallFailed,
     Criterion,
@@ -48,7 +49,6 @@ dimension."""
 _CLOSING = "Answer with one JSON object."
 
 _PLAIN_KEY = re.compile(r"[A-Za-z0-9_.-]{1,64}")
-_FENCED = re.compile(r"```(?:json)?\s*\n(.*)\n```", re.DOTALL)
 
 
 class RequirementAnswer(NamedTuple):
@@ -175,9 +175,8 @@ def _answers(reply: dict[str, Any]) -> tuple[RequirementAnswer, ...]:
 
 
 def _parsed(text: str) -> Any:
-    text = text.strip()
     try:
-        return parse_json(fenced[1] if (fenced := _FENCED.fullmatch(text)) else text, "reply")
+        return parse_json(without_fence(text.strip()), "reply")
     except (FileError, ValueError) as error:
         raise CallFailed(Failure.UNREADABLE, f"the judge's {error}") from None
 

@@ -8,8 +8,10 @@ from gitork.reading.frontmatter import Document
 
 _FAMILIES = ("fable", "haiku", "opus", "sonnet")  # Claude Code's aliases
 _SNAPSHOT = r"(-\d{4}-?\d\d-?\d\d)?"  # an API answers for a model under a dated name
+# A path on any system, an address or a cloud resource. A gateway may put a provider before it.
+_PRIVATE_PREFIX = re.compile(r"^(?:[\w-]+/)*(?:[/\\~.]|[A-Za-z]:|\w+://|arn:|projects/).*[/\\]")
 _PROVIDERS_PREFIX = re.compile(
-    r"^(?:(?:anthropic|azure|bedrock|google|models|openai|vertex_ai)/|(?:arn:|projects/).*/)*"
+    r"^(?:(?:anthropic|azure|bedrock|google|models|openai|vertex_ai)/)*"
     r"(?:(?:[a-z-]+\.)?(?:anthropic|openai)\.)?"
 )
 _SAME_MODEL_SUFFIX = re.compile(r"(?:\[1m\]|[-:@]latest|@default)$")
@@ -39,7 +41,13 @@ def model_asked_for_by(export: Export) -> str | None:
     return None if name.lower() in ("", "inherit") else name
 
 
+def publishable(model: str) -> str:
+    """Without a file's folder, a host or a cloud account, which must stay out of the ledger."""
+    return _PRIVATE_PREFIX.sub("", model.rstrip("/\\"))
+
+
 def plain_name(model: str) -> str:
     """`us.anthropic.claude-x-4-5-20250929-v1:0` and `claude-x-4.5@20250929` give the same."""
-    name = _SAME_MODEL_SUFFIX.sub("", _PROVIDERS_PREFIX.sub("", model.lower())).replace("@", "-")
+    name = _PROVIDERS_PREFIX.sub("", publishable(model).lower())
+    name = _SAME_MODEL_SUFFIX.sub("", name).replace("@", "-")
     return _CLOUDS_REVISION.sub("", name.replace(".", "-")) if name.startswith("claude-") else name

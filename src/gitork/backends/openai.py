@@ -7,14 +7,16 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from gitork.backends import chat
-from gitork.backends.endpoints import Endpoint, endpoint_of, publishable
+from gitork.backends.endpoints import Endpoint, endpoint_of, require_sendable
 from gitork.backends.http import JsonApi
+from gitork.backends.model_names import publishable
 from gitork.backends.protocol import CallFailed, Failure, Reply, Spend
 from gitork.errors import OrkError
 from gitork.reading.json import describe_invalid, digest
 
 _HOSTED_URL = "https://api.openai.com/v1"
 _ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
+_OUT_OF_CREDIT = ('"insufficient_quota"',)
 # Compatible servers pass on their models' own words for why a reply ended.
 _FINISHED = ("stop", "eos", "eos_token", "end", "end_turn", "stop_sequence", "complete")
 _BROKEN_OFF = ("abort", "error", "insufficient_system_resource", "network_error")
@@ -67,12 +69,12 @@ class OpenAIBackend(chat.ChatBackend):
     """A model behind the chat completions API."""
 
     def __init__(self, model: str, endpoint: Endpoint) -> None:
-        headers = {"Authorization": f"Bearer {endpoint.key}"} | {
-            name: value
-            for name, variable in _ACCOUNT_HEADERS.items()
-            if (value := os.environ.get(variable, "").strip())
-        }
-        api = JsonApi(endpoint.address_of("/chat/completions"), headers)
+        headers = {"Authorization": f"Bearer {endpoint.key}"}
+        for name, variable in _ACCOUNT_HEADERS.items():
+            if value := os.environ.get(variable, "").strip():
+                require_sendable({name: value}, variable)
+                headers[name] = value
+        api = JsonApi(endpoint.address_of("/chat/completions"), headers, _OUT_OF_CREDIT)
         super().__init__(model, endpoint, api)
         self.label = f"openai:{publishable(model)}"
         self.fingerprint = digest(["openai", endpoint.url, model, chat.FINGERPRINT])
