@@ -8,23 +8,51 @@ import os
 _SECRET_FOLDERS = frozenset({".aws", ".gnupg", ".ssh"})
 _SECRET_NAMES = frozenset(
     {
-        *(".dev.vars", ".envrc", ".git-credentials", ".htpasswd", ".pgpass", ".secrets", "_netrc"),
-        *("credentials", "credentials.json", "token.json"),
-        *("secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml"),
+        ".dev.vars",
+        ".envrc",
+        ".git-credentials",
+        ".htpasswd",
+        ".pgpass",
+        ".secrets",
+        "_netrc",
+        "credentials",
+        "credentials.json",
+        "token.json",
+        "secrets.json",
+        "secrets.toml",
+        "secrets.yaml",
+        "secrets.yml",
     }
 )
 _SECRET_ENDINGS = (
-    *(".netrc", ".npmrc", ".pypirc"),
-    *(".jks", ".kdbx", ".key", ".keystore", ".p12", ".p8", ".pem", ".pfx", ".ppk"),
+    ".netrc",
+    ".npmrc",
+    ".pypirc",
+    ".jks",
+    ".kdbx",
+    ".key",
+    ".keystore",
+    ".p12",
+    ".p8",
+    ".pem",
+    ".pfx",
+    ".ppk",
 )
 _SSH_KEYS = ("id_dsa", "id_ecdsa", "id_ed25519", "id_rsa")
 _SAMPLE_WORDS = ("dist", "example", "sample", "template")
 
 _LITTER_FOLDERS = frozenset(
     {
-        *(".idea", ".ipynb_checkpoints", "__macosx"),
-        *(".mypy_cache", ".pytest_cache", ".ruff_cache", "__pycache__"),
-        *(".env", ".venv", "node_modules"),
+        ".idea",
+        ".ipynb_checkpoints",
+        "__macosx",
+        ".mypy_cache",
+        ".pytest_cache",
+        ".ruff_cache",
+        "__pycache__",
+        ".env",
+        ".venv",
+        "node_modules",
     }
 )
 _LITTER_NAMES = frozenset({".directory", ".ds_store", "desktop.ini", "ehthumbs.db", "thumbs.db"})

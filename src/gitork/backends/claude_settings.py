@@ -18,13 +18,23 @@ from gitork.errors import FileError, OrkError
 from gitork.text import decode
 
 MODEL_KEYS = (
-    *("model", "modelOverrides", "modelSettings", "availableModels", "enforceAvailableModels"),
-    *("effortLevel", "maxEffortLevel", "alwaysThinkingEnabled"),
+    "model",
+    "modelOverrides",
+    "modelSettings",
+    "availableModels",
+    "enforceAvailableModels",
+    "effortLevel",
+    "maxEffortLevel",
+    "alwaysThinkingEnabled",
 )
 _SIGN_IN_KEYS = ("forceLoginMethod", "forceLoginOrgUUID")
 _HELPER_KEYS = (
-    *("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh"),
-    *("customHeadersHelper", "proxyAuthHelper"),
+    "apiKeyHelper",
+    "awsAuthRefresh",
+    "awsCredentialExport",
+    "gcpAuthRefresh",
+    "customHeadersHelper",
+    "proxyAuthHelper",
 )
 _FOLDER_VARIABLE = "CLAUDE_CONFIG_DIR"
 _HOST_CHOOSES = "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST"  # set by an app that embeds Claude Code

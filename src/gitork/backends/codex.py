@@ -49,13 +49,23 @@ _SETTINGS = {
     "sandbox_workspace_write.exclude_tmpdir_env_var": True,
 }
 _FEATURES_OFF = (
-    *("apps", "goals", "hooks", "image_generation", "memories", "plugins", "view_image"),
+    "apps",
+    "goals",
+    "hooks",
+    "image_generation",
+    "memories",
+    "plugins",
+    "view_image",
     "shell_snapshot",  # which writes the environment to a file, and gives it back to the shell
     "unbounded_connection_retries",  # or a server that is not there looks like a slow run
 )
 _SHARED_FLAGS = (
-    *("exec", "--json", "--ephemeral", "--skip-git-repo-check"),
-    *("--ignore-user-config", "--ignore-rules"),
+    "exec",
+    "--json",
+    "--ephemeral",
+    "--skip-git-repo-check",
+    "--ignore-user-config",
+    "--ignore-rules",
     *config_flags(_SETTINGS),
     *(f"--config=features.{feature}=false" for feature in _FEATURES_OFF),
 )

@@ -21,11 +21,18 @@ KEY_VARIABLE = "CODEX_API_KEY"
 SECRET_PREFIX = "ORK_CODEX_SECRET_"
 
 _CHANGE_ANSWERS = (
-    *("model", "model_reasoning_effort", "model_verbosity", "model_context_window"),
-    *("model_provider", "openai_base_url", "chatgpt_base_url"),
+    "model",
+    "model_reasoning_effort",
+    "model_verbosity",
+    "model_context_window",
+    "model_provider",
+    "openai_base_url",
+    "chatgpt_base_url",
 )
 _OTHER_KEYS = (
-    *("cli_auth_credentials_store", "forced_login_method", "forced_chatgpt_workspace_id"),
+    "cli_auth_credentials_store",
+    "forced_login_method",
+    "forced_chatgpt_workspace_id",
     "service_tier",
 )
 _BUILT_IN = "openai"

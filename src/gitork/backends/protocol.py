@@ -108,6 +108,8 @@ class Spend:
 
 @dataclass(frozen=True)
 class ToolCall:
+    """One use of a tool during a run."""
+
     name: str
     input: str  # as JSON
 

@@ -94,7 +94,8 @@ class TrialRunner:
             scores[CHECKS] = HIGHEST * sum(passed) / len(passed)
         if case.should_trigger is not None:
             replies.append(await self._from_runner(trial, key_of_trigger(key), self._offer))
-            scores[TRIGGER] = float(HIGHEST * (did_trigger(replies[-1]) == case.should_trigger))
+            is_right = did_trigger(replies[-1]) == case.should_trigger
+            scores[TRIGGER] = float(HIGHEST) if is_right else 0.0
         return TrialResult(
             scores,
             met=tuple(answer.met for answer in grade.answers),

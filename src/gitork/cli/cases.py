@@ -49,7 +49,8 @@ def _share(ctx: click.Context, param: click.Parameter, value: float | None) -> f
 
 
 _share_option = click.option(
-    *("--holdout", "share"),
+    "--holdout",
+    "share",
     type=float,
     callback=_share,
     metavar="SHARE",
@@ -88,7 +89,8 @@ def import_command(
 @cases_command.command("draft", short_help="Have a model write cases")
 @click.argument("skill")
 @click.option(
-    *("-n", "--number"),
+    "-n",
+    "--number",
     type=click.IntRange(1, 200),
     default=20,
     show_default=True,

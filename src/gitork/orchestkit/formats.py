@@ -73,9 +73,13 @@ class Metrics(_Foreign):
 
 
 class RegistryEntry(_Foreign):
+    """One skill in the registry."""
+
     suggestions: list[Any] = []
 
 
 class RegisteredSuggestion(_Foreign):
+    """A suggestion in a skill's registry entry."""
+
     pattern: PatternName
     status: str = "pending"

@@ -20,6 +20,8 @@ _INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
 
 
 class Installed(NamedTuple):
+    """A file that a protocol needs in the repository."""
+
     path: str
     written: bool  # False if the team had it already
 

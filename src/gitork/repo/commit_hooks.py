@@ -22,6 +22,8 @@ _COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 
 
 class HookResult(NamedTuple):
+    """How one of the user's hooks ended, and what it printed."""
+
     passed: bool
     output: str
 

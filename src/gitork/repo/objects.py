@@ -51,6 +51,8 @@ class Entry(NamedTuple):
 
 
 class Commit(NamedTuple):
+    """A git commit, without its tree and its authors."""
+
     id: str
     message: str
     parents: list[str]

@@ -12,6 +12,8 @@ from gitork.skills.versions import version_content
 
 
 class ComparedTrees(NamedTuple):
+    """The two sides of a diff."""
+
     old: Tree
     new: Tree
 

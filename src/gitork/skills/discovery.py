@@ -27,7 +27,7 @@ from gitork.text import some
 
 
 class UnknownSkill(OrkError):
-    pass
+    """No skill here has the name or the path that was given."""
 
 
 class Catalog:

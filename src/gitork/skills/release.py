@@ -22,7 +22,7 @@ from gitork.text import some
 
 
 class NothingToRelease(OrkError):
-    pass
+    """The skill is unchanged, or is only a copy of another."""
 
 
 @dataclass

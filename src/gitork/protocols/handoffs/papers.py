@@ -50,6 +50,8 @@ _FULL_FORM = 5  # fields
 
 
 class ReportStatus(StrEnum):
+    """How the work ended, as its report says."""
+
     DONE = "DONE"
     PARTIAL = "PARTIAL"
     BLOCKED = "BLOCKED"

@@ -8,6 +8,8 @@ _SAID_BY_THE_HEADING = ("index ", "--- ", "+++ ")
 
 
 class Line(NamedTuple):
+    """One line of a patch, and what kind of line it is."""
+
     kind: str
     text: str
 

@@ -33,8 +33,17 @@ _MOST_TOKENS = 20_000
 
 _TAG = re.compile(r"\{[{%#]")
 _PLAIN_NODES = (
-    *(nodes.Template, nodes.Output, nodes.TemplateData, nodes.Const, nodes.List, nodes.Tuple),
-    *(nodes.Name, nodes.Getattr, nodes.Getitem, nodes.Assign, nodes.Operand),
+    nodes.Template,
+    nodes.Output,
+    nodes.TemplateData,
+    nodes.Const,
+    nodes.List,
+    nodes.Tuple,
+    nodes.Name,
+    nodes.Getattr,
+    nodes.Getitem,
+    nodes.Assign,
+    nodes.Operand,
 )
 _READ_DIFFERENTLY = {
     "name": re.compile(r"True|False|None|self"),
