@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from support.servers import Answer, Grade, HttpError, OpenAIServer
+from support.servers import Answer, Grade, HttpError, OpenAIServer, Raw
 from support.skills import PATH, SKILL, edit, seal_new
 
 JUDGED = [{"id": f"h{n}", "prompt": f"ask {n}", "must": ["is right"]} for n in range(10)]
@@ -106,6 +106,15 @@ def test_running_again_is_not_advised_where_it_cannot_help(judged, server, respo
     edit(judged, 9)
     printed = judged.ork("promote", "notes", code=4).stdout
     assert ("Mend what stopped it" in printed, "Run the same" in printed) == (True, False)
+
+
+def test_nor_where_a_budget_cannot_hold(judged, server):
+    choice = {"message": {"content": "knows 9"}, "finish_reason": "stop"}
+    server.script = lambda _: Raw(json.dumps({"choices": [choice]}))
+    judged.git("config", "ork.m.price", "1/1")
+    edit(judged, 9)
+    printed = judged.ork("promote", "notes", "--max-cost", 1, code=4).stdout
+    assert ("report its tokens" in printed, "Mend what stopped it" in printed) == (True, True)
 
 
 def test_compare_does_not_advise_it_either(practised, server):

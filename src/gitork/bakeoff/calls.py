@@ -235,6 +235,7 @@ class Caller:
         self._pay(role, reply.all_spend)
         if self.budget.counts_cost_of(role) and not reply.spend.tokens:
             self.halt(f"The {role.title} did not report its tokens, so no budget can hold.")
+            self._met_lasting_fault = True
         return reply
 
     def _pay(self, role: Role, spend: Spend) -> None:
