@@ -94,7 +94,8 @@ def appending():
             return Cost(time.perf_counter() - start, 0)
 
         def release(repo=repo, name=name, numbers=numbers):
-            repo.write(f"skills/{name}/SKILL.md", str(next(numbers)))
+            file = f"skills/{name}/SKILL.md"
+            repo.write(file, f"{repo.read(file)}{next(numbers)}\n")
             return once(["git", "ork", "release", name, "-m", "why"], repo.root)
 
         costs = (median(each, 2 * ROUNDS).seconds for each in (append, release))

@@ -115,7 +115,7 @@ BEFORE = {
     "backends.md": f"{SEALED}; {EDIT}; echo 'print(1)' >skills/commit/run.py",
     "compare.md": f"{SEALED}; {RELEASED}; {RELEASED}; {EDIT}",
     "compare.md#An agent loop": HOLDOUT,
-    "cost.md": f"{SEALED}; printf 'fact-0. fact-1.' >skills/commit/SKILL.md",
+    "cost.md": f"{SEALED}; sed -i.bak /^name:/d skills/commit/SKILL.md",
     "decisions.md": "",
     "handoffs.md": "",
     "learning-from-use.md": "mkdir src skills/api; echo x | tee src/users.py skills/api/SKILL.md",

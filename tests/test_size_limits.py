@@ -15,6 +15,7 @@ from support.skills import (
     edit,
     fact_cases,
     seal_new,
+    skill_text,
 )
 
 MEGABYTE = 2**20
@@ -86,8 +87,8 @@ def test_yaml(sealed, text, message):
     assert message in refusal(sealed, "cases", "import", "notes", sealed.write("tests.yaml", text))
     sealed.write("memory/a.md", f"---\n{text}---\n")
     assert message in refusal(sealed, "learn", "list", "--memory-dir", "memory", code=0)
-    sealed.write(SKILL, f"---\n{text}---\n")  # a skill is never refused for its frontmatter
-    refusal(sealed, "release", "notes", "-m", "odd", code=0)
+    sealed.write(SKILL, f"---\n{text}---\n")
+    assert "no longer load" in refusal(sealed, "release", "notes", "-m", "odd")
 
 
 @pytest.mark.slow
@@ -105,5 +106,5 @@ def test_a_slow_regex(repo):
         repo,
         cases=[{"id": "h0", "prompt": "p", "checks": [{"type": "regex", "value": r"(a|aa)+\1$"}]}],
     )
-    repo.write(SKILL, "a" * 200 + "b")
+    repo.write(SKILL, skill_text(0, remark="a" * 200 + "b"))
     assert "a regex check ran for more than" in refusal(repo, "promote", "notes", code=4)

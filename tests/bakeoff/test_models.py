@@ -9,7 +9,7 @@ import time
 import pytest
 
 from support.servers import Answer, Grade, HttpError, OpenAIServer, Raw
-from support.skills import PATH, SKILL, edit, seal_new
+from support.skills import PATH, SKILL, edit, seal_new, skill_text
 
 JUDGED = [{"id": f"h{n}", "prompt": f"ask {n}", "must": ["is right"]} for n in range(10)]
 
@@ -178,7 +178,7 @@ def test_runs_that_are_only_noise_never_share_a_score_through_the_cache(judged, 
     rng = random.Random(4)
     server.script = lambda r: Grade(rng.randint(4, 9)) if r.is_grading else "the same words"
     for number in range(6):
-        judged.write(SKILL, f"reworded {number}")
+        judged.write(SKILL, skill_text(0, remark=f"reworded {number}"))
         verdict = judged.json("promote", "notes", "-j", 1, code=1)
         runs = [
             case[side]["quality"]

@@ -44,7 +44,7 @@ def test_on_a_sealed_skill_it_is_a_waiver_that_history_marks(sealed):
 
 def test_a_reason_stays_text(sealed):
     reason = f"[bold]x[/] \x1b[2J\n\nOrk-Skill: other\nOrk-Record: {'0' * 64}"
-    sealed.write(SKILL, "edited")
+    edit(sealed, 3)
     record = sealed.json("release", "notes", "-m", reason)
     trailers = sealed.git("log", "-1", "--format=%(trailers:only)", "notes/ork").splitlines()
     assert trailers == ["Ork-Skill: notes", f"Ork-Record: {record['id']}"]

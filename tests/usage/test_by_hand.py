@@ -39,7 +39,7 @@ def test_feedback_outranks_what_was_kept(agent, repo):
 def test_feedback_follows_a_use_past_an_edit_but_not_past_a_version(agent, repo, new_version):
     new_version()
     agent.uses(2)
-    repo.write("skills/api/SKILL.md", "Mended.\n")
+    repo.write("skills/api/SKILL.md", repo.read("skills/api/SKILL.md") + "Mended.\n")
     assert not repo.json("feedback", "api", "--fail")["new_use"]
     new_version()
     assert repo.json("feedback", "api", "--fail")["new_use"]

@@ -75,7 +75,7 @@ def bump_option(default: str) -> Callable[[Command], Command]:
         type=click.Choice(["major", "minor", "patch"]),
         default=default,
         show_default=True,
-        help="Which part of the version number grows.",
+        help="Which part of the version number grows, unless the frontmatter has a higher one.",
     )
 
 

@@ -26,6 +26,7 @@ from gitork.rule.tries import attempt_number
 from gitork.skills.committing import Committing
 from gitork.skills.content import masked, require_self_contained, size_of
 from gitork.skills.layout import HOLDOUT, Skill
+from gitork.skills.loading import require_still_loadable
 from gitork.skills.publish import content_change
 from gitork.skills.release import require_own_name
 from gitork.skills.repo_state import RepoState
@@ -296,6 +297,7 @@ def _challenger(
             f"{what} does not differ from the champion, v{champion.version}",
             "edit the skill, or name a draft with --from",
         )
+    require_still_loadable(state, challenger)
     return challenger
 
 

@@ -150,15 +150,16 @@ def _win(contest: Contest, state: SkillState, verdict: Verdict, bump: Bump) -> C
         for each in state.ledger.verdicts(contest.skill.name)
         if verdict.id and each.version and verdict.id in (each.id, each.replay_of)
     ]
-    if applied:
-        version, content = applied[0].version, version_content(state.repo, applied[0])
+    if reused := state.versions.to_reuse(applied, contest.challenger):
+        version, content = reused.version, version_content(state.repo, reused)
     else:
         version = state.versions.next_number(contest.challenger, bump)
         content = with_version(contest.challenger, version)
     files = content_change(state, content, seen=contest.replaceable)
     # A pin's records must chain, so a recorded win is reused only on the record that it replaced.
-    if same := next((each for each in applied if each.replaces == contest.champion.id), None):
-        return Change(same, contest.skill, files)
+    for each in applied:
+        if (each.replaces, each.content) == (contest.champion.id, content.id):
+            return Change(each, contest.skill, files)
     record = verdict.with_values(
         path=contest.skill.path,
         replaces=contest.champion.id,
@@ -167,7 +168,7 @@ def _win(contest: Contest, state: SkillState, verdict: Verdict, bump: Bump) -> C
         champion_version=contest.champion.version,
         champion_content=contest.champion.content,
         content=content.id,
-        minted_by=applied[0].version_id if applied else None,
+        minted_by=reused.version_id if reused else None,
     )
     if verdict.id:
         record = record.with_values(replay_of=verdict.id, usage=CallTotals())

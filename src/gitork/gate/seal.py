@@ -25,6 +25,7 @@ from gitork.skills.layout import (
     Skill,
     name_from,
 )
+from gitork.skills.loading import require_still_loadable
 from gitork.skills.pin_history import deleted_pin
 from gitork.skills.publish import Change, FileChange, Published, name_untracked, publish
 from gitork.skills.release import require_own_name
@@ -161,6 +162,7 @@ def _record(state: SkillState, holdout: CaseSet, reason: str) -> SealRecord:
     else:
         content = content_in(state.branch.tree, skill, seal)
         require_self_contained(content, skill)
+        require_still_loadable(state, content)
     same = current if current and current.content == content.id else state.versions.holding(content)
     before = next((each.cases for each in state.lineage if isinstance(each, SealRecord)), None)
     cases = {

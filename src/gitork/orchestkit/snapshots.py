@@ -15,7 +15,8 @@ from gitork.skills.layout import ENTRY, SNAPSHOTS, Skill
 from gitork.skills.publish import Change, publish
 from gitork.skills.seal import read_seal
 from gitork.skills.state import Branch
-from gitork.skills.versions import Versions, parse_number
+from gitork.skills.version_numbers import parse_number
+from gitork.skills.versions import Versions
 from gitork.text import printable
 
 _FIT_FOR_A_TAG = re.compile(r"v?\d+(\.\d+){0,2}(-[0-9A-Za-z]+(\.\d+)?)?", re.ASCII)
@@ -28,7 +29,7 @@ def plan_versions(branch: Branch, skill: Skill, account: Account) -> list[Import
         return []
     entries = _entries(repo.root, folder, account)
     versions, planned = Versions(branch.ledger, skill.name), dict[str, ImportedVersion]()
-    for name in sorted(entries, key=lambda name: (parse_number(name) or (), "-" not in name, name)):
+    for name in sorted(entries, key=lambda name: (_rank(name), "-" not in name, name)):
         entry, place, number = entries[name], f"{folder}/{name}", name.removeprefix("v")
         if not (repo.root / place / ENTRY).is_file():
             account.skip(f"{place} is in the manifest and has no snapshot")
@@ -60,15 +61,19 @@ def publish_versions(repo: Repo, plans: list[list[ImportedVersion]]) -> None:
         publish(repo, plan)
 
 
+def _rank(version: str | None) -> tuple[object, ...]:
+    number = parse_number(version or "")
+    return number.rank if number else ()
+
+
 def _change(ledger: Ledger, record: ImportedVersion) -> list[Change]:
     minted = Versions(ledger, record.skill).minted
     if any(each.version == record.version for each in minted):  # another import was faster
         return []
-    number = parse_number(record.version or "") or ()
     earlier = (
         each.id
         for each in minted
-        if isinstance(each, ImportedVersion) and (parse_number(each.version or "") or ()) <= number
+        if isinstance(each, ImportedVersion) and _rank(each.version) <= _rank(record.version)
     )
     chained = record.model_copy(update={"replaces": next(earlier, None)})
     return [Change(chained, Skill(record.skill, record.path))]

@@ -118,7 +118,12 @@ def follow_links(tree: Tree, path: str) -> str | None:
 
 
 def declared_version(content: Tree) -> str | None:
-    return next((found.value for found in _scalars(content, _VERSION_KEYS)[1]), None)
+    return next(iter(declared_versions(content)), None)
+
+
+def declared_versions(content: Tree) -> list[str]:
+    """A file may have one under `metadata` and another at the top."""
+    return [found.value for found in _scalars(content, _VERSION_KEYS)[1]]
 
 
 def with_version(content: Tree, version: str) -> Tree:

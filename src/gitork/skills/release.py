@@ -13,6 +13,7 @@ from gitork.skills.content import differs, in_place, require_self_contained, wit
 from gitork.skills.copies import likeliest_source
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import ENTRY, PIN, Skill
+from gitork.skills.loading import require_still_loadable
 from gitork.skills.publish import Change, Published, content_change, name_untracked, publish
 from gitork.skills.state import Branch, SkillState
 from gitork.skills.untracked import left_out_notes
@@ -162,6 +163,7 @@ def _release(state: SkillState, working: Tree, reason: str, bump: Bump, seen: Tr
         raise NothingToRelease(f"{skill.name} has not changed since v{current.version}")
     if state.pin or not working.entry(ENTRY):
         require_self_contained(working, skill)
+    require_still_loadable(state, working)
     version = state.versions.next_number(working, bump)
     # A first version takes its number from the file, so the file has nothing to catch up on.
     content = with_version(working, version) if state.versions.minted else working

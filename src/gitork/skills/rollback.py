@@ -12,6 +12,7 @@ from gitork.skills.committing import Committing
 from gitork.skills.content import folder_in, in_place, require_self_contained
 from gitork.skills.discovery import Catalog
 from gitork.skills.history import known_skill
+from gitork.skills.loading import require_still_loadable
 from gitork.skills.publish import Change, Published, content_change, publish
 from gitork.skills.release import require_own_name
 from gitork.skills.sources import stored_content
@@ -45,6 +46,8 @@ def plan_rollback(repo: Repo, name: str, target: str) -> PlannedRollback:
         raise OrkError(f"{state.skill.name} is already at v{current.version}")
     had = (each for each in state.lineage if each.content == content.id)
     version = state.versions.find(target) or next(had, None) or state.versions.holding(content)
+    if not version:
+        require_still_loadable(state, content)
     return PlannedRollback(state, content, version, target, working.id != state.committed.id)
 
 

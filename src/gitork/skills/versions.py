@@ -1,28 +1,17 @@
 """Version numbers, and the refs that keep versions."""
 
-import re
-from typing import Literal
-
 from gitork.errors import NotFetched, OrkError
 from gitork.ledger.index import Listing, listing_of
 from gitork.ledger.read import Ledger
-from gitork.ledger.records import SHORT_ID_LENGTH, Record
+from gitork.ledger.records import SHORT_ID_LENGTH, Record, Verdict
 from gitork.ref_names import KEPT_VERSIONS, TAGS
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.refs import list_refs, resolve
-from gitork.skills.content import declared_version, folder_in, in_place
+from gitork.skills.content import declared_versions, folder_in, in_place
 from gitork.skills.layout import Skill
-
-Bump = Literal["major", "minor", "patch"]
-Number = tuple[int, int, int]
-
-_NUMBER = re.compile(r"v?([0-9]+)(?:\.([0-9]+))?(?:\.([0-9]+))?(?:[-+].*)?")
-
-
-def parse_number(text: str) -> Number | None:
-    match = _NUMBER.fullmatch(text.strip())
-    return (int(match[1]), int(match[2] or 0), int(match[3] or 0)) if match else None
+from gitork.skills.version_numbers import Bump as Bump
+from gitork.skills.version_numbers import Number, highest_number, number_after
 
 
 def tag_name(record: Record, *, yielded: bool = False) -> str:
@@ -98,12 +87,22 @@ class Versions:
         return next((record for record in self.minted if record.content == content.id), None)
 
     def next_number(self, content: Tree, bump: Bump) -> str:
+        """A number above all taken ones: the one in the frontmatter, if it is that high."""
+        typed, taken = highest_number(declared_versions(content)), self._highest_taken()
+        return str(number_after(taken, typed, bump) if taken else typed or Number(1, 0, 0))
+
+    def to_reuse(self, earlier: list[Verdict], content: Tree) -> Verdict | None:
+        """Which of the wins that made a version of this content to apply again.
+
+        None, if its author has since typed a new number.
+        """
+        typed, taken = highest_number(declared_versions(content)), self._highest_taken()
+        if typed and taken and typed > taken:
+            return None
+        named = [record for record in earlier if record.version == str(typed)]
+        return next(iter(named or earlier), None)
+
+    def _highest_taken(self) -> Number | None:
         taken = [tag.rpartition("/")[2] for tag in self._tags]
         taken += [record.version or "" for record in self.minted]
-        numbers = list(filter(None, map(parse_number, taken)))
-        if not numbers:
-            return "{}.{}.{}".format(*parse_number(declared_version(content) or "") or (1, 0, 0))
-        major, minor, patch = max(numbers)
-        if bump == "major":
-            return f"{major + 1}.0.0"
-        return f"{major}.{minor + 1}.0" if bump == "minor" else f"{major}.{minor}.{patch + 1}"
+        return highest_number(taken)
