@@ -65,9 +65,8 @@ def test_work_goes_on_from_it(stored):
     stored.write(NOTES, facts(14))
     won = stored.json("promote", "notes")
     assert (won["replaces"], won["version"], won["attempt"]) == (pin["record"], "1.3.0", 2)
-    assert stored.git("rev-parse", "skill/notes/v1.3.0^") == stored.git(
-        "rev-parse", "skill/notes/v1.2.0^{}"
-    )
+    before = stored.git("log", "-1", "--format=%(trailers:key=Ork-Record)", "skill/notes/v1.2.0")
+    assert before.replace("Record", "Replaces") in stored.git("log", "skill/notes/v1.3.0")
     stored.ork("rollback", "notes", "1.0.0", "--yes")
     stored.ork("rollback", "reviewer", "1.0.0", "--yes")
     assert stored.read(NOTES) == stored.read(".claude/agents/reviewer.md") == facts(2)

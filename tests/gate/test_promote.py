@@ -37,11 +37,12 @@ def test_a_win_is_a_commit_a_tag_and_a_record_that_plain_git_shows(sealed):
     assert sealed.read(SKILL) == skill_text(12, "1.1.0")
     assert sealed.git("show", "--format=", "--name-only").split() == [SKILL, PIN]
     subject = "notes: promoted v1.1.0, 1.67 -> 10.00 (+8.33)"
-    for ref in ("notes/ork", "skill/notes/v1.1.0"):
-        assert sealed.git("log", "--format=%s", ref).splitlines() == [
-            subject,
-            "notes: sealed 12 cases at v1.0.0",
-        ]
+    subjects = [
+        subject,
+        "notes: sealed 12 cases at v1.0.0",
+    ]
+    assert sealed.git("log", "--format=%s", "notes/ork").splitlines() == subjects
+    assert sealed.git("log", "--format=%s", "skill/notes/v1.1.0").splitlines() == subjects[:1]
     assert "total 12 = graded 12 + failed 0" in sealed.git(
         "log", "-1", "--notes=ork", "--format=%N"
     )

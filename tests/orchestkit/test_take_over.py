@@ -57,9 +57,9 @@ def test_everything_carries_over_and_no_file_changes(layout):
         "edits": [9, 8, 0, 1, 0],
     }
     assert (layout.files(), layout.head()) == before
-    assert layout.git("log", "--format=%s", "skill/api/v1.10.0").splitlines() == [
-        f"api: imported v{number}" for number in ("1.10.0", "1.2.0", "1.0.0")
-    ]
+    highest, middle, lowest = layout.json("history", "api")
+    assert [each["version"] for each in (highest, middle, lowest)] == ["1.10.0", "1.2.0", "1.0.0"]
+    assert (highest["replaces"], middle["replaces"]) == (middle["id"], lowest["id"])
     assert layout.git("show", f"skill/api/v1.2.0:{FOLDER}/SKILL.md").endswith("As of 1.2.0.")
     assert all(record["imported"] for record in layout.json("log"))
     assert layout.json("history", "api")[0]["success_rate"] == 0.75

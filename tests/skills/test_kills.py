@@ -74,8 +74,9 @@ def test_rollback(sealed, tmp_path):
 def test_sync(team, tmp_path):
     other = team.clone()
     win(other, 11)
-    other.ork("sync")
+    team.push(other)
     win(team.first)
+    team.first.git("push", "origin", "HEAD:refs/heads/first")
     for copy in killed_copies(team.first, tmp_path, "sync", remote=team.remote):
         assert copy.json("sync")["records"] == 3
         remote = Sandbox(copy.git("remote", "get-url", "origin"))

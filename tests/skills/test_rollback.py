@@ -98,13 +98,13 @@ def test_without_a_terminal_it_names_the_flag_that_answers(sealed):
     assert len(sealed.json("log")) == 2
 
 
-def test_numbers_go_on_from_the_highest_and_the_parent_is_the_version_beaten(sealed):
+def test_numbers_go_on_from_the_highest_and_a_version_names_the_one_it_beat(sealed):
     win(sealed)
     sealed.ork("rollback", "notes", "HEAD^", "--yes")
     sealed.git("tag", "-d", "skill/notes/v1.1.0")
     assert win(sealed, 11)["promoted_to_version"] == "1.2.0"
-    parent, first = sealed.git("rev-parse", "skill/notes/v1.2.0^", "skill/notes/v1.0.0^{}").split()
-    assert parent == first
+    first = sealed.json("show", "notes", "1.0.0")["id"]
+    assert f"Ork-Replaces: {first}" in sealed.git("log", "skill/notes/v1.2.0")
 
 
 def test_returning_to_content_that_never_was_a_version_is_a_waiver(sealed):

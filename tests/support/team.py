@@ -2,13 +2,14 @@
 
 import itertools
 import json
+import re
 import shutil
 
 from gitork.repo.git import Repo
 from gitork.skills.seal import Seal, holdout_hash
 from gitork.sync.remote import synced_ref
 from support.sandbox import Sandbox
-from support.skills import HOLDOUT, LOCK, PATH, PIN, RUNNER, fact_cases, jsonl, seal_new
+from support.skills import HOLDOUT, LOCK, PATH, PIN, RUNNER, fact_cases, jsonl, seal_new, skill_text
 
 RUBRIC = f"{PATH}/evals/rubric.json"
 ATTACHED = f"{PATH}/data/入力.txt"
@@ -101,13 +102,46 @@ class Team:
 
     def push(self, repo=None):
         repo = repo or self.first
-        repo.ork("sync")
         repo.git("push", "--quiet", "--force", "origin", "HEAD")
+        repo.ork("sync")
+
+    def member(self, *options):
+        """A clone with gitork's hooks and the ledger."""
+        clone = self.clone(*options)
+        clone.ork("init")
+        clone.ork("sync")
+        return clone
 
     def ci(self, *options, branch="main", code=0):
         """What `verify` says in a fresh depth-1 clone."""
         clone = self.clone("--depth=1", "--branch", branch)
         return clone.json("verify", "--fetch", *options, code=code)
+
+
+def markers_in(repo):
+    """Every MARK-word in any object that a repository has, whether or not a ref reaches it."""
+    everything = repo.run("git", "cat-file", "--batch-all-objects", "--batch").stdout
+    return set(re.findall(r"MARK-([a-z]+)", everything))
+
+
+def release(repo, content, reason, name="notes"):
+    """Makes a version whose text and reason hold these markers."""
+    repo.write(f"skills/{name}/SKILL.md", skill_text(2, remark=f"MARK-{content}\n"))
+    return repo.json("release", name, "-m", f"MARK-{reason}")
+
+
+def give_parent(repo, record, parent):
+    """Makes a version's commit as 0.1.0 did: on top of the version that it replaced."""
+    kept, tag = f"refs/ork/versions/{record['id']}", f"skill/notes/v{record['version']}"
+    message = repo.git("log", "-1", "--format=%B", kept)
+    commit = repo.git("commit-tree", f"{kept}^{{tree}}", "-p", f"{parent}^{{}}", input=message)
+    repo.git("update-ref", kept, commit)
+    repo.git("tag", "--force", "-m", message, tag, commit)
+
+
+def hooked(repo):
+    pushed(repo)
+    repo.ork("init")
 
 
 def checks(report):

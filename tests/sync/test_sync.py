@@ -15,15 +15,17 @@ def test_a_fresh_clone_can_promote_without_init_or_sync(team):
     team.first.ork("sync")
     clone = team.clone("--depth=1")
     assert win(clone)["attempt"] == 2
-    assert (
-        clone.ork("sync").stdout == "Synced: records 3 = received 0 + sent 1 + already shared 2\n"
-    )
+    assert clone.ork("sync").stdout.splitlines() == [
+        "Not sent until their work is pushed: notes v1.1.0.",
+        "Synced: records 3 = received 0 + sent 1 + already shared 2",
+    ]
 
 
 def test_the_first_to_push_a_number_keeps_its_tag(team):
     late, early = team.first, team.clone()
     losing, winning = win(late, 11), win(early, 12)
-    early.ork("sync")
+    team.push(early)
+    late.git("push", "origin", "HEAD:refs/heads/late")
 
     assert f"+{losing['id'][:12]}" in late.ork("sync").stderr
     early.ork("sync")
@@ -44,7 +46,7 @@ def test_the_first_to_push_a_number_keeps_its_tag(team):
 def test_four_clones_promoting_and_syncing_at_once_converge(team):
     clones = [team.clone() for _ in range(4)]
     script = "git ork promote notes --from .git/bad.md; git ork sync && "
-    script += "git ork promote notes && git ork sync"
+    script += "git ork promote notes && git push -q origin HEAD:refs/heads/$$ && git ork sync"
     running = []
     for number, clone in enumerate(clones):
         clone.write(".git/bad.md", skill_text(0, remark=str(number)))

@@ -9,7 +9,7 @@ from gitork.audit.pins import steps_since
 from gitork.audit.succession import astray, deleted, retirement, successor
 from gitork.errors import FileError, OrkError
 from gitork.findings import Finding
-from gitork.ledger.records import Kind, Record, Verdict
+from gitork.ledger.records import Kind, Record, SealRecord, Verdict
 from gitork.repo.git import Repo, as_text, pathspec
 from gitork.repo.objects import Tree
 from gitork.repo.refs import resolve
@@ -86,6 +86,8 @@ def since_base(branch: Branch, pins: Pins, base: str) -> Lineage:
 
 def _is_waiver(branch: Branch, record: Record, lineage: Lineage, base: str) -> bool:
     """Whether the record went around the gate, by what it did and not by what it says."""
+    if isinstance(record, SealRecord) and record.lost:
+        return True
     earlier = list(branch.ledger.chain(record.replaces))
     if isinstance(record, Verdict) or not any(each.seal for each in earlier):
         return False

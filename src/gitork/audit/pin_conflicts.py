@@ -18,9 +18,9 @@ from gitork.ledger.read import Ledger, fetched_tips
 from gitork.repo.git import Repo, as_text
 from gitork.repo.refs import resolve
 from gitork.repo.worktree import operation_in_progress
-from gitork.skills.layout import ENTRY, PIN, Skill, folder_of
+from gitork.skills.layout import ENTRY, PIN, PIN_PATHSPEC, Skill, folder_of
 from gitork.skills.pin import CONFLICT_MARK, Pin, parse_pin
-from gitork.skills.pin_history import PIN_PATHSPEC, pin_changes
+from gitork.skills.pin_history import pin_changes
 from gitork.text import shell_word
 
 _HUNK = re.compile(

@@ -4,8 +4,9 @@ from collections import defaultdict
 
 from gitork.findings import Finding
 from gitork.ledger.read import Ledger
-from gitork.ledger.records import Record
+from gitork.ledger.records import Record, SealRecord
 from gitork.skills.layout import PIN, Skill
+from gitork.skills.lost_records import missing_record_fix
 from gitork.skills.pin import Pin
 
 
@@ -14,11 +15,7 @@ def unvouched(ledger: Ledger, skill: Skill, pin: Pin) -> list[Finding]:
     path = skill.file(PIN)
     if pin.record not in ledger:
         message = f"{path}: the ledger has no record {pin.record[:12]}"
-        fix = (
-            "whoever made it runs `git ork sync`; then fetch it with `git ork verify --fetch`. "
-            "From a fork, take it with `git ork sync --no-push URL`"
-        )
-        return [Finding("pin", message, fix, skill.name, path)]
+        return [Finding("pin", message, missing_record_fix(ledger, pin.name), skill.name, path)]
     record = ledger[pin.record]
     if pin.is_vouched_by(record):
         return []
@@ -53,4 +50,6 @@ def steps_since(ledger: Ledger, record_id: str, earlier: Pin) -> list[Record] | 
         if record.id == earlier.record:
             return steps
         steps.append(record)
+        if isinstance(record, SealRecord) and earlier.record in record.lost:
+            return steps
     return None

@@ -6,13 +6,15 @@ after the push, so the hooks and plain `verify` look for it too.
 
 from gitork.audit.lineage import pins_in
 from gitork.audit.main_branch import MainBranch, short_name
+from gitork.audit.pins import steps_since
 from gitork.audit.succession import astray, retirement, successor
 from gitork.findings import Finding
 from gitork.ledger.read import Ledger, fetched_tips
 from gitork.repo.git import Repo, as_text
 from gitork.repo.objects import Tree
+from gitork.skills.layout import PIN_PATHSPEC
 from gitork.skills.pin import Pin
-from gitork.skills.pin_history import PIN_PATHSPEC
+from gitork.sync.listing import Update
 
 
 def dropped_here(ledger: Ledger, tree: Tree, commits: list[str]) -> list[Finding]:
@@ -24,10 +26,10 @@ def dropped_here(ledger: Ledger, tree: Tree, commits: list[str]) -> list[Finding
     return _dropped(ledger, main, tree, commits, main.upstream, short_name(main.upstream))
 
 
-def dropped_by_push(repo: Repo, remote: str, hook_input: bytes) -> list[Finding]:
+def dropped_by_push(repo: Repo, remote: str, updates: list[Update]) -> list[Finding]:
     """Findings for the push that git describes to its pre-push hook."""
     main = MainBranch.read(repo)
-    for *_, new, ref, old in (line.split() for line in as_text(hook_input).splitlines() if line):
+    for _, new, ref, old in updates:
         if ref == f"refs/heads/{main.name}" and repo.objects.has(new) and repo.objects.has(old):
             ledger, label = Ledger(repo, fetched_tips(repo)), f"{remote}/{main.name}"
             return _dropped(ledger, main, repo.objects.tree(new), [new], old, label)
@@ -57,7 +59,7 @@ def _dropped(
 def _has_parted(ledger: Ledger, now: Pin, then: Pin) -> bool:
     """Whether `now` surely does not follow from `then`. With a record missing, nobody can say."""
     chain = list(ledger.chain(now.record))
-    if not chain or chain[-1].replaces or any(record.id == then.record for record in chain):
+    if not chain or chain[-1].replaces or steps_since(ledger, now.record, then) is not None:
         return False
     return now.name == then.name or not retirement(ledger, then)
 

@@ -13,9 +13,9 @@ from gitork.ledger.read import Ledger, fetched_tips
 from gitork.repo.git import Repo
 from gitork.repo.objects import Entry, Tree
 from gitork.skills.discovery import skills_in
-from gitork.skills.layout import PIN, Skill
+from gitork.skills.layout import PIN, PIN_PATHSPEC, Skill
 from gitork.skills.pin import Pin, read_pin
-from gitork.skills.pin_history import PIN_PATHSPEC, Pins
+from gitork.skills.pin_history import Pins
 from gitork.skills.seal import seal_faults
 
 

@@ -21,17 +21,18 @@ from gitork.repo.remotes import default_remote, fetch_history
 from gitork.skills.content import content_in, differs
 from gitork.skills.discovery import skills_in
 from gitork.skills.layout import ENTRY, PIN, Skill
+from gitork.skills.lost_records import missing_record_fix
 from gitork.skills.pin import Pin
 from gitork.skills.seal import seal_faults
 from gitork.skills.state import Branch
-from gitork.sync.exchange import pull
 from gitork.sync.integrity import (
-    REPLACEMENTS,
     altered_records,
     replaced_objects,
     rewound_here,
     tag_findings,
 )
+from gitork.sync.joining import pull
+from gitork.sync.listing import REPLACEMENTS
 from gitork.sync.remote import read_remote
 from gitork.tally import Tally
 from gitork.text import one_line, shell_word
@@ -96,9 +97,7 @@ def _fetch(repo: Repo, base: str | None) -> list[Finding]:
     findings = pull(repo, remote).findings
     ledger = Ledger(repo, uncached=True)
     if ledger.tips:
-        findings += tag_findings(
-            ledger, remote.under(TAGS), "on the remote", "run `git ork sync --mend`"
-        )
+        findings += tag_findings(ledger, remote.under(TAGS), on_remote=True)
     return findings + replaced_objects(ledger, remote.under(REPLACEMENTS))
 
 
@@ -110,9 +109,9 @@ def _check_against_ledger(
     report.findings += replaced_objects(ledger, list_refs(repo, REPLACEMENTS))
     # A shallow clone cannot see that a pin was deleted.
     if not ledger.tips and (pins or (report.skills and not fetched and repo.shallow_commits())):
-        report.findings.append(_no_ledger(fetched))
+        report.findings.append(_no_ledger(ledger, report.sealed, fetched=fetched))
         return
-    report.findings += tag_findings(ledger, list_refs(repo, TAGS), "here", "run `git ork sync`")
+    report.findings += tag_findings(ledger, list_refs(repo, TAGS), on_remote=False)
     pinned, broken = {}, {each.skill for each in report.findings if each.check == "seal"}
     for skill, pin in pins.values():
         findings = unvouched(ledger, skill, pin)
@@ -161,15 +160,15 @@ def _ungated(branch: Branch, skill: Skill, pin: Pin) -> list[Finding]:
     ]
 
 
-def _no_ledger(fetched: bool) -> Finding:
+def _no_ledger(ledger: Ledger, sealed: list[Skill], *, fetched: bool) -> Finding:
     if fetched:
-        fix = "in a clone that has it, run `git ork sync`"
+        fix = missing_record_fix(ledger, sealed[0].name)
         return Finding("ledger", "skills are sealed, but the remote has no ledger for them", fix)
     return Finding("ledger", "this clone has no ledger to check the skills against", "pass --fetch")
 
 
 def _unapproved(record: Record) -> Finding:
-    why = f": {one_line(record.reason)}" if record.reason else ""
+    why = f": {one_line(record.shown_reason)}" if record.shown_reason else ""
     message = f"{record.skill}: {headline(record.model_copy(update={'waiver': True}))}{why}"
     return Finding(
         "waiver", message, LET_IN, record.skill, Skill(record.skill, record.path).file(ENTRY)

@@ -65,7 +65,7 @@ def reason_option(*, required: bool) -> Callable[[Command], Command]:
         required=required,
         callback=stripped,
         metavar="REASON",
-        help="Why. It goes in the ledger, for good.",
+        help="Why. It is shared once the work is.",
     )
 
 
@@ -89,11 +89,13 @@ def open_repo() -> Repo:
     return repo
 
 
-def with_records(action: Callable[[Repo], Result]) -> Result:
+def with_records(
+    action: Callable[[Repo], Result], last_resort: Callable[[Repo], Result] | None = None
+) -> Result:
     """Runs the action on this repository, fetching the records that it lacks."""
     from gitork.sync.fetching import fetching_as_needed
 
-    return fetching_as_needed(open_repo(), action, tell)
+    return fetching_as_needed(open_repo(), action, tell, last_resort)
 
 
 def print_json(value: object) -> None:

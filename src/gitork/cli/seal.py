@@ -2,10 +2,18 @@
 
 import math
 import re
+from functools import partial
 
 import click
 
-from gitork.cli.common import commit_options, json_option, reason_option, with_records
+from gitork.cli.common import (
+    commit_options,
+    confirm,
+    json_option,
+    reason_option,
+    with_records,
+    yes_option,
+)
 from gitork.cli.results import report_change
 from gitork.gate.seal import retire, seal_holdout
 from gitork.gate.seal_options import SealOptions
@@ -88,7 +96,8 @@ def seal_command(
     """Lock SKILL's evals/holdout.jsonl, its rubric and its thresholds.
 
     The first seal makes the committed skill the champion. Sealing again needs a reason, is
-    recorded as a waiver, and keeps the settings that you do not give.
+    recorded as a waiver, and keeps the settings that you do not give. It also mends a skill whose
+    record is lost for good.
     """
     options = SealOptions(
         margin,
@@ -101,17 +110,50 @@ def seal_command(
         runner_model,
         judge_model,
     )
-    sealed = with_records(
-        lambda repo: seal_holdout(repo, skill, options, reason, committing, new_name=name)
+    seal = partial(
+        seal_holdout,
+        name=skill,
+        options=options,
+        reason=reason,
+        committing=committing,
+        new_name=name,
     )
-    report_change(sealed, as_json)
+    report_change(with_records(seal, last_resort=partial(seal, give_up=True)), as_json)
 
 
 @click.command("retire")
 @click.argument("skill")
+@click.option(
+    "--erase",
+    "numbers",
+    metavar="VERSION",
+    multiple=True,
+    help="Keep gating it, and erase this version's content for good. Repeatable.",
+)
 @reason_option(required=True)
 @commit_options
+@yes_option
 @json_option
-def retire_command(skill: str, reason: str, committing: Committing, as_json: bool) -> None:
-    """Stop gating SKILL, as a waiver. Its cases, versions and records stay."""
-    report_change(with_records(lambda repo: retire(repo, skill, reason, committing)), as_json)
+def retire_command(
+    skill: str,
+    numbers: tuple[str, ...],
+    reason: str,
+    committing: Committing,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Stop gating SKILL, as a waiver. Its cases, versions and records stay.
+
+    With --erase it retires only those versions. Their content and reasons go from every clone and
+    remote that syncs, and SKILL's drafts and backups and the call cache go from this clone.
+    """
+    if not numbers:
+        retired = with_records(lambda repo: retire(repo, skill, reason, committing))
+        report_change(retired, as_json)
+        return
+    from gitork.sync.erase import erase, plan_erasure
+
+    planned = with_records(lambda repo: plan_erasure(repo, skill, list(numbers)))
+    if not yes:
+        confirm(f"Erase {planned.summary} for good?")
+    report_change(erase(planned, reason), as_json)

@@ -6,10 +6,10 @@ from dataclasses import asdict
 import click
 
 from gitork.cli.common import json_option, open_repo, print_json, tell
-from gitork.errors import OrkError
 from gitork.repo.git import Repo
-from gitork.sync.pre_push import refs_being_pushed, should_sync
-from gitork.text import count
+from gitork.sync.listing import Update, read_updates
+from gitork.sync.pre_push import Duty, duty_for
+from gitork.text import count, some
 from gitork.views.plain import finding_lines
 
 
@@ -25,26 +25,26 @@ def sync_command(
 ) -> None:
     """Exchange records, versions and tags with REMOTE. Branches are left to `git push`.
 
+    A version's content and its reason are sent only once a branch of REMOTE has that work.
     It also rebuilds pruned tags, and moves notes to the commits that a squash or rebase made.
     """
     if no_push and mend:
         raise click.UsageError("--mend has to push")
-    hook_input = sys.stdin.buffer.read() if pre_push else b""
-    pushed = refs_being_pushed(hook_input)
-    if pre_push and not should_sync(Repo(), remote or ""):
-        return
     if pre_push:
-        _refuse_to_drop_a_champion(remote or "", hook_input)
-    from gitork.sync.exchange import Sending, sync
+        updates = read_updates(sys.stdin.buffer.read())
+        if not (duty := duty_for(Repo(), remote or "", updates)):
+            return
+        if duty is not Duty.CHECK:
+            _refuse_to_drop_a_champion(remote or "", updates)
+        from gitork.sync.with_push import sync_with_push
+
+        synced = sync_with_push(open_repo(), remote or "", updates, duty)
+    else:
+        from gitork.sync.exchange import Sending, sync
+
+        synced = sync(open_repo(), remote, None if no_push else Sending(mend, no_verify))
     from gitork.views.accounting import accounting_line
 
-    sending = None if no_push else Sending(mend, no_verify or pre_push, frozenset(pushed))
-    try:
-        synced = sync(open_repo(), remote, sending)
-    except OrkError as error:
-        if pre_push:
-            error.message += " (`git push --no-verify` sends the branch without its records)"
-        raise
     for remark in synced.remarks:
         tell(remark)
     for finding in synced.findings:
@@ -54,15 +54,17 @@ def sync_command(
     elif not pre_push or synced.sent or synced.received:
         if synced.notes_attached:
             click.echo(f"Attached {count(synced.notes_attached, 'note')} to rewritten commits.")
+        if synced.held and not pre_push:
+            click.echo(f"Not sent until their work is pushed: {some(synced.held, 5)}.")
         where = "Synced" if synced.remote else "There is no remote"
         prefix = "gitork: " if pre_push else ""
         click.echo(f"{prefix}{where}: {accounting_line(synced.tally)}")
-    sys.exit(1 if synced.findings else 0)
+    sys.exit(1 if synced.findings and not pre_push else 0)
 
 
-def _refuse_to_drop_a_champion(remote: str, hook_input: bytes) -> None:
+def _refuse_to_drop_a_champion(remote: str, updates: list[Update]) -> None:
     from gitork.audit.shared_pins import dropped_by_push
 
-    if findings := dropped_by_push(Repo(), remote, hook_input):
+    if findings := dropped_by_push(Repo(), remote, updates):
         tell("\n".join(map(finding_lines, findings)))
         sys.exit(1)

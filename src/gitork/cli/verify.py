@@ -78,9 +78,8 @@ def _verify_head(
         for warning in report.warnings:
             tell(f"warning: {one_line(warning.message)}")
         for record in report.steps:
-            why = (
-                f": {one_line(record.reason)}" if record in report.waivers and record.reason else ""
-            )
+            reason = one_line(record.shown_reason) if record in report.waivers else ""
+            why = f": {reason}" if reason else ""
             click.echo(fitted(f"since the base, {subject(record)}{why}", sys.stdout))
         click.echo(f"{'Failed' if report.findings else 'Passed'}: {accounting_line(report.tally)}")
     if os.environ.get("GITHUB_ACTIONS") == "true":

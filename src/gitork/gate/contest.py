@@ -263,7 +263,6 @@ def _require_that_a_win_applies(
 ) -> None:
     """Looks up what a win needs, so that what would stop one does so before it is paid for."""
     content_change(state, challenger, seen=replaceable)
-    state.versions.commit(champion)
 
 
 def _champion_and_holdout(state: SkillState, working: Tree) -> tuple[Record, CaseSet]:

@@ -151,7 +151,11 @@ def _win(contest: Contest, state: SkillState, verdict: Verdict, bump: Bump) -> C
         if verdict.id and each.version and verdict.id in (each.id, each.replay_of)
     ]
     if reused := state.versions.to_reuse(applied, contest.challenger):
-        version, content = reused.version, version_content(state.repo, reused)
+        version = reused.version or ""
+        # The clone that made it may have sent only its record.
+        content = with_version(contest.challenger, version)
+        if content.id != reused.content:
+            content = version_content(state.repo, reused)
     else:
         version = state.versions.next_number(contest.challenger, bump)
         content = with_version(contest.challenger, version)

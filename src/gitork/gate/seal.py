@@ -6,7 +6,7 @@ from gitork.cases.case_set import CaseSet, load_holdout
 from gitork.errors import FileError, OrkError, SealBroken
 from gitork.gate.seal_options import SealOptions, with_hashes, with_options
 from gitork.gate.seal_review import review_exposure, review_grading
-from gitork.ledger.records import Kind, Record, SealRecord
+from gitork.ledger.records import SHORT_ID_LENGTH, Kind, Record, SealRecord
 from gitork.reading.json import digest
 from gitork.repo.git import Repo
 from gitork.repo.objects import Entry, Tree
@@ -26,7 +26,8 @@ from gitork.skills.layout import (
     name_from,
 )
 from gitork.skills.loading import require_still_loadable
-from gitork.skills.pin_history import deleted_pin
+from gitork.skills.lost_records import trace_loss
+from gitork.skills.pin_history import deleted_pin, earlier_pins
 from gitork.skills.publish import Change, FileChange, Published, name_untracked, publish
 from gitork.skills.release import require_own_name
 from gitork.skills.seal import Seal, read_seal, seal_faults, working_tree
@@ -36,6 +37,7 @@ from gitork.skills.versions import version_content
 from gitork.text import shell_word
 
 _EXAMPLE_CASE = '{"id": "h1", "prompt": "...", "must": ["what a good answer does"]}'
+_LOST = "no remote has record {record}, so the committed skill is the champion without it"
 
 
 @dataclass
@@ -45,6 +47,7 @@ class _Sealing:
     options: SealOptions
     reason: str
     committing: Committing
+    give_up: bool = False  # on a pinned record that the ledger lacks
     rewrites: dict[str, Entry] = field(default_factory=dict)  # by the pre-commit hook
     warnings: list[str] = field(default_factory=list)
     unchanged: Record | None = None
@@ -54,7 +57,8 @@ class _Sealing:
         state.require_in_place()
         is_pinned = state.pin is not None
         # Deleting a pin by hand must not turn sealing again into a first seal.
-        state.pin = state.pin or deleted_pin(branch, skill.name)
+        state.pin = state.pin or deleted_pin(branch.ledger, branch.head.commit, skill.name)
+        lost = self._give_up_lost_records(state)
         require_own_name(state, self.catalog)
         working = working_tree(branch.repo, branch.tree, {skill: None})
         self._require_files(branch, working)
@@ -66,6 +70,7 @@ class _Sealing:
         seal = with_hashes(seal, holdout, working, skill)
         if (
             is_pinned
+            and not lost
             and state.lineage[0].seal == seal.digest
             and not seal_faults(branch.tree, skill)
         ):
@@ -73,7 +78,9 @@ class _Sealing:
             return []
         if not self.reason:
             self._require_first_seal(state, found, seal)
-        record = _record(state, replace(holdout, seal=seal), self.reason)
+        record = _record(state, replace(holdout, seal=seal), self.reason, lost)
+        if lost:
+            self.warnings.append(_LOST.format(record=lost[0][:SHORT_ID_LENGTH]))
         self.warnings += review_exposure(state, holdout, record)
         files = _files(state, working, seen, seal)
         self._name_untracked(branch.repo, files)
@@ -85,6 +92,15 @@ class _Sealing:
         expected = set(map(self.skill.file, (HOLDOUT, PRACTICE, RUBRIC)))
         others = {path: file for path, file in files.items() if path not in expected}
         name_untracked(repo, self.committing, others)
+
+    def _give_up_lost_records(self, state: SkillState) -> list[str]:
+        """Puts the last record that the ledger has in effect instead. Returns those it lacks."""
+        pin = state.pin
+        if not (self.give_up and self.reason and pin and pin.record not in state.ledger):
+            return []
+        earlier = earlier_pins(state.repo, state.branch.head.commit, pin.name)
+        lost, state.current = trace_loss(state.ledger, pin, earlier)
+        return lost
 
     def _require_files(self, branch: Branch, working: Tree) -> None:
         skill, path = self.skill, self.skill.file(HOLDOUT)
@@ -114,8 +130,12 @@ def seal_holdout(
     committing: Committing,
     *,
     new_name: str | None = None,
+    give_up: bool = False,
 ) -> Published:
-    """Gives the earlier record, and makes none, if the skill is already sealed exactly so."""
+    """Gives the earlier record, and makes none, if the skill is already sealed exactly so.
+
+    With `give_up`, a pinned record that the ledger lacks counts as lost for good.
+    """
     catalog = Catalog(repo)
     skill = catalog.find(name)
     require_no_operation_in_progress(repo)
@@ -128,7 +148,7 @@ def seal_holdout(
         if new_name != name_from(new_name):
             raise OrkError(f"{new_name} cannot be part of a tag", f"try {name_from(new_name)}")
         skill = Skill(new_name, skill.path)
-    sealing = _Sealing(catalog, skill, options, reason.strip(), committing)
+    sealing = _Sealing(catalog, skill, options, reason.strip(), committing, give_up)
     published = publish(repo, sealing.plan, committing, sealing.rewrites.update)
     if sealing.unchanged:
         remark = f"{skill.name} was already sealed like this, so nothing was done."
@@ -152,9 +172,9 @@ def _how_to_rename(repo: Repo, catalog: Catalog, skill: Skill, new_name: str) ->
     )
 
 
-def _record(state: SkillState, holdout: CaseSet, reason: str) -> SealRecord:
+def _record(state: SkillState, holdout: CaseSet, reason: str, lost: list[str]) -> SealRecord:
     skill, seal, current = state.skill, holdout.seal, state.current
-    if state.pin and current:
+    if state.pin and current and not lost:
         content = version_content(state.repo, current)
         if inside := [path for path in seal.files if content.entry(path)]:
             problem = "is part of the champion, which sealing again never changes"
@@ -169,17 +189,18 @@ def _record(state: SkillState, holdout: CaseSet, reason: str) -> SealRecord:
         case.id: digest([case.fingerprint, *(seal.files[path] for path in case.files)])[-12:]
         for case in sorted(holdout.cases, key=lambda case: case.id)
     }
+    taken = state.pin.version if state.pin else ""  # a lost record's number is taken too
     old = cases if before is None else before
     return SealRecord(
         skill=skill.name,
         path=skill.path,
         reason=reason,
         replaces=current.id if current else None,
-        version=same.version if same else state.versions.next_number(content, "patch"),
+        version=same.version if same else state.versions.next_number(content, "patch", above=taken),
         content=content.id,
         minted_by=same.version_id if same else None,
         seal=seal.digest,
-        waiver=before is not None,
+        waiver=before is not None or bool(lost),
         holdout_hash=seal.hash,
         holdout_n=seal.n,
         margin=seal.margin,
@@ -195,6 +216,7 @@ def _record(state: SkillState, holdout: CaseSet, reason: str) -> SealRecord:
         added=[case for case in cases if case not in old],
         changed=[case for case in cases if old.get(case, cases[case]) != cases[case]],
         dropped=[case for case in old if case not in cases],
+        lost=lost,
     )
 
 

@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitork.errors import NotFetched
-from gitork.ledger.messages import RECORD_TRAILER, SKILL_TRAILER
+from gitork.ledger.messages import SKILL_TRAILER
+from gitork.ref_names import RECORD_TRAILER
 from gitork.repo.git import Repo
 from gitork.repo.refs import is_ancestor
 from gitork.text import printable

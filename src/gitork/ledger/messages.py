@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from gitork.ledger.records import (
     BackendUsed,
     CallTotals,
+    Erasure,
     Footprint,
     ImportedVerdict,
     Kind,
@@ -16,11 +17,11 @@ from gitork.ledger.records import (
     SealRecord,
     Verdict,
 )
+from gitork.ref_names import ERASURE_TRAILER, RECORD_TRAILER, REPLACES_TRAILER
 from gitork.tally import Language, Tally
 from gitork.text import count, one_line, some
 
 SKILL_TRAILER = "Ork-Skill"
-RECORD_TRAILER = "Ork-Record"
 SUGGESTION_TRAILER = "Ork-Suggestion"
 
 _VERBS: dict[str, str] = {
@@ -32,19 +33,21 @@ _VERBS: dict[str, str] = {
 
 
 def commit_message(record: Record, *, detailed: bool = False) -> str:
-    paragraphs = [subject(record), _wrapped(record.reason)]
-    if detailed:
-        paragraphs.append(_details(record))
-    trailers = f"{SKILL_TRAILER}: {record.skill}\n{RECORD_TRAILER}: {record.id}"
-    if record.suggestion:
-        trailers = f"{SUGGESTION_TRAILER}: {one_line(record.suggestion)}\n{trailers}"
-    paragraphs.append(trailers)
-    return _joined(paragraphs)
+    details = _details(record) if detailed else ""
+    return _joined([subject(record), _wrapped(record.stored_reason), details, _trailers(record)])
+
+
+def version_message(record: Record, replaced: Record | None, *, is_erased: bool = False) -> str:
+    """The message of a version's commit and of its tag."""
+    text = "The content of this version was erased." if is_erased else record.stored_reason
+    before = f"{REPLACES_TRAILER}: {replaced.version_id}\n" if replaced else ""
+    return _joined([subject(record), _wrapped(text), before + _trailers(record)])
 
 
 def batch_message(records: list[Record]) -> str:
+    """The message of a work commit. Only it has a typed reason, since it travels as the work."""
     if len(records) == 1:
-        return commit_message(records[0])
+        return _joined([subject(records[0]), _wrapped(records[0].reason), _trailers(records[0])])
     return _joined(
         [
             f"{records[0].kind.capitalize()} {len(records)} skills",
@@ -53,6 +56,11 @@ def batch_message(records: list[Record]) -> str:
             "\n".join(f"{RECORD_TRAILER}: {record.id}" for record in records),
         ]
     )
+
+
+def named_records(message: str) -> list[str]:
+    """The records that a work commit names. A squash may have indented their trailers."""
+    return re.findall(rf"(?m)^ *{RECORD_TRAILER}: ([0-9a-f]{{64}})$", message)
 
 
 def note(record: Record) -> str:
@@ -72,6 +80,8 @@ def headline(record: Record) -> str:
         return f"{words}, {score_change(record)}"
     if isinstance(record, ImportedVerdict):
         return f"imported verdict: {one_line(record.decision)}"
+    if isinstance(record, Erasure):
+        return f"erased {some([f'v{one_line(number)}' for number in record.erases.values()])}"
     if isinstance(record, Rejection):
         words = f"rejected the suggestion {one_line(record.suggestion or '')}"
         return f"{words} (imported)" if record.imported else words
@@ -174,6 +184,7 @@ def _seal_facts(record: SealRecord) -> dict[str, str]:
         "Added": some(record.added),
         "Changed": some(record.changed),
         "Dropped": some(record.dropped),
+        "Lost": some([lost[: len(record.short_id)] for lost in record.lost], 3),
     }
 
 
@@ -227,6 +238,16 @@ def _details(record: Record) -> str:
             f"  {one_line(name)}: {scores.champion:.2f} -> {scores.challenger:.2f}"
             for name, scores in record.per_dimension.items()
         ]
+    return "\n".join(lines)
+
+
+def _trailers(record: Record) -> str:
+    """The skill and the record come last, which is where the ledger's index looks for them."""
+    lines = [f"{SKILL_TRAILER}: {record.skill}", f"{RECORD_TRAILER}: {record.id}"]
+    if record.suggestion:
+        lines.insert(0, f"{SUGGESTION_TRAILER}: {one_line(record.suggestion)}")
+    if isinstance(record, Erasure):
+        lines[:0] = [f"{ERASURE_TRAILER}: {erased}" for erased in record.erases]
     return "\n".join(lines)
 
 

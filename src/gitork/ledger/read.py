@@ -8,10 +8,20 @@ from typing import TypeVar
 from gitork.errors import NotFetched, OrkError
 from gitork.ledger.index import Commits, Index, Listing, walk
 from gitork.ledger.messages import SUGGESTION_TRAILER
-from gitork.ledger.records import SHORT_ID_LENGTH, Outline, Record, Verdict, parse_record, record_id
-from gitork.ref_names import GUARD_REF, LEDGER_REF, TRACKING
+from gitork.ledger.reasons import read_reason
+from gitork.ledger.records import (
+    SHORT_ID_LENGTH,
+    Erasure,
+    Outline,
+    Record,
+    Verdict,
+    parse_record,
+    record_id,
+)
+from gitork.ref_names import ERASURE_TRAILER, GUARD_REF, LEDGER_REF, TRACKING
 from gitork.repo.git import Repo
 from gitork.repo.refs import list_refs, resolve_all
+from gitork.text import printable
 
 RECORD_FILE = "record.json"
 
@@ -85,13 +95,18 @@ class Ledger:
         return (self._record(each) for each in self.index if self.outline(each).version)
 
     def about_suggestions(self) -> list[Record]:
-        """The records that name a suggestion, newest first.
+        """The records that name a suggestion, newest first."""
+        return [record for record in self._with_trailer(SUGGESTION_TRAILER) if record.suggestion]
 
-        git picks them out, so that no other record is read.
-        """
-        found = walk(self.repo, self.tips, "--basic-regexp", f"--grep=^{SUGGESTION_TRAILER}: ")
-        records = map(self._record, filter(None, found.values()))
-        return [record for record in records if record.suggestion]
+    @cached_property
+    def erasures(self) -> list[Erasure]:
+        return [each for each in self._with_trailer(ERASURE_TRAILER) if isinstance(each, Erasure)]
+
+    @cached_property
+    def erased(self) -> dict[str, Record]:
+        """The contents that were erased, each with the record that made it a version."""
+        versions = (self.get(each) for erasure in self.erasures for each in erasure.erases)
+        return {record.content: record for record in versions if record and record.content}
 
     def identified_by(self, prefix: str) -> Record | None:
         if len(prefix) < _SHORTEST_PREFIX:
@@ -107,6 +122,11 @@ class Ledger:
             yield record
             identity = record.replaces
 
+    def _with_trailer(self, trailer: str) -> Iterator[Record]:
+        """git picks these records out, so that no other is read."""
+        found = walk(self.repo, self.tips, "--basic-regexp", f"--grep=^{trailer}: ")
+        return map(self._record, filter(None, found.values()))
+
     def outline(self, listing: Listing) -> Outline:
         if listing not in self._outlines:
             self._outlines[listing] = self._read(listing, Outline.model_validate_json)
@@ -114,7 +134,11 @@ class Ledger:
 
     def _record(self, listing: Listing) -> Record:
         if listing.id not in self._records:
-            self._records[listing.id] = self._read(listing, parse_record)
+            record = self._read(listing, parse_record)
+            if record.reason_id:
+                reason = read_reason(self.repo.objects, record.reason_id)
+                record = record.model_copy(update={"reason": printable(reason)})
+            self._records[listing.id] = record
         return self._records[listing.id]
 
     def _read(self, listing: Listing, parse: Callable[[bytes], Read]) -> Read:

@@ -37,6 +37,7 @@ class Kind(StrEnum):
     ROLLBACK = "rollback"
     RETIRE = "retire"
     REJECTION = "rejection"
+    ERASURE = "erasure"
     IMPORTED_VERSION = "imported-version"
     IMPORTED_VERDICT = "imported-verdict"
 
@@ -50,6 +51,7 @@ class Record(Stored):
     skill: str
     path: str = ""
     reason: str = ""
+    reason_id: str | None = None  # the blob of a typed reason, which is then not stored in here
     created_at: str = ""
     author: str = ""
     head: str | None = None  # the commit it was made on
@@ -74,6 +76,23 @@ class Record(Stored):
     def version_id(self) -> str:
         """Version numbers can collide between clones. This cannot."""
         return self.minted_by or self.id
+
+    @property
+    def has_typed_reason(self) -> bool:
+        """Whether its reason is a person's words about work that may never be published."""
+        return bool(self.reason) and self.kind not in (Kind.VERDICT, Kind.ERASURE)
+
+    @property
+    def stored_reason(self) -> str:
+        """The reason, if it is one that goes wherever the record goes."""
+        return "" if self.reason_id else self.reason
+
+    @property
+    def shown_reason(self) -> str:
+        return self.reason or ("(its reason is not in this clone)" if self.reason_id else "")
+
+    def to_bytes(self) -> bytes:
+        return Stored.to_bytes(self.model_copy(update={"reason": self.stored_reason}))
 
     def with_values(self, **values: object) -> Self:
         """A new record like this one. Unlike `model_copy`, it checks the names and the values."""
@@ -117,6 +136,7 @@ class Outline(BaseModel):
     skill: str
     ledger_tip: str | None = None
     version: str | None = None
+    reason_id: str | None = None
 
 
 class SealRecord(Record):
@@ -138,6 +158,7 @@ class SealRecord(Record):
     added: list[str] = Field(default_factory=list)
     changed: list[str] = Field(default_factory=list)
     dropped: list[str] = Field(default_factory=list)
+    lost: list[str] = Field(default_factory=list)  # records that pins or tags name, given up on
 
 
 class Decision(StrEnum):
@@ -300,6 +321,13 @@ class Rejection(Record):
     imported: bool = False
 
 
+class Erasure(Record):
+    """That the content of some versions was erased. Their records stay."""
+
+    kind: Literal[Kind.ERASURE] = Kind.ERASURE
+    erases: dict[str, str]  # the record that made a version -> its number
+
+
 class ImportedVersion(Record):
     """A version that another tool made."""
 
@@ -329,6 +357,7 @@ _KINDS: dict[str, type[Record]] = {
     Kind.SEAL: SealRecord,
     Kind.VERDICT: Verdict,
     Kind.REJECTION: Rejection,
+    Kind.ERASURE: Erasure,
     Kind.IMPORTED_VERSION: ImportedVersion,
     Kind.IMPORTED_VERDICT: ImportedVerdict,
 }

@@ -36,12 +36,12 @@ class LedgerBuilder:
 
     def add_note(self, commit: str, text: str) -> None:
         """Attaches a note to a commit. It goes into the ledger with the next record, or alone."""
-        self._notes[_note_path(commit, _NOTE_DEPTH)] = self._objects.add_file(text.encode())
+        self._notes[note_path(commit, _NOTE_DEPTH)] = self._objects.add_file(text.encode())
 
     def has_note(self, commit: str) -> bool:
         # `git notes` picks its own depth of folders whenever it rewrites the tree.
         tree = self._tree()
-        return any(tree.entry(_note_path(commit, depth)) for depth in range(_NOTE_DEPTH + 1))
+        return any(tree.entry(note_path(commit, depth)) for depth in range(_NOTE_DEPTH + 1))
 
     def append(self, record: Record) -> None:
         stored = self._objects.add_file(record.to_bytes())
@@ -62,7 +62,7 @@ class LedgerBuilder:
         return self._objects.tree(self.tip) if self.tip else self._objects.tree()
 
 
-def _note_path(commit: str, depth: int) -> str:
+def note_path(commit: str, depth: int) -> str:
     folders = [commit[start : start + 2] for start in range(0, 2 * depth, 2)]
     return "/".join([*folders, commit[2 * depth :]])
 

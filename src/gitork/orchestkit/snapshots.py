@@ -51,7 +51,7 @@ def plan_versions(branch: Branch, skill: Skill, account: Account) -> list[Import
 def publish_versions(repo: Repo, plans: list[list[ImportedVersion]]) -> None:
     """Publishes in rounds of one version for each skill.
 
-    A version's parent must be in the ledger first.
+    The version that one replaces must be in the ledger first.
     """
     for due in zip_longest(*plans):
 

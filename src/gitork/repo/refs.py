@@ -42,6 +42,14 @@ def resolve(repo: Repo, revision: str) -> str | None:
     return resolve_all(repo, [revision])[0]
 
 
+def known_commits(repo: Repo, object_ids: Iterable[str]) -> list[str]:
+    """The commits that these lead to. What this clone lacks is left out, and never fetched."""
+    if not (wanted := "".join(f"{each}\n" for each in object_ids if each and each != ABSENT)):
+        return []
+    options = ("--no-walk", "--ignore-missing", "--missing=allow-any", "--stdin")
+    return repo.text("rev-list", *options, stdin=wanted.encode()).split()
+
+
 def read_head(repo: Repo) -> Head:
     commit = resolve(repo, "HEAD")
     if commit is None:
@@ -60,6 +68,11 @@ def is_ancestor(repo: Repo, ancestor: str, descendant: str) -> bool:
         ancestor == descendant
         or repo.attempt("merge-base", "--is-ancestor", ancestor, descendant).returncode == 0
     )
+
+
+def move_to(repo: Repo, ref: str, target: str) -> Move:
+    """A move from wherever the ref is now."""
+    return Move(ref, target, resolve(repo, ref) or ABSENT)
 
 
 def move_refs(repo: Repo, moves: Iterable[Move], reason: str) -> None:

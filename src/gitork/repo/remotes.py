@@ -1,10 +1,12 @@
 """Talking to remotes."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 
 from gitork.errors import OrkError
-from gitork.ref_names import KEPT_VERSIONS
-from gitork.repo.git import Repo, as_bytes
+from gitork.ref_names import OUTBOX
+from gitork.repo.git import GitError, Repo, as_bytes
 from gitork.repo.refs import ABSENT, resolve
 from gitork.repo.settings import user_settings
 
@@ -51,12 +53,12 @@ def url_of(repo: Repo, remote: str) -> str:
     return repo.text("ls-remote", "--get-url", "--end-of-options", remote)
 
 
-def push_target(repo: Repo, remote: str) -> str:
-    """The remote, or its push URL if that is another place than it fetches from."""
+def push_targets(repo: Repo, remote: str) -> list[str]:
+    """The remote, or its push URLs if they are other places than it fetches from."""
     if remote not in remote_names(repo):
-        return remote
-    url = repo.text("remote", "get-url", "--push", "--", remote)
-    return remote if url == url_of(repo, remote) else url
+        return [remote]
+    urls = repo.text("remote", "get-url", "--push", "--all", "--", remote).splitlines()
+    return [remote] if urls == [url_of(repo, remote)] else urls
 
 
 def list_remote(repo: Repo, remote: str, *patterns: str) -> dict[str, str]:
@@ -97,26 +99,42 @@ def fetch_history(repo: Repo, remote: str, revision: str | None) -> None:
             fetch(repo, remote, [revision])
 
 
-def push(repo: Repo, remote: str, refspecs: Iterable[str], *options: str) -> None:
-    """Pushes all of the refs or none."""
+def push(repo: Repo, remote: str, targets: dict[str, str], *options: str) -> None:
+    """Sets these refs on the remote, and no others. A target of ABSENT deletes its ref."""
     mirroring = ("-c", f"remote.{remote}.mirror=false") if remote in remote_names(repo) else ()
-    repo.run(
-        *mirroring,
-        "push",
-        "--quiet",
-        "--atomic",
-        "--no-follow-tags",
-        "--recurse-submodules=no",
-        *options,
-        "--end-of-options",
-        remote,
-        *refspecs,
-        env={PUSHING_VARIABLE: "1"},
-    )
+    deletions = [f":{ref}" for ref, target in targets.items() if target == ABSENT]
+    with _outbox(repo, {ref: new for ref, new in targets.items() if new != ABSENT}) as refspec:
+        repo.run(
+            *mirroring,
+            "push",
+            "--quiet",
+            "--no-follow-tags",
+            "--recurse-submodules=no",
+            *options,
+            "--end-of-options",
+            remote,
+            refspec,
+            *deletions,
+            env={PUSHING_VARIABLE: "1"},
+        )
 
 
-def push_large_files(repo: Repo, remote: str, commits: list[str]) -> None:
-    """Uploads what the hook of Git LFS would, for a push that skips hooks."""
-    if commits and (repo.common_dir / "lfs" / "objects").is_dir():
-        lines = "".join(f"{commit} {commit} {KEPT_VERSIONS}/new {ABSENT}\n" for commit in commits)
-        repo.run("lfs", "pre-push", remote, url_of(repo, remote), stdin=lines.encode())
+@contextmanager
+def _outbox(repo: Repo, targets: dict[str, str]) -> Iterator[str]:
+    """Yields one refspec for all of these refs, which it keeps in a folder of their own meanwhile.
+
+    git compares each plain refspec with every ref, which takes minutes for thousands of versions.
+    """
+    folder = f"{OUTBOX}/{os.urandom(8).hex()}"
+    staged = {folder + ref.removeprefix("refs"): target for ref, target in targets.items()}
+
+    def update(commands: Iterable[str]) -> None:
+        stdin = as_bytes("".join(commands))
+        repo.run("-c", "core.fsync=none", "update-ref", "--stdin", stdin=stdin)
+
+    update(f"create {ref} {target}\n" for ref, target in staged.items())
+    try:
+        yield f"{folder}/*:refs/*"
+    finally:
+        with suppress(GitError):  # another git has the packed refs locked, and they do no harm
+            update(f"delete {ref}\n" for ref in staged)

@@ -7,6 +7,8 @@ from gitork.repo.git import GitError, Repo
 from gitork.text import decode
 
 SHARED_FILE = ".orkconfig"
+# Holds the folder of git-ork. Hook folders can be shared, so hooks act only where it is set.
+ENABLING_KEY = "ork.hookPath"
 
 
 class Settings:

@@ -16,21 +16,22 @@ from gitork.findings import Finding
 from gitork.ledger.index import count_new
 from gitork.ledger.read import Ledger, fetched_tips
 from gitork.ledger.records import Decision, Verdict
-from gitork.ref_names import LEDGER_REF, TAGS
+from gitork.ref_names import LEDGER_REF
 from gitork.repo.commits import identity
 from gitork.repo.git import Repo
-from gitork.repo.refs import list_refs, resolve
-from gitork.repo.remotes import default_remote, push_target, remote_names
-from gitork.repo.settings import shared_settings, user_settings
+from gitork.repo.refs import resolve
+from gitork.repo.remotes import default_remote, push_targets, remote_names
+from gitork.repo.settings import ENABLING_KEY, shared_settings, user_settings
 from gitork.repo.worktree import staged_files
-from gitork.setup.hook_files import ENABLING_KEY, Hook, hooks_of
+from gitork.setup.hook_files import Hook, hooks_of
 from gitork.setup.init import has_setting, run_by_manager, wanted_settings
 from gitork.setup.lefthook import Lefthook, runs_through_lefthook
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import PIN
 from gitork.skills.seal import Seal, seal_faults, working_tree
 from gitork.skills.state import Branch, SkillState
-from gitork.sync.integrity import minted_by_number, rewound_here
+from gitork.sync.integrity import rewound_here, untagged
+from gitork.sync.last_sync import LastSync
 from gitork.sync.remote import synced_ref
 from gitork.text import count, shell_word
 from gitork.usage.checkout import checkout_of
@@ -147,16 +148,15 @@ def _ledger(repo: Repo) -> Iterator[Problem]:
     for finding in rewound_here(ledger):
         yield finding.message, finding.fix
     fetched = fetched_tips(repo)
-    if remote := default_remote(repo):
-        shared = filter(
-            None, [resolve(repo, synced_ref(repo, push_target(repo, remote))), *fetched]
-        )
+    remote = default_remote(repo)
+    if target := remote and push_targets(repo, remote)[0]:
+        shared = filter(None, [resolve(repo, synced_ref(repo, target)), *fetched])
         if unsent := count_new(repo, ledger.tips, beyond=shared):
             yield f"{count(unsent, 'record')} not sent to {remote}", _SYNC
     unknown = sum(each.pin.record not in ledger for each in _sealed(repo) if each.pin)
     if missing := max(unknown, count_new(repo, fetched, beyond=ledger.tips)):
         yield f"{count(missing, 'record')} from other clones not taken in", _SYNC
-    if pruned := len(minted_by_number(ledger).keys() - list_refs(repo, TAGS).keys()):
+    if pruned := len(untagged(ledger) - set(LastSync.read(repo, target).without_content)):
         yield f"{count(pruned, 'version tag')} missing", _SYNC
 
 

@@ -6,11 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from gitork.repo.git import Repo
+from gitork.repo.settings import ENABLING_KEY
 from gitork.shipped import shipped
 
 HOOKS = ("pre-commit", "pre-push")
-# Holds the folder of git-ork. Hook folders can be shared, so hooks act only where it is set.
-ENABLING_KEY = "ork.hookPath"
 
 _BLOCK = re.compile(rb"# >>> gitork.*?# <<< gitork\n", re.DOTALL)
 _SHELL = re.compile(rb"#![^\n]*\b(ba|da|k|z)?sh\b[^\r\n]*\n")

@@ -14,8 +14,9 @@ from gitork.reading.json import Stored, read_model
 from gitork.ref_names import LEDGER_REF, TRACKING
 from gitork.repo.git import Repo
 from gitork.repo.remotes import remote_names
+from gitork.repo.settings import ENABLING_KEY
 from gitork.setup import lefthook
-from gitork.setup.hook_files import ENABLING_KEY, Hook, hooks_of
+from gitork.setup.hook_files import Hook, hooks_of
 from gitork.tally import Language
 from gitork.usage.claude_settings import SETTINGS, remove_hooks
 

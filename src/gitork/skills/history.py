@@ -1,9 +1,9 @@
 """What became of skills: where each stands now, and the versions of one."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
 from gitork.errors import OrkError
 from gitork.ledger.read import Ledger
@@ -17,7 +17,7 @@ from gitork.skills.content import differs
 from gitork.skills.discovery import Catalog, UnknownSkill
 from gitork.skills.layout import HOLDOUT, Skill
 from gitork.skills.state import Branch, SkillState
-from gitork.skills.versions import Versions
+from gitork.skills.versions import Versions, lacking_content
 from gitork.text import shell_word
 
 
@@ -44,12 +44,14 @@ class HistoryStep:
     label: str
     current: bool
     on_this_branch: bool
+    lacks_content: Literal["erased", "not in this clone"] | None = None
 
     def as_json(self) -> dict[str, object]:
         marks = {
             "label": self.label,
             "current": self.current,
             "on_this_branch": self.on_this_branch,
+            "lacks_content": self.lacks_content,
         }
         return self.record.as_json() | marks
 
@@ -68,7 +70,15 @@ def summaries(repo: Repo) -> list[Summary]:
 def history(repo: Repo, name: str) -> list[HistoryStep]:
     """The steps by which a skill's versions took effect, newest first."""
     branch = Branch.read(repo)
-    return steps_of(SkillState(branch, known_skill(branch.ledger, name)))
+    steps = steps_of(SkillState(branch, known_skill(branch.ledger, name)))
+    lacking = lacking_content(repo, [step.record for step in steps])
+
+    def marked(step: HistoryStep) -> HistoryStep:
+        if step.record.content in branch.ledger.erased:
+            return replace(step, lacks_content="erased")
+        return replace(step, lacks_content="not in this clone") if step.record in lacking else step
+
+    return list(map(marked, steps))
 
 
 def steps_of(state: SkillState) -> list[HistoryStep]:

@@ -10,6 +10,7 @@ EVALS = "evals"
 HOLDOUT = "evals/holdout.jsonl"
 SEAL = "evals/holdout.lock.json"
 PIN = "evals/champion.json"
+PIN_PATHSPEC = f":(glob)**/{PIN}"
 PRACTICE = "evals/evals.json"
 RUBRIC = "evals/rubric.json"
 SNAPSHOTS = "versions"  # where OrchestKit keeps copies of a skill

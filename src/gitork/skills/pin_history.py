@@ -5,16 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from gitork.errors import FileError
+from gitork.ledger.read import Ledger
 from gitork.ledger.records import Kind
 from gitork.repo.git import Repo
 from gitork.repo.refs import ABSENT
-from gitork.skills.layout import PIN, Skill, folder_of
+from gitork.skills.layout import PIN, PIN_PATHSPEC, Skill, folder_of
 from gitork.skills.pin import Pin, parse_pin
-from gitork.skills.state import Branch
 
 Pins = dict[str, tuple[Skill, Pin]]  # by name
-
-PIN_PATHSPEC = f":(glob)**/{PIN}"
 
 
 @dataclass(frozen=True)
@@ -49,18 +47,29 @@ def pin_changes(repo: Repo, *revisions: str) -> list[PinChange]:
     return changes
 
 
-def deleted_pin(branch: Branch, name: str) -> Pin | None:
+def earlier_pins(repo: Repo, head: str, name: str) -> list[Pin]:
+    """The pins of this name along a branch, newest first, back to where it was last sealed anew."""
+    pins = []
+    for change in pin_changes(repo, "--first-parent", head):
+        if name in change.before:
+            pins.append(change.before[name][1])
+        elif name in change.after:
+            break
+    return pins
+
+
+def deleted_pin(ledger: Ledger, head: str, name: str) -> Pin | None:
     """The last pin of this name on this branch, if it went without a retirement."""
-    records = list(branch.ledger.records(name))
+    records = list(ledger.records(name))
     if not any(record.seal for record in records):
         return None
     retired = {
         earlier.id
         for record in records
         if record.kind == Kind.RETIRE
-        for earlier in branch.ledger.chain(record.id)
+        for earlier in ledger.chain(record.id)
     }
-    for change in pin_changes(branch.repo, "--first-parent", branch.head.commit):
+    for change in pin_changes(ledger.repo, "--first-parent", head):
         if name in change.before:
             pin = change.before[name][1]
             return None if pin.record in retired else pin

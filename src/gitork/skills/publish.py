@@ -181,7 +181,8 @@ class _Transaction:
         )
         carry_out(self._repo, journal)
         staged = changed and not work_commit
-        return Published(records, work_commit, staged, self._remarks, self._recorder.tags)
+        remarks = self._remarks + self._recorder.warnings
+        return Published(records, work_commit, staged, remarks, self._recorder.tags)
 
     def tree(self) -> Tree:
         """The work commit's."""

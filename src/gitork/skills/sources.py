@@ -12,7 +12,7 @@ from gitork.skills.content import content_of, folder_in
 from gitork.skills.discovery import find_in
 from gitork.skills.layout import ENTRY, Skill
 from gitork.skills.state import SkillState
-from gitork.skills.versions import version_content
+from gitork.skills.versions import require_not_erased, version_content
 from gitork.text import some
 
 
@@ -43,6 +43,14 @@ def stored_content(state: SkillState, source: str) -> Tree:
 
 
 def _stored(state: SkillState, source: str) -> Tree | None:
+    """Erased content is refused even while git still has it, so that no command brings it back."""
+    content = _named(state, source)
+    if content is not None:
+        require_not_erased(state.ledger, content.id)
+    return content
+
+
+def _named(state: SkillState, source: str) -> Tree | None:
     repo = state.repo
     if version := state.versions.find(source):
         return version_content(repo, version)

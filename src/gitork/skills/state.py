@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
-from gitork.errors import OrkError, SealBroken
+from gitork.errors import NotFetched, OrkError, SealBroken
 from gitork.ledger.read import Ledger
-from gitork.ledger.records import Kind, Record
+from gitork.ledger.records import SHORT_ID_LENGTH, Kind, Record
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.refs import Head, read_head
 from gitork.repo.worktree import snapshot
 from gitork.skills.content import content_in
 from gitork.skills.layout import PIN, Skill
+from gitork.skills.lost_records import missing_record_fix
 from gitork.skills.pin import Pin, read_pin
 from gitork.skills.seal import Seal, read_seal
 from gitork.skills.versions import Versions
@@ -94,7 +96,9 @@ class SkillState:
             )
 
     def _vouching(self, pin: Pin) -> Record:
-        record = self.ledger[pin.record]
+        if not (record := self.ledger.get(pin.record)):
+            what = f"record {pin.record[:SHORT_ID_LENGTH]}, which {pin.name}'s pin names,"
+            raise NotFetched(what, missing_record_fix(self.ledger, pin.name))
         if not pin.is_vouched_by(record):
             raise SealBroken(
                 f"{self.skill.file(PIN)} is not the pin that record {record.short_id} wrote",
@@ -110,4 +114,6 @@ class SkillState:
             if record.kind == Kind.RETIRE:
                 break
         matching = [record for record in candidates if record.content == self.committed.id]
-        return next(iter(matching or candidates), None)
+        # The others may be teammates' work that was never published.
+        here = (record for record in candidates if self.repo.objects.has(record.content or ""))
+        return next(chain(matching, here, candidates), None)

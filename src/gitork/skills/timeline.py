@@ -47,6 +47,6 @@ def patch_of(ledger: Ledger, record: Record, *, holdout_text: bool = False) -> s
     else:
         return ""
     objects = ledger.repo.objects
-    if not all(map(objects.has, contents)):
+    if not all(objects.has(each) and each not in ledger.erased for each in contents):
         return None
     return patch_between(ledger.repo, *map(objects.tree, contents))

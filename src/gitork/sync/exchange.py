@@ -1,28 +1,30 @@
-"""Exchanging the ledger, versions and tags with a remote. No step can drop a record."""
+"""`sync`: joining a remote's ledger with ours, and sending it what it lacks and may have."""
 
 import random
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gitork.errors import OrkError
 from gitork.findings import Finding
 from gitork.ledger.index import count_new
+from gitork.ledger.messages import subject
 from gitork.ledger.read import Ledger
-from gitork.ledger.write import LedgerBuilder
 from gitork.protocols.decisions.chain import rebuild_chain
-from gitork.ref_names import KEPT_VERSIONS, LEDGER_REF, LEDGER_REFS, MENDED, TAGS
+from gitork.ref_names import KEPT_VERSIONS, LEDGER_REF, LEDGER_REFS, MENDED, REASONS_REF
 from gitork.repo.commits import Author
 from gitork.repo.git import GitError, Repo
-from gitork.repo.refs import Move, again_after_lost_races, list_refs, move_refs, resolve
-from gitork.repo.remotes import default_remote, main_remote, push, push_large_files, push_target
+from gitork.repo.refs import ABSENT, move_refs, move_to
+from gitork.repo.remotes import default_remote, main_remote, push_targets, remote_names
 from gitork.skills.journal import sole_writer
-from gitork.skills.versions import claim_of
+from gitork.skills.lost_records import fork_hint
+from gitork.sync.delivery import Parcel, deliver
 from gitork.sync.integrity import moved_tag, moved_tags
-from gitork.sync.notes import NoteMender
+from gitork.sync.joining import Joined, Synced, join
+from gitork.sync.last_sync import digest_of, own_refs
+from gitork.sync.listing import Update, published_commits
+from gitork.sync.reasons import Reasons
 from gitork.sync.remote import Remote, read_remote
-from gitork.sync.tags import TagPlanner
-from gitork.tally import Tally
-from gitork.text import some
+from gitork.text import count, some
 
 _MOST_PUSHES = 30
 
@@ -33,74 +35,70 @@ class UnsoundRemote(OrkError):
     exit_code = 1
 
 
-@dataclass
-class Synced:
-    """What one sync received, sent and found."""
-
-    remote: str | None
-    records: int = 0
-    received: int = 0
-    sent: int = 0
-    notes_attached: int = 0
-    remarks: list[str] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
-
-    @property
-    def tally(self) -> Tally:
-        parts = {"received": self.received, "sent": self.sent}
-        return Tally(self.records, parts, "records", "already shared" if self.remote else "local")
-
-
-@dataclass(frozen=True)
-class _Joined:
-    ledger: Ledger
-    wanted: dict[str, str]  # the refs as they should be everywhere
-
-
 @dataclass(frozen=True)
 class Sending:
     """How a sync is to push."""
 
     mend: bool = False
     skip_hooks: bool = False
-    leave: frozenset[str] = frozenset()  # refs that another push is about to send
+    alongside: list[Update] = field(default_factory=list)  # what a `git push` is about to send
 
 
 def sync(repo: Repo, name: str | None, sending: Sending | None) -> Synced:
-    """Joins a remote's ledger with ours, and pushes what the remote lacks.
-
-    Without a remote it still mends this clone, and without `sending` it only receives.
-    """
+    """Without a remote it still mends this clone, and without `sending` it only receives."""
     synced = Synced(name or default_remote(repo))
     rebuild_chain(repo)
     if not synced.remote:
-        _join(repo, None, synced)
-        return synced
-    remote = read_remote(repo, push_target(repo, synced.remote) if sending else synced.remote)
+        branches = repo.text("rev-list", "--no-walk", "--ignore-missing", "HEAD", "--branches")
+        join(repo, None, synced, published=branches.split()).publication.progress().save(repo, None)
+    elif sending:
+        for target in push_targets(repo, synced.remote):
+            exchange(repo, read_remote(repo, target), synced, sending)
+    else:
+        _receive(repo, read_remote(repo, synced.remote), synced)
+    if synced.remote and not synced.records and (hint := fork_hint(repo)):
+        synced.remarks.append(f"Skills are sealed here, but the remote has no ledger. {hint}")
+    return synced
+
+
+def _receive(repo: Repo, remote: Remote, synced: Synced) -> None:
+    _require_sound(remote)
+    if remote.name not in remote_names(repo):
+        _require_no_new_erasure(repo, remote)
+    joined = join(repo, remote, synced, published=published_commits(repo, remote.branches, []))
+    joined.publication.progress().save(repo, remote.name)
+
+
+def exchange(repo: Repo, remote: Remote, synced: Synced, sending: Sending) -> None:
+    """Joins and pushes, and does both again whenever someone else has pushed first."""
     stalls = 0
     for race in range(_MOST_PUSHES):
-        if not (sending and sending.mend):
+        if not sending.mend:
             _require_sound(remote)
-        joined = _join(repo, remote, synced)
+        published = published_commits(repo, remote.branches, sending.alongside)
+        joined = join(repo, remote, synced, published=published)
+        parcel, findings = _pack(repo, remote, joined, sending)
         try:
-            if sending:
-                _send(repo, remote, joined, synced, sending)
+            refusal = deliver(repo, remote.name, parcel)
         except GitError:
             time.sleep(random.uniform(0, 0.1 * min(race + 1, 10)))
             before, remote = remote, read_remote(repo, remote.name)
             stalls = stalls + 1 if remote.refs == before.refs else 0
             if stalls == 2:  # nobody else is pushing, so it is a refusal
                 raise
-        else:
-            return synced
+            continue
+        if LEDGER_REF in parcel.targets:
+            tip = parcel.targets[LEDGER_REF]
+            synced.sent += count_new(repo, [tip], beyond=remote.sound_tips[:1])
+        before, remote = remote, _after(repo, remote, parcel, refusal)
+        missed = parcel.missing_from(remote.refs)
+        if all(remote.refs.get(ref) == before.refs.get(ref) for ref in missed):
+            synced.findings += findings
+            synced.held = [f"{record.skill} v{record.version}" for record in joined.tags.held]
+            _account(synced, remote, parcel, refusal, mend=sending.mend)
+            _remember(repo, remote, joined, synced, sending)
+            return
     raise OrkError("others keep pushing the ledger first", "try again")
-
-
-def pull(repo: Repo, remote: Remote) -> Synced:
-    """Takes in what is sound, sends nothing, and needs no identity in a fresh clone."""
-    synced = Synced(remote.name, findings=remote.rewound + remote.altered)
-    _join(repo, remote, synced, repair=False)
-    return synced
 
 
 def _require_sound(remote: Remote) -> None:
@@ -108,90 +106,110 @@ def _require_sound(remote: Remote) -> None:
         raise UnsoundRemote(f"{findings[0].message}; nothing was exchanged", findings[0].fix)
 
 
-def _join(repo: Repo, remote: Remote | None, synced: Synced, *, repair: bool = True) -> _Joined:
-    author, tips = Author(repo), remote.sound_tips if remote else []
-    is_main = main_remote(repo) in (synced.remote, None)
-
-    def plan_and_move() -> _Joined:
-        ledger, had = Ledger(repo, tips), Ledger(repo).tips
-        builder = LedgerBuilder(ledger, author)
-        theirs = remote.refs if remote else {}
-        tags = TagPlanner(ledger, theirs, author if repair else None, defer=is_main).plan()
-        notes = NoteMender(ledger) if repair else None
-        attached = notes.attach(builder) if notes else 0
-        move_refs(repo, tags.moves + builder.moves() + _seen(repo, remote), "sync")
-        if notes:
-            notes.remember()
-        synced.records = len(ledger.ids())
-        synced.received += count_new(repo, ledger.tips, beyond=had)
-        synced.notes_attached += attached
-        synced.remarks += tags.remarks
-        ledger_refs = dict.fromkeys(LEDGER_REFS, builder.tip) if builder.tip else {}
-        return _Joined(ledger, tags.wanted | ledger_refs)
-
-    with sole_writer(repo) as completed:
-        synced.remarks += completed
-        return again_after_lost_races(plan_and_move)
+def _require_no_new_erasure(repo: Repo, remote: Remote) -> None:
+    """An erasure empties versions in every clone that it reaches, so no stranger may bring one."""
+    ours = Ledger(repo)
+    for erasure in Ledger.at(repo, remote.sound_tips).erasures:
+        if erasure.id not in ours:
+            raise OrkError(
+                f"that ledger holds an erasure ({subject(erasure)}); nothing was taken",
+                "if you agree with it, add the repository as a remote, and sync with that",
+            )
 
 
-def _seen(repo: Repo, remote: Remote | None) -> list[Move]:
-    if not remote or remote.rewound or remote.altered or LEDGER_REF not in remote.refs:
-        return []
-    return [_move_to(repo, remote.synced_ref, remote.refs[LEDGER_REF])]
-
-
-def _move_to(repo: Repo, ref: str, target: str) -> Move:
-    old = resolve(repo, ref)
-    return Move(ref, target, old) if old else Move(ref, target)
-
-
-def _send(repo: Repo, remote: Remote, joined: _Joined, synced: Synced, sending: Sending) -> None:
-    due = {
-        ref: target
-        for ref, target in joined.wanted.items()
-        if remote.refs.get(ref) != target and ref not in sending.leave
-    }
-    options = ["--no-verify"] if sending.skip_hooks else []
+def _pack(
+    repo: Repo, remote: Remote, joined: Joined, sending: Sending
+) -> tuple[Parcel, list[Finding]]:
+    """What to push, and the tags that only `--mend` would put right."""
+    publication, theirs = joined.publication, remote.refs
+    if sending.mend and not joined.ledger_tip:
+        _require_sound(remote)
+    wanted = dict(joined.tags.shared)
+    if joined.ledger_tip:
+        wanted |= dict.fromkeys(LEDGER_REFS, joined.ledger_tip)
+    if notes := joined.reasons.notes_to_send(joined.reasons.due(publication), Author(repo)):
+        wanted[REASONS_REF] = notes
+    erased = {r for r, target in publication.versions.items() if publication.reaches_erased(target)}
+    wanted = dict.fromkeys(erased, ABSENT) | wanted
+    if joined.reasons.needs_rewriting():
+        erased.add(REASONS_REF)
+    due = {ref: target for ref, target in wanted.items() if theirs.get(ref) != target}
     # Versions never change, so these were tampered with, or a fork gave the number to another.
-    disputed = {ref for ref in due if ref in remote.refs and ref not in LEDGER_REFS}
-    moved = moved_tags(
-        joined.ledger, {ref: claim_of(joined.ledger, remote.refs[ref]) for ref in disputed}
-    )
+    disputed = (due.keys() & publication.versions.keys()) - erased
+    claims = {ref: publication.claim(target) for ref, target in publication.versions.items()}
+    moved = [ref for ref in moved_tags(publication.ledger, claims) if ref not in erased]
+    mended: set[str] = set()
     if sending.mend:
-        if not joined.ledger.tips:
-            _require_sound(remote)
-        forced = [*moved, *(disputed & remote.under(KEPT_VERSIONS).keys())]
-        forced += LEDGER_REFS if remote.altered else ()
-        _overwrite(repo, remote, {ref: due[ref] for ref in forced if ref in due}, synced, options)
-    else:
-        synced.findings = [
-            moved_tag(ref, "on the remote", "run `git ork sync --mend`") for ref in moved
-        ]
-    if due.keys() - disputed:
-        # Patterns keep the command line short however many versions there are.
-        held_back = list_refs(repo, TAGS, KEPT_VERSIONS).keys() - joined.wanted.keys()
-        held_back |= disputed | (joined.wanted.keys() & sending.leave)
-        refspecs = [f"{prefix}/*:{prefix}/*" for prefix in (TAGS, KEPT_VERSIONS)]
-        refspecs += [f"{ref}:{ref}" for ref in LEDGER_REFS if ref not in sending.leave]
-        if sending.skip_hooks:
-            push_large_files(repo, remote.name, [due[ref] for ref in due if KEPT_VERSIONS in ref])
-        push(repo, remote.name, [*refspecs, *(f"^{ref}" for ref in sorted(held_back))], *options)
-    if tip := due.get(LEDGER_REF):
-        synced.sent = count_new(repo, [tip], beyond=remote.sound_tips[:1])
-        with sole_writer(repo):
-            move_refs(repo, [_move_to(repo, remote.synced_ref, tip)], "sync")
+        due = dict.fromkeys(moved, ABSENT) | due  # the true one may not be published there
+        mended = {*moved, *(ref for ref in disputed if ref.startswith(KEPT_VERSIONS))}
+        mended |= due.keys() & LEDGER_REFS if remote.altered else set()
+        _keep_evidence(repo, {theirs[ref] for ref in mended if ref in theirs})
+    left = (disputed - mended) | _left_to_the_push(sending.alongside)
+    targets = {ref: target for ref, target in due.items() if ref not in left}
+    overwrites = {ref: theirs.get(ref, "") for ref in (erased | mended) & targets.keys()}
+    findings = [
+        moved_tag(publication.ledger, ref, theirs[ref], on_remote=True)
+        for ref in moved
+        if ref not in mended
+    ]
+    return Parcel(targets, overwrites, sending.skip_hooks), findings
 
 
-def _overwrite(
-    repo: Repo, remote: Remote, targets: dict[str, str], synced: Synced, options: list[str]
-) -> None:
-    if not targets:
-        return
-    evidence = {remote.refs[ref] for ref in targets if ref in remote.refs}
+def _left_to_the_push(updates: list[Update]) -> set[str]:
+    """The refs that `git push` sends itself. The ledger's second ref must never get ahead."""
+    refs = {update.ref for update in updates}
+    return refs | set(LEDGER_REFS) if LEDGER_REF in refs else refs
+
+
+def _keep_evidence(repo: Repo, targets: set[str]) -> None:
     with sole_writer(repo):
-        move_refs(repo, [_move_to(repo, f"{MENDED}/{old[:12]}", old) for old in evidence], "mend")
-    leases = [f"--force-with-lease={ref}:{remote.refs.get(ref, '')}" for ref in targets]
-    push(
-        repo, remote.name, [f"{target}:{ref}" for ref, target in targets.items()], *leases, *options
-    )
-    synced.remarks.append(f"Mended {some(sorted(targets))}. What was there is under {MENDED}/.")
+        move_refs(repo, [move_to(repo, f"{MENDED}/{old[:12]}", old) for old in targets], "mend")
+
+
+def _after(repo: Repo, remote: Remote, parcel: Parcel, refusal: GitError | None) -> Remote:
+    """The remote once the parcel is delivered. After a refusal, only it can say what it took."""
+    if refusal:
+        return read_remote(repo, remote.name)
+    refs = {ref: new for ref, new in (remote.refs | parcel.targets).items() if new != ABSENT}
+    return replace(remote, refs=refs)
+
+
+def _account(
+    synced: Synced, remote: Remote, parcel: Parcel, refusal: GitError | None, *, mend: bool
+) -> None:
+    """Says what was overwritten, and what was refused."""
+    missed, name = parcel.missing_from(remote.refs), remote.shown_name
+    replaced = sorted(parcel.overwrites.keys() - set(missed))
+    if replaced and mend:
+        synced.remarks.append(f"Mended {some(replaced)}. What was there is under {MENDED}/.")
+    elif replaced:
+        synced.remarks.append(f"Took what was erased out of {count(len(replaced), 'ref')}.")
+    if not (missed and refusal):
+        return
+    if stuck := [ref for ref in missed if ref in parcel.overwrites]:
+        message = f"{name} would not replace {some(stuck, 4)}: {refusal.message}"
+        fix = "have its rule against moving these refs lifted, and run this again"
+        synced.findings.append(Finding("tag", message, fix))
+    else:
+        synced.remarks.append(
+            f"warning: {name} has the records, which is enough, but refused {some(missed, 2)}: "
+            f"{refusal.message}"
+        )
+
+
+def _remember(repo: Repo, remote: Remote, joined: Joined, synced: Synced, sending: Sending) -> None:
+    """Notes what the remote has now, and whether the next push can skip the sync."""
+    progress = joined.publication.progress()
+    with sole_writer(repo):
+        moves = []
+        if joined.ledger_tip and remote.refs.get(LEDGER_REF) == joined.ledger_tip:
+            moves.append(move_to(repo, remote.synced_ref, joined.ledger_tip))
+        notes = remote.refs.get(REASONS_REF)
+        if main_remote(repo) in (synced.remote, None) and notes != joined.reasons.their_notes:
+            moves += Reasons(joined.publication.ledger, notes).keep(notes)
+        move_refs(repo, moves, "sync")
+        ours = own_refs(repo)
+    is_whole = not (synced.findings or any(update.is_gitorks for update in sending.alongside))
+    if is_whole and ours.get(LEDGER_REF) == joined.ledger_tip == remote.refs.get(LEDGER_REF):
+        progress.ours, progress.theirs = digest_of(ours), digest_of(remote.refs)
+    progress.save(repo, remote.name)

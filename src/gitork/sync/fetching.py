@@ -1,6 +1,7 @@
 """Fetching the records that a command needs, which a clone or `git pull` does not bring."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
 
 from gitork.errors import NotFetched, OrkError
@@ -15,17 +16,20 @@ Result = TypeVar("Result")
 
 
 def fetching_as_needed(
-    repo: Repo, action: Callable[[Repo], Result], tell: Callable[[str], None]
+    repo: Repo,
+    action: Callable[[Repo], Result],
+    tell: Callable[[str], None],
+    last_resort: Callable[[Repo], Result] | None = None,
 ) -> Result:
-    """Runs the action. As in a partial clone, remotes are asked only when something is missing."""
-    if _is_behind(repo):
-        _fetch(repo, tell)
-        return action(repo)
-    try:
-        return action(repo)
-    except NotFetched:
-        _fetch(repo, tell)
-        return action(repo)
+    """Runs the action. As in a partial clone, remotes are asked only when something is missing.
+
+    Once every remote has answered, `last_resort` takes the action's place.
+    """
+    if not _is_behind(repo):
+        with suppress(NotFetched):
+            return action(repo)
+    has_asked_all = _fetch(repo, tell)
+    return last_resort(repo) if last_resort and has_asked_all else action(repo)
 
 
 def _is_behind(repo: Repo) -> bool:
@@ -35,17 +39,21 @@ def _is_behind(repo: Repo) -> bool:
     return any(not is_ancestor(repo, fetched, tips[-1]) for fetched in fetched_tips(repo))
 
 
-def _fetch(repo: Repo, tell: Callable[[str], None]) -> None:
-    from gitork.sync.exchange import pull
+def _fetch(repo: Repo, tell: Callable[[str], None]) -> bool:
+    """Returns whether every remote answered."""
+    from gitork.sync.joining import pull
     from gitork.sync.remote import read_remote
 
+    has_asked_all = True
     for name in remote_names(repo):
         try:
             pulled = pull(repo, read_remote(repo, name))
         except OrkError as error:
             tell(f"warning: the ledger could not be fetched from {name}: {error.message}")
+            has_asked_all = False
             continue
         if pulled.received:
             tell(f"Fetched {count(pulled.received, 'record')} from {name}.")
         for finding in pulled.findings:
             tell(f"warning: {finding.message}")
+    return has_asked_all

@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
 
 from gitork.findings import Finding
-from gitork.ledger.index import Listing
+from gitork.ledger.index import Listing, listing_of
 from gitork.ledger.read import DamagedRecord, Ledger
 from gitork.ledger.records import Record
-from gitork.ref_names import LEDGER_REF
-from gitork.repo.refs import is_ancestor
-from gitork.skills.versions import claim_of, tag_name
-from gitork.text import count, some
+from gitork.ref_names import KEPT_VERSIONS, LEDGER_REF, TAGS
+from gitork.repo.refs import is_ancestor, list_refs
+from gitork.skills.lost_records import given_up
+from gitork.skills.versions import claim_of, kept_ref, tag_name
+from gitork.sync.listing import REPLACEMENTS
+from gitork.text import count, shell_word, some
 
-REPLACEMENTS = "refs/replace"
 MEND = "in a clone that has the true ledger, run `git ork sync --mend`"
 
 
@@ -74,6 +75,17 @@ def minted_by_number(ledger: Ledger) -> dict[str, list[Record]]:
     return {ref: sorted(group, key=lambda r: r.created_at) for ref, group in minted.items()}
 
 
+def untagged(ledger: Ledger) -> set[str]:
+    """The ids of the versions that this clone keeps, and has no tag for."""
+    refs = list_refs(ledger.repo, TAGS, KEPT_VERSIONS)
+    return {
+        record.id
+        for plain, records in minted_by_number(ledger).items()
+        for record in records
+        if kept_ref(record) in refs and plain not in refs
+    }
+
+
 def moved_tags(ledger: Ledger, claims: Mapping[str, Listing | None]) -> list[str]:
     """Tags of known versions that point to something else, given what each tag claims to be."""
     if not claims:
@@ -90,15 +102,30 @@ def moved_tags(ledger: Ledger, claims: Mapping[str, Listing | None]) -> list[str
     ]
 
 
-def moved_tag(ref: str, where: str, fix: str) -> Finding:
+def moved_tag(ledger: Ledger, ref: str, target: str, *, on_remote: bool) -> Finding:
+    where, fix = ("on the remote", "sync --mend") if on_remote else ("here", "sync")
+    fix = f"run `git ork {fix}`"
+    # A commit that keeps its message and changes its files is what git filter-repo leaves.
+    commit = ledger.repo.objects.commit(target)
+    named = listing_of(commit.id, commit.message) if commit else None
+    if named and not claim_of(ledger, target):
+        name, _, label = ref.removeprefix(f"{TAGS}/").rpartition("/v")
+        erase = f"git ork retire {shell_word(name)} --erase {label} -m REASON"
+        fix = f"if it was rewritten to remove something, run `{erase}` and sync. Otherwise, {fix}"
     return Finding("tag", f"the tag {ref.removeprefix('refs/tags/')} was moved {where}", fix)
 
 
-def tag_findings(ledger: Ledger, tags: Mapping[str, str], where: str, fix: str) -> list[Finding]:
+def tag_findings(ledger: Ledger, tags: Mapping[str, str], *, on_remote: bool) -> list[Finding]:
     """Findings for tags that were moved, or whose records the ledger lacks."""
     claims = {ref: claim_of(ledger, target) for ref, target in tags.items()}
-    findings = [moved_tag(ref, where, fix) for ref in moved_tags(ledger, claims)]
-    orphans = [ref for ref, claim in claims.items() if claim and claim.id not in ledger]
+    moved = moved_tags(ledger, claims)
+    findings = [moved_tag(ledger, ref, tags[ref], on_remote=on_remote) for ref in moved]
+    lost = given_up(ledger)
+    orphans = [
+        ref
+        for ref, claim in claims.items()
+        if claim and claim.id not in ledger and claim.id not in lost
+    ]
     if orphans := [ref.removeprefix("refs/tags/") for ref in orphans]:
         message = (
             f"the ledger lacks the records of {count(len(orphans), 'tag')}: {some(orphans, 3)}"

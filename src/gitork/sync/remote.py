@@ -1,15 +1,16 @@
 """What a remote holds of the ledger and the versions, and whether that can be believed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gitork.findings import Finding
 from gitork.ledger.read import Ledger
 from gitork.reading.json import digest
-from gitork.ref_names import GUARD_REF, KEPT_VERSIONS, LEDGER_REF, SYNCED, TAGS
+from gitork.ref_names import GUARD_REF, LEDGER_REF, REASONS_REF, SYNCED
 from gitork.repo.git import Repo
 from gitork.repo.refs import is_ancestor, resolve
-from gitork.repo.remotes import fetch_objects, list_remote, url_of
-from gitork.sync.integrity import MEND, REPLACEMENTS, altered_records
+from gitork.repo.remotes import fetch, fetch_objects, url_of
+from gitork.sync.integrity import MEND, altered_records
+from gitork.sync.listing import REPLACEMENTS, list_refs_and_branches
 
 
 @dataclass(frozen=True)
@@ -17,11 +18,16 @@ class Remote:
     """A remote's refs as they were just listed, and what is wrong with its ledger."""
 
     name: str
-    refs: dict[str, str]
-    synced_ref: str  # holds the ledger tip that this clone last saw there
-    rewound: list[Finding]
-    altered: list[Finding]
-    sound_tips: list[str]
+    refs: dict[str, str] = field(default_factory=dict)  # gitork's
+    branches: dict[str, str] = field(default_factory=dict)
+    synced_ref: str = ""  # holds the ledger tip that this clone last saw there
+    rewound: list[Finding] = field(default_factory=list)
+    altered: list[Finding] = field(default_factory=list)
+    sound_tips: list[str] = field(default_factory=list)
+
+    @property
+    def shown_name(self) -> str:
+        return _shown(self.name)
 
     def under(self, prefix: str) -> dict[str, str]:
         return {ref: target for ref, target in self.refs.items() if ref.startswith(f"{prefix}/")}
@@ -45,15 +51,16 @@ def read_remote(repo: Repo, name: str) -> Remote:
 def _read(repo: Repo, name: str) -> Remote:
     synced = synced_ref(repo, name)
     last_seen = resolve(repo, synced)
-    patterns = (
-        LEDGER_REF,
-        GUARD_REF,
-        *(f"{prefix}/*" for prefix in (KEPT_VERSIONS, TAGS, REPLACEMENTS)),
-    )
-    refs = list_remote(repo, name, *patterns)
+    refs, branches = list_refs_and_branches(repo, name)
     fetch_objects(
         repo, name, (target for ref, target in refs.items() if not ref.startswith(REPLACEMENTS))
     )
+    if (notes := refs.get(REASONS_REF)) and not repo.objects.commit(notes):
+        del refs[REASONS_REF]
+    elif notes and notes != resolve(repo, REASONS_REF):
+        # In a partial clone, `git fetch` brings the notes without their texts.
+        texts = (entry.id for entry in repo.objects.tree(notes).files().values())
+        fetch(repo, name, [text for text in texts if not repo.objects.has(text)])
     tip, guard = refs.get(LEDGER_REF), refs.get(GUARD_REF)
     rewound = []
     if any(not (tip and is_ancestor(repo, was, tip)) for was in filter(None, [last_seen, guard])):
@@ -67,7 +74,7 @@ def _read(repo: Repo, name: str) -> Remote:
             altered += findings
         else:
             sound.append(each)
-    return Remote(name, refs, synced, rewound, altered, sound)
+    return Remote(name, refs, branches, synced, rewound, altered, sound)
 
 
 def _shown(name: str) -> str:

@@ -10,13 +10,15 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from gitork.ref_names import TAGS
+from gitork.ref_names import RECORD_TRAILER, REPLACES_TRAILER, TAGS
 from gitork.skills.layout import ENTRY
 from gitork.usage.checkout import Checkout, stamp_of
 from gitork.usage.store import Store
 
 _EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 _MOST_PATTERNS = 50  # past this many it is faster to list every tag
+# The record of the version that it replaced, if any, and then its own.
+_RECORDS = f"%(*trailers:key={REPLACES_TRAILER},key={RECORD_TRAILER},valueonly,separator=%x20)"
 _TREES_AT_ONCE = 150  # their ids fill a small pipe buffer
 
 Files = dict[str, str]  # path in the skill -> blob id
@@ -81,16 +83,22 @@ def _read_tags(checkout: Checkout, skills: list[str]) -> dict[str, list[_Tag]]:
     listing = checkout.git(
         "for-each-ref",
         "--sort=-version:refname",
-        "--format=%(refname:lstrip=3)%00%(*objectname)%00%(*parent)%00%(*tree)",
+        f"--format=%(refname:lstrip=3)%00%(*objectname)%00%(*parent)%00%(*tree)%00{_RECORDS}",
         *(patterns or [TAGS]),
     )
     rows = [line.split("\0") for line in listing.split("\n") if "/v" in line]
-    labels = {commit: name.rpartition("/v")[2] for name, commit, _, _ in rows if commit}
+    labels = {
+        key: name.rpartition("/v")[2]
+        for name, commit, _, _, records in rows
+        for key in (commit, *records.split()[-1:])
+        if key
+    }
     tags: dict[str, list[_Tag]] = {}
-    for name, _, parent, tree in rows:
+    for name, _, parent, tree, records in rows:
         skill, _, label = name.rpartition("/v")
+        replaced = "".join(records.split()[:-1]) or parent  # 0.1.0 made it the parent
         if tree:
-            tags.setdefault(skill, []).append(_Tag(label, labels.get(parent), tree))
+            tags.setdefault(skill, []).append(_Tag(label, labels.get(replaced), tree))
     return tags
 
 

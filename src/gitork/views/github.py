@@ -28,7 +28,7 @@ def step_summary(report: Report) -> str:
         parts.append(markdown_table(["Check", "Problem", "Fix"], rows))
     if report.steps:
         changes = [
-            (each.skill, headline(each), each.reason, each.short_id) for each in report.steps
+            (each.skill, headline(each), each.shown_reason, each.short_id) for each in report.steps
         ]
         parts.append(markdown_table(["Skill", "Change", "Why", "Record"], changes))
     return "\n".join([*parts, f"{report.tally}\n"])

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from gitork.ledger import messages
-from gitork.ledger.records import Decision, DimensionResult, Record, Verdict
+from gitork.ledger.records import Decision, DimensionResult, Kind, Record, Verdict
 from gitork.skills.history import HistoryStep, Summary
 from gitork.tally import Tally
 from gitork.text import one_line, shell_word
@@ -24,8 +24,8 @@ COLOURS = {"good": "green", "bad": "red", "open": "yellow", "plain": ""}
 
 def show_record(record: Record, *, with_origin: bool = False) -> None:
     say(messages.subject(record), f"bold {_colour(record)}")
-    if record.reason:
-        say(one_line(record.reason))
+    if record.shown_reason:
+        say(one_line(record.shown_reason))
     if isinstance(record, Verdict) and record.per_dimension:
         say()
         rows = dimension_cells(record.per_dimension)
@@ -47,7 +47,7 @@ def show_log(records: Iterable[Record]) -> None:
             record.short_id,
             _date(record),
             record.skill,
-            styled(messages.headline(record), _colour(record)),
+            styled(messages.headline(record), _colour(record)) + styled(_why(record)),
         )
         for record in records
     ]
@@ -66,8 +66,12 @@ def show_history(name: str, steps: list[HistoryStep]) -> None:
         marks = ["waiver"] if step.record.waiver else []
         if not step.on_this_branch:
             marks.append("not on this branch")
+        if step.lacks_content:
+            marks.append(f"content {step.lacks_content}")
         record = step.record
-        detail = messages.score_change(record) if isinstance(record, Verdict) else record.reason
+        detail = record.shown_reason
+        if isinstance(record, Verdict):
+            detail = messages.score_change(record)
         how = "promote" if isinstance(record, Verdict) else record.kind.partition("-")[0]
         rows.append(
             (
@@ -116,6 +120,11 @@ def dimension_cells(dimensions: dict[str, DimensionResult]) -> list[tuple[str, s
         (one_line(name), f"{each.champion:.2f}", f"{each.challenger:.2f}", f"{each.delta:+.2f}")
         for name, each in dimensions.items()
     ]
+
+
+def _why(record: Record) -> str:
+    """What follows a headline. A verdict's has its scores already."""
+    return f": {one_line(record.reason)}" if record.reason and record.kind != Kind.VERDICT else ""
 
 
 def _remark(skill: Summary) -> Cell:

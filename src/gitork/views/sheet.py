@@ -53,7 +53,7 @@ def sheet_of(result: Record | Compared | Sheet) -> Sheet:
 
 def record_sheet(record: Record) -> Sheet:
     facts = [("Record", record.short_id), *messages.facts(record)]
-    start = (record.skill, messages.subject(record), record.reason, tone_of(record), facts)
+    start = (record.skill, messages.subject(record), record.shown_reason, tone_of(record), facts)
     if not isinstance(record, Verdict):
         return Sheet(*start, is_ruling=True)
     return Sheet(

@@ -1,0 +1,189 @@
+"""Erasing a version's content for good."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from gitork.usage.checkout import find_checkout
+from gitork.usage.store import open_store
+from support.sandbox import Sandbox
+from support.skills import SKILL, lose
+from support.team import Team, give_parent, hooked, markers_in, release
+
+pytestmark = pytest.mark.slow
+
+PROJECT = Path(__file__).parents[2]
+ERASE = ("retire", "notes", "--erase", "1.0.1", "-m", "It held a key", "-y")
+
+
+def leaked(repo):
+    """v1.0.1 holds a key, and so does its reason. v1.0.2 is clean, and v1.0.1 is its parent."""
+    hooked(repo)
+    repo.git("switch", "-c", "topic")
+    release(repo, "key", "pasted")
+    give_parent(repo, release(repo, "clean", "why"), "skill/notes/v1.0.1")
+    repo.git("push", "origin", "topic")
+    repo.git("switch", "main")
+
+
+@pytest.fixture
+def team(prepared):
+    return Team(prepared(leaked))
+
+
+def squash_and_delete(repo):
+    """Leaves the key in no branch, as a rewrite would."""
+    repo.git("merge", "--squash", "topic")
+    repo.git("commit", "-m", "Title only")
+    repo.git("push", "origin", "main", ":topic")
+    repo.git("branch", "-D", "topic")
+
+
+def left_in(repo):
+    repo.git("reflog", "expire", "--expire=now", "--all")
+    repo.git("gc", "--quiet", "--prune=now")
+    return markers_in(repo) - {"clean", "why"}
+
+
+@pytest.mark.skipif(not shutil.which("git-filter-repo"), reason="needs git-filter-repo")
+def test_the_manual_s_steps_leave_no_copy(team, monkeypatch, isolated_environment):
+    repo = team.first
+    repo.git("merge", "topic")
+    repo.git("tag", "-m", "A release", "v9")
+    repo.git("push", "--follow-tags", "origin", "main", ":topic")
+    repo.git("branch", "-D", "topic")
+    unaware = team.member()
+    page = (PROJECT / "docs/sharing.md").read_text().partition("## Erasing")[2]
+    steps = "".join(re.findall(r"```bash\n(.*?)```", page, re.S))
+    steps = steps.replace("commit --erase 1.1.0", "notes --erase 1.0.1 -y")
+    steps = steps.replace("THE-SECRET", "regex:MARK-(key|pasted)")
+
+    repo.run("sh", "-ec", steps)
+
+    assert (left_in(team.remote), markers_in(repo) - {"clean", "why"}) == (set(), set())
+    team.ci()
+    repo.ork("verify")
+    unaware.write("unrelated.txt", "")
+    mine = unaware.commit()
+    unaware.run("git", "push", "--force", code=1)
+    unaware.git("fetch", "--force", "--tags")
+    unaware.git("reset", "--hard", "origin/main")
+    unaware.git("cherry-pick", mine)
+    unaware.git("push")
+    unaware.ork("verify")
+    assert (markers_in(team.remote) - {"clean", "why"}, left_in(unaware)) == (set(), set())
+
+
+@pytest.mark.skipif(not shutil.which("git-filter-repo"), reason="needs git-filter-repo")
+def test_a_mirror_that_was_rewritten_first_is_mended_by_the_printed_fix(team, tmp_path):
+    mirror = team.remote.clone(tmp_path / "mirror.git", "--mirror")
+    mirror.write("rules", "MARK-key")
+    mirror.git("filter-repo", "--force", "--replace-text", "rules")
+    mirror.git("push", "--force", "--mirror", team.remote.root)
+    team.first.git("push")
+    assert "key" not in left_in(team.remote)
+
+    fresh = team.clone()
+    fix = fresh.ork("verify", "--fetch", code=1).stderr.split("`")[1]
+    fresh.run("sh", "-ec", f"{fix} -y; git ork sync")
+
+    fresh.ork("verify", "--fetch")
+    team.ci()
+
+
+def test_the_erasing_clone_keeps_no_draft_backup_or_output(team):
+    repo = team.first
+    squash_and_delete(repo)
+    lose(repo, remark="MARK-key draft")
+    repo.ork("rollback", "notes", "1.0.2", "-y")
+    with open_store(find_checkout(str(repo.root))) as store:
+        store.memorize("draft notes x", "", "MARK-key")
+    assert "pass --yes" in repo.ork(*ERASE[:-1], code=2).stderr
+
+    erasure = repo.json(*ERASE)
+    assert repo.json(*ERASE)["id"] == erasure["id"]
+    repo.ork("sync")
+
+    assert (left_in(team.remote), left_in(repo)) == (set(), set())
+    files = (path for path in (repo.root / ".git/ork").rglob("*") if path.is_file())
+    assert [path for path in files if b"MARK-key" in path.read_bytes()] == []
+    assert "notes: erased v1.0.1\n    \n    It held a key" in team.remote.git("log", "notes/ork")
+    assert "MARK-clean" in team.remote.git("show", f"skill/notes/v1.0.2:{SKILL}")
+    team.ci()
+    repo.ork("verify")
+
+
+def test_a_teammate_who_has_not_heard_brings_nothing_back(team):
+    repo, unaware, without_gitork = team.first, team.member(), team.clone()
+    never_synced = team.clone()
+    never_synced.ork("init")
+    unaware.git("branch", "old", "origin/topic")
+    unaware.git("push")  # from here on, a push with nothing new skips the sync
+    squash_and_delete(repo)
+    repo.ork(*ERASE)
+    repo.ork("sync")
+    assert left_in(team.remote) == set()
+
+    without_gitork.git("push", "--tags", code=1)
+    unaware.git("push", "--force", "--tags", code=1)
+    assert "was erased" in unaware.run("git", "push", "origin", "old", code=1).stderr
+    never_synced.git("push", "origin", "origin/topic:refs/heads/old", code=1)
+    unaware.git("pull")
+    assert "notes v1.0.1 was erased" in unaware.run("git", "push").stderr
+    unaware.git("push", "origin", "old", code=1)
+    unaware.ork("sync", "--mend")
+    unaware.git("push", "--tags")
+
+    assert left_in(team.remote) == set()
+    assert "[content erased]" in " ".join(unaware.ork("history", "notes").stdout.split())
+    for source in ("1.0.1", "old^"):
+        assert "was erased" in unaware.ork("rollback", "notes", source, "-y", code=2).stderr
+
+
+def test_a_push_is_not_refused_for_commits_that_the_remote_still_has(team):
+    repo, other = team.first, team.member()
+    repo.git("switch", "topic")
+    repo.commit("Later")
+    repo.git("push", "origin", "topic")
+    repo.ork(*ERASE)
+    repo.ork("sync")
+    other.git("push", "origin", "origin/topic:refs/heads/mine")
+
+
+def test_the_version_in_effect_cannot_be_erased(team):
+    said = team.first.ork("retire", "notes", "--erase", "1.0.0", "-m", "x", "-y", code=2).stderr
+    assert "git ork release notes" in said
+
+
+def test_a_host_that_will_not_move_a_tag_fails_the_sync_until_it_does(team):
+    repo = team.first
+    squash_and_delete(repo)
+    rule = team.remote.write("hooks/pre-receive", "#!/bin/sh\n! grep -q refs/tags/\n", 0o755)
+    repo.ork(*ERASE)
+    assert "would not replace refs/tags/skill/notes/v1.0.1" in repo.ork("sync", code=1).stderr
+    rule.unlink()
+    repo.git("push")
+    assert left_in(team.remote) == set()
+
+
+def test_the_pre_receive_hook_lets_an_erasure_through_and_keeps_it(team):
+    shutil.copy(PROJECT / "hooks/git/pre-receive", team.remote.root / "hooks")
+    repo, without_gitork = team.first, team.clone()
+    squash_and_delete(repo)
+    repo.ork(*ERASE)
+    repo.ork("sync")
+    for tag in ("v1.0.1", "v1.0.2", "v1.0.1:refs/tags/skill/notes/v7"):
+        push = ("git", "push", "--force", "origin", f"skill/notes/{tag}")
+        assert "was erased" in without_gitork.run(*push, code=1).stderr
+    assert left_in(team.remote) == set()
+
+
+def test_a_stranger_s_fork_cannot_erase_a_version(team, tmp_path):
+    fork = Sandbox.create(tmp_path / "fork.git", "--bare")
+    stranger = team.member()
+    stranger.ork(*ERASE)
+    stranger.ork("sync", fork.root)
+    assert "holds an erasure" in team.first.ork("sync", "--no-push", fork.root, code=2).stderr
+    assert "MARK-key" in team.first.git("show", f"skill/notes/v1.0.1:{SKILL}")

@@ -1,0 +1,102 @@
+"""Hosts with rules of their own, and trouble that must not stop a push."""
+
+import pytest
+
+from support.skills import lose, win
+from support.team import markers_in, release
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def team(hooked_team):
+    return hooked_team
+
+
+def set_rule(team, script):
+    return team.remote.write("hooks/pre-receive", f"#!/bin/sh\n{script}\n", 0o755)
+
+
+def shared_refs(repo):
+    return repo.git(
+        "for-each-ref", "refs/notes", "refs/tags", "refs/ork/ledger", "refs/ork/versions"
+    )
+
+
+def test_a_host_without_atomic_pushes(team):
+    team.remote.git("config", "receive.advertiseAtomic", "false")
+    clones = [team.first, team.member(), team.member()]
+    for clone, word in zip(clones, ("one", "two", "three"), strict=True):
+        release(clone, word, f"because{word}")
+    pushes = [clone.start_shell("git push -q origin HEAD:refs/heads/$$") for clone in clones]
+    for push in pushes:
+        said = push.communicate()[1]
+        assert (push.returncode, "warning" in said) == (0, False), said
+    for clone in clones:
+        clone.ork("sync")
+    for clone in clones:
+        clone.ork("sync")
+        assert shared_refs(clone) == shared_refs(team.remote)
+    assert (len(team.remote.tags()), len(markers_in(team.remote))) == (4, 6)
+    team.ci()
+
+
+@pytest.mark.parametrize("refused", ["refs/tags/", "-e refs/tags/ -e refs/ork/"])
+def test_a_host_with_a_rule_against_tags(team, refused):
+    repo = team.first
+    rule = set_rule(team, f"if grep -q {refused}; then echo only admins; exit 1; fi")
+    release(repo, "text", "why")
+    assert "only admins" in repo.run("git", "push").stderr
+    repo.commit("Unrelated")
+    assert "only admins" not in repo.run("git", "push").stderr
+    team.ci()
+
+    other = team.clone()
+    assert win(other)["version"] == "1.1.0"
+    other.ork("rollback", "notes", "1.0.1", "-y")
+    other.ork("sync")
+    assert "skill/notes/v1.0.1" in other.tags()
+    rule.unlink()
+    repo.ork("sync")
+    assert team.remote.tags() == ["skill/notes/v1.0.0", "skill/notes/v1.0.1"]
+
+
+def test_a_host_with_a_limit_on_the_refs_in_a_push(team):
+    repo = team.first
+    set_rule(team, "[ $(grep -c .) -le 2 ]")
+    for number in range(7):
+        repo.write(f"skills/s{number}/SKILL.md", str(number))
+    repo.ork("release", "--all", "-m", "baseline")
+    assert "warning" not in repo.run("git", "push").stderr
+    assert (shared_refs(repo), len(repo.tags())) == (shared_refs(team.remote), 8)
+    assert repo.git("for-each-ref", "refs/ork/local/outbox", "refs/ork/local/reasons") == ""
+
+
+def refuse_the_ledger(team):
+    set_rule(team, "! grep -q refs/notes/")
+
+
+def delete_the_ledger(team):
+    team.remote.git("update-ref", "-d", "refs/notes/ork")
+
+
+def refuse_to_be_read(team):
+    team.first.git("config", "remote.origin.uploadpack", "false")
+
+
+@pytest.mark.parametrize("trouble", [refuse_the_ledger, delete_the_ledger, refuse_to_be_read])
+def test_trouble_stops_only_the_push_of_a_version(team, trouble):
+    repo = team.first
+    lose(repo)
+    repo.commit("An edit")
+    trouble(team)
+    assert "the records were not synced" in repo.run("git", "push").stderr
+    win(repo)
+    assert "--no-verify" in repo.run("git", "push", code=1).stderr
+    assert team.remote.git("rev-parse", "main") == repo.git("rev-parse", "HEAD^")
+
+
+def test_a_moved_tag_stops_no_push(team):
+    team.remote.git("update-ref", "refs/tags/skill/notes/v1.0.0", "main")
+    win(team.first)
+    assert "was moved on the remote" in team.first.run("git", "push").stderr
