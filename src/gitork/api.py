@@ -119,7 +119,7 @@ def log(
 
 def _open(place: Place | None) -> Repo:
     repo = Repo(None if place is None else Path(place).absolute())
-    complete_interrupted_work(repo)
+    _warn(complete_interrupted_work(repo))
     return repo
 
 

@@ -39,7 +39,7 @@ def plain(text: str) -> str:
     return text.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def replace_file(path: Path, text: str) -> None:
+def replace_file(path: Path, text: str | bytes) -> None:
     """Writes all of the text or none of it. The file keeps its mode, and a link stays a link."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -48,7 +48,7 @@ def replace_file(path: Path, text: str) -> None:
         with temporary.open("xb") as file:
             with suppress(FileNotFoundError):
                 shutil.copymode(path, temporary)
-            file.write(text.encode(errors="surrogateescape"))
+            file.write(text if isinstance(text, bytes) else text.encode(errors="surrogateescape"))
             file.flush()
             os.fsync(file.fileno())
         temporary.replace(path)

@@ -8,6 +8,7 @@ from unittest import mock
 
 import pytest
 
+from support.fixes import paste
 from support.sandbox import Sandbox
 from support.skills import PROGRAMS, SKILL, edit, lose, skill_text, win
 
@@ -39,16 +40,18 @@ def killed_copies(repo, tmp_path, *arguments, remote=None):
 
 
 def finished(repo, arguments, records):
-    """The next command completes it, or it had not begun and is simply run again."""
+    """The next command completes it, or it had not begun and is run again. Gives its remarks."""
     was_begun = (repo.root / ".git/ork/journal.json").exists()
     assert repo.ork("verify", "--staged", code=None).returncode == was_begun
     if was_begun:
-        assert "Completed an interrupted command" in repo.ork("list").stderr
+        said = repo.ork("list").stderr
+        assert "Completed an interrupted command" in said
     else:
-        repo.ork(*arguments)
+        said = repo.ork(*arguments).stderr
     assert repo.git("rev-list", "--count", "notes/ork") == str(records)
     assert (repo.status(), len(repo.tags())) == ([], 2)
     repo.ork("verify")
+    return said
 
 
 def test_promote(sealed, tmp_path):
@@ -63,12 +66,11 @@ def test_rollback(sealed, tmp_path):
     edit(sealed, 7)
     arguments = ["rollback", "notes", "1.0.0", "-y"]
     for copy in killed_copies(sealed, tmp_path, *arguments):
-        finished(copy, arguments, records=3)
+        copy.git("gc", "--quiet", "--prune=now")
+        said = finished(copy, arguments, records=3)
         assert copy.read(SKILL) == skill_text(2, "1.0.0")
-        backup = copy.git("for-each-ref", "--format=%(refname)", "refs/ork/local/backups").split()[
-            0
-        ]
-        assert copy.git("show", f"{backup}:{SKILL}") == skill_text(7, "1.1.0").strip()
+        paste(copy, said.splitlines()[-1])
+        assert copy.read(SKILL) == skill_text(7, "1.1.0")
 
 
 def test_sync(team, tmp_path):

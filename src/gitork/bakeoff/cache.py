@@ -76,11 +76,15 @@ class CallCache:
         line = self._latest(key, model)
         return (line and line.made_at) or 0.0
 
+    def create(self) -> None:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        self._path.open("ab").close()
+
     def put(self, key: str, reply: Reply) -> None:
         line = _Line(key=key, reply=reply, pair=self._pair, made_at=time.time())
         self._lines.setdefault(key, []).append(line)
         self._pair_names[self._pair] = None
-        self._path.parent.mkdir(parents=True, exist_ok=True)
+        self.create()
         with self._path.open("ab", buffering=0) as file:
             file.write(b"\n" + line.model_dump_json().encode())
 

@@ -112,6 +112,7 @@ class Caller:
         if (reply := cache.get(key, role.model)) and role.accept_cached(reply):
             self._reused.add((id(cache), key))
             return reply
+        cache.create()  # no call is paid for whose reply could not be kept
         reply = await self._with_retries(role, call, sends)
         if not is_model(reply.model, role.required_model):
             required = f"the seal requires {role.required_model}"

@@ -3,6 +3,7 @@
 import os
 import subprocess
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -63,6 +64,35 @@ class Repo:
         )
         if "GIT_DIR" in self.environment:  # it may be relative, and git will run in the root
             self.environment.update(GIT_DIR=str(self.git_dir), GIT_WORK_TREE=str(self.root))
+        self.is_read_only = not os.access(self.objects_dir, os.W_OK)
+        if self.is_read_only:
+            self._write_to_scratch()
+
+    def _write_to_scratch(self) -> None:
+        """Sends new objects to a temporary folder. Even reading makes some, such as a content."""
+        import shutil  # slow to load for hooks
+        import tempfile
+
+        self._scratch = tempfile.TemporaryDirectory()
+        objects, index = Path(self._scratch.name, "objects"), Path(self._scratch.name, "index")
+        (objects / "info").mkdir(parents=True)
+        (objects / "info" / "alternates").write_bytes(bytes(self.objects_dir))
+        with suppress(FileNotFoundError):
+            shutil.copy2(self.index_file, index)
+        self.objects_dir, self.index_file = objects, index
+        # In quarantine git moves no ref, so none can come to name an object that will be gone.
+        self.environment.update(
+            GIT_OBJECT_DIRECTORY=str(objects),
+            GIT_QUARANTINE_PATH=str(objects),
+            GIT_INDEX_FILE=str(index),
+        )
+
+    def require_writable(self) -> None:
+        if self.is_read_only:
+            raise OrkError(
+                f"{self.common_dir} is read-only, and this command must write to it",
+                "run it in a clone that you can write to",
+            )
 
     @property
     def state_dir(self) -> Path:

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from gitork.repo.git import Repo, nul_separated
 from gitork.repo.objects import Edits
+from gitork.repo.whole_files import move_whole
 from gitork.repo.worktree import first_obstacle, remove_empty_folders, working_files
 
 
@@ -78,4 +79,7 @@ def _is_same(file: Path, copy: Path) -> bool:
 
 def _move(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
-    shutil.move(source, target)
+    if source.is_dir() and not source.is_symlink():
+        shutil.move(source, target)
+    else:
+        move_whole(source, target)

@@ -14,6 +14,7 @@ from gitork.repo.git import Repo, as_text, nul_separated, pathspec
 from gitork.repo.objects import Edits, Entry, Tree
 from gitork.repo.refs import ABSENT, resolve_all
 from gitork.repo.settings import user_settings
+from gitork.repo.whole_files import prepared_files, put_in_place
 from gitork.size_limits import LOADED_BYTES, LOADED_FILES, MEGABYTE
 from gitork.stray_files import is_stray
 
@@ -182,17 +183,24 @@ def write_unstaged(repo: Repo, files: Edits) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         env = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
         update_index(repo, files, env)
-        repo.run("checkout-index", "--all", "--force", env=env, uninterruptible=True)
+        written = [path for path, entry in files.items() if entry]
+        with prepared_files(repo, written, env) as folder:
+            put_in_place(repo, folder, written)
 
 
 def check_out(repo: Repo, edits: Edits) -> None:
-    """Makes these work tree files what the index already says they are."""
-    for path in (path for path, entry in edits.items() if entry is None):
-        if not (file := repo.root / path).is_dir() or file.is_symlink():
-            file.unlink(missing_ok=True)
-        remove_empty_folders(repo, path)
-    if written := nul_separated(path for path, entry in edits.items() if entry):
-        _change_index(repo, "checkout-index", "--force", "--index", "-z", "--stdin", stdin=written)
+    """Makes these work tree files what the index already says they are.
+
+    None is touched until there has been room to write them all.
+    """
+    written = {path: entry for path, entry in edits.items() if entry}
+    update_index(repo, written)  # so that git forgets the sizes of the files that they replace
+    with prepared_files(repo, list(written)) as folder:
+        for path in edits.keys() - written.keys():
+            if not (file := repo.root / path).is_dir() or file.is_symlink():
+                file.unlink(missing_ok=True)
+            remove_empty_folders(repo, path)
+        put_in_place(repo, folder, list(written))
     repo.attempt("update-index", "-q", "--refresh", uninterruptible=True)
     if user_settings(repo).enabled("core.sparsecheckout"):
         repo.attempt("sparse-checkout", "reapply", uninterruptible=True)

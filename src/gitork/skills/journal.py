@@ -1,6 +1,6 @@
 """The journal: written before refs move, removed once the index and work tree have followed.
 
-Whatever a killed command left between those two moments, the next command completes.
+Whatever a kill or a full disk left between those two moments, the next command completes.
 """
 
 import time
@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
+
+from pydantic import Field
 
 from gitork.errors import OrkError
 from gitork.files import replace_file
@@ -29,8 +31,10 @@ from gitork.repo.refs import (
     read_head,
     resolve_all,
 )
+from gitork.repo.spare_objects import restore_spares, save_spares
 from gitork.repo.worktree import check_out, staged_files, update_index, working_files
 from gitork.skills.layout import JOURNAL
+from gitork.text import shell_word, some
 
 _LOCK_GRACE_SECONDS = 2
 
@@ -56,6 +60,12 @@ class Journal(Stored):
     moves: list[Move]  # of every ref but the branch
     index: dict[str, Replacement]
     files: dict[str, Replacement]
+    backups: list[str] = Field(default_factory=list)  # how to get back the edits that it overwrites
+
+    def new_objects(self) -> set[str]:
+        entries = (step.new for step in [*self.index.values(), *self.files.values()])
+        blobs = {entry.id for entry in entries if entry and not entry.is_submodule}
+        return blobs | {move.new for move in self.all_moves()}
 
     def all_moves(self) -> list[Move]:
         # Even when the branch stays, this makes the transaction check that it has not moved.
@@ -69,6 +79,7 @@ def sole_writer(repo: Repo) -> Iterator[list[str]]:
 
     if repo.is_in_own_commit:  # the command that runs the hook has the lock, and waits for us
         raise OrkError("a hook cannot change anything through gitork while gitork commits")
+    repo.require_writable()
     repo.state_dir.mkdir(exist_ok=True)
     with FileLock(repo.state_dir / "writer.lock"):
         remarks = give_back(repo) if repo.loan_dir.exists() else []
@@ -78,6 +89,8 @@ def sole_writer(repo: Repo) -> Iterator[list[str]]:
 def complete_interrupted_work(repo: Repo) -> list[str]:
     if repo.is_in_own_commit or not (_path(repo).exists() or repo.loan_dir.exists()):
         return []
+    if repo.is_read_only:
+        return ["warning: an interrupted command cannot be completed while .git is read-only"]
     with sole_writer(repo) as messages:
         return messages
 
@@ -88,26 +101,38 @@ def carry_out(repo: Repo, journal: Journal) -> None:
     The caller must be the sole writer. Raises LostRace, having changed nothing, if a ref moved
     first.
     """
-    replace_file(_path(repo), journal.to_bytes().decode())
+    save_spares(repo, journal.new_objects(), _spares(repo))
+    replace_file(_path(repo), journal.to_bytes())
     try:
         move_refs(repo, journal.all_moves(), journal.summary)
     except GitError as error:
         if isinstance(error, LostRace) and _any_moved(repo, journal):
-            raise GitError(error.message, "run `git ork list` to complete the rest") from None
-        _path(repo).unlink()
+            raise _unfinished(journal, "is partly recorded", error) from None
+        _close(repo)
         raise
     try:
         _follow(repo, journal)
-    except GitError as error:
-        raise OrkError(
-            f"{journal.summary} is recorded, but its files are not up to date: {error.message}",
-            "mend that, then run `git ork list` before you commit",
-        ) from None
-    _path(repo).unlink()
+    except (GitError, OSError) as error:
+        raise _unfinished(journal, "is recorded, but its files are not up to date", error) from None
+    _close(repo)
 
 
 def _path(repo: Repo) -> Path:
     return repo.state_dir / JOURNAL
+
+
+def _spares(repo: Repo) -> Path:
+    return _path(repo).with_suffix(".pack")
+
+
+def _close(repo: Repo) -> None:
+    _path(repo).unlink()
+    _spares(repo).unlink(missing_ok=True)
+
+
+def _unfinished(journal: Journal, state: str, error: Exception) -> OrkError:
+    fix = "mend that, then run `git ork list` to complete it, before you commit"
+    return OrkError(f"{journal.summary} {state}: {error}", fix)
 
 
 def _any_moved(repo: Repo, journal: Journal) -> bool:
@@ -116,20 +141,26 @@ def _any_moved(repo: Repo, journal: Journal) -> bool:
     return any(now == move.new for now, move in zip(current, moves, strict=True))
 
 
-def _follow(repo: Repo, journal: Journal) -> None:
+def _follow(repo: Repo, journal: Journal) -> list[str]:
+    """Brings the index and the files up to date. Returns the paths that someone else changed."""
     if not (journal.index or journal.files):
-        return
+        return []
     staged = staged_files(repo, journal.index)
     update_index(repo, _still_due(journal.index, staged))
-    due = _still_due(journal.files, working_files(repo, journal.files, even_ignored=True))
+    working = working_files(repo, journal.files, even_ignored=True)
+    due = _still_due(journal.files, working)
     staged = staged_files(repo, due)
-    check_out(repo, {path: new for path, new in due.items() if staged.get(path) == new})
+    due = {path: new for path, new in due.items() if staged.get(path) == new}
+    check_out(repo, due)
+    return [
+        path
+        for path, step in journal.files.items()
+        if path not in due and working.get(path) != step.new
+    ]
 
 
 def _still_due(planned: dict[str, Replacement], now: dict[str, Entry]) -> dict[str, Entry | None]:
-    return {
-        path: step.new for path, step in planned.items() if now.get(path) in (step.old, step.new)
-    }
+    return {path: step.new for path, step in planned.items() if now.get(path) == step.old}
 
 
 def _complete(repo: Repo) -> list[str]:
@@ -138,21 +169,39 @@ def _complete(repo: Repo) -> list[str]:
     with suppress(OrkError):  # the repository itself may have been moved or copied since
         if home != repo.root and (other := Repo(home)).common_dir == repo.common_dir:
             repo = other
+    try:
+        remarks = _redo(repo, journal)
+    except (GitError, OSError) as error:
+        unfinished = _unfinished(journal, "was interrupted, and cannot be completed yet", error)
+        raise OrkError("\n".join([unfinished.message, *journal.backups]), unfinished.fix) from None
+    _close(repo)
+    return remarks + journal.backups
+
+
+def _redo(repo: Repo, journal: Journal) -> list[str]:
+    """Takes the steps that are still to be taken. Returns what came of it."""
+    if _spares(repo).exists():
+        restore_spares(repo, _spares(repo))
+    if not all(resolve_all(repo, journal.new_objects())):
+        return [f"Run this again, since git has pruned what it had made: {journal.summary}"]
     _clear_dead_ref_locks(repo, journal)
     # The dead command's git may still be at work.
     again_after_lost_races(
         lambda: move_refs(repo, _remaining_moves(repo, journal), journal.summary)
     )
     head = read_head(repo)
-    landed = head.ref == journal.head.ref and is_ancestor(repo, journal.commit, head.commit)
-    if landed:
-        _follow(repo, journal)
-    _path(repo).unlink()
-    if not landed:
+    if head.ref != journal.head.ref or not is_ancestor(repo, journal.commit, head.commit):
         return [f"Recorded, but not applied here since the branch changed: {journal.summary}"]
+    left = _follow(repo, journal)
     undone = head.commit != journal.commit and repo.text("diff-index", "--cached", "HEAD", "--")
     advice = ". Commit what is staged: a commit made since had undone it" if undone else ""
-    return [f"Completed an interrupted command: {journal.summary}{advice}"]
+    if not left:
+        return [f"Completed an interrupted command: {journal.summary}{advice}"]
+    paths = " ".join(shell_word(repo.as_typed(path)) for path in left)
+    return [
+        f"Recorded an interrupted command: {journal.summary}{advice}",
+        f"It left {some(left)}, which changed meanwhile. See how with `git diff HEAD -- {paths}`",
+    ]
 
 
 def _remaining_moves(repo: Repo, journal: Journal) -> list[Move]:

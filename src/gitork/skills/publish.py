@@ -49,6 +49,7 @@ class Change:
     skill: Skill
     files: dict[str, FileChange] = field(default_factory=dict)
     draft: Tree | None = None  # content to keep locally, because it did not become a version
+    backup: str | None = None  # how to get back the user's edits that the files overwrite
 
 
 @dataclass(frozen=True)
@@ -140,6 +141,7 @@ class _Transaction:
         self._committing = committing
         self._recorder = Recorder(branch, author)
         self._remarks = list(remarks)
+        self._backups = [change.backup for change in changes if change.backup]
         self._records = [self._record(change) for change in changes]
         self._files: dict[str, FileChange] = {}
         for change, record in zip(changes, self._records, strict=True):
@@ -169,6 +171,8 @@ class _Transaction:
             )
             work_commit = self._author.commit(tree.id, [head.commit], passed)
             self._recorder.add_note(work_commit, records)
+        for backup in self._backups:  # first, since this command may not live to say it afterwards
+            self._committing.tell(backup)
         index, worktree = self._replacements(self._files)
         journal = Journal(
             summary=message.partition("\n")[0],
@@ -178,6 +182,7 @@ class _Transaction:
             moves=self._recorder.finish(),
             index=index,
             files=worktree,
+            backups=self._backups,
         )
         carry_out(self._repo, journal)
         staged = changed and not work_commit
@@ -239,5 +244,6 @@ class _Transaction:
                 )
         if displaced:
             command = back_up(self._repo, self._repo.objects.tree().edited(displaced), "the index")
-            self._remarks.append(f"An older staged draft was set aside. To get it: {command}")
+            self._backups.append(f"An older staged draft was set aside. To get it: {command}")
+            self._remarks.append(self._backups[-1])
         return index, worktree

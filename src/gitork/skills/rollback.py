@@ -1,6 +1,6 @@
 """Returning a skill to earlier content."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from gitork.errors import OrkError
 from gitork.ledger.records import Kind, Record
@@ -54,7 +54,6 @@ def plan_rollback(repo: Repo, name: str, target: str) -> PlannedRollback:
 def roll_back(rollback: PlannedRollback, reason: str, committing: Committing) -> Published:
     """Carries out a planned rollback, unless the branch or the pin has changed meanwhile."""
     repo, skill = rollback.state.repo, rollback.state.skill
-    remarks: list[str] = []
 
     def plan(branch: Branch) -> list[Change]:
         state = SkillState(branch, skill)
@@ -65,15 +64,14 @@ def roll_back(rollback: PlannedRollback, reason: str, committing: Committing) ->
             raise OrkError(f"the branch or {skill.name}'s pin has just changed", "try again")
         working = _in_the_way(state, rollback.content)
         files = content_change(state, rollback.content, seen=working)
-        remarks.clear()
+        backup = None
         if working and working.id not in (state.committed.id, rollback.content.id):
             absent = [path for path, file in files.items() if file.new and not file.seen]
             command = back_up(repo, in_place(working, skill), f"edits to {skill.name}", absent)
-            remarks.append(f"Your uncommitted edits are backed up. To get them back:\n  {command}")
-        return [Change(_record(state, rollback, reason), skill, files)]
+            backup = f"Your uncommitted edits are backed up. To get them back:\n  {command}"
+        return [Change(_record(state, rollback, reason), skill, files, backup=backup)]
 
-    published = publish(repo, plan, committing)
-    return replace(published, remarks=published.remarks + remarks)
+    return publish(repo, plan, committing)
 
 
 def _in_the_way(state: SkillState, content: Tree) -> Tree:

@@ -119,6 +119,8 @@ def open_store(checkout: Checkout, *, create: bool = True) -> Iterator[Store]:
             place = ":memory:"
     try:
         db = sqlite3.connect(place, timeout=_WAIT_SECONDS, isolation_level=None)
+        if not create and has_store(checkout) and not os.access(place, os.W_OK):
+            db = _copy_in_memory(db)  # even a report writes, to bring the figures up to date
         try:
             store = Store(checkout, db)
             db.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")
@@ -131,6 +133,13 @@ def open_store(checkout: Checkout, *, create: bool = True) -> Iterator[Store]:
     except sqlite3.DatabaseError as error:
         fix = "move it away; usage is then collected afresh, and no version or record is lost"
         raise OrkError(f"{place} is damaged: {error}", fix) from None
+
+
+def _copy_in_memory(stored: sqlite3.Connection) -> sqlite3.Connection:
+    copy = sqlite3.connect(":memory:", isolation_level=None)
+    stored.backup(copy)
+    stored.close()
+    return copy
 
 
 def _require_schema(store: Store, place: str) -> None:
