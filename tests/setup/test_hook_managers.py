@@ -57,6 +57,7 @@ def test_a_local_config_of_lefthook_keeps_its_settings_and_comes_back_to_the_byt
         ("lefthook-local.json", '{"rc": "mine"}'),
         ("lefthook-local.yml", "{colors: false}\n"),
         ("lefthook-local.yml", "rc:\n  mine\n"),
+        ("lefthook-local.yml", "# Mine\rrc: mine\r"),
     ],
 )
 def test_a_config_that_cannot_take_the_line_is_named_and_left_alone(sealed, path, text):

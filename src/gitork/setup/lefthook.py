@@ -93,7 +93,7 @@ class Lefthook:
             opening = None if _RC_IN_JSON.search(config) else _OPENING_OF_JSON.match(config)
         else:
             opening = _OPENING.match(config)
-        if not opening:
+        if not opening or "\r" in config.replace("\r\n", ""):
             fix = "write it as lefthook-local.yml, one key a line, then run `git ork init` again"
             raise FileError(str(self.path), None, "gitork cannot add its `rc` here", fix)
         rest = _RC_LINE.sub(lambda line: _SET_ASIDE + line[0], config[opening.end() :])
