@@ -23,6 +23,7 @@ from gitork.setup.init import CLAUDE_HOOKS, InitStep, add_team_files, set_up, un
 from gitork.skills.committing import Committing
 from gitork.skills.copies import built_copies, ignore
 from gitork.skills.discovery import Catalog
+from gitork.skills.plugin_bump import BUMP_SETTING, is_bump_undecided, turn_bump_on
 from gitork.skills.release import release_all
 from gitork.tally import Language
 from gitork.text import count, some
@@ -39,6 +40,11 @@ from gitork.views.setup import show_examination, show_steps
     "--ignore-copies/--no-ignore-copies",
     default=None,
     help=f"List built copies of skills in {SHARED_FILE}.",
+)
+@click.option(
+    "--bump-plugins/--no-bump-plugins",
+    default=None,
+    help=f"Raise a plugin's version with each version of its skills; stored in {SHARED_FILE}.",
 )
 @click.option(
     "--claude/--no-claude", default=None, help=f"Add hooks that learn from use to {SETTINGS}."
@@ -59,6 +65,7 @@ from gitork.views.setup import show_examination, show_steps
 def init_command(
     baseline: bool | None,
     ignore_copies: bool | None,
+    bump_plugins: bool | None,
     claude: bool | None,
     protocols: bool,
     lang: Language | None,
@@ -71,6 +78,7 @@ def init_command(
         raise click.UsageError("--undo leaves tracked files; remove those with `git rm`")
     if protocols:
         baseline, ignore_copies, claude = bool(baseline), bool(ignore_copies), bool(claude)
+        bump_plugins = bool(bump_plugins)
     repo = open_repo()
     steps = (
         undo(repo) if undoing else set_up(repo) + add_team_files(repo, lang, protocols=protocols)
@@ -82,6 +90,7 @@ def init_command(
         offers = _offer_to_ignore(repo, ignore_copies)
         offers += with_records(lambda repo: _offer_baseline(repo, baseline, committing))
     if not undoing:
+        offers += _offer_to_bump_plugins(repo, bump_plugins)  # after the baseline, which is no edit
         offers += _offer_claude_hooks(repo, claude)
     if as_json:
         print_json([asdict(step) for step in steps + offers])
@@ -137,6 +146,15 @@ def _offer_to_ignore(repo: Repo, answer: bool | None) -> list[InitStep]:
         InitStep(f"ork.ignore = {folder} in {SHARED_FILE}, for you to commit", True)
         for folder in folders
     ]
+
+
+def _offer_to_bump_plugins(repo: Repo, answer: bool | None) -> list[InitStep]:
+    question = "Raise a plugin's version when its skills change, so that its users get the update?"
+    is_due = answer or is_bump_undecided(repo)
+    if not (is_due and accepts(answer, question, "--bump-plugins")):
+        return []
+    changed, what = turn_bump_on(repo), f"{BUMP_SETTING} = true in {SHARED_FILE}"
+    return [InitStep(f"{what}, for you to commit" if changed else what, changed)]
 
 
 def _offer_baseline(repo: Repo, answer: bool | None, committing: Committing) -> list[InitStep]:

@@ -25,8 +25,10 @@ from gitork.rule.scores import Ruling
 from gitork.rule.tries import attempt_number
 from gitork.skills.committing import Committing
 from gitork.skills.content import masked, require_self_contained, size_of
+from gitork.skills.credit import co_authors
 from gitork.skills.layout import HOLDOUT, Skill
 from gitork.skills.loading import require_still_loadable
+from gitork.skills.plugin_bump import plan_plugin_bump
 from gitork.skills.publish import content_change
 from gitork.skills.release import require_own_name
 from gitork.skills.repo_state import RepoState
@@ -89,6 +91,7 @@ class Contest:
     key: str  # the same in every clone that holds this contest
     leak: Leak | None
     left_out: list[str]  # notes on files that are no part of the challenger
+    co_authors: list[str]  # who wrote the challenger, if it comes from their commits
     suggestion: str | None = None  # that the challenger was drafted from
 
     @property
@@ -238,6 +241,7 @@ def prepare(
         key=_contest_key(conditions, champion_content, challenger, no_worse),
         leak=find_leak(holdout, new.export.files, known=old.export.files),
         left_out=left_out_of(repo, state.skill, source if isinstance(source, str) else None),
+        co_authors=co_authors(state, source) if isinstance(source, str) else [],
     )
 
 
@@ -263,6 +267,7 @@ def _require_that_a_win_applies(
 ) -> None:
     """Looks up what a win needs, so that what would stop one does so before it is paid for."""
     content_change(state, challenger, seen=replaceable)
+    plan_plugin_bump(state.repo, state.branch.tree, state.branch.tree, [state.skill])
 
 
 def _champion_and_holdout(state: SkillState, working: Tree) -> tuple[Record, CaseSet]:

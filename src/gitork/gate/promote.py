@@ -163,7 +163,7 @@ def _win(contest: Contest, state: SkillState, verdict: Verdict, bump: Bump) -> C
     # A pin's records must chain, so a recorded win is reused only on the record that it replaced.
     for each in applied:
         if (each.replaces, each.content) == (contest.champion.id, content.id):
-            return Change(each, contest.skill, files)
+            return Change(each, contest.skill, files, co_authors=contest.co_authors)
     record = verdict.with_values(
         path=contest.skill.path,
         replaces=contest.champion.id,
@@ -176,4 +176,4 @@ def _win(contest: Contest, state: SkillState, verdict: Verdict, bump: Bump) -> C
     )
     if verdict.id:
         record = record.with_values(replay_of=verdict.id, usage=CallTotals())
-    return Change(record, contest.skill, files)
+    return Change(record, contest.skill, files, co_authors=contest.co_authors)

@@ -100,6 +100,12 @@ def item_lines(text: str, location: tuple[int | str, ...]) -> list[int]:
     return lines
 
 
+def span_of(text: str, location: tuple[int | str, ...]) -> tuple[int, int]:
+    """Where the value at a path of keys and indexes starts and ends."""
+    start = _position_of(text, location)
+    return start, json.JSONDecoder().raw_decode(text, start)[1]
+
+
 def _line_of(text: str, location: tuple[int | str, ...]) -> int:
     return text.count("\n", 0, _position_of(text, location)) + 1
 

@@ -32,7 +32,13 @@ from gitork.repo.refs import (
     resolve_all,
 )
 from gitork.repo.spare_objects import restore_spares, save_spares
-from gitork.repo.worktree import check_out, staged_files, update_index, working_files
+from gitork.repo.worktree import (
+    check_out,
+    staged_files,
+    update_index,
+    working_files,
+    write_unstaged,
+)
 from gitork.skills.layout import JOURNAL
 from gitork.text import shell_word, some
 
@@ -150,12 +156,16 @@ def _follow(repo: Repo, journal: Journal) -> list[str]:
     working = working_files(repo, journal.files, even_ignored=True)
     due = _still_due(journal.files, working)
     staged = staged_files(repo, due)
-    due = {path: new for path, new in due.items() if staged.get(path) == new}
-    check_out(repo, due)
+    as_staged = {path: new for path, new in due.items() if staged.get(path) == new}
+    check_out(repo, as_staged)
+    # A manifest with unstaged edits gets its new version, and the edits stay unstaged.
+    as_planned = {path for path, step in journal.index.items() if staged.get(path) == step.new}
+    if unstaged := {path: due[path] for path in as_planned & (due.keys() - as_staged.keys())}:
+        write_unstaged(repo, unstaged)
     return [
         path
         for path, step in journal.files.items()
-        if path not in due and working.get(path) != step.new
+        if path not in as_staged and path not in unstaged and working.get(path) != step.new
     ]
 
 

@@ -22,9 +22,11 @@ from gitork.skills.committing import (
     refusal_to_rewrite,
 )
 from gitork.skills.content import in_place
+from gitork.skills.credit import credit_lines
 from gitork.skills.journal import Journal, Replacement, carry_out, sole_writer
 from gitork.skills.layout import PIN, Skill
 from gitork.skills.pin import pin_for
+from gitork.skills.plugin_bump import plan_plugin_bump, reaches_users
 from gitork.skills.recording import Recorder
 from gitork.skills.state import Branch, SkillState
 from gitork.skills.untracked import require_no_stray_in_the_way
@@ -50,6 +52,7 @@ class Change:
     files: dict[str, FileChange] = field(default_factory=dict)
     draft: Tree | None = None  # content to keep locally, because it did not become a version
     backup: str | None = None  # how to get back the user's edits that the files overwrite
+    co_authors: list[str] = field(default_factory=list)  # of the work commit
 
 
 @dataclass(frozen=True)
@@ -146,11 +149,16 @@ class _Transaction:
         self._files: dict[str, FileChange] = {}
         for change, record in zip(changes, self._records, strict=True):
             self._files |= change.files | self._pin_file(change.skill, record)
+        shipped = [change.skill for change in changes if reaches_users(change.record)]
+        self._bump = plan_plugin_bump(self._repo, branch.tree, self.tree(), shipped)
+        self._files |= {p: FileChange(new, force=True) for p, new in self._bump.files().items()}
+        self._remarks += self._bump.remarks
+        self._credit = credit_lines([person for each in changes for person in each.co_authors])
 
     def pass_pre_commit(self) -> dict[str, Entry]:
         """Runs the hook. Returns the files that it rewrote, which call for another plan.
 
-        A pin or a lock that was only laid out anew is taken as it is.
+        A pin, a lock or a manifest that was only laid out anew is taken as it is.
         """
         rewrites = pass_pre_commit(self._repo, self._committing, self._branch.tree, self.tree())
         for path, entry in list(rewrites.items()):
@@ -162,7 +170,7 @@ class _Transaction:
     def run(self) -> Published:
         head, records, tree = self._branch.head, self._records, self.tree()
         changed = tree.id != self._branch.tree.id
-        message = messages.batch_message(records)
+        message = messages.batch_message(records) + self._credit
         work_commit = None
         if changed and self._committing.commit:
             scope = records[0].skill if len(records) == 1 else "skills"
@@ -171,17 +179,21 @@ class _Transaction:
             )
             work_commit = self._author.commit(tree.id, [head.commit], passed)
             self._recorder.add_note(work_commit, records)
+        elif self._credit:
+            self._remarks.append(f"End your commit message with:\n{self._credit.strip()}")
         for backup in self._backups:  # first, since this command may not live to say it afterwards
             self._committing.tell(backup)
-        index, worktree = self._replacements(self._files)
+        bumped_index, bumped_files = self._bump.replacements(self._branch.tree, tree)
+        others = {path: file for path, file in self._files.items() if path not in bumped_index}
+        index, worktree = self._replacements(others)
         journal = Journal(
             summary=message.partition("\n")[0],
             worktree=str(self._repo.root),
             head=head,
             commit=work_commit or head.commit,
             moves=self._recorder.finish(),
-            index=index,
-            files=worktree,
+            index=index | bumped_index,
+            files=worktree | bumped_files,
             backups=self._backups,
         )
         carry_out(self._repo, journal)
