@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 PYTEST := $(VENV)/bin/pytest -q --dist worksteal
 CORES := $(shell getconf _NPROCESSORS_ONLN)
 
-.PHONY: demo test quick lint reference benchmark
+.PHONY: demo test quick walk lint reference benchmark
 
 demo: $(VENV)/installed
 	@$(VENV)/bin/git-ork demo
@@ -16,6 +16,12 @@ test: $(VENV)/installed-test
 
 quick: $(VENV)/installed-test
 	$(PYTEST) -n $(CORES) -m 'not slow'
+
+SEEDS ?= $(shell seq 20)
+STEPS ?= 200
+
+walk: $(VENV)/installed-test
+	ORK_TEST_WALK_SEEDS='$(SEEDS)' ORK_TEST_WALK_STEPS=$(STEPS) $(PYTEST) -n $(CORES) tests/test_team_walk.py
 
 reference: $(VENV)/installed
 	$(VENV)/bin/python docs/generate.py

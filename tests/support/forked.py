@@ -45,15 +45,18 @@ def _server():
 
 
 def _serve():
-    _load_everything()
+    load_everything()
     for line in sys.stdin:
         if child := os.fork():
             print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
         else:
-            os._exit(_run_command(*json.loads(line)))
+            arguments, cwd, environment, paths, timeout = json.loads(line)
+            flags = (os.O_RDONLY, *[os.O_WRONLY | os.O_CREAT | os.O_TRUNC] * 2)
+            streams = list(map(os.open, paths, flags))
+            os._exit(run_command(arguments, cwd, environment, streams, timeout))
 
 
-def _load_everything():
+def load_everything():
     from pydantic import BaseModel
 
     import gitork
@@ -66,7 +69,8 @@ def _load_everything():
     gc.freeze()
 
 
-def _run_command(arguments, cwd, environment, paths, timeout):
+def run_command(arguments, cwd, environment, streams, timeout):
+    """Turns this fork into `git-ork`, with these three file descriptors. Returns the exit code."""
     from gitork.__main__ import main
 
     signal.alarm(timeout)
@@ -74,10 +78,10 @@ def _run_command(arguments, cwd, environment, paths, timeout):
     os.environ.clear()
     os.environ.update(environment)
     tempfile.tempdir = None
-    for number, (name, path) in enumerate(zip(_STREAMS, paths, strict=True)):
+    for number, (name, stream) in enumerate(zip(_STREAMS, streams, strict=True)):
         mode = "w" if number else "r"
-        with Path(path).open(mode) as file:
-            os.dup2(file.fileno(), number)
+        os.dup2(stream, number)
+        os.close(stream)
         errors = "backslashreplace" if name == "stderr" else "surrogateescape"
         setattr(sys, name, os.fdopen(number, mode, encoding="utf-8", errors=errors, closefd=False))
     sys.argv = ["git-ork", *arguments]

@@ -1,0 +1,1 @@
+"""A seeded random walk of an honest team. `walk.py` is the place to start."""

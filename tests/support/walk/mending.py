@@ -1,0 +1,87 @@
+"""Following the fixes that `verify` prints, as a person would."""
+
+from support.fixes import commands_in
+
+_MOST_FIXES = 12
+_MOST_COMMITS_IN_A_REBASE = 30
+
+
+def verify_and_mend(member):
+    """Ends with a clean work tree that passes `verify`."""
+    member.commit_work()
+    options = ["--base", "origin/main", "--allow-waivers"] if member.chance(0.4) else []
+    followed = []
+    while findings := _findings(member, *options):
+        finding = findings[0]
+        is_stuck = followed.count(finding) == 2 or len(followed) == _MOST_FIXES
+        assert not is_stuck, f"the printed fix does not mend: {finding}"
+        followed.append(finding)
+        _follow(member, finding)
+        member.commit_work()
+
+
+def settle(member, command, operation):
+    """Runs a git command that may stop at conflicts, and resolves them or gives up."""
+    if member.succeeds(command):
+        return
+    for _ in range(_MOST_COMMITS_IN_A_REBASE):
+        if not _unmerged(member) or member.chance(0.15):
+            break
+        _resolve_pins(member)
+        _resolve_other_files(member)
+        finish = f"git {operation} --continue" if operation else "git commit -qm Squashed"
+        if member.succeeds(finish):
+            return
+    if operation:
+        member.do(f"git {operation} --abort")
+    member.discard_work()
+
+
+def _findings(member, *options):
+    report = member.json("verify", *options)
+    assert report and "findings" in report, f"verify cannot run: {report}"
+    for finding in report["findings"]:
+        print(
+            f"{member.name}: verify", *options, f"finds {finding['message']}\n    {finding['fix']}"
+        )
+    return report["findings"]
+
+
+def _follow(member, finding):
+    member.walk.counts[f"fixes for {finding['check']}"] += 1
+    fix = finding["fix"]
+    commands = [command.replace("REASON", member.words()) for command in commands_in(fix)]
+    if finding["check"] == "content":
+        _promote, release, rollback = commands
+        member.do(member.dice.choice([release, f"{rollback} --yes"]))
+    elif "whoever made it" in fix:
+        for each in [*member.walk.members, member]:
+            each.do("git ork sync")
+    elif fix.startswith("delete the copy's pin"):
+        member.do(f"git rm -q {finding['path']}")
+    else:
+        assert commands, f"the printed fix has nothing to paste: {finding}"
+        member.do(commands[0])
+
+
+def _unmerged(member):
+    return member.git("diff", "--name-only", "--diff-filter=U").split()
+
+
+def _unmerged_pins(member):
+    return [path for path in _unmerged(member) if path.endswith("/champion.json")]
+
+
+def _resolve_pins(member):
+    while pins := _unmerged_pins(member):
+        member.walk.counts["fixes for a pin conflict"] += 1
+        fixes = [each["fix"] for each in _findings(member) if each["fix"].startswith("keep v")]
+        assert fixes, f"verify names no side for {pins}"
+        assert member.succeeds(commands_in(fixes[0])[0]), f"the printed fix fails: {fixes[0]}"
+        assert _unmerged_pins(member) != pins, f"the printed fix does not mend: {fixes[0]}"
+
+
+def _resolve_other_files(member):
+    side = member.dice.choice(["--ours", "--theirs"])
+    for path in _unmerged(member):
+        member.do(f"git checkout -q {side} -- {path} && git add {path} || git rm -qf {path}")
