@@ -6,7 +6,7 @@ from support.skills import CASES, edit
 
 pytestmark = pytest.mark.slow
 
-ANA, BO = "Ana 日本 <ana@example.com>", "Bo <bo@example.com>"
+ANA, BO = "Ana 日本 <ana@example.com>", "Bo <test@example.com>"  # Bo shares the user's address
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from gitork.text import one_line
 _TRAILER = "Co-authored-by"
 # Not %aN and %aE: a mailmap may hold an address that the commit does not.
 _AUTHORS = f"--format=%an <%ae>%n%(trailers:key={_TRAILER},valueonly,unfold)"
-_PERSON = re.compile(r"[^<>]+ <([^<>]+)>")
+_PERSON = re.compile(r"[^<>]+ <[^<>]+>")
 
 
 def co_authors(state: SkillState, source: str) -> list[str]:
@@ -29,13 +29,10 @@ def co_authors(state: SkillState, source: str) -> list[str]:
     paths = [*map(pathspec, [*then.places, *context]), f":(exclude,literal){then.file(EVALS)}"]
     commits = f"{state.branch.head.commit}..{commit}"
     options = ("--reverse", "--no-merges", "--no-commit-header", _AUTHORS)
-    people: dict[str, str] = {}
-    for line in repo.text("rev-list", *options, commits, "--", *paths).split("\n"):
-        if person := _PERSON.fullmatch(one_line(line)):
-            people.setdefault(person[1].lower(), person[0])
-    if user := _PERSON.match(identity(repo, "AUTHOR")):
-        people.pop(user[1].lower(), None)
-    return list(people.values())
+    lines = repo.text("rev-list", *options, commits, "--", *paths).split("\n")
+    people = dict.fromkeys(filter(_PERSON.fullmatch, map(one_line, lines)))
+    user = identity(repo, "AUTHOR")  # with the time after it
+    return [person for person in people if not user.startswith(person)]
 
 
 def credit_lines(people: list[str]) -> str:
