@@ -142,9 +142,11 @@ def test_real_lefthook_keeps_gitork_when_it_writes_its_hooks_afresh(team, manage
     repo.ork("init", "--undo")
     assert not any(b"/ork/" in script for _, script, _ in setup_of(repo)[0].values())
     assert not (repo.root / "lefthook-local.yml").exists()
+    assert set(repo.read(".git/linted").splitlines()) == {"loaded"}
+    repo.write(".git/linted", "")
     repo.write("new", "")
     repo.commit()
-    assert repo.read(".git/linted") == "loaded\n" * 2
+    assert repo.read(".git/linted") == "loaded\n"
 
 
 @needs_real_managers

@@ -8,7 +8,7 @@ from unittest import mock
 
 import pytest
 
-from support.fixes import paste
+from support.fixes import command_to_get_edits_back, paste
 from support.sandbox import Sandbox
 from support.skills import PROGRAMS, SKILL, edit, lose, skill_text, win
 
@@ -69,7 +69,7 @@ def test_rollback(sealed, tmp_path):
         copy.git("gc", "--quiet", "--prune=now")
         said = finished(copy, arguments, records=3)
         assert copy.read(SKILL) == skill_text(2, "1.0.0")
-        paste(copy, said.splitlines()[-1])
+        paste(copy, command_to_get_edits_back(said))
         assert copy.read(SKILL) == skill_text(7, "1.1.0")
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from gitork.repo.whole_files import move_whole
 from support.disks import ork_on_full_disk
-from support.fixes import commands_in, paste
+from support.fixes import command_to_get_edits_back, commands_in, paste
 from support.skills import HOLDOUT, PATH, SKILL, edit, fact_cases, jsonl, skill_text, win
 from support.team import Team, pushed
 
@@ -59,7 +59,7 @@ def test_a_full_disk_stops_a_rollback_before_it_begins_or_the_next_command_compl
             said = repo.ork(*ROLLBACK).stderr
         assert (repo.read(BIG), repo.status()) == (BIG_TEXT, [])
         repo.ork("verify")
-        paste(repo, said.splitlines()[-1])
+        paste(repo, command_to_get_edits_back(said))
         assert repo.read(SKILL) == EDITED
     assert outcomes == {"not begun", "completed", "done"}
 
