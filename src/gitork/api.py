@@ -55,13 +55,13 @@ def promote(
     max_calls: int | None = None,
     max_cost: float | None = None,
     timeout: float | None = None,
-    bump: Bump = "minor",
+    bump: Bump | None = None,
     commit: bool = True,
     verify: bool = True,
     repo: Place | None = None,
 ) -> Outcome:
     """Runs the skill's edit against its champion. A rejection is a result and raises nothing."""
-    if bump not in get_args(Bump):
+    if bump not in (None, *get_args(Bump)):
         raise ValueError(f"bump should be one of {', '.join(get_args(Bump))}")
     budget = _budget(jobs, max_calls, max_cost, timeout)
     contest = prepare(

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from gitork.audit.wins import flaw_in
+from gitork.audit.wins import fault_in
 from gitork.ledger.read import Ledger
 from gitork.repo.git import Repo
 from support.servers import Answer, Grade, OpenAIServer, Raw
@@ -77,18 +77,14 @@ def test_a_budget_that_cannot_be_kept_is_refused(judged, server):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("tokens", "code", "rule"), [(600, 0, "all_met"), (990, 1, "no_saving")])
-def test_a_longer_skill_is_no_worse_only_if_it_uses_fewer_tokens(
-    judged, server, tokens, code, rule
-):
-    judged.ork("seal", "notes", "--allow-no-worse", "--margin", 4, "-m", "Allow cuts")
+def test_a_verdict_gives_the_tokens_of_each_side(judged, server):
     server.script = lambda r: (
-        Grade(7) if r.is_grading else with_tokens("ok", tokens if "fact-5" in r.system else 1000)
+        Grade(7) if r.is_grading else with_tokens("ok", 600 if "fact-5" in r.system else 1000)
     )
-    verdict = judged.json("promote", "notes", "--no-worse", code=code)
+    verdict = judged.json("promote", "notes", code=1)
     sides = [verdict[f"{side}_footprint"]["input_tokens"] for side in ("champion", "challenger")]
-    assert (verdict["rule"], sides) == (rule, [1000, tokens])
-    assert f"1,000 -> {tokens}" in judged.ork("show", verdict["id"]).stdout
+    assert sides == [1000, 600]
+    assert "1,000 -> 600" in judged.ork("show", verdict["id"]).stdout
 
 
 @pytest.mark.slow
@@ -116,7 +112,7 @@ def test_only_the_sealed_models_count(judged, server, monkeypatch):
     ledger = Ledger(Repo())
     verdict = ledger[won["id"]]
     shopped = verdict.model_copy(update={"judge": verdict.runner})
-    assert (flaw_in(ledger, verdict), "seal requires" in flaw_in(ledger, shopped)) == (None, True)
+    assert (fault_in(ledger, verdict), "seal requires" in fault_in(ledger, shopped)) == (None, True)
 
 
 def test_a_deployment_meets_the_model_that_answers_for_it(judged, server):

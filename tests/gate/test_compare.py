@@ -73,7 +73,7 @@ def test_only_what_changed_is_run_again(practised):
     assert compare(practised, "none", runs=2, cases=["p3"]).usage.calls == 2
 
 
-def test_a_committed_change_to_a_context_file_runs_the_champion_again(repo, monkeypatch):
+def test_a_committed_change_to_a_context_file_is_part_of_the_edit(repo, monkeypatch):
     repo.write("skills/shared/facts.md", "nothing yet")
     write_practice(repo, practice_cases(4))
     seal_new(repo, options=["--context", "skills/shared"])
@@ -86,7 +86,7 @@ def test_a_committed_change_to_a_context_file_runs_the_champion_again(repo, monk
     repo.git("commit", "-m", "Share a fact", "skills/shared")
 
     found = compare(repo)
-    assert (found.a_score, found.b_score, found.usage.cached) == (7.5, 10, 0)
+    assert (found.a_score, found.b_score, found.usage.cached) == (5, 10, 4)
 
 
 @pytest.mark.slow

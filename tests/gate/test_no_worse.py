@@ -1,136 +1,171 @@
-import random
+import json
+import shutil
 
 import pytest
 
-from gitork.audit.wins import flaw_in
+from gitork.audit.wins import fault_in
 from gitork.ledger.read import Ledger
-from gitork.ledger.records import CaseScores, Footprint, Rule
+from gitork.ledger.records import CaseScores, Opponent
 from gitork.repo.git import Repo
-from gitork.rule import no_worse
-from gitork.rule.no_worse import saving
-from gitork.rule.scores import Policy
-from support.simulation import (
-    POLICY,
-    decide,
-    no_worse_ruling,
-    noisy,
-    one_flaky_case,
-    rarely_ruined,
-    share_no_worse,
+from support.skills import (
+    HOLDOUT,
+    LOCK,
+    PATH,
+    add_skill,
+    calls_made,
+    edit,
+    fact_cases,
+    jsonl,
+    seal_new,
 )
-from support.skills import PATH, SKILL, add_skill, calls_made, edit, fact_cases
 
-PADDING = "Words that change nothing.\n" * 4
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("world", "cases"),
-    [(noisy, 30), (rarely_ruined, 30), (rarely_ruined, 100), (one_flaky_case, 12)],
-)
-def test_a_loss_of_the_margin_is_promoted_at_most_once_in_a_hundred(world, cases):
-    assert share_no_worse(world, cases, loss=0.5, noise=1.0, trials=600) <= 0.01
+pytestmark = pytest.mark.slow
 
 
-@pytest.mark.slow
-def test_twenty_tries_rarely_get_such_a_loss_through():
-    assert share_no_worse(rarely_ruined, 50, loss=0.5, noise=0, trials=100, tries=20) <= 0.05
+def six_facts(repo):
+    seal_new(repo, facts=6)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("cases", "noise", "share"), [(12, 1.0, 0.9), (30, 1.5, 0.7)])
-def test_an_edit_that_loses_nothing_is_mostly_promoted(cases, noise, share):
-    assert share_no_worse(noisy, cases, loss=0, noise=noise, trials=300) >= share
+def forty_cases(repo):
+    """Each fact is worth 0.25, which is half the margin."""
+    seal_new(repo, facts=20, cases=fact_cases(40))
 
 
-@pytest.mark.parametrize("attempt", [1, 20])
-@pytest.mark.parametrize("cases", [1, 7, 200])
-def test_a_steady_tie_wins_after_the_runs_that_were_announced(cases, attempt):
-    ruling = no_worse_ruling(lambda case, side: 10, cases, attempt)
-    assert ruling.rule is Rule.ALL_MET
-    assert ruling.paired.runs == no_worse.runs_to_show_a_tie(cases, POLICY, attempt)
-    assert ruling.paired.runs * cases >= 90  # fewer cannot rule out one ruined run in twenty
+def step(repo, facts, remark="", code=0):
+    edit(repo, facts, remark=remark)
+    return repo.json("promote", "notes", "--no-worse", code=code)
 
 
-@pytest.mark.parametrize("attempt", [1, 20])
-def test_the_error_budget_is_divided_by_the_try(attempt):
-    assert no_worse_ruling(lambda case, side: 10, 12, attempt).p_needed == 0.01 / attempt
-
-
-@pytest.mark.parametrize(("loss", "rule"), [(0.5, Rule.MARGIN), (0.4999, Rule.ALL_MET)])
-def test_untested_a_loss_of_exactly_the_margin_is_rejected_and_a_hair_less_is_not(loss, rule):
-    untested = Policy(0.5, {"quality": 1}, evidence="margin")
-    assert no_worse_ruling(lambda case, side: 8 - loss * side, 12, policy=untested).rule is rule
-
-
-def test_a_broken_case_is_rejected_early():
-    ruling = no_worse_ruling(lambda case, side: 0 if side and case == 3 else 10, 12)
-    assert (ruling.rule, ruling.paired.runs) == (Rule.MARGIN, 2)
-
-
-def test_floors_and_dimensions_still_hold():
-    floored = Policy(0.5, {"quality": 1}, min_pass=8)
-    assert no_worse_ruling(lambda *_: 7, 12, policy=floored).rule is Rule.MIN_PASS
-    sides = ({"a": [7] * 25, "b": [7] * 25}, {"a": [8] * 25, "b": [6] * 25})
-    cases = [CaseScores(f"c{n}", *sides) for n in range(12)]
-    traded = decide(cases, 12, Policy(0.5, {"a": 1, "b": 1}), 1, no_worse.deliberate)
-    assert traded.rule is Rule.REGRESSION
-
-
-def test_fewer_tokens_count_only_beyond_noise():
-    def is_cheaper(factor, rng):
-        old, new = ([round(rng.gauss(1000 * f, 200)) for _ in range(12)] for f in (1, factor))
-        sides = Footprint(size=10, tokens_by_case=old), Footprint(size=20, tokens_by_case=new)
-        return saving(*sides) is not None
-
-    rng = random.Random(0)
-    assert sum(is_cheaper(1, rng) for _ in range(500)) <= 35
-    assert sum(is_cheaper(0.6, rng) for _ in range(100)) >= 95
-
-
-def padded_skill(repo):
-    add_skill(repo, cases=fact_cases(6))
-    edit(repo, 6, remark=PADDING)
-    repo.commit()
-    repo.ork("seal", "notes", "--allow-no-worse", "--margin", 1.5)
-
-
-@pytest.mark.slow
-def test_a_shorter_skill_that_ties_wins_only_with_the_flag_and_verify_recomputes_it(
-    prepared, monkeypatch
-):
-    repo = prepared(padded_skill)
-    edit(repo, 6)
-    assert repo.json("promote", "notes", code=1)["rule"] == "margin"
+def test_a_tie_names_the_command_that_lets_it_in_on_the_same_runs(prepared):
+    repo = prepared(six_facts)
+    base = repo.head()
+    edit(repo, 6, remark="A longer text.\n")
+    assert "git ork promote notes --no-worse" in repo.ork("promote", "notes", code=1).stdout
     plan, before = repo.json("promote", "notes", "--no-worse", "--dry-run"), calls_made()
-    won = repo.json("promote", "notes", "--no-worse")
-    assert (won["no_worse"], won["delta"], won["attempt"]) == (True, 0, 2)
+    passed = repo.json("promote", "notes", "--no-worse")
+    assert (passed["version"], passed["no_worse"], passed["attempt"]) == ("1.0.1", True, 1)
     assert calls_made() - before == plan["calls_for_a_tie"]
-    assert f"{len(PADDING)} bytes shorter" in won["reason"]
+    assert calls_made() == 2 * 12 * passed["runs_per_case"]
+    repo.ork("verify", "--base", base)
+
+    edit(repo, 3)
+    assert "--no-worse" not in repo.ork("promote", "notes", code=1).stdout
+    won = step(repo, 12)
+    assert (won["version"], won["no_worse"], won["attempt"]) == ("1.1.0", False, 2)
+    rows = repo.ork("history", "notes").stdout.splitlines()
+    assert (" win " in rows[1], " no worse " in rows[2]) == (True, True)
+
+
+def test_small_losses_are_measured_against_the_yardstick(prepared):
+    repo = prepared(forty_cases)
+    repo.ork("seal", "notes", "--evidence", "margin", "-m", "One pass will do")
+    assert step(repo, 19)["version"] == "1.0.1"
+    lost = step(repo, 18, code=1)
+    assert (lost["delta"], lost["champion_version"]) == (-0.5, "1.0.1")
+    assert "over the yardstick, v1.0.0" in repo.ork("show", lost["id"]).stdout
+
+    repo.ork("release", "notes", "-m", "Accept the loss")
+    assert step(repo, 17)["opponent"]["version"] == "1.0.2"
+    repo.ork("rollback", "notes", "1.0.1", "--yes")
+    assert step(repo, 18, "Again.", code=1)["opponent"]["version"] == "1.0.0"
+    assert step(repo, 20)["delta"] == 0  # the yardstick itself
     repo.ork("verify")
+
+
+def test_verify_recomputes_a_step(prepared, monkeypatch):
+    repo = prepared(six_facts)
+    first, second = step(repo, 6, "One."), step(repo, 6, "Two.")
+    monkeypatch.chdir(repo.root)
+    ledger = Ledger(Repo())
+    verdict = ledger[second["id"]]
+    assert fault_in(ledger, verdict) is None
+    few = [CaseScores(c.id, {"checks": [10]}, {"checks": [10]}) for c in verdict.cases]
+    champion = Opponent(version=first["version"], content=first["content"])
+    for change, fault in [
+        ({"cases": few}, "do not win"),
+        ({"no_worse": False}, "do not win"),
+        ({"opponent": champion}, "yardstick"),
+        ({"opponent": None}, "yardstick"),
+    ]:
+        assert fault in fault_in(ledger, verdict.model_copy(update=change))
+
+
+def test_an_unsettled_edit_gets_more_runs_in_the_same_try(repo):
+    # It loses 2.5, which is neither half of the margin nor far enough from all of it to show.
+    options = ["--no-worse-test", "betting", "--margin", 5.1]
+    seal_new(repo, facts=4, cases=fact_cases(4), options=options)
+    edit(repo, 3)
+    first = repo.json("promote", "notes", "--no-worse", code=4)
+    assert (first["rule"], first["attempt"], first["delta"]) == ("incomplete", 1, -2.5)
+    plan = ("promote", "notes", "--no-worse", "--dry-run")
+    assert (repo.json(*plan)["attempt"], repo.json(*plan)["calls"]["most"]) == (1, calls_made())
+    shutil.rmtree(repo.root / ".git/ork/cache")
+    assert repo.json(*plan)["attempt"] == 2  # without those runs it is another draw
+
+
+def test_a_new_seal_allows_it_unless_told_not_to(sealed):
+    assert json.loads(sealed.read(LOCK))["no_worse_test"] == "light"
+    narrow = sealed.ork("seal", PATH, "--margin", 0, "-m", "x", code=2)
+    assert "--forbid-no-worse" in narrow.stderr
+    sealed.ork("seal", PATH, "--forbid-no-worse", "-m", "Only wins")
+    sealed.ork("seal", PATH, "--margin", 1, "-m", "It stays forbidden")
+    edit(sealed, 2, remark="More.")
+    assert "--allow-no-worse" in sealed.ork("promote", "notes", "--no-worse", code=2).stderr
+    assert calls_made() == 0
+    assert "--no-worse" not in sealed.ork("promote", "notes", code=1).stdout
+
+
+def test_a_first_seal_with_too_narrow_a_margin_forbids_it(repo):
+    add_skill(repo)
+    repo.commit()
+    assert repo.json("seal", "notes", "--margin", 0)["no_worse"] is False
+
+
+def test_added_cases_are_no_waiver_and_let_a_new_feature_win(prepared):
+    repo = prepared(six_facts)
+    base = repo.head()
+    step(repo, 6, "A step.")
+    repo.write(HOLDOUT, jsonl(fact_cases(13)))
+    added = repo.json("seal", "notes")
+    assert (added["only_adds"], added["waiver"], added["added"]) == (True, False, ["h12"])
+    won = step(repo, [*range(6), 12])
+    assert (won["version"], won["opponent"]["version"]) == ("1.1.0", "1.0.0")
+    assert repo.json("verify", "--base", base)["waivers"] == []
+
+
+def test_added_cases_do_not_buy_a_rejected_edit_its_way_in(prepared, monkeypatch):
+    repo = prepared(six_facts)
+    trade = [*range(5), *range(12, 20)]
+    assert step(repo, trade, code=1)["attempt"] == 1
+    repo.write(HOLDOUT, jsonl(fact_cases(20)))
+    repo.ork("seal", "notes")
+    for flags in ([], ["--no-worse"]):
+        lost = repo.json("promote", "notes", *flags, code=1)
+        assert (lost["delta"], lost["attempt"]) == (3.5, 2)
+        assert lost["reason"].startswith("On the 12 earlier cases alone")
 
     monkeypatch.chdir(repo.root)
     ledger = Ledger(Repo())
-    verdict = ledger[won["id"]]
-    few = [CaseScores(c.id, {"checks": [10]}, {"checks": [10]}) for c in verdict.cases]
-    for change, flaw in [
-        ({"cases": few}, "do not win"),
-        ({"no_worse": False}, "do not win"),
-        ({"challenger_footprint": verdict.champion_footprint}, "neither shorter nor cheaper"),
-        ({"challenger_footprint": Footprint(size=1)}, "other sizes"),
-    ]:
-        assert flaw in flaw_in(ledger, verdict.model_copy(update=change))
-
-    edit(repo, 5)
-    lost = repo.json("promote", "notes", "--no-worse", code=1)
-    assert (lost["rule"], lost["attempt"]) == ("margin", 3)  # the tie bought no new budget
+    seal = next(each for each in ledger.records("notes") if each.kind == "seal")
+    claims = {"decision": "promoted", "no_worse": False, "replaces": seal.id}
+    assert "do not win" in fault_in(ledger, ledger[lost["id"]].with_values(**claims))
+    assert "changes more" in fault_in(ledger, seal.with_values(margin=0.2))
 
 
-def test_it_needs_the_seals_leave_and_a_possible_saving(sealed):
-    sealed.write(SKILL, sealed.read(SKILL) + PADDING)
-    assert "--allow-no-worse" in sealed.ork("promote", "notes", "--no-worse", code=2).stderr
-    narrow = sealed.ork("seal", PATH, "--allow-no-worse", "--margin", 0, "-m", "x", code=2)
-    assert "needs a margin" in narrow.stderr
-    sealed.ork("seal", PATH, "--allow-no-worse", "-m", "Allow cuts")
-    assert "not shorter" in sealed.ork("promote", "notes", "--no-worse", code=2).stderr
-    assert calls_made() == 0
+@pytest.mark.parametrize("more", ["a case", "the margin", "the context", "the rubric"])
+def test_a_seal_that_changes_more_is_a_waiver(sealed, more):
+    cases, options = fact_cases(13), []
+    if more == "a case":
+        cases[0]["prompt"] = "another"
+    elif more == "the rubric":
+        rubric = {"dimensions": [{"name": "tone", "weight": 1}]}
+        sealed.write(f"{PATH}/evals/rubric.json", json.dumps(rubric))
+    elif more == "the margin":
+        options = ["--margin", 0.4]
+    else:
+        sealed.write("shared.md", "Text.\n")
+        sealed.commit()
+        options = ["--context", "shared.md"]
+    sealed.write(HOLDOUT, jsonl(cases))
+    assert "needs a reason" in sealed.ork("seal", "notes", *options, code=2).stderr
+    assert sealed.json("seal", "notes", *options, "-m", "Why")["waiver"] is True

@@ -1,6 +1,7 @@
 import itertools
 import math
 import random
+import statistics
 
 import pytest
 
@@ -9,8 +10,9 @@ from gitork.rule.noise import (
     cases_to_settle,
     chance_above,
     interval_across_cases,
-    interval_on_these_cases,
+    mean_gain,
     p_value,
+    variance_of_gain,
 )
 from gitork.rule.scores import PairedScores, Policy
 
@@ -69,15 +71,14 @@ def test_the_tail_of_t_matches_the_tables():
 
 
 @pytest.mark.parametrize("runs", [1, 3])
-def test_the_interval_covers_the_true_gain_nineteen_times_in_twenty(runs):
-    rng, covered = random.Random(3), 0
-    for _ in range(2000):
-        pairs = [
-            tuple([rng.gauss(mean, 1) for _ in range(runs)] for mean in (5, 6)) for _ in range(7)
-        ]
-        gain = sum(sum(new) - sum(old) for old, new in pairs) / (7 * runs)
-        covered += abs(gain - 1) <= interval_on_these_cases(pairs)
-    assert 0.935 <= covered / 2000 <= 0.965
+def test_the_variance_of_a_gain_is_the_one_that_repeated_bake_offs_show(runs):
+    rng = random.Random(3)
+    bake_offs = [
+        [tuple([rng.gauss(mean, 1) for _ in range(runs)] for mean in (5, 6)) for _ in range(7)]
+        for _ in range(2000)
+    ]
+    seen = statistics.variance(map(mean_gain, bake_offs))
+    assert statistics.fmean(map(variance_of_gain, bake_offs)) == pytest.approx(seen, rel=0.1)
 
 
 @pytest.mark.parametrize("cases", [7, 30])

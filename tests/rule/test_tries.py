@@ -39,3 +39,14 @@ def test_a_challenger_counts_once_for_each_model_that_ran_it():
 
 def test_a_contest_that_is_resumed_does_not_count_against_itself():
     assert attempt_after(verdict("a"), verdict("this", Decision.INCONCLUSIVE)) == 2
+
+
+def test_a_harmless_edit_neither_counts_nor_starts_the_count_again():
+    step = verdict("b", Decision.PROMOTED, no_worse=True)
+    assert attempt_after(step) == 1
+    assert attempt_after(verdict("a"), step) == 2
+    assert attempt_after(verdict("b"), step) == 1  # it had only missed the margin
+
+
+def test_tries_carry_over_to_a_holdout_with_more_cases():
+    assert attempt_after(verdict("a", holdout="more cases", first_holdout_hash=HOLDOUT)) == 2

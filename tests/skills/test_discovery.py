@@ -71,7 +71,7 @@ def test_what_is_remembered_of_skills_follows_every_change(sealed, monkeypatch):
         return [(skill.name, skill.path, skill.version, skill.edited) for skill in again]
 
     assert listed() == [("notes", PATH, "1.0.0", False)]
-    assert (sealed.root / ".git/ork/cache/summaries-v1.json").exists()
+    assert (sealed.root / ".git/ork/cache/summaries-v2.json").exists()
     edit(sealed, 12)
     assert listed() == [("notes", PATH, "1.0.0", True)]
     sealed.ork("promote", "notes")

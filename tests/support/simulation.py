@@ -6,14 +6,16 @@ clipped to 0..10.
 
 import itertools
 import random
+from contextlib import suppress
 
 from gitork.ledger.records import CaseScores, Decision
 from gitork.rule import gain, no_worse
 from gitork.rule.early_stop import screen
-from gitork.rule.needs import RunKind, follow, replay
+from gitork.rule.needs import RunKind
 from gitork.rule.scores import Policy
 
 POLICY = Policy(margin=0.5, weights={"quality": 1})
+BETTING = Policy(0.5, {"quality": 1}, no_worse_test="betting")
 
 
 class Bench:
@@ -31,8 +33,9 @@ class Bench:
     def ruling(self, attempt=1, policy=POLICY):
         return follow(gain.deliberate(self.cases, policy, attempt, set(self.old)), self.meet)
 
-    def no_worse_ruling(self, attempt=1, policy=POLICY):
-        return follow(no_worse.deliberate(self.cases, policy, attempt), self.meet)
+    def no_worse_ruling(self, attempt=1, policy=POLICY, champion=()):
+        rule = no_worse.deliberate(self.cases, policy, attempt, champion=champion)
+        return follow(rule, self.meet)
 
     def meet(self, need):
         return [self._scores(case, need) for case in need.cases]
@@ -63,8 +66,27 @@ def ruling_on(champion, challenger, attempt=1, policy=POLICY):
     return bench.ruling(attempt, policy)
 
 
+def follow(rule, meet):
+    """Gives the rule what it needs until it has its result."""
+    try:
+        need = next(rule)
+        while True:
+            need = rule.send(meet(need))
+    except StopIteration as finished:
+        return finished.value
+
+
 def decide(cases, total, policy, attempt, rule=gain.confirm):
-    return replay(rule(total, policy, attempt), cases)
+    """The ruling on scores that are all at hand, or None if the rule needs more of them."""
+
+    def at_hand(need):
+        if any(cases[position].runs < need.runs for position in need.cases):
+            raise IndexError
+        return [cases[position].first_runs(need.runs) for position in need.cases]
+
+    with suppress(IndexError):
+        return follow(rule(total, policy, attempt), at_hand)
+    return None
 
 
 def is_win(ruling):
@@ -185,11 +207,37 @@ def one_flaky_case(rng, cases, loss, noise):
     return lambda case, side: 0 if side and not case and rng.random() < loss * cases / 10 else 10
 
 
-def share_no_worse(world, cases, loss, noise, trials, tries=1, seed=0):
+def share_no_worse(world, cases, loss, noise, trials, tries=1, seed=0, policy=POLICY):
     rng = random.Random(seed)
 
     def trial():
         run = world(rng, cases, loss, noise)
-        return any(is_win(no_worse_ruling(run, cases, attempt)) for attempt in range(1, tries + 1))
+        rulings = (no_worse_ruling(run, cases, attempt, policy) for attempt in range(1, tries + 1))
+        return any(map(is_win, rulings))
 
     return sum(trial() for _ in range(trials)) / trials
+
+
+class History:
+    """A skill that takes one edit after another through `--no-worse`.
+
+    `side(effect)` gives the runs of a version that is so much better than the first.
+    """
+
+    def __init__(self, side, cases):
+        self.side, self.cases = side, cases
+        self.champion = self.yardstick = 0
+        self.champions_scores, self.attempt, self.wins = (), 1, 0
+
+    def edit(self, effect):
+        """Gives whether it passed, and how many runs a side it took."""
+        bench = Bench(self.side(self.yardstick), self.side(self.champion + effect), self.cases)
+        ruling = bench.no_worse_ruling(self.attempt, champion=self.champions_scores)
+        if not is_win(ruling):
+            self.attempt += 1
+        elif ruling.no_worse:
+            self.champion, self.champions_scores = self.champion + effect, ruling.paired.cases
+        else:
+            self.champion = self.yardstick = self.champion + effect
+            self.champions_scores, self.attempt, self.wins = (), 1, self.wins + 1
+        return is_win(ruling), bench.runs / 2

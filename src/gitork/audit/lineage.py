@@ -20,6 +20,7 @@ from gitork.skills.pin import Pin, read_pin
 from gitork.skills.pin_history import PinChange, Pins, pin_changes
 from gitork.skills.seal import Seal
 from gitork.skills.state import Branch
+from gitork.skills.yardstick import only_adds_cases
 
 LET_IN = "a reviewer lets it in, and CI then passes --allow-waivers"
 
@@ -50,11 +51,8 @@ def pins_of(tree: Tree, skills: list[Skill]) -> Pins:
 def since_base(branch: Branch, pins: Pins, base: str) -> Lineage:
     """Checks that each pin which this branch changed follows from the base's, by records."""
     repo, ledger, lineage = branch.repo, branch.ledger, Lineage()
-    commit = resolve(repo, f"{base}^{{commit}}") or resolve(repo, f"origin/{base}^{{commit}}")
-    if not commit:
-        raise OrkError(f"the base {base} is not in this clone", "pass --fetch")
+    commit, fork = _commit_of(repo, base), fork_point(branch, base)
     based = pins_in(repo, repo.objects.tree(commit))
-    fork = as_text(repo.attempt("merge-base", commit, branch.head.commit).stdout).strip() or commit
     fork_tree = repo.objects.tree(fork)
     forked = based if fork == commit else pins_in(repo, fork_tree)
     for name in sorted(pins.keys() | based.keys()):
@@ -84,6 +82,20 @@ def since_base(branch: Branch, pins: Pins, base: str) -> Lineage:
     return lineage
 
 
+def fork_point(branch: Branch, base: str) -> str:
+    """The commit at which this branch left its base."""
+    commit = _commit_of(branch.repo, base)
+    found = branch.repo.attempt("merge-base", commit, branch.head.commit)
+    return as_text(found.stdout).strip() or commit
+
+
+def _commit_of(repo: Repo, base: str) -> str:
+    commit = resolve(repo, f"{base}^{{commit}}") or resolve(repo, f"origin/{base}^{{commit}}")
+    if not commit:
+        raise OrkError(f"the base {base} is not in this clone", "pass --fetch")
+    return commit
+
+
 def _is_waiver(branch: Branch, record: Record, lineage: Lineage, base: str) -> bool:
     """Whether the record went around the gate, by what it did and not by what it says."""
     if isinstance(record, SealRecord) and record.lost:
@@ -91,7 +103,12 @@ def _is_waiver(branch: Branch, record: Record, lineage: Lineage, base: str) -> b
     earlier = list(branch.ledger.chain(record.replaces))
     if isinstance(record, Verdict) or not any(each.seal for each in earlier):
         return False
+    if isinstance(record, SealRecord) and record.only_adds:
+        return not only_adds_cases(record, earlier)
     if record.kind == Kind.ROLLBACK:
+        known = (each.context for each in earlier if each.content == record.content)
+        if earlier[0].context and record.context not in (earlier[0].context, *known):
+            return True
         here = (each.content for each in earlier if each in lineage.steps)
         return record.content not in chain(here, _contents_of(branch, record, earlier, base))
     # Between a retirement and a new seal, the skill was nobody's to police.

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field, replace
 
 from gitork.audit import decisions
-from gitork.audit.lineage import LET_IN, in_own_history, pins_of, since_base
+from gitork.audit.contexts import ungated_context
+from gitork.audit.lineage import LET_IN, fork_point, in_own_history, pins_of, since_base
 from gitork.audit.pin_conflicts import with_conflicts_explained
 from gitork.audit.pins import repeated_names, unvouched
 from gitork.audit.shared_pins import dropped_here
-from gitork.audit.wins import flaw_in
+from gitork.audit.wins import fault_in
 from gitork.errors import OrkError
 from gitork.findings import Finding
 from gitork.ledger.messages import headline
@@ -112,13 +113,14 @@ def _check_against_ledger(
         report.findings.append(_no_ledger(ledger, report.sealed, fetched=fetched))
         return
     report.findings += tag_findings(ledger, list_refs(repo, TAGS), on_remote=False)
+    fork = fork_point(branch, base) if base else None
     pinned, broken = {}, {each.skill for each in report.findings if each.check == "seal"}
     for skill, pin in pins.values():
         findings = unvouched(ledger, skill, pin)
         if not findings:
             pinned[pin.record] = ledger[pin.record]
         if skill.name not in broken:
-            findings += _ungated(branch, skill, pin)
+            findings += _ungated(branch, skill, pin) or ungated_context(branch, skill, pin, fork)
         report.findings += findings
         report.checked.append(skill)
     if base:
@@ -132,10 +134,10 @@ def _check_against_ledger(
     behind = filter(None, (ledger.get(record.minted_by) for record in pinned.values()))
     evidence = [*report.steps, *pinned.values(), *behind]
     for record in {record.id: record for record in evidence}.values():
-        if flaw := flaw_in(ledger, record):
+        if fault := fault_in(ledger, record):
             fix = f"promote {record.skill} again from the last sound version"
             report.findings.append(
-                Finding("record", f"record {record.short_id} {flaw}", fix, record.skill)
+                Finding("record", f"record {record.short_id} {fault}", fix, record.skill)
             )
     # With a base, what it already had was accepted then, perhaps before signing began.
     report.findings += map(_unsigned, unsigned(ledger, report.steps if base else evidence))
@@ -152,8 +154,9 @@ def _ungated(branch: Branch, skill: Skill, pin: Pin) -> list[Finding]:
         Finding(
             "content",
             f"{skill.shown_path}: differs from v{pin.version}, its champion, and has no verdict",
-            f"`git ork promote {name}` gates the edit; `git ork release {name} -m REASON` waives a "
-            f"small one; `git ork rollback {name} {champion}` drops it",
+            f"`git ork promote {name}` gates the edit, with --no-worse if it need not be better; "
+            f"`git ork release {name} -m REASON` waives it; "
+            f"`git ork rollback {name} {champion}` drops it",
             skill.name,
             skill.file(ENTRY),
         )

@@ -7,17 +7,30 @@ from gitork.backends.model_names import is_model
 from gitork.cases.case_set import reading_order
 from gitork.cases.keys import known_as
 from gitork.ledger.read import Ledger
-from gitork.ledger.records import Decision, Kind, Record, SealRecord, Verdict
-from gitork.repo.refs import resolve
-from gitork.rule import no_worse
-from gitork.rule.gain import RULE_VERSION, confirm
-from gitork.rule.needs import replay
-from gitork.rule.no_worse import saving
-from gitork.rule.scores import MUST, Policy
-from gitork.skills.content import size_of
+from gitork.ledger.records import (
+    HIGHEST,
+    LOWEST,
+    CaseScores,
+    Decision,
+    Kind,
+    Record,
+    SealRecord,
+    Verdict,
+)
+from gitork.rule import gain, no_worse
+from gitork.rule.earlier_cases import holds_on
+from gitork.rule.gain import RULE_VERSION
+from gitork.rule.scores import MUST, PairedScores, Policy, Ruling
+from gitork.skills.seal import no_worse_test_of
+from gitork.skills.yardstick import (
+    only_adds_cases,
+    scores_of_the_champion,
+    seals_in_force,
+    yardstick_of,
+)
 
 
-def flaw_in(ledger: Ledger, record: Record) -> str | None:
+def fault_in(ledger: Ledger, record: Record) -> str | None:
     """Why a record that took effect is not one that gitork's commands would have written."""
     if record.replaces and record.replaces not in ledger:
         return f"follows record {record.replaces[:12]}, which the ledger lacks"
@@ -30,10 +43,13 @@ def flaw_in(ledger: Ledger, record: Record) -> str | None:
             return "names a version that was never made"
     if record.kind not in (Kind.SEAL, Kind.RETIRE) and record.seal != (previous and previous.seal):
         return "changes the seal without sealing"
-    return _flaw_in_win(ledger, record) if isinstance(record, Verdict) else None
+    if isinstance(record, SealRecord) and record.only_adds:
+        is_so = only_adds_cases(record, list(ledger.chain(record.replaces)))
+        return None if is_so else "says that it only adds cases, but changes more"
+    return _fault_in_win(ledger, record) if isinstance(record, Verdict) else None
 
 
-def _flaw_in_win(ledger: Ledger, verdict: Verdict) -> str | None:
+def _fault_in_win(ledger: Ledger, verdict: Verdict) -> str | None:
     chain = list(ledger.chain(verdict.replaces))
     seal = next((each for each in chain if isinstance(each, SealRecord)), None)
     if verdict.rule_version > RULE_VERSION:
@@ -47,28 +63,13 @@ def _flaw_in_win(ledger: Ledger, verdict: Verdict) -> str | None:
     for used, model in ((verdict.runner, seal.runner_model), (verdict.judge, seal.judge_model)):
         if used and not all(is_model(each, model) for each in used.models or [""]):
             return f"was not reached with {model}, which the seal requires"
-    if verdict.no_worse and (flaw := _flaw_in_saving(ledger, verdict, seal)):
-        return flaw
-    rule = no_worse.deliberate if verdict.no_worse else confirm  # an early stop can only reject
-    sides = [side for case in verdict.cases for side in (case.champion, case.challenger)]
-    policy = Policy(
-        seal.margin,
-        _with_must(seal.weights),
-        seal.min_pass,
-        _with_must(seal.blockers),
-        seal.evidence,
-    )
+    if verdict.no_worse and not seal.no_worse:
+        return "was promoted as no worse, which the seal does not allow"
+    if not _had_the_right_opponent(verdict, chain):
+        return "ran against neither the champion that it replaced nor the yardstick"
     with suppress(KeyError, ValueError, IndexError):  # scores of a shape that no bake-off gives
-        in_range = all(
-            0 <= score <= 10 for side in sides for runs in side.values() for score in runs
-        )
-        ruling = replay(rule(seal.holdout_n, policy, verdict.attempt), verdict.cases)
-        if in_range and ruling and ruling.decision is Decision.PROMOTED:
-            found = (
-                ruling.paired.champion,
-                ruling.paired.challenger,
-                ruling.paired.delta,
-            )
+        if ruling := _recomputed(verdict, seal, chain):
+            found = (ruling.paired.champion, ruling.paired.challenger, ruling.paired.delta)
             stated = (verdict.champion_score, verdict.challenger_score, verdict.delta)
             pairs = zip(found, stated, strict=True)
             if all(b is not None and math.isclose(a, b, abs_tol=1e-6) for a, b in pairs):
@@ -77,19 +78,52 @@ def _flaw_in_win(ledger: Ledger, verdict: Verdict) -> str | None:
     return "says promoted, but its recorded scores do not win"
 
 
+def _had_the_right_opponent(verdict: Verdict, chain: list[Record]) -> bool:
+    if not (opponent := verdict.opponent):  # those of rule 1 all ran against the champion
+        return verdict.rule_version == 1 or verdict.is_win
+    champion, yardstick = chain[0], yardstick_of(chain)
+    allowed = [yardstick] if verdict.no_worse else [yardstick, champion]
+    return any(
+        opponent.content == each.content
+        and (not each.context or opponent.context in (each.context, champion.context))
+        for each in allowed
+    )
+
+
+def _recomputed(verdict: Verdict, seal: SealRecord, chain: list[Record]) -> Ruling | None:
+    """The ruling on the recorded scores, if it is a promotion. An early stop can only reject."""
+    policy = Policy(
+        seal.margin,
+        _with_must(seal.weights),
+        seal.min_pass,
+        _with_must(seal.blockers),
+        seal.evidence,
+        no_worse_test_of(seal),
+    )
+    if not all(map(_is_in_range, verdict.cases + verdict.further_runs)):
+        return None
+    paired = PairedScores(verdict.cases, policy)
+    if any(case.runs != paired.runs for case in verdict.cases):
+        return None
+    look = no_worse.look if verdict.no_worse else gain.look
+    ruling = look(paired, policy, verdict.attempt)
+    if ruling and verdict.ran_against.content != chain[0].content:
+        ruling = no_worse.against_the_champion(ruling, scores_of_the_champion(chain), policy)
+    if not ruling or ruling.decision is not Decision.PROMOTED:
+        return None
+    longest = {case.id: case for case in verdict.cases + verdict.further_runs}
+    for earlier in seals_in_force(chain)[1:]:
+        cases = [case for case in longest.values() if case.id in earlier.cases]
+        if not holds_on(cases, policy, verdict.attempt):
+            return None
+    return ruling
+
+
+def _is_in_range(case: CaseScores) -> bool:
+    runs = [*case.champion.values(), *case.challenger.values()]
+    return all(LOWEST <= score <= HIGHEST for scores in runs for score in scores)
+
+
 def _with_must(by_dimension: dict[str, float]) -> dict[str, float]:
     """A seal of rule 1 may have a dimension `Must`, which is now read as `must`."""
     return by_dimension | {known_as(name, [MUST]): each for name, each in by_dimension.items()}
-
-
-def _flaw_in_saving(ledger: Ledger, verdict: Verdict, seal: SealRecord) -> str | None:
-    if not seal.no_worse:
-        return "was promoted as no worse, which the seal does not allow"
-    old, new, repo = verdict.champion_footprint, verdict.challenger_footprint, ledger.repo
-    if not (old and new and saving(old, new)):
-        return "was promoted as no worse, but is neither shorter nor cheaper"
-    for stated, content in ((old, verdict.champion_content), (new, verdict.content)):
-        is_here = content and resolve(repo, content)
-        if is_here and size_of(repo.objects.tree(content or "")) != stated.size:
-            return "states other sizes than its contents have"
-    return None

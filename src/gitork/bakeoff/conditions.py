@@ -7,10 +7,11 @@ from gitork.backends.protocol import Export
 from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.cache import CallCache, key_of_side, keys_of_cases
 from gitork.bakeoff.calls import Caller
-from gitork.bakeoff.export import context_in, export
+from gitork.bakeoff.export import export
 from gitork.bakeoff.panel import Backends, Panel, admit_skills_model, open_panel
 from gitork.cases.case_set import CaseSet
 from gitork.repo.objects import Tree
+from gitork.skills.context import context_in
 from gitork.skills.state import SkillState
 
 TWIN = "twin"  # the variant of a content that meets itself
@@ -22,32 +23,36 @@ class Side:
 
     title: str
     content: Tree
+    context: Tree
     export: Export
     cache: CallCache
 
 
 @dataclass(frozen=True)
 class Conditions:
-    """All that the sides of a bake-off share: the cases, the context, the backends, the budget."""
+    """All that the sides of a bake-off share: the cases, the backends, the budget."""
 
     state: SkillState
     case_set: CaseSet
     case_keys: dict[str, str]  # in the cache, by each case's id
-    context: Tree
+    context: Tree  # HEAD's, for a side that has none of its own
     panel: Panel
     caller: Caller
     started_at: float
     fresh: bool  # whether to pass over old runs
 
-    def side(self, title: str, content: Tree, variant: str = "") -> Side:
+    def side(
+        self, title: str, content: Tree, variant: str = "", context: Tree | None = None
+    ) -> Side:
         """Sides never share a run, so a second side of the same content needs a `variant`."""
         repo, skill = self.state.repo, self.state.skill
         scope = f"{self._scope} {variant}".strip()
-        key = key_of_side(scope, skill, self.context, content)
+        context = self.context if context is None else context
+        key = key_of_side(scope, skill, context, content)
         cache = CallCache.read(repo, key, since=self.started_at if self.fresh else 0.0)
-        exported = export(repo, skill, content, self.context)
+        exported = export(repo, skill, content, context)
         admit_skills_model(self.panel.runner, skill, title, exported)
-        return Side(title, content, exported, cache)
+        return Side(title, content, context, exported, cache)
 
     @property
     def _scope(self) -> str:

@@ -9,9 +9,8 @@ from gitork.backends.protocol import Export, File
 from gitork.repo.git import Repo
 from gitork.repo.objects import Entry, Tree
 from gitork.repo.worktree import read_checked_out
-from gitork.skills.content import follow_links, in_place, masked, with_frontmatter
-from gitork.skills.layout import ENTRY, EVALS, Skill
-from gitork.skills.seal import Seal
+from gitork.skills.content import in_place, masked, with_frontmatter
+from gitork.skills.layout import ENTRY, Skill
 from gitork.text import some
 
 # Other tools keep their cases beside SKILL.md, and a holdout is often imported from them.
@@ -21,22 +20,6 @@ _PATH = re.compile(
     r"(?<![\w/.}-])((?:\$\{CLAUDE_(?:SKILL_DIR|PLUGIN_ROOT)\}|\.\.|references|scripts|assets)"
     r"(?:/[\w.-]+)+\.\w+)"
 )
-
-
-def context_in(head: Tree, skill: Skill, seal: Seal) -> Tree:
-    """The sealed context paths as committed, without anything that a holdout is made of."""
-    context = head.objects.tree().edited({path: head.entry(path) for path in seal.context})
-    sealed = set(map(skill.file, seal.files))
-    hidden = [
-        path
-        for path, entry in context.files().items()
-        if EVALS in path.split("/")[:-1]
-        or path in sealed
-        or (skill.path and skill.holds(path))
-        or entry.is_submodule
-        or (entry.is_symlink and follow_links(context, path) is None)
-    ]
-    return context.edited(dict.fromkeys(hidden))
 
 
 def export(repo: Repo, skill: Skill, content: Tree, context: Tree) -> Export:

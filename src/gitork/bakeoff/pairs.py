@@ -21,7 +21,7 @@ class Pairs:
 
     def __init__(self, sides: tuple[Side, Side]) -> None:
         self._sides = sides
-        self._prefix = digest([masked(side.content).id for side in sides])[-16:]
+        self._prefix = digest([[masked(side.content).id, side.context.id] for side in sides])[-16:]
         self._token = secrets.token_hex(6)
 
     def name(self, has_call: Callable[[Side, CallCache], object], within: str = "") -> str:

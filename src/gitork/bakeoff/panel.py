@@ -1,5 +1,6 @@
 """Choosing and opening the backends: the runner, the judge and the drafter."""
 
+import posixpath
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -24,7 +25,7 @@ from gitork.ledger.records import BackendUsed
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.settings import Settings, user_settings
-from gitork.skills.content import in_place
+from gitork.skills.context import InContext
 from gitork.skills.layout import Skill
 from gitork.skills.seal import Seal
 from gitork.skills.state import SkillState
@@ -241,15 +242,15 @@ def expect_latest_models(panel: Panel, ledger: Ledger, skill: Skill) -> None:
         role.model = next((use.own_models[0] for use in mine if len(use.own_models) == 1), None)
 
 
-def require_neutral(panel: Panel, state: SkillState, champion: Tree, challenger: Tree) -> None:
+def require_neutral(panel: Panel, state: SkillState, *sides: InContext) -> None:
     """Refuses a command that names an edited file, since both sides would get the one copy."""
     root, skill = state.repo.root, state.skill
-    old, new = (in_place(content, skill) for content in (champion, challenger))
+    old, new = (side.in_place(skill) for side in sides)
     for file in (file for role in panel.roles for file in role.backend.named_files):
         if file.resolve().is_relative_to(root):
             path = file.resolve().relative_to(root).as_posix()
             if old.entry(path) != new.entry(path):
-                inner = path.removeprefix(skill.path).lstrip("/")
+                inner = posixpath.relpath(path, skill.path or ".")
                 own = "$ORK_SKILL_FILE" if skill.single_file else f"$ORK_SKILL_DIR/{inner}"
                 raise OrkError(
                     f"both sides would use the one {path} in the command",

@@ -17,7 +17,7 @@ from gitork.bakeoff.cache import (
     key_of_trigger,
     keys_of_cases,
 )
-from gitork.bakeoff.export import context_in
+from gitork.bakeoff.conditions import TWIN
 from gitork.bakeoff.trials import Scores
 from gitork.cases.case import Case
 from gitork.cases.case_set import CaseSet, load_holdout
@@ -29,6 +29,7 @@ from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.refs import resolve
 from gitork.rule.scores import Policy, tidy
+from gitork.skills.context import context_in
 from gitork.skills.layout import Skill
 from gitork.skills.seal import Seal, read_seal, seal_faults
 from gitork.text import count
@@ -170,20 +171,29 @@ def with_holdout_text(repo: Repo, verdict: Verdict, cases: list[Transcript]) -> 
         return cases
     tree, seal = found
     holdout = load_holdout(repo, tree, skill, seal, is_seal_intact=True)
-    by_id, context = {case.id: case for case in holdout.cases}, context_in(tree, skill, seal)
+    by_id, at_the_time = {case.id: case for case in holdout.cases}, context_in(tree, skill, seal)
 
     # Runs made since then have other outputs than the ones that were scored.
     reached = Ledger(repo).get(verdict.replay_of) or verdict
     reached_at = datetime.fromisoformat(reached.created_at).timestamp()
 
-    def cached_runs(content: str) -> CachedRuns | None:
-        if not repo.objects.has(content):
+    def key_of(content: str, context: str | None, scope: str = seal.digest) -> str | None:
+        trees = [context or at_the_time.id, content]
+        if not all(map(repo.objects.has, trees)):
             return None
-        key = key_of_side(seal.digest, skill, context, repo.objects.tree(content))
+        return key_of_side(scope, skill, *map(repo.objects.tree, trees))
+
+    def cached_runs(key: str | None) -> CachedRuns | None:
+        if not key:
+            return None
         cache = CallCache.read(repo, key, until=reached_at)
         return CachedRuns(holdout, keys_of_cases(holdout), cache, verdict.runner, verdict.judge)
 
-    old, new = cached_runs(verdict.champion_content), cached_runs(verdict.graded_content)
+    old_key = key_of(verdict.ran_against.content, verdict.ran_against.context)
+    new_key = key_of(verdict.graded_content, verdict.context)
+    if new_key == old_key:
+        new_key = key_of(verdict.graded_content, verdict.context, f"{seal.digest} {TWIN}")
+    old, new = cached_runs(old_key), cached_runs(new_key)
 
     def filled(runs: Sequence[Run], cached: CachedRuns | None, case: Case) -> list[Run]:
         return [

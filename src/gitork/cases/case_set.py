@@ -14,7 +14,7 @@ from gitork.repo.objects import Tree
 from gitork.repo.worktree import read_checked_out
 from gitork.rule.scores import Policy
 from gitork.skills.layout import HOLDOUT, Skill
-from gitork.skills.seal import Seal
+from gitork.skills.seal import Seal, no_worse_test_of
 from gitork.skills.untracked import require_not_left_out
 from gitork.text import some
 
@@ -40,6 +40,7 @@ class CaseSet:
             min_pass=self.seal.min_pass,
             blockers=self.rubric.blockers,
             evidence=self.seal.evidence,
+            no_worse_test=no_worse_test_of(self.seal),
         )
 
     @property

@@ -69,12 +69,12 @@ def reason_option(*, required: bool) -> Callable[[Command], Command]:
     )
 
 
-def bump_option(default: str) -> Callable[[Command], Command]:
+def bump_option(default: str | None, shown: str | None = None) -> Callable[[Command], Command]:
     return click.option(
         "--bump",
         type=click.Choice(["major", "minor", "patch"]),
         default=default,
-        show_default=True,
+        show_default=shown or True,
         help="Which part of the version number grows, unless the frontmatter has a higher one.",
     )
 

@@ -57,12 +57,12 @@ from gitork.views.totals import Sheets
 @click.option(
     "--no-worse",
     is_flag=True,
-    help="Promote a shorter or cheaper edit that loses less than the margin.",
+    help="Also promote an edit that does not win, if it loses less than the margin.",
 )
 @fresh_option
 @bake_off_options
 @click.option("--dry-run", is_flag=True, help="Check everything and estimate the cost.")
-@bump_option("minor")
+@bump_option(None, shown="minor; patch if only no worse")
 @commit_options
 @ci_options
 @yes_option
@@ -77,7 +77,7 @@ def promote_command(
     backends: Backends,
     budget: Budget,
     dry_run: bool,
-    bump: Bump,
+    bump: Bump | None,
     committing: Committing,
     markdown: bool,
     junit: Path | None,
@@ -121,7 +121,7 @@ def promote_command(
     sys.exit(outcome.exit_code)
 
 
-def hold(contest: Contest, outputs: Outputs, *, yes: bool, bump: Bump = "minor") -> Outcome:
+def hold(contest: Contest, outputs: Outputs, *, yes: bool, bump: Bump | None = None) -> Outcome:
     """Announces a contest, holds it, and reports how it ended."""
     _tell_remarks(contest)
 

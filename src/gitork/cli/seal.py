@@ -17,7 +17,7 @@ from gitork.cli.common import (
 from gitork.cli.results import report_change
 from gitork.gate.seal import retire, seal_holdout
 from gitork.gate.seal_options import SealOptions
-from gitork.ledger.records import Evidence
+from gitork.ledger.records import Evidence, NoWorseTest
 from gitork.skills.committing import Committing
 from gitork.skills.seal import TOOL_NAME
 
@@ -69,7 +69,12 @@ def _tools(ctx: click.Context, param: click.Parameter, value: str | None) -> lis
     "--allow-no-worse/--forbid-no-worse",
     "no_worse",
     default=None,
-    help="Whether `promote --no-worse` may be used.  [first default: forbid]",
+    help="Whether `promote --no-worse` may be used.  [first default: allow]",
+)
+@click.option(
+    "--no-worse-test",
+    type=click.Choice(["light", "betting"]),
+    help="`betting` is stricter, on over twice the runs.  [first default: light]",
 )
 @click.option("--runner-model", metavar="ID", help="The only model that may run; '' for any.")
 @click.option("--judge-model", metavar="ID", help="The only model that may judge; '' for any.")
@@ -86,6 +91,7 @@ def seal_command(
     context: tuple[str, ...],
     tools: list[str] | None,
     no_worse: bool | None,
+    no_worse_test: NoWorseTest | None,
     runner_model: str | None,
     judge_model: str | None,
     name: str | None,
@@ -95,9 +101,9 @@ def seal_command(
 ) -> None:
     """Lock SKILL's evals/holdout.jsonl, its rubric and its thresholds.
 
-    The first seal makes the committed skill the champion. Sealing again needs a reason, is
-    recorded as a waiver, and keeps the settings that you do not give. It also mends a skill whose
-    record is lost for good.
+    The first seal makes the committed skill the champion. Sealing again keeps the settings that
+    you do not give. Unless it only adds cases, it needs a reason and is recorded as a waiver.
+    It also mends a skill whose record is lost for good.
     """
     options = SealOptions(
         margin,
@@ -109,6 +115,7 @@ def seal_command(
         no_worse,
         runner_model,
         judge_model,
+        no_worse_test,
     )
     seal = partial(
         seal_holdout,

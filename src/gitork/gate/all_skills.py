@@ -9,7 +9,7 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 from gitork.bakeoff.panel import Role
 from gitork.bakeoff.pool import Work, run_together
 from gitork.errors import INCOMPLETE, INTERRUPTED, NotTried, OrkError, SealBroken
-from gitork.gate.contest import NoChange
+from gitork.gate.challenger import NoChange
 from gitork.skills.layout import Skill
 from gitork.skills.repo_state import RepoState
 from gitork.tally import Tally

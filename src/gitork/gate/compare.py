@@ -16,14 +16,13 @@ from gitork.bakeoff.run import BakeOff
 from gitork.bakeoff.transcripts import CachedRuns, Run, Transcript
 from gitork.cases.case_set import CaseSet
 from gitork.errors import INCOMPLETE, INTERRUPTED, OrkError
-from gitork.gate.contest import NoChange
+from gitork.gate.challenger import NoChange
 from gitork.gate.on_disk import CHAMPION, NO_SKILL, WORK_TREE, SkillOnDisk
 from gitork.ledger.records import BackendUsed, CallTotals, DimensionResult, OldRuns
 from gitork.repo.git import Repo
 from gitork.rule.needs import RunKind, every_case
 from gitork.rule.scores import PairedScores, chance_of_lead, tidy
-from gitork.skills.content import masked
-from gitork.skills.diff import patch_between
+from gitork.skills.diff import patch_in_context
 from gitork.skills.untracked import left_out_of
 from gitork.tally import Tally
 from gitork.text import count, one_line, shell_word, some
@@ -120,8 +119,8 @@ class PreparedComparison:
         self.practice = _chosen(practice, options.only)
         self.skipped = [] if options.only else [fault.message for fault in faults]
         first = options.a or (CHAMPION if on_disk.state.committed else NO_SKILL)
-        (a_label, a), (b_label, b) = on_disk.content(first), on_disk.content(options.b or WORK_TREE)
-        are_twins = masked(a).id == masked(b).id
+        (a_label, a), (b_label, b) = map(on_disk.in_context, (first, options.b or WORK_TREE))
+        are_twins = not a.differs_from(b)
         if are_twins and not options.b:
             fix = f"edit it, or run `git ork compare {shell_word(self.skill.name)} {NO_SKILL}`"
             raise NoChange(f"{self.skill.name} does not differ from {a_label}", fix)
@@ -129,11 +128,11 @@ class PreparedComparison:
         self.panel = conditions.panel
         require_neutral(self.panel, on_disk.state, a, b)
         self.sides = (
-            conditions.side(a_label, a),
-            conditions.side(b_label, b, TWIN if are_twins else ""),
+            conditions.side(a_label, a.content, context=a.context),
+            conditions.side(b_label, b.content, TWIN if are_twins else "", b.context),
         )
         self.bake_off = BakeOff(conditions, *self.sides)
-        self._patch = patch_between(repo, a, b)
+        self._patch = patch_in_context(repo, a, b)
         self._left_out = [
             note
             for source in dict.fromkeys([first, options.b or WORK_TREE])

@@ -4,39 +4,40 @@ from dataclasses import dataclass
 
 from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.command_checks import program_hashes
-from gitork.bakeoff.conditions import Conditions, set_up
-from gitork.bakeoff.export import reference_warnings
+from gitork.bakeoff.conditions import TWIN, Conditions, set_up
+from gitork.bakeoff.export import export, reference_warnings
 from gitork.bakeoff.panel import Backends, Panel, expect_latest_models, require_neutral, routes_of
 from gitork.bakeoff.run import BakeOff
 from gitork.cases.case_set import CaseSet, load_holdout
 from gitork.cases.leaks import Leak, find_leak
-from gitork.errors import OrkError
-from gitork.gate.formatting import after_pre_commit
+from gitork.errors import NotFetched, OrkError
+from gitork.gate.challenger import Challenger, find_challenger
 from gitork.ledger.read import Ledger
-from gitork.ledger.records import Decision, Record, Verdict
+from gitork.ledger.records import Decision, Opponent, Record, Rule, Verdict
 from gitork.ledger.signatures import unsigned
 from gitork.reading.json import digest
 from gitork.repo.objects import Tree
 from gitork.rule import gain
 from gitork.rule import no_worse as no_worse_rule
+from gitork.rule.earlier_cases import also_on_earlier_cases
 from gitork.rule.needs import Deliberation, RunKind
 from gitork.rule.outlook import FEWEST_CASES, can_stop_early
 from gitork.rule.scores import Ruling
 from gitork.rule.tries import attempt_number
 from gitork.skills.committing import Committing
-from gitork.skills.content import masked, require_self_contained, size_of
+from gitork.skills.content import differs, masked
+from gitork.skills.context import InContext, context_id, context_of, version_in_context
 from gitork.skills.credit import co_authors
 from gitork.skills.layout import HOLDOUT, Skill
-from gitork.skills.loading import require_still_loadable
 from gitork.skills.plugin_bump import plan_plugin_bump
 from gitork.skills.publish import content_change
 from gitork.skills.release import require_own_name
 from gitork.skills.repo_state import RepoState
 from gitork.skills.seal import require_intact
-from gitork.skills.sources import content_from
 from gitork.skills.state import SkillState
 from gitork.skills.untracked import left_out_of
 from gitork.skills.versions import version_content
+from gitork.skills.yardstick import scores_of_the_champion, seals_in_force, yardstick_of
 from gitork.text import shell_word
 
 
@@ -49,16 +50,13 @@ class Estimate:
     most: int
 
 
-class NoChange(OrkError):
-    """There is no edit to try."""
-
-
 @dataclass(frozen=True)
 class Plan:
     """What a promotion would do and spend."""
 
     skill: str
     champion_version: str | None
+    against_version: str  # under --no-worse, the yardstick's
     holdout_n: int
     attempt: int
     runner: str
@@ -83,12 +81,13 @@ class Contest:
 
     state: SkillState
     champion: Record
-    challenger: Tree
+    opponent: Opponent
+    edit: Challenger
     replaceable: Tree  # the content on disk that a win may overwrite
     committing: Committing
     bake_off: BakeOff
     no_worse: bool
-    key: str  # the same in every clone that holds this contest
+    key: str  # the same in every clone that tries this edit, with --no-worse or without
     leak: Leak | None
     left_out: list[str]  # notes on files that are no part of the challenger
     co_authors: list[str]  # who wrote the challenger, if it comes from their commits
@@ -97,6 +96,10 @@ class Contest:
     @property
     def skill(self) -> Skill:
         return self.state.skill
+
+    @property
+    def challenger(self) -> Tree:
+        return self.edit.content
 
     @property
     def holdout(self) -> CaseSet:
@@ -115,31 +118,41 @@ class Contest:
         """What the edit's author should know, and the ledger should not."""
         if leak := self.leak:
             return [f'{leak.path}:{leak.line} has this of the holdout: "{leak.passage}"']
-        added = sorted(self.challenger.files().keys() - self.state.committed.files().keys())
-        if not added:
-            return self.left_out
-        return [*self.left_out, f"a win also commits these new files: {', '.join(added)}"]
+        notes = list(self.left_out)
+        if added := sorted(self.challenger.files().keys() - self.state.committed.files().keys()):
+            notes.append(f"a win also commits these new files: {', '.join(added)}")
+        if shared := sorted(self.edit.context_edit.entries):
+            notes.append(f"a win also commits these edits to its context: {', '.join(shared)}")
+        return notes
 
-    def rule(self, attempt: int) -> Deliberation[Ruling]:
+    @property
+    def first_holdout_hash(self) -> str:
+        return seals_in_force(self.state.lineage)[-1].holdout_hash
+
+    def rule(self, attempt: int, sitting: int) -> Deliberation[Ruling]:
         """The rule that decides this contest, on that try."""
         total, policy = len(self.holdout.cases), self.holdout.policy
         if self.no_worse:
-            return no_worse_rule.deliberate(total, policy, attempt)
-        if not self._calls_for_pairs(1):  # it was past the early stop when it was interrupted
-            return gain.confirm(total, policy, attempt)
-        return gain.deliberate(total, policy, attempt, self.bake_off.cases_with_old_runs())
+            champions = scores_of_the_champion(self.state.lineage)
+            rule = no_worse_rule.deliberate(total, policy, attempt, sitting, champions)
+        elif not self._calls_for_pairs(1):  # it was past the early stop when it was interrupted
+            rule = gain.confirm(total, policy, attempt)
+        else:
+            rule = gain.deliberate(total, policy, attempt, self.bake_off.cases_with_old_runs())
+        return also_on_earlier_cases(rule, self._earlier_cases(), policy, attempt, sitting)
 
     def plan(self) -> Plan:
         ledger = self.state.ledger
         recorded, attempt = self.recorded_verdict(ledger), self.attempt(ledger)
         total, policy, judge = len(self.holdout.cases), self.holdout.policy, self.panel.judge
-        calls, for_a_tie = self._estimate(), None
+        calls, for_a_tie = self._estimate(self.sitting(ledger)), None
         if self.no_worse:
             runs = no_worse_rule.runs_to_show_a_tie(total, policy, attempt)
             for_a_tie = self._calls_for_pairs(runs)
         return Plan(
             skill=self.skill.name,
             champion_version=self.champion.version,
+            against_version=self.opponent.version,
             holdout_n=total,
             attempt=attempt,
             runner=self.panel.runner.backend.label,
@@ -154,11 +167,7 @@ class Contest:
 
     def recorded_verdict(self, ledger: Ledger) -> Verdict | None:
         """The verdict that the ledger has for this contest: the first, if two clones held it."""
-        held = [
-            verdict
-            for verdict in ledger.verdicts(self.skill.name)
-            if self._is_this_contest(verdict) and verdict.decision is not Decision.INCONCLUSIVE
-        ]
+        held = [each for each in self._held(ledger) if each.decision is not Decision.INCONCLUSIVE]
         # A rejection that rests on old runs gives way to a verdict on fresh ones.
         final = [verdict for verdict in held if not verdict.old_runs]
         if not (final or self.bake_off.conditions.fresh):
@@ -170,14 +179,34 @@ class Contest:
     def attempt(self, ledger: Ledger) -> int:
         """Which try this is, counting those on any branch."""
         verdicts = ledger.verdicts(self.skill.name)
-        return attempt_number(verdicts, self.holdout.seal.hash, self._is_this_contest)
+        attempt = attempt_number(verdicts, self.first_holdout_hash, self._is_this_edit)
+        if not (unsettled := self._unsettled(ledger)):
+            return attempt
+        # Without the last sitting's runs this is a second draw, and not more of the first.
+        is_new_draw = self._calls_for_pairs(unsettled[0].runs_per_case) > 0
+        return max(attempt, unsettled[0].attempt + is_new_draw)
 
-    def _estimate(self) -> Estimate:
+    def sitting(self, ledger: Ledger) -> int:
+        """1, and one more for each time that this try has used up its runs without a decision."""
+        attempt = self.attempt(ledger)
+        return 1 + sum(each.attempt == attempt for each in self._unsettled(ledger))
+
+    def _unsettled(self, ledger: Ledger) -> list[Verdict]:
+        return [each for each in self._held(ledger) if each.rule is Rule.INCOMPLETE and each.cases]
+
+    def _earlier_cases(self) -> list[list[int]]:
+        """The positions of the cases of each seal that later ones only added to."""
+        return [
+            [at for at, case in enumerate(self.holdout.cases) if case.id in seal.cases]
+            for seal in seals_in_force(self.state.lineage)[1:]
+        ]
+
+    def _estimate(self, sitting: int) -> Estimate:
         total, policy, due = len(self.holdout.cases), self.holdout.policy, self.bake_off.calls_due
         one_pass = self._calls_for_pairs(1)
         if self.no_worse:
-            most_runs = no_worse_rule.most_runs(total, policy)
-            return Estimate(one_pass, one_pass, self._calls_for_pairs(most_runs))
+            most_runs = no_worse_rule.most_runs(total, policy, sitting)
+            return Estimate(one_pass, one_pass, self._most_calls(most_runs, sitting))
         old = self.bake_off.cases_with_old_runs()
         first = set(range(FEWEST_CASES if can_stop_early(total) else total))
         fewest = due(first & old, 1, RunKind.ANY_AGE) + due(first - old, 1, RunKind.PAIRED)
@@ -186,12 +215,31 @@ class Contest:
         if one_pass:
             screening += due(set(range(total)) - old - first, 1, RunKind.ANY_AGE)
         most_runs = gain.MOST_RUNS if policy.evidence == "test" else 1
-        return Estimate(fewest, one_pass, screening + self._calls_for_pairs(most_runs))
+        return Estimate(fewest, one_pass, screening + self._most_calls(most_runs, sitting))
+
+    def _most_calls(self, runs: int, sitting: int) -> int:
+        """For that many runs of every case, and all that the earlier cases could need."""
+        most = dict.fromkeys(range(len(self.holdout.cases)), runs)
+        for positions in self._earlier_cases():
+            further = no_worse_rule.most_runs(len(positions), self.holdout.policy, sitting)
+            most |= {at: max(most[at], further) for at in positions}
+        return sum(self.bake_off.calls_due([at], each, RunKind.PAIRED) for at, each in most.items())
 
     def _calls_for_pairs(self, runs: int) -> int:
         return self.bake_off.calls_due(range(len(self.holdout.cases)), runs, RunKind.PAIRED)
 
-    def _is_this_contest(self, verdict: Verdict) -> bool:
+    def _held(self, ledger: Ledger) -> list[Verdict]:
+        """The verdicts of this very contest. A win is the same with --no-worse or without."""
+        return [
+            verdict
+            for verdict in ledger.verdicts(self.skill.name)
+            if self._is_this_edit(verdict)
+            and not differs(self.bake_off.sides[0].content, verdict.ran_against.content)
+            and verdict.ran_against.context in (None, self.opponent.context)
+            and (verdict.no_worse == self.no_worse or verdict.is_win)
+        ]
+
+    def _is_this_edit(self, verdict: Verdict) -> bool:
         # An earlier rule may have been wrong, so its verdict stands only if it made a version.
         if verdict.rule_version < gain.RULE_VERSION and not verdict.version:
             return False
@@ -218,28 +266,41 @@ def prepare(
     state = _state_that_can_take_a_version(repo_state, name)
     working = _work_tree_under_an_intact_seal(repo_state, state)
     champion, holdout = _champion_and_holdout(state, working)
-    champion_content = version_content(repo, champion)
-    challenger = _challenger(state, source, working, champion, committing)
-    replaceable = state.committed if source else challenger
-    _require_that_a_win_applies(state, champion, challenger, replaceable)
+    edit = find_challenger(state, source, working, champion, committing)
+    replaceable = state.committed if source else edit.content
+    _require_that_a_win_applies(state, champion, edit.content, replaceable)
+    if no_worse and not holdout.seal.no_worse:
+        fix = f"run `git ork seal {shell_word(state.skill.name)} --allow-no-worse -m REASON`"
+        raise OrkError(f"the seal of {state.skill.name} does not allow --no-worse", fix)
 
-    conditions = set_up(state, holdout, champion_content, backends, budget, fresh=fresh)
+    current, challenger = version_in_context(state, champion), edit.in_context
+    opponent = yardstick_of(state.lineage) if no_worse else champion
+    against = current if opponent == champion else _yardstick_in_context(state, opponent, current)
+    conditions = set_up(state, holdout, current.content, backends, budget, fresh=fresh)
     expect_latest_models(conditions.panel, state.ledger, state.skill)
-    if no_worse:
-        _require_a_possible_saving(conditions, champion_content, challenger)
-    require_neutral(conditions.panel, state, champion_content, challenger)
-    old = conditions.side("champion", champion_content)
-    new = conditions.side("challenger", challenger)
+    require_neutral(conditions.panel, state, against, challenger)
+    title = "champion" if opponent == champion else "yardstick"
+    variant = "" if challenger.differs_from(against) else TWIN  # an edit may undo all since then
+    old = conditions.side(title, against.content, context=against.context)
+    new = conditions.side("challenger", challenger.content, variant, challenger.context)
+    known = old.export
+    if opponent != champion:
+        known = export(repo, state.skill, current.content, current.context)
     return Contest(
         state=state,
         champion=champion,
-        challenger=challenger,
+        opponent=Opponent(
+            version=opponent.version or "",
+            content=against.content.id,
+            context=context_id(against.context, state.seal),
+        ),
+        edit=edit,
         replaceable=replaceable,
         committing=committing,
         bake_off=BakeOff(conditions, old, new),
         no_worse=no_worse,
-        key=_contest_key(conditions, champion_content, challenger, no_worse),
-        leak=find_leak(holdout, new.export.files, known=old.export.files),
+        key=_contest_key(conditions, current, challenger),
+        leak=find_leak(holdout, new.export.files, known=known.files),
         left_out=left_out_of(repo, state.skill, source if isinstance(source, str) else None),
         co_authors=co_authors(state, source) if isinstance(source, str) else [],
     )
@@ -280,47 +341,20 @@ def _champion_and_holdout(state: SkillState, working: Tree) -> tuple[Record, Cas
     return state.current, holdout
 
 
-def _challenger(
-    state: SkillState,
-    source: str | Tree | None,
-    working: Tree,
-    champion: Record,
-    committing: Committing,
-) -> Tree:
-    if isinstance(source, Tree):
-        challenger = source
-    else:
-        challenger = content_from(state, source) if source else state.content_in(working)
-    require_self_contained(challenger, state.skill)
-    unchanged = masked(version_content(state.repo, champion)).id
-    if masked(challenger).id != unchanged:
-        challenger = after_pre_commit(state, challenger, committing, is_on_disk=not source)
-    if masked(challenger).id == unchanged:
-        what = source if isinstance(source, str) else state.skill.name
-        raise NoChange(
-            f"{what} does not differ from the champion, v{champion.version}",
-            "edit the skill, or name a draft with --from",
-        )
-    require_still_loadable(state, challenger)
-    return challenger
+def _yardstick_in_context(state: SkillState, yardstick: Record, champion: InContext) -> InContext:
+    content = version_content(state.repo, yardstick)
+    try:
+        return InContext(content, context_of(state, yardstick))
+    except NotFetched:
+        if state.repo.shallow_commits():
+            raise
+        return InContext(content, champion.context)  # a squash has dropped its own from the history
 
 
-def _contest_key(conditions: Conditions, champion: Tree, challenger: Tree, no_worse: bool) -> str:
+def _contest_key(conditions: Conditions, champion: InContext, challenger: InContext) -> str:
     holdout = conditions.case_set
-    contents = [conditions.context.id, masked(champion).id, masked(challenger).id]
-    grading = [no_worse, program_hashes(holdout.cases)]
+    contents = [champion.context.id, masked(champion.content).id, masked(challenger.content).id]
+    edited_context = challenger.context.id != champion.context.id and challenger.context.id
+    rest = [edited_context, program_hashes(holdout.cases)]
     fingerprints = [role.backend.fingerprint for role in conditions.panel.roles]
-    return digest([holdout.seal.digest, *contents, grading, *fingerprints])
-
-
-def _require_a_possible_saving(conditions: Conditions, champion: Tree, challenger: Tree) -> None:
-    name = conditions.state.skill.name
-    if not conditions.case_set.seal.no_worse:
-        fix = f"run `git ork seal {shell_word(name)} --allow-no-worse -m REASON`"
-        raise OrkError(f"the seal of {name} does not allow --no-worse", fix)
-    if size_of(challenger) >= size_of(champion) and not conditions.panel.runner.is_metered:
-        raise OrkError(
-            "--no-worse is for a shorter or cheaper edit; this one is not shorter, and the runner "
-            "reports no tokens",
-            "shorten it, or promote it without --no-worse",
-        )
+    return digest([holdout.seal.digest, *contents, rest, *fingerprints])

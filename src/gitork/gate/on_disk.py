@@ -5,7 +5,7 @@ from functools import cached_property
 from gitork.backends.protocol import Export
 from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.conditions import Conditions, set_up
-from gitork.bakeoff.export import context_in, export
+from gitork.bakeoff.export import export
 from gitork.bakeoff.panel import Backends
 from gitork.cases.case_set import CaseSet, load_cases, load_holdout
 from gitork.cases.practice import CaseList
@@ -13,6 +13,8 @@ from gitork.errors import FileError
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.skills.content import require_self_contained
+from gitork.skills.context import InContext, committed_context, context_of
+from gitork.skills.context_edits import edit_from, edit_on_disk
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import ENTRY, HOLDOUT, PRACTICE, RUBRIC
 from gitork.skills.seal import Seal, seal_faults, working_tree
@@ -57,8 +59,7 @@ class SkillOnDisk:
 
     def exported(self) -> Export:
         """What a run of the work tree's content would get to see."""
-        context = context_in(self.state.branch.tree, self.skill, self.seal)
-        return export(self.repo, self.skill, self.content(WORK_TREE)[1], context)
+        return export(self.repo, self.skill, self.content(WORK_TREE)[1], self.context(WORK_TREE))
 
     def holdout(self) -> CaseSet:
         self._require(HOLDOUT)
@@ -101,6 +102,22 @@ class SkillOnDisk:
             raise FileError(self.skill.file(ENTRY), None, problem, "commit it first")
         require_self_contained(content, self.skill)
         return label, content
+
+    def context(self, source: str) -> Tree:
+        """The context that goes with the content of that name."""
+        state = self.state
+        if source == WORK_TREE:
+            return edit_on_disk(state).context
+        if source == NO_SKILL:
+            return committed_context(state)
+        record = state.current if source == CHAMPION else state.versions.find(source)
+        if record and state.current and record.seal == state.current.seal:
+            return context_of(state, record)
+        return edit_from(state, source).context
+
+    def in_context(self, source: str) -> tuple[str, InContext]:
+        label, content = self.content(source)
+        return label, InContext(content, self.context(source))
 
     def _without_instructions(self) -> Tree:
         """An empty skill, so that this side is run in exactly the way that the other is."""

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 from filelock import FileLock
 
-from gitork.bakeoff.footprint import footprints
 from gitork.bakeoff.pool import Work
 from gitork.errors import INCOMPLETE, INTERRUPTED, CommitRefused, FileError, OrkError
 from gitork.gate.contest import Contest
@@ -16,9 +15,10 @@ from gitork.ledger.read import Ledger
 from gitork.ledger.records import CallTotals, Decision, Rule, Verdict
 from gitork.reading.json import digest
 from gitork.repo.worktree import require_no_operation_in_progress
-from gitork.rule import no_worse
-from gitork.rule.scores import Ruling
+from gitork.rule.gain import missed_floor
+from gitork.rule.scores import ROUNDING, PairedScores
 from gitork.skills.content import with_version
+from gitork.skills.context import committed_context, context_id
 from gitork.skills.publish import Change, Published, content_change, publish
 from gitork.skills.state import Branch, SkillState
 from gitork.skills.versions import Bump, version_content
@@ -39,6 +39,8 @@ class Outcome:
     failures: list[str] = field(default_factory=list)  # in the backends' words, so never recorded
     champion_is_broken: bool = False  # it fails most cases, so no bake-off can be held
     needs_mending: bool = False  # the same command would only stop in the same way
+    may_be_no_worse: bool = False
+    source: str | None = None  # of the challenger, as the user named it
 
     @property
     def exit_code(self) -> int:
@@ -47,11 +49,15 @@ class Outcome:
         return INTERRUPTED if self.interrupted else _EXIT_CODES[self.verdict.decision]
 
 
-def promote(contest: Contest, bump: Bump = "minor") -> Work[Outcome]:
-    """Holds the bake-off unless the ledger has its verdict, records it, and applies a win."""
+def promote(contest: Contest, bump: Bump | None = None) -> Work[Outcome]:
+    """Holds the bake-off unless the ledger has its verdict, records it, and applies a win.
+
+    Unless `bump` says otherwise, a win makes a minor version and a no-worse step a patch.
+    """
     with _sole_holder(contest) as ledger:
         verdict = contest.recorded_verdict(ledger) or (yield from _hold_bake_off(contest, ledger))
-        return _record_and_apply(contest, verdict, bump)
+        usual: Bump = "patch" if verdict.no_worse else "minor"
+        return _record_and_apply(contest, verdict, bump or usual)
 
 
 @contextmanager
@@ -65,37 +71,46 @@ def _sole_holder(contest: Contest) -> Iterator[Ledger]:
 
 def _hold_bake_off(contest: Contest, ledger: Ledger) -> Work[Verdict]:
     bake_off, attempt = contest.bake_off, contest.attempt(ledger)
+    sitting = contest.sitting(ledger)
     if contest.leak:
         return leak_verdict(contest, attempt)
 
     def most_calls() -> int:
         return contest.plan().calls.most
 
-    while ruling := (yield from bake_off.run(partial(contest.rule, attempt), most_calls)):
+    while ruling := (yield from bake_off.run(partial(contest.rule, attempt, sitting), most_calls)):
         # Challengers that lost while this one ran were tries too.
         latest = contest.attempt(Ledger(contest.state.repo))
-        if ruling.decision is Decision.REJECTED or latest <= attempt:
-            return ruled_verdict(contest, attempt, _requiring_a_saving(contest, ruling))
+        if ruling.decision is not Decision.PROMOTED or latest <= attempt:
+            return ruled_verdict(contest, attempt, ruling)
         attempt = latest
     if bake_off.was_interrupted and not bake_off.scoreboard.has_scores:
         raise KeyboardInterrupt  # nothing was learnt, so it is not a try
     return inconclusive_verdict(contest, attempt)
 
 
-def _requiring_a_saving(contest: Contest, ruling: Ruling) -> Ruling:
-    if not contest.no_worse or ruling.decision is Decision.REJECTED:
-        return ruling
-    if saved := no_worse.saving(*footprints(contest.bake_off)):
-        return replace(ruling, reason=f"{saved} {ruling.reason}")
-    reason = "It is no worse, but it is neither shorter nor clearly cheaper in tokens."
-    return replace(ruling, rule=Rule.NO_SAVING, reason=reason)
+def _may_be_no_worse(contest: Contest, verdict: Verdict) -> bool:
+    """Whether a plain promotion turned it down only because it did not gain enough."""
+    if contest.no_worse or not contest.holdout.seal.no_worse:
+        return False
+    if verdict.rule not in (Rule.MARGIN, Rule.NOISE) or verdict.further_runs:
+        return False
+    policy = contest.holdout.policy
+    paired = PairedScores(verdict.cases, policy)
+    return paired.delta > ROUNDING - policy.margin and not missed_floor(paired, policy)
 
 
 def _record_and_apply(contest: Contest, verdict: Verdict, bump: Bump) -> Outcome:
     is_replay = bool(verdict.id)  # a record gets its id when it enters the ledger
     is_win = verdict.decision is Decision.PROMOTED
+    outcome = partial(
+        Outcome,
+        replayed=is_replay,
+        may_be_no_worse=_may_be_no_worse(contest, verdict),
+        source=contest.edit.source,
+    )
     if is_replay and not is_win:
-        return Outcome(verdict, Published([]), replayed=True)
+        return outcome(verdict, Published([]))
     obstacle = refusal = None
 
     def plan(branch: Branch) -> list[Change]:
@@ -115,10 +130,9 @@ def _record_and_apply(contest: Contest, verdict: Verdict, bump: Bump) -> Outcome
     except (CommitRefused, FileError) as error:  # the verdict has been paid for
         refusal, obstacle = error, error.message.partition(":\n")[0]
         published = publish(contest.state.repo, only_record)
-    return Outcome(
+    return outcome(
         verdict=next((each for each in published.records if isinstance(each, Verdict)), verdict),
         published=published,
-        replayed=is_replay,
         interrupted=contest.bake_off.was_interrupted,
         not_applied=obstacle,
         refusal=refusal,
@@ -136,6 +150,9 @@ def _obstacle(contest: Contest, state: SkillState) -> str | None:
         require_no_operation_in_progress(state.repo)
         if state.pin != contest.state.pin:
             return "the champion changed"
+        contexts = (contest.bake_off.conditions.context.id, contest.edit.context_edit.context.id)
+        if committed_context(state).id not in contexts:
+            return "another edit to its context was committed"
         # Committing the challenger over other commits to the skill would silently undo them.
         known = (contest.state.committed.id, contest.challenger.id)
         return None if state.committed.id in known else "another edit to it was committed"
@@ -159,7 +176,8 @@ def _win(contest: Contest, state: SkillState, verdict: Verdict, bump: Bump) -> C
     else:
         version = state.versions.next_number(contest.challenger, bump)
         content = with_version(contest.challenger, version)
-    files = content_change(state, content, seen=contest.replaceable)
+    files = contest.edit.context_edit.files
+    files |= content_change(state, content, seen=contest.replaceable)
     # A pin's records must chain, so a recorded win is reused only on the record that it replaced.
     for each in applied:
         if (each.replaces, each.content) == (contest.champion.id, content.id):
@@ -171,7 +189,9 @@ def _win(contest: Contest, state: SkillState, verdict: Verdict, bump: Bump) -> C
         promoted_to_version=version,
         champion_version=contest.champion.version,
         champion_content=contest.champion.content,
+        opponent=contest.opponent,
         content=content.id,
+        context=context_id(contest.edit.context_edit.context, state.seal),
         minted_by=reused.version_id if reused else None,
     )
     if verdict.id:

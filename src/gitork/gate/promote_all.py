@@ -27,7 +27,7 @@ class Promotions(AllSkills[Plan, Outcome]):
         shard: Shard,
         prepare: Prepare,
         committing: Committing,
-        bump: Bump,
+        bump: Bump | None,
     ) -> None:
         catalog = repo_state.catalog
         super().__init__(repo_state, shard.share_of(filter(catalog.is_sealed, catalog.skills)))

@@ -13,6 +13,7 @@ from gitork.repo.objects import Entry, Tree
 from gitork.repo.worktree import require_no_operation_in_progress
 from gitork.skills.committing import Committing
 from gitork.skills.content import content_in, require_self_contained
+from gitork.skills.context import context_id, context_id_of, context_in
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import (
     ENTRY,
@@ -34,6 +35,7 @@ from gitork.skills.seal import Seal, read_seal, seal_faults, working_tree
 from gitork.skills.state import Branch, SkillState
 from gitork.skills.untracked import left_out_notes
 from gitork.skills.versions import version_content
+from gitork.skills.yardstick import only_adds_cases
 from gitork.text import shell_word
 
 _EXAMPLE_CASE = '{"id": "h1", "prompt": "...", "must": ["what a good answer does"]}'
@@ -76,11 +78,13 @@ class _Sealing:
         ):
             self.unchanged = next(each for each in state.lineage if each.kind == Kind.SEAL)
             return []
-        if not self.reason:
-            self._require_first_seal(state, found, seal)
         record = _record(state, replace(holdout, seal=seal), self.reason, lost)
         if lost:
             self.warnings.append(_LOST.format(record=lost[0][:SHORT_ID_LENGTH]))
+        elif is_pinned and _only_adds(state, seal, record):
+            record = record.with_values(only_adds=True, waiver=False)
+        elif not self.reason:
+            self._require_first_seal(state, found, seal)
         self.warnings += review_exposure(state, holdout, record)
         files = _files(state, working, seen, seal)
         self._name_untracked(branch.repo, files)
@@ -116,7 +120,8 @@ class _Sealing:
     def _require_first_seal(self, state: SkillState, found: Seal, seal: Seal) -> None:
         fix = f"say why: `git ork seal {shell_word(self.skill.name)} -m REASON`"
         if any(record.seal for record in state.lineage):
-            raise OrkError(f"{self.skill.name} was sealed before, so this needs a reason", fix)
+            message = f"{self.skill.name} was sealed before, so this needs a reason"
+            raise OrkError(f"{message}. Only adding cases needs none", fix)
         if found.hash and found.hash != seal.hash:
             message = f"{self.skill.file(HOLDOUT)} does not match the lock that is already there"
             raise SealBroken(message, fix)
@@ -198,6 +203,7 @@ def _record(state: SkillState, holdout: CaseSet, reason: str, lost: list[str]) -
         replaces=current.id if current else None,
         version=same.version if same else state.versions.next_number(content, "patch", above=taken),
         content=content.id,
+        context=_context(state, seal, lost),
         minted_by=same.version_id if same else None,
         seal=seal.digest,
         waiver=before is not None or bool(lost),
@@ -208,6 +214,7 @@ def _record(state: SkillState, holdout: CaseSet, reason: str, lost: list[str]) -
         evidence=seal.evidence,
         tools=seal.tools,
         no_worse=seal.no_worse,
+        no_worse_test=seal.no_worse_test,
         runner_model=seal.runner_model,
         judge_model=seal.judge_model,
         weights=holdout.rubric.weights,
@@ -218,6 +225,23 @@ def _record(state: SkillState, holdout: CaseSet, reason: str, lost: list[str]) -
         dropped=[case for case in old if case not in cases],
         lost=lost,
     )
+
+
+def _context(state: SkillState, seal: Seal, lost: list[str]) -> str | None:
+    """The champion keeps its own, unless other paths are sealed now."""
+    earlier = _pinned_seal(state)
+    if state.current and earlier and earlier.context == seal.context and not lost:
+        return context_id_of(state, state.current)
+    return context_id(context_in(state.branch.tree, state.skill, seal), seal)
+
+
+def _only_adds(state: SkillState, seal: Seal, record: SealRecord) -> bool:
+    earlier = _pinned_seal(state)
+    return bool(earlier and seal.only_adds_to(earlier) and only_adds_cases(record, state.lineage))
+
+
+def _pinned_seal(state: SkillState) -> Seal | None:
+    return state.seal if state.pin and state.seal and state.seal.digest == state.pin.seal else None
 
 
 def _files(state: SkillState, working: Tree, seen: Tree, seal: Seal) -> dict[str, FileChange]:

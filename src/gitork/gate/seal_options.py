@@ -9,12 +9,12 @@ from pydantic import ValidationError
 from gitork.backends.protocol import READING_TOOLS
 from gitork.cases.case_set import CaseSet
 from gitork.errors import OrkError
-from gitork.ledger.records import Evidence
+from gitork.ledger.records import Evidence, NoWorseTest
 from gitork.reading.json import describe_invalid, sha256
 from gitork.repo.objects import Tree
 from gitork.repo.worktree import snapshot
 from gitork.skills.layout import ENTRY, HOLDOUT, PIN, RUBRIC, SEAL, Skill
-from gitork.skills.seal import Seal, holdout_hash
+from gitork.skills.seal import LEAST_NO_WORSE_MARGIN, Seal, holdout_hash
 from gitork.skills.state import SkillState
 
 
@@ -31,6 +31,7 @@ class SealOptions:
     no_worse: bool | None = None
     runner_model: str | None = None  # "" for any
     judge_model: str | None = None
+    no_worse_test: NoWorseTest | None = None
 
 
 def with_options(
@@ -40,6 +41,10 @@ def with_options(
     skill, repo = state.skill, state.repo
     given = {key: value for key, value in vars(options).items() if value is not None}
     fields = seal.model_dump() | given
+    if "no_worse" not in seal.model_fields_set | given.keys():
+        fields["no_worse"] = fields["margin"] >= LEAST_NO_WORSE_MARGIN
+    if fields["no_worse"] and not seal.no_worse:
+        fields.setdefault("no_worse_test", "light")
     fields["context"] = sorted({_context_path(state, path) for path in fields["context"] if path})
     fields["tools"] = sorted(set(fields["tools"]) - set(READING_TOOLS))
     fields |= {key: (fields[key] or "").strip() or None for key in ("runner_model", "judge_model")}

@@ -1,11 +1,12 @@
 """What would make a seal worthless or misleading, found before it is written."""
 
-from gitork.bakeoff.export import context_in, export
+from gitork.bakeoff.export import export
 from gitork.bakeoff.permissions import tool_warnings
 from gitork.cases.case_set import CaseSet
 from gitork.cases.leaks import copy_of_holdout, find_leak, source_of
 from gitork.errors import FileError
 from gitork.ledger.records import Record
+from gitork.skills.context import context_in
 from gitork.skills.layout import EVALS, Skill
 from gitork.skills.state import SkillState
 from gitork.skills.versions import version_content

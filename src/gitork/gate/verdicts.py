@@ -5,11 +5,13 @@ from gitork.gate.contest import Contest
 from gitork.ledger.records import Decision, Rule, Verdict
 from gitork.rule.gain import RULE_VERSION
 from gitork.rule.scores import Ruling, tidy
+from gitork.skills.context import context_id
 from gitork.text import count
 
 
 def ruled_verdict(contest: Contest, attempt: int, ruling: Ruling) -> Verdict:
     paired, spread = ruling.paired, ruling.paired.uncertainty
+    is_promoted = ruling.decision is Decision.PROMOTED
     return _verdict(contest, attempt, ruling.decision, ruling.rule, ruling.reason).with_values(
         champion_score=tidy(paired.champion),
         challenger_score=tidy(paired.challenger),
@@ -22,6 +24,8 @@ def ruled_verdict(contest: Contest, attempt: int, ruling: Ruling) -> Verdict:
         graded_n=len(paired.cases),
         worse=paired.worse,
         cases=paired.cases,
+        further_runs=list(ruling.further_runs),
+        no_worse=ruling.no_worse if is_promoted else contest.no_worse,
         old_runs=contest.bake_off.scoreboard.old_runs(case.id for case in paired.cases),
     )
 
@@ -69,10 +73,13 @@ def _verdict(
         evidence=seal.evidence,
         no_worse=contest.no_worse,
         holdout_hash=seal.hash,
+        first_holdout_hash=contest.first_holdout_hash,
         holdout_n=seal.n,
         attempt=attempt,
         champion_content=contest.champion.content or "",
+        opponent=contest.opponent,
         graded_content=contest.challenger.id,
+        context=context_id(contest.edit.context_edit.context, seal),
         contest=contest.key,
         runner=panel.runner.used(),
         judge=panel.judge.used() if panel.judge else None,

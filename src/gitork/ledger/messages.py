@@ -93,6 +93,15 @@ def headline(record: Record) -> str:
     return f"{words} (waiver)" if record.waiver else words
 
 
+def how(record: Record) -> str:
+    """The way in which a record took effect, in a word or two."""
+    if isinstance(record, Verdict):
+        return "no worse" if record.no_worse else "win"
+    if isinstance(record, SealRecord) and record.only_adds:
+        return "more cases"
+    return record.kind.partition("-")[0]
+
+
 def score_change(verdict: Verdict) -> str:
     return f"{verdict.champion_score:.2f} -> {verdict.challenger_score:.2f} ({verdict.delta:+.2f})"
 
@@ -118,7 +127,7 @@ def _verdict_facts(verdict: Verdict, language: Language) -> dict[str, str]:
     gain = noise = ""
     if verdict.delta is not None:
         spread = "" if verdict.uncertainty is None else f" ± {verdict.uncertainty:.2f} (95%)"
-        gain = f"{verdict.delta:+.2f}{spread} over v{verdict.champion_version}"
+        gain = f"{verdict.delta:+.2f}{spread} over {_opponent(verdict)}"
         gain += f", margin {verdict.margin:g}" + (" to lose" if verdict.no_worse else "")
     if verdict.evidence == "margin":
         noise = "not tested: the seal says `evidence: margin`"
@@ -142,6 +151,11 @@ def _verdict_facts(verdict: Verdict, language: Language) -> dict[str, str]:
         "Replays": (verdict.replay_of or "")[: len(verdict.short_id)],
         "Cases": f"{case_tally(verdict).line(language)}{runs}",
     }
+
+
+def _opponent(verdict: Verdict) -> str:
+    version = verdict.ran_against.version
+    return f"v{version}" if version == verdict.champion_version else f"the yardstick, v{version}"
 
 
 def _requirements_met(verdict: Verdict) -> str:
@@ -175,6 +189,8 @@ def _seal_facts(record: SealRecord) -> dict[str, str]:
         rules += ", no noise test"
     if record.no_worse:
         rules += ", --no-worse allowed"
+        if record.no_worse_test != "light":
+            rules += " by the betting test"
     models = {"runner": record.runner_model, "judge": record.judge_model}
     return {
         "Holdout": record.holdout_hash,

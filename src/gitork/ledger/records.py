@@ -24,6 +24,7 @@ SHORT_ID_LENGTH = 12
 LOWEST, HIGHEST = 0, 10  # of a score
 
 Evidence = Literal["test", "margin"]
+NoWorseTest = Literal["light", "betting"]
 SideName = Literal["champion", "challenger"]
 Runs = dict[str, list[float]]  # dimension -> its score in each run
 
@@ -59,6 +60,7 @@ class Record(Stored):
     replaces: str | None = None  # the record that was in effect before
     version: str | None = None
     content: str | None = None  # the version's tree
+    context: str | None = None  # the tree of the sealed context that goes with it, if there is one
     minted_by: str | None = None  # the record that made the version, if an earlier one did
     seal: str | None = None
     waiver: bool = False
@@ -150,6 +152,7 @@ class SealRecord(Record):
     evidence: Evidence
     tools: list[str] = Field(default_factory=list)
     no_worse: bool = False
+    no_worse_test: NoWorseTest | None = None
     runner_model: str | None = None
     judge_model: str | None = None
     weights: dict[str, float]
@@ -159,6 +162,7 @@ class SealRecord(Record):
     changed: list[str] = Field(default_factory=list)
     dropped: list[str] = Field(default_factory=list)
     lost: list[str] = Field(default_factory=list)  # records that pins or tags name, given up on
+    only_adds: bool = False  # cases to the seal before it, which makes it no waiver
 
 
 class Decision(StrEnum):
@@ -180,7 +184,7 @@ class Rule(StrEnum):
     REGRESSION = "regression"
     NOISE = "noise"
     LEAK = "leak"
-    NO_SAVING = "no_saving"
+    NO_SAVING = "no_saving"  # only in records of rule 1
 
 
 @dataclass(frozen=True)
@@ -203,6 +207,18 @@ class CaseScores:
     # For each run, a 1 or a 0 for each requirement in turn, if the judge answered them.
     met: dict[SideName, list[str]] | None = None
     own_failures: list[OwnFailure] | None = None
+
+    @property
+    def runs(self) -> int:
+        return min(map(len, [*self.champion.values(), *self.challenger.values()]), default=0)
+
+    def first_runs(self, runs: int) -> "CaseScores":
+        champion, challenger = (
+            {name: scores[:runs] for name, scores in side.items()}
+            for side in (self.champion, self.challenger)
+        )
+        own_failures = [each for each in self.own_failures or () if each.run <= runs]
+        return CaseScores(self.id, champion, challenger, own_failures=own_failures)
 
 
 class OldRuns(Stored):
@@ -260,6 +276,14 @@ class Footprint(Stored):
     tokens_by_case: list[int] = Field(default_factory=list)
 
 
+class Opponent(Stored):
+    """What a challenger ran against: the champion or, under `--no-worse`, the yardstick."""
+
+    version: str
+    content: str
+    context: str | None = None
+
+
 class Verdict(Record):
     """The record of a contest: its decision, and every score that led to it."""
 
@@ -278,9 +302,10 @@ class Verdict(Record):
     margin: float
     min_pass: float | None
     evidence: Evidence
-    no_worse: bool = False  # decided by that rule instead of the main one
+    no_worse: bool = False  # decided by that rule; a win never is
     per_dimension: dict[str, DimensionResult] = Field(default_factory=dict)
     holdout_hash: str
+    first_holdout_hash: str | None = None  # before any seal that only added cases
     holdout_n: int
     attempt: int = Field(ge=1)
     runs_per_case: int = 0
@@ -288,6 +313,7 @@ class Verdict(Record):
     failed: dict[str, str] = Field(default_factory=dict)  # case id -> kind of failure
     worse: list[str] = Field(default_factory=list)
     champion_content: str
+    opponent: Opponent | None = None  # every score of "the champion" here is this one's
     graded_content: str
     contest: str  # a hash of both contents, the seal, the context and the backends
     replay_of: str | None = None
@@ -298,8 +324,11 @@ class Verdict(Record):
     champion_footprint: Footprint | None = None
     challenger_footprint: Footprint | None = None
     cases: list[CaseScores] = Field(default_factory=list)  # in the order that the rule read them
+    further_runs: list[CaseScores] = Field(
+        default_factory=list
+    )  # of earlier cases, if any took more
 
-    @field_serializer("cases", mode="wrap")
+    @field_serializer("cases", "further_runs", mode="wrap")
     def _without_empty_keys(
         self, cases: list[CaseScores], serialize: SerializerFunctionWrapHandler
     ) -> list[dict[str, object]]:
@@ -307,6 +336,15 @@ class Verdict(Record):
             {key: value for key, value in case.items() if value is not None}
             for case in serialize(cases)
         ]
+
+    @property
+    def is_win(self) -> bool:
+        return self.decision is Decision.PROMOTED and not self.no_worse
+
+    @property
+    def ran_against(self) -> Opponent:
+        champion = Opponent(version=self.champion_version, content=self.champion_content)
+        return self.opponent or champion
 
     @property
     def _has_foreign_keys(self) -> bool:

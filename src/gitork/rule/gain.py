@@ -31,15 +31,18 @@ def deliberate(
 
 def confirm(total: int, policy: Policy, attempt: int) -> Deliberation[Ruling]:
     """Runs every case on both sides, and again for as long as the gain could be noise."""
-    for runs, share in LOOKS:
+    for runs, _ in LOOKS:
         paired = PairedScores((yield Need(range(total), RunKind.PAIRED, runs)), policy)
-        if ruling := _look(paired, policy, ERROR_BUDGET * share / attempt):
+        if ruling := look(paired, policy, attempt):
             return ruling
     raise AssertionError("the last look always rules")
 
 
-def _look(paired: PairedScores, policy: Policy, needed: float) -> Ruling | None:
+def look(paired: PairedScores, policy: Policy, attempt: int) -> Ruling | None:
     """Rules on a finished pass, or asks for more runs with None."""
+    if not (share := dict(LOOKS).get(paired.runs)):
+        return None
+    needed = ERROR_BUDGET * share / attempt
     if shortfall := paired.shortfall(policy.margin):
         return Ruling(Rule.MARGIN, shortfall, paired)
     failed_runs = FailedRuns.of(paired)
@@ -91,6 +94,9 @@ def _regression(paired: PairedScores, policy: Policy) -> tuple[Rule, str] | None
     for name, fall in fallen_dimensions(paired, policy).items():
         reversed_pairs = [(new, old) for old, new in paired.pairs_of(name)]
         if policy.evidence == "margin" or p_value(reversed_pairs) <= _REGRESSION_LEVEL:
-            reason = f"{name} fell by {fall:.2f}, more than the margin of {policy.margin:g}."
-            return Rule.REGRESSION, reason
+            return Rule.REGRESSION, describe_fall(name, fall, policy)
     return None
+
+
+def describe_fall(dimension: str, fall: float, policy: Policy) -> str:
+    return f"{dimension} fell by {fall:.2f}, more than the margin of {policy.margin:g}."

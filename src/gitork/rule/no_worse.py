@@ -1,129 +1,144 @@
-"""The rule of `promote --no-worse`: the challenger has lost less than the margin.
+"""The rule of `promote --no-worse`: the edit wins, or is less than the margin below the yardstick.
 
-Permuting runs, as the main rule does, would be unsound here. An edit that ruins one run in twenty
-loses half a point, yet a dozen runs often show no difference at all, which looks like certainty.
-This rule bets on each pair of runs instead, and assumes only that scores lie between 0 and 10.
-If the loss is the margin or more, the chance that the stake ever grows 1/p times is at most p
-(Ville's inequality), so it may look as often as it likes.
+The yardstick stays where it is until a win. So small gains add up to one, and small losses cannot
+add up at all. That is why the test can be light.
 """
 
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
-from statistics import fmean, stdev
 
-from gitork.ledger.records import HIGHEST, Footprint, Rule
-from gitork.rule.gain import MOST_RUNS, fallen_dimensions, missed_floor
+from gitork.ledger.records import CaseScores, Decision, Rule
+from gitork.rule import betting_test, gain, light_test
 from gitork.rule.needs import Deliberation, Need, RunKind
-from gitork.rule.noise import Pair, chance_above, interval_on_these_cases
+from gitork.rule.noise import Pair, chance_of_such_a_loss, mean_gain, variance_of_gain
 from gitork.rule.own_failures import FailedRuns
 from gitork.rule.scores import ROUNDING, PairedScores, Policy, Ruling
 from gitork.text import count
 
-ERROR_BUDGET = 0.01  # the chance of promoting a loss of the margin, on the first try since a win
-# How much of the largest safe bet each part of the stake makes, and that part's share.
-_BETS = ((0.97, 0.5), (0.5, 0.3), (0.2, 0.2))
-_MOST_PAIRS_AT_A_MARGIN_OF_ONE = 150
-_GROWTH = 1.2
-_HIGHEST_EXPONENT = 700  # of a float
-_LEAST_TOKEN_SAVING = 0.05
-_TOKEN_LEVEL = 0.05
+_TESTS = {"light": light_test, "betting": betting_test}
+_EARLY_LOOKS = 2  # to stop a plain loser, before a pass is possible
+_GROWTH = 1.12
+_SHOWN_WORSE = 0.001  # the chance, at each look, that an edit with no effect looks so bad
+_ERRORS_BELOW_THE_CHAMPION = 3
 
 
-def most_runs(total: int, policy: Policy) -> int:
+def deliberate(
+    total: int, policy: Policy, attempt: int, sitting: int = 1, champion: Sequence[CaseScores] = ()
+) -> Deliberation[Ruling]:
+    """Runs whole passes until the edit has won, is shown to be no worse, or is rejected.
+
+    Each further `sitting` of an unsettled contest allows as many runs again. `champion` has the
+    scores by which the champion passed, if it is not the yardstick itself.
+    """
+    runs, last = 1, most_runs(total, policy, sitting)
+    while True:
+        paired = PairedScores((yield Need(range(total), RunKind.PAIRED, runs)), policy)
+        won = gain.look(paired, policy, attempt)
+        if won and won.decision is Decision.PROMOTED:
+            return against_the_champion(won, champion, policy)
+        next_look = next((look for look, _ in gain.LOOKS if runs < look <= last), None)
+        ruling = look(paired, policy, attempt)
+        if ruling and ruling.decision is Decision.REJECTED:
+            return ruling
+        if next_look and not paired.shortfall(policy.margin):  # it may yet win
+            runs = next_look
+        elif ruling:
+            return against_the_champion(ruling, champion, policy)
+        elif runs >= last:
+            return unsettled(paired, policy)
+        else:
+            runs = min(next_runs(runs, total, policy, attempt), last)
+
+
+def look(paired: PairedScores, policy: Policy, attempt: int) -> Ruling | None:
+    """Rules on a finished pass, or asks for more runs with None."""
+    test, margin, delta = _TESTS[policy.no_worse_test], policy.margin, paired.delta
+    p, needed = test.p_value(paired.pairs, margin), test.ERROR_BUDGET / attempt
+    is_tested = policy.evidence == "test"
+    is_shown = p <= needed if is_tested else delta > ROUNDING - margin
+    if not is_shown and (not is_tested or _is_shown_worse(paired, policy, attempt)):
+        reason = f"It scored {-delta:.3g} below the yardstick, and the margin is {margin:g}."
+        return Ruling(Rule.MARGIN, reason, paired)
+    failed_runs = FailedRuns.of(paired)
+    if missed := failed_runs.rejection() or (is_shown and _missed(paired, policy)):
+        return Ruling(*missed, paired)
+    claim = f"lost less than the margin of {margin:g}"
+    if not is_tested:
+        return Ruling(Rule.ALL_MET, f"It {claim}. That was not tested.", paired, no_worse=True)
+    # A fall that may be real gets more runs before it is put down to noise.
+    is_in_doubt = failed_runs.is_suspicious and paired.runs < gain.MOST_RUNS
+    if not is_shown or is_in_doubt or gain.fallen_dimensions(paired, policy):
+        return None
+    reason = f"The evidence shows that it {claim}."
+    return Ruling(Rule.ALL_MET, reason, paired, p, needed, no_worse=True)
+
+
+def against_the_champion(ruling: Ruling, champion: Sequence[CaseScores], policy: Policy) -> Ruling:
+    """Turns a pass into a rejection if the champion did clearly better against the same yardstick.
+
+    Each has met the yardstick side by side, so this holds even if the model has changed since.
+    """
+    theirs = {case.id: case for case in champion}
+    if not (shared := [case for case in ruling.paired.cases if case.id in theirs]):
+        return ruling
+    edit = PairedScores(shared, policy).pairs
+    before = PairedScores([theirs[case.id] for case in shared], policy).pairs
+    loss = mean_gain(before) - mean_gain(edit)
+    error = math.sqrt(variance_of_gain(before) + variance_of_gain(edit))
+    if loss < policy.margin - ROUNDING or loss < _ERRORS_BELOW_THE_CHAMPION * error:
+        return ruling
+    reason = f"It is {loss:.3g} below the champion, which had gained on the yardstick."
+    return Ruling(Rule.MARGIN, reason, ruling.paired)
+
+
+def unsettled(paired: PairedScores, policy: Policy) -> Ruling:
+    reason = (
+        f"After {count(paired.runs, 'run')} a case, the evidence does not settle whether it lost "
+        f"the margin of {policy.margin:g}."
+    )
+    return Ruling(Rule.INCOMPLETE, reason, paired)
+
+
+def most_runs(total: int, policy: Policy, sitting: int = 1) -> int:
     if policy.evidence == "margin":
         return 1
-    return max(MOST_RUNS, math.ceil(_MOST_PAIRS_AT_A_MARGIN_OF_ONE / policy.margin / total))
+    pairs = _TESTS[policy.no_worse_test].most_pairs(policy.margin)
+    return sitting * max(gain.MOST_RUNS, math.ceil(pairs / total))
 
 
 def runs_to_show_a_tie(total: int, policy: Policy, attempt: int) -> int:
     """How many runs a case it takes when the two sides always score alike."""
+    test = _TESTS[policy.no_worse_test]
 
     def is_enough(runs: int) -> bool:
-        return _p_value([policy.margin] * runs * total, policy.margin) <= ERROR_BUDGET / attempt
+        tie: list[Pair] = [([0.0] * runs, [0.0] * runs)] * total
+        return bool(test.p_value(tie, policy.margin) <= test.ERROR_BUDGET / attempt)
 
     return 1 + bisect_left(range(1, most_runs(total, policy)), True, key=is_enough)
 
 
-def deliberate(total: int, policy: Policy, attempt: int) -> Deliberation[Ruling]:
-    """Reads whole passes only: the bound is on the mean of all cases, not on any few."""
-    last = most_runs(total, policy)
-    for runs in _looks(runs_to_show_a_tie(total, policy, attempt), last):
-        paired = PairedScores((yield Need(range(total), RunKind.PAIRED, runs)), policy)
-        if ruling := _look(paired, policy, ERROR_BUDGET / attempt, is_last=runs == last):
-            return ruling
-    raise AssertionError("the last look always rules")
+def next_runs(runs: int, total: int, policy: Policy, attempt: int) -> int:
+    """Two early looks, then the first at which a tie could pass, then a little more each time."""
+    if runs < _EARLY_LOOKS:
+        return runs + 1
+    return max(runs_to_show_a_tie(total, policy, attempt), runs + 1, round(runs * _GROWTH))
 
 
-def _looks(for_a_tie: int, last: int) -> list[int]:
-    """Two early ones to stop a plain loser, then more from where a tie would first win."""
-    looks = [1, 2, for_a_tie]
-    while looks[-1] < last:
-        looks.append(math.ceil(looks[-1] * _GROWTH))
-    return sorted({min(runs, last) for runs in looks})
+def _is_shown_worse(paired: PairedScores, policy: Policy, attempt: int) -> bool:
+    """A small sure loss may still pass, so until a pass is possible only the margin rejects."""
+    could_pass = paired.runs >= runs_to_show_a_tie(len(paired.cases), policy, attempt)
+    loss = policy.margin / 2 if could_pass else policy.margin
+    return paired.delta <= ROUNDING - loss and chance_of_such_a_loss(paired.pairs) <= _SHOWN_WORSE
 
 
-def _look(paired: PairedScores, policy: Policy, needed: float, *, is_last: bool) -> Ruling | None:
-    delta, margin, spread = paired.delta, policy.margin, interval_on_these_cases(paired.pairs)
-    plainly_worse = spread is not None and delta + spread < 0
-    if delta <= ROUNDING - margin and (plainly_worse or is_last):
-        reason = f"It scored {-delta:.3g} below the champion, and the margin is {margin:g}."
-        return Ruling(Rule.MARGIN, reason, paired)
-    failed_runs = FailedRuns.of(paired)
-    if rejection := failed_runs.rejection():
-        return Ruling(*rejection, paired)
-    p = _p_value(_leads(paired.pairs, margin), margin) if policy.evidence == "test" else None
-    is_shown = p is None or p <= needed
-    if not (is_shown or is_last):
-        return None
-    # A dimension that has fallen gets every run to recover in, and rejects if it does not.
-    fallen = fallen_dimensions(paired, policy)
-    if missed := missed_floor(paired, policy) or (is_last and _fall(fallen, margin)):
-        return Ruling(*missed, paired)
-    claim = f"less than the margin of {margin:g}"
-    if p is None:
-        return Ruling(Rule.ALL_MET, f"It lost {claim}. That was not tested.", paired)
-    if not is_shown:
-        reason = (
-            f"After {count(paired.runs, 'run')} a case, the evidence does not show that it "
-            f"lost {claim}."
-        )
-        return Ruling(Rule.NOISE, reason, paired, p, needed)
-    if fallen or (failed_runs.is_suspicious and not is_last):
-        return None
-    return Ruling(Rule.ALL_MET, f"The evidence shows that it lost {claim}.", paired, p, needed)
-
-
-def _fall(fallen: dict[str, float], margin: float) -> tuple[Rule, str] | None:
-    for name, fall in fallen.items():
-        return Rule.REGRESSION, f"{name} fell by {fall:.2f}, more than the margin of {margin:g}."
+def _missed(paired: PairedScores, policy: Policy) -> tuple[Rule, str] | None:
+    if missed := gain.missed_floor(paired, policy):
+        return missed
+    for name, fall in gain.fallen_dimensions(paired, policy).items():
+        if (
+            policy.evidence == "margin"
+            or chance_of_such_a_loss(paired.pairs_of(name)) <= _SHOWN_WORSE
+        ):
+            return Rule.REGRESSION, gain.describe_fall(name, fall, policy)
     return None
-
-
-def _leads(pairs: Sequence[Pair], margin: float) -> list[float]:
-    """How far each of the challenger's runs is above the most that it may lose."""
-    return [new - old + margin for pair in pairs for old, new in zip(*pair, strict=True)]
-
-
-def _p_value(leads: Sequence[float], margin: float) -> float:
-    largest_bet = 1 / max(HIGHEST - margin, 1)  # the worst pair then takes no more than the stake
-    stake = 0.0
-    for part, share in _BETS:
-        growth = math.fsum(math.log1p(part * largest_bet * lead) for lead in leads)
-        stake += share * math.exp(min(growth, _HIGHEST_EXPONENT))
-    return 1 / max(stake, 1)
-
-
-def saving(champion: Footprint, challenger: Footprint) -> str | None:
-    """What the challenger saves, as a sentence."""
-    if challenger.size < champion.size:
-        return f"It is {champion.size - challenger.size:,} bytes shorter."
-    old, new = champion.tokens_by_case, challenger.tokens_by_case
-    if len(old) != len(new) or len(old) < 2 or not sum(old):
-        return None
-    saved = [before - after for before, after in zip(old, new, strict=True)]
-    share, error = sum(saved) / sum(old), stdev(saved) / math.sqrt(len(saved))
-    is_clear = not error or chance_above(fmean(saved) / error, len(saved) - 1) <= _TOKEN_LEVEL
-    if share < _LEAST_TOKEN_SAVING or not is_clear:
-        return None
-    return f"It uses {share:.0%} fewer tokens."

@@ -42,17 +42,29 @@ def interval_across_cases(gains: Sequence[float], step: float) -> float | None:
     return _t_95(cases - 1) * math.sqrt(max(variance(gains), least_variance) / cases)
 
 
-def interval_on_these_cases(pairs: Sequence[Pair]) -> float | None:
-    """Half the width of a 95% interval for the mean gain, if these cases were run without end."""
+def mean_gain(pairs: Sequence[Pair]) -> float:
+    gained = math.fsum(math.fsum(second) - math.fsum(first) for first, second in pairs)
+    return gained / (len(pairs) * len(pairs[0][0]))
+
+
+def variance_of_gain(pairs: Sequence[Pair]) -> float:
+    """How much the mean gain would vary if these same cases were run again."""
     cases, runs = len(pairs), len(pairs[0][0])
     if runs > 1:
-        noise = sum(variance(first) + variance(second) for first, second in pairs) / runs
-        return _t_95(2 * cases * (runs - 1)) * math.sqrt(noise) / cases
-    if cases == 1:
-        return None
+        return sum(variance(first) + variance(second) for first, second in pairs) / runs / cases**2
     # One run cannot tell noise from real differences between cases, so both are counted.
-    gains = [second[0] - first[0] for first, second in pairs]
-    return _t_95(cases - 1) * math.sqrt(variance(gains) / cases)
+    return (
+        variance([second[0] - first[0] for first, second in pairs]) / cases
+        if cases > 1
+        else math.inf
+    )
+
+
+def chance_of_such_a_loss(pairs: Sequence[Pair]) -> float:
+    """`p_value` the other way round, by the normal approximation, which is quick on many runs."""
+    spread = sum(variance([*first, *second]) * 2 * len(first) for first, second in pairs)
+    lead = mean_gain(pairs) * len(pairs) * len(pairs[0][0])
+    return _NORMAL.cdf(lead / math.sqrt(spread)) if spread else 1.0
 
 
 def chance_above(t: float, freedom: int) -> float:

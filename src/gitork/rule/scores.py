@@ -13,6 +13,7 @@ from gitork.ledger.records import (
     Decision,
     DimensionResult,
     Evidence,
+    NoWorseTest,
     Rule,
     Runs,
 )
@@ -31,6 +32,7 @@ class Policy:
     min_pass: float | None = None
     blockers: Mapping[str, float] = field(default_factory=dict)
     evidence: Evidence = "test"
+    no_worse_test: NoWorseTest = "light"
 
     @cached_property
     def all_weights(self) -> dict[str, float]:
@@ -105,9 +107,13 @@ class Ruling:
     paired: PairedScores
     p_value: float | None = None
     p_needed: float | None = None
+    no_worse: bool = False  # it passed as that, and did not win
+    further_runs: Sequence[CaseScores] = ()  # the earlier cases that took more runs, with them all
 
     @property
     def decision(self) -> Decision:
+        if self.rule is Rule.INCOMPLETE:
+            return Decision.INCONCLUSIVE
         return Decision.PROMOTED if self.rule is Rule.ALL_MET else Decision.REJECTED
 
 

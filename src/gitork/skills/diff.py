@@ -5,6 +5,8 @@ from typing import NamedTuple
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.skills.content import in_place
+from gitork.skills.context import InContext, context_of
+from gitork.skills.context_edits import edit_on_disk
 from gitork.skills.history import known_skill
 from gitork.skills.sources import content_from
 from gitork.skills.state import Branch, SkillState
@@ -30,10 +32,17 @@ def patch_between(repo: Repo, old: Tree, new: Tree) -> str:
     return repo.text("-c", "core.quotePath=false", "diff-tree", "-r", "--patch", old.id, new.id)
 
 
+def patch_in_context(repo: Repo, old: InContext, new: InContext) -> str:
+    """The changes to the content, and then those to the context."""
+    pairs = [(old.content, new.content), (old.context, new.context)]
+    return "\n".join(patch_between(repo, a, b) for a, b in pairs if a.id != b.id)
+
+
 def compared_trees(repo: Repo, name: str, old: str | None, new: str | None) -> ComparedTrees:
     """The two contents that `git ork diff` shows.
 
-    Both lie at the skill's present path, so that a move does not show as a change.
+    Both lie at the skill's present path, so that a move does not show as a change. An edit to
+    the champion is shown with any edit to its context.
     """
     branch = Branch.read(repo)
     state = SkillState(branch, known_skill(branch.ledger, name))
@@ -42,4 +51,8 @@ def compared_trees(repo: Repo, name: str, old: str | None, new: str | None) -> C
     else:
         before = version_content(repo, state.current) if state.current else state.committed
     after = content_from(state, new) if new else state.working()
-    return ComparedTrees(*(in_place(content, state.skill) for content in (before, after)))
+    if old or new or not state.current:
+        return ComparedTrees(*(in_place(content, state.skill) for content in (before, after)))
+    champion = InContext(before, context_of(state, state.current))
+    edit = InContext(after, edit_on_disk(state).context)
+    return ComparedTrees(champion.in_place(state.skill), edit.in_place(state.skill))

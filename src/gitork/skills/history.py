@@ -14,6 +14,8 @@ from gitork.repo.objects import Tree
 from gitork.repo.refs import resolve
 from gitork.repo.worktree import snapshot
 from gitork.skills.content import differs
+from gitork.skills.context import context_id_of
+from gitork.skills.context_edits import edit_on_disk
 from gitork.skills.discovery import Catalog, UnknownSkill
 from gitork.skills.layout import HOLDOUT, Skill
 from gitork.skills.state import Branch, SkillState
@@ -63,7 +65,7 @@ def summaries(repo: Repo) -> list[Summary]:
         return [Summary(skill.name, skill.shown_path) for skill in skills]
     branch = Branch.read(repo)
     working = snapshot(repo, branch.tree, [p for skill in skills for p in skill.places])
-    with remembered(repo, "summaries-v1") as memo:
+    with remembered(repo, "summaries-v2") as memo:
         return [_recalled(SkillState(branch, skill), working, catalog, memo) for skill in skills]
 
 
@@ -129,7 +131,7 @@ def known_skill(ledger: Ledger, name: str) -> Skill:
 
 
 def _recalled(state: SkillState, working: Tree, catalog: Catalog, memo: Memo) -> Summary:
-    """A skill's summary, from the memo if it is sealed and unedited.
+    """A skill's summary, from the memo if it is sealed, unedited and has no context.
 
     Such a summary depends on nothing but the skill's own files.
     """
@@ -139,7 +141,9 @@ def _recalled(state: SkillState, working: Tree, catalog: Catalog, memo: Memo) ->
 
     def unedited() -> dict[str, Any] | None:
         summary = _summary(state, working)
-        return None if summary.edited or summary.problem else vars(summary)
+        if summary.edited or summary.problem or (state.seal and state.seal.context):
+            return None
+        return vars(summary)
 
     key = repr(
         [skill.path, *(tree.entry(path) for tree in (head, working) for path in skill.places)]
@@ -156,6 +160,7 @@ def _summary(state: SkillState, working: Tree) -> Summary:
         # A pin speaks for itself, so a clone without the ledger still gets a listing.
         current = pin or state.current
         edited = current is not None and differs(content, current.content)
+        edited = edited or _has_edited_context(state)
         cases = state.seal.n if pin and state.seal else None
     except OrkError as error:
         return Summary(skill.name, skill.shown_path, problem=error.message)
@@ -164,3 +169,10 @@ def _summary(state: SkillState, working: Tree) -> Summary:
     return Summary(
         skill.name, skill.shown_path, version, bool(pin), has_holdout, cases, edited, retired
     )
+
+
+def _has_edited_context(state: SkillState) -> bool:
+    if not (state.pin and state.seal and state.seal.context):
+        return False
+    record = state.ledger.get(state.pin.record)
+    return record is not None and context_id_of(state, record) != edit_on_disk(state).context.id

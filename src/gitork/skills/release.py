@@ -10,6 +10,8 @@ from gitork.repo.objects import Entry, Tree
 from gitork.repo.worktree import require_no_operation_in_progress, snapshot
 from gitork.skills.committing import Committing
 from gitork.skills.content import differs, in_place, require_self_contained, with_version
+from gitork.skills.context import context_id, context_id_of
+from gitork.skills.context_edits import edit_on_disk
 from gitork.skills.copies import likeliest_source
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import ENTRY, PIN, Skill
@@ -159,7 +161,13 @@ def _require_original(
 def _release(state: SkillState, working: Tree, reason: str, bump: Bump, seen: Tree) -> Change:
     skill, current = state.skill, state.current
     state.require_in_place()
-    if current and not differs(working, current.content):
+    edit = edit_on_disk(state)
+    context = context_id(edit.context, state.seal)
+    if (
+        current
+        and not differs(working, current.content)
+        and context == context_id_of(state, current)
+    ):
         raise NothingToRelease(f"{skill.name} has not changed since v{current.version}")
     if state.pin or not working.entry(ENTRY):
         require_self_contained(working, skill)
@@ -175,7 +183,8 @@ def _release(state: SkillState, working: Tree, reason: str, bump: Bump, seen: Tr
         replaces=current.id if current else None,
         version=version,
         content=content.id,
+        context=context,
         seal=state.pin.seal if state.pin else None,
         waiver=state.pin is not None,
     )
-    return Change(record, skill, content_change(state, content, seen=seen))
+    return Change(record, skill, edit.files | content_change(state, content, seen=seen))

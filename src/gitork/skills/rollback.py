@@ -10,6 +10,7 @@ from gitork.repo.worktree import require_no_operation_in_progress, working_files
 from gitork.skills.backups import back_up
 from gitork.skills.committing import Committing
 from gitork.skills.content import folder_in, in_place, require_self_contained
+from gitork.skills.context import committed_context, context_id, context_id_of
 from gitork.skills.discovery import Catalog
 from gitork.skills.history import known_skill
 from gitork.skills.loading import require_still_loadable
@@ -92,7 +93,16 @@ def _record(state: SkillState, rollback: PlannedRollback, reason: str) -> Record
         replaces=state.current.id if state.current else None,
         version=version.version if version else state.versions.next_number(content, "patch"),
         content=content.id,
+        context=_context(state, content),
         minted_by=version.version_id if version else None,
         seal=pin.seal if pin else None,
         waiver=pin is not None and not was_champion,
     )
+
+
+def _context(state: SkillState, content: Tree) -> str | None:
+    """HEAD's, if this content was in effect with it. A rollback lets no edit to it in."""
+    committed = context_id(committed_context(state), state.seal)
+    if (content.id, committed) in ((each.content, each.context) for each in state.lineage):
+        return committed
+    return context_id_of(state, state.current) if state.current else None

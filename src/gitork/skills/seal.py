@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
 from gitork.errors import FileError, SealBroken
-from gitork.ledger.records import Evidence
+from gitork.ledger.records import Evidence, NoWorseTest, SealRecord
 from gitork.reading.json import Stored, digest, read_model, sha256
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
@@ -36,6 +36,7 @@ class Seal(Stored):
     context: list[str] = Field(default_factory=list)
     tools: list[Annotated[str, Field(pattern=TOOL_NAME)]] = Field(default_factory=list)
     no_worse: bool = False  # whether `promote --no-worse` is allowed
+    no_worse_test: NoWorseTest | None = None  # see `no_worse_test_of`
     runner_model: str | None = None
     judge_model: str | None = None
     # These two hold paths in the form that `Skill.file` takes, so they survive a moved folder.
@@ -45,8 +46,26 @@ class Seal(Stored):
     @model_validator(mode="after")
     def _can_be_met(self) -> Self:
         if self.no_worse and self.margin < LEAST_NO_WORSE_MARGIN:
-            raise ValueError(f"no_worse needs a margin of at least {LEAST_NO_WORSE_MARGIN}")
+            raise ValueError(
+                f"no_worse needs a margin of at least {LEAST_NO_WORSE_MARGIN}; "
+                "raise it, or pass --forbid-no-worse"
+            )
         return self
+
+    @model_serializer(mode="wrap")
+    def _without_unused_keys(self, serialize: SerializerFunctionWrapHandler) -> dict[str, object]:
+        """So that sealing an older seal again, unchanged, gives the digest that it had."""
+        fields: dict[str, object] = serialize(self)
+        if self.no_worse_test is None:
+            fields.pop("no_worse_test", None)
+        return fields
+
+    def only_adds_to(self, earlier: "Seal") -> bool:
+        """Whether nothing differs but the holdout and further files. The records tell the cases."""
+        rules = [
+            seal.model_dump(exclude={"hash", "n", "frozen_at", "files"}) for seal in (self, earlier)
+        ]
+        return rules[0] == rules[1] and self.files.items() >= earlier.files.items()
 
     @property
     def digest(self) -> str:
@@ -55,6 +74,11 @@ class Seal(Stored):
         It covers only the keys in the file, so keys that later versions add leave it as it is.
         """
         return digest(self.model_dump(mode="json", exclude_unset=True, exclude={"frozen_at"}))
+
+
+def no_worse_test_of(seal: Seal | SealRecord) -> NoWorseTest:
+    """A seal that allows `--no-worse` and names no test has asked for the betting test."""
+    return seal.no_worse_test or ("betting" if seal.no_worse else "light")
 
 
 def read_seal(tree: Tree, skill: Skill) -> Seal | None:

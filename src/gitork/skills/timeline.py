@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import Record, Rule, Verdict
-from gitork.skills.diff import patch_between
+from gitork.skills.context import InContext
+from gitork.skills.diff import patch_in_context
 from gitork.skills.history import HistoryStep
 
 
@@ -24,7 +25,7 @@ def timeline(ledger: Ledger, steps: list[HistoryStep]) -> list[Milestone]:
     scores: dict[tuple[str | None, str | None], float | None] = {}
     for record in ledger.records(steps[0].record.skill) if steps else ():
         if isinstance(record, Verdict) and record.cases and record.graded_n == record.holdout_n:
-            scores.setdefault((record.seal, record.champion_content), record.champion_score)
+            scores.setdefault((record.seal, record.ran_against.content), record.champion_score)
             if record.content:
                 scores.setdefault((record.seal, record.content), record.challenger_score)
 
@@ -42,11 +43,19 @@ def patch_of(ledger: Ledger, record: Record, *, holdout_text: bool = False) -> s
         if record.rule is Rule.LEAK and not holdout_text:
             return None
         contents = [record.champion_content, record.graded_content]
+        contexts = [record.ran_against.context, record.context]
     elif record.content and (before := ledger.get(record.replaces)) and before.content:
         contents = [before.content, record.content]
+        contexts = [before.context, record.context]
     else:
         return ""
     objects = ledger.repo.objects
     if not all(objects.has(each) and each not in ledger.erased for each in contents):
         return None
-    return patch_between(ledger.repo, *map(objects.tree, contents))
+    if not all(context and objects.has(context) for context in contexts):
+        contexts = [None, None]
+    old, new = (
+        InContext(objects.tree(content), objects.tree(context) if context else objects.tree())
+        for content, context in zip(contents, contexts, strict=True)
+    )
+    return patch_in_context(ledger.repo, old, new)

@@ -54,6 +54,12 @@ def show_outcome(outcome: Outcome) -> None:
             command(again, "If the model has changed since those old runs: ")
         elif verdict.old_runs:
             say("If the model has changed since those old runs, add --fresh to the same command.")
+        if outcome.may_be_no_worse:
+            source = verdict.short_id if verdict.suggestion else outcome.source
+            named = f" --from {shell_word(source)}" if source else ""
+            command(f"git ork promote {name}{named} --no-worse", "If it need not be better: ")
+    elif verdict.cases:
+        say("No file was changed. The same command adds more runs to these, in the same try.")
     elif outcome.champion_is_broken:
         say("No file was changed. Something that the champion needs may be missing here.")
         command(f"git ork release {name} -m REASON", "If it is simply broken, replace it: ")
@@ -72,8 +78,11 @@ def describe_plan(plan: Plan) -> str:
     if plan.cost_per_call is not None:
         amounts = plan.steps | {"all calls": plan.calls.most}
         costs = {what: calls * plan.cost_per_call for what, calls in amounts.items()}
+    against = f"v{plan.against_version}"
+    if plan.against_version != plan.champion_version:
+        against = f"the yardstick, {against},"
     return (
-        f"{plan.skill}: try {plan.attempt} against v{plan.champion_version} on "
+        f"{plan.skill}: try {plan.attempt} against {against} on "
         f"{count(plan.holdout_n, 'case')}, with {describe_backends(plan.runner, plan.judge)}.\n"
         f"{describe_calls(plan.calls.fewest, plan.calls.most, plan.steps, costs)}"
     )

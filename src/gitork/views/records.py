@@ -72,7 +72,6 @@ def show_history(name: str, steps: list[HistoryStep]) -> None:
         detail = record.shown_reason
         if isinstance(record, Verdict):
             detail = messages.score_change(record)
-        how = "promote" if isinstance(record, Verdict) else record.kind.partition("-")[0]
         rows.append(
             (
                 styled(
@@ -80,7 +79,7 @@ def show_history(name: str, steps: list[HistoryStep]) -> None:
                 ),
                 _date(record),
                 record.short_id,
-                how,
+                messages.how(record),
                 styled("".join(f"[{mark}] " for mark in marks), "yellow")
                 + styled(one_line(detail)),
             )

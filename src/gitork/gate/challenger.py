@@ -1,0 +1,59 @@
+"""The challenger: the edit that a promotion tries, to the skill or to its context."""
+
+from dataclasses import dataclass
+
+from gitork.errors import OrkError
+from gitork.gate.formatting import after_pre_commit
+from gitork.ledger.records import Record
+from gitork.repo.objects import Tree
+from gitork.skills.committing import Committing
+from gitork.skills.content import differs, require_self_contained
+from gitork.skills.context import InContext, context_id, context_id_of
+from gitork.skills.context_edits import ContextEdit, edit_from, edit_on_disk
+from gitork.skills.loading import require_still_loadable
+from gitork.skills.sources import content_from
+from gitork.skills.state import SkillState
+
+
+class NoChange(OrkError):
+    """There is no edit to try."""
+
+
+@dataclass(frozen=True)
+class Challenger:
+    """An edit that differs from the champion, and where it came from."""
+
+    content: Tree
+    context_edit: ContextEdit
+    source: str | None  # as the user named it
+
+    @property
+    def in_context(self) -> InContext:
+        return InContext(self.content, self.context_edit.context)
+
+
+def find_challenger(
+    state: SkillState,
+    source: str | Tree | None,
+    working: Tree,
+    champion: Record,
+    committing: Committing,
+) -> Challenger:
+    """From `source`, or else from the work tree, as the user's pre-commit hook leaves it."""
+    if isinstance(source, Tree):
+        content, edit, name = source, ContextEdit.of(state, {}), None
+    elif source:
+        content, edit, name = content_from(state, source), edit_from(state, source), source
+    else:
+        content, edit, name = state.content_in(working), edit_on_disk(state), None
+    require_self_contained(content, state.skill)
+    if differs(content, champion.content) or edit.entries:
+        content, edit = after_pre_commit(state, content, edit, committing, is_on_disk=not source)
+    has_same_context = context_id(edit.context, state.seal) == context_id_of(state, champion)
+    if has_same_context and not differs(content, champion.content):
+        raise NoChange(
+            f"{name or state.skill.name} does not differ from the champion, v{champion.version}",
+            "edit the skill, or name a draft with --from",
+        )
+    require_still_loadable(state, content)
+    return Challenger(content, edit, name)

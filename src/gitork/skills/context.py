@@ -1,0 +1,120 @@
+"""Context: the files outside a skill that it reads. An edit to them is an edit to the skill.
+
+A record names its context by a tree id. No ref keeps that tree: it is found again in the history.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from gitork.errors import NotFetched
+from gitork.ledger.records import Record
+from gitork.repo.git import pathspec
+from gitork.repo.objects import Entry, Objects, Tree
+from gitork.skills.content import differs, follow_links, in_place, masked
+from gitork.skills.layout import ENTRY, EVALS, PIN, Skill, skill_in_file
+from gitork.skills.seal import Seal
+from gitork.skills.state import SkillState
+from gitork.skills.versions import version_content
+from gitork.text import shell_word
+
+_MANIFESTS = (".claude-plugin/plugin.json", ".claude-plugin/marketplace.json")
+_MANIFEST_VERSION = re.compile(rb'("version"\s*:\s*)"[^"]*"')
+
+
+@dataclass(frozen=True)
+class InContext:
+    """A skill's content with the context that it reads: all that one side of a bake-off is."""
+
+    content: Tree
+    context: Tree
+
+    def differs_from(self, other: "InContext") -> bool:
+        return self.context.id != other.context.id or differs(self.content, other.content.id)
+
+    def in_place(self, skill: Skill) -> Tree:
+        """A tree of the whole repository that holds only these."""
+        return self.context.edited(in_place(self.content, skill).files())
+
+
+def context_in(tree: Tree, skill: Skill, seal: Seal | None) -> Tree:
+    """The sealed context paths in a whole repository's tree, without what a holdout is made of.
+
+    Version numbers are masked. Or each promotion would be an edit to the skills that read this one.
+    """
+    if not (seal and seal.context):
+        return tree.objects.tree()
+    context = tree.objects.tree().edited({path: tree.entry(path) for path in seal.context})
+    sealed = set(map(skill.file, seal.files))
+    changes: dict[str, Entry | None] = {}
+    for path, entry in context.files().items():
+        if (
+            EVALS in path.split("/")[:-1]
+            or path in sealed
+            or (skill.path and skill.holds(path))
+            or entry.is_submodule
+            or (entry.is_symlink and follow_links(context, path) is None)
+        ):
+            changes[path] = None
+        elif entry.is_file and _has_a_version(tree, path):
+            changes[path] = _without_version(tree.objects, entry, path.endswith(_MANIFESTS))
+    return context.edited(changes)
+
+
+def committed_context(state: SkillState) -> Tree:
+    return context_in(state.branch.tree, state.skill, state.seal)
+
+
+def context_id(context: Tree, seal: Seal | None) -> str | None:
+    """As a record names it. Most skills have none."""
+    return context.id if seal and seal.context else None
+
+
+def context_id_of(state: SkillState, record: Record) -> str | None:
+    return record.context or context_id(context_of(state, record), state.seal)
+
+
+def version_in_context(state: SkillState, record: Record) -> InContext:
+    return InContext(version_content(state.repo, record), context_of(state, record))
+
+
+def context_of(state: SkillState, record: Record) -> Tree:
+    """The context with which a record took effect."""
+    repo, seal, head = state.repo, state.seal, committed_context(state)
+    if not (seal and seal.context) or record.context == head.id:
+        return head
+    skill = Skill(state.skill.name, record.path)
+    if not record.context:  # 0.1.0 recorded none, so it is that of the commit which pinned it
+        pinned = repo.text("log", "--format=%H", f"-S{record.id}", "--", pathspec(skill.file(PIN)))
+        return context_in(repo.objects.tree(pinned.split()[-1]), skill, seal) if pinned else head
+    if repo.objects.has(record.context):
+        return repo.objects.tree(record.context)
+    commits = repo.text("rev-list", "--full-history", "HEAD", "--", *map(pathspec, seal.context))
+    for commit in commits.split():
+        if (context := context_in(repo.objects.tree(commit), skill, seal)).id == record.context:
+            return context
+    start_again = f"git ork release {shell_word(skill.name)} -m REASON"
+    raise NotFetched(
+        f"the context of {skill.name} v{record.version}",
+        f"in a shallow clone, run `git fetch --unshallow`. If it is gone, run `{start_again}`",
+    )
+
+
+def differing(old: Tree, new: Tree) -> list[str]:
+    """The paths at which two contexts differ."""
+    if old.id == new.id:
+        return []
+    return sorted({path for path, _ in old.files().items() ^ new.files().items()})
+
+
+def _has_a_version(tree: Tree, path: str) -> bool:
+    if path.rpartition("/")[2] == ENTRY or path.endswith(_MANIFESTS):
+        return True
+    return path.endswith(".md") and tree.entry(skill_in_file(path).file(PIN)) is not None
+
+
+@lru_cache(maxsize=4096)  # many skills share one context
+def _without_version(objects: Objects, entry: Entry, is_manifest: bool) -> Entry | None:
+    if is_manifest:
+        return objects.add_file(_MANIFEST_VERSION.sub(rb'\1"0.0.0"', objects.blob(entry.id)), entry)
+    return masked(objects.tree().edited({ENTRY: entry})).entry(ENTRY)
