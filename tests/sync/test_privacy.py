@@ -118,29 +118,69 @@ def test_a_squash_publishes_only_the_version_that_it_kept(team):
     assert [each["reason"] for each in waivers] == ["MARK-sealed", "MARK-why", "", ""]
 
 
-@pytest.mark.parametrize("squashed", [False, True])
-@pytest.mark.parametrize(
-    "command", [["rollback", "plain", "1.0.0", "-y"], ["retire", "notes"]], ids=lambda c: c[0]
+@pytest.fixture(
+    params=[["rollback", "plain", "1.0.0", "-y"], ["retire", "notes"]], ids=lambda c: c[0]
 )
-def test_the_reason_for_work_with_no_pin_waits_for_that_work(team, command, squashed):
-    """The content is public all along, and the same step is later made in the open."""
+def step_with_no_pin(request, team):
+    """Takes a step on a new branch from main. Its content is public all along."""
     repo = team.first
-    release(repo, "one", "first", name="plain")
-    release(repo, "two", "second", name="plain")
-    public = {"one", "first", "two", "second"}
-    repo.git("switch", "-c", "private")
-    repo.ork(*command, "-m", "MARK-private")
+    release(repo, "open", "open", name="plain")
+    release(repo, "more", "more", name="plain")
+
+    def step(branch):
+        repo.git("switch", "-c", branch, "main")
+        repo.ork(*request.param, "-m", f"MARK-{branch}")
+
+    return step
+
+
+def test_the_reason_for_work_with_no_pin_waits_for_that_work(team, step_with_no_pin):
+    repo = team.first
+    step_with_no_pin("private")
     abandon_branch(repo)
     repo.git("push")
-    assert markers_in(team.remote) == public
+    assert markers_in(team.remote) == {"open", "more"}
 
-    repo.git("switch", "-c", "topic")
-    repo.ork(*command, "-m", "MARK-open")
-    if squashed:
-        squash_into_main(repo)
+    step_with_no_pin("topic")
     repo.git("push", "origin", "HEAD")
-    assert markers_in(team.remote) == {*public, "open"}
-    assert reasons(team.member()) == {"first", "second", "open"}
+    assert markers_in(team.remote) == {"open", "more", "topic"}
+    assert reasons(team.member()) == {"open", "more", "topic"}
+
+
+def test_a_squash_that_keeps_the_message_sends_only_its_own_reason(team, step_with_no_pin):
+    repo = team.first
+    step_with_no_pin("topic")
+    step_with_no_pin("private")
+    repo.git("switch", "main")
+    repo.git("merge", "--squash", "topic")
+    repo.git("commit", "--no-edit")
+    repo.git("push")
+    assert reasons(team.member()) == {"open", "more", "topic"}
+    assert "private" not in markers_in(team.remote)
+
+
+def test_a_commit_that_makes_the_same_change_sends_no_private_reason(team, step_with_no_pin):
+    repo = team.first
+    step_with_no_pin("topic")
+    step_with_no_pin("private")
+    repo.git("switch", "topic")
+    squash_into_main(repo)
+    repo.git("push")
+    assert markers_in(team.remote) == {"open", "more"}
+
+
+def test_a_squashed_release_with_no_pin_sends_its_reason_unless_another_had_that_content(team):
+    repo = team.first
+    repo.git("switch", "-c", "topic")
+    release(repo, "alone", "sent", name="plain")
+    release(repo, "twice", "held", name="other")
+    repo.git("switch", "-c", "private", "main")
+    release(repo, "draft", "private", name="other")
+    release(repo, "twice", "private", name="other")
+    repo.git("switch", "topic")
+    squash_into_main(repo)
+    repo.git("push")
+    assert markers_in(team.remote) == {"alone", "sent", "twice"}
 
 
 def test_what_one_remote_has_does_not_follow_the_ledger_to_another(team, tmp_path):

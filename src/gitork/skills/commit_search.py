@@ -4,7 +4,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import groupby
 
 from gitork.errors import FileError
@@ -34,11 +34,11 @@ class CommitSearch:
         self._revisions = ["--full-history", *revisions]
 
     @cached_property
-    def _pin_changes_by_commit(self) -> dict[str, PinChange]:
-        return {change.commit: change for change in pin_changes(self._repo, *self._revisions)}
+    def _pin_changes(self) -> list[PinChange]:
+        return list(pin_changes(self._repo, *self._revisions))
 
     def _new_pins(self) -> Iterator[tuple[Skill, Pin]]:
-        for change in self._pin_changes_by_commit.values():
+        for change in self._pin_changes:
             yield from change.after.values()
 
     def holding_content(self, records: Iterable[Record]) -> list[Record]:
@@ -91,26 +91,26 @@ class CommitSearch:
         return found
 
     def _explaining(self, ledger: Ledger, commit: str, skills: list[Skill]) -> Iterator[str]:
-        """For each skill without a pin, the newest record that could have made the commit."""
-        pins = self._pin_changes_by_commit.get(commit, PinChange(commit))
-        removed = {pin.record for name, (_, pin) in pins.before.items() if name not in pins.after}
+        """For each skill without a pin, the one record that brought the commit's content.
 
-        def explains(record: Record, content: str) -> bool:
-            if record.kind == Kind.RETIRE:
-                return any(each.id in removed for each in ledger.chain(record.id))
-            return record.content == content and not record.seal
-
-        @cache
-        def came_after(head: str) -> bool:
-            """Whether that is certain. A rollback's content is in older commits too."""
-            return self._repo.objects.has(head) and not is_ancestor(self._repo, commit, head)
-
+        A rollback or a retirement brings none. A revert or another branch can make the same
+        change, so only its name in a message shows that it was published.
+        """
         for skill in skills:
             with suppress(FileError):
                 content = content_in(self._repo.objects.tree(commit), skill).id
-                newest = next((r for r in ledger.records(skill.name) if explains(r, content)), None)
-                if newest and came_after(newest.head or ""):
-                    yield newest.id
+                makers = [
+                    record
+                    for record in ledger.records(skill.name)
+                    if record.content == content and record.kind not in (Kind.ROLLBACK, Kind.RETIRE)
+                ]
+                if len(makers) == 1 and not makers[0].seal and self._came_after(commit, makers[0]):
+                    yield makers[0].id
+
+    def _came_after(self, commit: str, record: Record) -> bool:
+        """Whether that is certain. The record's content may be in older commits too."""
+        head = record.head or ""
+        return self._repo.objects.has(head) and not is_ancestor(self._repo, commit, head)
 
     def _changes(self, skills: set[Skill]) -> Iterator[tuple[str, Skill]]:
         """Each commit that changes one of the skills, with that skill."""
