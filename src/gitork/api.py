@@ -23,7 +23,7 @@ from gitork.skills.committing import Committing
 from gitork.skills.history import newest_records
 from gitork.skills.journal import complete_interrupted_work
 from gitork.skills.repo_state import RepoState
-from gitork.skills.versions import Bump
+from gitork.skills.version_numbers import Bump
 
 __all__ = [
     "Compared",

@@ -95,3 +95,12 @@ def test_claude_code_drafts(bare):
     with real_claude(script):
         filed = bare.json("cases", "draft", "notes", "-n", "3", "--drafter", "claude")
     assert (len(filed["holdout"]), len(filed["practice"])) == (2, 1)
+
+
+@pytest.mark.slow
+def test_the_drafter_gets_no_case_of_an_open_seal(bare, draft):
+    write_practice(bare, [{"prompt": "a canary", "must": "x"}])
+    bare.ork("seal", "--all")
+    write_practice(bare, [{"prompt": prompt, "must": "x"} for prompt in ("a canary", "a new one")])
+    _, [request] = draft(as_asked, "-n", "3")
+    assert ("canary" in request.text, "a new one" in request.text) == (False, True)

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from gitork.authoring.candidate import Candidate
 from gitork.authoring.filing import Filing
-from gitork.authoring.likeness import Lookalikes
+from gitork.authoring.likeness import Lookalikes, request_of
 from gitork.backends.protocol import CallFailed, Failure, Question, Reply
 from gitork.backends.quoting import quoted
 from gitork.bakeoff.budget import Budget
@@ -109,8 +109,10 @@ class CaseDrafting:
             self.interrupted = True
 
     def _draft(self, on_progress: Callable[[int], None]) -> None:
-        known = list(self.filing.practised.values())
-        lookalikes = Lookalikes([*self.filing.held, *known])
+        held, practised = self.filing.held, self.filing.practised.values()
+        requests = set(map(request_of, held))  # under an open seal, practice cases are held too
+        known = [case for case in practised if request_of(case) not in requests]
+        lookalikes = Lookalikes([*held, *known])
         for _ in range(self.planned_calls + _SPARE_CALLS):
             if len(self.drafts) == self.wanted:
                 return

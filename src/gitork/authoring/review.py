@@ -37,12 +37,14 @@ def review(on_disk: SkillOnDisk, holdout: CaseSet) -> Review:
     held = sorted(holdout.cases, key=lambda case: case.line)
     listed = on_disk.practice_list()
     practice, errors = listed.read() if listed else (None, [])
-    cases = held + (practice.cases if practice else [])
+    practised = practice.cases if practice else []
+    sealed = {case.id for case in held} if holdout.seal.open else set()
+    cases = held + [case for case in practised if case.id not in sealed]  # no copy repeats itself
     result = Review(
         skill=on_disk.skill.name,
         sealed=on_disk.is_seal_intact,
         holdout_n=len(held),
-        practice_n=len(cases) - len(held),
+        practice_n=len(practised),
         model_written=sum(bool(case.drafted_by) for case in held),
         margin=holdout.seal.margin,
         noise=ASSUMED_NOISE,
@@ -54,9 +56,12 @@ def review(on_disk: SkillOnDisk, holdout: CaseSet) -> Review:
     def named(position: int) -> str:
         return f"{'holdout' if position < len(held) else 'practice'} case {cases[position].id}"
 
+    is_open = holdout.seal.open
     for later, earlier, same in _repeats(cases):
         how = "the same" if same else "nearly the same"
-        findings = result.problems if same and earlier < len(held) else result.warnings
+        findings = (
+            result.problems if same and earlier < len(held) and not is_open else result.warnings
+        )
         findings.append(f"{named(later)} asks {how} as {named(earlier)}")
     if len(kinds := {case.should_trigger for case in held} - {None}) == 1:
         winner = "always" if True in kinds else "never"

@@ -1,6 +1,7 @@
 """Practice cases: `evals/evals.json`, in the shapes that skill-creator and others write."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -36,6 +37,14 @@ class CaseList:
     def text_with(self, items: list[Any]) -> str:
         document = items if self.wrapper is None else {**self.wrapper, self.key: items}
         return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+
+    def items_by_id(self) -> dict[str, Any]:
+        """What each of the cases that `read` gives was written as."""
+        items: dict[str, Any] = {}
+        for item in self.items:
+            with suppress(FileError):
+                items.setdefault(read_case(item, self.path, 0, set()).id, item)
+        return items
 
     def read(self) -> tuple[CaseFile, list[FileError]]:
         """The cases that can be graded, and what is wrong with each of the others."""

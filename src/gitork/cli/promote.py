@@ -42,7 +42,7 @@ from gitork.gate.promote_all import Promotions
 from gitork.ledger.records import Verdict
 from gitork.skills.committing import Committing
 from gitork.skills.repo_state import RepoState
-from gitork.skills.versions import Bump
+from gitork.skills.version_numbers import Bump
 from gitork.views.changes import describe_plan, show_outcome
 from gitork.views.routes import with_routes
 from gitork.views.terminal import say

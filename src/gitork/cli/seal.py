@@ -14,8 +14,9 @@ from gitork.cli.common import (
     with_records,
     yes_option,
 )
-from gitork.cli.results import report_change
+from gitork.cli.results import report_batch, report_change
 from gitork.gate.seal import retire, seal_holdout
+from gitork.gate.seal_all import seal_all
 from gitork.gate.seal_options import SealOptions
 from gitork.ledger.records import Evidence, NoWorseTest
 from gitork.skills.committing import Committing
@@ -39,7 +40,8 @@ def _tools(ctx: click.Context, param: click.Parameter, value: str | None) -> lis
 
 
 @click.command("seal")
-@click.argument("skill")
+@click.argument("skill", required=False)
+@click.option("--all", "every", is_flag=True, help="Every skill that has cases, in one commit.")
 @click.option(
     "--margin",
     type=float,
@@ -83,7 +85,8 @@ def _tools(ctx: click.Context, param: click.Parameter, value: str | None) -> lis
 @commit_options
 @json_option
 def seal_command(
-    skill: str,
+    skill: str | None,
+    every: bool,
     margin: float | None,
     min_pass: float | None,
     evidence: Evidence | None,
@@ -104,7 +107,14 @@ def seal_command(
     The first seal makes the committed skill the champion. Sealing again keeps the settings that
     you do not give. Unless it only adds cases, it needs a reason and is recorded as a waiver.
     It also mends a skill whose record is lost for good.
+
+    With --all, a skill that has only practice cases gets an open seal on a copy of them. Exits 1
+    if a skill could not be sealed.
     """
+    if bool(skill) == every:
+        raise click.UsageError("name one skill, or pass --all")
+    if every and name:
+        raise click.UsageError("--name goes with one skill")
     options = SealOptions(
         margin,
         min_pass,
@@ -117,6 +127,9 @@ def seal_command(
         judge_model,
         no_worse_test,
     )
+    if not skill:
+        batch = with_records(lambda repo: seal_all(repo, options, reason, committing))
+        report_batch(batch, as_json)
     seal = partial(
         seal_holdout,
         name=skill,

@@ -10,6 +10,7 @@ from gitork.cli.common import json_option, open_repo, print_json, tell, with_rec
 from gitork.cli.outputs import STDOUT, Outputs, html_option, markdown_option, write
 from gitork.evolution.analysis import analyze, report
 from gitork.evolution.next_step import next_step
+from gitork.skills.standings import standings
 from gitork.text import count, printable
 from gitork.usage.by_hand import record_feedback, record_use
 from gitork.views.terminal import say
@@ -24,15 +25,16 @@ from gitork.views.usage import report_comment, show_analysis, show_report
 def report_command(
     check: bool = False, html: Path | None = None, markdown: bool = False, as_json: bool = False
 ) -> None:
-    """Show every skill's uses, success rate, average edits, suggestions and alerts."""
+    """Show every skill's version, score, uses, success rate, edits, suggestions and alerts."""
     outputs = Outputs(as_json, markdown, html=html)
     repo, healths = with_records(lambda repo: (repo, report(repo)))
+    versions = standings(repo, [health.skill for health in healths])
     if as_json:
-        print_json([health.as_json() for health in healths])
+        print_json([each.as_json() | versions[each.skill]._asdict() for each in healths])
     elif markdown:
-        write(STDOUT, report_comment(healths))
+        write(STDOUT, report_comment(healths, versions))
     elif not outputs.take_stdout:
-        show_report(healths, next_step(repo, healths))
+        show_report(healths, versions, next_step(repo, healths))
     if html:
         from gitork.evolution.portraits import portraits
         from gitork.protocols.decisions.decision_set import DecisionSet

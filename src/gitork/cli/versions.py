@@ -1,7 +1,5 @@
 """`release` and `rollback`."""
 
-import sys
-
 import click
 
 from gitork.cli.common import (
@@ -9,19 +7,15 @@ from gitork.cli.common import (
     commit_options,
     confirm,
     json_option,
-    print_json,
     reason_option,
-    tell,
     with_records,
     yes_option,
 )
-from gitork.cli.results import report_change
+from gitork.cli.results import report_batch, report_change
 from gitork.skills.committing import Committing
 from gitork.skills.release import release, release_all
 from gitork.skills.rollback import plan_rollback, roll_back
-from gitork.skills.versions import Bump
-from gitork.views.accounting import accounting_line
-from gitork.views.changes import show_batch
+from gitork.skills.version_numbers import Bump
 
 
 @click.command("release")
@@ -45,17 +39,7 @@ def release_command(
             with_records(lambda repo: release(repo, skill, reason, bump, committing)), as_json
         )
         return
-    batch = with_records(lambda repo: release_all(repo, reason, bump, committing))
-    remarks = batch.published.remarks
-    if as_json:
-        print_json([record.as_json() for record in batch.published.records])
-        failures = [f"{skill.shown_path}: {error.message}" for skill, error in batch.failed.items()]
-        remarks = [*remarks, *failures, accounting_line(batch.tally)]
-    else:
-        show_batch(batch)
-    for remark in remarks:
-        tell(remark)
-    sys.exit(1 if batch.failed else 0)
+    report_batch(with_records(lambda repo: release_all(repo, reason, bump, committing)), as_json)
 
 
 @click.command("rollback")

@@ -3,7 +3,7 @@
 from gitork.evolution.analysis import Health
 from gitork.ledger.read import Ledger
 from gitork.repo.git import Repo
-from gitork.skills.layout import HOLDOUT, PIN
+from gitork.skills.layout import HOLDOUT, PIN, PRACTICE
 from gitork.text import shell_word
 from gitork.usage.claude_settings import has_hooks
 
@@ -21,6 +21,8 @@ def next_step(repo: Repo, healths: list[Health]) -> str | None:
         ).exists():
             return f"git ork seal {shell_word(skill.name)}"
     if not Ledger(repo).tips:
+        if any((repo.root / health.skill.file(PRACTICE)).exists() for health in healths):
+            return "git ork seal --all"
         return "git ork release --all -m baseline"
     if not has_hooks(repo):
         return "git ork init --claude"

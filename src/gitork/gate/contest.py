@@ -29,9 +29,9 @@ from gitork.skills.content import differs, masked
 from gitork.skills.context import InContext, context_id, context_of, version_in_context
 from gitork.skills.credit import co_authors
 from gitork.skills.layout import HOLDOUT, Skill
+from gitork.skills.names import require_own_name
 from gitork.skills.plugin_bump import plan_plugin_bump
 from gitork.skills.publish import content_change
-from gitork.skills.release import require_own_name
 from gitork.skills.repo_state import RepoState
 from gitork.skills.seal import require_intact
 from gitork.skills.state import SkillState

@@ -21,7 +21,8 @@ from gitork.skills.content import with_version
 from gitork.skills.context import committed_context, context_id
 from gitork.skills.publish import Change, Published, content_change, publish
 from gitork.skills.state import Branch, SkillState
-from gitork.skills.versions import Bump, version_content
+from gitork.skills.version_numbers import Bump
+from gitork.skills.versions import version_content
 
 _EXIT_CODES = {Decision.PROMOTED: 0, Decision.REJECTED: 1, Decision.INCONCLUSIVE: INCOMPLETE}
 

@@ -10,7 +10,7 @@ from gitork.ledger.records import Decision
 from gitork.skills.committing import Committing
 from gitork.skills.layout import Skill
 from gitork.skills.repo_state import RepoState
-from gitork.skills.versions import Bump
+from gitork.skills.version_numbers import Bump
 
 Prepare = Callable[[RepoState, str, Committing], Contest]  # `prepare`, with the user's options
 

@@ -2,18 +2,17 @@
 
 from dataclasses import dataclass, field, replace
 
-from gitork.cases.case_set import CaseSet, load_holdout
+from gitork.cases.case_set import load_holdout
 from gitork.errors import FileError, OrkError, SealBroken
+from gitork.gate.open_cases import with_practice_cases
 from gitork.gate.seal_options import SealOptions, with_hashes, with_options
+from gitork.gate.seal_record import only_adds, seal_record
 from gitork.gate.seal_review import review_exposure, review_grading
-from gitork.ledger.records import SHORT_ID_LENGTH, Kind, Record, SealRecord
-from gitork.reading.json import digest
+from gitork.ledger.records import SHORT_ID_LENGTH, Kind, Record
 from gitork.repo.git import Repo
 from gitork.repo.objects import Entry, Tree
 from gitork.repo.worktree import require_no_operation_in_progress
 from gitork.skills.committing import Committing
-from gitork.skills.content import content_in, require_self_contained
-from gitork.skills.context import context_id, context_id_of, context_in
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import (
     ENTRY,
@@ -26,16 +25,13 @@ from gitork.skills.layout import (
     Skill,
     name_from,
 )
-from gitork.skills.loading import require_still_loadable
 from gitork.skills.lost_records import trace_loss
+from gitork.skills.names import require_own_name
 from gitork.skills.pin_history import deleted_pin, earlier_pins
 from gitork.skills.publish import Change, FileChange, Published, name_untracked, publish
-from gitork.skills.release import require_own_name
 from gitork.skills.seal import Seal, read_seal, seal_faults, working_tree
 from gitork.skills.state import Branch, SkillState
 from gitork.skills.untracked import left_out_notes
-from gitork.skills.versions import version_content
-from gitork.skills.yardstick import only_adds_cases
 from gitork.text import shell_word
 
 _EXAMPLE_CASE = '{"id": "h1", "prompt": "...", "must": ["what a good answer does"]}'
@@ -43,18 +39,28 @@ _LOST = "no remote has record {record}, so the committed skill is the champion w
 
 
 @dataclass
-class _Sealing:
+class Sealing:
+    """The sealing of one skill, which can be planned again until it goes through."""
+
     catalog: Catalog
     skill: Skill
     options: SealOptions
     reason: str
     committing: Committing
     give_up: bool = False  # on a pinned record that the ledger lacks
+    may_open: bool = False  # whether practice cases may stand in for a missing holdout
     rewrites: dict[str, Entry] = field(default_factory=dict)  # by the pre-commit hook
     warnings: list[str] = field(default_factory=list)
     unchanged: Record | None = None
 
     def plan(self, branch: Branch) -> list[Change]:
+        working = working_tree(branch.repo, branch.tree, {self.skill: None})
+        changes = self.changes(branch, working)
+        name_what_is_added(branch.repo, self.committing, changes)
+        return changes
+
+    def changes(self, branch: Branch, working: Tree) -> list[Change]:
+        """None if the skill is already sealed exactly so."""
         state, skill = SkillState(branch, self.skill), self.skill
         state.require_in_place()
         is_pinned = state.pin is not None
@@ -62,13 +68,18 @@ class _Sealing:
         state.pin = state.pin or deleted_pin(branch.ledger, branch.head.commit, skill.name)
         lost = self._give_up_lost_records(state)
         require_own_name(state, self.catalog)
-        working = working_tree(branch.repo, branch.tree, {skill: None})
-        self._require_files(branch, working)
         found = read_seal(working, skill) or state.seal or Seal()
+        if self.may_open and not is_pinned and not working.entry(skill.file(HOLDOUT)):
+            found = found.model_copy(update={"open": True})
+        self._require_files(branch, working, is_open=found.open)
         seal, seen = with_options(found, self.options, state, working)
-        working = seen.edited(self.rewrites)
+        working, self.warnings = seen, []
+        if seal.open:
+            replacing = bool(self.reason)
+            working, self.warnings = with_practice_cases(state, seen, seal, replacing=replacing)
+        working = working.edited(self.rewrites)
         holdout = load_holdout(branch.repo, working, skill, seal)
-        self.warnings = review_grading(holdout, skill)
+        self.warnings += review_grading(holdout, skill)
         seal = with_hashes(seal, holdout, working, skill)
         if (
             is_pinned
@@ -78,24 +89,15 @@ class _Sealing:
         ):
             self.unchanged = next(each for each in state.lineage if each.kind == Kind.SEAL)
             return []
-        record = _record(state, replace(holdout, seal=seal), self.reason, lost)
+        record = seal_record(state, replace(holdout, seal=seal), self.reason, lost)
         if lost:
             self.warnings.append(_LOST.format(record=lost[0][:SHORT_ID_LENGTH]))
-        elif is_pinned and _only_adds(state, seal, record):
+        elif is_pinned and only_adds(state, seal, record):
             record = record.with_values(only_adds=True, waiver=False)
         elif not self.reason:
             self._require_first_seal(state, found, seal)
         self.warnings += review_exposure(state, holdout, record)
-        files = _files(state, working, seen, seal)
-        self._name_untracked(branch.repo, files)
-        return [Change(record, skill, files)]
-
-    def _name_untracked(self, repo: Repo, files: dict[str, FileChange]) -> None:
-        for note in left_out_notes(repo, [self.skill.file(EVALS)]):
-            self.committing.note(note)
-        expected = set(map(self.skill.file, (HOLDOUT, PRACTICE, RUBRIC)))
-        others = {path: file for path, file in files.items() if path not in expected}
-        name_untracked(repo, self.committing, others)
+        return [Change(record, skill, _files(state, working, seen, seal))]
 
     def _give_up_lost_records(self, state: SkillState) -> list[str]:
         """Puts the last record that the ledger has in effect instead. Returns those it lacks."""
@@ -106,7 +108,7 @@ class _Sealing:
         lost, state.current = trace_loss(state.ledger, pin, earlier)
         return lost
 
-    def _require_files(self, branch: Branch, working: Tree) -> None:
+    def _require_files(self, branch: Branch, working: Tree, *, is_open: bool) -> None:
         skill, path = self.skill, self.skill.file(HOLDOUT)
         if not branch.tree.entry(skill.file(ENTRY)):
             problem = "is not committed, and a seal adopts the committed skill as its champion"
@@ -115,7 +117,12 @@ class _Sealing:
             return
         if (branch.repo.root / path).exists():
             raise FileError(path, None, "is ignored by git", f"run `git add -f {shell_word(path)}`")
-        raise FileError(path, None, "does not exist", f"write one case a line: {_EXAMPLE_CASE}")
+        fix = f"write one case a line: {_EXAMPLE_CASE}"
+        if not working.entry(skill.file(PRACTICE)):
+            raise FileError(path, None, "does not exist", fix)
+        if not is_open:
+            fix += ". Or seal its practice cases as they are, with `git ork seal --all`"
+            raise FileError(path, None, "does not exist", fix)
 
     def _require_first_seal(self, state: SkillState, found: Seal, seal: Seal) -> None:
         fix = f"say why: `git ork seal {shell_word(self.skill.name)} -m REASON`"
@@ -125,6 +132,21 @@ class _Sealing:
         if found.hash and found.hash != seal.hash:
             message = f"{self.skill.file(HOLDOUT)} does not match the lock that is already there"
             raise SealBroken(message, fix)
+
+
+def name_what_is_added(repo: Repo, committing: Committing, changes: list[Change]) -> None:
+    """Tells the user of untracked files that sealing commits, or leaves out as stray."""
+    if not changes:
+        return
+    for note in left_out_notes(repo, [change.skill.file(EVALS) for change in changes]):
+        committing.note(note)
+    unexpected = {
+        path: file
+        for change in changes
+        for path, file in change.files.items()
+        if path not in map(change.skill.file, (HOLDOUT, PRACTICE, RUBRIC))
+    }
+    name_untracked(repo, committing, unexpected)
 
 
 def seal_holdout(
@@ -153,12 +175,12 @@ def seal_holdout(
         if new_name != name_from(new_name):
             raise OrkError(f"{new_name} cannot be part of a tag", f"try {name_from(new_name)}")
         skill = Skill(new_name, skill.path)
-    sealing = _Sealing(catalog, skill, options, reason.strip(), committing, give_up)
+    sealing = Sealing(catalog, skill, options, reason.strip(), committing, give_up)
     published = publish(repo, sealing.plan, committing, sealing.rewrites.update)
+    warnings = [f"warning: {warning}" for warning in sealing.warnings]
     if sealing.unchanged:
         remark = f"{skill.name} was already sealed like this, so nothing was done."
-        return Published([sealing.unchanged], remarks=[*published.remarks, remark])
-    warnings = [f"warning: {warning}" for warning in sealing.warnings]
+        return Published([sealing.unchanged], remarks=[*published.remarks, *warnings, remark])
     return replace(published, remarks=published.remarks + warnings)
 
 
@@ -175,73 +197,6 @@ def _how_to_rename(repo: Repo, catalog: Catalog, skill: Skill, new_name: str) ->
         "commands take its folder's name too. To start its versions afresh under the new name, "
         f"which is a waiver, run `{retire} && {seal} -m {reason}`"
     )
-
-
-def _record(state: SkillState, holdout: CaseSet, reason: str, lost: list[str]) -> SealRecord:
-    skill, seal, current = state.skill, holdout.seal, state.current
-    if state.pin and current and not lost:
-        content = version_content(state.repo, current)
-        if inside := [path for path in seal.files if content.entry(path)]:
-            problem = "is part of the champion, which sealing again never changes"
-            raise FileError(skill.file(inside[0]), None, problem, f"use a copy under {EVALS}/")
-    else:
-        content = content_in(state.branch.tree, skill, seal)
-        require_self_contained(content, skill)
-        require_still_loadable(state, content)
-    same = current if current and current.content == content.id else state.versions.holding(content)
-    before = next((each.cases for each in state.lineage if isinstance(each, SealRecord)), None)
-    cases = {
-        case.id: digest([case.fingerprint, *(seal.files[path] for path in case.files)])[-12:]
-        for case in sorted(holdout.cases, key=lambda case: case.id)
-    }
-    taken = state.pin.version if state.pin else ""  # a lost record's number is taken too
-    old = cases if before is None else before
-    return SealRecord(
-        skill=skill.name,
-        path=skill.path,
-        reason=reason,
-        replaces=current.id if current else None,
-        version=same.version if same else state.versions.next_number(content, "patch", above=taken),
-        content=content.id,
-        context=_context(state, seal, lost),
-        minted_by=same.version_id if same else None,
-        seal=seal.digest,
-        waiver=before is not None or bool(lost),
-        holdout_hash=seal.hash,
-        holdout_n=seal.n,
-        margin=seal.margin,
-        min_pass=seal.min_pass,
-        evidence=seal.evidence,
-        tools=seal.tools,
-        no_worse=seal.no_worse,
-        no_worse_test=seal.no_worse_test,
-        runner_model=seal.runner_model,
-        judge_model=seal.judge_model,
-        weights=holdout.rubric.weights,
-        blockers=holdout.rubric.blockers,
-        cases=cases,
-        added=[case for case in cases if case not in old],
-        changed=[case for case in cases if old.get(case, cases[case]) != cases[case]],
-        dropped=[case for case in old if case not in cases],
-        lost=lost,
-    )
-
-
-def _context(state: SkillState, seal: Seal, lost: list[str]) -> str | None:
-    """The champion keeps its own, unless other paths are sealed now."""
-    earlier = _pinned_seal(state)
-    if state.current and earlier and earlier.context == seal.context and not lost:
-        return context_id_of(state, state.current)
-    return context_id(context_in(state.branch.tree, state.skill, seal), seal)
-
-
-def _only_adds(state: SkillState, seal: Seal, record: SealRecord) -> bool:
-    earlier = _pinned_seal(state)
-    return bool(earlier and seal.only_adds_to(earlier) and only_adds_cases(record, state.lineage))
-
-
-def _pinned_seal(state: SkillState) -> Seal | None:
-    return state.seal if state.pin and state.seal and state.seal.digest == state.pin.seal else None
 
 
 def _files(state: SkillState, working: Tree, seen: Tree, seal: Seal) -> dict[str, FileChange]:

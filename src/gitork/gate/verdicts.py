@@ -73,6 +73,7 @@ def _verdict(
         evidence=seal.evidence,
         no_worse=contest.no_worse,
         holdout_hash=seal.hash,
+        open_seal=seal.open,
         first_holdout_hash=contest.first_holdout_hash,
         holdout_n=seal.n,
         attempt=attempt,

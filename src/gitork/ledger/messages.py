@@ -24,6 +24,7 @@ from gitork.text import count, one_line, some
 SKILL_TRAILER = "Ork-Skill"
 SUGGESTION_TRAILER = "Ork-Suggestion"
 
+_OPEN = "open: its cases are public, so a gain on them is weaker evidence"
 _VERBS: dict[str, str] = {
     Kind.RELEASE: "released",
     Kind.ROLLBACK: "rolled back to",
@@ -86,7 +87,8 @@ def headline(record: Record) -> str:
         words = f"rejected the suggestion {one_line(record.suggestion or '')}"
         return f"{words} (imported)" if record.imported else words
     if isinstance(record, SealRecord):
-        words = f"sealed {count(record.holdout_n, 'case')} at v{record.version}"
+        cases = count(record.holdout_n, "open case" if record.open else "case")
+        words = f"sealed {cases} at v{record.version}"
     else:
         words = _VERBS.get(record.kind, one_line(record.kind))
         words += f" v{record.version}" if record.version else ""
@@ -138,6 +140,7 @@ def _verdict_facts(verdict: Verdict, language: Language) -> dict[str, str]:
         "Rule": "" if verdict.decision == "promoted" else verdict.rule,
         "Gain": gain,
         "Noise": noise,
+        "Seal": _OPEN if verdict.open_seal else "",
         "Worse": some(verdict.worse) or ("" if verdict.delta is None else "none"),
         "Met": _requirements_met(verdict),
         **_own_failures(verdict),
@@ -194,6 +197,7 @@ def _seal_facts(record: SealRecord) -> dict[str, str]:
     models = {"runner": record.runner_model, "judge": record.judge_model}
     return {
         "Holdout": record.holdout_hash,
+        "Seal": _OPEN if record.open else "",
         "Rules": rules,
         "Tools": ", ".join(record.tools),
         "Models": ", ".join(f"{role} {model}" for role, model in models.items() if model),

@@ -151,6 +151,7 @@ class SealRecord(Record):
     min_pass: float | None
     evidence: Evidence
     tools: list[str] = Field(default_factory=list)
+    open: bool = False
     no_worse: bool = False
     no_worse_test: NoWorseTest | None = None
     runner_model: str | None = None
@@ -305,6 +306,7 @@ class Verdict(Record):
     no_worse: bool = False  # decided by that rule; a win never is
     per_dimension: dict[str, DimensionResult] = Field(default_factory=dict)
     holdout_hash: str
+    open_seal: bool = False
     first_holdout_hash: str | None = None  # before any seal that only added cases
     holdout_n: int
     attempt: int = Field(ge=1)

@@ -14,8 +14,8 @@ from gitork.skills.context import committed_context, context_id, context_id_of
 from gitork.skills.discovery import Catalog
 from gitork.skills.history import known_skill
 from gitork.skills.loading import require_still_loadable
+from gitork.skills.names import require_own_name
 from gitork.skills.publish import Change, Published, content_change, publish
-from gitork.skills.release import require_own_name
 from gitork.skills.sources import stored_content
 from gitork.skills.state import Branch, SkillState
 

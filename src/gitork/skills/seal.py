@@ -35,6 +35,7 @@ class Seal(Stored):
     evidence: Evidence = "test"
     context: list[str] = Field(default_factory=list)
     tools: list[Annotated[str, Field(pattern=TOOL_NAME)]] = Field(default_factory=list)
+    open: bool = False  # whether the holdout is a copy of the practice cases
     no_worse: bool = False  # whether `promote --no-worse` is allowed
     no_worse_test: NoWorseTest | None = None  # see `no_worse_test_of`
     runner_model: str | None = None
@@ -56,8 +57,9 @@ class Seal(Stored):
     def _without_unused_keys(self, serialize: SerializerFunctionWrapHandler) -> dict[str, object]:
         """So that sealing an older seal again, unchanged, gives the digest that it had."""
         fields: dict[str, object] = serialize(self)
-        if self.no_worse_test is None:
-            fields.pop("no_worse_test", None)
+        for key in ("open", "no_worse_test"):
+            if not getattr(self, key):
+                fields.pop(key, None)
         return fields
 
     def only_adds_to(self, earlier: "Seal") -> bool:

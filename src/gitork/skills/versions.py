@@ -14,8 +14,7 @@ from gitork.repo.objects import Tree
 from gitork.repo.refs import list_refs, resolve
 from gitork.skills.commit_search import CommitSearch, skill_of
 from gitork.skills.content import declared_versions, folder_in, in_place
-from gitork.skills.version_numbers import Bump as Bump
-from gitork.skills.version_numbers import Number, highest_number, number_after
+from gitork.skills.version_numbers import Bump, Number, highest_number, number_after
 
 
 def tag_name(record: Record, *, yielded: bool = False) -> str:

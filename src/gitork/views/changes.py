@@ -6,8 +6,8 @@ from gitork.gate.contest import Plan
 from gitork.gate.promote import Outcome
 from gitork.ledger import messages
 from gitork.ledger.records import Decision
+from gitork.skills.batch import Batch
 from gitork.skills.publish import Published
-from gitork.skills.release import Batch
 from gitork.text import count, shell_word
 from gitork.views.accounting import accounting_line
 from gitork.views.records import show_record
@@ -25,8 +25,8 @@ def show_change(published: Published) -> None:
 def show_batch(batch: Batch) -> None:
     for record in batch.published.records:
         say(messages.subject(record))
-    for skill, error in batch.failed.items():
-        say(f"{skill.shown_path}: {error.message}", "red")
+    for skill, error in batch.next_steps.items():
+        say(f"{skill.shown_path}: {error.message}", "red" if skill in batch.failed else "")
         if error.fix:
             command(error.fix, "  fix: ")
     _show_effects(batch.published)

@@ -3,6 +3,8 @@
 from gitork.evolution.analysis import Analysis, Health
 from gitork.evolution.patterns import Pattern
 from gitork.evolution.shapes import Sample
+from gitork.skills.layout import Skill
+from gitork.skills.standings import Standing
 from gitork.tally import Tally
 from gitork.text import count, one_line, shell_word
 from gitork.usage.health import Alert, Figures
@@ -12,24 +14,28 @@ from gitork.views.markdown import escaped, markdown_table
 from gitork.views.records import show_skills
 from gitork.views.terminal import command, say, styled, table
 
+_TITLES = ["skill", "version", "score", *FIGURE_TITLES, "suggestions"]
 _MOST_SAMPLE_LINES = 6  # of each side
 _MOST_SAMPLED_PATTERNS = 5
 
 
-def show_report(healths: list[Health], next_step: str | None) -> None:
+def show_report(
+    healths: list[Health], versions: dict[Skill, Standing], next_step: str | None
+) -> None:
     if not healths:
         show_skills([])
         return
     rows = [
         (
             health.skill.name,
+            *_standing_cells(versions[health.skill]),
             *figure_cells(health.figures),
             str(len(health.suggestions) or "-"),
             styled(str(len(health.alerts)), "red") if health.alerts else "-",
         )
         for health in healths
     ]
-    table(["skill", *FIGURE_TITLES, "suggestions", "alerts"], rows, numeric=range(1, 7))
+    table([*_TITLES, "alerts"], rows, numeric=range(2, 9))
     _show_alerts([alert for health in healths for alert in health.alerts])
     used = sum(bool(health.figures.uses) for health in healths)
     say()
@@ -38,13 +44,18 @@ def show_report(healths: list[Health], next_step: str | None) -> None:
         command(next_step, "Next: ")
 
 
-def report_comment(healths: list[Health]) -> str:
+def report_comment(healths: list[Health], versions: dict[Skill, Standing]) -> str:
     rows = [
-        (each.skill.name, *figure_cells(each.figures), str(len(each.suggestions)))
+        (
+            each.skill.name,
+            *_standing_cells(versions[each.skill]),
+            *figure_cells(each.figures),
+            str(len(each.suggestions)),
+        )
         for each in healths
     ]
     alerts = [escaped(alert.message) for each in healths for alert in each.alerts]
-    listing = markdown_table(["skill", *FIGURE_TITLES, "suggestions"], rows)
+    listing = markdown_table(_TITLES, rows)
     return listing + "".join(f"\n**Alert:** {alert}\n" for alert in alerts)
 
 
@@ -82,6 +93,11 @@ def show_samples(samples: list[Sample]) -> None:
                 say(f"    {sign} {line}", colour)
             if len(lines) > _MOST_SAMPLE_LINES:
                 say(f"    {sign} ({len(lines) - _MOST_SAMPLE_LINES} more)", "dim")
+
+
+def _standing_cells(standing: Standing) -> tuple[str, str]:
+    version = f"v{standing.version} ({standing.came_in_by})" if standing.version else "-"
+    return version, "-" if standing.score is None else f"{standing.score:.1f}"
 
 
 def _show_patterns(patterns: list[Pattern]) -> None:

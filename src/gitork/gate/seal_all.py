@@ -1,0 +1,70 @@
+"""`seal --all`: adopting every skill that has cases, in one commit."""
+
+from dataclasses import replace
+
+from gitork.errors import OrkError
+from gitork.gate.seal import Sealing, name_what_is_added
+from gitork.gate.seal_options import SealOptions
+from gitork.ledger.records import Kind
+from gitork.repo.git import Repo
+from gitork.repo.objects import Entry, Tree
+from gitork.repo.worktree import require_no_operation_in_progress
+from gitork.skills.batch import Batch, NothingToDo, require_original
+from gitork.skills.committing import Committing
+from gitork.skills.discovery import Catalog
+from gitork.skills.layout import HOLDOUT, PRACTICE
+from gitork.skills.publish import Change, publish
+from gitork.skills.seal import working_tree
+from gitork.skills.state import Branch, SkillState
+from gitork.text import shell_word
+
+
+def seal_all(repo: Repo, options: SealOptions, reason: str, committing: Committing) -> Batch:
+    """A skill with only practice cases gets an open seal. One skill's error stops no other."""
+    catalog = Catalog(repo)
+    require_no_operation_in_progress(repo)
+    batch = Batch(len(catalog.skills), "sealed")
+    rewrites: dict[str, Entry] = {}
+    warnings: list[str] = []
+
+    def changes_of(state: SkillState, working: Tree) -> list[Change]:
+        skill = state.skill
+        _require_wanted(state, working)
+        require_original(state, working, catalog, "seal")
+        sealing = Sealing(
+            catalog, skill, options, reason.strip(), committing, may_open=True, rewrites=rewrites
+        )
+        changes = sealing.changes(state.branch, working)
+        warnings.extend(f"warning: {skill.name}: {each}" for each in sealing.warnings)
+        if not changes:
+            raise NothingToDo("is already sealed like this")
+        return changes
+
+    def plan(branch: Branch) -> list[Change]:
+        batch.start_again()
+        warnings.clear()
+        working = working_tree(repo, branch.tree, dict.fromkeys(catalog.skills))
+        changes: list[Change] = []
+        for skill in catalog.skills:
+            with batch.accounting_for(skill):
+                changes += changes_of(SkillState(branch, skill), working)
+        name_what_is_added(repo, committing, changes)
+        return changes
+
+    published = publish(repo, plan, committing, rewrites.update)
+    batch.published = replace(published, remarks=published.remarks + warnings)
+    return batch
+
+
+def _require_wanted(state: SkillState, working: Tree) -> None:
+    skill, name = state.skill, shell_word(state.skill.name)
+    if state.pin:
+        return
+    files = [skill.file(HOLDOUT), skill.file(PRACTICE)]
+    if not any(map(working.entry, files)):
+        if ignored := [path for path in files if (state.repo.root / path).exists()]:
+            raise OrkError("git ignores its cases", f"run `git add -f {shell_word(ignored[0])}`")
+        fix = f"run `git ork cases draft {name}` or `git ork cases import {name} FILE`"
+        raise NothingToDo("has no cases", fix)
+    if any(record.kind == Kind.RETIRE for record in state.lineage):
+        raise NothingToDo("was retired", f"to gate it again, run `git ork seal {name} -m REASON`")

@@ -1,0 +1,31 @@
+"""Which of several skills of one name has the versions of that name."""
+
+from gitork.errors import OrkError
+from gitork.skills.discovery import Catalog
+from gitork.skills.layout import PIN, Skill
+from gitork.skills.state import SkillState
+from gitork.text import some
+
+
+def require_own_name(state: SkillState, catalog: Catalog) -> None:
+    """Refuses a skill whose name another one has versions under, since tags go by name."""
+    pinned = list(filter(catalog.is_sealed, catalog.named(state.skill.name)))
+    if len(pinned) > 1:
+        raise OrkError(
+            f"{some([skill.shown_path for skill in pinned])} pin one name, {state.skill.name}",
+            f"delete {PIN} from the copy, and commit that",
+        )
+    owner = owner_of_name(state, catalog)
+    if owner and owner != state.skill:
+        raise OrkError(
+            f"the name {owner.name} belongs to {owner.shown_path}",
+            f"rename {state.skill.shown_path}, or seal it with `--name NAME`",
+        )
+
+
+def owner_of_name(state: SkillState, catalog: Catalog) -> Skill | None:
+    namesakes = catalog.named(state.skill.name)
+    latest = next(state.ledger.records(state.skill.name), None)
+    sealed = [skill for skill in namesakes if catalog.is_sealed(skill)]
+    recorded = [skill for skill in namesakes if latest and skill.path == latest.path]
+    return next(iter(sealed + recorded), None)
