@@ -39,7 +39,8 @@ _IN_PROSE = (
     rf"パスワード\s*[はを:：]?\s*{_VALUE}",
 )
 _NO_SECRET = (
-    r"[$%<{\[(*].*|\$?[A-Z]+(?:_[A-Z\d]+)+|[\w.]+[(\[].*|https?://.*|v?[\d.,/%-]+[kKM]?"
+    r"(?:\$[{(]|\{\{).*|\$(?:[A-Z_][A-Z_\d]*|[a-z_]+)(?:[/:].*)?|%\w+%|[<{\[(][A-Za-z_.-]+[>}\]]?|\*+"
+    r"|[A-Z]+(?:_[A-Z\d]+)+|[A-Za-z_.]+[(\[][A-Za-z_.]*\]?|https?://.*|v?[\d.,/%-]+[kKM]?"
     r"|(?i:x+|pass(?:word)?|secret|token|(?:your|my)[-_].*|redacted|example|required|optional"
     r"|(?:base|sha|argon|pbkdf|oauth|utf|cl|o)-?\d+[a-z_]*)"
 )
