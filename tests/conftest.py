@@ -46,7 +46,7 @@ def isolated_environment(tmp_path_factory, git_template, monkeypatch):
     home = Path(tempfile.mkdtemp(prefix="home", dir=base))
     (home / ".gitconfig").write_text(GIT_CONFIG)
     (home / "bin").mkdir()
-    for program in ("git", "git-filter-repo", "git-lfs", "ssh-keygen"):
+    for program in ("git", "git-filter-repo", "git-lfs", "node", "ssh-keygen"):
         if found := shutil.which(program):
             (home / "bin" / program).symlink_to(found)
     for agent in (home / "bin" / "claude", home / "bin" / "codex"):
