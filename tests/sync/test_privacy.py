@@ -1,5 +1,6 @@
 """What leaves the machine. Markers are planted, and every object on the remote is searched."""
 
+import json
 import shutil
 import sys
 from pathlib import Path
@@ -116,6 +117,25 @@ def test_a_squash_publishes_only_the_version_that_it_kept(team):
     assert "MARK-why" in other.git("log", "notes/ork")
     waivers = team.ci("--base", base, "--allow-waivers")["waivers"]
     assert [each["reason"] for each in waivers] == ["MARK-sealed", "MARK-why", "", ""]
+
+
+def test_a_champion_that_a_squash_left_out_is_no_dead_end(team):
+    repo = team.first
+    repo.git("switch", "-c", "topic")
+    release(repo, "dropped", "oops")
+    edit(repo, 3)
+    repo.commit()
+    squash_into_main(repo)
+    repo.git("push")
+    other = team.member()
+
+    said = other.ork("promote", "notes", code=2).stderr
+    other.run("sh", "-c", said.split("`")[-2])
+
+    assert win(other)["version"] == "1.1.0"
+    other.git("push")
+    team.ci()
+    assert markers_in(team.remote) == set()
 
 
 @pytest.fixture(
@@ -399,3 +419,21 @@ def test_a_maintainer_carries_a_fork_s_reason_over_once_it_is_merged(team, tmp_p
     repo.git("push")
 
     assert (reasons(team.member()), len(team.remote.tags())) == ({"why"}, 2)
+
+
+def test_a_push_that_the_pre_commit_framework_refuses_sends_nothing(team):
+    repo = team.first
+    scan = {"id": "scan", "name": "scan", "language": "pygrep", "entry": "(MARK)-key"}
+    config = {"repos": [{"repo": "local", "hooks": [scan | {"stages": ["pre-push"]}]}]}
+    repo.write(".pre-commit-config.yaml", json.dumps(config))
+    repo.commit()
+    repo.run("pre-commit", "install", "-t", "pre-push")
+    release(repo, "key", "pasted")
+
+    assert "MARK-key" in repo.run("git", "push", code=1).stdout
+    assert markers_in(team.remote) == set()
+
+    repo.git("reset", "--hard", "HEAD^")
+    release(repo, "clean", "why")
+    repo.git("push")
+    assert (markers_in(team.remote), len(team.remote.tags())) == ({"clean", "why"}, 2)

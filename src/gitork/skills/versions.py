@@ -15,6 +15,7 @@ from gitork.repo.refs import list_refs, resolve
 from gitork.skills.commit_search import CommitSearch, skill_of
 from gitork.skills.content import declared_versions, folder_in, in_place
 from gitork.skills.version_numbers import Bump, Number, highest_number, number_after
+from gitork.text import shell_word
 
 
 def tag_name(record: Record, *, yielded: bool = False) -> str:
@@ -33,10 +34,12 @@ def kept_ref(record: Record) -> str:
 def version_content(repo: Repo, record: Record) -> Tree:
     if lacking_content(repo, [record]):
         require_not_erased(Ledger(repo), record.content)
+        release = f"git ork release {shell_word(record.skill)} -m 'A squash left a version out'"
         raise NotFetched(
             f"the content of {record.skill} v{record.version}",
             f"it travels with its work, so {record.author or 'its maker'} pushes the branch that "
-            "has it; then run `git fetch`",
+            "has it; then run `git fetch`. If a squash has left it out and an edit must be tested "
+            f"against it, `{release}` takes the edit as a waiver",
         )
     return repo.objects.tree(record.content or "")
 

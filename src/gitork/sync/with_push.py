@@ -9,6 +9,7 @@ from gitork.repo.remotes import push_targets
 from gitork.skills.pin_history import pin_changes
 from gitork.sync.exchange import Sending, exchange
 from gitork.sync.joining import Synced
+from gitork.sync.later_hooks import require_later_hooks_to_pass
 from gitork.sync.listing import Update, work_being_sent
 from gitork.sync.pre_push import Duty
 from gitork.sync.push_check import require_nothing_private
@@ -17,6 +18,8 @@ from gitork.sync.remote import Remote, read_remote
 
 def sync_with_push(repo: Repo, name: str, updates: list[Update], duty: Duty) -> Synced:
     """Raises to stop the push: if it would leak, or would send a version without its record."""
+    if duty is Duty.SYNC:
+        require_later_hooks_to_pass(repo, name, updates)
     synced, trouble = Synced(name), None
     for target in push_targets(repo, name):
         try:
