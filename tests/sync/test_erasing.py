@@ -8,7 +8,6 @@ import pytest
 
 from gitork.usage.checkout import find_checkout
 from gitork.usage.store import open_store
-from support.sandbox import Sandbox
 from support.skills import SKILL, lose
 from support.team import Team, give_parent, hooked, markers_in, release
 
@@ -181,9 +180,24 @@ def test_the_pre_receive_hook_lets_an_erasure_through_and_keeps_it(team):
 
 
 def test_a_stranger_s_fork_cannot_erase_a_version(team, tmp_path):
-    fork = Sandbox.create(tmp_path / "fork.git", "--bare")
-    stranger = team.member()
+    repo, stranger = team.first, team.member()
+    fork = team.remote.clone(tmp_path / "fork.git", "--bare")
     stranger.ork(*ERASE)
+    release(stranger, "theirs", "theirs")
+    stranger.git("push", fork.root, "main")
     stranger.ork("sync", fork.root)
-    assert "holds an erasure" in team.first.ork("sync", "--no-push", fork.root, code=2).stderr
-    assert "MARK-key" in team.first.git("show", f"skill/notes/v1.0.1:{SKILL}")
+    for options in (["--no-push"], []):
+        assert "holds an erasure" in repo.ork("sync", *options, fork.root, code=2).stderr
+
+    repo.git("remote", "add", "fork", fork.root)  # as to review a pull request
+    repo.git("fetch", "--no-tags", "fork")
+    repo.git("switch", "-c", "review", "fork/main")
+    assert "holds an erasure" in repo.ork("history", "notes", code=None).stderr
+    assert "holds an erasure" in repo.ork("verify", "--fetch", code=2).stderr
+    assert "holds an erasure" in repo.run("git", "push", "fork", "review").stderr
+    said = repo.ork("sync", code=2).stderr
+    repo.ork("sync", "origin")
+    assert "MARK-key" in team.remote.git("show", f"skill/notes/v1.0.1:{SKILL}")
+
+    repo.run("sh", "-c", said.split("`")[1])
+    assert repo.git("ls-tree", "skill/notes/v1.0.1") == ""

@@ -49,6 +49,11 @@ def main_remote(repo: Repo) -> str | None:
     return next((name for name in ("upstream", "origin", *names) if name in names), None)
 
 
+def is_team_remote(repo: Repo, remote: str) -> bool:
+    """Any other remote may be a mirror, or a stranger's fork."""
+    return remote in ("origin", main_remote(repo))
+
+
 def url_of(repo: Repo, remote: str) -> str:
     return repo.text("ls-remote", "--get-url", "--end-of-options", remote)
 

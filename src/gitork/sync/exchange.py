@@ -7,8 +7,6 @@ from dataclasses import dataclass, field, replace
 from gitork.errors import OrkError
 from gitork.findings import Finding
 from gitork.ledger.index import count_new
-from gitork.ledger.messages import subject
-from gitork.ledger.read import Ledger
 from gitork.protocols.decisions.chain import rebuild_chain
 from gitork.ref_names import KEPT_VERSIONS, LEDGER_REF, LEDGER_REFS, MENDED, REASONS_REF
 from gitork.repo.commits import Author
@@ -19,7 +17,7 @@ from gitork.skills.journal import sole_writer
 from gitork.skills.lost_records import fork_hint
 from gitork.sync.delivery import Parcel, deliver
 from gitork.sync.integrity import moved_tag, moved_tags
-from gitork.sync.joining import Joined, Synced, join
+from gitork.sync.joining import Joined, Synced, join, require_no_outside_erasure
 from gitork.sync.last_sync import digest_of, own_refs
 from gitork.sync.listing import Update, published_commits
 from gitork.sync.reasons import Reasons
@@ -41,30 +39,33 @@ class Sending:
 
     mend: bool = False
     skip_hooks: bool = False
+    takes_erasures: bool = False  # from any remote, and not only from the team's own
     alongside: list[Update] = field(default_factory=list)  # what a `git push` is about to send
 
 
 def sync(repo: Repo, name: str | None, sending: Sending | None) -> Synced:
     """Without a remote it still mends this clone, and without `sending` it only receives."""
     synced = Synced(name or default_remote(repo))
+    is_chosen = name in remote_names(repo)  # the user has added this remote, and names it now
     rebuild_chain(repo)
     if not synced.remote:
         branches = repo.text("rev-list", "--no-walk", "--ignore-missing", "HEAD", "--branches")
         join(repo, None, synced, published=branches.split()).publication.progress().save(repo, None)
     elif sending:
+        sending = replace(sending, takes_erasures=is_chosen)
         for target in push_targets(repo, synced.remote):
             exchange(repo, read_remote(repo, target), synced, sending)
     else:
-        _receive(repo, read_remote(repo, synced.remote), synced)
+        _receive(repo, read_remote(repo, synced.remote), synced, takes_erasures=is_chosen)
     if synced.remote and not synced.records and (hint := fork_hint(repo)):
         synced.remarks.append(f"Skills are sealed here, but the remote has no ledger. {hint}")
     return synced
 
 
-def _receive(repo: Repo, remote: Remote, synced: Synced) -> None:
+def _receive(repo: Repo, remote: Remote, synced: Synced, *, takes_erasures: bool) -> None:
     _require_sound(remote)
-    if remote.name not in remote_names(repo):
-        _require_no_new_erasure(repo, remote)
+    if not takes_erasures:
+        require_no_outside_erasure(repo, remote, remote.name)
     joined = join(repo, remote, synced, published=published_commits(repo, remote.branches, []))
     joined.publication.progress().save(repo, remote.name)
 
@@ -75,6 +76,8 @@ def exchange(repo: Repo, remote: Remote, synced: Synced, sending: Sending) -> No
     for race in range(_MOST_PUSHES):
         if not sending.mend:
             _require_sound(remote)
+        if not sending.takes_erasures:
+            require_no_outside_erasure(repo, remote, synced.remote or remote.name)
         published = published_commits(repo, remote.branches, sending.alongside)
         joined = join(repo, remote, synced, published=published)
         parcel, findings = _pack(repo, remote, joined, sending)
@@ -104,17 +107,6 @@ def exchange(repo: Repo, remote: Remote, synced: Synced, sending: Sending) -> No
 def _require_sound(remote: Remote) -> None:
     if findings := remote.rewound + remote.altered:
         raise UnsoundRemote(f"{findings[0].message}; nothing was exchanged", findings[0].fix)
-
-
-def _require_no_new_erasure(repo: Repo, remote: Remote) -> None:
-    """An erasure empties versions in every clone that it reaches, so no stranger may bring one."""
-    ours = Ledger(repo)
-    for erasure in Ledger.at(repo, remote.sound_tips).erasures:
-        if erasure.id not in ours:
-            raise OrkError(
-                f"that ledger holds an erasure ({subject(erasure)}); nothing was taken",
-                "if you agree with it, add the repository as a remote, and sync with that",
-            )
 
 
 def _pack(

@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass, field
 
+from gitork.errors import OrkError
 from gitork.findings import Finding
 from gitork.ledger.index import count_new
+from gitork.ledger.messages import subject
 from gitork.ledger.read import Ledger
 from gitork.ledger.write import LedgerBuilder
 from gitork.ref_names import LEDGER_REF, REASONS_REF
 from gitork.repo.commits import Author
 from gitork.repo.git import Repo
 from gitork.repo.refs import again_after_lost_races, move_refs, move_to
-from gitork.repo.remotes import main_remote
+from gitork.repo.remotes import is_team_remote, main_remote, remote_names
 from gitork.skills.journal import sole_writer
 from gitork.sync.last_sync import LastSync
 from gitork.sync.notes import NoteMender
@@ -19,6 +21,7 @@ from gitork.sync.reasons import Reasons
 from gitork.sync.remote import Remote
 from gitork.sync.tags import TagPlan, TagPlanner
 from gitork.tally import Tally
+from gitork.text import shell_word
 
 
 @dataclass
@@ -52,9 +55,26 @@ class Joined:
 
 def pull(repo: Repo, remote: Remote) -> Synced:
     """Takes in what is sound, sends nothing, and needs no identity in a fresh clone."""
+    require_no_outside_erasure(repo, remote, remote.name)
     synced = Synced(remote.name, findings=remote.rewound + remote.altered)
     join(repo, remote, synced, published=[], repair=False)
     return synced
+
+
+def require_no_outside_erasure(repo: Repo, remote: Remote, name: str) -> None:
+    """An erasure empties versions in every clone that it reaches, so no stranger may bring one."""
+    if is_team_remote(repo, name):
+        return
+    ours = Ledger(repo)
+    for erasure in Ledger.at(repo, remote.sound_tips).erasures:
+        if erasure.id not in ours:
+            way_in = "add the repository as a remote, and sync with that"
+            if name in remote_names(repo):
+                way_in = f"run `git ork sync --no-push {shell_word(name)}`"
+            raise OrkError(
+                f"that ledger holds an erasure ({subject(erasure)}); nothing was taken",
+                f"if you agree with it, {way_in}",
+            )
 
 
 def join(

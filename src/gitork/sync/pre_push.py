@@ -7,7 +7,7 @@ from gitork.errors import OrkError
 from gitork.ref_names import ERASURE_TRAILER, LEDGER_REFS, TAGS, TRACKING
 from gitork.repo.git import Repo, pathspec
 from gitork.repo.refs import known_commits, list_refs
-from gitork.repo.remotes import list_remote, main_remote, push_targets
+from gitork.repo.remotes import is_team_remote, list_remote, push_targets
 from gitork.skills.layout import JOURNAL, PIN_PATHSPEC
 from gitork.sync.dry_run import is_dry_run
 from gitork.sync.last_sync import LastSync, digest_of, own_refs
@@ -40,9 +40,7 @@ def duty_for(repo: Repo, remote: str, updates: list[Update]) -> Duty | None:
 def _shares_records(repo: Repo, remote: str) -> bool:
     """Pushing one branch to a mirror must not publish every branch's records there."""
     with suppress(OrkError):
-        return remote in ("origin", main_remote(repo)) or bool(
-            list_remote(repo, remote, *LEDGER_REFS)
-        )
+        return is_team_remote(repo, remote) or bool(list_remote(repo, remote, *LEDGER_REFS))
     return False
 
 
