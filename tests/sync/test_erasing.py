@@ -8,7 +8,7 @@ import pytest
 
 from gitork.usage.checkout import find_checkout
 from gitork.usage.store import open_store
-from support.skills import SKILL, lose
+from support.skills import SKILL, edit, lose
 from support.team import Team, give_parent, hooked, markers_in, release
 
 pytestmark = pytest.mark.slow
@@ -139,6 +139,23 @@ def test_a_teammate_who_has_not_heard_brings_nothing_back(team):
     assert "[content erased]" in " ".join(unaware.ork("history", "notes").stdout.split())
     for source in ("1.0.1", "old^"):
         assert "was erased" in unaware.ork("rollback", "notes", source, "-y", code=2).stderr
+
+
+def test_the_draft_that_became_an_erased_version_is_not_brought_back(hooked_team):
+    """It differs from the version in its number alone."""
+    repo = hooked_team.first
+    repo.git("switch", "-c", "draft")
+    edit(repo, 2, remark="MARK-key\n")
+    repo.commit()
+    repo.git("switch", "-c", "topic")
+    repo.ork("release", "notes", "-m", "x")
+    repo.git("switch", "draft")
+    assert "cannot be erased" in repo.ork(*ERASE, code=2).stderr
+    repo.git("switch", "main")
+    repo.ork(*ERASE)
+
+    assert "was erased" in repo.run("git", "push", "origin", "draft", code=1).stderr
+    assert markers_in(hooked_team.remote) == set()
 
 
 def test_a_push_is_not_refused_for_commits_that_the_remote_still_has(team):

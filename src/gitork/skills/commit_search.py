@@ -14,7 +14,7 @@ from gitork.ledger.records import Kind, Record
 from gitork.repo.git import Repo, pathspec
 from gitork.repo.objects import Tree
 from gitork.repo.refs import is_ancestor
-from gitork.skills.content import content_in, content_of
+from gitork.skills.content import content_in, content_of, with_version
 from gitork.skills.layout import SNAPSHOTS, Skill
 from gitork.skills.pin import Pin
 from gitork.skills.pin_history import PinChange, pin_changes
@@ -56,6 +56,18 @@ class CommitSearch:
             pinned = {skill for skill, _ in self._new_pins()}
             self._strike_found(missing, {s for s in pinned - recorded if missing[s.name]})
         return [record for record in records if record.content not in missing[record.skill]]
+
+    def holding_text(self, records: Iterable[Record]) -> list[Record]:
+        """The same, but the frontmatter may have another number, as the version's draft had."""
+        records = list(records)
+        found = {record.id: record for record in self.holding_content(records)}
+        for commit, skill in self._changes(set(map(skill_of, records))):
+            with suppress(FileError):
+                content = content_in(self._repo.objects.tree(commit), skill)
+                for record in (each for each in records if each.skill == skill.name):
+                    if with_version(content, record.version or "").id == record.content:
+                        found[record.id] = record
+        return list(found.values())
 
     def holding_work(self, ledger: Ledger, records: Iterable[Record]) -> list[Record]:
         """Those of the records whose work commit is here, or what a squash or rebase made of it."""

@@ -10,6 +10,7 @@ from gitork.ref_names import BACKUPS, DRAFTS, MENDED, OUTBOX
 from gitork.repo.git import Repo
 from gitork.repo.refs import ABSENT, Move, list_refs, move_refs
 from gitork.skills.commit_search import skill_of
+from gitork.skills.content import differs
 from gitork.skills.history import find_record, known_skill
 from gitork.skills.journal import sole_writer
 from gitork.skills.layout import Skill
@@ -48,7 +49,8 @@ def plan_erasure(repo: Repo, name: str, numbers: list[str]) -> PlannedErasure:
     state = SkillState(branch, known_skill(branch.ledger, name))
     named = [find_record(branch.ledger, name, number) for number in numbers]
     for version in named:
-        if version.content in (state.committed.id, state.pin and state.pin.content):
+        is_pinned = state.pin and state.pin.content == version.content
+        if is_pinned or not differs(state.committed, version.content):
             raise OrkError(
                 f"v{version.version} is what {state.skill.name} has now, so it cannot be erased",
                 f"take out what must go, and run `git ork release {shell_word(name)} -m REASON`",

@@ -60,7 +60,7 @@ def _require_no_erased_work(ledger: Ledger, remote: Remote, updates: list[Update
 
     def brought() -> list[Record]:
         arriving = CommitSearch(repo, [*sent, "--not", *known_commits(repo, theirs)])
-        return arriving.holding_content(ledger.erased.values())
+        return arriving.holding_text(ledger.erased.values())
 
     if brought():  # unless the remote has those commits anyway, behind a tip that is new to us
         fetch(repo, remote.name, [t for t in remote.branches.values() if not repo.objects.has(t)])
