@@ -92,7 +92,11 @@ def peer_folder(count):
 
 
 def promptfoo(count, jobs):
-    folder = peer_folder(count)
+    tests = [{"vars": {"q": case["prompt"]}} for case in cases(count)]
+    return run_promptfoo(peer_folder(count), tests, ["-j", jobs] if jobs else [])
+
+
+def run_promptfoo(folder, tests, options):
     config = {"apiBaseUrl": os.environ["OPENAI_BASE_URL"], "apiKey": "dummy"}
     provider = {"id": "openai:chat:m", "config": config}
     rubric = {"type": "llm-rubric", "value": "is right", "provider": provider}
@@ -100,23 +104,25 @@ def promptfoo(count, jobs):
         "prompts": ["file://champion.json", "file://challenger.json"],
         "providers": [provider],
         "defaultTest": {"assert": [rubric]},
-        "tests": [{"vars": {"q": case["prompt"]}} for case in cases(count)],
+        "tests": tests,
     }
     (folder / "promptfooconfig.json").write_text(json.dumps(suite))
-    options = ["--no-cache", *(["-j", jobs] if jobs else [])]
-    return once(["promptfoo", "eval", *options], folder, codes=(0, 100))
+    os.environ.update(PROMPTFOO_DISABLE_TELEMETRY="1", PROMPTFOO_DISABLE_UPDATE="1")
+    return once(["promptfoo", "eval", "--no-cache", *options], folder, codes=(0, 100))
 
 
 def inspect(count, jobs):
-    folder = peer_folder(count)
-    (folder / "tasks.py").write_text(INSPECT_TASKS)
+    options = ["--max-connections", jobs] if jobs else []
+    return run_inspect(peer_folder(count), INSPECT_TASKS, options)
+
+
+def run_inspect(folder, tasks, options):
+    (folder / "tasks.py").write_text(tasks)
     os.environ.update(MOCK_BASE_URL=os.environ["OPENAI_BASE_URL"], MOCK_API_KEY="dummy")
-    options = ["--model", "openai-api/mock/m", *(["--max-connections", jobs] if jobs else [])]
-    return once(["inspect", "eval", "tasks.py", *options], folder)
+    return once(["inspect", "eval", "tasks.py", "--model", "openai-api/mock/m", *options], folder)
 
 
 def peers(rounds=3):
-    os.environ.update(PROMPTFOO_DISABLE_TELEMETRY="1", PROMPTFOO_DISABLE_UPDATE="1")
     tools = [gitork, *(tool for tool in (promptfoo, inspect) if shutil.which(tool.__name__))]
     heading("A winning bake-off", "Tool", "Seconds", "MB", "Calls")
     works = [

@@ -12,7 +12,7 @@ import sys
 
 PORT, LATENCY = int(sys.argv[1]), float(sys.argv[2])
 noise = random.Random(PORT)
-calls = 0
+calls = in_flight = most_in_flight = 0
 
 
 def answer(body):
@@ -29,13 +29,16 @@ def answer(body):
 
 
 async def reply_to(head, reader):
-    global calls
+    global calls, in_flight, most_in_flight
     if head.startswith(b"GET"):
-        return {"calls": calls}
+        return {"calls": calls, "most_in_flight": most_in_flight}
     calls += 1
     body = await reader.readexactly(int(re.search(rb"(?i)content-length: (\d+)", head)[1]))
     if LATENCY:
+        in_flight += 1
+        most_in_flight = max(most_in_flight, in_flight)
         await asyncio.sleep(LATENCY)
+        in_flight -= 1
     message = {"role": "assistant", "content": answer(body.decode())}
     return {
         "id": "c",

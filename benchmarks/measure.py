@@ -16,6 +16,7 @@ from typing import NamedTuple
 class Cost(NamedTuple):
     seconds: float
     megabytes: float  # of the largest process
+    processor_seconds: float = 0.0
 
 
 def once(command, cwd, stdin="", codes=(0,)):
@@ -28,7 +29,8 @@ def once(command, cwd, stdin="", codes=(0,)):
         _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
     assert os.waitstatus_to_exitcode(status) in codes, f"{command}: {errors}"
-    return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Cost(seconds, megabytes, usage.ru_utime + usage.ru_stime)
 
 
 def median(measurement, rounds):
@@ -46,7 +48,7 @@ def row(*cells):
 
 @contextmanager
 def model_server(latency):
-    """Yields a function that gives the number of calls so far."""
+    """Yields a function that gives the number of calls so far, or the figure that is named."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -60,6 +62,6 @@ def model_server(latency):
     with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
         server.stdout.readline()
         try:
-            yield lambda: json.load(urllib.request.urlopen(url))["calls"]
+            yield lambda figure="calls": json.load(urllib.request.urlopen(url))[figure]
         finally:
             server.kill()

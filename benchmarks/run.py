@@ -14,11 +14,13 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import bake_offs
 import everyday
 import growth
+import many_skills
 import protocols
 
 SECTIONS = {
     "calls": bake_offs.calls,
     "peers": bake_offs.peers,
+    "many": many_skills.many_skills,
     "commands": everyday.commands,
     "appending": everyday.appending,
     "protocols": protocols.commands,

@@ -102,7 +102,9 @@ def compare(
         raise ValueError(f"runs should be from 1 to {MOST_RUNS}")
     options = CompareOptions(a, b, runs, [cases] if isinstance(cases, str) else cases, fresh)
     budget = _budget(jobs, max_calls, max_cost, timeout)
-    prepared = PreparedComparison(_open(repo), skill, options, Backends(runner, judge), budget)
+    prepared = PreparedComparison(
+        RepoState(_open(repo)), skill, options, Backends(runner, judge), budget
+    )
     _warn(prepared.warnings)
     compared = run_alone(prepared.run())
     if compared.interrupted:

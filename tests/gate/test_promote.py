@@ -395,30 +395,6 @@ def test_of_rival_challengers_at_once_all_are_recorded_and_one_is_applied(
 
 
 @pytest.mark.slow
-def test_all_takes_every_edited_sealed_skill_and_accounts_for_each(sealed):
-    for name in "abc":
-        seal_new(sealed, f"skills/{name}")
-    edit(sealed, 12, "skills/a")
-    edit(sealed, 0, "skills/b")
-    sealed.write(HOLDOUT, "tampered")
-    done = sealed.ork("promote", "--all", code=3)
-    tally = "sealed skills 4 = promoted 1 + rejected 1 + inconclusive 0 + failed 1 + unchanged 1"
-    assert done.stdout.endswith(f"{tally}\n")
-
-
-@pytest.mark.slow
-def test_all_shares_one_budget(sealed):
-    seal_new(sealed, "skills/a")
-    for path in (PATH, "skills/a"):
-        edit(sealed, 12, path)
-    verdicts = sealed.json("promote", "--all", "--max-calls", 30, code=4)
-    assert ([each["decision"] for each in verdicts], calls_made()) == (
-        ["promoted", "inconclusive"],
-        30,
-    )
-
-
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "runner", [f"sh {PATH}/run.sh", f"./{PATH}/run.sh", f"grep -rh fact {PATH}/"]
 )

@@ -23,6 +23,7 @@ from gitork.reading.json import describe_invalid
 from gitork.repo.git import Repo
 from gitork.skills.content import follow_links
 from gitork.skills.layout import ENTRY
+from gitork.skills.repo_state import RepoState
 from gitork.text import count, decode, one_line, printable
 
 _BATCH = 10  # more in one reply, and models repeat themselves or run out of tokens
@@ -83,7 +84,7 @@ class CaseDrafting:
             fix = "name one with --drafter, such as claude or openai:MODEL"
             raise OrkError("there is no model at hand to write cases", fix)
         # Through git's view of the content, so that a symlink cannot send a file from elsewhere.
-        _, content = SkillOnDisk(repo, name).content(WORK_TREE)
+        _, content = SkillOnDisk(RepoState(repo), name).content(WORK_TREE)
         text = decode(content.read(follow_links(content, ENTRY) or ENTRY) or b"", ENTRY)
         return cls(drafter, Caller(budget, [drafter]), filing, text, wanted)
 

@@ -12,6 +12,7 @@ from gitork.backends import answers, claude_plugin, claude_route, judging, works
 from gitork.backends.agent_program import AgentProgram
 from gitork.backends.claude_settings import UserSettings
 from gitork.backends.claude_stream import Stream
+from gitork.backends.memory import agents_that_fit
 from gitork.backends.model_names import model_asked_for_by, publishable
 from gitork.backends.process import run_program
 from gitork.backends.protocol import (
@@ -72,7 +73,6 @@ _FILES_HEADING = "The files for this task are in the working directory:"
 class ClaudeBackend:
     """`claude --print`, with the user's model and sign-in and none of their other settings."""
 
-    jobs = 4
     timeout = AGENT_TIMEOUT_SECONDS
     named_files: tuple[Path, ...] = ()
     abilities = frozenset(Ability)
@@ -87,6 +87,7 @@ class ClaudeBackend:
         self.route: Route | None = resolved.route
         self._words, self._user = [str(program.path), *shared, settings], user
         self._names: WeakKeyDictionary[Export, str] = WeakKeyDictionary()
+        self.jobs = agents_that_fit()
         self.label = f"claude:{publishable(model)}" if model else "claude"
         flags = [_SHARED_FLAGS, _RUNNER_FLAGS, _TRIGGER_FLAGS, _QUESTION_FLAGS, _ENVIRONMENT]
         flags += [_SETTINGS, READING_TOOLS, _LOAD_INSTRUCTIONS, _LIST_SKILLS]

@@ -17,6 +17,7 @@ from gitork.backends.codex_config import (
 )
 from gitork.backends.codex_stream import read_turn
 from gitork.backends.endpoints import host_of
+from gitork.backends.memory import agents_that_fit
 from gitork.backends.model_names import publishable
 from gitork.backends.process import run_program
 from gitork.backends.protocol import (
@@ -78,13 +79,13 @@ _RUN_HEADING = "Follow these instructions for the task below. Their files are in
 class CodexBackend:
     """`codex exec`, with the user's model and provider and none of their other settings."""
 
-    jobs = 4
     timeout = AGENT_TIMEOUT_SECONDS
     named_files: tuple[Path, ...] = ()
     abilities = frozenset({Ability.USES_TOOLS, Ability.COUNTS_TOKENS})
 
     def __init__(self, program: AgentProgram, model: str, user: UserConfig) -> None:
         self._words, self._secrets = [str(program.path), *_SHARED_FLAGS, *user.flags], user.secrets
+        self.jobs = agents_that_fit()
         self.label = f"codex:{publishable(model)}" if model else "codex"
         self._model = publishable(user.model) or self.label  # its events never name one
         service = host_of(user.url) or user.provider_name.replace("openai", "OpenAI")

@@ -12,6 +12,7 @@ Kind = Literal["skill", "subagent", "command", "instructions"]
 READING_TOOLS = ("Read", "Glob", "Grep")
 AGENT_TIMEOUT_SECONDS = 1800.0
 API_TIMEOUT_SECONDS = 600.0
+MOST_JOBS = 32  # calls in flight to a model, unless the user says otherwise
 
 
 @dataclass(frozen=True)
@@ -227,7 +228,7 @@ class Backend(Protocol):
     label: str  # safe to publish: no arguments, paths, hosts or keys
     fingerprint: str  # a hash of all that can change its answers, the model that answers aside
     route: Route | None  # None for a command, which may call anything
-    jobs: int  # calls in flight, unless the user says otherwise
+    jobs: int  # the most calls in flight, unless the user says otherwise
     timeout: float  # seconds for one send, likewise
     named_files: tuple[Path, ...]  # local files that it uses for both sides alike
     abilities: frozenset[Ability]

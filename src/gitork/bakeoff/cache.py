@@ -4,6 +4,7 @@ import math
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -18,6 +19,8 @@ from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.skills.content import masked
 from gitork.skills.layout import Skill
+
+_KEPT_KEYS = 1024  # a plan asks for each many times
 
 
 class _Line(BaseModel):
@@ -119,6 +122,7 @@ def keys_of_cases(case_set: CaseSet) -> dict[str, str]:
     return {case.id: key(case) for case in case_set.cases}
 
 
+@lru_cache(maxsize=_KEPT_KEYS)
 def key_of_run(runner_fingerprint: str, case_key: str, repeat: int) -> str:
     return digest([runner_fingerprint, case_key, repeat])
 
@@ -127,6 +131,7 @@ def key_of_trigger(run_key: str) -> str:
     return digest([TRIGGER, run_key])
 
 
+@lru_cache(maxsize=_KEPT_KEYS)
 def key_of_failure(run_key: str) -> str:
     """Of a run that scored 0 because the skill failed. Its reply's text says how."""
     return digest(["failure", run_key])

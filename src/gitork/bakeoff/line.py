@@ -67,6 +67,7 @@ class Place:
             most = most_calls() if most_calls else math.inf
             self._claim = _Claim(caller, caller.calls_made + most)
         self._most_jobs = caller.most_jobs
+        budget.throttle.on_widening = self.line.move
         budget.throttle.keep_within(min(place._most_jobs for place in places))
         while is_new and self._ahead and not self._is_covered():
             await asyncio.wait([self.line.next_move()])

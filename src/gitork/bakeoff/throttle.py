@@ -17,6 +17,7 @@ class Throttle:
     """A changing number of slots for all of a command's calls. Each call in flight holds one."""
 
     def __init__(self, jobs: int | None) -> None:
+        self.on_widening: Callable[[], None] = lambda: None
         self._most = jobs or _FIRST_WIDTH
         self._width = float(self._most)
         self._in_flight = self._narrowings = 0
@@ -56,7 +57,9 @@ class Throttle:
         else:
             if self._keeps_up(role, monotonic() - start, timeout):
                 step = 1 / self._width if self._narrowings else 1
-                self._width = min(self._width + step, self._most)
+                width, self._width = self.width, min(self._width + step, self._most)
+                if self.width > width:
+                    self.on_widening()
         finally:
             self._in_flight -= 1
             self._freed.set()

@@ -4,6 +4,7 @@ import json
 import re
 import textwrap
 from collections.abc import Callable, Iterable
+from dataclasses import asdict
 from typing import Any, TypeVar
 
 import click
@@ -11,6 +12,7 @@ import click
 from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.run import Progress
 from gitork.cli.common import tell, with_records
+from gitork.cli.outputs import Outputs
 from gitork.cli.spending import ask_before_calls, tell_warnings
 from gitork.errors import NotFetched, NotTried, OrkError
 from gitork.gate.all_skills import AllSkills, Expense, Planned, Result, Shard
@@ -74,14 +76,17 @@ def previewed(take_skills: Callable[[RepoState], All]) -> All:
 
 
 def show_plans(
-    skills: AllSkills[Planned, Any], describe: Callable[[Planned], str], *, is_quiet: bool
+    skills: AllSkills[Planned, Any], describe: Callable[[Planned], str], outputs: Outputs
 ) -> None:
-    """Ends a dry run. `is_quiet` says that stdout is taken by a format."""
-    if not is_quiet:
-        for preview in skills.previews.values():
-            say(f"{describe(preview.plan)}\n")
+    """Ends a dry run, with each skill's plan and one total. A plan is a dataclass."""
+    plans: list[Any] = [preview.plan for preview in skills.previews.values()]
+    if outputs.as_json:
+        print_json_list(map(asdict, plans))
+    elif not outputs.take_stdout:
+        for plan in plans:
+            say(f"{describe(plan)}\n")
     for text in (describe_total(_expenses(skills)), accounting_line(skills.tally(dry_run=True))):
-        (tell if is_quiet else say)(text)
+        (tell if outputs.take_stdout else say)(text)
 
 
 def run_all(

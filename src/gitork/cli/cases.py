@@ -2,13 +2,13 @@
 
 import math
 import sys
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
 import click
 
 from gitork.authoring.calibration import Calibrator
+from gitork.authoring.checking import Checked, Checks
 from gitork.authoring.drafting import CaseDrafting
 from gitork.authoring.filing import DEFAULT_SHARE, Filing
 from gitork.authoring.review import review
@@ -16,6 +16,13 @@ from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.panel import Backends
 from gitork.bakeoff.pool import run_alone
 from gitork.bakeoff.run import Progress
+from gitork.cli.all_skills import (
+    previewed,
+    print_json_list,
+    require_one_or_all,
+    run_all,
+    shard_option,
+)
 from gitork.cli.common import (
     json_option,
     on_terminal,
@@ -32,7 +39,9 @@ from gitork.cli.spending import (
     tell_failures,
 )
 from gitork.errors import INCOMPLETE, INTERRUPTED, OrkError
+from gitork.gate.all_skills import Shard
 from gitork.gate.on_disk import SkillOnDisk
+from gitork.skills.repo_state import RepoState
 from gitork.views.cases import (
     describe_calibration,
     describe_draft,
@@ -141,13 +150,17 @@ def draft_command(
 
 
 @cases_command.command("check", short_help="Find overlap, and what gain the holdout can detect")
-@click.argument("skill")
+@click.argument("skill", required=False)
+@click.option("--all", "every", is_flag=True, help="Every skill that has a holdout.")
+@shard_option
 @click.option("--calibrate", is_flag=True, help="Also measure the noise, the judge and the room.")
 @bake_off_options
 @yes_option
 @json_option
 def check_command(
-    skill: str,
+    skill: str | None,
+    every: bool,
+    shard: Shard | None,
     calibrate: bool,
     backends: Backends,
     budget: Budget,
@@ -161,21 +174,34 @@ def check_command(
 
     Exits 1 on a problem, and 4 if the calibration is incomplete.
     """
-    on_disk = with_records(lambda repo: SkillOnDisk(repo, skill))
+    require_one_or_all(skill, every, shard)
+
+    def show(checked: Checked) -> Checked:
+        if not as_json:
+            show_review(checked.review, checked.calibration)
+        if checked.calibration:
+            tell_failures(checked.calibration.failures, checked.review.skill if every else None)
+        return checked
+
+    if not skill:
+        checks = previewed(
+            lambda found: Checks(found, shard or Shard(), backends, budget, calibrate=calibrate)
+        )
+        results = run_all(checks, budget, show, yes=yes, is_quiet=as_json)
+        if as_json:
+            print_json_list(checked.as_json() for checked in results)
+        sys.exit(checks.exit_code)
+    on_disk = with_records(lambda repo: SkillOnDisk(RepoState(repo), skill))
     holdout = on_disk.holdout()
     found, calibration = review(on_disk, holdout), None
     if calibrate:
         calibrator = with_records(
-            lambda repo: Calibrator(SkillOnDisk(repo, skill), holdout, backends, budget)
+            lambda repo: Calibrator(SkillOnDisk(RepoState(repo), skill), holdout, backends, budget)
         )
         describe = partial(describe_calibration, calibrator)
         with spending(found.skill, calibrator.caller, describe, yes=yes) as calibrator.on_progress:
             calibration = run_alone(calibrator.run())
+    checked = show(Checked(found, calibration))
     if as_json:
-        print_json(asdict(found) | {"calibration": calibration and calibration.as_json()})
-    else:
-        show_review(found, calibration)
-    if calibration and calibration.unfinished:
-        tell_failures(calibration.failures)
-        sys.exit(INTERRUPTED if calibration.interrupted else INCOMPLETE)
-    sys.exit(1 if found.problems or (calibration and calibration.problems) else 0)
+        print_json(checked.as_json())
+    sys.exit(checked.exit_code)

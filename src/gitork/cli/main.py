@@ -3,6 +3,7 @@
 import importlib
 import os
 import sys
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -138,6 +139,6 @@ def _tally_language() -> "Language":
 @click.pass_context
 def ork(ctx: click.Context) -> None:
     """Make each change to an agent skill earn its version."""
-    ctx.obj = _tally_language
+    ctx.obj = cache(_tally_language)
     if ctx.invoked_subcommand is None:
         ctx.invoke(ork.get_command(ctx, "report"))  # type: ignore[arg-type]

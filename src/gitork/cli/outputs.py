@@ -97,9 +97,10 @@ class Outputs:
             write(STDOUT, "\n".join(comment(sheet_of(result)) for result in results))
 
 
-def write(path: Path, text: str) -> None:
-    """Writes to a file or to stdout, in UTF-8 whatever the locale."""
+def write(path: Path, text: str | Iterable[str]) -> None:
+    """Writes a text or its pieces to a file or to stdout, in UTF-8 whatever the locale."""
     with click.open_file(path, "wb") as file:
-        file.write(text.encode())
+        for piece in [text] if isinstance(text, str) else text:
+            file.write(piece.encode())
     if path != STDOUT:
         tell(f"Wrote {path}.")

@@ -1,7 +1,7 @@
 """`promote`."""
 
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import click
@@ -32,6 +32,7 @@ from gitork.cli.spending import (
     bake_off_options,
     fresh_option,
     spending,
+    tell_above_the_bar,
     tell_failures,
     tell_warnings,
 )
@@ -100,11 +101,13 @@ def promote_command(
         )
 
     if not skill:
+        committing = replace(committing, tell=tell_above_the_bar)
         promotions = previewed(
             lambda found: Promotions(found, shard or Shard(), contest_of, committing, bump)
         )
         if dry_run:
-            _plan_all(promotions, outputs)
+            show_plans(promotions, describe_plan, outputs)
+            outputs.write_for_ci([])
         else:
             _promote_all(promotions, budget, outputs, yes=yes)
         sys.exit(promotions.exit_code)
@@ -163,13 +166,6 @@ def _plan(contest: Contest, outputs: Outputs) -> None:
 def _tell_remarks(contest: Contest) -> None:
     tell_warnings(contest.warnings)
     tell_warnings(contest.notes, "note")
-
-
-def _plan_all(promotions: Promotions, outputs: Outputs) -> None:
-    show_plans(promotions, describe_plan, is_quiet=outputs.take_stdout)
-    if outputs.as_json:
-        print_json_list(asdict(preview.plan) for preview in promotions.previews.values())
-    outputs.write_for_ci([])
 
 
 def _promote_all(promotions: Promotions, budget: Budget, outputs: Outputs, *, yes: bool) -> None:

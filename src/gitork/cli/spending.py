@@ -74,7 +74,7 @@ def budget_options(command: Command) -> Command:
         **others: object,
     ) -> object:
         limits = Limits(jobs, max_calls, timeout, max_cost)
-        return command(budget=Budget(limits, on_wait=_tell_above_the_bar), **others)
+        return command(budget=Budget(limits, on_wait=tell_above_the_bar), **others)
 
     return _with_options(cast(Command, bundled), _BUDGET_OPTIONS)
 
@@ -127,7 +127,7 @@ def ask_before_calls(
     _stop_in_order_on_signals()
 
 
-def _tell_above_the_bar(message: str) -> None:
+def tell_above_the_bar(message: str) -> None:
     """The progress bar makes room only for what goes through `sys.stderr`, which click avoids."""
     print(message, file=sys.stderr, flush=True)
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
@@ -10,6 +10,7 @@ from gitork.bakeoff.panel import Role
 from gitork.bakeoff.pool import Work, run_together
 from gitork.errors import INCOMPLETE, INTERRUPTED, NotTried, OrkError, SealBroken
 from gitork.gate.challenger import NoChange
+from gitork.repo.settings import keep_user_settings
 from gitork.skills.layout import Skill
 from gitork.skills.repo_state import RepoState
 from gitork.tally import Tally
@@ -43,8 +44,8 @@ class Shard(NamedTuple):
 class Expense:
     """The calls that one skill still needs."""
 
-    roles: list[Role]
-    fewest: int
+    roles: Sequence[Role]
+    fewest: int | None  # None if it is not known
     most: int
     cost_per_call: float | None
     steps: dict[str, int] = field(default_factory=dict)  # amounts between the two, by their name
@@ -72,6 +73,7 @@ class AllSkills(ABC, Generic[Planned, Result]):
     omissions: tuple[str, ...] = (UNCHANGED,)  # why a skill may have nothing to be done for it
 
     def __init__(self, repo_state: RepoState, skills: list[Skill]) -> None:
+        keep_user_settings(repo_state.repo)
         self.repo_state = repo_state
         self.skills = skills
         self.previews: dict[Skill, Preview[Planned]] = {}

@@ -8,7 +8,7 @@ from typing import Literal
 from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.conditions import TWIN, Side
 from gitork.bakeoff.export import reference_warnings
-from gitork.bakeoff.panel import Backends, require_neutral
+from gitork.bakeoff.panel import Backends, require_neutral, routes_of
 from gitork.bakeoff.permissions import tool_warnings
 from gitork.bakeoff.pool import Work
 from gitork.bakeoff.requirements import Requirement, unmet_requirements
@@ -19,10 +19,11 @@ from gitork.errors import INCOMPLETE, INTERRUPTED, OrkError
 from gitork.gate.challenger import NoChange
 from gitork.gate.on_disk import CHAMPION, NO_SKILL, WORK_TREE, SkillOnDisk
 from gitork.ledger.records import BackendUsed, CallTotals, DimensionResult, OldRuns
-from gitork.repo.git import Repo
 from gitork.rule.needs import RunKind, every_case
 from gitork.rule.scores import PairedScores, chance_of_lead, tidy
 from gitork.skills.diff import patch_in_context
+from gitork.skills.layout import Skill
+from gitork.skills.repo_state import RepoState
 from gitork.skills.untracked import left_out_of
 from gitork.tally import Tally
 from gitork.text import count, one_line, shell_word, some
@@ -58,6 +59,7 @@ class Compared:
     per_dimension: dict[str, DimensionResult] = field(default_factory=dict)
     old_runs: OldRuns | None = None
     needs_mending: bool = False  # it is incomplete, and the same command would be so again
+    failures: list[str] = field(default_factory=list)  # each failed run, in the backend's words
 
     @property
     def unmet(self) -> list[Requirement]:
@@ -105,15 +107,36 @@ class CompareOptions:
     runs: int = 1
     only: Sequence[str] = ()  # ids of cases; all of them if none are named
     fresh: bool = False  # whether to pass over cached runs
+    must_differ: bool = False  # otherwise a content that is named for both sides meets itself
+
+
+@dataclass(frozen=True)
+class ComparisonPlan:
+    """What a comparison would do and spend."""
+
+    skill: str
+    a: str
+    b: str
+    cases: int
+    runner: str
+    judge: str | None
+    calls: int  # that the cache does not hold
+    cost_per_call: float | None  # an estimate, in dollars
+    routes: dict[str, str]  # by role
 
 
 class PreparedComparison:
     """A comparison, with everything checked that can be before a call is made."""
 
     def __init__(
-        self, repo: Repo, name: str, options: CompareOptions, backends: Backends, budget: Budget
+        self,
+        repo_state: RepoState,
+        wanted: str | Skill,
+        options: CompareOptions,
+        backends: Backends,
+        budget: Budget,
     ) -> None:
-        on_disk = SkillOnDisk(repo, name)
+        repo, on_disk = repo_state.repo, SkillOnDisk(repo_state, wanted)
         self.skill, self.runs = on_disk.skill, options.runs
         practice, faults = on_disk.practice()
         self.practice = _chosen(practice, options.only)
@@ -121,7 +144,7 @@ class PreparedComparison:
         first = options.a or (CHAMPION if on_disk.state.committed else NO_SKILL)
         (a_label, a), (b_label, b) = map(on_disk.in_context, (first, options.b or WORK_TREE))
         are_twins = not a.differs_from(b)
-        if are_twins and not options.b:
+        if are_twins and (options.must_differ or not options.b):
             fix = f"edit it, or run `git ork compare {shell_word(self.skill.name)} {NO_SKILL}`"
             raise NoChange(f"{self.skill.name} does not differ from {a_label}", fix)
         conditions = on_disk.conditions(self.practice, backends, budget, fresh=options.fresh)
@@ -152,6 +175,20 @@ class PreparedComparison:
     def calls_due(self) -> int:
         return self.bake_off.calls_due(range(len(self.practice.cases)), self.runs, RunKind.ANY_AGE)
 
+    def plan(self) -> ComparisonPlan:
+        panel = self.panel
+        return ComparisonPlan(
+            skill=self.skill.name,
+            a=self.sides[0].title,
+            b=self.sides[1].title,
+            cases=len(self.practice.cases),
+            runner=panel.runner.backend.label,
+            judge=panel.judge.backend.label if panel.judge else None,
+            calls=self.calls_due,
+            cost_per_call=self.bake_off.cost_per_call,
+            routes=routes_of(panel.roles),
+        )
+
     def run(self) -> Work[Compared]:
         bake_off, cases = self.bake_off, self.practice.cases
         rule = partial(every_case, len(cases), self.runs)
@@ -176,6 +213,7 @@ class PreparedComparison:
             judge=judge,
             usage=bake_off.caller.totals,
             interrupted=bake_off.was_interrupted,
+            failures=bake_off.described_failures,
             old_runs=bake_off.scoreboard.old_runs(case.id for case in cases),
         )
         if scores:

@@ -10,16 +10,14 @@ from gitork.bakeoff.panel import Backends
 from gitork.cases.case_set import CaseSet, load_cases, load_holdout
 from gitork.cases.practice import CaseList
 from gitork.errors import FileError
-from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.skills.content import require_self_contained
 from gitork.skills.context import InContext, committed_context, context_of
 from gitork.skills.context_edits import edit_from, edit_on_disk
-from gitork.skills.discovery import Catalog
-from gitork.skills.layout import ENTRY, HOLDOUT, PRACTICE, RUBRIC
-from gitork.skills.seal import Seal, seal_faults, working_tree
+from gitork.skills.layout import ENTRY, HOLDOUT, PRACTICE, RUBRIC, Skill
+from gitork.skills.repo_state import RepoState
+from gitork.skills.seal import Seal, seal_faults
 from gitork.skills.sources import content_from
-from gitork.skills.state import Branch, SkillState
 from gitork.skills.versions import version_content
 from gitork.text import shell_word
 
@@ -31,11 +29,11 @@ WORK_TREE = "worktree"
 class SkillOnDisk:
     """A skill with its cases as the work tree has them, sealed or not."""
 
-    def __init__(self, repo: Repo, name: str) -> None:
-        self.repo = repo
-        self.state = SkillState(Branch.read(repo), Catalog(repo).find(name))
+    def __init__(self, repo_state: RepoState, wanted: str | Skill) -> None:
+        self.repo = repo_state.repo
+        self.state = repo_state.skill(wanted)
         self.skill = self.state.skill
-        self.tree = working_tree(repo, self.state.branch.tree, {self.skill: self.state.seal})
+        self.tree = repo_state.working_tree(self.state)
 
     @cached_property
     def seal(self) -> Seal:

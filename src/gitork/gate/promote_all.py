@@ -1,6 +1,7 @@
 """`promote --all`: every sealed skill that has been edited."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from gitork.bakeoff.pool import Work
 from gitork.gate.all_skills import AllSkills, Expense, Preview, Shard
@@ -43,7 +44,11 @@ class Promotions(AllSkills[Plan, Outcome]):
         return Preview(plan, expense, contest.warnings, contest.notes)
 
     def work_on(self, skill: Skill) -> Work[Outcome]:
-        return promote(self._prepare(self.repo_state, skill.name, self._committing), self._bump)
+        def tell(message: str) -> None:
+            self._committing.tell(f"{skill.name}: {message}")
+
+        contest = self._prepare(self.repo_state, skill.name, replace(self._committing, tell=tell))
+        return promote(contest, self._bump)
 
     def ending_of(self, result: Outcome) -> str:
         return str(result.verdict.decision)

@@ -127,6 +127,10 @@ class Ledger:
         found = walk(self.repo, self.tips, "--basic-regexp", f"--grep=^{trailer}: ")
         return map(self._record, filter(None, found.values()))
 
+    def forget_records(self) -> None:
+        """Frees those that were read. Any that is wanted again is read again."""
+        self._records.clear()
+
     def outline(self, listing: Listing) -> Outline:
         if listing not in self._outlines:
             self._outlines[listing] = self._read(listing, Outline.model_validate_json)

@@ -45,6 +45,7 @@ class Repo:
         if where:
             for name in _LOCATING_VARIABLES:
                 self.environment.pop(name, None)
+        self.kept_settings: list[str] | None = None  # see `keep_user_settings`
         self.root = where or Path.cwd()
         places = ("--show-toplevel", "--git-dir", "--git-common-dir")
         inside = ("--git-path", "objects", "--git-path", "index")

@@ -38,6 +38,11 @@ def user_settings(repo: Repo) -> Settings:
     return Settings(_user_listing(repo))
 
 
+def keep_user_settings(repo: Repo) -> None:
+    """Reads them once for the rest of a long command, which must then change none."""
+    repo.kept_settings = _user_listing(repo)
+
+
 def shared_settings(repo: Repo) -> Settings:
     """The team's settings, then the user's own. Only for keys that are safe from a stranger."""
     path = repo.root / SHARED_FILE
@@ -52,4 +57,4 @@ def shared_settings(repo: Repo) -> Settings:
 
 
 def _user_listing(repo: Repo) -> list[str]:
-    return repo.fields("config", "--list", "-z")
+    return repo.kept_settings or repo.fields("config", "--list", "-z")

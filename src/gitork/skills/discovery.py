@@ -4,7 +4,7 @@ import difflib
 import posixpath
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from gitork.errors import FileError, OrkError
@@ -136,9 +136,13 @@ def skills_among(
     ]
 
 
+# `--all` looks for each skill in the same one or two revisions.
+_remembered_skills_in = lru_cache(maxsize=2)(skills_in)
+
+
 def find_in(repo: Repo, tree: Tree, skill: Skill) -> Skill | None:
     """The same skill in another revision, where its folder may lie elsewhere."""
-    skills = skills_in(repo, tree)
+    skills = _remembered_skills_in(repo, tree)
     named = [other for other in skills if other.name == skill.name]
     sealed = [other for other in named if tree.entry(other.file(PIN))]
     same_place = [other for other in skills if other.path == skill.path]

@@ -24,8 +24,10 @@ class RepoState:
         self._working: dict[Skill, Tree] = {}
         self._is_ready_to_commit = False
 
-    def skill(self, name: str) -> SkillState:
-        return SkillState(self.branch, self.catalog.find(name))
+    def skill(self, wanted: str | Skill) -> SkillState:
+        skill = self.catalog.find(wanted) if isinstance(wanted, str) else wanted
+        self.branch.ledger.forget_records()  # or it would come to hold every skill's
+        return SkillState(self.branch, skill)
 
     def working_tree(self, state: SkillState) -> Tree:
         """HEAD with this skill and its sealed files as they were on disk when first asked for."""

@@ -89,10 +89,12 @@ def describe_plan(plan: Plan) -> str:
 
 
 def describe_calls(
-    fewest: int, most: int, steps: Mapping[str, int], costs: Mapping[str, float]
+    fewest: int | None, most: int, steps: Mapping[str, int], costs: Mapping[str, float]
 ) -> str:
     """`steps` and `costs` are by the name of an amount of calls."""
-    needs = f"{fewest} to {most} calls" if fewest != most else count(most, "call")
+    needs = count(most, "call")
+    if fewest != most:
+        needs = f"up to {needs}" if fewest is None else f"{fewest} to {needs}"
     if steps:
         needs += "; " + ", and ".join(f"{what} is {calls}" for what, calls in steps.items())
     if not costs:

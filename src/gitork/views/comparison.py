@@ -2,7 +2,7 @@
 
 from gitork.bakeoff.requirements import Requirement
 from gitork.bakeoff.transcripts import Run, Transcript
-from gitork.gate.compare import Compared, PreparedComparison
+from gitork.gate.compare import Compared, ComparisonPlan
 from gitork.text import count, one_line
 from gitork.views.accounting import chosen_language
 from gitork.views.changes import describe_backends, describe_cost
@@ -14,15 +14,11 @@ _MOST_CASES = 30
 _MOST_REQUIREMENTS = 10
 
 
-def describe_comparison(prepared: PreparedComparison) -> str:
-    (a, b), panel = prepared.sides, prepared.panel
-    judge = panel.judge.backend.label if panel.judge else None
+def describe_comparison(plan: ComparisonPlan) -> str:
     return (
-        f"{prepared.skill.name}: {b.title} against {a.title} on "
-        f"{count(len(prepared.practice.cases), 'practice case')}.\n"
-        f"It needs {count(prepared.calls_due, 'call')}, with "
-        f"{describe_backends(panel.runner.backend.label, judge)}."
-        f"{describe_cost(prepared.calls_due, prepared.bake_off.cost_per_call)}"
+        f"{plan.skill}: {plan.b} against {plan.a} on {count(plan.cases, 'practice case')}.\n"
+        f"It needs {count(plan.calls, 'call')}, with {describe_backends(plan.runner, plan.judge)}."
+        f"{describe_cost(plan.calls, plan.cost_per_call)}"
     )
 
 

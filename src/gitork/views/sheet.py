@@ -28,6 +28,7 @@ class Sheet:
     dimensions: dict[str, DimensionResult] = field(default_factory=dict)
     cases: list[Transcript] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
+    patch: str = ""  # of a comparison
 
     @property
     def unmet(self) -> list[Requirement]:
@@ -89,6 +90,7 @@ def comparison_sheet(compared: Compared, language: Language = "en") -> Sheet:
         dimensions=compared.per_dimension,
         cases=compared.cases,
         skipped=compared.skipped,
+        patch=compared.patch,
     )
 
 

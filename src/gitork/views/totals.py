@@ -27,7 +27,8 @@ def describe_total(expenses: Sequence[Expense]) -> str:
         if each.cost_per_call is not None:
             for what, calls in (each.steps | {"all calls": each.most}).items():
                 costs[what] += calls * each.cost_per_call
-    fewest, most = sum(each.fewest for each in due), sum(each.most for each in due)
+    known = [each.fewest for each in due if each.fewest is not None]
+    fewest, most = sum(known) if len(known) == len(due) else None, sum(each.most for each in due)
     lines = [
         f"In all: {count(len(due), 'skill')} to run, with {backends}.",
         describe_calls(fewest, most, steps, costs),

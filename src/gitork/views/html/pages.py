@@ -1,5 +1,6 @@
 """Filling the templates. Every value is escaped, and none is ever marked safe."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 
@@ -13,11 +14,17 @@ from gitork.skills.timeline import patch_of
 from gitork.text import count, printable
 from gitork.views.html.patches import patch_lines
 from gitork.views.records import dimension_cells
-from gitork.views.sheet import case_cells, comparison_sheet, record_sheet, requirement_cells
+from gitork.views.sheet import Sheet, case_cells, comparison_sheet, record_sheet, requirement_cells
 
 
 def comparison_page(compared: Compared) -> str:
     return render("result", sheet=comparison_sheet(compared), patch=compared.patch, holdout=None)
+
+
+def comparisons_page(sheets: Iterable[Sheet], tally: str) -> Iterator[str]:
+    """In pieces, since it holds every output of every skill. It reads `sheets` twice."""
+    template = _environment().get_template("results.html")
+    return map(printable, template.generate(sheets=sheets, tally=tally))
 
 
 def record_page(ledger: Ledger, record: Record, *, holdout_text: bool) -> str:
