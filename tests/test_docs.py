@@ -120,6 +120,7 @@ BEFORE = {
     "handoffs.md": "",
     "learning-from-use.md": "mkdir src skills/api; echo x | tee src/users.py skills/api/SKILL.md",
     "lessons.md": "mkdir tests; echo 'assert 1' >tests/test_totals.py",
+    "many-skills.md": f"{SEALED}; {EDIT}",
     "orchestkit.md": "mkdir -p skills/api/versions/1.0.0; echo x | tee skills/api/SKILL.md "
     "skills/api/versions/1.0.0/SKILL.md; git add .; git commit -m snapshot",
     "reports.md": f"{SEALED}; {EDIT}",

@@ -13,7 +13,6 @@ from gitork.backends.endpoints import Endpoint
 from gitork.backends.http import JsonApi
 from gitork.backends.protocol import (
     API_TIMEOUT_SECONDS,
-    MOST_JOBS,
     Ability,
     CallFailed,
     Export,
@@ -43,7 +42,7 @@ FINGERPRINT = [
 class ChatBackend(ABC):
     """A model behind an API. It gets the skill as its system prompt."""
 
-    jobs = MOST_JOBS
+    jobs = 64
     timeout = API_TIMEOUT_SECONDS
     named_files: tuple[Path, ...] = ()
     abilities = frozenset({Ability.COUNTS_TOKENS})

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from gitork.backends.protocol import MOST_JOBS
 from gitork.size_limits import MEGABYTE
 
+_MOST_AGENTS = 32
 _AGENT_BYTES = 140 * MEGABYTE
 _SHARE_FOR_AGENTS = 0.5  # the rest is for the programs that they start, and for the user's own
 # For cgroups v2 (which names no controller) and v1: the folder, limit, use, and cache in that use.
@@ -20,7 +20,7 @@ _CGROUP_FILES = {
 
 def agents_that_fit(root: Path = Path("/")) -> int:
     free = min([_free_on_the_machine(root), *_free_in_cgroups(root)])
-    return max(min(int(free * _SHARE_FOR_AGENTS / _AGENT_BYTES), MOST_JOBS), 1)
+    return max(min(int(free * _SHARE_FOR_AGENTS / _AGENT_BYTES), _MOST_AGENTS), 1)
 
 
 def _free_on_the_machine(root: Path) -> int:

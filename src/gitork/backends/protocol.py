@@ -12,7 +12,6 @@ Kind = Literal["skill", "subagent", "command", "instructions"]
 READING_TOOLS = ("Read", "Glob", "Grep")
 AGENT_TIMEOUT_SECONDS = 1800.0
 API_TIMEOUT_SECONDS = 600.0
-MOST_JOBS = 32  # calls in flight to a model, unless the user says otherwise
 
 
 @dataclass(frozen=True)
