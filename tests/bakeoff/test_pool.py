@@ -240,3 +240,22 @@ def test_two_commands_at_once_hold_each_contest_once(many):
     assert [(process.communicate()[1], process.returncode) for process in running] == [("", 0)] * 2
     assert (calls_made(), len(many.tags()), many.status()) == (len(NAMES) * CALLS, 10, [])
     many.ork("verify")
+
+
+@slow
+def test_skills_that_change_each_others_context_take_turns(many):
+    for path in ("shared/one.md", "shared/two.md"):
+        many.write(path, "Old.")
+    many.git("add", "shared")
+    many.git("commit", "-m", "Share")
+    contexts = {"a": "skills/b", "c": "skills", "d": "shared/one.md", "e": "shared"}
+    many.git("stash")
+    for name, context in contexts.items():
+        many.ork("seal", name, "--context", context, "-m", "It reads that")
+    many.git("stash", "pop")
+    for path in ("shared/one.md", "shared/two.md"):
+        many.write(path, "New.")
+    assert by_skill(many.json("promote", "--all", "-j", 32), "version") == dict.fromkeys(
+        NAMES, "1.1.0"
+    )
+    assert (many.status(), calls_made()) == ([], len(NAMES) * CALLS)

@@ -54,12 +54,13 @@ def run_together(
     items: Iterable[Item],
     work_on: Callable[[Item], Work[Result]],
     on_end: Callable[[Item, Result | OrkError], None],
+    clash: Callable[[Item, Item], bool] = lambda *_: False,
 ) -> bool:
     """Does each item's work, and hands over each result as it ends. True if it was interrupted.
 
-    A work begins only when there is room for its calls, and earlier items go first. An OrkError
-    ends only the work that raised it. A work whose first call finds the budget spent, or a backend
-    given up on, ends as `NotTried`.
+    A work begins only when there is room for its calls and no item that it would `clash` with is
+    at work. Earlier items go first. An OrkError ends only the work that raised it. A work whose
+    first call finds the budget spent, or a backend given up on, ends as `NotTried`.
 
     Ctrl-C ends every bake-off as it would end one, and lets each work finish. `on_end` never hears
     of those that had not begun, or that raise KeyboardInterrupt.
@@ -72,7 +73,8 @@ def run_together(
             result = error
         on_end(item, result)
 
-    with _Pool(map(skill_by_skill, items), turns_away=True) as pool:
+    jobs = (_Job(item, skill_by_skill(item)) for item in items)
+    with _Pool(jobs, clash, turns_away=True) as pool:
         pool.run()
     return pool.was_interrupted
 
@@ -84,7 +86,7 @@ def run_alone(work: Work[Result]) -> Result:
     def keeping_the_result() -> Work[None]:
         results.append((yield from work))
 
-    with _Pool([keeping_the_result()], turns_away=False) as pool:
+    with _Pool([_Job(None, keeping_the_result())], lambda *_: False, turns_away=False) as pool:
         pool.run()
     if not results:
         raise KeyboardInterrupt
@@ -93,10 +95,11 @@ def run_alone(work: Work[Result]) -> Result:
 
 @dataclass(eq=False)
 class _Job:
-    """A work that has begun, with the calls that it is waiting for."""
+    """An item's work, with the calls that it has waited for."""
 
+    item: Any
     work: Work[None]
-    place: Place
+    place: Place = field(init=False)  # once it has begun
     calls: list[Calls] = field(default_factory=list)
     future: Future[object] | None = None  # None while it runs, or if Ctrl-C cut it off there
 
@@ -104,10 +107,12 @@ class _Job:
 class _Pool:
     """Moves works forward on this thread, and has their calls made on another."""
 
-    def __init__(self, works: Iterable[Work[None]], *, turns_away: bool) -> None:
+    def __init__(
+        self, jobs: Iterable[_Job], clash: Callable[[Any, Any], bool], *, turns_away: bool
+    ) -> None:
         self.was_interrupted = False
-        self._waiting, self._turns_away = deque(works), turns_away
-        self._jobs: list[_Job] = []
+        self._waiting, self._clash, self._turns_away = deque(jobs), clash, turns_away
+        self._jobs: list[_Job] = []  # that have begun
         self._line = Line()
         self._backends: set[Backend] = set()
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -132,8 +137,10 @@ class _Pool:
                 self._interrupt()
 
     def _take_a_step(self) -> None:
-        if self._waiting and self._has_room():
-            self._jobs.append(job := _Job(self._waiting.popleft(), Place(self._line)))
+        if self._waiting and self._may_begin(self._waiting[0]):
+            job = self._waiting.popleft()
+            job.place = Place(self._line)
+            self._jobs.append(job)
             self._resume(job, partial(next, job.work))
         elif ended := next(
             (job for job in self._jobs if not job.future or job.future.done()), None
@@ -142,12 +149,13 @@ class _Pool:
         else:
             wait([job.future for job in self._jobs if job.future], _GLANCE_SECONDS, FIRST_COMPLETED)
 
-    def _has_room(self) -> bool:
+    def _may_begin(self, job: _Job) -> bool:
         """Each job holds its skill in memory, so only as many begin as can keep the calls busy."""
-        ready = sum(job.place.is_waiting for job in self._jobs)
-        return (
-            ready < _SKILLS_KEPT_READY and len(self._jobs) < self._line.width + _SKILLS_KEPT_READY
-        )
+        if sum(other.place.is_waiting for other in self._jobs) >= _SKILLS_KEPT_READY:
+            return False
+        if len(self._jobs) >= self._line.width + _SKILLS_KEPT_READY:
+            return False
+        return not any(self._clash(other.item, job.item) for other in self._jobs)
 
     def _resume(self, job: _Job, go_on: Callable[[], Calls]) -> None:
         """Runs a work until it ends or waits for calls again."""

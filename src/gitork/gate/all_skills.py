@@ -95,6 +95,10 @@ class AllSkills(ABC, Generic[Planned, Result]):
     @abstractmethod
     def ending_of(self, result: Result) -> str: ...
 
+    def clash(self, one: Skill, other: Skill) -> bool:
+        """Whether these two must be taken one after the other."""
+        return False
+
     def preview_each(self, on_progress: Callable[[int, int], None]) -> None:
         omissions = {skill: self.omission(skill) for skill in self.skills}
         self._counts.update(filter(None, omissions.values()))
@@ -120,7 +124,7 @@ class AllSkills(ABC, Generic[Planned, Result]):
             on_end(skill, result)
 
         ended: set[Skill] = set()
-        if run_together(self.previews, self.work_on, note):
+        if run_together(self.previews, self.work_on, note, self.clash):
             self._exit_codes.add(INTERRUPTED)
         for skill in self.previews.keys() - ended:
             self._note_error(skill, NotTried("It was interrupted."))

@@ -1,7 +1,7 @@
 """`promote --all`: every sealed skill that has been edited."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from gitork.bakeoff.pool import Work
 from gitork.gate.all_skills import AllSkills, Expense, Preview, Shard
@@ -14,6 +14,29 @@ from gitork.skills.repo_state import RepoState
 from gitork.skills.version_numbers import Bump
 
 Prepare = Callable[[RepoState, str, Committing], Contest]  # `prepare`, with the user's options
+
+
+@dataclass(frozen=True)
+class _Reach:
+    """The paths that a skill's contest reads as its context, and those that a win changes."""
+
+    skill: Skill
+    context: list[str]
+    context_edits: set[str]
+
+    @classmethod
+    def of(cls, contest: Contest) -> "_Reach":
+        edits = set(contest.edit.context_edit.entries)
+        return cls(contest.skill, contest.holdout.seal.context, edits)
+
+    def is_disturbed_by(self, other: "_Reach") -> bool:
+        """Whether the other's win would leave a context that neither side here was graded in."""
+        if any(map(other.skill.holds, self.context)) or any(map(self._reads, other.skill.places)):
+            return True
+        return set(filter(self._reads, other.context_edits)) not in (set(), self.context_edits)
+
+    def _reads(self, path: str) -> bool:
+        return any(f"{path}/".startswith(f"{each}/") for each in self.context)
 
 
 class Promotions(AllSkills[Plan, Outcome]):
@@ -33,10 +56,12 @@ class Promotions(AllSkills[Plan, Outcome]):
         catalog = repo_state.catalog
         super().__init__(repo_state, shard.share_of(filter(catalog.is_sealed, catalog.skills)))
         self._prepare, self._committing, self._bump = prepare, committing, bump
+        self._reaches: dict[Skill, _Reach] = {}
 
     def preview(self, skill: Skill) -> Preview[Plan]:
         without_hooks = Committing(commit=False)
         contest = self._prepare(self.repo_state, skill.name, without_hooks)
+        self._reaches[skill] = _Reach.of(contest)
         plan = contest.plan()
         calls = plan.calls
         steps = plan.steps if calls.most else {}
@@ -47,8 +72,16 @@ class Promotions(AllSkills[Plan, Outcome]):
         def tell(message: str) -> None:
             self._committing.tell(f"{skill.name}: {message}")
 
-        contest = self._prepare(self.repo_state, skill.name, replace(self._committing, tell=tell))
+        repo_state, reach = self.repo_state, self._reaches[skill]
+        earlier = (each for each in self._reaches.values() if each.skill < skill)
+        if reach.context and any(map(reach.is_disturbed_by, earlier)):
+            repo_state = RepoState(repo_state.repo)  # with their wins
+        contest = self._prepare(repo_state, skill.name, replace(self._committing, tell=tell))
         return promote(contest, self._bump)
+
+    def clash(self, one: Skill, other: Skill) -> bool:
+        first, second = self._reaches[one], self._reaches[other]
+        return first.is_disturbed_by(second) or second.is_disturbed_by(first)
 
     def ending_of(self, result: Outcome) -> str:
         return str(result.verdict.decision)

@@ -8,7 +8,7 @@ from gitork.repo.objects import Entry, Tree
 from gitork.repo.refs import resolve
 from gitork.repo.worktree import snapshot
 from gitork.skills.context import committed_context, context_in, differing
-from gitork.skills.discovery import skills_in
+from gitork.skills.discovery import remembered_skills_in
 from gitork.skills.layout import PIN
 from gitork.skills.publish import FileChange
 from gitork.skills.state import SkillState
@@ -61,7 +61,7 @@ def _edit(state: SkillState, before: Tree, after: Tree) -> ContextEdit:
     paths, head = differing(old, new), state.branch.tree
     # An edit to another sealed skill goes through that skill's own gate first.
     gated = (
-        [each for each in skills_in(state.repo, head) if head.entry(each.file(PIN))]
+        [each for each in remembered_skills_in(state.repo, head) if head.entry(each.file(PIN))]
         if paths
         else []
     )

@@ -137,12 +137,12 @@ def skills_among(
 
 
 # `--all` looks for each skill in the same one or two revisions.
-_remembered_skills_in = lru_cache(maxsize=2)(skills_in)
+remembered_skills_in = lru_cache(maxsize=2)(skills_in)
 
 
 def find_in(repo: Repo, tree: Tree, skill: Skill) -> Skill | None:
     """The same skill in another revision, where its folder may lie elsewhere."""
-    skills = _remembered_skills_in(repo, tree)
+    skills = remembered_skills_in(repo, tree)
     named = [other for other in skills if other.name == skill.name]
     sealed = [other for other in named if tree.entry(other.file(PIN))]
     same_place = [other for other in skills if other.path == skill.path]
