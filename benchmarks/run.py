@@ -14,6 +14,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import bake_offs
 import everyday
 import growth
+import limits
 import many_skills
 import protocols
 
@@ -25,6 +26,7 @@ SECTIONS = {
     "appending": everyday.appending,
     "protocols": protocols.commands,
     "growth": growth.growth,
+    "limits": limits.limits,
 }
 GIT_CONFIG = "[user]\nname = Benchmark\nemail = b@example.com\n[init]\ndefaultBranch = main\n"
 

@@ -1,4 +1,4 @@
-"""Input past a limit is refused by name, by a process that is capped in memory and time."""
+"""Input under a limit works, and input past one is refused by name, in capped memory and time."""
 
 import json
 import resource
@@ -6,6 +6,11 @@ import sys
 
 import pytest
 
+from gitork.cases.case import read_cases
+from gitork.errors import FileError
+from gitork.reading.frontmatter import Document
+from support.prose import prose
+from support.servers import OpenAIServer
 from support.skills import (
     HOLDOUT,
     PATH,
@@ -14,6 +19,7 @@ from support.skills import (
     before_each_run,
     edit,
     fact_cases,
+    jsonl,
     seal_new,
     skill_text,
 )
@@ -52,6 +58,8 @@ def nested_case(levels):
             ":2: is larger than the limit of 1 MB",
         ),
         (HOLDOUT, lambda: "{}\n" * 50_001, ":50001: has more than the limit of 50,000 cases"),
+        (HOLDOUT, lambda: "\n" * 1_000_001, "has more than the limit of 1,000,000 lines"),
+        (SKILL, lambda: "\n" * (65 * MEGABYTE), "SKILL.md: is larger than the limit of 64 MB"),
         (HOLDOUT, lambda: nested_case(101), ":1: is nested more deeply than the limit"),
         (HOLDOUT, lambda: nested_case(100_000), ":1: is nested more deeply than the limit"),
         (
@@ -108,3 +116,65 @@ def test_a_slow_regex(repo):
     )
     repo.write(SKILL, skill_text(0, remark="a" * 200 + "b"))
     assert "a regex check ran for more than" in refusal(repo, "promote", "notes", code=4)
+
+
+def capped_ork(repo, *arguments, code=0):
+    return repo.run("git", "ork", *arguments, code=code, preexec_fn=capped)
+
+
+@pytest.mark.slow
+def test_a_large_text_in_a_skill_is_searched_to_its_end(repo):
+    prompt = prose(200, 2).decode()
+    seal_new(repo, cases=[fact_cases(1)[0] | {"prompt": prompt}])
+    text = prose(35 * MEGABYTE, 1)
+    repo.write(f"{PATH}/reference.txt", text + b"\n" + prompt.encode())
+    line = text.count(b"\n") + 2
+    assert f"reference.txt:{line} has this" in capped_ork(repo, "promote", "notes", code=1).stderr
+
+
+@pytest.mark.slow
+def test_a_large_text_that_every_case_attaches(repo):
+    add_skill(repo, cases=[case | {"files": ["evals/data.txt"]} for case in fact_cases(500)])
+    repo.write(f"{PATH}/evals/data.txt", prose(20 * MEGABYTE, 1))
+    repo.commit()
+    assert (
+        json.loads(capped_ork(repo, "cases", "check", "notes", "--json").stdout)["holdout_n"] == 500
+    )
+
+
+@pytest.mark.slow
+def test_a_page_shows_the_start_of_a_long_patch(sealed):
+    sealed.write(f"{PATH}/reference.txt", prose(3 * MEGABYTE, 1))
+    sealed.ork("release", "notes", "-m", "A reference")
+    page = sealed.ork("show", "notes", "--html", "-").stdout
+    assert "The patch is cut here, at the limit of 2 MB." in page
+    patch = sealed.json("diff", "notes", "1.0.0")["patch"]
+    assert len(patch) > 3 * MEGABYTE
+
+
+@pytest.mark.slow
+def test_large_messages_go_one_at_a_time_and_larger_ones_not_at_all(repo, monkeypatch):
+    seal_new(repo, cases=fact_cases(4))
+    with OpenAIServer(lambda _: "Done.") as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.environment["OPENAI_BASE_URL"])
+        promote = ("promote", "notes", "--runner", "openai:m", "--yes")
+        repo.write(f"{PATH}/reference.txt", "😀" + " " * (39 * MEGABYTE))
+        capped_ork(repo, *promote, code=1)
+        sent = len(server.requests)
+        repo.write(f"{PATH}/reference.txt", " " * (41 * MEGABYTE))
+        said = capped_ork(repo, *promote, code=4)
+    assert "reference.txt takes one message past the limit of 40 MB" in said.stdout + said.stderr
+    assert not any("reference.txt" in request.system for request in server.requests[sent:])
+
+
+def test_a_huge_skill_file_keeps_its_body_when_its_version_changes():
+    body = prose(2 * MEGABYTE, 1)
+    document = Document(b"---\nversion: 1.0.0\n---\n" + body)
+    changed = document.replaced([document.scalar("version")], "2.0.0")
+    assert changed == b"---\nversion: 2.0.0\n---\n" + body
+
+
+def test_the_checks_of_all_cases_count_together(monkeypatch):
+    monkeypatch.setattr("gitork.cases.case.CHECKS", 2)
+    with pytest.raises(FileError, match="h:3: has more than the limit of 2 checks"):
+        read_cases(jsonl(fact_cases(3)).encode(), "h")

@@ -32,7 +32,7 @@ from gitork.backends.protocol import (
     Submission,
     Task,
 )
-from gitork.backends.quoting import quoted, quoted_file
+from gitork.backends.quoting import quoted, quoted_file, require_room_for
 from gitork.backends.scratch import Scratch, fresh_scratch
 from gitork.errors import OrkError
 from gitork.reading.json import digest, sha256
@@ -108,6 +108,7 @@ class CodexBackend:
                 quoted("instructions", inline_skill.skill_message(export)),
             ]
             if "Bash" in task.tools:
+                require_room_for(task.files)
                 sections += [task.prompt, *(quoted_file(file, file.path) for file in task.files)]
             else:
                 flags.append(_NO_SHELL)

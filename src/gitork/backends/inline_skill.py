@@ -4,7 +4,7 @@ import os
 import posixpath
 
 from gitork.backends.protocol import CallFailed, Export, Failure, File, Task
-from gitork.backends.quoting import quoted_file, text_of
+from gitork.backends.quoting import is_text, quoted_file, require_room_for, text_of
 from gitork.reading.json import digest
 
 _FILES_HEADING = "The files that come with these instructions:"
@@ -12,6 +12,7 @@ _FILES_HEADING = "The files that come with these instructions:"
 
 def skill_message(export: Export) -> str:
     """SKILL.md, then every other file, so that an edit to any text in the skill is graded."""
+    require_room_for(export.files)
     main = entry_file(export)
     text = text_of(main)
     if text is None:
@@ -25,8 +26,9 @@ def skill_message(export: Export) -> str:
 
 
 def task_message(task: Task) -> str:
+    require_room_for(task.files)
     for file in task.files:
-        if text_of(file) is None:
+        if not is_text(file):
             problem = f"{file.path} is not a UTF-8 text file, and this runner can send only text"
             raise CallFailed(Failure.BAD_REQUEST, problem)
     return "\n\n".join([task.prompt, *(quoted_file(file, file.path) for file in task.files)])

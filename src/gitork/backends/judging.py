@@ -15,7 +15,7 @@ from gitork.backends.protocol import (
     Submission,
     Task,
 )
-from gitork.backends.quoting import quoted, quoted_file, text_of
+from gitork.backends.quoting import quoted, quoted_file, require_room_for, text_of
 from gitork.errors import FileError
 from gitork.ledger.records import HIGHEST, LOWEST
 from gitork.reading.json import digest, parse_json
@@ -76,6 +76,7 @@ def question(submission: Submission) -> Question:
 
 
 def model_request(submission: Submission) -> str:
+    require_room_for(submission.task.files)
     sections = [quoted("task", submission.task.prompt)]
     sections += [quoted_file(file, file.path) for file in submission.task.files]
     if submission.expected_output is not None:

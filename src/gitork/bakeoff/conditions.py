@@ -3,7 +3,8 @@
 import time
 from dataclasses import dataclass
 
-from gitork.backends.protocol import Export
+from gitork.backends.protocol import Ability, Export
+from gitork.backends.quoting import text_bytes
 from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.cache import CallCache, key_of_side, keys_of_cases
 from gitork.bakeoff.calls import Caller
@@ -11,6 +12,7 @@ from gitork.bakeoff.export import export
 from gitork.bakeoff.panel import Backends, Panel, admit_skills_model, open_panel
 from gitork.cases.case_set import CaseSet
 from gitork.repo.objects import Tree
+from gitork.size_limits import MESSAGE_BYTES
 from gitork.skills.context import context_in
 from gitork.skills.state import SkillState
 
@@ -52,7 +54,20 @@ class Conditions:
         cache = CallCache.read(repo, key, since=self.started_at if self.fresh else 0.0)
         exported = export(repo, skill, content, context)
         admit_skills_model(self.panel.runner, skill, title, exported)
+        self._make_room_for_messages(exported)
         return Side(title, content, context, exported, cache)
+
+    def _make_room_for_messages(self, exported: Export) -> None:
+        """Lets fewer calls be in flight where each holds a large message in memory."""
+        # A backend without tools cannot open a file, so it is sent them all.
+        are_sent_files = [
+            role for role in self.panel.roles if Ability.USES_TOOLS not in role.backend.abilities
+        ]
+        if are_sent_files and not self.caller.budget.limits.jobs:
+            size = max(self.case_set.task_bytes())
+            if self.panel.runner in are_sent_files:
+                size += text_bytes(exported.files)
+            self.caller.most_jobs = min(self.caller.most_jobs, max(MESSAGE_BYTES // size, 1))
 
     @property
     def _scope(self) -> str:

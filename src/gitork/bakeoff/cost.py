@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from gitork.backends.prices import BYTES_A_TOKEN, likely_spend
-from gitork.backends.protocol import File, Reply, Spend
+from gitork.backends.protocol import Reply, Spend
+from gitork.backends.quoting import text_bytes
 from gitork.bakeoff.conditions import Conditions, Side
 from gitork.bakeoff.panel import Role
 from gitork.bakeoff.trials import Trial, TrialRunner
@@ -23,9 +24,8 @@ def expect_costs(conditions: Conditions, sides: tuple[Side, Side]) -> None:
         TrialRunner(conditions, sides),
     )
     trials = [Trial(position, 0, side) for position in range(len(case_set.cases)) for side in sides]
-    tasks = map(case_set.task, case_set.cases)
-    task_bytes = fmean(len(task.prompt.encode()) + _text_bytes(task.files) for task in tasks)
-    skill_bytes = fmean(_text_bytes(side.export.files) for side in sides)
+    task_bytes = fmean(case_set.task_bytes())
+    skill_bytes = fmean(text_bytes(side.export.files) for side in sides)
     turns = _TURNS_WITH_TOOLS if case_set.seal.tools else 1
     run = likely_spend(panel.runner.backend, task_bytes + skill_bytes, _ANSWER_TOKENS, turns)
     _expect(panel.runner, list(map(trial_runner.cached_run, trials)), run)
@@ -47,7 +47,3 @@ def mean_call_cost(conditions: Conditions) -> float | None:
 def _expect(role: Role, cached: Sequence[Reply | None], guess: Spend) -> None:
     known = [cost for each in cached if each and (cost := role.cost_of(each.spend)) is not None]
     role.expected_cost = fmean(known) if known else role.cost_of(guess)
-
-
-def _text_bytes(files: Sequence[File]) -> int:
-    return sum(len(file.data) for file in files if b"\0" not in file.data)

@@ -1,7 +1,9 @@
 """What a runner gets to see of a skill: its content and context, and never a holdout."""
 
+import io
 import posixpath
 import re
+from collections.abc import Iterator
 from urllib.parse import unquote
 
 from gitork.backends.claude_plugin import plugin_root
@@ -9,7 +11,8 @@ from gitork.backends.protocol import Export, File
 from gitork.repo.git import Repo
 from gitork.repo.objects import Entry, Tree
 from gitork.repo.worktree import read_checked_out
-from gitork.skills.content import in_place, masked, with_frontmatter
+from gitork.size_limits import MEGABYTE, TEXT_FILE_BYTES, require_size
+from gitork.skills.content import follow_links, in_place, masked, with_frontmatter
 from gitork.skills.layout import ENTRY, Skill
 from gitork.text import some
 
@@ -24,6 +27,8 @@ _PATH = re.compile(
 
 def export(repo: Repo, skill: Skill, content: Tree, context: Tree) -> Export:
     """The files of a run. The version is masked, since cached runs stand for any version."""
+    if main := content.entry(follow_links(content, ENTRY) or ENTRY):
+        require_size(repo.objects.size(main.id), TEXT_FILE_BYTES, skill.file(ENTRY))
     invocable = with_frontmatter(masked(content), [("user-invocable",)], "true")
     without_cases = invocable.edited(dict.fromkeys(filter(invocable.entry, _CASE_LISTS)))
     entries = context.files() | in_place(without_cases, skill).files()
@@ -52,13 +57,19 @@ def reference_warnings(*exports: Export) -> list[str]:
 def _unresolved_references(exported: Export) -> list[str]:
     """Files that SKILL.md points to and that a run will not find."""
     files = {file.path: file for file in exported.files}
-    text = files[exported.entry_path].data.decode(errors="replace")
     missing, root = [], posixpath.relpath(plugin_root(exported), exported.folder)
-    for reference in dict.fromkeys(_LINK.findall(text) + _PATH.findall(text)):
+    for reference in dict.fromkeys(_references(files[exported.entry_path].data)):
         path = reference.replace("${CLAUDE_SKILL_DIR}", ".").replace("${CLAUDE_PLUGIN_ROOT}", root)
         if posixpath.normpath(f"{exported.folder}/{unquote(path)}") not in files:
             missing.append(reference)
     return missing
+
+
+def _references(data: bytes) -> Iterator[str]:
+    file = io.BytesIO(data)
+    while lines := file.readlines(MEGABYTE):  # so that a huge file is never decoded whole
+        text = b"".join(lines).decode(errors="replace")
+        yield from _LINK.findall(text) + _PATH.findall(text)
 
 
 def _file(path: str, data: bytes, entry: Entry) -> File:

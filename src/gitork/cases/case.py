@@ -13,7 +13,7 @@ from gitork.cases.checks import Check
 from gitork.cases.keys import plain_key
 from gitork.errors import FileError
 from gitork.reading.json import describe_invalid, digest, parse_json
-from gitork.size_limits import CASE_BYTES, CASES, require_size
+from gitork.size_limits import CASE_BYTES, CASES, CHECKS, HOLDOUT_LINES, require_size
 from gitork.text import decode, one_line
 
 # Field -> the keys that give it, in lower case without `_` or `-`.
@@ -133,15 +133,20 @@ def read_cases(data: bytes, path: str) -> CaseFile:
     text = decode(data, path)
     if text.lstrip().startswith("["):
         raise FileError(path, 1, "this is a JSON array", "write one case a line, with no brackets")
+    if text.count("\n") > HOLDOUT_LINES:
+        raise FileError(path, None, f"has more than the limit of {HOLDOUT_LINES:,} lines")
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     if len(lines) > CASES:
         raise FileError(path, lines[CASES][0], f"has more than the limit of {CASES:,} cases")
+    checks = 0
     for number, line in lines:
         require_size(len(line), CASE_BYTES, path, number)
         case = read_case(parse_json(line, path, number), path, number, unused)
         if case.id in cases:
             first = cases[case.id].line
             raise FileError(path, number, f"the id {case.id} is already used on line {first}")
+        if (checks := checks + len(case.checks)) > CHECKS:
+            raise FileError(path, number, f"has more than the limit of {CHECKS:,} checks")
         cases[case.id] = case
     if not cases:
         raise FileError(path, None, "has no cases")

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from gitork.backends.protocol import File, Task
+from gitork.backends.quoting import text_bytes
 from gitork.cases.case import Case, CaseFile, read_cases
 from gitork.cases.keys import misspelling_of
 from gitork.cases.rubric import DEFAULT_RUBRIC, Rubric
@@ -51,6 +52,14 @@ class CaseSet:
         return Task(
             case.prompt, tuple(self.files[path] for path in case.files), tuple(self.seal.tools)
         )
+
+    def task_bytes(self) -> list[int]:
+        """How much text each case gives a runner: its prompt and its files."""
+        sizes = {path: text_bytes([file]) for path, file in self.files.items()}
+        return [
+            len(case.prompt.encode()) + sum(sizes[path] for path in case.files)
+            for case in self.cases
+        ]
 
 
 def load_holdout(

@@ -1,5 +1,6 @@
-"""Finding the holdout's text where it must not be: in a skill, or in a drafter's input."""
+"""Finding the holdout's text where it must not be: in a skill or its context."""
 
+import io
 import json
 import re
 import unicodedata
@@ -8,24 +9,21 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from gitork.backends.protocol import Export, File
-from gitork.backends.quoting import text_of
+from gitork.backends.quoting import is_text
+from gitork.cases.blocks import BLOCK_BYTES, Block, Owner, batches, blocks_of, gist, that_may_share
 from gitork.cases.case import Case
 from gitork.cases.case_set import CaseSet
-from gitork.text import WORD, one_line, words
+from gitork.size_limits import MEGABYTE
+from gitork.text import WORD, one_line
 
 # A passage is long once it has both 60 bytes and 11 words, or 20 characters of Japanese.
 _PASSAGE_BYTES = 60
 _WORD_WEIGHT, _CHARACTER_WEIGHT = 20, 11
 _PASSAGE_WEIGHT = _WORD_WEIGHT * _CHARACTER_WEIGHT
 _LETTERS_A_WORD = 8  # so that a long hash or an encoded file counts as many words
+_BATCH_BYTES = 2 * MEGABYTE  # of the holdout's text, whose passages are in memory at once
 _SHORTEST_PROMPT = 12  # in bytes; a shorter one turns up by chance
 _MOST_PROMPTS = 40  # the holdout's order is shuffled, so these are a fair sample
-WITHHELD = "[withheld]"
-
-_RUN = 6  # words
-_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
-# A code, a key or a marker: it has a digit, or is all capitals.
-_MARKER = re.compile(r"(?<![\w-])(?:(?=[\w-]*\d)[\w-]{8,}|[A-Z][A-Z_-]{9,})(?![\w-])", re.ASCII)
 
 
 class Leak(NamedTuple):
@@ -42,50 +40,84 @@ class Leak(NamedTuple):
 
 def find_leak(holdout: CaseSet, files: Iterable[File], known: Iterable[File] = ()) -> Leak | None:
     """A passage that is in `files` and not in the `known` ones."""
-    known = set(known)
-    suspects = {
-        passage: file for file in files if file not in known for passage, _ in _passages(file.data)
-    }
-    if not suspects:
-        return None
-    texts = [(case, text) for case in holdout.cases for text in _texts(holdout, case)]
-    # As pasted from the file, short fields and neighbouring cases make one long passage.
-    texts += [
-        (case, b"\n".join(holdout.lines[case.line - 1 : case.line + 1])) for case in holdout.cases
-    ]
-    found: dict[int, Case] = {}
-    for case, text in texts:
-        for passage, _ in _passages(text):
-            if passage in suspects:
-                found.setdefault(passage, case)
-    for file in known if found else ():
-        for passage, _ in _passages(file.data):
-            found.pop(passage, None)
-    return next((_leak(case, suspects[passage], passage) for passage, case in found.items()), None)
-
-
-def _leak(case: Case, file: File, passage: int) -> Leak:
-    start, end = next(span for each, span in _passages(file.data) if each == passage)
-    text = _normal(file.data)
-    return Leak(case.id, file.path, text.count("\n", 0, start) + 1, one_line(text[start:end]))
-
-
-def copy_of_holdout(holdout: CaseSet, export: Export) -> str | None:
-    """The path of a file that has most of the holdout's lines."""
-    lines = {holdout.lines[case.line - 1].strip() for case in holdout.cases}
-    for file in export.files:
-        if 2 * len(lines.intersection(map(bytes.strip, file.data.split(b"\n")))) > len(lines):
-            return file.path
+    earlier = {file.path: file for file in known}
+    new = [block for file in files for block in _changed_blocks(file, earlier.get(file.path))]
+    old = [block for file in earlier.values() for block in _text_blocks(file, file.data)]
+    for batch in batches(that_may_share(lambda: _holdout_blocks(holdout), new), _BATCH_BYTES):
+        if leak := _first_leak(batch, new, old):
+            return leak
     return None
 
 
-def _texts(holdout: CaseSet, case: Case) -> Iterator[bytes]:
+def _first_leak(
+    held: list[Block[Case]], new: list[Block[File]], old: list[Block[File]]
+) -> Leak | None:
+    """The first passage of these blocks of the holdout that is among the new and not the old."""
+    suspects = list(that_may_share(lambda: new, held))
+    cases: dict[int, Case] = {}
+    for block in held:
+        for passage, _ in _passages(block.data):
+            cases.setdefault(passage, block.owner)
+    places: dict[int, Block[File]] = {}  # the first block of the last file that has each
+    for suspect in suspects:
+        for passage in cases.keys() & dict(_passages(suspect.data)).keys():
+            if passage not in places or places[passage].owner is not suspect.owner:
+                places[passage] = suspect
+    for known in that_may_share(lambda: old, held) if places else ():
+        for passage, _ in _passages(known.data):
+            places.pop(passage, None)
+    first = next((passage for passage in cases if passage in places), None)
+    return None if first is None else _leak(cases[first], places[first], first)
+
+
+def _leak(case: Case, block: Block[File], passage: int) -> Leak:
+    start, end = next(span for each, span in _passages(block.data) if each == passage)
+    text = _normal(block.data)
+    line = block.source.count(b"\n", 0, block.start) + text.count("\n", 0, start) + 1
+    return Leak(case.id, block.owner.path, line, one_line(text[start:end]))
+
+
+def _changed_blocks(file: File, before: File | None) -> Iterator[Block[File]]:
+    """The file's blocks, less those that its earlier state had in about the same place."""
+    earlier = before.data if before and b"\0" not in before.data else b""
+    if earlier == file.data:
+        return
+    for block in _text_blocks(file, file.data):
+        # A word at either end of the file may be a part of a longer one in the earlier state.
+        is_at_an_end = block.start == 0 or block.end == len(file.data)
+        starts = (block.start, block.start + len(earlier) - len(file.data))
+        if is_at_an_end or not any(_is_near(earlier, start, block.data) for start in starts):
+            yield block
+
+
+def _is_near(text: bytes, start: int, data: bytes) -> bool:
+    return data in text[max(start - BLOCK_BYTES, 0) : max(start + len(data) + BLOCK_BYTES, 0)]
+
+
+def _text_blocks(owner: Owner, data: bytes) -> Iterable[Block[Owner]]:
+    return () if b"\0" in data else blocks_of(owner, data)
+
+
+def _holdout_blocks(holdout: CaseSet) -> Iterator[Block[Case]]:
+    attached: set[str] = set()
+    for case in holdout.cases:
+        for text in _texts(case):
+            yield from _text_blocks(case, text)
+        for path in case.files:
+            if path not in attached:
+                attached.add(path)
+                yield from _text_blocks(case, holdout.files[path].data)
+    # As pasted from the file, short fields and neighbouring cases make one long passage.
+    for case in holdout.cases:
+        yield from _text_blocks(case, b"\n".join(holdout.lines[case.line - 1 : case.line + 1]))
+
+
+def _texts(case: Case) -> Iterator[bytes]:
     values = [str(check.value) for check in case.checks]
     for text in (case.prompt, case.expected_output or "", *case.must, *values):
         yield text.encode()
         if (escaped := json.dumps(text)[1:-1]) != text:
             yield escaped.encode()
-    yield from (file.data for file in holdout.task(case).files)
 
 
 def _passages(data: bytes) -> Iterator[tuple[int, tuple[int, int]]]:
@@ -118,52 +150,36 @@ def _is_long(weight: int, size: int) -> bool:
 
 
 def _normal(data: bytes) -> str:
-    return "" if b"\0" in data else unicodedata.normalize("NFKC", data.decode(errors="replace"))
+    return unicodedata.normalize("NFKC", data.decode(errors="replace"))
+
+
+def copy_of_holdout(holdout: CaseSet, export: Export) -> str | None:
+    """The path of a file that has most of the holdout's lines."""
+    lines = {holdout.lines[case.line - 1].strip() for case in holdout.cases}
+    for file in export.files:
+        if 2 * len(lines.intersection(map(bytes.strip, io.BytesIO(file.data)))) > len(lines):
+            return file.path
+    return None
 
 
 def source_of(holdout: CaseSet, export: Export) -> str | None:
     """The path of a file with most of the prompts. Markdown may cite them as examples."""
     spellings = [
-        {_letters(json.dumps(prompt, ensure_ascii=escaped)) for escaped in (True, False)}
-        | {_letters(prompt)}
+        {_letters(json.dumps(prompt, ensure_ascii=escaped).encode()) for escaped in (True, False)}
+        | {letters}
         for prompt in list(dict.fromkeys(case.prompt for case in holdout.cases))[:_MOST_PROMPTS]
-        if len(_letters(prompt).encode()) >= _SHORTEST_PROMPT
+        if len(letters := _letters(prompt.encode())) >= _SHORTEST_PROMPT
     ]
-    for file in export.files:
-        if not file.path.lower().endswith(".md") and (text := _letters(text_of(file) or "")):
+    for file in export.files if len(spellings) > 1 else ():
+        if not file.path.lower().endswith(".md") and is_text(file):
+            text = _letters(file.data)
             held = sum(any(each in text for each in prompt) for prompt in spellings)
             if held > max(len(spellings) / 2, 1):
                 return file.path
     return None
 
 
-def _letters(text: str) -> str:
+def _letters(data: bytes) -> bytes:
     """Without the quotes, indents and line ends that each format adds."""
-    return "".join(words(text))
-
-
-class HoldoutText:
-    """What the holdout says and the skill does not. Even short pieces are kept from a drafter."""
-
-    def __init__(self, source: str, skill: str) -> None:
-        text = _ESCAPE.sub(lambda match: chr(int(match[1] or "20", 16)), source)
-        self._runs = set(_runs(text)) - set(_runs(skill))
-        self._markers = set(_MARKER.findall(text)) - set(_MARKER.findall(skill))
-
-    def is_quoted_in(self, text: str) -> bool:
-        return not self._runs.isdisjoint(_runs(text)) or self._masked(text) != text
-
-    def _masked(self, text: str) -> str:
-        for marker in sorted((each for each in self._markers if each in text), key=len)[::-1]:
-            text = text.replace(marker, WITHHELD)
-        return text
-
-    def without_quotes(self, text: str) -> str:
-        """Markers go, and each sentence or code span that has a run of its words."""
-        pieces = re.split(r"(`+|(?<=\.) )", self._masked(text))
-        return "".join(WITHHELD if self.is_quoted_in(piece) else piece for piece in pieces)
-
-
-def _runs(text: str) -> Iterator[tuple[str, ...]]:
-    found = words(text)
-    return zip(*(found[start:] for start in range(_RUN)), strict=False)
+    blocks = blocks_of(None, data, overlap=0)
+    return b"".join(gist(block.data).replace(" ", "").encode() for block in blocks)

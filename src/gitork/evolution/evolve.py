@@ -10,7 +10,8 @@ from gitork.backends.protocol import File, Question
 from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.panel import Backends, Role
 from gitork.cases.case_set import CaseSet, load_holdout
-from gitork.cases.leaks import HoldoutText, find_leak
+from gitork.cases.holdout_text import HoldoutText
+from gitork.cases.leaks import find_leak
 from gitork.errors import FileError, OrkError
 from gitork.evolution.analysis import analyze
 from gitork.evolution.drafting import drafted_by, question_for, with_instruction
@@ -95,9 +96,10 @@ class SkillEditor:
     def _holdout_text(self) -> HoldoutText:
         """The holdout's text, both as sealed and as it is on disk, which may have more cases."""
         file = self.repo.root / self.skill.file(HOLDOUT)
-        sources = [file.read_bytes()] if file.is_file() else []
-        sources += self._holdout.lines if self._holdout else []
-        return HoldoutText(b"\n".join(sources).decode(errors="replace"), self._text)
+        on_disk = file.read_bytes() if file.is_file() else b""
+        sealed = b"\n".join(self._holdout.lines) if self._holdout else b""
+        source = on_disk if on_disk.startswith(sealed) else b"\n".join([on_disk, sealed])
+        return HoldoutText(source, self._text.encode())
 
     def suggestion(self, wanted: str) -> Suggestion:
         if found := next((each for each in self.suggestions if each.id == wanted), None):

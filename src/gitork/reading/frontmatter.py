@@ -10,7 +10,7 @@ from frontmatter.default_handlers import YAMLHandler
 
 from gitork.errors import FileError
 from gitork.reading.yaml import require_tame
-from gitork.size_limits import FRONTMATTER_CHARACTERS
+from gitork.size_limits import FRONTMATTER_CHARACTERS, MEGABYTE
 
 # Agents load `description: Use when: asked`, which YAML refuses.
 _UNQUOTED_VALUE = re.compile(r"^[\w-]+:[ \t]+(?P<value>[^\s\"'|>{#].*?:[ \t].*?)\r?$", re.MULTILINE)
@@ -87,7 +87,10 @@ class Document:
     """
 
     def __init__(self, data: bytes) -> None:
-        self.text = data.decode("utf-8", "surrogateescape")
+        # Only the start of a huge file is decoded. No frontmatter that is read reaches past it.
+        end = data.find(b"\n", MEGABYTE) + 1 or len(data)
+        self.text = data[:end].decode("utf-8", "surrogateescape")
+        self._rest = memoryview(data)[end:]
         header, self._root = Header(), None
         with suppress(FileError):
             header = split(self.text, "")
@@ -122,4 +125,4 @@ class Document:
         text = self.text
         for scalar in sorted(set(scalars), key=lambda scalar: -scalar.start):
             text = text[: scalar.start] + value + text[scalar.end :]
-        return text.encode("utf-8", "surrogateescape")
+        return text.encode("utf-8", "surrogateescape") + self._rest

@@ -165,4 +165,4 @@ def _entry_path(content: Tree) -> str:
 
 def size_of(content: Tree) -> int:
     entries = masked(content).files().values()
-    return sum(len(content.objects.blob(entry.id)) for entry in entries)
+    return sum(content.objects.size(entry.id) for entry in entries)

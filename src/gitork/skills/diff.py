@@ -1,9 +1,11 @@
 """Two contents of one skill, ready for `git diff`."""
 
+import tempfile
 from typing import NamedTuple
 
-from gitork.repo.git import Repo
+from gitork.repo.git import Repo, as_text
 from gitork.repo.objects import Tree
+from gitork.size_limits import MEGABYTE, SHOWN_PATCH_BYTES, TEXT_FILE_BYTES
 from gitork.skills.content import in_place
 from gitork.skills.context import InContext, context_of
 from gitork.skills.context_edits import edit_on_disk
@@ -11,6 +13,9 @@ from gitork.skills.history import known_skill
 from gitork.skills.sources import content_from
 from gitork.skills.state import Branch, SkillState
 from gitork.skills.versions import version_content
+
+# git needs a hundred bytes for each line that it compares. It calls a larger file binary.
+_WITHOUT_HUGE_FILES = ("-c", "core.bigFileThreshold=16m")
 
 
 class ComparedTrees(NamedTuple):
@@ -24,12 +29,24 @@ class ComparedTrees(NamedTuple):
         pairs = zip(changes[::2], changes[1::2], strict=True)
         return {
             "files": [{"path": path, "status": status} for status, path in pairs],
-            "patch": patch_between(repo, self.old, self.new),
+            "patch": _patch(repo, self.old, self.new, TEXT_FILE_BYTES),
         }
 
 
 def patch_between(repo: Repo, old: Tree, new: Tree) -> str:
-    return repo.text("-c", "core.quotePath=false", "diff-tree", "-r", "--patch", old.id, new.id)
+    """As much of the patch as a page can show."""
+    return _patch(repo, old, new, SHOWN_PATCH_BYTES, *_WITHOUT_HUGE_FILES)
+
+
+def _patch(repo: Repo, old: Tree, new: Tree, most_bytes: int, *settings: str) -> str:
+    with tempfile.NamedTemporaryFile() as file:
+        options = ("-r", "--patch", f"--output={file.name}")
+        repo.run(*settings, "-c", "core.quotePath=false", "diff-tree", *options, old.id, new.id)
+        data = file.read(most_bytes)
+        if file.read(1):
+            cut = f"\\ The patch is cut here, at the limit of {most_bytes // MEGABYTE} MB."
+            data = data[: data.rfind(b"\n") + 1] + cut.encode()
+    return as_text(data).rstrip("\n")
 
 
 def patch_in_context(repo: Repo, old: InContext, new: InContext) -> str:
