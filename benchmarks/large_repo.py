@@ -11,6 +11,7 @@ from gitork.ledger.messages import commit_message
 from gitork.ledger.read import Ledger
 from gitork.ref_names import GUARD_REF, LEDGER_REF
 from gitork.repo.git import Repo
+from gitork.skills.committing import Committing
 from gitork.skills.discovery import Catalog
 from gitork.skills.publish import publish
 from gitork.usage.checkout import find_checkout
@@ -42,7 +43,9 @@ def build(root, skills, records, others=0):
     sandbox.git("config", "ork.runner", RUNNER)
     repo = Repo(root)
     catalog = Catalog(repo)
-    sealings = [_Sealing(catalog, skill, SealOptions(), "") for skill in catalog.skills]
+    sealings = [
+        _Sealing(catalog, skill, SealOptions(), "", Committing()) for skill in catalog.skills
+    ]
     publish(repo, lambda branch: [change for each in sealings for change in each.plan(branch)])
     lose(sandbox, 0, f"skills/{skill_name(0)}")
     sandbox.git("restore", ".")

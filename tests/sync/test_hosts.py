@@ -96,6 +96,17 @@ def test_trouble_stops_only_the_push_of_a_version(team, trouble):
     assert team.remote.git("rev-parse", "main") == repo.git("rev-parse", "HEAD^")
 
 
+def test_pushing_tags_after_the_number_was_taken_says_to_push_again(team):
+    late = team.member()
+    win(late, 11)
+    win(team.first)
+    team.first.git("push")
+    push = ("git", "push", "--tags", "origin", "HEAD:refs/heads/late")
+    assert "Push again afterwards" in late.run(*push, code=1).stderr
+    late.run(*push)
+    assert shared_refs(late) == shared_refs(team.remote)
+
+
 def test_a_moved_tag_stops_no_push(team):
     team.remote.git("update-ref", "refs/tags/skill/notes/v1.0.0", "main")
     win(team.first)

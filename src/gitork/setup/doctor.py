@@ -155,7 +155,8 @@ def _ledger(repo: Repo) -> Iterator[Problem]:
             yield f"{count(unsent, 'record')} not sent to {remote}", _SYNC
     unknown = sum(each.pin.record not in ledger for each in _sealed(repo) if each.pin)
     if missing := max(unknown, count_new(repo, fetched, beyond=ledger.tips)):
-        yield f"{count(missing, 'record')} from other clones not taken in", _SYNC
+        fix = f"{_SYNC}; if one is still missing, `git ork verify --fetch` says what to do"
+        yield f"{count(missing, 'record')} from other clones not taken in", fix
     if pruned := len(untagged(ledger) - set(LastSync.read(repo, target).without_content)):
         yield f"{count(pruned, 'version tag')} missing", _SYNC
 

@@ -2,9 +2,9 @@
 
 from gitork.errors import OrkError
 from gitork.protocols.decisions.chain import rebuild_chain
-from gitork.ref_names import RECORD_TRAILER
+from gitork.ref_names import RECORD_TRAILER, TAGS
 from gitork.repo.git import Repo
-from gitork.repo.refs import known_commits
+from gitork.repo.refs import ABSENT, known_commits, list_refs
 from gitork.repo.remotes import push_targets
 from gitork.skills.pin_history import pin_changes
 from gitork.sync.exchange import Sending, exchange
@@ -14,6 +14,7 @@ from gitork.sync.listing import Update, work_being_sent
 from gitork.sync.pre_push import Duty
 from gitork.sync.push_check import require_nothing_private
 from gitork.sync.remote import Remote, read_remote
+from gitork.text import some
 
 
 def sync_with_push(repo: Repo, name: str, updates: list[Update], duty: Duty) -> Synced:
@@ -35,6 +36,8 @@ def sync_with_push(repo: Repo, name: str, updates: list[Update], duty: Duty) -> 
                 exchange(repo, remote, synced, Sending(skip_hooks=True, alongside=updates))
         except OrkError as error:
             trouble = error
+    if stale := _moved_meanwhile(repo, updates):
+        synced.remarks.append(f"git will refuse the old {some(stale, 3)}. Push again afterwards.")
     if duty is Duty.CHECK_AND_WARN:
         synced.remarks.append(
             "warning: this push may be a dry run, so no record was sent. "
@@ -46,6 +49,13 @@ def sync_with_push(repo: Repo, name: str, updates: list[Update], duty: Duty) -> 
             raise trouble
         synced.remarks.append(f"warning: the records were not synced: {trouble.message}")
     return synced
+
+
+def _moved_meanwhile(repo: Repo, updates: list[Update]) -> list[str]:
+    """The tags that git picked for its push before the sync gave them to the remote's versions."""
+    picked = [each for each in updates if each.is_under(f"{TAGS}/") and each.old != ABSENT]
+    tags = list_refs(repo, TAGS) if picked else {}
+    return [each.ref for each in picked if tags.get(each.ref) == each.old != each.new]
 
 
 def _makes_a_version(repo: Repo, updates: list[Update]) -> bool:
