@@ -30,7 +30,12 @@ def settle(member, command, operation):
         _resolve_pins(member)
         _resolve_other_files(member)
         finish = f"git {operation} --continue" if operation else "git commit -qm Squashed"
-        if member.succeeds(finish):
+        done = member.do(finish)
+        if "  fix: " in done.stderr:
+            # The hook refused. This person goes past it, and leaves the damage for `verify`.
+            member.walk.counts["commits past the hook"] += 1
+            done = member.do("git commit -q --no-verify -m Resolved")
+        if done.returncode == 0:
             return
     if operation:
         member.do(f"git {operation} --abort")
