@@ -43,6 +43,16 @@ def repeated_names(sealed: list[Skill]) -> list[Finding]:
     ]
 
 
+def without_ambiguous(findings: list[Finding], copies: list[Finding]) -> list[Finding]:
+    """Leaves out those whose fix names a skill, while two folders have that name."""
+    names = {copy.skill for copy in copies}
+    return [
+        each
+        for each in findings
+        if each.skill not in names or each.check not in ("seal", "content", "lineage")
+    ]
+
+
 def steps_since(ledger: Ledger, record_id: str, earlier: Pin) -> list[Record] | None:
     """The records after an earlier pin's, newest first; None if the chain never reaches it."""
     steps: list[Record] = []

@@ -3,8 +3,9 @@
 from contextlib import suppress
 from functools import cached_property
 
+from gitork.audit.broken_seals import with_command_to_undo
 from gitork.audit.pin_conflicts import with_conflicts_explained
-from gitork.audit.pins import repeated_names, unvouched
+from gitork.audit.pins import repeated_names, unvouched, without_ambiguous
 from gitork.audit.shared_pins import dropped_here
 from gitork.audit.succession import deleted, retirement, successor
 from gitork.errors import FileError
@@ -25,7 +26,11 @@ def findings_brought(repo: Repo, folders: set[str], parents: list[str]) -> list[
     staged = _State(repo, repo.objects.tree(repo.text("write-tree")), folders)
     before = [_State(repo, repo.objects.tree(parent), folders) for parent in parents]
     inherited = {key for state in before for key in state.findings}
-    findings = [finding for key, finding in staged.findings.items() if key not in inherited]
+    findings = [
+        with_command_to_undo(repo, staged.tree, skill, finding)
+        for key, (skill, finding) in staged.findings.items()
+        if key not in inherited
+    ]
     if findings:
         findings = with_conflicts_explained(repo, findings)
     ledger = Ledger(repo, fetched_tips(repo))
@@ -35,11 +40,10 @@ def findings_brought(repo: Repo, folders: set[str], parents: list[str]) -> list[
         # A squash brings another branch's pin, whose record this clone need not have. CI does.
         if pin.record in ledger or not _is_on_another_branch(repo, staged.tree, skill):
             findings += unvouched(ledger, skill, pin)
-    copies = repeated_names(staged.sealed)
-    findings += [
-        each for each in copies if not any(each in repeated_names(s.sealed) for s in before)
-    ]
-    return findings + _deleted(ledger, staged, before) + _dropped(ledger, staged, parents)
+    old_copies = [each for state in before for each in repeated_names(state.sealed)]
+    copies = [each for each in repeated_names(staged.sealed) if each not in old_copies]
+    findings += copies + _deleted(ledger, staged, before) + _dropped(ledger, staged, parents)
+    return without_ambiguous(findings, copies)
 
 
 def _deleted(ledger: Ledger, staged: "_State", before: list["_State"]) -> list[Finding]:
@@ -101,14 +105,14 @@ class _State:
         return {pin.name: (skill, pin) for skill, pin in self.pins.items()}
 
     @cached_property
-    def findings(self) -> dict[tuple[str, str, Entry | None], Finding]:
+    def findings(self) -> dict[tuple[str, str, Entry | None], tuple[Skill, Finding]]:
         """The broken seals, under keys that stay the same when their skill moves."""
         return {
             (
                 skill.name,
                 error.path.removeprefix(skill.path),
                 self.tree.entry(error.path),
-            ): Finding.of("seal", error, skill.name)
+            ): (skill, Finding.of("seal", error, skill.name))
             for skill in self._touched
             for error in seal_faults(self.tree, skill)
         }

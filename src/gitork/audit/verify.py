@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field, replace
 
 from gitork.audit import decisions
+from gitork.audit.broken_seals import with_command_to_undo
 from gitork.audit.contexts import ungated_context
 from gitork.audit.lineage import LET_IN, fork_point, in_own_history, pins_of, since_base
 from gitork.audit.pin_conflicts import with_conflicts_explained
-from gitork.audit.pins import repeated_names, unvouched
+from gitork.audit.pins import repeated_names, unvouched, without_ambiguous
 from gitork.audit.shared_pins import dropped_here
 from gitork.audit.wins import fault_in
 from gitork.errors import OrkError
@@ -73,10 +74,12 @@ def verify(
     skills = skills_in(repo, branch.tree)
     report = Report(skills, [skill for skill in skills if branch.tree.entry(skill.file(PIN))])
     for skill in skills:
-        broken = seal_faults(branch.tree, skill)
-        report.findings += [Finding.of("seal", error, skill.name) for error in broken]
+        for error in seal_faults(branch.tree, skill):
+            broken = Finding.of("seal", error, skill.name)
+            report.findings.append(with_command_to_undo(repo, branch.tree, skill, broken))
     report.findings = with_conflicts_explained(repo, report.findings)
-    report.findings += repeated_names(report.sealed) + from_remote
+    copies = repeated_names(report.sealed)
+    report.findings += copies + from_remote
     try:
         _check_against_ledger(branch, report, base, fetched=fetch)
     except DamagedRecord as error:
@@ -86,7 +89,7 @@ def verify(
     report.findings += errors
     if not allow_waivers:
         report.findings += [*map(_unapproved, report.waivers), *report.displaced]
-    report.findings = list(dict.fromkeys(report.findings))
+    report.findings = list(dict.fromkeys(without_ambiguous(report.findings, copies)))
     return report
 
 

@@ -135,6 +135,9 @@ def working_tree(repo: Repo, head: Tree, seals: Mapping[Skill, Seal | None]) -> 
     return snapshot(repo, head, paths).edited(pins)
 
 
+def fix_for_broken_seal(skill: Skill, undo: str = "undo that") -> str:
+    return f"{undo}, or if it is meant, run `git ork seal {shell_word(skill.name)} -m REASON`"
+
+
 def _fault(skill: Skill, path: str, what: str) -> FileError:
-    fix = f"undo that, or if it is meant, run `git ork seal {shell_word(skill.name)} -m REASON`"
-    return FileError(skill.file(path), None, f"{what} after sealing", fix)
+    return FileError(skill.file(path), None, f"{what} after sealing", fix_for_broken_seal(skill))

@@ -1,0 +1,42 @@
+"""The fix for a broken seal works when pasted, wherever the folder has gone."""
+
+import shutil
+
+import pytest
+
+from support.fixes import commands_in, only_fix, paste
+from support.skills import HOLDOUT, LOCK, PATH
+from support.team import SEAL_BREAKS, fully_sealed
+
+MOVED = "skills/new name"
+
+
+@pytest.mark.parametrize("is_moved", [False, True])
+@pytest.mark.parametrize("damage", ["holdout deleted", "lock deleted", "case file edited"])
+def test_the_fix_puts_the_sealed_files_back(prepared, damage, is_moved):
+    repo = prepared(fully_sealed)
+    SEAL_BREAKS[damage](repo)
+    if is_moved:
+        (repo.root / PATH).rename(repo.root / MOVED)
+    repo.git("add", "--all")
+    undo = commands_in(only_fix(repo, "verify", "--staged"))[0]
+    repo.commit()
+    assert commands_in(only_fix(repo, "verify"))[0] == undo
+    paste(repo, undo)
+    repo.git("commit", "-m", "Undo")
+    repo.ork("verify")
+
+
+def test_a_name_that_two_folders_pin_is_mended_before_their_seals(sealed):
+    shutil.copytree(sealed.root / PATH, sealed.root / "skills/other")
+    sealed.git("rm", LOCK, HOLDOUT)
+    sealed.git("add", "--all")
+    assert only_fix(sealed, "verify", "--staged").startswith("delete the copy's pin")
+    sealed.commit()
+    assert only_fix(sealed, "verify").startswith("delete the copy's pin")
+
+    sealed.git("rm", "skills/other/evals/champion.json")
+    sealed.commit()
+    paste(sealed, commands_in(only_fix(sealed, "verify"))[0])
+    sealed.commit()
+    sealed.ork("verify")
