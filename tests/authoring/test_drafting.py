@@ -99,8 +99,10 @@ def test_claude_code_drafts(bare):
 
 @pytest.mark.slow
 def test_the_drafter_gets_no_case_of_an_open_seal(bare, draft):
-    write_practice(bare, [{"prompt": "a canary", "must": "x"}])
+    long = "write up the release notes for the canary that we shipped to every region on Monday"
+    write_practice(bare, [{"prompt": prompt, "must": "x"} for prompt in ("a canary", long)])
     bare.ork("seal", "--all")
-    write_practice(bare, [{"prompt": prompt, "must": "x"} for prompt in ("a canary", "a new one")])
+    prompts = ("a canary", f"{long} morning", "a new one")
+    write_practice(bare, [{"prompt": prompt, "must": "x"} for prompt in prompts])
     _, [request] = draft(as_asked, "-n", "3")
     assert ("canary" in request.text, "a new one" in request.text) == (False, True)

@@ -106,7 +106,7 @@ def test_a_seal_is_broken_only_on_request(sealed):
     assert len(take(sealed, source).practice) == 8
     assert sealed.read(HOLDOUT) == before
     said = sealed.ork("cases", "import", "notes", source, "--holdout", "0.5").stdout
-    assert "git ork seal notes -m REASON" in said
+    assert said.endswith("git ork seal notes\n")
     assert (len(held(sealed)), len(practice(sealed))) == (16, 4)
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from support.skills import LOCK, RUNNER, add_skill, edit, fact_cases, skill_text
+from support.skills import LOCK, RUNNER, add_skill, edit, fact_cases, jsonl, skill_text
 
 pytestmark = pytest.mark.slow
 
@@ -105,3 +105,21 @@ def test_a_built_copy_is_skipped(repo):
         repo.write(f"dist/plugin/skills/a/{path}", repo.read(f"skills/a/{path}"))
     repo.commit()
     assert [each["path"] for each in repo.json("seal", "--all")] == ["skills/a"]
+
+
+def test_it_is_still_open_when_it_is_gated_again(prepared):
+    repo = prepared(adopted)
+    repo.ork("retire", "a", "-m", "Done")
+    assert repo.json("seal", "a", "-m", "Back")["open"] is True
+    repo.ork("retire", "a", "-m", "For cases that nobody has seen")
+    repo.write("skills/a/evals/holdout.jsonl", jsonl(fact_cases(12)[7:]))
+    assert repo.json("seal", "a", "-m", "Unseen cases")["open"] is False
+
+
+@pytest.mark.parametrize("source", [EVALS, "more.json"])
+def test_an_import_takes_no_open_case_out_of_the_authors_file(prepared, source):
+    repo = prepared(adopted)
+    write_cases(repo, fact_cases(8), source)
+    repo.ork("cases", "import", "a", source)
+    assert json.loads(repo.read(EVALS))["evals"] == fact_cases(8)
+    assert repo.json("seal", "a")["added"] == ["h7"]

@@ -111,9 +111,15 @@ class CaseDrafting:
 
     def _draft(self, on_progress: Callable[[int], None]) -> None:
         held, practised = self.filing.held, self.filing.practised.values()
-        requests = set(map(request_of, held))  # under an open seal, practice cases are held too
-        known = [case for case in practised if request_of(case) not in requests]
-        lookalikes = Lookalikes([*held, *known])
+        # Under an open seal practice cases are held too, perhaps as they were before an edit.
+        requests, lookalikes = set(map(request_of, held)), Lookalikes(held)
+        known = [
+            case
+            for case in practised
+            if request_of(case) not in requests and next(lookalikes.like(case), None) is None
+        ]
+        for case in practised:
+            lookalikes.add(case)
         for _ in range(self.planned_calls + _SPARE_CALLS):
             if len(self.drafts) == self.wanted:
                 return

@@ -18,11 +18,12 @@ from gitork.cases.practice import CaseList
 from gitork.errors import FileError
 from gitork.files import plain, replace_file
 from gitork.reading.frontmatter import Document
-from gitork.reading.json import digest
+from gitork.reading.json import digest, read_model
 from gitork.repo.git import Repo
 from gitork.size_limits import CASE_BYTES, TEXT_FILE_BYTES, require_size
 from gitork.skills.discovery import Catalog
-from gitork.skills.layout import ENTRY, HOLDOUT, PRACTICE
+from gitork.skills.layout import ENTRY, HOLDOUT, PRACTICE, SEAL
+from gitork.skills.seal import Seal
 
 DEFAULT_SHARE = 0.7
 
@@ -49,6 +50,9 @@ class Filing:
         self._reach = Reach(repo)
         self._attachments = Attachments(repo.root, self.skill, self._reach)
         self._held_bytes, listed = self._read(HOLDOUT), self._read(PRACTICE)
+        lock = self._read(SEAL) if self._sealed else b""
+        # Under an open seal, a case belongs in both files.
+        self._is_open = bool(lock) and read_model(Seal, lock, self.skill.file(SEAL)).open
         path = self.skill.file(PRACTICE)
         blank = CaseList(path, [], [], {"skill_name": self.skill.name})
         self._list = CaseList.parse(listed, path) if listed.strip() else blank
@@ -130,7 +134,8 @@ class Filing:
             elif substance in held or substance in arrivals:
                 filed.repeated.append(candidate.place)
                 met.add(substance)
-                if position is not None and (filed.split or substance in held):
+                is_spare = (filed.split or substance in held) and not self._is_open
+                if position is not None and is_spare:
                     self._items.pop(position, None)
             elif not share and self._group_of(case) in asked:
                 problem = "it asks the same as a holdout case; add it there with --holdout 1"

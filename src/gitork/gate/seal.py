@@ -8,7 +8,7 @@ from gitork.gate.open_cases import with_practice_cases
 from gitork.gate.seal_options import SealOptions, with_hashes, with_options
 from gitork.gate.seal_record import only_adds, seal_record
 from gitork.gate.seal_review import review_exposure, review_grading
-from gitork.ledger.records import SHORT_ID_LENGTH, Kind, Record
+from gitork.ledger.records import SHORT_ID_LENGTH, Kind, Record, SealRecord
 from gitork.repo.git import Repo
 from gitork.repo.objects import Entry, Tree
 from gitork.repo.worktree import require_no_operation_in_progress
@@ -29,7 +29,7 @@ from gitork.skills.lost_records import trace_loss
 from gitork.skills.names import require_own_name
 from gitork.skills.pin_history import deleted_pin, earlier_pins
 from gitork.skills.publish import Change, FileChange, Published, name_untracked, publish
-from gitork.skills.seal import Seal, read_seal, seal_faults, working_tree
+from gitork.skills.seal import Seal, holdout_hash, read_seal, seal_faults, working_tree
 from gitork.skills.state import Branch, SkillState
 from gitork.skills.untracked import left_out_notes
 from gitork.text import shell_word
@@ -69,7 +69,7 @@ class Sealing:
         lost = self._give_up_lost_records(state)
         require_own_name(state, self.catalog)
         found = read_seal(working, skill) or state.seal or Seal()
-        if self.may_open and not is_pinned and not working.entry(skill.file(HOLDOUT)):
+        if not is_pinned and self._starts_open(state, working):
             found = found.model_copy(update={"open": True})
         self._require_files(branch, working, is_open=found.open)
         seal, seen = with_options(found, self.options, state, working)
@@ -98,6 +98,13 @@ class Sealing:
             self._require_first_seal(state, found, seal)
         self.warnings += review_exposure(state, holdout, record)
         return [Change(record, skill, _files(state, working, seen, seal))]
+
+    def _starts_open(self, state: SkillState, working: Tree) -> bool:
+        """Retiring deletes the seal, but cases that were open do not become secret by that."""
+        if (holdout := working.read(self.skill.file(HOLDOUT))) is None:
+            return self.may_open
+        seals = (record for record in state.lineage if isinstance(record, SealRecord))
+        return any(seal.open and seal.holdout_hash == holdout_hash(holdout) for seal in seals)
 
     def _give_up_lost_records(self, state: SkillState) -> list[str]:
         """Puts the last record that the ledger has in effect instead. Returns those it lacks."""

@@ -52,7 +52,7 @@ def show_filed(filed: Filed, *, saved: bool) -> None:
     elif filed.holdout:
         drafted = any(case.drafted_by for case in filed.holdout)
         lead = "Read and correct them, then: " if drafted else "Next: "
-        command(f"git ork seal {name} -m REASON" if filed.sealed else f"git ork seal {name}", lead)
+        command(f"git ork seal {name}", lead)
     elif filed.practice:
         if filed.sealed:
             say("The sealed holdout is as it was; --holdout SHARE adds to it.")
