@@ -7,6 +7,7 @@ from gitork.audit.wins import fault_in
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import CaseScores, Opponent
 from gitork.repo.git import Repo
+from gitork.skills.yardstick import yardstick_of
 from support.skills import (
     HOLDOUT,
     LOCK,
@@ -169,3 +170,21 @@ def test_a_seal_that_changes_more_is_a_waiver(sealed, more):
     sealed.write(HOLDOUT, jsonl(cases))
     assert "needs a reason" in sealed.ork("seal", "notes", *options, code=2).stderr
     assert sealed.json("seal", "notes", *options, "-m", "Why")["waiver"] is True
+
+
+def test_a_loss_on_the_earlier_cases_does_not_name_no_worse(repo):
+    seal_new(repo, facts=6, options=["--evidence", "margin"])
+    repo.write(HOLDOUT, jsonl(fact_cases(16)))
+    repo.ork("seal", "notes")
+    edit(repo, [*range(5), *range(12, 16)])
+    told = repo.ork("promote", "notes", code=1).stdout
+    assert ("earlier cases alone" in told, "--no-worse" in told) == (True, False)
+
+
+def test_a_step_of_the_first_rule_is_its_own_yardstick(prepared, monkeypatch):
+    repo = prepared(six_facts)
+    passed = step(repo, 6, "One.")
+    monkeypatch.chdir(repo.root)
+    verdict, seal = Ledger(Repo()).chain(passed["id"])
+    old = verdict.model_copy(update={"rule_version": 1, "opponent": None})
+    assert (yardstick_of([verdict, seal]), yardstick_of([old, seal])) == (seal, old)

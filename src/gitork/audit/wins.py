@@ -26,6 +26,7 @@ from gitork.skills.yardstick import (
     only_adds_cases,
     scores_of_the_champion,
     seals_in_force,
+    since_the_yardsticks_context,
     yardstick_of,
 )
 
@@ -81,12 +82,13 @@ def _fault_in_win(ledger: Ledger, verdict: Verdict) -> str | None:
 def _had_the_right_opponent(verdict: Verdict, chain: list[Record]) -> bool:
     if not (opponent := verdict.opponent):  # those of rule 1 all ran against the champion
         return verdict.rule_version == 1 or verdict.is_win
-    champion, yardstick = chain[0], yardstick_of(chain)
-    allowed = [yardstick] if verdict.no_worse else [yardstick, champion]
-    return any(
-        opponent.content == each.content
-        and (not each.context or opponent.context in (each.context, champion.context))
-        for each in allowed
+    champion = chain[0]
+    is_champion = opponent.content == champion.content
+    if verdict.is_win and is_champion and champion.context in (None, opponent.context):
+        return True
+    # A squash may have dropped the yardstick's own context, and then a later one stands in.
+    return opponent.content == yardstick_of(chain).content and any(
+        each.context in (None, opponent.context) for each in since_the_yardsticks_context(chain)
     )
 
 

@@ -37,7 +37,12 @@ from gitork.skills.seal import require_intact
 from gitork.skills.state import SkillState
 from gitork.skills.untracked import left_out_of
 from gitork.skills.versions import version_content
-from gitork.skills.yardstick import scores_of_the_champion, seals_in_force, yardstick_of
+from gitork.skills.yardstick import (
+    scores_of_the_champion,
+    seals_in_force,
+    since_the_yardsticks_context,
+    yardstick_of,
+)
 from gitork.text import shell_word
 
 
@@ -275,7 +280,7 @@ def prepare(
 
     current, challenger = version_in_context(state, champion), edit.in_context
     opponent = yardstick_of(state.lineage) if no_worse else champion
-    against = current if opponent == champion else _yardstick_in_context(state, opponent, current)
+    against = current if opponent == champion else _yardstick_in_context(state, opponent)
     conditions = set_up(state, holdout, current.content, backends, budget, fresh=fresh)
     expect_latest_models(conditions.panel, state.ledger, state.skill)
     require_neutral(conditions.panel, state, against, challenger)
@@ -341,14 +346,17 @@ def _champion_and_holdout(state: SkillState, working: Tree) -> tuple[Record, Cas
     return state.current, holdout
 
 
-def _yardstick_in_context(state: SkillState, yardstick: Record, champion: InContext) -> InContext:
+def _yardstick_in_context(state: SkillState, yardstick: Record) -> InContext:
+    """Where a squash has dropped its context from the history, the oldest one left stands in."""
     content = version_content(state.repo, yardstick)
-    try:
-        return InContext(content, context_of(state, yardstick))
-    except NotFetched:
-        if state.repo.shallow_commits():
-            raise
-        return InContext(content, champion.context)  # a squash has dropped its own from the history
+    *earlier, champion = since_the_yardsticks_context(state.lineage)
+    for record in earlier:
+        try:
+            return InContext(content, context_of(state, record))
+        except NotFetched:
+            if state.repo.shallow_commits():
+                raise
+    return InContext(content, context_of(state, champion))
 
 
 def _contest_key(conditions: Conditions, champion: InContext, challenger: InContext) -> str:

@@ -28,7 +28,7 @@ def after_pre_commit(
         return challenger, edit
     # A hook may insist on a new version number, which a win would bring.
     numbered = with_version(challenger, state.versions.next_number(challenger, "minor"))
-    files = edit.files | content_change(state, numbered, seen=state.committed)
+    files = edit.still_to_commit(state) | content_change(state, numbered, seen=state.committed)
     with sole_writer(repo):
         head = Branch.read(repo).tree  # other skills' wins may have been committed since
         tree = head.edited({path: file.new for path, file in files.items()})

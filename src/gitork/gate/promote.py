@@ -98,6 +98,8 @@ def _may_be_no_worse(contest: Contest, verdict: Verdict) -> bool:
         return False
     policy = contest.holdout.policy
     paired = PairedScores(verdict.cases, policy)
+    if verdict.rule is Rule.MARGIN and not paired.shortfall(policy.margin):
+        return False  # it lost on the earlier cases
     return paired.delta > ROUNDING - policy.margin and not missed_floor(paired, policy)
 
 
@@ -177,7 +179,7 @@ def _win(contest: Contest, state: SkillState, verdict: Verdict, bump: Bump) -> C
     else:
         version = state.versions.next_number(contest.challenger, bump)
         content = with_version(contest.challenger, version)
-    files = contest.edit.context_edit.files
+    files = contest.edit.context_edit.still_to_commit(state)
     files |= content_change(state, content, seen=contest.replaceable)
     # A pin's records must chain, so a recorded win is reused only on the record that it replaced.
     for each in applied:

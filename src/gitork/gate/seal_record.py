@@ -5,10 +5,8 @@ from gitork.errors import FileError
 from gitork.ledger.records import SealRecord
 from gitork.reading.json import digest
 from gitork.skills.content import content_in, require_self_contained
-from gitork.skills.context import context_id, context_id_of, context_in
-from gitork.skills.layout import (
-    EVALS,
-)
+from gitork.skills.context import context_id, context_in
+from gitork.skills.layout import EVALS
 from gitork.skills.loading import require_still_loadable
 from gitork.skills.seal import Seal
 from gitork.skills.state import SkillState
@@ -71,7 +69,7 @@ def _context(state: SkillState, seal: Seal, lost: list[str]) -> str | None:
     """The champion keeps its own, unless other paths are sealed now."""
     earlier = _pinned_seal(state)
     if state.current and earlier and earlier.context == seal.context and not lost:
-        return context_id_of(state, state.current)
+        return state.current.context
     return context_id(context_in(state.branch.tree, state.skill, seal), seal)
 
 

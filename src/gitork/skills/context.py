@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from gitork.errors import NotFetched
-from gitork.ledger.records import Record
+from gitork.ledger.records import Kind, Record, SealRecord
 from gitork.repo.git import pathspec
 from gitork.repo.objects import Entry, Objects, Tree
 from gitork.skills.content import differs, follow_links, in_place, masked
@@ -85,6 +85,8 @@ def context_of(state: SkillState, record: Record) -> Tree:
         return head
     skill = Skill(state.skill.name, record.path)
     if not record.context:  # 0.1.0 recorded none, so it is that of the commit which pinned it
+        if _lets_no_edit_in(record) and (earlier := state.ledger.get(record.replaces)):
+            return context_of(state, earlier)
         pinned = repo.text("log", "--format=%H", f"-S{record.id}", "--", pathspec(skill.file(PIN)))
         return context_in(repo.objects.tree(pinned.split()[-1]), skill, seal) if pinned else head
     if repo.objects.has(record.context):
@@ -105,6 +107,10 @@ def differing(old: Tree, new: Tree) -> list[str]:
     if old.id == new.id:
         return []
     return sorted({path for path, _ in old.files().items() ^ new.files().items()})
+
+
+def _lets_no_edit_in(record: Record) -> bool:
+    return record.kind == Kind.ROLLBACK or (isinstance(record, SealRecord) and record.only_adds)
 
 
 def _has_a_version(tree: Tree, path: str) -> bool:

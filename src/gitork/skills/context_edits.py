@@ -26,9 +26,10 @@ class ContextEdit:
     def of(cls, state: SkillState, entries: dict[str, Entry | None]) -> "ContextEdit":
         return cls(entries, context_in(state.branch.tree.edited(entries), state.skill, state.seal))
 
-    @property
-    def files(self) -> dict[str, FileChange]:
-        return {path: FileChange(entry, seen=entry) for path, entry in self.entries.items()}
+    def still_to_commit(self, state: SkillState) -> dict[str, FileChange]:
+        """Without what another reader's win has committed, perhaps with a new version number."""
+        due = set(differing(committed_context(state), self.context))
+        return {path: FileChange(new, new) for path, new in self.entries.items() if path in due}
 
 
 def edit_on_disk(state: SkillState) -> ContextEdit:
@@ -45,12 +46,14 @@ def edit_from(state: SkillState, source: str) -> ContextEdit:
         or not (commit := resolve(repo, f"{source}^{{commit}}"))
     ):
         return ContextEdit.of(state, {})
-    fork = as_text(repo.attempt("merge-base", commit, head).stdout).strip() or head
-    before = repo.objects.tree(fork)
+    fork = as_text(repo.attempt("merge-base", commit, head).stdout).strip()
+    before = repo.objects.tree(fork or head)
     edit = _edit(state, before, repo.objects.tree(commit))
-    ours = committed_context(state)
-    changed_here = differing(context_in(before, state.skill, state.seal), ours)
-    if both := sorted(set(changed_here) & set(differing(ours, edit.context))):
+    due = edit.still_to_commit(state)
+    if due and not fork and repo.shallow_commits():
+        problem = f"this shallow clone cannot tell whether {source} or HEAD changed {min(due)}"
+        raise OrkError(problem, "run `git fetch --unshallow`")
+    if both := sorted(path for path in due if before.entry(path) != state.branch.tree.entry(path)):
         fix = f"bring {shell_word(source)} up to date with this branch first"
         raise OrkError(f"{source} and HEAD have each changed {both[0]}", fix)
     return edit

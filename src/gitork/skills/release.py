@@ -1,5 +1,6 @@
 """Making versions without a bake-off."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from gitork.ledger.records import Kind, Record
@@ -10,7 +11,7 @@ from gitork.skills.batch import Batch, NothingToDo, require_original
 from gitork.skills.committing import Committing
 from gitork.skills.content import differs, in_place, require_self_contained, with_version
 from gitork.skills.context import context_id, context_id_of
-from gitork.skills.context_edits import edit_on_disk
+from gitork.skills.context_edits import ContextEdit, edit_on_disk
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import ENTRY, Skill
 from gitork.skills.loading import require_still_loadable
@@ -44,8 +45,9 @@ def release(
         require_own_name(state, catalog)
         working = state.working()
         content = state.content_in(in_place(draft or working, skill).edited(rewrites))
-        change = _release(state, content, reason, bump, seen=working)
-        name_untracked(repo, committing, change.files)
+        edit = edit_on_disk(state)
+        change = _release(state, content, edit, reason, bump, seen=working)
+        _name_what_else_is_committed(repo, committing, [change], edit.entries)
         return [replace(change, record=change.record.model_copy(update={"suggestion": suggestion}))]
 
     return publish(repo, plan, committing, rewrites.update)
@@ -64,27 +66,38 @@ def release_all(
         batch.start_again()
         working = snapshot(repo, branch.tree, [p for each in catalog.skills for p in each.places])
         formatted = working.edited(rewrites)
-        changes = []
+        changes, shared = [], set[str]()
         for skill in skills:
             state = SkillState(branch, skill)
             with batch.accounting_for(skill):
                 require_original(state, working, catalog, "release")
                 content, seen = state.content_in(formatted), state.content_in(working)
-                changes.append(_release(state, content, reason, bump, seen))
+                edit = edit_on_disk(state)
+                changes.append(_release(state, content, edit, reason, bump, seen))
+                shared.update(edit.entries)
         for note in left_out_notes(repo, [p for each in changes for p in each.skill.places]):
             committing.note(note)
-        files = {path: file for change in changes for path, file in change.files.items()}
-        name_untracked(repo, committing, files)
+        _name_what_else_is_committed(repo, committing, changes, shared)
         return changes
 
     batch.published = publish(repo, plan, committing, rewrites.update)
     return batch
 
 
-def _release(state: SkillState, working: Tree, reason: str, bump: Bump, seen: Tree) -> Change:
+def _name_what_else_is_committed(
+    repo: Repo, committing: Committing, changes: list[Change], shared: Collection[str]
+) -> None:
+    files = {path: file for change in changes for path, file in change.files.items()}
+    name_untracked(repo, committing, files)
+    if shared:
+        committing.note(f"this also commits these shared files: {', '.join(sorted(shared))}")
+
+
+def _release(
+    state: SkillState, working: Tree, edit: ContextEdit, reason: str, bump: Bump, seen: Tree
+) -> Change:
     skill, current = state.skill, state.current
     state.require_in_place()
-    edit = edit_on_disk(state)
     context = context_id(edit.context, state.seal)
     if (
         current
@@ -110,4 +123,5 @@ def _release(state: SkillState, working: Tree, reason: str, bump: Bump, seen: Tr
         seal=state.pin.seal if state.pin else None,
         waiver=state.pin is not None,
     )
-    return Change(record, skill, edit.files | content_change(state, content, seen=seen))
+    files = edit.still_to_commit(state) | content_change(state, content, seen=seen)
+    return Change(record, skill, files)

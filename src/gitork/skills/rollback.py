@@ -1,8 +1,9 @@
 """Returning a skill to earlier content."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
-from gitork.errors import OrkError
+from gitork.errors import NotFetched, OrkError
 from gitork.ledger.records import Kind, Record
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
@@ -10,7 +11,12 @@ from gitork.repo.worktree import require_no_operation_in_progress, working_files
 from gitork.skills.backups import back_up
 from gitork.skills.committing import Committing
 from gitork.skills.content import folder_in, in_place, require_self_contained
-from gitork.skills.context import committed_context, context_id, context_id_of
+from gitork.skills.context import (
+    committed_context,
+    context_id,
+    context_of,
+    differing,
+)
 from gitork.skills.discovery import Catalog
 from gitork.skills.history import known_skill
 from gitork.skills.loading import require_still_loadable
@@ -18,6 +24,7 @@ from gitork.skills.names import require_own_name
 from gitork.skills.publish import Change, Published, content_change, publish
 from gitork.skills.sources import stored_content
 from gitork.skills.state import Branch, SkillState
+from gitork.text import some
 
 
 @dataclass(frozen=True)
@@ -72,7 +79,21 @@ def roll_back(rollback: PlannedRollback, reason: str, committing: Committing) ->
             backup = f"Your uncommitted edits are backed up. To get them back:\n  {command}"
         return [Change(_record(state, rollback, reason), skill, files, backup=backup)]
 
-    return publish(repo, plan, committing)
+    published = publish(repo, plan, committing)
+    version = rollback.version
+    if version and version.context not in (None, committed_context(rollback.state).id):
+        committing.note(_about_shared_files(rollback.state, version))
+    return published
+
+
+def _about_shared_files(state: SkillState, version: Record) -> str:
+    changed: list[str] = []
+    with suppress(NotFetched):
+        changed = differing(context_of(state, version), committed_context(state))
+    return (
+        f"{some(changed) or 'its context'} changed after v{version.version} came in, "
+        "and a rollback leaves shared files as they are"
+    )
 
 
 def _in_the_way(state: SkillState, content: Tree) -> Tree:
@@ -105,4 +126,4 @@ def _context(state: SkillState, content: Tree) -> str | None:
     committed = context_id(committed_context(state), state.seal)
     if (content.id, committed) in ((each.content, each.context) for each in state.lineage):
         return committed
-    return context_id_of(state, state.current) if state.current else None
+    return state.current.context if state.current else None

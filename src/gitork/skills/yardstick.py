@@ -16,14 +16,15 @@ _RULES = (
 
 def yardstick_of(chain: Sequence[Record]) -> Record:
     """The last version that came in by a win, a first seal or a waiver."""
-    position = 0
-    while position + 1 < len(chain) and _keeps_the_yardstick(record := chain[position]):
-        position += 1
-        if record.kind == Kind.ROLLBACK:  # to where that content was last in effect
-            had = (at for at in range(position, len(chain)) if chain[at].content == record.content)
-            if (position := next(had, 0)) == 0:
-                return record
-    return chain[position]
+    return _back_to_the_yardstick(chain, [record.content for record in chain])[-1]
+
+
+def since_the_yardsticks_context(chain: Sequence[Record]) -> list[Record]:
+    """The record whose context the yardstick runs with, then each step since, up to the champion.
+
+    A rollback leaves shared files as they are, and so it leaves the yardstick's context too.
+    """
+    return _back_to_the_yardstick(chain, [record.context for record in chain])[::-1]
 
 
 def scores_of_the_champion(chain: Sequence[Record]) -> Sequence[CaseScores]:
@@ -61,9 +62,23 @@ def only_adds_cases(seal: SealRecord, chain: Sequence[Record]) -> bool:
     )
 
 
+def _back_to_the_yardstick(chain: Sequence[Record], trees: list[str | None]) -> list[Record]:
+    """The steps back from the champion. A rollback leads to where its tree was last in effect."""
+    steps, position = [chain[0]], 0
+    while position + 1 < len(chain) and _keeps_the_yardstick(chain[position]):
+        if chain[position].kind != Kind.ROLLBACK:
+            position += 1
+        elif trees[position] in trees[position + 1 :]:
+            position = trees.index(trees[position], position + 1)
+        else:
+            break
+        steps.append(chain[position])
+    return steps
+
+
 def _keeps_the_yardstick(record: Record) -> bool:
     if isinstance(record, Verdict):
-        return record.no_worse
+        return record.no_worse and record.rule_version > 1  # rule 1 measured against the champion
     if isinstance(record, SealRecord):
         return record.only_adds
     return record.kind == Kind.ROLLBACK and not record.waiver
