@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from support.fixes import commands_in, only_fix, paste
-from support.skills import HOLDOUT, LOCK, PATH
+from support.skills import HOLDOUT, LOCK, PATH, PIN
 from support.team import SEAL_BREAKS, fully_sealed
 
 MOVED = "skills/new name"
@@ -36,6 +36,25 @@ def test_a_name_that_two_folders_pin_is_mended_before_their_seals(sealed):
     assert only_fix(sealed, "verify").startswith("delete the copy's pin")
 
     sealed.git("rm", "skills/other/evals/champion.json")
+    sealed.commit()
+    paste(sealed, commands_in(only_fix(sealed, "verify"))[0])
+    sealed.commit()
+    sealed.ork("verify")
+
+
+@pytest.mark.parametrize("path", [LOCK, PIN])
+def test_a_file_that_cannot_be_read_is_put_back(sealed, path):
+    sealed.write(path, "{\n<<<<<<<< as after two renames\n")
+    sealed.commit()
+    paste(sealed, commands_in(sealed.json("verify", code=3)["findings"][0]["fix"])[0])
+    sealed.commit()
+    sealed.ork("verify")
+
+
+@pytest.mark.parametrize("damage", ["echo { >holdout.lock.json", "rm holdout.jsonl"])
+def test_a_copy_with_no_pin_loses_its_broken_lock(sealed, damage):
+    shutil.copytree(sealed.root / PATH, sealed.root / "skills/other")
+    paste(sealed, f"rm champion.json && {damage}", cwd="skills/other/evals")
     sealed.commit()
     paste(sealed, commands_in(only_fix(sealed, "verify"))[0])
     sealed.commit()

@@ -1,27 +1,50 @@
-"""The command that puts back the files of a broken seal, from a commit in which it is whole."""
+"""The command that mends a broken seal. After a merge or a rename, it is hard to find by hand."""
 
-from contextlib import suppress
+from collections.abc import Callable
 
-from gitork.audit.taking_pins import command_to_take
+from gitork.audit.taking_pins import command_to_take, typed
 from gitork.errors import FileError
 from gitork.findings import Finding
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
-from gitork.skills.layout import Skill
-from gitork.skills.pin import read_pin
+from gitork.skills.layout import HOLDOUT, SEAL, Skill
+from gitork.skills.pin import Pin, read_pin
 from gitork.skills.pin_history import pin_changes
 from gitork.skills.seal import fix_for_broken_seal, seal_faults
 
 
 def with_command_to_undo(repo: Repo, tree: Tree, skill: Skill, finding: Finding) -> Finding:
-    """After a merge or a rename, nobody could tell by hand which files the pin was made with."""
-    with suppress(FileError):
-        if not (pin := read_pin(tree, skill)):
-            return finding
-        for change in pin_changes(repo, "--all", "--ignore-missing", "MERGE_HEAD"):
-            there, pin_there = change.after.get(pin.name, (skill, None))
-            if pin_there == pin and not seal_faults(repo.objects.tree(change.commit), there):
+    """The finding for one of the skill's seal faults, with a fix that can be pasted."""
+    return finding._replace(fix=_fix(repo, tree, skill, finding) or finding.fix)
+
+
+def _fix(repo: Repo, tree: Tree, skill: Skill, finding: Finding) -> str | None:
+    try:
+        pin = read_pin(tree, skill)
+    except FileError:
+        if finding.fix:  # it holds a conflict, and the last pin here may be the wrong side
+            return None
+        return _undo(
+            repo, skill, ["--ignore-missing", "HEAD"], lambda there, _: there.path == skill.path
+        )
+    if pin:
+        anywhere = ["--all", "--ignore-missing", "MERGE_HEAD"]
+        undo = _undo(repo, skill, anywhere, lambda _, other: other == pin)
+        return undo and fix_for_broken_seal(skill, undo)
+    lock = skill.file(SEAL)
+    if finding.path == lock or not tree.entry(skill.file(HOLDOUT)):
+        remove = f"git rm -qf -- {typed(repo, [lock])}"
+        return f"undo that, or remove the lock, which no pin uses, with `{remove}` and commit"
+    return None
+
+
+def _undo(
+    repo: Repo, skill: Skill, revisions: list[str], is_wanted: Callable[[Skill, Pin], bool]
+) -> str | None:
+    """Takes the sealed files of the newest commit that has a wanted pin and its whole seal."""
+    for change in pin_changes(repo, *revisions):
+        for there, pin in change.after.values():
+            if is_wanted(there, pin) and not seal_faults(repo.objects.tree(change.commit), there):
                 take = command_to_take(repo, change.commit[:12], there, skill)
-                undo = f"undo that with `{take}` and commit"
-                return finding._replace(fix=fix_for_broken_seal(skill, undo))
-    return finding
+                return f"undo that with `{take}` and commit"
+    return None

@@ -55,6 +55,7 @@ def _findings(member, *options):
 def _follow(member, finding):
     member.walk.counts[f"fixes for {finding['check']}"] += 1
     fix = finding["fix"]
+    assert fix, f"no fix is printed: {finding}"
     commands = [command.replace("REASON", member.words()) for command in commands_in(fix)]
     if finding["check"] == "content":
         _promote, release, rollback = commands
@@ -80,7 +81,7 @@ def _unmerged_pins(member):
 def _resolve_pins(member):
     while pins := _unmerged_pins(member):
         member.walk.counts["fixes for a pin conflict"] += 1
-        fixes = [each["fix"] for each in _findings(member) if each["fix"].startswith("keep v")]
+        fixes = [each["fix"] for each in _findings(member) if "keep v" in (each["fix"] or "")]
         assert fixes, f"verify names no side for {pins}"
         assert member.succeeds(commands_in(fixes[0])[0]), f"the printed fix fails: {fixes[0]}"
         assert _unmerged_pins(member) != pins, f"the printed fix does not mend: {fixes[0]}"
