@@ -32,6 +32,21 @@ def test_the_p_value_is_the_exact_permutation_one(values):
         assert p_value(pairs) == pytest.approx(by_enumeration(pairs))
 
 
+@pytest.mark.parametrize("values", [range(11), (0, 10), (6.5, 7, 7.1, 9)])
+def test_the_sides_may_have_unequal_numbers_of_runs(values):
+    rng = random.Random(1)
+    for cases, old, new in [(4, 1, 3), (3, 5, 1), (2, 2, 4), (2, 5, 3)] * 5:
+        pairs = [(rng.choices(values, k=old), rng.choices(values, k=new)) for _ in range(cases)]
+        assert p_value(pairs) == pytest.approx(by_enumeration(pairs))
+
+
+def test_many_cases_with_unequal_runs_come_close_to_the_exact_test():
+    rng = random.Random(3)
+    pairs = [([0, 10], [rng.choice((0, 10)) for _ in range(6)]) for _ in range(200)]
+    neutral = ([0, 10], [0, 10] * 3)
+    assert p_value([*pairs, neutral]) == pytest.approx(p_value(pairs), abs=0.03)
+
+
 def test_fine_grained_scores_come_close():
     rng = random.Random(2)
     for _ in range(10):

@@ -4,9 +4,10 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import starmap
 from statistics import NormalDist
 
-Pair = tuple[Sequence[float], Sequence[float]]  # one case's runs on each side, equally many
+Pair = tuple[Sequence[float], Sequence[float]]  # one case's runs on each side
 
 _UNITS = 25200  # to a point: exact for tenths, and for shares of up to ten checks
 _MOST_STEPS = 2000
@@ -17,19 +18,20 @@ _NORMAL = NormalDist()
 def p_value(pairs: Sequence[Pair]) -> float:
     """The chance of the second side leading by this much if runs were dealt to sides at random.
 
-    Runs are only exchanged within their case, so easy and hard cases add no noise.
+    Runs are only exchanged within their case, so easy and hard cases add no noise. One side may
+    have more runs than the other, as long as it has that many of every case.
     """
     pools, leads = [], []
     for first, second in pairs:
         units = [round(score * _UNITS) for score in (*first, *second)]
         if (lowest := min(units)) != max(units):
-            pools.append(tuple(sorted(unit - lowest for unit in units)))
-            leads.append(sum(units[len(first) :]) - sum(units[: len(first)]))
+            pools.append((tuple(sorted(unit - lowest for unit in units)), len(second)))
+            leads.append(_lead(sum(units[len(first) :]), len(second), sum(units), len(units)))
     if not pools:
         return 1.0
     if len(pools) > _MOST_EXACT_CASES:
-        return _NORMAL.cdf(-sum(leads) / math.sqrt(sum(map(_lead_variance, pools))))
-    return _exact_tail([_possible_leads(pool) for pool in pools], leads)
+        return _NORMAL.cdf(-sum(leads) / math.sqrt(sum(starmap(_lead_variance, pools))))
+    return _exact_tail(list(starmap(_possible_leads, pools)), leads)
 
 
 def interval_across_cases(gains: Sequence[float], step: float) -> float | None:
@@ -82,10 +84,11 @@ def _exact_tail(possible: list[dict[int, float]], observed: list[int]) -> float:
     # Fine-grained scores are put on a coarser grid. That changes the statistic, and the test of
     # the changed statistic is still exact.
     spacing = math.gcd(*(lead for leads in possible for lead in leads))
-    step = max(spacing, math.ceil(2 * sum(map(max, possible)) / _MOST_STEPS))
+    farthest = [max(map(abs, leads)) for leads in possible]
+    step = max(spacing, math.ceil(2 * sum(farthest) / _MOST_STEPS))
     chances, lowest = [1.0], 0
-    for leads in possible:
-        reach = round(max(leads) / step)
+    for leads, far in zip(possible, farthest, strict=True):
+        reach = round(far / step)
         on_grid: dict[int, float] = {}
         for lead, chance in leads.items():
             shift = round(lead / step) + reach
@@ -99,20 +102,32 @@ def _exact_tail(possible: list[dict[int, float]], observed: list[int]) -> float:
 
 
 @lru_cache(maxsize=512)
-def _possible_leads(pool: tuple[int, ...]) -> dict[int, float]:
-    """Each lead that half of these runs can have over the other half, with its chance."""
-    half = len(pool) // 2
-    sums = [Counter({0: 1}), *(Counter[int]() for _ in range(half))]  # by number of runs taken
+def _possible_leads(pool: tuple[int, ...], size: int) -> dict[int, float]:
+    """Each lead that `size` of these runs can have over the others, with its chance."""
+    if size > (others := len(pool) - size):  # the smaller side is quicker to deal
+        return {-lead: chance for lead, chance in _possible_leads(pool, others).items()}
+    sums = [Counter({0: 1}), *(Counter[int]() for _ in range(size))]  # by number of runs taken
     for unit in pool:
-        for taken in range(half, 0, -1):
+        for taken in range(size, 0, -1):
             for total, ways in sums[taken - 1].items():
                 sums[taken][total + unit] += ways
-    deals, whole = math.comb(len(pool), half), sum(pool)
-    return {2 * total - whole: ways / deals for total, ways in sums[half].items()}
+    deals, whole = math.comb(len(pool), size), sum(pool)
+    return {
+        _lead(total, size, whole, len(pool)): ways / deals for total, ways in sums[size].items()
+    }
 
 
-def _lead_variance(pool: tuple[int, ...]) -> float:
-    return variance(pool) * len(pool)
+def _lead(total: int, size: int, whole: int, runs: int) -> int:
+    """How far `size` of the runs are above their share of the whole, scaled to a whole number.
+
+    For half of the runs, that is their total less that of the other half.
+    """
+    return (total * runs - whole * size) // math.gcd(size, runs)
+
+
+def _lead_variance(pool: tuple[int, ...], size: int) -> float:
+    runs = len(pool)
+    return variance(pool) * runs * (size * (runs - size) // math.gcd(size, runs) ** 2)
 
 
 def variance(values: Sequence[float]) -> float:
