@@ -13,7 +13,7 @@ from gitork.cli.main import COMMANDS, ork
 
 PROJECT = Path(__file__).parents[1]
 COMPLETES = {
-    **dict.fromkeys(("skill", "what"), "skill"),
+    **dict.fromkeys(("skill", "skills", "what"), "skill"),
     **dict.fromkeys(("version", "target", "old", "new", "a", "b"), "version"),
     **dict.fromkeys(("source", "rubric", "context"), "path"),
     "remote": "remote",

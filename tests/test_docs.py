@@ -123,6 +123,7 @@ BEFORE = {
     "many-skills.md": f"{SEALED}; {EDIT}",
     "orchestkit.md": "mkdir -p skills/api/versions/1.0.0; echo x | tee skills/api/SKILL.md "
     "skills/api/versions/1.0.0/SKILL.md; git add .; git commit -m snapshot",
+    "recheck.md": SEALED,
     "reports.md": f"{SEALED}; {EDIT}",
     "single-files.md": "mkdir -p .claude/agents; echo Review. | tee .claude/agents/reviewer.md "
     "CLAUDE.md; git add .; git commit -m agent;"

@@ -1,4 +1,4 @@
-"""What `promote`, `compare` and `log` do, as functions. They never print, ask or fetch."""
+"""`promote`, `compare`, `recheck` and `log` as functions. They never print, ask or fetch."""
 
 import warnings
 from collections.abc import Sequence
@@ -10,13 +10,15 @@ from gitork.bakeoff.budget import Budget, Limits
 from gitork.bakeoff.panel import Backends
 from gitork.bakeoff.pool import run_alone
 from gitork.bakeoff.transcripts import Run, Transcript
-from gitork.errors import OrkError, SealBroken
+from gitork.errors import INTERRUPTED, OrkError, SealBroken
 from gitork.gate import promote as promotion
 from gitork.gate.compare import Compared, CompareOptions, PreparedComparison
 from gitork.gate.contest import prepare
 from gitork.gate.promote import Outcome
+from gitork.gate.recheck import Unmeasured
+from gitork.gate.recheck_all import RecheckOptions, Rechecks
 from gitork.ledger.read import Ledger
-from gitork.ledger.records import Decision, Record, Verdict
+from gitork.ledger.records import Decision, Recheck, Record, Verdict
 from gitork.repo.git import Repo
 from gitork.rule.gain import MOST_RUNS
 from gitork.skills.committing import Committing
@@ -24,20 +26,24 @@ from gitork.skills.history import newest_records
 from gitork.skills.journal import complete_interrupted_work
 from gitork.skills.repo_state import RepoState
 from gitork.skills.version_numbers import Bump
+from gitork.text import printable
 
 __all__ = [
     "Compared",
     "Decision",
     "OrkError",
     "Outcome",
+    "Recheck",
     "Record",
     "Run",
     "SealBroken",
     "Transcript",
+    "Unmeasured",
     "Verdict",
     "compare",
     "log",
     "promote",
+    "recheck",
 ]
 
 Place = str | PathLike[str]
@@ -110,6 +116,36 @@ def compare(
     if compared.interrupted:
         raise KeyboardInterrupt
     return compared
+
+
+def recheck(
+    *skills: str,
+    runners: Sequence[str] = (),
+    judge: str | None = None,
+    accept: str | None = None,
+    fresh: bool = False,
+    jobs: int | None = None,
+    max_calls: int | None = None,
+    max_cost: float | None = None,
+    timeout: float | None = None,
+    repo: Place | None = None,
+) -> list[Recheck | Unmeasured]:
+    """Runs these skills' champions afresh, or all. A fall is a result and raises nothing."""
+    if accept is not None and not (accept := printable(accept).strip()):
+        raise ValueError("accept should be the reason for accepting the scores")
+    specs = [runners] if isinstance(runners, str) else runners
+    options = RecheckOptions(skills, runners=specs, judge=judge, accepting=accept, fresh=fresh)
+    budget = _budget(jobs, max_calls, max_cost, timeout)
+    rechecks = Rechecks(RepoState(_open(repo)), options, budget)
+    rechecks.preview_each(lambda *_: None)
+    _warn([warning for each in rechecks.previews.values() for warning in each.warnings])
+    if not rechecks.errors:
+        rechecks.run(lambda *_: None)
+    if rechecks.exit_code == INTERRUPTED:
+        raise KeyboardInterrupt
+    for error in rechecks.errors.values():
+        raise error
+    return [result for row in rechecks.rows for result in row]
 
 
 def log(

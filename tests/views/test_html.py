@@ -1,8 +1,11 @@
 import re
 import shutil
 
+import pytest
+
 from support.decisions import handwritten
 from support.practice import practice_cases, write_practice
+from support.rechecks import model_forgets, with_a_baseline
 from support.skills import edit, fact_cases, lose, seal_new, win
 
 MARKUP = "</pre></title><script>document.title='ran'</script><img src=x>{{ 7*7 }}&amp;" + "w" * 200
@@ -103,7 +106,27 @@ def test_the_report_in_a_browser(sealed, visit):
     assert "DEC-0001 </pre>" in page.locator(".decision.past").text_content()
 
 
+@pytest.mark.slow
+def test_the_chart_shows_rechecks_between_the_versions(prepared, visit, monkeypatch):
+    repo = prepared(with_a_baseline)
+    model_forgets(monkeypatch, 2)
+    repo.ork("recheck", "notes", code=1)
+    page = visit(page_of(repo, "report"))
+    assert page.locator("text.score").all_text_contents() == ["8.0"]
+    cells = page.locator(".rechecks td").all_text_contents()
+    assert cells == ["notes", "6.00", "+6.00", "-2.00", "fell"]
+    assert visit(page_of(repo, "show")).locator(".case").count() == 6
+    win(repo, 10)
+    page = visit(page_of(repo, "report"))
+    assert page.locator(".event text").all_text_contents() == ["seal", "recheck", "fell", "▲"]
+    assert page.locator(".recheck text").all_text_contents() == ["8.0", "6.0"]
+    assert page.locator("line.recheck").count() == page.locator("circle.fell").count() == 1
+    first, fallen = (each.bounding_box() for each in page.locator(".diamond").all())
+    assert first["x"] < fallen["x"]
+    assert first["y"] < fallen["y"]
+
+
 def test_a_repository_with_no_commits_has_a_report(repo):
     repo.write("a|b/SKILL.md", "Text")
     assert "1 skill<" in page_of(repo, "report").read_text()
-    assert "| a&#124;b | 0 |" in repo.ork("report", "--markdown").stdout
+    assert "| a&#124;b | - | - | 0 |" in repo.ork("report", "--markdown").stdout

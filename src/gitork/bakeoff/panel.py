@@ -132,6 +132,8 @@ class Backends:
 
     runner: str | None = None
     judge: str | None = None
+    any_runner: bool = False  # whether it may be another model than the one that a seal requires
+    judge_like: str | None = None  # the runner that the default judge follows, if not this one
     _opened: dict[tuple[str, Path], Backend | OrkError] = field(
         default_factory=dict, compare=False, repr=False
     )
@@ -171,9 +173,13 @@ def open_panel(
     default = (DEFAULT_BACKEND, repo.root)
     runner = chosen(backends.runner, "ork.runner") or default
     judge, seal = chosen(backends.judge, "ork.judge"), seal or Seal()
-    runner = (with_model(runner[0], seal.runner_model, "runner"), runner[1])
+    runner_model = None if backends.any_runner else seal.runner_model
+    if runner_model or ":" not in runner[0]:
+        runner = (with_model(runner[0], seal.runner_model, "runner"), runner[1])
     if not judge:
-        spec, base = default if runner[0].startswith("command:") else runner
+        spec, base = (backends.judge_like, Path.cwd()) if backends.judge_like else runner
+        if spec.startswith("command:"):
+            spec, base = default
         judge = (spec.partition(":")[0] if seal.judge_model else spec, base)
     if own_files:
         runner = (with_own_copies(*runner, *own_files), runner[1])
@@ -182,7 +188,7 @@ def open_panel(
         backend = backends.open(with_model(spec, required, title), base)
         return _role(title, backend, settings, required)
 
-    running = role("runner", *runner, seal.runner_model)
+    running = role("runner", *runner, runner_model)
     judging = role("judge", *judge, seal.judge_model) if with_judge else None
     return Panel(running, judging, Permissions.of_user(repo))
 

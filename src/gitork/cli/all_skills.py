@@ -118,11 +118,15 @@ def run_all(
                     tell(describe_errors({skill: result})[0])
 
         skills.run(on_end)
+    account_for(skills, is_quiet=is_quiet)
+    return kept
+
+
+def account_for(skills: AllSkills[Any, Any], *, is_quiet: bool) -> None:
     errors = skills.errors.items()
     if untried := {skill: error for skill, error in errors if isinstance(error, NotTried)}:
         tell("\n".join(describe_errors(untried)))
     (tell if is_quiet else say)(accounting_line(skills.tally(dry_run=False)))
-    return kept
 
 
 def print_json_list(values: Iterable[object]) -> None:

@@ -21,6 +21,7 @@ SECTIONS = {
         "compare": ("compare", "Try an edit on the practice cases, with no record"),
         "seal": ("seal", "Lock a skill's holdout and adopt its first version"),
         "promote": ("promote", "Make an edit a version if it beats the champion"),
+        "recheck": ("recheck", "Find what a change of model broke or made needless"),
         "retire": ("seal", "Stop gating a skill"),
     },
     "Keep versions": {

@@ -29,6 +29,9 @@ def _not_nan(ctx: click.Context, param: click.Parameter, value: float | None) ->
     return value
 
 
+jobs_option = click.option(
+    "-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Calls in flight."
+)
 _BACKEND_OPTIONS = (
     click.option(
         "--runner",
@@ -40,7 +43,7 @@ _BACKEND_OPTIONS = (
         metavar="SPEC",
         help="Grades outputs.  [default: the runner; for a command, claude]",
     ),
-    click.option("-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Calls in flight."),
+    jobs_option,
 )
 fresh_option = click.option(
     "--fresh", is_flag=True, help="Use no old run from the cache, as when the model has changed."

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from gitork.evolution.analysis import Health, version_figures
-from gitork.ledger.records import Record, Verdict
+from gitork.ledger.records import Recheck, Record, Verdict
 from gitork.repo.git import Repo
 from gitork.repo.refs import resolve
 from gitork.skills.history import steps_of
 from gitork.skills.state import Branch, SkillState
-from gitork.skills.timeline import Milestone, patch_of, timeline
+from gitork.skills.timeline import Milestone, patch_of, rechecks_of, timeline
 from gitork.usage.health import Figures
 
 _MOST_RECORDS = 10
@@ -23,15 +23,29 @@ class Portrait:
     figures: dict[str, Figures]  # by the version's label
     latest: list[tuple[Record, str | None]]  # newest first, each with its patch
     earlier: int  # how many records are not among them
+    rechecks: list[Recheck]  # oldest first
 
     @property
     def current(self) -> Milestone | None:
         return next((each for each in self.milestones if each.step.current), None)
 
+    @property
+    def latest_rechecks(self) -> list[Recheck]:
+        """Of the version in effect, on each runner."""
+        version = self.current.step.record.version if self.current else None
+        of_it = (each for each in self.rechecks if each.champion_version == version)
+        return list({each.runner.spec_key: each for each in of_it}.values())
+
+    @property
+    def shown(self) -> list[tuple[Record, str | None]]:
+        """The latest records and rechecks, newest first."""
+        records = [*self.latest, *((each, "") for each in self.latest_rechecks)]
+        return sorted(records, key=lambda each: each[0].created_at, reverse=True)
+
 
 def portraits(repo: Repo, healths: list[Health]) -> list[Portrait]:
     if not resolve(repo, "HEAD"):
-        return [Portrait(health, [], {}, [], 0) for health in healths]
+        return [Portrait(health, [], {}, [], 0, []) for health in healths]
     branch = Branch.read(repo)
     return [_portrait(branch, health) for health in healths]
 
@@ -41,4 +55,5 @@ def _portrait(branch: Branch, health: Health) -> Portrait:
     records = [r for r in ledger.records(health.skill.name) if r.version or isinstance(r, Verdict)]
     latest = [(record, patch_of(ledger, record)) for record in records[:_MOST_RECORDS]]
     figures = version_figures(branch.repo, steps)
-    return Portrait(health, timeline(ledger, steps), figures, latest, len(records) - len(latest))
+    earlier, rechecks = len(records) - len(latest), rechecks_of(ledger, health.skill.name)
+    return Portrait(health, timeline(ledger, steps), figures, latest, earlier, rechecks)

@@ -270,7 +270,7 @@ def prepare(
     repo = repo_state.repo
     state = _state_that_can_take_a_version(repo_state, name)
     working = _work_tree_under_an_intact_seal(repo_state, state)
-    champion, holdout = _champion_and_holdout(state, working)
+    champion, holdout = champion_and_holdout(state, working)
     edit = find_challenger(state, source, working, champion, committing)
     replaceable = state.committed if source else edit.content
     _require_that_a_win_applies(state, champion, edit.content, replaceable)
@@ -336,7 +336,7 @@ def _require_that_a_win_applies(
     plan_plugin_bump(state.repo, state.branch.tree, state.branch.tree, [state.skill])
 
 
-def _champion_and_holdout(state: SkillState, working: Tree) -> tuple[Record, CaseSet]:
+def champion_and_holdout(state: SkillState, working: Tree) -> tuple[Record, CaseSet]:
     skill = state.skill
     if not (state.pin and state.seal and state.current):
         first = "" if working.entry(skill.file(HOLDOUT)) else f"write {skill.file(HOLDOUT)} and "

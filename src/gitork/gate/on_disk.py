@@ -10,6 +10,7 @@ from gitork.bakeoff.panel import Backends
 from gitork.cases.case_set import CaseSet, load_cases, load_holdout
 from gitork.cases.practice import CaseList
 from gitork.errors import FileError
+from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.skills.content import require_self_contained
 from gitork.skills.context import InContext, committed_context, context_of
@@ -83,7 +84,7 @@ class SkillOnDisk:
         """The content that a user names, and a label for it."""
         state = self.state
         if source == NO_SKILL:
-            return "no skill", self._without_instructions()
+            return "no skill", without_instructions(self.repo)
         if source == WORK_TREE:
             label, content = "work tree", state.content_in(self.tree)
         elif source != CHAMPION:
@@ -117,12 +118,6 @@ class SkillOnDisk:
         label, content = self.content(source)
         return label, InContext(content, self.context(source))
 
-    def _without_instructions(self) -> Tree:
-        """An empty skill, so that this side is run in exactly the way that the other is."""
-        objects = self.repo.objects
-        entry = objects.add_file(b"---\nname: skill\ndescription: No instructions.\n---\n")
-        return objects.tree().edited({ENTRY: entry})
-
     def _require(self, relative: str) -> None:
         path = self.skill.file(relative)
         if self.tree.entry(path):
@@ -134,3 +129,9 @@ class SkillOnDisk:
     def _how_to_get(self) -> str:
         name = shell_word(self.skill.name)
         return f"run `git ork cases import {name} FILE` or `git ork cases draft {name}`"
+
+
+def without_instructions(repo: Repo) -> Tree:
+    """An empty skill, so that this side is run in exactly the way that the other is."""
+    entry = repo.objects.add_file(b"---\nname: skill\ndescription: No instructions.\n---\n")
+    return repo.objects.tree().edited({ENTRY: entry})

@@ -3,8 +3,10 @@
 import re
 import textwrap
 from datetime import UTC, datetime, timedelta
+from statistics import fmean
 
 from gitork.ledger.records import (
+    SHORT_ID_LENGTH,
     BackendUsed,
     CallTotals,
     Erasure,
@@ -12,9 +14,12 @@ from gitork.ledger.records import (
     ImportedVerdict,
     Kind,
     OldRuns,
+    Recheck,
     Record,
     Rejection,
     SealRecord,
+    Since,
+    Trend,
     Verdict,
 )
 from gitork.ref_names import ERASURE_TRAILER, RECORD_TRAILER, REPLACES_TRAILER
@@ -79,6 +84,10 @@ def headline(record: Record) -> str:
             return words
         words += " as no worse" if record.no_worse and record.version else ""
         return f"{words}, {score_change(record)}"
+    if isinstance(record, Recheck):
+        words = f"rechecked v{record.champion_version} on {model_of(record.runner)}"
+        remark = f", {record.trend}" if record.trend not in (Trend.FIRST, Trend.STEADY) else ""
+        return f"{words}, {record.score:.2f}{remark}"
     if isinstance(record, ImportedVerdict):
         return f"imported verdict: {one_line(record.decision)}"
     if isinstance(record, Erasure):
@@ -114,6 +123,8 @@ def facts(record: Record, language: Language = "en") -> list[tuple[str, str]]:
         lines = _verdict_facts(record, language)
     elif isinstance(record, SealRecord):
         lines = _seal_facts(record)
+    elif isinstance(record, Recheck):
+        lines = _recheck_facts(record)
     else:
         lines = {}
     return [(label, one_line(text)) for label, text in lines.items() if text]
@@ -182,6 +193,66 @@ def _own_failures(verdict: Verdict) -> dict[str, str]:
         "Scored 0": some(list(dict.fromkeys(zeros))),
         "Retried": some(list(dict.fromkeys(retried))),
     }
+
+
+def describe_trend(recheck: Recheck) -> str:
+    """What a recheck found, in sentences."""
+    if not (baseline := recheck.baseline):
+        words = "There is no earlier score to compare it with."
+    elif recheck.trend is Trend.FELL:
+        words = f"It is {-baseline.delta:.2f} below its baseline, beyond noise."
+    elif recheck.trend is Trend.UNCLEAR:
+        words = f"It is {-baseline.delta:.2f} below its baseline, which could be noise."
+    elif recheck.trend is Trend.ROSE:
+        words = f"It is {baseline.delta:.2f} above its baseline, beyond noise."
+    else:
+        words = "It has not fallen from its baseline."
+    then, now = baseline and baseline.judge, recheck.judge
+    if then and now and then.model_key != now.model_key:
+        words += " The baseline had another judge."
+    if recheck.is_needed is False:
+        words += " It has no clear lift over no skill, and may no longer be needed."
+    return words
+
+
+def _recheck_facts(recheck: Recheck) -> dict[str, str]:
+    lift = "not measured"
+    if recheck.lift is not None:
+        lift = f"{recheck.lift:+.2f} over no skill, which scored {recheck.no_skill_score:.2f}"
+    noise = ""
+    if recheck.p_value is not None:
+        noise = f"p = {recheck.p_value:.2g}, needs {recheck.p_needed:.2g}"
+    cases, runs = recheck.cases, count(len(recheck.cases[0].champion), "run")
+    changes = sorted((fmean(c.champion) - c.baseline, c.id) for c in cases if c.baseline)
+    worse = [case for change, case in changes if round(change, 6) < 0]
+    return {
+        "Lift": lift,
+        "Change": _describe_since(recheck.last, recheck),
+        "Baseline": _describe_since(recheck.baseline, recheck),
+        "Noise": noise,
+        "Worse": some(worse) if recheck.trend in (Trend.FELL, Trend.UNCLEAR) else "",
+        "Scored 0": some([case.id for case in cases if case.own_failures]),
+        "Runner": describe_backend(recheck.runner),
+        "Judge": describe_backend(recheck.judge) if recheck.judge else "",
+        "Calls": describe_usage(recheck.usage),
+        "Cases": f"{len(cases)}; {runs} each"
+        + ("; the new baseline" if recheck.is_baseline else ""),
+    }
+
+
+def _describe_since(since: Since | None, recheck: Recheck) -> str:
+    if not since:
+        return ""
+    words = f"{since.delta:+.2f} from {since.score:.2f}"
+    if since.cases_n < len(recheck.cases):
+        words += f" on {count(since.cases_n, 'case')} that both have"
+    origin = f"v{since.version} on {model_of(since.runner)}, {since.created_at[:10]}"
+    return f"{words} ({origin}, record {since.record[:SHORT_ID_LENGTH]})"
+
+
+def model_of(used: BackendUsed) -> str:
+    """The model that answered, or else what was asked for."""
+    return one_line((used.skill_models or used.models or [used.backend])[0])
 
 
 def _seal_facts(record: SealRecord) -> dict[str, str]:

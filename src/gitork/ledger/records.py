@@ -39,6 +39,7 @@ class Kind(StrEnum):
     RETIRE = "retire"
     REJECTION = "rejection"
     ERASURE = "erasure"
+    RECHECK = "recheck"
     IMPORTED_VERSION = "imported-version"
     IMPORTED_VERDICT = "imported-verdict"
 
@@ -248,6 +249,22 @@ class BackendUsed(Stored):
     skill_models: list[str] = Field(default_factory=list)  # of those, the ones only a skill chose
 
     @property
+    def is_command(self) -> bool:
+        return self.backend.startswith("command:")
+
+    @property
+    def spec_key(self) -> str:
+        """Equal where the same was asked for. An agent's fingerprint changes with each update."""
+        return self.fingerprint if self.is_command else self.backend
+
+    @property
+    def model_key(self) -> tuple[str, ...]:
+        """Equal where the same model answered in the same way. A command names no model."""
+        if self.is_command:
+            return (self.fingerprint,)
+        return self.backend.partition(":")[0], *(self.skill_models or self.models)
+
+    @property
     def own_models(self) -> list[str]:
         return [model for model in self.models if model not in self.skill_models]
 
@@ -353,6 +370,68 @@ class Verdict(Record):
         return self.replay_of is not None
 
 
+class Trend(StrEnum):
+    """How a recheck's score stands to its baseline."""
+
+    FIRST = "first"  # it has none
+    STEADY = "steady"
+    UNCLEAR = "unclear"  # lower by the margin, which could be noise
+    FELL = "fell"
+    ROSE = "rose"
+    ACCEPTED = "accepted"  # as the new baseline, by a person
+
+
+class Since(Stored):
+    """A recheck against an earlier measurement, on the cases that both have."""
+
+    record: str
+    created_at: str
+    version: str
+    runner: BackendUsed
+    judge: BackendUsed | None
+    cases_n: int
+    score: float  # then
+    delta: float
+
+
+class RecheckedCase(Stored):
+    """One case's score in every run of a recheck."""
+
+    id: str
+    champion: list[float] = Field(min_length=1)
+    no_skill: list[float] = Field(default_factory=list)
+    baseline: float | None = None  # its mean there
+    own_failures: int = 0  # the champion's runs that scored 0 for one
+
+
+class Recheck(Record):
+    """A champion's score on one model, measured afresh. It is no try and makes no version."""
+
+    kind: Literal[Kind.RECHECK] = Kind.RECHECK
+    rule_version: int
+    started_at: str  # the same in all the records of one command
+    champion_version: str
+    champion_content: str
+    runner: BackendUsed
+    judge: BackendUsed | None
+    usage: CallTotals = CallTotals()
+    score: float
+    no_skill_score: float | None = None
+    lift: float | None = None
+    is_needed: bool | None = None  # whether the lift is clear
+    trend: Trend
+    last: Since | None = None
+    baseline: Since | None = None
+    p_value: float | None = None  # of the change from the baseline, in its direction
+    p_needed: float | None = None
+    is_baseline: bool  # whether later rechecks are held to this one
+    cases: list[RecheckedCase] = Field(min_length=1)
+
+    @property
+    def has_typed_reason(self) -> bool:
+        return self.trend is Trend.ACCEPTED  # gitork writes the others
+
+
 class Rejection(Record):
     """A person's no to a suggestion."""
 
@@ -396,6 +475,7 @@ class ImportedVerdict(Record):
 _KINDS: dict[str, type[Record]] = {
     Kind.SEAL: SealRecord,
     Kind.VERDICT: Verdict,
+    Kind.RECHECK: Recheck,
     Kind.REJECTION: Rejection,
     Kind.ERASURE: Erasure,
     Kind.IMPORTED_VERSION: ImportedVersion,

@@ -15,7 +15,7 @@ from gitork.evolution.settings import Thresholds
 from gitork.findings import Finding
 from gitork.ledger.index import count_new
 from gitork.ledger.read import Ledger, fetched_tips
-from gitork.ledger.records import Decision, Verdict
+from gitork.ledger.records import Decision, Recheck, Verdict
 from gitork.ref_names import LEDGER_REF
 from gitork.repo.commits import identity
 from gitork.repo.git import Repo
@@ -173,7 +173,8 @@ def _unfinished_work(repo: Repo) -> Iterator[Problem]:
         if staged.get(skill.file(PIN)) != branch.tree.entry(skill.file(PIN)):
             yield f"a change to {skill.name}'s pin is staged but not committed", "run `git commit`"
             continue
-        last = next(branch.ledger.records(skill.name), None)
+        records = branch.ledger.records(skill.name)
+        last = next((each for each in records if not isinstance(each, Recheck)), None)
         if (
             isinstance(last, Verdict)
             and not last.version

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gitork.ledger.read import Ledger
-from gitork.ledger.records import Record, Rule, Verdict
+from gitork.ledger.records import Recheck, Record, Rule, Verdict
 from gitork.skills.context import InContext
 from gitork.skills.diff import patch_in_context
 from gitork.skills.history import HistoryStep
@@ -20,14 +20,19 @@ class Milestone:
 def timeline(ledger: Ledger, steps: list[HistoryStep]) -> list[Milestone]:
     """The steps with their scores, oldest first.
 
-    A score is from a full pass, since an early stop read only some cases.
+    A score is from a full pass, since an early stop read only some cases. A version that no
+    verdict measured has the score of its first recheck.
     """
     scores: dict[tuple[str | None, str | None], float | None] = {}
-    for record in ledger.records(steps[0].record.skill) if steps else ():
+    records = list(ledger.records(steps[0].record.skill)) if steps else []
+    for record in records:
         if isinstance(record, Verdict) and record.cases and record.graded_n == record.holdout_n:
             scores.setdefault((record.seal, record.ran_against.content), record.champion_score)
             if record.content:
                 scores.setdefault((record.seal, record.content), record.challenger_score)
+    for record in reversed(records):
+        if isinstance(record, Recheck):
+            scores.setdefault((record.seal, record.champion_content), record.score)
 
     def score(record: Record) -> float | None:
         if isinstance(record, Verdict):
@@ -35,6 +40,12 @@ def timeline(ledger: Ledger, steps: list[HistoryStep]) -> list[Milestone]:
         return scores.get((record.seal, record.content))
 
     return [Milestone(step, score(step.record)) for step in reversed(steps)]
+
+
+def rechecks_of(ledger: Ledger, name: str) -> list[Recheck]:
+    """The skill's rechecks, oldest first."""
+    rechecks = (record for record in ledger.records(name) if isinstance(record, Recheck))
+    return sorted(rechecks, key=lambda record: record.created_at)
 
 
 def patch_of(ledger: Ledger, record: Record, *, holdout_text: bool = False) -> str | None:

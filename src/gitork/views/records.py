@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from gitork.ledger import messages
-from gitork.ledger.records import Decision, DimensionResult, Kind, Record, Verdict
+from gitork.ledger.records import Decision, DimensionResult, Kind, Recheck, Record, Trend, Verdict
 from gitork.skills.history import HistoryStep, Summary
 from gitork.tally import Tally
 from gitork.text import one_line, shell_word
@@ -19,6 +19,7 @@ _OF_DECISION: dict[Decision, Tone] = {
     Decision.REJECTED: "bad",
     Decision.INCONCLUSIVE: "open",
 }
+_OF_TREND: dict[Trend, Tone] = {Trend.FELL: "bad", Trend.ROSE: "good"}
 COLOURS = {"good": "green", "bad": "red", "open": "yellow", "plain": ""}
 
 
@@ -111,6 +112,8 @@ def show_skills(skills: list[Summary]) -> None:
 
 
 def tone_of(record: Record) -> Tone:
+    if isinstance(record, Recheck):
+        return _OF_TREND.get(record.trend, "plain")
     return _OF_DECISION[record.decision] if isinstance(record, Verdict) else "plain"
 
 

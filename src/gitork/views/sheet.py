@@ -1,12 +1,12 @@
 """A record or a comparison, in the one shape that HTML, Markdown and JUnit are written from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gitork.bakeoff.requirements import Requirement, unmet_requirements
-from gitork.bakeoff.transcripts import Transcript, recorded_scores
+from gitork.bakeoff.transcripts import Run, Transcript, recorded_scores
 from gitork.gate.compare import Compared, Lead
 from gitork.ledger import messages
-from gitork.ledger.records import DimensionResult, Record, Verdict
+from gitork.ledger.records import DimensionResult, Recheck, Record, Verdict
 from gitork.tally import Language
 from gitork.text import count, one_line
 from gitork.views.records import Tone, tone_of
@@ -55,10 +55,29 @@ def sheet_of(result: Record | Compared | Sheet) -> Sheet:
 def record_sheet(record: Record) -> Sheet:
     facts = [("Record", record.short_id), *messages.facts(record)]
     start = (record.skill, messages.subject(record), record.shown_reason, tone_of(record), facts)
+    if isinstance(record, Recheck):
+        return _with_rechecked_cases(Sheet(*start, is_ruling=True), record)
     if not isinstance(record, Verdict):
         return Sheet(*start, is_ruling=True)
     return Sheet(
         *start, is_ruling=True, dimensions=record.per_dimension, cases=recorded_scores(record)
+    )
+
+
+def _with_rechecked_cases(sheet: Sheet, recheck: Recheck) -> Sheet:
+    """Each case stands against its baseline, or where there is none, against no skill."""
+    cases = []
+    for case in recheck.cases:
+        before = case.no_skill
+        if recheck.baseline:
+            before = [] if case.baseline is None else [case.baseline]
+        if before:
+            cases.append(Transcript(case.id, list(map(Run, before)), list(map(Run, case.champion))))
+    return replace(
+        sheet,
+        skill=f"{recheck.skill} on {messages.model_of(recheck.runner)}",
+        sides=("baseline", "now") if recheck.baseline else ("no skill", "champion"),
+        cases=cases,
     )
 
 

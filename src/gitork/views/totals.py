@@ -58,7 +58,7 @@ class Sheets:
     A skill without a result gets one too, or a report would pass for one where all went well.
     """
 
-    results: Iterable[Record | Compared]
+    results: Iterable[Record | Compared | Sheet]
     errors: Mapping[Skill, OrkError]
     is_ruling: bool = False
 

@@ -32,7 +32,10 @@ def record_page(ledger: Ledger, record: Record, *, holdout_text: bool) -> str:
     if holdout_text and isinstance(record, Verdict):
         sheet = replace(sheet, cases=with_holdout_text(ledger.repo, record, sheet.cases))
     patch = patch_of(ledger, record, holdout_text=holdout_text)
-    return render("result", sheet=sheet, patch=patch, holdout="shown" if holdout_text else "hidden")
+    holdout = "shown" if holdout_text else "hidden"
+    if not isinstance(record, Verdict):
+        holdout = "never"  # a recheck has cases too, but only their scores
+    return render("result", sheet=sheet, patch=patch, holdout=holdout)
 
 
 def render(template: str, **values: object) -> str:
