@@ -178,10 +178,10 @@ def with_holdout_text(repo: Repo, verdict: Verdict, cases: list[Transcript]) -> 
     reached_at = datetime.fromisoformat(reached.created_at).timestamp()
 
     def key_of(content: str, context: str | None, scope: str = seal.digest) -> str | None:
-        trees = [context or at_the_time.id, content]
-        if not all(map(repo.objects.has, trees)):
+        if not all(map(repo.objects.has, filter(None, [context, content]))):
             return None
-        return key_of_side(scope, skill, *map(repo.objects.tree, trees))
+        context_tree = repo.objects.tree(context) if context else at_the_time
+        return key_of_side(scope, skill, context_tree, repo.objects.tree(content))
 
     def cached_runs(key: str | None) -> CachedRuns | None:
         if not key:
