@@ -13,7 +13,7 @@ from gitork.bakeoff.transcripts import Run, Transcript
 from gitork.errors import INTERRUPTED, OrkError, SealBroken
 from gitork.gate import promote as promotion
 from gitork.gate.compare import Compared, CompareOptions, PreparedComparison
-from gitork.gate.contest import prepare
+from gitork.gate.prepare import prepare
 from gitork.gate.promote import Outcome
 from gitork.gate.recheck import Unmeasured
 from gitork.gate.recheck_all import RecheckOptions, Rechecks

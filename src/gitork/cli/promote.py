@@ -37,7 +37,8 @@ from gitork.cli.spending import (
     tell_warnings,
 )
 from gitork.gate.all_skills import Shard
-from gitork.gate.contest import Contest, prepare
+from gitork.gate.contest import Contest
+from gitork.gate.prepare import prepare
 from gitork.gate.promote import Outcome, promote
 from gitork.gate.promote_all import Promotions
 from gitork.ledger.records import Verdict

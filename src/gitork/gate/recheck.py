@@ -13,8 +13,9 @@ from gitork.bakeoff.pool import Work
 from gitork.bakeoff.run import BakeOff
 from gitork.cases.rubric import TRIGGER
 from gitork.gate.baselines import Measurements, Precedents
-from gitork.gate.contest import Estimate, champion_and_holdout
+from gitork.gate.contest import Estimate
 from gitork.gate.on_disk import without_instructions
+from gitork.gate.prepare import champion_and_holdout
 from gitork.ledger.messages import describe_trend
 from gitork.ledger.records import BackendUsed, CaseScores, Recheck, RecheckedCase, Trend
 from gitork.rule import recheck as rule
