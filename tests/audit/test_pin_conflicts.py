@@ -197,6 +197,16 @@ def test_a_conflict_in_a_folder_that_one_side_renamed(rivals, meeting, mover):
     assert not (repo.root / PATH).exists()
 
 
+def test_a_folder_that_both_sides_renamed_is_left_with_one_pin(team):
+    repo = team.first
+    paste(repo, f"git switch -c topic && git mv {PATH} skills/theirs && git commit -m Rename")
+    paste(repo, f"git switch main && git mv {PATH} skills/ours && git commit -m Rename")
+    repo.git("merge", "topic", code=1)
+    paste(repo, commands_in(only_fix(repo, "verify"))[0])
+    (pin,) = repo.git("ls-files", "--stage", "*/champion.json").splitlines()
+    assert pin.endswith(" 0\tskills/ours/evals/champion.json")
+
+
 def test_the_seal_of_the_kept_side_comes_with_its_pin(rivals):
     repo = rivals.first
     shared = repo.read(HOLDOUT)

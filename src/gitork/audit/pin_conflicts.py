@@ -66,12 +66,18 @@ def with_conflicts_explained(repo: Repo, findings: list[Finding]) -> list[Findin
 def _unmerged(repo: Repo) -> list[_Conflict]:
     if not repo.fields("ls-files", "-z", "--unmerged", "--", PIN_PATHSPEC):
         return []
-    entries = []
+    entries, bases = [], []
     for line in repo.fields("ls-files", "-z", "--stage", "--", PIN_PATHSPEC):
         details, _, path = line.partition("\t")
         _, blob, stage = details.split()
-        if stage != _BASE and (pin := _parsed(repo.objects.blob(blob), path)):
+        if not (pin := _parsed(repo.objects.blob(blob), path)):
+            continue
+        if stage == _BASE:
+            bases.append((path, pin))
+        else:
             entries.append((path, stage, pin))
+    # Where both sides moved a folder, its old place is unmerged too, though neither has it.
+    vacated = [(path, pin) for path, pin in bases if all(path != at for at, _, _ in entries)]
     conflicts: list[_Conflict] = []
     for path, stage, pin in entries:
         if stage != _MERGED and not any(path in each.paths for each in conflicts):
@@ -79,6 +85,7 @@ def _unmerged(repo: Repo) -> list[_Conflict]:
                 (at, other) for at, _, other in entries if at == path or other.name == pin.name
             ]
             paths = list(dict.fromkeys(at for at, _ in rivals))
+            paths += [at for at, old in vacated if old.name == pin.name]
             conflicts.append(_Conflict(paths, [other for _, other in rivals]))
     return conflicts
 
