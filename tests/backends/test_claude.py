@@ -243,3 +243,8 @@ def test_the_fingerprint_follows_version_model_and_endpoint(claude, tmp_path, mo
 def test_plugin_root(folder, manifest_in, root):
     files = (File(f"{manifest_in}/.claude-plugin/plugin.json", b"{}"),) if manifest_in else ()
     assert plugin_root(Export("x", folder, files)) == PurePosixPath(root)
+
+
+def test_calls_in_flight_are_bounded_by_memory(claude, monkeypatch, tmp_path):
+    monkeypatch.setattr("gitork.backends.claude.agents_that_fit", lambda: 11)
+    assert open_backend("claude", tmp_path).jobs == 11

@@ -32,6 +32,7 @@ from gitork.bakeoff.line import Line, Place
 from gitork.errors import NotTried, OrkError
 
 _SKILLS_KEPT_READY = 2  # so that calls need not wait while the next skill is read or a win is made
+_MOST_UNRECORDED = 8  # skills whose calls are over. Past this, no other begins.
 _GLANCE_SECONDS = 0.02
 _INTERRUPTED = object()
 
@@ -103,6 +104,10 @@ class _Job:
     calls: list[Calls] = field(default_factory=list)
     future: Future[object] | None = None  # None while it runs, or if Ctrl-C cut it off there
 
+    @property
+    def can_go_on(self) -> bool:
+        return not self.future or self.future.done()
+
 
 class _Pool:
     """Moves works forward on this thread, and has their calls made on another."""
@@ -142,9 +147,7 @@ class _Pool:
             job.place = Place(self._line)
             self._jobs.append(job)
             self._resume(job, partial(next, job.work))
-        elif ended := next(
-            (job for job in self._jobs if not job.future or job.future.done()), None
-        ):
+        elif ended := next((job for job in self._jobs if job.can_go_on), None):
             self._resume(ended, self._reply_to(ended))
         else:
             wait([job.future for job in self._jobs if job.future], _GLANCE_SECONDS, FIRST_COMPLETED)
@@ -152,6 +155,8 @@ class _Pool:
     def _may_begin(self, job: _Job) -> bool:
         """Each job holds its skill in memory, so only as many begin as can keep the calls busy."""
         if sum(other.place.is_waiting for other in self._jobs) >= _SKILLS_KEPT_READY:
+            return False
+        if sum(other.can_go_on for other in self._jobs) >= _MOST_UNRECORDED:
             return False
         if len(self._jobs) >= self._line.width + _SKILLS_KEPT_READY:
             return False
