@@ -5,7 +5,7 @@ import random
 import subprocess
 import time
 
-from gitork.gate.seal import _Sealing
+from gitork.gate.seal import Sealing
 from gitork.gate.seal_options import SealOptions
 from gitork.ledger.messages import commit_message
 from gitork.ledger.read import Ledger
@@ -44,7 +44,7 @@ def build(root, skills, records, others=0):
     repo = Repo(root)
     catalog = Catalog(repo)
     sealings = [
-        _Sealing(catalog, skill, SealOptions(), "", Committing()) for skill in catalog.skills
+        Sealing(catalog, skill, SealOptions(), "", Committing()) for skill in catalog.skills
     ]
     publish(repo, lambda branch: [change for each in sealings for change in each.plan(branch)])
     lose(sandbox, 0, f"skills/{skill_name(0)}")
