@@ -16,6 +16,7 @@ from gitork.bakeoff.back_off import PATIENCE_SECONDS
 from gitork.bakeoff.pool import run_alone, run_together
 from gitork.cli.main import ork
 from gitork.errors import OrkError
+from gitork.ledger.read import Ledger
 from support.clock import SkippingClock
 from support.many import CALLS, NAMES, add_skills, by_skill, edited_skills, skill_of
 from support.servers import HttpError, OpenAIServer
@@ -131,6 +132,20 @@ def test_an_ample_budget_lets_skills_run_together(many, server, limit):
 
     server.script = b_waits_for_c
     assert by_skill(many.json(*ALL, *limit)) == WINS
+
+
+@slow
+def test_only_the_calling_thread_reads_the_ledger(many, server, monkeypatch):
+    """It forgets the records for each skill that begins, which would crash any other reader."""
+    readers, records = set(), Ledger.records
+
+    def noting_the_thread(*arguments):
+        readers.add(threading.current_thread())
+        return records(*arguments)
+
+    monkeypatch.setattr(Ledger, "records", noting_the_thread)
+    in_this_process(many, monkeypatch, *ALL, "--shard", "1/5", "--max-calls", 1000)
+    assert readers == {threading.current_thread()}
 
 
 @slow

@@ -1,8 +1,6 @@
 """Whose trials start next, when several skills share the calls in flight and the budget."""
 
 import asyncio
-import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from gitork.bakeoff.calls import Caller
@@ -54,18 +52,18 @@ class Place:
         self._most_jobs = 1
         self._claim: _Claim | None = None
 
-    async def enter(self, caller: Caller, most_calls: Callable[[], int] | None) -> None:
+    async def enter(self, caller: Caller, most_calls: float) -> None:
         """Joins the line, and waits until the budget covers this skill and all before it.
 
         So a budget runs out on one skill, after whole verdicts for the earlier ones.
         """
         places, budget = self.line.places, caller.budget
-        is_new = self not in places
-        if is_new:
+        if self not in places:
             places.append(self)
+        # A work that goes on with other backends claims anew, since their calls may be dearer.
+        is_new = not (self._claim and self._claim.caller is caller)
         if is_new and budget.is_limited:
-            most = most_calls() if most_calls else math.inf
-            self._claim = _Claim(caller, caller.calls_made + most)
+            self._claim = _Claim(caller, caller.calls_made + most_calls)
         self._most_jobs = caller.most_jobs
         budget.throttle.on_widening = self.line.move
         budget.throttle.keep_within(min(place._most_jobs for place in places))

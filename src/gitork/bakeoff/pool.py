@@ -45,7 +45,7 @@ class Calls(NamedTuple):
 
     caller: Caller
     make: Callable[[Place], Awaitable[object]]
-    most_calls: Callable[[], int] | None
+    most_calls: float
 
 
 Work = Generator[Calls, Any, Result]

@@ -1,6 +1,7 @@
 """The bake-off: running trials, several at a time, for as long as the rule asks for more."""
 
 import asyncio
+import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -85,7 +86,9 @@ class BakeOff:
         """
         result: Result | None = None
         try:
-            result = yield Calls(self.caller, partial(self._run, rule), most_calls)
+            # Counted here, since it may read the repository, which the event loop must not.
+            most = most_calls() if most_calls and self.caller.budget.is_limited else math.inf
+            result = yield Calls(self.caller, partial(self._run, rule), most)
         except KeyboardInterrupt:
             self.was_interrupted = True
             self.caller.halt("It was interrupted.")
