@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 import gitork
+from gitork.gate.recheck import PreparedRecheck
 from gitork.ledger.records import Verdict
 from gitork.repo.git import Repo
 from gitork.skills.layout import Skill
@@ -174,6 +175,16 @@ def test_new_cases_keep_the_baseline_and_other_changes_do_not(measured, monkeypa
     assert recheck(measured)["trend"] == "first"
 
 
+def test_a_later_verdict_on_more_cases_hides_no_fall(new, monkeypatch):
+    before = lose(new)
+    new.git("restore", ".")
+    new.write(HOLDOUT, jsonl(graded_cases(7)))
+    new.ork("seal", "notes", "-m", "More")
+    model_forgets(monkeypatch, 2)
+    assert lose(new, 1)["graded_n"] == 7
+    assert recheck(new, code=1)["baseline"]["record"] == before["id"]
+
+
 def test_a_no_worse_step_keeps_a_fall_and_a_waiver_starts_again(repo, monkeypatch):
     seal_new(repo, facts=[*range(8), 99], cases=graded_cases())
     recheck(repo)
@@ -319,6 +330,46 @@ def test_a_stopped_recheck_is_not_always_continued(measured, why):
         start.write_bytes(yesterday.encode() if why == "old" else b"\xff")
     options = [why] if why == "--fresh" else []
     assert recheck(measured, *options)["usage"]["calls"] == LATER_CALLS
+
+
+def test_a_continued_recheck_knows_that_a_fall_was_accepted(measured, model):
+    answer = model.script
+    model.script = lambda request: HttpError(401) if request.model == "dead" else answer(request)
+    model.forgets["big"] = 2
+    command = ("recheck", "notes", *on("big", "dead"))
+    measured.ork(*command, code=1)
+    accepted = recheck(measured, *on("big"), "--accept", "-m", "It is weaker")
+    assert measured.json(*command, code=4)[0] == accepted
+
+
+def test_a_continued_recheck_does_not_take_the_runs_with_which_an_edit_won(new):
+    new.ork("recheck", "notes", "--max-calls", 1, code=4)
+    win(new, 10)
+    assert recheck(new)["usage"]["cached"] == 0
+
+
+def test_a_budget_in_dollars_buys_whole_results_whichever_runner_is_dear(two, model):
+    two.git("config", "ork.cheap.price", "0.001/0")
+    two.git("config", "ork.dear.price", "10000/0")  # a dollar a call
+    options = (*on("cheap", "dear"), "--max-cost", FIRST_CALLS + 0.5, "-j", 64)
+    for whole in ("notes", "other"):
+        results = two.json("recheck", "--all", "--fresh", *options, code=4)
+        assert [each["skill"] for each in results[1::2] if each["kind"] == "recheck"] == [whole]
+
+
+def test_a_crash_in_one_skill_keeps_the_records_of_the_others(two, monkeypatch):
+    run = PreparedRecheck.run
+
+    def crashing_in_other(self, most_calls):
+        result = yield from run(self, most_calls)
+        if result.skill == "other":
+            raise OSError("No space left on device")
+        return result
+
+    monkeypatch.setattr(PreparedRecheck, "run", crashing_in_other)
+    with pytest.raises(OSError, match="No space"):
+        gitork.recheck(repo=two.root, max_calls=2 * FIRST_CALLS)  # so one at a time
+    assert two.json("show", "notes")["kind"] == "recheck"
 
 
 def test_a_budget_that_always_runs_out_reaches_each_skill_in_turn(two):

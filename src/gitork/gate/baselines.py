@@ -26,6 +26,11 @@ class Measurement:
     scores: Scores
     may_be_lucky: bool = False
 
+    @property
+    def share_read(self) -> float:
+        """Of the cases that its seal had."""
+        return len(self.scores) / self.record.holdout_n if isinstance(self.record, Verdict) else 1
+
     def against(self, scores: Scores) -> Since:
         pairs = shared_cases(self.scores, scores)
         return Since(
@@ -111,7 +116,7 @@ class Measurements:
         # A later verdict may have come after a fall, and an early stop read only some cases.
         spec = nearest[0].record.runner.spec_key
         oldest_first = (each for each in reversed(nearest) if each.record.runner.spec_key == spec)
-        return max(oldest_first, key=lambda each: len(each.scores)), False
+        return max(oldest_first, key=attrgetter("share_read")), False
 
 
 def _measurements_in(state: SkillState, policy: Policy) -> Iterator[Measurement]:

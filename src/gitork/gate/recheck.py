@@ -25,6 +25,7 @@ from gitork.rule.scores import tidy
 from gitork.skills.context import InContext, version_in_context
 from gitork.skills.seal import require_intact
 from gitork.skills.state import SkillState
+from gitork.skills.timeline import rechecks_of
 from gitork.text import count
 
 _CASES_TO_TRY_WITHOUT = 3
@@ -93,7 +94,9 @@ class PreparedRecheck:
         conditions = set_up(state, self._holdout, champion.content, backends, budget)
         self.panel = conditions.panel
         require_neutral(self.panel, state, champion, nothing)
-        since = datetime.fromisoformat(terms.started_at).timestamp()
+        # A command that is continued after a win must not count the runs with which it won.
+        starts = (terms.started_at, self._champion.created_at)
+        since = max(map(datetime.fromisoformat, starts)).timestamp()
         # Only the sides are fresh. A fresh bake-off would make pairs, which can promote.
         afresh = replace(conditions, started_at=since, fresh=True)
         sides = [
@@ -114,15 +117,14 @@ class PreparedRecheck:
 
     @property
     def recorded(self) -> Recheck | None:
-        """Its record, if this command continues one that had got so far."""
-        fingerprints = [role.backend.fingerprint for role in self.panel.roles]
-        wanted = (self._champion.version, self._champion.seal, fingerprints)
-        for record in self._state.ledger.records(self._state.skill.name):
-            if isinstance(record, Recheck) and record.started_at == self._terms.started_at:
-                used = [use.fingerprint for use in (record.runner, record.judge) if use]
-                if (record.champion_version, record.seal, used) == wanted:
-                    return record
-        return None
+        """Its latest record, if this command continues one that had got so far.
+
+        That may be another command's, such as the one that accepted a fall.
+        """
+        rechecks = rechecks_of(self._state.ledger, self._state.skill.name)
+        alike = list(filter(self._measures_the_same, rechecks))
+        is_done = any(each.started_at == self._terms.started_at for each in alike)
+        return alike[-1] if is_done else None
 
     def plan(self) -> RecheckPlan:
         calls = Estimate(0, 0, 0)
@@ -142,7 +144,7 @@ class PreparedRecheck:
         )
 
     def run(self, most_calls: int) -> Work[Recheck | Unmeasured]:
-        """Gives a record that is not in the ledger yet. `most_calls` is for the skill's runners."""
+        """Gives a record that is not in the ledger yet. `most_calls` includes later runners'."""
         bake_off = self._bake_off
         if found := (yield from bake_off.run(self._measure, lambda: most_calls)):
             return self._record(found)
@@ -162,6 +164,16 @@ class PreparedRecheck:
     @property
     def was_interrupted(self) -> bool:
         return self._bake_off.was_interrupted
+
+    def _measures_the_same(self, record: Recheck) -> bool:
+        champion = self._champion
+        used = [use.fingerprint for use in (record.runner, record.judge) if use]
+        return (
+            (record.champion_version, record.champion_content)
+            == (champion.version, champion.content)
+            and record.seal == champion.seal
+            and used == [role.backend.fingerprint for role in self.panel.roles]
+        )
 
     def _measure(self) -> Deliberation[_Found]:
         everything, lift = range(len(self._holdout.cases)), None

@@ -1,9 +1,11 @@
 """One `recheck` command: its skills on its runners, recorded together, continued if it stops."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import cast
 
 from gitork.bakeoff.budget import Budget
@@ -20,7 +22,7 @@ from gitork.secret_text import require_no_secret
 from gitork.skills.layout import Skill
 from gitork.skills.publish import Change, publish
 from gitork.skills.repo_state import RepoState
-from gitork.skills.state import SkillState
+from gitork.skills.timeline import rechecks_of
 
 FELL = 1  # the exit code
 _CONTINUED_WITHIN = timedelta(hours=12)  # so that a daily job always starts afresh
@@ -71,10 +73,11 @@ class Rechecks(AllSkills[_Planned, Rechecked]):
         named = set(map(catalog.find, options.skills))
         wanted = named or set(filter(catalog.is_sealed, catalog.skills))
         skills = options.shard.share_of(wanted)
-        # A budget that always runs out then reaches every skill in turn.
-        super().__init__(repo_state, sorted(skills, key=lambda s: _last_recheck(repo_state, s)))
-        self.title = "skills" if named else "sealed skills"
         self.runners: list[str | None] = list(dict.fromkeys(options.runners)) or [None]
+        # A budget that always runs out then reaches every skill in turn.
+        turn = partial(_last_rechecks, repo_state, len(self.runners))
+        super().__init__(repo_state, sorted(skills, key=turn))
+        self.title = "skills" if named else "sealed skills"
         # One judge grades for all the runners, or their scores could not be compared.
         models = (each for each in options.runners if not each.startswith("command:"))
         backends = Backends(None, options.judge, any_runner=True, judge_like=next(models, None))
@@ -109,22 +112,24 @@ class Rechecks(AllSkills[_Planned, Rechecked]):
     def run(self, on_end: Callable[[Skill, Rechecked | OrkError], None]) -> None:
         # Written first, so that even a command that is killed can be continued.
         replace_file(self._start_file, self._terms.started_at)
-        super().run(on_end)
-        self._record()
+        try:
+            super().run(on_end)
+        finally:
+            self._record()
         if not self.can_continue:
             self._start_file.unlink(missing_ok=True)
 
     def work_on(self, skill: Skill) -> Work[Rechecked]:
-        most_calls = sum(plan.calls.most for plan, _ in self.previews[skill].plan)
+        most_calls = [plan.calls.most for plan, _ in self.previews[skill].plan]
         prepared, results = self._prepare(skill), list[Measured]()
-        for each in prepared:
+        for column, each in enumerate(prepared):
             if recorded := each.recorded:
                 results.append(recorded)
             elif any(other.was_interrupted for other in prepared):
                 results.append(each.unmeasured("It was interrupted."))
             else:
                 try:
-                    results.append((yield from each.run(most_calls)))
+                    results.append((yield from each.run(sum(most_calls[column:]))))
                 except NotTried as error:  # another runner may still be answering
                     results.append(each.unmeasured(error.message))
         self._results[skill] = results
@@ -183,7 +188,7 @@ class Rechecks(AllSkills[_Planned, Rechecked]):
             self._results[skill][column] = cast(Recheck, record)
 
     def _prepare(self, skill: Skill) -> list[PreparedRecheck]:
-        state = SkillState(self.repo_state.branch, skill)
+        state = self.repo_state.skill(skill)
         return [PreparedRecheck(state, each, self._budget, self._terms) for each in self._backends]
 
     def _unfinished_start(self) -> datetime | None:
@@ -194,6 +199,9 @@ class Rechecks(AllSkills[_Planned, Rechecked]):
         return None
 
 
-def _last_recheck(repo_state: RepoState, skill: Skill) -> str:
-    records = repo_state.branch.ledger.records(skill.name)
-    return next((each.started_at for each in records if isinstance(each, Recheck)), "")
+def _last_rechecks(repo_state: RepoState, runners: int, skill: Skill) -> tuple[str, str]:
+    """When the skill was last rechecked on that many runners, and when on any."""
+    rechecks = rechecks_of(repo_state.skill(skill).ledger, skill.name)
+    starts = Counter(each.started_at for each in rechecks)
+    whole = (start for start, records in starts.items() if records >= runners)
+    return max(whole, default=""), max(starts, default="")
