@@ -17,7 +17,17 @@ def verify_and_mend(member):
         assert not is_stuck, f"the printed fix does not mend: {finding}"
         followed.append(finding)
         _follow(member, finding)
-        member.commit_work()
+        _commit_fix(member)
+
+
+def _commit_fix(member):
+    """The hook may find something more, with a fix of its own."""
+    for _ in range(_MOST_FIXES):
+        if not member.status() or member.succeeds("git add -A && git commit -qm Mended"):
+            return
+        for finding in _findings(member, "--staged")[:1]:
+            _follow(member, finding)
+    raise AssertionError("the fixes that the hook prints do not mend")
 
 
 def settle(member, command, operation):
