@@ -203,6 +203,20 @@ def test_a_squashed_release_with_no_pin_sends_its_reason_unless_another_had_that
     assert markers_in(team.remote) == {"alone", "sent", "twice"}
 
 
+def test_the_reason_for_a_step_that_commits_nothing_waits_for_its_branch(team):
+    repo = team.first
+    repo.write("skills/plain/SKILL.md", skill_text(1))
+    repo.commit()
+    repo.git("switch", "-c", "private")
+    head = repo.commit("Unrelated")
+    repo.ork("release", "plain", "-m", "MARK-private")
+    assert repo.head() == head
+    repo.git("push", "origin", "main")
+    assert "private" not in markers_in(team.remote)
+    repo.git("push", "origin", "private")
+    assert "private" in markers_in(team.remote)
+
+
 def test_what_one_remote_has_does_not_follow_the_ledger_to_another(team, tmp_path):
     repo, public = team.first, Sandbox.create(tmp_path / "public.git", "--bare")
     repo.git("remote", "add", "public", public.root)

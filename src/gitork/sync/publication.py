@@ -64,12 +64,13 @@ class Publication:
 
     def with_published_work(self, records: list[Record]) -> list[Record]:
         """Those of the records whose reasons may be sent."""
-        found = self._with_published_head([record for record in records if not record.content])
-        with_commit: list[Record] = []
-        for record in (record for record in records if record.content in self.contents):
-            (with_commit if self._has_work_commit(record) else found).append(record)
+        records = [each for each in records if not each.content or each.content in self.contents]
+        found = [record for record in records if record.kind == Kind.IMPORTED_VERSION]
+        others = [record for record in records if record.kind != Kind.IMPORTED_VERSION]
+        found += self._with_published_head([r for r in others if not self._has_work_commit(r)])
+        settled = {record.id for record in found}
         published, self._without_work = self._search(
-            with_commit,
+            [record for record in others if record.content and record.id not in settled],
             self._last.without_work,
             lambda commits, wanted: commits.holding_work(self.ledger, wanted),
         )
@@ -107,7 +108,7 @@ class Publication:
         )
 
     def _with_published_head(self, records: list[Record]) -> list[Record]:
-        """A record that is about no content goes with the commit that it was made on."""
+        """A record that made no commit goes with the commit that it was made on."""
         heads = set(known_commits(self._repo, (record.head or "" for record in records)))
         if heads:
             unpublished = self._repo.text("rev-list", *heads, "--not", *self._commits, "--")
@@ -115,9 +116,9 @@ class Publication:
         return [record for record in records if record.head in heads - self._waiting_heads]
 
     def _has_work_commit(self, record: Record) -> bool:
-        """Whether it changed files. Otherwise it only gave a number to content that was there."""
+        """Whether it changed files. Otherwise it is about no content, or content that was there."""
         objects = self._repo.objects
-        if record.kind == Kind.IMPORTED_VERSION:
+        if not record.content:
             return False
         if not record.seal and record.kind != Kind.RETIRE and objects.has(record.head or ""):
             with suppress(FileError):

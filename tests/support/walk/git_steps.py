@@ -15,7 +15,14 @@ def start_branch(member):
 
 def start_private_branch(member):
     _switch(member, PRIVATE + member.walk.word(), "-c")
+    _stay_apart(member)
     member.dice.choice([gitork_steps.promote, gitork_steps.release, gitork_steps.seal])(member)
+
+
+def _stay_apart(member):
+    """Without a commit of its own, a private branch would be a public one under another name."""
+    if member.is_private:
+        member.do(f"git commit -q --allow-empty -m {member.words()}")
 
 
 def switch_branch(member):
@@ -84,6 +91,8 @@ def amend(member):
 def reset(member):
     if _has_unpushed_commit(member):
         member.do(f"git reset -q {member.dice.choice(['--hard', '--soft', '--mixed'])} HEAD~1")
+        member.commit_work()
+        _stay_apart(member)
         verify_and_mend(member)
 
 
