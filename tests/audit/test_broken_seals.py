@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from support.fixes import commands_in, only_fix, paste
-from support.skills import HOLDOUT, LOCK, PATH, PIN
+from support.skills import HOLDOUT, LOCK, PATH, PIN, SKILL
 from support.team import SEAL_BREAKS, fully_sealed
 
 MOVED = "skills/new name"
@@ -58,4 +58,12 @@ def test_a_copy_with_no_pin_loses_its_broken_lock(sealed, damage):
     sealed.commit()
     paste(sealed, commands_in(only_fix(sealed, "verify"))[0])
     sealed.commit()
+    sealed.ork("verify")
+
+
+@pytest.mark.parametrize("choice", [0, 1], ids=["rollback", "retire"])
+def test_each_fix_for_a_sealed_skill_whose_text_is_gone_works(sealed, choice):
+    sealed.git("rm", SKILL)
+    sealed.commit()
+    paste(sealed, commands_in(only_fix(sealed, "verify"))[choice] + " --yes")
     sealed.ork("verify")

@@ -153,6 +153,12 @@ def _ungated(branch: Branch, skill: Skill, pin: Pin) -> list[Finding]:
     # Two people may have made the same number, and then only the record names the champion.
     numbers = [record.version for record in branch.ledger.records(skill.name) if record.mints]
     champion = pin.version if numbers.count(pin.version) <= 1 else pin.record[:12]
+    if not branch.tree.entry(entry := skill.single_file or skill.file(ENTRY)):
+        fix = (
+            f"`git ork rollback {name} {champion}` puts it back; "
+            f"`git ork retire {name} -m REASON` stops gating it"
+        )
+        return [Finding("content", f"{entry}: is missing, but is sealed", fix, skill.name, entry)]
     return [
         Finding(
             "content",

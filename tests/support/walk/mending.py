@@ -68,8 +68,8 @@ def _follow(member, finding):
     assert fix, f"no fix is printed: {finding}"
     commands = [command.replace("REASON", member.words()) for command in commands_in(fix)]
     if finding["check"] == "content":
-        _promote, release, rollback = commands
-        member.do(member.dice.choice([release, f"{rollback} --yes"]))
+        command = member.dice.choice([each for each in commands if " promote " not in each])
+        member.do(f"{command} --yes" if " rollback " in command else command)
     elif "whoever made it" in fix:
         for each in [*member.walk.members, member]:
             each.do("git ork sync")
