@@ -67,3 +67,12 @@ def test_each_fix_for_a_sealed_skill_whose_text_is_gone_works(sealed, choice):
     sealed.commit()
     paste(sealed, commands_in(only_fix(sealed, "verify"))[choice] + " --yes")
     sealed.ork("verify")
+
+
+def test_a_folder_left_behind_under_a_sealed_name_loses_its_broken_lock(sealed):
+    shutil.copytree(sealed.root / PATH, sealed.root / MOVED)
+    paste(sealed, f"rm {PIN} && echo >>{HOLDOUT}")
+    sealed.commit()
+    paste(sealed, commands_in(only_fix(sealed, "verify"))[0])
+    sealed.commit()
+    sealed.ork("verify")

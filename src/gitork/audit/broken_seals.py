@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from gitork.audit.lineage import pins_in
 from gitork.audit.taking_pins import command_to_take, typed
 from gitork.errors import FileError
 from gitork.findings import Finding
@@ -32,7 +33,9 @@ def _fix(repo: Repo, tree: Tree, skill: Skill, finding: Finding) -> str | None:
         undo = _undo(repo, skill, anywhere, lambda _, other: other == pin)
         return undo and fix_for_broken_seal(skill, undo)
     lock = skill.file(SEAL)
-    if finding.path == lock or not tree.entry(skill.file(HOLDOUT)):
+    # Sealing again takes a sound lock, a holdout, and a name that means this folder.
+    is_name_taken = skill.name in pins_in(repo, tree)
+    if finding.path == lock or not tree.entry(skill.file(HOLDOUT)) or is_name_taken:
         remove = f"git rm -qf -- {typed(repo, [lock])}"
         return f"undo that, or remove the lock, which no pin uses, with `{remove}` and commit"
     return None
