@@ -97,7 +97,8 @@ def test_the_audit_reads_with_plain_git(repo):
 EDITOR = """#!/bin/sh
 case $1 in
 *.jsonl) cp "$HOME/cases" "$1" ;;
-*SKILL.md | *agents/*) cat "$HOME/facts" >>"$1" ;;
+*evals.json) cp "$HOME/more-cases" "$1"; echo fact-12. >>"$HOME/facts" ;;
+*SKILL.md | *agents/* | shared/*) cat "$HOME/facts" >>"$1" ;;
 *COMMIT_EDITMSG) echo "Keep the champion" >"$1" ;;
 esac
 """
@@ -107,7 +108,7 @@ EDIT = "$EDITOR skills/commit/SKILL.md"
 RELEASED = "echo . >>skills/commit/SKILL.md; git ork release commit --bump minor -m more"
 # What each page takes for granted, in shell. From a heading named here, a page starts afresh.
 BEFORE = {
-    "README.md": "",
+    "README.md": "mkdir shared; echo Be brief. >shared/style.md; git add .; git commit -m style",
     "quick-start.ja.md": "",
     "installing.md": "",
     "agent-runs.md": f"{HOLDOUT}; mv skills/commit skills/changelog; git add .; git commit -m mv;"
@@ -165,6 +166,7 @@ def reader(repo, isolated_environment, monkeypatch):
     """With a committed skill, its practice cases, a lesson, an editor, a model and a remote."""
     home = Sandbox(isolated_environment)
     home.write("cases", jsonl(fact_cases()))
+    home.write("more-cases", json.dumps({"evals": practice_cases(CASES + 1)}))
     home.write("facts", skill_text(CASES).rpartition("---\n")[2])
     monkeypatch.setenv("EDITOR", str(home.write("edit", EDITOR, 0o755)))
     memory = f".claude/projects/{re.sub('[^A-Za-z0-9]', '-', str(repo.root))}/memory"

@@ -195,7 +195,6 @@ def test_an_interruption_keeps_each_pair_and_records_each_try(many, monkeypatch,
     pids = Path(os.environ["HOME"], "pids")
     process = many.start(
         *("promote", "--all", "-j", 8, "--json"),
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     wait_until(lambda: pids.exists() and len(pids.read_text().split()) == 8)
     wait_until(lambda: many.git("tag", "--list", "skill/a/v1.1.0"))

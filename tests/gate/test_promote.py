@@ -260,7 +260,7 @@ def test_an_interrupted_bake_off_resumes(sealed, monkeypatch, stop):
     before_each_run(monkeypatch, hang)
     edit(sealed, 12)
     files, pid = sealed.files(), Path(os.environ["HOME"], "pid")
-    process = sealed.start("promote", "notes", "-j", "1", preexec_fn=allow_interrupts)
+    process = sealed.start("promote", "notes", "-j", "1")
     wait_until(lambda: pid.exists() and pid.read_text())
     process.send_signal(stop)
     _, errors = process.communicate()
@@ -274,10 +274,6 @@ def test_an_interrupted_bake_off_resumes(sealed, monkeypatch, stop):
     assert sealed.files() == files
     monkeypatch.delenv("BEFORE_RUN")
     assert sealed.json("promote", "notes")["usage"].items() >= {"calls": 14, "cached": 10}.items()
-
-
-def allow_interrupts():
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 @pytest.mark.parametrize(
@@ -312,7 +308,8 @@ def test_runs_see_the_content_context_and_case_files_and_nothing_else(repo, monk
     cases[0]["files"] = ["evals/files/a.diff"]
     seal_new(repo, cases=cases, options=["--context", "skills"])
     repo.write(
-        SKILL, "---\nuser-invocable: false\n---\n[a](../shared/style.md) `scripts/gone.py`\n"
+        SKILL,
+        "---\ndescription: d\nuser-invocable: false\n---\n[a](../shared/style.md) `scripts/gone.py`\n",
     )
     repo.write(f"{PATH}/secret.env", "ignored")
     repo.write(".gitignore", "*.env\n")

@@ -1,6 +1,7 @@
 """A real repository, driven the way a user drives it."""
 
 import json
+import signal
 import subprocess
 from pathlib import Path
 
@@ -69,6 +70,8 @@ class Sandbox:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             encoding="utf-8",
+            # A test run in the background ignores Ctrl-C, and its children would too.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             **options,
         )
 

@@ -48,7 +48,17 @@ def test_feedback_follows_a_use_past_an_edit_but_not_past_a_version(agent, repo,
 def test_an_unknown_outcome_is_shown_as_unknown(agent, repo):
     assert "git ork release --all" in repo.ork().stdout
     repo.ork("use", "api")
-    assert repo.ork().stdout.splitlines()[1].split() == ["api", "1", "unknown", "1", "-", "-", "-"]
+    assert repo.ork().stdout.splitlines()[1].split() == [
+        "api",
+        "-",
+        "-",
+        "1",
+        "unknown",
+        "1",
+        "-",
+        "-",
+        "-",
+    ]
 
 
 def test_feedback_finds_an_edit_before_the_file_is_written_again(agent, repo):
