@@ -307,10 +307,8 @@ def test_runs_see_the_content_context_and_case_files_and_nothing_else(repo, monk
     cases = fact_cases()
     cases[0]["files"] = ["evals/files/a.diff"]
     seal_new(repo, cases=cases, options=["--context", "skills"])
-    repo.write(
-        SKILL,
-        "---\ndescription: d\nuser-invocable: false\n---\n[a](../shared/style.md) `scripts/gone.py`\n",
-    )
+    frontmatter = "---\ndescription: d\nuser-invocable: false\n---\n"
+    repo.write(SKILL, f"{frontmatter}[a](../shared/style.md) `scripts/gone.py`\n")
     repo.write(f"{PATH}/secret.env", "ignored")
     repo.write(".gitignore", "*.env\n")
     look = """echo "$prompt|$(find . -type f)|\

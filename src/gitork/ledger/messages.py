@@ -29,6 +29,7 @@ from gitork.text import count, one_line, some
 SKILL_TRAILER = "Ork-Skill"
 SUGGESTION_TRAILER = "Ork-Suggestion"
 
+_LEAST_P = 1e-9  # any lower one says only that the runs never varied
 _OPEN = "open: its cases are public, so a gain on them is weaker evidence"
 _VERBS: dict[str, str] = {
     Kind.RELEASE: "released",
@@ -145,7 +146,8 @@ def _verdict_facts(verdict: Verdict, language: Language) -> dict[str, str]:
     if verdict.evidence == "margin":
         noise = "not tested: the seal says `evidence: margin`"
     elif verdict.p_value is not None:
-        noise = f"p = {verdict.p_value:.2g}, needs {verdict.p_needed:.2g} on try {verdict.attempt}"
+        p = f"= {verdict.p_value:.2g}" if verdict.p_value >= _LEAST_P else f"< {_LEAST_P:g}"
+        noise = f"p {p}, needs {verdict.p_needed:.2g} on try {verdict.attempt}"
     runs = f"; {count(verdict.runs_per_case, 'run')} each" if verdict.runs_per_case else ""
     return {
         "Rule": "" if verdict.decision == "promoted" else verdict.rule,
