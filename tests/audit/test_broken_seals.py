@@ -11,6 +11,7 @@ from support.team import SEAL_BREAKS, fully_sealed
 MOVED = "skills/new name"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_moved", [False, True])
 @pytest.mark.parametrize("damage", ["holdout deleted", "lock deleted", "case file edited"])
 def test_the_fix_puts_the_sealed_files_back(prepared, damage, is_moved):

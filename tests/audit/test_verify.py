@@ -19,6 +19,7 @@ def on_a_branch(team):
     return team.first
 
 
+@pytest.mark.slow
 def test_a_fresh_shallow_clone_verifies_once_it_fetches(team, isolated_environment):
     win(on_a_branch(team))
     team.push()
@@ -45,6 +46,7 @@ def test_a_broken_seal_is_caught_on_a_branch_and_after_its_merge(team, name):
     assert "seal" in checks(team.ci(code=3))
 
 
+@pytest.mark.slow
 def test_an_edit_after_promotion_is_caught_with_the_ways_out(team):
     win(team.first)
     edit(team.first, 12, remark="a review edit")
@@ -127,6 +129,7 @@ def test_a_rejected_edit_gets_in_only_as_a_waiver_that_is_let_in(team, slip):
     assert team.ci(*BASE, "--allow-waivers", branch="topic")["waivers"] == report["waivers"]
 
 
+@pytest.mark.slow
 def test_deleting_the_pin_does_not_make_the_next_seal_a_first_one(team):
     repo = on_a_branch(team)
     lose(repo)
@@ -167,6 +170,7 @@ def test_a_pin_conflict_prints_its_fix_and_the_wrong_resolution_is_caught(team):
     repo.ork("verify", *BASE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lie", ["decision", "summary", "dropped cases"])
 def test_a_verdict_is_recomputed_from_its_scores(team, lie):
     lose(team.first, 1)

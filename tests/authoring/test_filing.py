@@ -166,6 +166,7 @@ def test_a_split_never_takes_one_item_for_another(bare):
         take(bare, source, 1)
 
 
+@pytest.mark.slow
 def test_no_run_reads_the_file_that_the_holdout_came_from(bare, monkeypatch):
     rows = [(f'Say "yes" to request {n},\nkindly', f"fact-{n}.") for n in range(7)]
     cases = [{"query": q, "checks": [{"type": "contains", "value": v}]} for q, v in rows]

@@ -182,6 +182,7 @@ TRIGGERS = [{"query": word, "should_trigger": word == "notes"} for word in ("not
 BY_WORD = """test "$ORK_TRIGGER" && grep -q "$(cat)" "$ORK_SKILL_FILE" && echo true || echo false"""
 
 
+@pytest.mark.slow
 def test_a_description_is_gated_by_its_triggers(repo):
     seal_agent(repo, TRIGGERS, script=BY_WORD)
     repo.write(SKILL, "---\ndescription: For notes and weather.\n---\n")

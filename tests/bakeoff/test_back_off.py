@@ -38,6 +38,7 @@ def promoted(repo, **options):
     return gitork.promote("notes", runner="openai:m", repo=repo.root, **options).verdict
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "fault",
     [
@@ -132,6 +133,7 @@ def test_runs_that_keep_timing_out_stop_early_and_name_the_limit(edited, monkeyp
     assert "after 0.1 s" in edited.json("promote", "notes", "--timeout", 0.1, code=4)["reason"]
 
 
+@pytest.mark.slow
 def test_calls_that_time_out_in_a_queue_are_not_given_up_on(edited, server, clock):
     turn = threading.Lock()
 

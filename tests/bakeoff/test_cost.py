@@ -115,6 +115,7 @@ def test_only_the_sealed_models_count(judged, server, monkeypatch):
     assert (fault_in(ledger, verdict), "seal requires" in fault_in(ledger, shopped)) == (None, True)
 
 
+@pytest.mark.slow
 def test_a_deployment_meets_the_model_that_answers_for_it(judged, server):
     judged.ork("seal", "notes", "--runner-model", "gpt-6.2-sol", "-m", "Fix it")
     another = judged.ork("promote", "notes", "--runner", "openai:gpt-6-luna", code=2)

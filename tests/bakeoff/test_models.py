@@ -39,6 +39,7 @@ def server(monkeypatch):
         yield running
 
 
+@pytest.mark.slow
 def test_the_judge_grades_each_output_alone_and_never_sees_the_skill(judged, server):
     edit(judged, 9)
     verdict = judged.json("promote", "notes")

@@ -21,6 +21,7 @@ from support.skills import (
 KNOWS_ALL = 'echo "fact-${prompt#ask }. fact-${prompt#try }."'
 
 
+@pytest.mark.slow
 def test_an_edit_with_no_effect_does_not_win_because_the_runner_got_better(sealed, monkeypatch):
     lose(sealed, 2, remark="reworded")
     before_each_run(monkeypatch, KNOWS_ALL)
@@ -28,6 +29,7 @@ def test_an_edit_with_no_effect_does_not_win_because_the_runner_got_better(seale
     assert (verdict["champion_score"], verdict["delta"], verdict["old_runs"]) == (10, 0, None)
 
 
+@pytest.mark.slow
 def test_a_win_runs_both_sides_in_turn_though_the_champion_is_cached(sealed, monkeypatch):
     lose(sealed, 1)
     log = 'echo "$prompt $(grep -c fact "$ORK_SKILL_DIR/SKILL.md")" >> "$HOME/order"'
@@ -41,6 +43,7 @@ def test_a_win_runs_both_sides_in_turn_though_the_champion_is_cached(sealed, mon
     sealed.ork("verify")
 
 
+@pytest.mark.slow
 def test_half_a_pair_is_not_kept_for_another_day(repo, monkeypatch):
     seal_new(repo, facts=0, cases=fact_cases(2), options=["--evidence", "margin"])
     edit(repo, 0, remark="reworded")
@@ -50,6 +53,7 @@ def test_half_a_pair_is_not_kept_for_another_day(repo, monkeypatch):
     assert (verdict["delta"], verdict["usage"]["calls"], verdict["usage"]["cached"]) == (0, 2, 2)
 
 
+@pytest.mark.slow
 def test_a_pair_with_one_grade_keeps_its_runs_and_is_graded_again(repo, monkeypatch):
     cases = [{"prompt": "ask", "must": ["is right"]}]
     seal_new(repo, cases=cases, options=["--evidence", "margin"])
@@ -64,6 +68,7 @@ def test_a_pair_with_one_grade_keeps_its_runs_and_is_graded_again(repo, monkeypa
     assert (calls_made(), len(server.requests)) == (2, 3)
 
 
+@pytest.mark.slow
 def test_a_rejection_on_old_runs_says_so_and_gives_way_to_fresh_ones(sealed, monkeypatch):
     before_each_run(monkeypatch, KNOWS_ALL)
     lose(sealed, 1)
@@ -85,6 +90,7 @@ def test_fresh_does_not_buy_a_second_draw_of_the_same_pairs(sealed):
     assert calls_made() == 24
 
 
+@pytest.mark.slow
 def test_compare_says_how_old_its_runs_are_and_fresh_replaces_them(practised, monkeypatch):
     edit(practised, 4)
     assert practised.json("compare", "notes")["old_runs"] is None
@@ -100,6 +106,7 @@ def test_compare_says_how_old_its_runs_are_and_fresh_replaces_them(practised, mo
     assert practised.json("compare", "notes")["a_score"] == 10
 
 
+@pytest.mark.slow
 def test_runs_that_were_cached_without_a_time_still_screen(sealed):
     lose(sealed, 1)
     for file in (sealed.root / ".git/ork/cache/v1").iterdir():

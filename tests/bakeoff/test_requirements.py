@@ -39,6 +39,7 @@ def judged(prepared):
     return prepared(judged_skill)
 
 
+@pytest.mark.slow
 def test_the_ledger_keeps_which_were_met_and_no_word_of_them(judged):
     edit(judged, 4)
     printed = judged.ork("promote", "notes").stdout
@@ -58,6 +59,7 @@ def test_the_ledger_keeps_which_were_met_and_no_word_of_them(judged):
     judged.ork("verify")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("listed", "scores"),
     [
@@ -78,6 +80,7 @@ def test_under_a_rubric_the_share_is_the_dimension_must(judged, listed, scores):
     judged.ork("verify")
 
 
+@pytest.mark.slow
 def test_a_floor_on_must_blocks_and_needs_a_judge_that_answers(judged):
     listed = [{"name": "tone"}, {"name": "must", "min_blocker": 8}]
     judged.write(f"{PATH}/evals/rubric.json", json.dumps({"dimensions": listed}))
@@ -88,6 +91,7 @@ def test_a_floor_on_must_blocks_and_needs_a_judge_that_answers(judged):
     judged.ork("promote", "notes", "--judge", only_scores, "--max-calls", 6, code=4)
 
 
+@pytest.mark.slow
 def test_compare_and_its_reports_say_which_fail_and_why_worst_first(judged):
     edit(judged, [2, 3])
     unmet = judged.json("compare", "notes", "--case", "p0")["unmet"]
@@ -110,6 +114,7 @@ def test_compare_and_its_reports_say_which_fail_and_why_worst_first(judged):
     assert "1. secretly knows fact-0.: met 1/1 -> 0/1. <looked>" in "".join(junit.itertext())
 
 
+@pytest.mark.slow
 def test_calibrating_names_what_needs_no_skill_and_what_is_never_met(repo):
     repo.write("judge.py", JUDGE)
     must = ["secretly has a description:", "secretly knows fact-1.", "secretly knows fact-9."]

@@ -119,6 +119,7 @@ def test_a_rejection_holds_in_every_clone_and_quotes_no_output(agent, repo, tmp_
     assert [p.status for p in Agent(clone).analysis().patterns] == ["rejected"] * 2
 
 
+@pytest.mark.slow
 def test_the_draft_that_was_read_is_applied_and_the_holdout_is_never_sent(agent, repo, model):
     seal(repo)
     repo.git("config", "ork.drafter", "openai:m")

@@ -65,6 +65,7 @@ def test_a_word_that_may_be_a_password_is_withheld(agent, ending, lines):
     assert "marmalade" not in json.dumps(analysis.as_json())
 
 
+@pytest.mark.slow
 def test_what_is_withheld_is_counted_and_its_file_is_named(agent, repo):
     agent.uses(5, f"# Copyright Example\n{OUTPUT}")
     said = repo.ork("analyze", "api").stdout

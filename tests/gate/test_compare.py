@@ -14,6 +14,7 @@ def compare(repo, *sides, **options):
     return gitork.compare("notes", *sides, repo=repo.root, **options)
 
 
+@pytest.mark.slow
 def test_it_runs_the_practice_cases_and_changes_nothing(practised, isolated_environment):
     edit(practised, [1, 2, 3, 4])
     before = practised.git("for-each-ref"), practised.files()
@@ -30,6 +31,7 @@ def test_it_runs_the_practice_cases_and_changes_nothing(practised, isolated_envi
     assert win(practised)["attempt"] == 1
 
 
+@pytest.mark.slow
 def test_any_two_sides(practised, tmp_path):
     win(practised, 6)
     (draft := tmp_path / "draft.md").write_text(skill_text(4))

@@ -70,6 +70,7 @@ def test_a_rejection_changes_no_file_and_keeps_the_draft_out_of_the_ledger(seale
     )
 
 
+@pytest.mark.slow
 def test_the_champion_is_paid_for_once_and_a_verdict_is_replayed(sealed):
     first = lose(sealed, 1)
     assert (
@@ -93,6 +94,7 @@ def test_a_replayed_win_is_applied_again(sealed):
     sealed.ork("verify", "--base", "HEAD~2")
 
 
+@pytest.mark.slow
 def test_tries_are_counted_across_branches_and_waivers_until_a_win(sealed):
     assert lose(sealed, 0)["attempt"] == 1
     sealed.git("switch", "-c", "other")
@@ -220,6 +222,7 @@ def test_a_challenger_from_elsewhere_does_not_overwrite_uncommitted_edits(sealed
     assert (sealed.read(SKILL).endswith("mine"), sealed.status()) == (True, [f" M {SKILL}"])
 
 
+@pytest.mark.slow
 def test_a_full_budget_keeps_its_calls_and_the_next_run_continues(sealed):
     edit(sealed, 12)
     files = sealed.files()
@@ -276,6 +279,7 @@ def test_an_interrupted_bake_off_resumes(sealed, monkeypatch, stop):
     assert sealed.json("promote", "notes")["usage"].items() >= {"calls": 14, "cached": 10}.items()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("prompt", "pasted"),
     [
@@ -327,6 +331,7 @@ $(grep invocable "$ORK_SKILL_DIR/SKILL.md")|$ORK_SKILL_DIR" >> "$HOME/seen"; tou
     assert ("scripts/gone.py" in warnings, "style.md" in warnings) == (True, False)
 
 
+@pytest.mark.slow
 def test_a_changed_runner_is_not_served_from_the_cache(sealed, tmp_path):
     script = sealed.write(tmp_path / "run.sh", "echo nothing")
     edit(sealed, 12)

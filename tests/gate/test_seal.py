@@ -53,6 +53,7 @@ def test_anyone_can_recompute_the_hash(repo, data):
     assert holdout_hash(data) == f"sha256:{printed}"
 
 
+@pytest.mark.slow
 def test_sealing_again_needs_a_reason_lists_the_changes_and_keeps_the_champion(sealed):
     champion = win(sealed)
     edit(sealed, 3)
@@ -73,6 +74,7 @@ def test_sealing_again_needs_a_reason_lists_the_changes_and_keeps_the_champion(s
     assert len(sealed.tags()) == 2
 
 
+@pytest.mark.slow
 def test_old_scores_stop_counting_after_a_new_seal(sealed):
     edit(sealed, 1)
     sealed.ork("promote", "notes", code=1)
@@ -155,6 +157,7 @@ def test_a_dimension_that_the_rubric_lacks(bare, named, code, said):
     assert said in done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_a_name_is_fixed_by_the_seal_and_a_collision_needs_another(sealed):
     add_skill(sealed, "other/notes")
     sealed.commit()
@@ -213,6 +216,7 @@ def test_an_uncommitted_pin_cannot_vouch_for_an_edited_holdout(sealed):
     assert f"{LOCK}: changed after sealing" in sealed.ork("promote", "notes", code=3).stderr
 
 
+@pytest.mark.slow
 def test_retiring_frees_the_holdout_and_sealing_afterwards_is_a_waiver(sealed):
     assert sealed.json("retire", "notes", "-m", "replaced")["waiver"]
     assert sealed.git("ls-files").split() == [SKILL, HOLDOUT]

@@ -31,6 +31,7 @@ def answers(ledger, ids):
     )
 
 
+@pytest.mark.slow
 def test_the_index_answers_as_the_ledger_does_whatever_happens_to_either(repo):
     repo.commit()
     ids = []

@@ -34,6 +34,7 @@ def test_writers_racing_each_other_and_git_notes_lose_nothing(repo):
     assert reasons == [f"{writer}-{number}" for writer in range(6) for number in range(5)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "mishap",
     [

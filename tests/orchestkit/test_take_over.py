@@ -43,6 +43,7 @@ def layout(agent, repo):
     return repo
 
 
+@pytest.mark.slow
 def test_everything_carries_over_and_no_file_changes(layout):
     before = layout.files(), layout.head()
     planned = layout.json("import", "--dry-run")
@@ -76,6 +77,7 @@ def test_a_namesakes_snapshots_are_accounted_for(layout):
     assert "plugins/api/versions: the name belongs to skills/api" in skipped
 
 
+@pytest.mark.slow
 def test_a_second_run_adds_only_what_is_new(layout, agent):
     layout.ork("import")
     ledger = layout.git("rev-parse", "notes/ork")
@@ -88,6 +90,7 @@ def test_a_second_run_adds_only_what_is_new(layout, agent):
     assert parts(layout.json("import")["verdicts"]) == [3, 1, 2, 0, 0]
 
 
+@pytest.mark.slow
 def test_a_trimmed_log_takes_nothing_away(layout, agent):
     layout.ork("import")
     layout.write(f"{FEEDBACK}/edit-patterns.jsonl", lines({"skill_id": "api", "patterns": ["x"]}))

@@ -163,6 +163,7 @@ def test_a_fresh_clone_sees_signs_that_a_draft_had_landed(decided, tmp_path, sig
     assert findings(decided.clone(tmp_path / "clone"), *base, code=1) == [("rewritten", True)]
 
 
+@pytest.mark.slow
 def test_a_handwritten_draft_is_a_warning_where_it_was_merged(decided, tmp_path):
     decided.git("switch", "-qc", "topic")
     for text in ("One", "Two"):

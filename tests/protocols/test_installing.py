@@ -1,9 +1,12 @@
+import pytest
+
 from support.decisions import TABLE, decide, findings, handwritten
 from support.skills import add_skill
 
 FILES = ["CLAUDE.md", TABLE, "protocols/DECISION-TEMPLATE.md", "protocols/HANDOFF.md"]
 
 
+@pytest.mark.slow
 def test_it_adds_four_files_once_and_nothing_for_skills(repo):
     add_skill(repo)
     repo.commit()

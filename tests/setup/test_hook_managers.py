@@ -35,6 +35,7 @@ def blocks_when_loaded(repo, rc):
     return blocks_a_broken_seal(repo)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", LOCAL_CONFIGS)
 def test_a_local_config_of_lefthook_keeps_its_settings_and_comes_back_to_the_byte(sealed, path):
     sealed.write("lefthook.json", '{"rc": "~/.myrc"}' if path.endswith("json") else "{}")
@@ -67,6 +68,7 @@ def test_a_config_that_cannot_take_the_line_is_named_and_left_alone(sealed, path
     assert setup_of(sealed) == before
 
 
+@pytest.mark.slow
 def test_doctor_finds_lefthook_in_each_work_tree_and_undo_leaves_nothing(sealed, tmp_path):
     sealed.ork("init")
     sealed.write(".lefthook.yml", LINT)

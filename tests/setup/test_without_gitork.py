@@ -91,6 +91,7 @@ def test_tracked_hooks_guard_those_with_gitork_and_are_silent_for_the_rest(
     assert said_at_commit_and_push(teammate) == ""
 
 
+@pytest.mark.slow
 def test_doctor_finds_the_hooks_of_0_1_0_and_init_updates_them(team, monkeypatch):
     repo = team.first
     for name in HOOKS:

@@ -115,6 +115,7 @@ LAYOUTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("path", "files", "raised"), LAYOUTS.values(), ids=LAYOUTS)
 def test_layouts(repo, path, files, raised):
     add(repo, files)
@@ -132,6 +133,7 @@ def test_a_plugin_that_links_to_the_skill(repo):
     assert repo.read(f"kit/{PLUGIN}") == manifest("0.4.1")
 
 
+@pytest.mark.slow
 def test_a_manifest_that_is_content_stays_as_it_is_pinned(repo):
     add(repo, {f"kit/{PLUGIN}": manifest()})
     seal_new(repo, "kit")

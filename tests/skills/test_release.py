@@ -1,6 +1,9 @@
+import pytest
+
 from support.skills import SKILL, edit, skill_text, win
 
 
+@pytest.mark.slow
 def test_skills_without_cases_get_versions_history_and_rollback(repo):
     repo.write("skills/a/SKILL.md", skill_text(1, "0.3"))
     repo.write(".claude/skills/my skill/SKILL.md", "no frontmatter")
@@ -35,6 +38,7 @@ def test_built_copies_are_skipped_and_true_namesakes_are_named(repo):
     assert "belongs to x/b" in repo.ork("release", "y/b", "-m", "that one", code=2).stderr
 
 
+@pytest.mark.slow
 def test_on_a_sealed_skill_it_is_a_waiver_that_history_marks(sealed):
     edit(sealed, 2, remark="typo fixed")
     assert sealed.json("release", "notes", "-m", "typo")["waiver"]
@@ -52,6 +56,7 @@ def test_a_reason_stays_text(sealed):
     assert ("[bold]x[/]" in printed, "\x1b" in printed) == (True, False)
 
 
+@pytest.mark.slow
 def test_diff_shows_the_edit_or_two_versions_and_never_the_evals(sealed):
     win(sealed)
     assert sealed.ork("diff", "notes").stdout == ""
@@ -62,6 +67,7 @@ def test_diff_shows_the_edit_or_two_versions_and_never_the_evals(sealed):
     assert "-fact-11." in sealed.ork("diff", "notes").stdout
 
 
+@pytest.mark.slow
 def test_show_finds_a_record_by_id_version_or_tag(sealed):
     first, verdict = sealed.json("show"), win(sealed)
     assert sealed.json("show", first["id"][:8]) == sealed.json("show", "notes", "1.0.0") == first

@@ -51,6 +51,7 @@ def test_every_command_takes_the_new_name_and_the_versions_go_on(team, renamed):
     assert renamed.json("retire", "new", "-m", "Done")["skill"] == "notes"
 
 
+@pytest.mark.slow
 def test_a_skill_that_has_the_name_keeps_it(renamed):
     renamed.write("other/new/SKILL.md", "Another skill.")
     renamed.commit()

@@ -98,6 +98,7 @@ def test_without_a_terminal_it_names_the_flag_that_answers(sealed):
     assert len(sealed.json("log")) == 2
 
 
+@pytest.mark.slow
 def test_numbers_go_on_from_the_highest_and_a_version_names_the_one_it_beat(sealed):
     win(sealed)
     sealed.ork("rollback", "notes", "HEAD^", "--yes")

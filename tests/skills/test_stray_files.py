@@ -149,6 +149,7 @@ def test_evolve_leaves_them_out(agent, repo):
     assert_unstored_and_unharmed(repo, "skills/api")
 
 
+@pytest.mark.slow
 def test_a_staged_file_is_the_users_choice_in_a_draft_too(sealed):
     sealed.write(f"{PATH}/test.pem", "first")
     sealed.git("add", f"{PATH}/test.pem")
@@ -179,6 +180,7 @@ def test_a_file_that_is_no_longer_tracked_stays_on_disk(bare, name):
     assert (tracked(bare), bare.read(f"{PATH}/{name}")) == (["SKILL.md"], "old")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "mine"), [(".env", ".env"), ("config", "config/.env"), ("a.key/note", "a.key")]
 )
@@ -212,6 +214,7 @@ def test_the_usage_hook_has_the_same_idea_of_content(agent, repo):
     assert tracked(repo, "skills/api") == [".env.example", "SKILL.md", "test.pem"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "name"),
     [

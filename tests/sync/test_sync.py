@@ -10,6 +10,7 @@ def shared_refs(repo):
     return repo.git("for-each-ref", "refs/notes/ork", "refs/tags", "refs/ork/versions")
 
 
+@pytest.mark.slow
 def test_a_fresh_clone_can_promote_without_init_or_sync(team):
     lose(team.first)
     team.first.ork("sync")
@@ -21,6 +22,7 @@ def test_a_fresh_clone_can_promote_without_init_or_sync(team):
     ]
 
 
+@pytest.mark.slow
 def test_the_first_to_push_a_number_keeps_its_tag(team):
     late, early = team.first, team.clone()
     losing, winning = win(late, 11), win(early, 12)
@@ -171,6 +173,7 @@ def test_fetching_never_costs_an_unpushed_record(team):
     team.first.ork("doctor")
 
 
+@pytest.mark.slow
 def test_only_records_and_versions_leave_the_clone(team):
     repo = team.first
     repo.git("tag", "skill/notes/my-own")

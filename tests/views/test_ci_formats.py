@@ -18,6 +18,7 @@ def outcomes(xml):
     return {name: tag for name, tag in found.items() if tag != "system-out"}
 
 
+@pytest.mark.slow
 def test_junit_follows_the_verdict(sealed, tmp_path):
     edit(sealed, [1])
     assert (

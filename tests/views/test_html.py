@@ -22,6 +22,7 @@ def brightness(page, style):
     return sum(map(int, re.findall(r"\d+", colour))) / 3
 
 
+@pytest.mark.slow
 def test_a_comparison_in_a_browser(practised, visit):
     write_practice(practised, [practice_cases(1)[0] | {"id": MARKUP, "prompt": f"\n{MARKUP}"}])
     edit(practised, 0, remark=f"{MARKUP}\n")
@@ -43,6 +44,7 @@ def test_a_comparison_in_a_browser(practised, visit):
     assert old["x"] + old["width"] < new["x"]
 
 
+@pytest.mark.slow
 def test_holdout_text_appears_only_on_request(sealed):
     win(sealed, 9)
     hidden = page_of(sealed, "show", "notes").read_text()
@@ -66,6 +68,7 @@ def test_the_diff_of_a_draft_that_copied_the_holdout_is_holdout_text(repo):
     assert secret in page_of(repo, "show", "--holdout-text").read_text()
 
 
+@pytest.mark.slow
 def test_every_kind_of_record_has_a_page(sealed):
     edit(sealed, 9)
     sealed.ork("promote", "notes", "--max-calls", "3", code=4)
@@ -76,6 +79,7 @@ def test_every_kind_of_record_has_a_page(sealed):
         assert "<script" not in page
 
 
+@pytest.mark.slow
 def test_the_report_in_a_browser(sealed, visit):
     sealed.ork("feedback", "notes", "--ok")
     win(sealed, 9)
