@@ -10,9 +10,9 @@ from gitork.audit.succession import astray, deleted, retirement, successor
 from gitork.errors import FileError, OrkError
 from gitork.findings import Finding
 from gitork.ledger.records import Kind, Record, SealRecord, Verdict
-from gitork.repo.git import Repo, as_text, pathspec
+from gitork.repo.git import Repo, pathspec
 from gitork.repo.objects import Tree
-from gitork.repo.refs import resolve
+from gitork.repo.refs import merge_base, resolve
 from gitork.skills.content import content_in
 from gitork.skills.discovery import skills_in
 from gitork.skills.layout import ENTRY, PIN, Skill
@@ -85,8 +85,7 @@ def since_base(branch: Branch, pins: Pins, base: str) -> Lineage:
 def fork_point(branch: Branch, base: str) -> str:
     """The commit at which this branch left its base."""
     commit = _commit_of(branch.repo, base)
-    found = branch.repo.attempt("merge-base", commit, branch.head.commit)
-    return as_text(found.stdout).strip() or commit
+    return merge_base(branch.repo, commit, branch.head.commit) or commit
 
 
 def _commit_of(repo: Repo, base: str) -> str:

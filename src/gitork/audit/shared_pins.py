@@ -10,8 +10,9 @@ from gitork.audit.pins import steps_since
 from gitork.audit.succession import astray, retirement, successor
 from gitork.findings import Finding
 from gitork.ledger.read import Ledger, fetched_tips
-from gitork.repo.git import Repo, as_text
+from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
+from gitork.repo.refs import merge_base
 from gitork.skills.layout import PIN_PATHSPEC
 from gitork.skills.pin import Pin
 from gitork.sync.listing import Update
@@ -41,7 +42,7 @@ def _dropped(
 ) -> list[Finding]:
     repo = ledger.repo
     # What the remote has gained since then is still to be merged, and not dropped.
-    base = as_text(repo.attempt("merge-base", shared, *commits).stdout).strip()
+    base = merge_base(repo, shared, *commits)
     if not (base and repo.text("diff-tree", "-r", base, tree.id, "--", PIN_PATHSPEC)):
         return []
     base_tree = repo.objects.tree(base)

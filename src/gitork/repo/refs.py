@@ -63,6 +63,11 @@ def list_refs(repo: Repo, *prefixes: str) -> dict[str, str]:
     return {line[:-41]: line[-40:] for line in lines if line}
 
 
+def merge_base(repo: Repo, *commits: str) -> str:
+    """Where these commits parted, or "" if this clone has no history that they share."""
+    return as_text(repo.attempt("merge-base", *commits).stdout).strip()
+
+
 def is_ancestor(repo: Repo, ancestor: str, descendant: str) -> bool:
     return (
         ancestor == descendant

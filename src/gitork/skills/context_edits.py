@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 from gitork.errors import OrkError
-from gitork.repo.git import as_text
 from gitork.repo.objects import Entry, Tree
-from gitork.repo.refs import resolve
+from gitork.repo.refs import merge_base, resolve
 from gitork.repo.worktree import snapshot
 from gitork.skills.context import committed_context, context_in, differing
 from gitork.skills.discovery import remembered_skills_in
@@ -46,7 +45,7 @@ def edit_from(state: SkillState, source: str) -> ContextEdit:
         or not (commit := resolve(repo, f"{source}^{{commit}}"))
     ):
         return ContextEdit.of(state, {})
-    fork = as_text(repo.attempt("merge-base", commit, head).stdout).strip()
+    fork = merge_base(repo, commit, head)
     before = repo.objects.tree(fork or head)
     edit = _edit(state, before, repo.objects.tree(commit))
     due = edit.still_to_commit(state)
