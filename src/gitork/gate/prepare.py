@@ -52,7 +52,7 @@ def prepare(
     champion, holdout = champion_and_holdout(state, working)
     edit = find_challenger(state, source, working, champion, committing)
     replaceable = state.committed if source else edit.content
-    _require_that_a_win_applies(state, champion, edit.content, replaceable)
+    _require_that_a_win_applies(state, edit.content, replaceable)
     if no_worse and not holdout.seal.no_worse:
         fix = f"run `git ork seal {shell_word(state.skill.name)} --allow-no-worse -m REASON`"
         raise OrkError(f"the seal of {state.skill.name} does not allow --no-worse", fix)
@@ -85,8 +85,8 @@ def prepare(
         no_worse=no_worse,
         key=_contest_key(conditions, current, challenger),
         leak=find_leak(holdout, new.export.files, known=known.files),
-        left_out=left_out_of(repo, state.skill, source if isinstance(source, str) else None),
-        co_authors=co_authors(state, source) if isinstance(source, str) else [],
+        left_out=left_out_of(repo, state.skill, edit.source),
+        co_authors=co_authors(state, edit.source) if edit.source else [],
     )
 
 
@@ -107,9 +107,7 @@ def _work_tree_under_an_intact_seal(repo_state: RepoState, state: SkillState) ->
     return working
 
 
-def _require_that_a_win_applies(
-    state: SkillState, champion: Record, challenger: Tree, replaceable: Tree
-) -> None:
+def _require_that_a_win_applies(state: SkillState, challenger: Tree, replaceable: Tree) -> None:
     """Looks up what a win needs, so that what would stop one does so before it is paid for."""
     content_change(state, challenger, seen=replaceable)
     plan_plugin_bump(state.repo, state.branch.tree, state.branch.tree, [state.skill])
