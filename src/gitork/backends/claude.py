@@ -1,17 +1,16 @@
 """The Claude Code CLI, which loads a skill the way that its users do."""
 
 import json
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 from weakref import WeakKeyDictionary
 
 from gitork.backends import answers, claude_plugin, claude_route, judging, workspace
 from gitork.backends.agent_program import AgentProgram
 from gitork.backends.claude_settings import UserSettings
 from gitork.backends.claude_stream import Stream
+from gitork.backends.claude_tools import ISOLATION, SETTINGS, settings_flag, shell_setup, tool_flags
 from gitork.backends.memory import agents_that_fit
 from gitork.backends.model_names import model_asked_for_by, publishable
 from gitork.backends.process import run_program
@@ -31,16 +30,9 @@ from gitork.backends.protocol import (
 from gitork.backends.scratch import Scratch, fresh_scratch
 from gitork.reading.json import digest
 
-# Without --restricted, `allowed-tools: Read` lets a skill read any file, the holdout too.
-_ISOLATION = ("--restricted", "--setting-sources=")
-_SETTINGS = {
-    "disableAllHooks": True,
-    "disableBundledSkills": True,
-    "disableSkillShellExecution": True,
-}
 _SHARED_FLAGS = (
     "--print",
-    *_ISOLATION,
+    *ISOLATION,
     "--strict-mcp-config",
     "--permission-mode=dontAsk",
     "--no-session-persistence",
@@ -65,7 +57,6 @@ _LOAD_INSTRUCTIONS = {
 _LIST_SKILLS = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": ""}  # the listing is an attachment
 # Only the CLI sees Retry-After, and its own retry saves the turns already paid for.
 _DEFAULT_ENVIRONMENT = {"CLAUDE_CODE_MAX_RETRIES": "2"}
-_SHELL_SETUP_VARIABLE = "CLAUDE_ENV_FILE"  # names a script that runs before each Bash command
 _INITIALIZE = {"type": "control_request", "request_id": "1", "request": {"subtype": "initialize"}}
 _FILES_HEADING = "The files for this task are in the working directory:"
 
@@ -79,10 +70,10 @@ class ClaudeBackend:
 
     def __init__(self, program: AgentProgram, model: str, user: UserSettings) -> None:
         shared = [*_SHARED_FLAGS, f"--model={model}"] if model else list(_SHARED_FLAGS)
-        settings = _settings_flag(user.public)
-        status = claude_route.require_sign_in(program, [*_ISOLATION, settings], user)
+        settings = settings_flag(user.public)
+        status = claude_route.require_sign_in(program, [*ISOLATION, settings], user)
         resolved = claude_route.resolve(
-            program, [*shared, _settings_flag(user.choices)], user, status
+            program, [*shared, settings_flag(user.choices)], user, status
         )
         self.route: Route | None = resolved.route
         self._words, self._user = [str(program.path), *shared, settings], user
@@ -90,7 +81,7 @@ class ClaudeBackend:
         self.jobs = agents_that_fit()
         self.label = f"claude:{publishable(model)}" if model else "claude"
         flags = [_SHARED_FLAGS, _RUNNER_FLAGS, _TRIGGER_FLAGS, _QUESTION_FLAGS, _ENVIRONMENT]
-        flags += [_SETTINGS, READING_TOOLS, _LOAD_INSTRUCTIONS, _LIST_SKILLS]
+        flags += [SETTINGS, READING_TOOLS, _LOAD_INSTRUCTIONS, _LIST_SKILLS]
         prompts = [
             answers.FINGERPRINT,
             claude_plugin.MANIFEST,
@@ -103,7 +94,7 @@ class ClaudeBackend:
 
     async def run(self, export: Export, task: Task) -> Reply:
         with fresh_scratch(claude_plugin.plugin_files(export), task.files) as scratch:
-            flags = [*claude_plugin.install(export, scratch.export), *_tool_flags(task.tools)]
+            flags = [*claude_plugin.install(export, scratch.export), *tool_flags(task.tools)]
             name, message = await self._name(export, flags, scratch), _task_message(task)
             environment, skill_model = {}, model_asked_for_by(export)
             if export.kind == "instructions":
@@ -114,7 +105,7 @@ class ClaudeBackend:
                     flags.append(f"--model={skill_model}")
             else:
                 message = f"/{name} {message}"
-            environment = environment | self._shell_setup(scratch)
+            environment = environment | shell_setup(scratch, self._user)
             stream = await self._call([*flags, *_RUNNER_FLAGS], message, scratch, environment)
             if export.kind != "subagent":  # whose frontmatter may take tools away
                 stream.require_tools(task.tools)
@@ -124,7 +115,7 @@ class ClaudeBackend:
     async def trigger(self, export: Export, task: Task) -> Reply:
         tools = ["Agent" if export.kind == "subagent" else "Skill"]
         with fresh_scratch(claude_plugin.plugin_files(export), task.files) as scratch:
-            flags = [*claude_plugin.install(export, scratch.export), *_tool_flags(tools)]
+            flags = [*claude_plugin.install(export, scratch.export), *tool_flags(tools)]
             name = await self._name(export, flags, scratch)
             flags += _TRIGGER_FLAGS
             stream = await self._call(flags, _task_message(task), scratch, _LIST_SKILLS)
@@ -162,33 +153,12 @@ class ClaudeBackend:
         environment = {**_DEFAULT_ENVIRONMENT, **inherited, **_ENVIRONMENT, **variables}
         return Stream(await run_program([*self._words, *flags], stdin, scratch.work, environment))
 
-    def _shell_setup(self, scratch: Scratch) -> dict[str, str]:
-        """Keeps the settings' secrets from a run's shell, whose output is cached and graded."""
-        if not (names := self._user.private_names):
-            return {}
-        lines = [f"unset {' '.join(names)}"]
-        if theirs := scratch.environment(self._user.env).get(_SHELL_SETUP_VARIABLE):
-            lines.insert(0, f". {shlex.quote(theirs)}")
-        script = scratch.work.parent / "shell-setup.sh"
-        script.write_text("\n".join(lines) + "\n")
-        return {_SHELL_SETUP_VARIABLE: str(script)}
-
 
 def open_from(argument: str, base: Path) -> ClaudeBackend:
     program, user = AgentProgram("claude", "Claude Code"), UserSettings.read()
     if argument:  # so that choosing another model for daily work expires no call of this one
         user = replace(user, choices={k: v for k, v in user.choices.items() if k != "model"})
     return ClaudeBackend(program, argument, user)
-
-
-def _settings_flag(users: dict[str, Any]) -> str:
-    return f"--settings={json.dumps(users | _SETTINGS)}"
-
-
-def _tool_flags(tools: Sequence[str]) -> list[str]:
-    """A tool that `--tools` leaves out does not exist, whatever the skill's frontmatter says."""
-    offered = ",".join(dict.fromkeys([*READING_TOOLS, *tools]))
-    return [f"--tools={offered}", *([f"--allowedTools={','.join(tools)}"] if tools else [])]
 
 
 def _task_message(task: Task) -> str:
