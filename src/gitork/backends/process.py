@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any
+from typing import Any, cast
 
 from gitork.backends.protocol import CallFailed, Failure
 from gitork.size_limits import REPLY_BYTES
@@ -17,6 +17,9 @@ from gitork.size_limits import REPLY_BYTES
 _STDERR_KEPT = 2000
 # How long a program's children may go on writing once it has exited, as `tee` does.
 _LINGER_SECONDS = 1.0
+
+# Given each JSON line that a program prints, it says what to write to it. None ends its input.
+Respond = Callable[[dict[str, Any]], str | None]
 
 
 @dataclass(frozen=True)
@@ -75,12 +78,40 @@ class _Listener(asyncio.SubprocessProtocol):
         self.drained.set()
 
 
+class _Talker(_Listener):
+    """A listener that also writes to the program: first `opening`, then what `respond` gives."""
+
+    def __init__(self, opening: str, respond: Respond) -> None:
+        super().__init__(None)
+        self._opening, self._respond = opening, respond
+        self._read = 0  # bytes of stdout
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        pipe = cast(asyncio.SubprocessTransport, transport).get_pipe_transport(0)
+        self._stdin = cast(asyncio.WriteTransport, pipe)
+        self._say(self._opening)
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        super().pipe_data_received(fd, data)
+        if fd == 1 and b"\n" in data and not self.flooded:
+            start, self._read = self._read, self.stdout.rindex(b"\n") + 1
+            for event in json_lines(bytes(self.stdout[start : self._read])):
+                self._say(self._respond(event))
+
+    def _say(self, text: str | None) -> None:
+        if text is None:
+            self._stdin.close()
+        elif not self._stdin.is_closing():
+            self._stdin.write(text.encode(errors="replace"))
+
+
 async def run_program(
     words: Sequence[str],
     stdin: str,
     cwd: Path,
     environment: Mapping[str, str],
     on_stderr: Callable[[bytes], object] | None = None,
+    respond: Respond | None = None,
 ) -> Finished:
     # Unlike a pipe, a file neither blocks nor breaks when the program ignores it.
     with TemporaryFile() as source:
@@ -88,9 +119,9 @@ async def run_program(
         source.seek(0)
         starting = asyncio.create_task(
             asyncio.get_running_loop().subprocess_exec(
-                lambda: _Listener(on_stderr),
+                lambda: _Talker(stdin, respond) if respond else _Listener(on_stderr),
                 *words,
-                stdin=source,
+                stdin=asyncio.subprocess.PIPE if respond else source,
                 cwd=cwd,
                 env=environment,
                 start_new_session=True,

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from pathlib import Path
 from typing import Any, Literal, Protocol
@@ -10,6 +10,8 @@ from typing import Any, Literal, Protocol
 Kind = Literal["skill", "subagent", "command", "instructions"]
 
 READING_TOOLS = ("Read", "Glob", "Grep")
+ASKING_TOOL = "AskUserQuestion"
+MCP_PREFIX = "mcp__"  # of a tool's name, which goes on with its server, `__` and its own name
 AGENT_TIMEOUT_SECONDS = 1800.0
 API_TIMEOUT_SECONDS = 600.0
 
@@ -42,12 +44,80 @@ class Export:
 
 
 @dataclass(frozen=True)
+class ToolCall:
+    """One use of a tool during a run."""
+
+    name: str
+    input: str  # as JSON
+    result: str | None = None  # kept where the case scripted it
+
+    @classmethod
+    def of(cls, name: str, arguments: object, result: str | None = None) -> "ToolCall":
+        text = json.dumps(arguments, ensure_ascii=False)
+        return cls(name, text.encode(errors="replace").decode(), result)
+
+
+@dataclass(frozen=True)
+class Message:
+    """What the user or the assistant said."""
+
+    role: Literal["user", "assistant"]
+    content: str
+
+
+Step = Message | ToolCall  # of a conversation
+
+
+class ScriptedAnswer(Protocol):
+    """What the user says if the skill asks."""
+
+    @property
+    def question(self) -> str:
+        """A pattern. It is empty in an answer that will do for any question."""
+
+    @property
+    def answer(self) -> str: ...
+
+    def fits(self, question: str) -> bool: ...
+
+
+class MockTool(Protocol):
+    """An MCP tool with canned results."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def description(self) -> str: ...
+
+    @property
+    def input_schema(self) -> dict[str, Any]: ...
+
+    def result_for(self, arguments: dict[str, Any]) -> tuple[str, bool]:
+        """The text, and whether it is an error."""
+
+
+@dataclass(frozen=True)
+class Script:
+    """The user's part in a conversation, besides the prompt."""
+
+    earlier: tuple[Step, ...] = ()  # what was said before the prompt
+    later: tuple[str, ...] = ()  # each is sent after a reply
+    answers: tuple[ScriptedAnswer, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.earlier or self.later or self.answers)
+
+
+@dataclass(frozen=True)
 class Task:
     """What a runner sees of a case."""
 
     prompt: str
     files: tuple[File, ...] = ()
     tools: tuple[str, ...] = ()  # besides READING_TOOLS, which an agent always has
+    script: Script = field(default=Script(), kw_only=True)
+    mocks: tuple[MockTool, ...] = field(default=(), kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -70,6 +140,7 @@ class Submission:
     written: tuple[File, ...] = ()
     deleted: tuple[str, ...] = ()
     share_dimension: str = "quality"  # which the share of `must` that is met gives
+    conversation: tuple[Step, ...] = ()  # between the prompt and the output
 
 
 @dataclass(frozen=True)
@@ -107,19 +178,6 @@ class Spend:
 
 
 @dataclass(frozen=True)
-class ToolCall:
-    """One use of a tool during a run."""
-
-    name: str
-    input: str  # as JSON
-
-    @classmethod
-    def of(cls, name: str, arguments: object) -> "ToolCall":
-        text = json.dumps(arguments, ensure_ascii=False)
-        return cls(name, text.encode(errors="replace").decode())
-
-
-@dataclass(frozen=True)
 class Reply:
     """What a call that succeeded gave. The cache stores it as it is."""
 
@@ -133,6 +191,7 @@ class Reply:
     messages: tuple[str, ...] = ()  # the parts of `text`, if an agent spoke more than once
     skill_model: str | None = None  # the `model:` of a skill that chose for itself
     overhead: Spend = Spend()  # of checking the server, which is no cost of using the skill
+    conversation: tuple[Step, ...] = ()  # between the prompt and `text`, if the user spoke again
 
     @property
     def all_spend(self) -> Spend:
