@@ -1,8 +1,9 @@
+import gc
 import os
 import shutil
 import sys
 import tempfile
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from gitork.repo.git import Repo
 from gitork.skills.committing import Committing
 from gitork.skills.release import release
 from support.agent import SKILL, Agent
+from support.forked import exec_path, fork_server
 from support.practice import bare_skill, practised_skill
 from support.sandbox import Sandbox
 from support.skills import seal_new
@@ -27,6 +29,18 @@ GIT_CONFIG = """\
 [maintenance]
     auto = false
 """
+
+
+def pytest_configure(config):
+    gc.set_threshold(50_000)  # collecting the tests makes many objects and frees few
+    if "PYTEST_XDIST_WORKER" not in os.environ:
+        stack = ExitStack()
+        stack.enter_context(fork_server())
+        config.add_cleanup(stack.close)
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -63,9 +77,16 @@ def isolated_environment(tmp_path_factory, git_template, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(base))
     monkeypatch.setenv("GIT_TEMPLATE_DIR", str(git_template))
+    monkeypatch.setenv("GIT_EXEC_PATH", str(exec_path()))
     monkeypatch.setenv("GIT_TEST_FSYNC", "0")
     monkeypatch.setenv("ORK_DEBUG", "1")
     return home
+
+
+@pytest.fixture
+def real_starts(isolated_environment, monkeypatch):
+    """git and its hooks start the installed `git-ork`, where they would otherwise get a fork."""
+    monkeypatch.delenv("GIT_EXEC_PATH")
 
 
 @pytest.fixture

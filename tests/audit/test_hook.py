@@ -49,14 +49,14 @@ def test_a_rubric_outside_the_skill_is_watched_too(repo):
     assert "shared/rubric.json: changed after sealing" in refused(repo, "-a")
 
 
-def test_a_copied_pin_is_refused(hooked):
+def test_a_copied_pin_is_refused(hooked, real_starts):
     shutil.copytree(hooked.root / PATH, hooked.root / "skills/copy")
     hooked.git("add", ".")
     assert "both pin the name notes" in refused(hooked)
 
 
 @pytest.mark.slow
-def test_ordinary_work_is_allowed(hooked):
+def test_ordinary_work_is_allowed(hooked, real_starts):
     hooked.write(HOLDOUT, "".join(reversed(hooked.read(HOLDOUT).splitlines(keepends=True))))
     hooked.commit("Reorder the cases")
     edit(hooked, 5)
@@ -110,7 +110,9 @@ def test_merging_a_teammates_promotion_needs_no_ledger(team, how):
 
 
 @pytest.mark.slow
-def test_the_pre_commit_framework_installs_the_hook_from_a_git_url(prepared, tmp_path, monkeypatch):
+def test_the_pre_commit_framework_installs_the_hook_from_a_git_url(
+    prepared, tmp_path, monkeypatch, real_starts
+):
     source = Sandbox.create(tmp_path / "source")
     for name in ("src", "hooks", "fixtures", "share"):
         shutil.copytree(PROJECT / name, source.root / name, ignore=shutil.ignore_patterns("*.pyc"))

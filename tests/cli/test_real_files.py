@@ -130,7 +130,7 @@ def test_another_encoding_is_named_as_the_cause(repo, file, encoding):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("locale", LOCALES.values(), ids=LOCALES)
-def test_spaces_and_japanese_go_through_every_command(repo, monkeypatch, locale):
+def test_spaces_and_japanese_go_through_every_command(repo, monkeypatch, real_starts, locale):
     repo.root = repo.root.rename(repo.root.with_name("作業 場"))
     for variable, value in locale.items():
         monkeypatch.setenv(variable, value)

@@ -11,6 +11,8 @@ import yaml
 from support.hooks import blocks_a_broken_seal, setup_of, without_gitork
 from support.skills import lose, win
 
+pytestmark = pytest.mark.usefixtures("real_starts")
+
 MANAGERS = os.environ.get("ORK_TEST_HOOK_MANAGERS")
 needs_real_managers = pytest.mark.skipif(not MANAGERS, reason="ORK_TEST_HOOK_MANAGERS is not set")
 

@@ -3,6 +3,8 @@ import pytest
 from support.hooks import blocks_a_broken_seal, setup_of, without_gitork
 from support.skills import PIN, edit, win
 
+pytestmark = pytest.mark.usefixtures("real_starts")
+
 
 @pytest.mark.slow
 def test_init_can_run_twice_and_undo_removes_exactly_what_it_added(team):

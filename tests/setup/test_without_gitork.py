@@ -8,6 +8,8 @@ from gitork.shipped import shipped
 from support.hooks import blocks_a_broken_seal, without_gitork
 from support.skills import win
 
+pytestmark = pytest.mark.usefixtures("real_starts")
+
 HOOKS = ("pre-commit", "pre-push")
 OWN_HOOK = '#!/bin/sh\necho "${0##*/} $(cat)" >> .git/ran\n'
 # As 0.1.0 wrote them.

@@ -2,101 +2,85 @@
 
 Starting Python is most of what a short command costs. A fork skips that, and still has its own
 working folder, environment, signal handlers and module state, as a new process would.
+Tests reach the server through `run_forked`, and other programs through `forked_program`.
 """
 
-import atexit
-import functools
-import gc
-import importlib
-import json
+import marshal
 import os
-import pkgutil
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
-import traceback
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-_STREAMS = ("stdin", "stdout", "stderr")
+KILL_AFTER = "ORK_TEST_KILL_AFTER"  # a variable: how many processes and renames a command survives
+KILLED = 128 + signal.SIGKILL
+
+_FOLDER = "ORK_TEST_FORKS"  # a variable, so that all the workers of a run share one server
+_PROGRAMS = Path(__file__).parent / "programs"
+
+
+@contextmanager
+def fork_server():
+    """Serves this process and those that it starts."""
+    with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
+        os.environ[_FOLDER] = folder
+        _fill_exec_path()
+        listener.bind(_address())
+        listener.listen(128)
+        with subprocess.Popen(
+            [sys.executable, "-P", _PROGRAMS / "fork_server.py", str(listener.fileno())],
+            env={"LANG": "C.UTF-8"},
+            stdin=subprocess.PIPE,  # it ends when this closes
+            pass_fds=[listener.fileno()],
+        ):
+            listener.close()
+            yield
+
+
+def exec_path():
+    """git's own programs and the forked `git-ork`. git looks here first, and so do its hooks."""
+    return Path(os.environ[_FOLDER], "git-core")
+
+
+def forked_program():
+    """A `git-ork` that hands its work to a fork. Signals and limits do not reach that."""
+    return exec_path() / "git-ork"
+
+
+def _address():
+    return f"{os.environ[_FOLDER]}/socket"
+
+
+def _fill_exec_path():
+    exec_path().mkdir()
+    for program in Path(subprocess.check_output(["git", "--exec-path"], text=True)[:-1]).iterdir():
+        (exec_path() / program.name).symlink_to(program)
+    client = (_PROGRAMS / "fork_client.py").read_text().replace('"SOCKET"', repr(_address()))
+    forked_program().write_text(f"#!{sys.executable} -IS\n{client}")
+    forked_program().chmod(0o755)
 
 
 def run_forked(arguments, cwd, stdin, timeout):
     """Gives what `subprocess.run` would, with text for output."""
-    server, folder = _server()
-    paths = [Path(folder, name) for name in _STREAMS]
-    paths[0].write_text(stdin, "utf-8", "surrogateescape")
-    request = [arguments, str(cwd), dict(os.environ), list(map(str, paths)), timeout]
-    print(json.dumps(request), file=server.stdin, flush=True)
-    code = int(server.stdout.readline())
-    outputs = [path.read_text("utf-8", "surrogateescape") for path in paths[1:]]
+    with ExitStack() as stack:
+        text = {"mode": "w+", "encoding": "utf-8", "errors": "surrogateescape"}
+        streams = [stack.enter_context(tempfile.TemporaryFile(**text)) for _ in range(3)]
+        streams[0].write(stdin)
+        streams[0].seek(0)
+        server = stack.enter_context(socket.socket(socket.AF_UNIX))
+        server.connect(_address())
+        socket.send_fds(server, [b"."], [stream.fileno() for stream in streams])
+        server.sendall(
+            marshal.dumps((arguments, str(cwd), dict(os.environb), os.getpid(), timeout))
+        )
+        code = int(server.recv(8))
+        outputs = [_from_start(stream) for stream in streams[1:]]
     return subprocess.CompletedProcess(["git", "ork", *arguments], code, *outputs)
 
 
-@functools.cache
-def _server():
-    folder = tempfile.TemporaryDirectory()
-    server = subprocess.Popen(
-        [sys.executable, "-P", __file__], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    )
-    atexit.register(folder.cleanup)
-    atexit.register(server.communicate)
-    return server, folder.name
-
-
-def _serve():
-    load_everything()
-    for line in sys.stdin:
-        if child := os.fork():
-            print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
-        else:
-            arguments, cwd, environment, paths, timeout = json.loads(line)
-            flags = (os.O_RDONLY, *[os.O_WRONLY | os.O_CREAT | os.O_TRUNC] * 2)
-            streams = list(map(os.open, paths, flags))
-            os._exit(run_command(arguments, cwd, environment, streams, timeout))
-
-
-def load_everything():
-    from pydantic import BaseModel
-
-    import gitork
-
-    names = [module.name for module in pkgutil.walk_packages(gitork.__path__, "gitork.")]
-    for name in [*names, "filelock", "httpx2"]:
-        for value in vars(importlib.import_module(name)).copy().values():
-            if isinstance(value, type) and BaseModel in value.__mro__[1:]:
-                value.model_rebuild()
-    gc.freeze()
-
-
-def run_command(arguments, cwd, environment, streams, timeout):
-    """Turns this fork into `git-ork`, with these three file descriptors. Returns the exit code."""
-    from gitork.__main__ import main
-
-    signal.alarm(timeout)
-    os.chdir(cwd)
-    os.environ.clear()
-    os.environ.update(environment)
-    tempfile.tempdir = None
-    for number, (name, stream) in enumerate(zip(_STREAMS, streams, strict=True)):
-        mode = "w" if number else "r"
-        os.dup2(stream, number)
-        os.close(stream)
-        errors = "backslashreplace" if name == "stderr" else "surrogateescape"
-        setattr(sys, name, os.fdopen(number, mode, encoding="utf-8", errors=errors, closefd=False))
-    sys.argv = ["git-ork", *arguments]
-    try:
-        main()
-    except SystemExit as exited:
-        return exited.code or 0
-    except BaseException:
-        traceback.print_exc()
-        return 1
-    finally:
-        sys.stdout.flush()
-        sys.stderr.flush()
-    return 0
-
-
-if __name__ == "__main__":
-    _serve()
+def _from_start(stream):
+    stream.seek(0)
+    return stream.read()

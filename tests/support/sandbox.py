@@ -1,11 +1,12 @@
 """A real repository, driven the way a user drives it."""
 
 import json
+import os
 import signal
 import subprocess
 from pathlib import Path
 
-from support.forked import run_forked
+from support.forked import forked_program, run_forked
 
 
 def _checked(done, code):
@@ -31,6 +32,9 @@ class Sandbox:
 
     def run(self, *command, code=0, cwd="", timeout=300, **options):
         """Runs a command and requires this exit code; None allows any."""
+        if command[:2] == ("git", "ork"):  # the installed one, and no fork
+            options["env"] = dict(options.get("env", os.environ))
+            options["env"].pop("GIT_EXEC_PATH", None)
         if "input" not in options:
             options["stdin"] = subprocess.DEVNULL
         done = subprocess.run(
@@ -58,6 +62,10 @@ class Sandbox:
     def start(self, *arguments, **options):
         """`git-ork` in the background, without git in between to catch signals."""
         return self._start(["git-ork", *map(str, arguments)], **options)
+
+    def start_forked(self, *arguments):
+        """The same without Python's start, for commands that race and get no signal."""
+        return self._start([forked_program(), *map(str, arguments)])
 
     def start_shell(self, script):
         return self._start(["sh", "-c", script])

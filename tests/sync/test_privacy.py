@@ -359,7 +359,7 @@ def bare_path(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{Path(sys.executable).parent}")
 
 
-def test_a_dry_run_sends_nothing_whatever_is_on_the_path(team, bare_path):
+def test_a_dry_run_sends_nothing_whatever_is_on_the_path(team, bare_path, real_starts):
     repo, before = team.first, team.remote.git("for-each-ref")
     release(repo, "text", "why")
     repo.git("config", "alias.try", "push --dry-run")
@@ -387,7 +387,7 @@ def test_a_dry_run_is_told_without_proc_as_on_macos(team, bare_path):
     assert said == ["True\n", "False\n"]
 
 
-def test_a_push_with_nothing_to_send_loads_nothing_slow(team, monkeypatch):
+def test_a_push_with_nothing_to_send_loads_nothing_slow(team, monkeypatch, real_starts):
     repo = team.first
     repo.git("switch", "-c", "private")
     release(repo, "text", "why")

@@ -2,7 +2,7 @@
 
 import re
 
-from support.walk.fast_command import KILL_AFTER, KILLED
+from support.forked import KILL_AFTER, KILLED
 
 _STRAYS = (".env", ".DS_Store", "id_rsa")  # nothing ignores these, and they must never be sent
 _STAGED = "staged.txt"

@@ -1,8 +1,8 @@
 """The steps in which a member works on a skill."""
 
+from support.forked import KILLED
 from support.skills import jsonl
 from support.walk.bystanders import run_among_bystanders
-from support.walk.fast_command import KILLED
 
 SEAL_OPTIONS = "--evidence margin --allow-no-worse"  # one run a case keeps a bake-off cheap
 

@@ -1,0 +1,123 @@
+"""Imports all of gitork once, and then forks for each command that a client asks for."""
+
+import gc
+import importlib
+import itertools
+import marshal
+import os
+import pkgutil
+import select
+import signal
+import socket
+import sys
+import tempfile
+import traceback
+from contextlib import suppress
+
+# What gitork or its libraries import only when they first need it.
+LIBRARIES = ["filelock", "httpx2"]
+
+
+def serve(listener):
+    """Takes commands side by side, since one may run a hook that runs another."""
+    clients = {}
+    ended, on_signal = socket.socketpair()
+    on_signal.setblocking(False)
+    signal.set_wakeup_fd(on_signal.fileno(), warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    while sys.stdin not in (ready := select.select([sys.stdin, listener, ended], [], [])[0]):
+        if ended in ready:
+            ended.recv(4096)
+            tell_exit_codes(clients)
+        if listener in ready:
+            if "gitork" not in sys.modules:
+                load_everything()
+            client = listener.accept()[0]
+            if child := os.fork():
+                clients[child] = client
+            else:
+                signal.set_wakeup_fd(-1)
+                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                for each in (listener, ended, on_signal, *clients.values()):
+                    each.close()
+                os._exit(answer(client))
+
+
+def tell_exit_codes(clients):
+    while clients and (waited := os.waitpid(-1, os.WNOHANG))[0]:
+        child, status = waited
+        with clients.pop(child) as client, suppress(ConnectionError):
+            client.send(b"%d" % os.waitstatus_to_exitcode(status))
+
+
+def load_everything():
+    gc.disable()
+    import pygit2
+    from pydantic import BaseModel
+
+    import gitork
+
+    names = [module.name for module in pkgutil.walk_packages(gitork.__path__, "gitork.")]
+    for name in [*names, *LIBRARIES]:
+        for value in vars(importlib.import_module(name)).copy().values():
+            if isinstance(value, type) and BaseModel in value.__mro__[1:]:
+                value.model_rebuild()
+    # Only a power cut could tell the difference.
+    pygit2.settings.enable_fsync_gitdir(False)
+    os.fsync = lambda _: None
+    gc.freeze()
+    gc.enable()
+
+
+def answer(client):
+    """Turns this fork into the client's `git-ork`. Returns the exit code."""
+    from gitork.__main__ import main
+
+    _, streams, _, _ = socket.recv_fds(client, 1, 3)
+    arguments, cwd, environment, parent, timeout = marshal.load(client.makefile("rb"))
+    signal.alarm(timeout)
+    take_streams(streams)
+    os.chdir(cwd)
+    os.environ.clear()
+    os.environb.update(environment)
+    os.getppid = lambda: parent  # the pre-push hook looks for the push above it
+    tempfile.tempdir = None
+    sys.argv = ["git-ork", *arguments]
+    if survives := os.environ.pop("ORK_TEST_KILL_AFTER", None):
+        die_after(int(survives))
+    try:
+        main()
+    except SystemExit as exited:
+        return exited.code or 0
+    except BaseException:
+        traceback.print_exc()
+        return 1
+    finally:
+        with suppress(BrokenPipeError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+    return 0
+
+
+def take_streams(streams):
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        os.dup2(streams[number], number)
+        os.close(streams[number])
+        errors = "backslashreplace" if name == "stderr" else "surrogateescape"
+        mode, buffering = "w" if number else "r", 1 if name == "stderr" else -1
+        setattr(sys, name, os.fdopen(number, mode, buffering, "utf-8", errors, closefd=False))
+
+
+def die_after(survives):
+    """Counts actions instead of time, so that a walk's kills fall in the same places again."""
+    actions = itertools.count()
+
+    def count(event, _):
+        if event in ("subprocess.Popen", "os.rename") and next(actions) == survives:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    sys.addaudithook(count)
+
+
+if __name__ == "__main__":
+    serve(socket.socket(fileno=int(sys.argv[1])))
