@@ -249,6 +249,31 @@ def test_an_import_reads_only_what_can_be_no_secret(bare):
         assert why in said
 
 
+def test_a_folder_is_filed_once_and_never_mixed_with_another(bare):
+    def source(folder, *names, prompt="Audit"):
+        for name in names:
+            bare.write(f"{folder}/app/{name}", "x")
+        return bare.write(
+            f"{folder}/a.jsonl", jsonl([{"prompt": prompt, "must": "x", "files": "app"}])
+        )
+
+    bare.write(f"{PATH}/evals/files/app/a.py", "x")
+    listed = {"prompt": "Audit", "must": "x", "files": ["evals/files/app/a.py"]}
+    bare.write(f"{PATH}/evals/holdout.jsonl", jsonl([listed]))
+    assert len(take(bare, source("one", "a.py"), 0).repeated) == 1
+    assert "would be mixed with" in take(bare, source("two", "b.py"), 0).left_out[0]
+    other = source("three", "a.py", prompt="Other")
+    assert [len(take(bare, other, 0).practice) for _ in range(2)] == [1, 0]
+
+
+def test_the_folders_that_a_plugin_eval_adds_become_its_files(bare):
+    case = "execution: {prompt: Read it}\ncontext: {add_dirs: [docs]}\n"
+    bare.write("in/read/case.yaml", case + "graders: [{type: llm, criteria: reads}]\n")
+    bare.write("in/read/docs/a.md", "x")
+    assert take(bare, bare.root / "in", 1).copied == ["evals/files/read/docs/a.md"]
+    assert held(bare)[0]["files"] == [{"from": "evals/files/read/docs", "to": "docs"}]
+
+
 def test_a_folder_of_files_comes_whole_or_the_case_is_left_out(bare):
     bare.write(".gitignore", "*.log\n")
     for path in ("app/a.py", "app/.github/ci.yml", "app/a.log", "keys/a.py", "keys/.env"):
@@ -258,7 +283,9 @@ def test_a_folder_of_files_comes_whole_or_the_case_is_left_out(bare):
     cases = [{"prompt": f, "must": "x", "files": [f"evals/{f}/"]} for f in ("app", "keys", "own")]
     filed = take(bare, bare.write("in/evals/evals.json", json.dumps(cases)), 1)
     copied = ["evals/files/app/.github/ci.yml", "evals/files/app/a.py"]
-    assert [case["files"] for case in held(bare)] == [copied, ["evals/own/b.py"]]
+    placed = {"from": "evals/files/app", "to": "evals/app"}
+    assert [case["files"] for case in held(bare)] == [[placed], ["evals/own/"]]
+    assert filed.copied == copied
     assert list(filed.not_carried) == ["the files in evals/app that git ignores"]
     assert "evals/keys/.env may hold a secret" in filed.left_out[0]
     bare.ork("seal", "notes")

@@ -1,7 +1,6 @@
 """The pre-commit check. Most commits touch no seal, and must learn that without loading much."""
 
 import json
-import posixpath
 
 from gitork.findings import Finding
 from gitork.protocols.decisions.layout import is_decision_file, record_folders
@@ -46,8 +45,8 @@ def _folders_to_check(repo: Repo, changed: list[str]) -> set[str]:
         folders |= {
             "/".join(parts[:depth]) for depth, part in enumerate(parts[:-1]) if part == EVALS
         }
-    names = {posixpath.basename(path) for path in changed}
-    # A sealed file may lie outside evals/. Then a seal names it, with or without \u escapes.
+    names = {name for path in changed for name in path.split("/")}
+    # A sealed file or folder may lie outside evals/. Then a seal names it, maybe with \u escapes.
     quoted = {
         json.dumps(name, ensure_ascii=escape)[1:] for name in names for escape in (True, False)
     }

@@ -19,7 +19,7 @@ def command_to_take(repo: Repo, revision: str, there: Skill, here: Skill) -> str
     It leaves alone whatever that seal does not cover, such as the practice cases.
     """
     source = repo.objects.tree(repo.text("rev-parse", revision))
-    names = _sealed_names(source, there)
+    names = _sealed_names(repo, source, there, here)
     paths = {here.file(name): there.file(name) for name in names}  # to each, where it comes from
     left_behind = set(paths.values()) - paths.keys()
     staged = staged_files(repo, [*paths, *left_behind])
@@ -65,12 +65,16 @@ def typed(repo: Repo, paths: Iterable[str]) -> str:
     return " ".join(shell_word(repo.as_typed(path)) for path in paths)
 
 
-def _sealed_names(source: Tree, skill: Skill) -> list[str]:
+def _sealed_names(repo: Repo, source: Tree, there: Skill, here: Skill) -> list[str]:
     seal = Seal()
     with suppress(FileError):
-        seal = read_seal(source, skill) or seal
-    # Under a seal without a rubric, there must be none.
-    return [PIN, SEAL, HOLDOUT, *seal.files, *([] if seal.rubric_file else [RUBRIC])]
+        seal = read_seal(source, there) or seal
+    # Under a seal without a rubric, there must be none. Nor may its folders have other files.
+    unwanted = [] if seal.rubric_file else [RUBRIC]
+    if seal.folders:
+        staged = staged_files(repo, map(here.file, seal.folders))
+        unwanted += [posixpath.relpath(path, here.path or ".") for path in staged]
+    return [PIN, SEAL, HOLDOUT, *seal.files, *unwanted]
 
 
 def _unmerged(repo: Repo, paths: Iterable[str]) -> set[str]:

@@ -3,6 +3,7 @@
 import json
 import unicodedata
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 
@@ -177,11 +178,24 @@ class Filing:
         require_size(
             len(json.dumps(candidate.fields, ensure_ascii=False)), CASE_BYTES, candidate.place
         )
-        files = [each for path in case.files for each in self._attachments.find(path, candidate)]
+        if not case.files:
+            return case
+        files = [self._attachments.entry_for(entry, candidate) for entry in case.files]
+        key = _key_for(candidate, "files")
+        moved = read_case(candidate.fields | {key: files}, candidate.place, 0, set())
+        # Written in two ways, one case could be filed on both sides.
+        listed = self._attachments.one_by_one(moved)
+        is_plain = all(isinstance(entry, str) for entry in case.files)
+        if is_plain and request_of(listed) in self._filed_requests:
+            files = list(listed.files)
         if files == list(case.files):
             return case
-        candidate.fields[_key_for(candidate, "files")] = files
+        candidate.fields[key] = files
         return read_case(candidate.fields, candidate.place, 0, set())
+
+    @cached_property
+    def _filed_requests(self) -> set[str]:
+        return set(map(request_of, [*self.held, *self.practised.values()]))
 
     def _groups_for_holdout(
         self, arrivals: list[_Arrival], share: float, held_before: int

@@ -19,7 +19,9 @@ _BUCKETS = 2**15  # terms share them, so that memory does not grow with the voca
 
 def request_of(case: Case) -> str:
     """A key that is equal for cases that set the same task, however they grade it."""
-    return digest([unicodedata.normalize("NFKC", case.prompt).split(), sorted(case.files)])
+    return digest(
+        [unicodedata.normalize("NFKC", case.prompt).split(), sorted(map(str, case.files))]
+    )
 
 
 class Lookalikes:
@@ -102,7 +104,7 @@ def _least_shared(size: int, other_size: int) -> int:
 
 
 @lru_cache(maxsize=1)  # a case is looked up and then added
-def _terms(prompt: str, files: tuple[str, ...]) -> frozenset[int]:
+def _terms(prompt: str, files: tuple[object, ...]) -> frozenset[int]:
     """A hash of each word. Cases with other files share none."""
     attached = hash(frozenset(files))
     found = set(words(prompt)) or {" ".join(unicodedata.normalize("NFKC", prompt).split())}

@@ -93,7 +93,7 @@ class ClaudeBackend:
         self.fingerprint = digest(["claude", program.release, model, chosen, flags, prompts])
 
     async def run(self, export: Export, task: Task) -> Reply:
-        with fresh_scratch(claude_plugin.plugin_files(export), task.files) as scratch:
+        with fresh_scratch(claude_plugin.plugin_files(export), task.workspace) as scratch:
             flags = [*claude_plugin.install(export, scratch.export), *tool_flags(task.tools)]
             name, message = await self._name(export, flags, scratch), _task_message(task)
             environment, skill_model = {}, model_asked_for_by(export)
@@ -114,7 +114,7 @@ class ClaudeBackend:
 
     async def trigger(self, export: Export, task: Task) -> Reply:
         tools = ["Agent" if export.kind == "subagent" else "Skill"]
-        with fresh_scratch(claude_plugin.plugin_files(export), task.files) as scratch:
+        with fresh_scratch(claude_plugin.plugin_files(export), task.workspace) as scratch:
             flags = [*claude_plugin.install(export, scratch.export), *tool_flags(tools)]
             name = await self._name(export, flags, scratch)
             flags += _TRIGGER_FLAGS

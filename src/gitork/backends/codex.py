@@ -101,7 +101,7 @@ class CodexBackend:
         if unknown := set(task.tools) - _KNOWN_TOOLS:
             raise CallFailed(Failure.BAD_REQUEST, f"Codex has no tool {min(unknown)}")
         flags = [f"--sandbox={'workspace-write' if task.tools else 'read-only'}"]
-        with fresh_scratch(export.files, task.files) as scratch:
+        with fresh_scratch(export.files, task.workspace) as scratch:
             # `$name` would load nothing, and say nothing, if the name were taken or unreadable.
             sections = [
                 _RUN_HEADING.format(folder=scratch.export / export.folder),

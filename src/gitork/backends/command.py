@@ -84,7 +84,7 @@ class CommandBackend:
         self.named_files = tuple(word.file for word in words if word.file)
 
     async def run(self, export: Export, task: Task) -> Reply:
-        with fresh_scratch(export.files, task.files) as scratch:
+        with fresh_scratch(export.files, task.workspace) as scratch:
             log = scratch.work.parent / "tools.jsonl"
             variables = {"ORK_TOOLS": ",".join(task.tools), "ORK_TOOL_LOG": str(log)}
             reply = await self._apply(export, task, scratch, variables | {"ORK_TRIGGER": ""})
@@ -92,7 +92,7 @@ class CommandBackend:
             return workspace.with_changes(reply, task, scratch.work)
 
     async def trigger(self, export: Export, task: Task) -> Reply:
-        with fresh_scratch(export.files, task.files) as scratch:
+        with fresh_scratch(export.files, task.workspace) as scratch:
             reply = await self._apply(export, task, scratch, {"ORK_TRIGGER": "1"})
         return triggering.read_answer(reply)
 

@@ -4,7 +4,7 @@ import os
 import posixpath
 
 from gitork.backends.protocol import CallFailed, Export, Failure, File, Task
-from gitork.backends.quoting import is_text, quoted_file, require_room_for, text_of
+from gitork.backends.quoting import is_text, quoted, quoted_file, require_room_for, text_of
 from gitork.reading.json import digest
 
 _FILES_HEADING = "The files that come with these instructions:"
@@ -31,7 +31,10 @@ def task_message(task: Task) -> str:
         if not is_text(file):
             problem = f"{file.path} is not a UTF-8 text file, and this runner can send only text"
             raise CallFailed(Failure.BAD_REQUEST, problem)
-    return "\n\n".join([task.prompt, *(quoted_file(file, file.path) for file in task.files)])
+    sections = [task.prompt, *(quoted_file(file, file.path) for file in task.files)]
+    if task.repository:
+        sections.append(quoted("git-repository", task.repository.summary))
+    return "\n\n".join(sections)
 
 
 def entry_file(export: Export) -> File:

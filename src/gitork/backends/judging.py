@@ -79,6 +79,8 @@ def model_request(submission: Submission) -> str:
     require_room_for(submission.task.files)
     sections = [quoted("task", submission.task.prompt)]
     sections += [quoted_file(file, file.path) for file in submission.task.files]
+    if repository := submission.task.repository:
+        sections.append(quoted("git-repository-before-the-task", repository.summary))
     if submission.expected_output is not None:
         sections.append(quoted("expected-output", submission.expected_output))
     sections.append(quoted("output", submission.output))
@@ -87,6 +89,8 @@ def model_request(submission: Submission) -> str:
         sections += [quoted_file(file, file.path) for file in submission.written]
     if submission.deleted:
         sections.append(quoted("deleted-files", "\n".join(submission.deleted)))
+    if submission.git:
+        sections.append(quoted("git-repository-as-the-assistant-left-it", submission.git))
     if submission.must:
         numbered = (f"{number}. {text}" for number, text in enumerate(submission.must, 1))
         sections.append(quoted("requirements", "\n".join(numbered)))
@@ -122,6 +126,9 @@ def command_request(submission: Submission) -> str:
     if submission.written or submission.deleted:
         request["written"] = {file.path: text_of(file) for file in submission.written}
         request["deleted"] = submission.deleted
+    if submission.git:
+        repository = submission.task.repository
+        request["git"] = {"before": repository and repository.summary, "after": submission.git}
     return json.dumps(request, ensure_ascii=False) + "\n"
 
 

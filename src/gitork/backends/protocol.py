@@ -110,6 +110,32 @@ class Script:
 
 
 @dataclass(frozen=True)
+class Repository:
+    """The git repository that a workspace starts as."""
+
+    files: tuple[File, ...]  # under .git/
+    summary: str  # for those who cannot run git
+    commit_ids: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Commit:
+    """One that a run made."""
+
+    message: str
+    paths: tuple[str, ...]  # that it adds, changes or deletes
+
+
+@dataclass(frozen=True)
+class Rival:
+    """Another skill that an agent could choose. A run never gets more of it than this."""
+
+    name: str
+    description: str
+    when_to_use: str = ""
+
+
+@dataclass(frozen=True)
 class Task:
     """What a runner sees of a case."""
 
@@ -118,6 +144,13 @@ class Task:
     tools: tuple[str, ...] = ()  # besides READING_TOOLS, which an agent always has
     script: Script = field(default=Script(), kw_only=True)
     mocks: tuple[MockTool, ...] = field(default=(), kw_only=True)
+    repository: Repository | None = field(default=None, kw_only=True)
+    rivals: tuple[Rival, ...] = field(default=(), kw_only=True)  # for a trigger
+
+    @property
+    def workspace(self) -> tuple[File, ...]:
+        """All that its working folder starts with."""
+        return self.files + self.repository.files if self.repository else self.files
 
 
 @dataclass(frozen=True)
@@ -141,6 +174,7 @@ class Submission:
     deleted: tuple[str, ...] = ()
     share_dimension: str = "quality"  # which the share of `must` that is met gives
     conversation: tuple[Step, ...] = ()  # between the prompt and the output
+    git: str = ""  # as in a Reply
 
 
 @dataclass(frozen=True)
@@ -192,6 +226,8 @@ class Reply:
     skill_model: str | None = None  # the `model:` of a skill that chose for itself
     overhead: Spend = Spend()  # of checking the server, which is no cost of using the skill
     conversation: tuple[Step, ...] = ()  # between the prompt and `text`, if the user spoke again
+    commits: tuple[Commit, ...] = ()
+    git: str = ""  # a summary of the repository that it left, if there is one
 
     @property
     def all_spend(self) -> Spend:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from gitork.backends.disarming import disarmed
 from gitork.backends.protocol import CallFailed, Failure, File, Reply, Submission, Task
 from gitork.reading.json import digest
 
@@ -15,7 +16,7 @@ FINGERPRINT = digest([SIZE_LIMIT, _NOT_KEPT])
 
 
 def with_changes(reply: Reply, task: Task, folder: Path) -> Reply:
-    given = {file.path: file for file in task.files}
+    given = {file.path: file for file in task.workspace}
     written, size = [], 0
     try:
         if folder.is_symlink():
@@ -38,9 +39,24 @@ def with_changes(reply: Reply, task: Task, folder: Path) -> Reply:
     return replace(reply, written=tuple(written), deleted=tuple(deleted))
 
 
+def files_left(task: Task, run: Reply | Submission) -> list[File]:
+    """The workspace exactly as the run left it. A judge's has no `.git`."""
+    given = task.files if isinstance(run, Submission) else task.workspace
+    files, deleted = {file.path: file for file in (*given, *run.written)}, set(run.deleted)
+    return [file for path, file in files.items() if path not in deleted]
+
+
 def files_after(task: Task, run: Reply | Submission) -> list[File]:
-    files = {file.path: file for file in (*task.files, *run.written)}
-    return [file for path, file in files.items() if path not in run.deleted]
+    """For a copy of the workspace in which a program will run."""
+    return disarmed(files_left(task, run))
+
+
+def is_gits_own(path: str) -> bool:
+    return ".git" in path.split("/")
+
+
+def files_in(folder: Path) -> list[File]:
+    return [_read(place, place.relative_to(folder).as_posix()) for place in _places(folder)]
 
 
 def _kept(path: str) -> bool:

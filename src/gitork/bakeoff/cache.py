@@ -112,11 +112,13 @@ def keys_of_cases(case_set: CaseSet) -> dict[str, str]:
     """
     if case_set.is_seal_intact:
         return {case.id: case.id for case in case_set.cases}
-    seal = case_set.seal.model_dump(mode="json", exclude={"hash", "n", "frozen_at", "files"})
+    seal = case_set.seal.model_dump(
+        mode="json", exclude={"hash", "n", "frozen_at", "files", "folders"}
+    )
     hashes = {path: sha256(file.data) for path, file in case_set.files.items()}
 
     def key(case: Case) -> str:
-        files = [hashes[path] for path in case.files]
+        files = case_set.hashes_of(case, hashes)
         criteria = [vars(criterion) for criterion in case_set.rubric.criteria_for(case)]
         return digest([case.fingerprint, case.must, files, criteria, seal])
 

@@ -57,8 +57,14 @@ def tool_warnings(cases: CaseSet) -> list[str]:
     warnings = []
     if absent := sorted({tool for _, check in checks for tool in check.tools} - given):
         warnings.append(f"checks name tools that --tools does not give: {some(absent)}")
-    new = {check.path for case, check in checks if check.exists and check.path not in case.files}
-    if not cases.seal.tools and (paths := sorted(new - {""})):
+    new = {
+        check.path
+        for case, check in checks
+        if check.path
+        and check.exists
+        and all(file.path != check.path for file in cases.placed_files(case))
+    }
+    if not cases.seal.tools and (paths := sorted(new)):
         warnings.append(
             f"checks look for {some(paths, 3)}, and an agent can write no file until the "
             "skill is sealed with --tools Write,Edit"

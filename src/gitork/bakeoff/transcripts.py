@@ -9,6 +9,7 @@ from gitork.backends.judging import read_words
 from gitork.backends.protocol import File, Reply
 from gitork.backends.quoting import text_of
 from gitork.backends.triggering import did_trigger
+from gitork.backends.workspace import is_gits_own
 from gitork.bakeoff.cache import (
     CallCache,
     key_of_grade,
@@ -50,6 +51,7 @@ class Run:
     triggered: bool | None = None
     met: list[bool] = field(default_factory=list)  # for each requirement, if the judge said
     why: list[str] = field(default_factory=list)  # its reason for each
+    commits: list[str] = field(default_factory=list)  # the messages of those that it made
 
 
 @dataclass(frozen=True)
@@ -107,14 +109,16 @@ class CachedRuns:
             key_of_grade(self.judge.fingerprint, key, output), _model(self.judge)
         )
         reasoning, answers = read_words(grade.text) if grade else ("", ())
-        written = (file for file in output.written if ".git" not in file.path.split("/"))
+        written = (file for file in output.written if not is_gits_own(file.path))
+        deleted = (path for path in output.deleted if not is_gits_own(path))
         return replace(
             run,
             output=output.text,
             reasoning=reasoning,
             why=[answer.why for answer in answers] if len(answers) == len(run.met) else [],
             failed_checks=self._failed_checks(case, output, run.scores.get(CHECKS, HIGHEST)),
-            files={file.path: _shown(file) for file in written} | dict.fromkeys(output.deleted),
+            files={file.path: _shown(file) for file in written} | dict.fromkeys(deleted),
+            commits=[commit.message for commit in output.commits],
             tool_calls=[f"{call.name} {call.input}" for call in output.tool_calls or ()],
         )
 

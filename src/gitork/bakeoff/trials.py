@@ -1,5 +1,6 @@
 """A trial: one side runs one case once, and its output is graded."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,6 +9,8 @@ from typing import NamedTuple
 from gitork.backends.judging import Grade, read_grade
 from gitork.backends.protocol import CallFailed, Failure, Reply, Spend, Submission, Task
 from gitork.backends.triggering import did_trigger
+from gitork.backends.workspace import is_gits_own
+from gitork.backends.workspace_git import with_commits
 from gitork.bakeoff.cache import CallCache, key_of_failure, key_of_grade, key_of_run, key_of_trigger
 from gitork.bakeoff.calls import checked
 from gitork.bakeoff.command_checks import succeeds
@@ -226,7 +229,10 @@ class TrialRunner:
 
     async def _run(self, trial: Trial) -> Reply:
         case = self.case_of(trial)
-        reply = await self._runner.backend.run(trial.side.export, self._case_set.task(case))
+        task = self._case_set.task(case)
+        reply = await self._runner.backend.run(trial.side.export, task)
+        if task.repository or any(is_gits_own(file.path) for file in reply.written):
+            reply = await asyncio.to_thread(with_commits, reply, task)
         if reply.tool_calls is None and any(check.tools for check in case.checks):
             problem = "a check needs the tool calls, and the runner did not write $ORK_TOOL_LOG"
             raise CallFailed(Failure.UNREADABLE, problem)
@@ -242,8 +248,9 @@ class TrialRunner:
             expected_output=case.expected_output,
             dimensions=rubric.criteria_for(case),
             # A repository's own files are for checks. They would tell a judge nothing.
-            written=tuple(file for file in output.written if ".git" not in file.path.split("/")),
-            deleted=output.deleted,
+            written=tuple(file for file in output.written if not is_gits_own(file.path)),
+            deleted=tuple(path for path in output.deleted if not is_gits_own(path)),
+            git=output.git,
             share_dimension=rubric.share_dimension,
         )
 

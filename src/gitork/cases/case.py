@@ -2,15 +2,23 @@
 
 import difflib
 import json
-import posixpath
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from gitork.cases.assertions import requirement_of, words_of
 from gitork.cases.checks import Check
 from gitork.cases.keys import plain_key
+from gitork.cases.placements import Entry, read_entry, source_of
 from gitork.errors import FileError
 from gitork.reading.json import describe_invalid, digest, parse_json
 from gitork.size_limits import CASE_BYTES, CASES, CHECKS, HOLDOUT_LINES, require_size
@@ -43,7 +51,7 @@ class Case(BaseModel):
     expected_output: str | None = None
     checks: tuple[Check, ...] = ()
     should_trigger: bool | None = None
-    files: tuple[str, ...] = ()
+    files: tuple[Annotated[Entry, BeforeValidator(read_entry)], ...] = ()
     dimensions: tuple[str, ...] = ()  # of the rubric; all of them if none are named
     drafted_by: str = Field(default="", exclude=True)  # the model that wrote it, if one did
     line: int = Field(default=0, exclude=True)
@@ -57,6 +65,11 @@ class Case(BaseModel):
     def is_run(self) -> bool:
         """With the skill invoked. A case may only ask whether the skill triggers."""
         return self.is_judged or bool(self.checks)
+
+    @property
+    def sources(self) -> list[str]:
+        """The files and folders in the skill that it attaches."""
+        return list(filter(None, map(source_of, self.files)))
 
     @property
     def fingerprint(self) -> str:
@@ -96,15 +109,6 @@ class Case(BaseModel):
     @classmethod
     def _as_words(cls, value: Any) -> list[str]:
         return list(filter(None, map(words_of, _listed(value))))
-
-    @field_validator("files")
-    @classmethod
-    def _inside_the_skill(cls, paths: tuple[str, ...]) -> tuple[str, ...]:
-        normal = tuple(posixpath.normpath(path.replace("\\", "/")) for path in paths)
-        for path in normal:
-            if path.split("/")[0] in ("", ".", "..") or "\0" in path:
-                raise ValueError(f"{path} is not a file inside the skill's folder")
-        return normal
 
     @model_validator(mode="after")
     def _gradable(self) -> Self:

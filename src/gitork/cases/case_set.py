@@ -1,12 +1,14 @@
 """A holdout or the practice cases, loaded with their files and their rubric."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from gitork.backends.protocol import File, Task
+from gitork.backends.protocol import File, Repository, Rival, Task
 from gitork.backends.quoting import text_bytes
+from gitork.backends.workspace_git import Layer, build_repository, laid_out
 from gitork.cases.case import Case, CaseFile, read_cases
 from gitork.cases.keys import misspelling_of
+from gitork.cases.placements import Entry, layers_of
 from gitork.cases.rubric import DEFAULT_RUBRIC, Rubric
 from gitork.errors import FileError
 from gitork.reading.json import digest, read_model
@@ -14,7 +16,7 @@ from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.worktree import read_checked_out
 from gitork.rule.scores import Policy
-from gitork.skills.layout import HOLDOUT, Skill
+from gitork.skills.layout import EVALS, HOLDOUT, Skill
 from gitork.skills.seal import Seal, no_worse_test_of
 from gitork.skills.untracked import require_not_left_out
 from gitork.text import some
@@ -32,6 +34,9 @@ class CaseSet:
     lines: Sequence[bytes] = ()  # of a holdout's file
     is_holdout: bool = False
     is_seal_intact: bool = False  # whether these are exactly the cases that `seal` covers
+    folders: dict[str, list[str]] = field(default_factory=dict)  # attached, with their files' paths
+    rivals: tuple[Rival, ...] = ()  # that trigger cases offer beside the skill
+    _repositories: dict[tuple[Entry, ...], Repository] = field(default_factory=dict)  # once built
 
     @property
     def policy(self) -> Policy:
@@ -50,14 +55,51 @@ class CaseSet:
 
     def task(self, case: Case) -> Task:
         return Task(
-            case.prompt, tuple(self.files[path] for path in case.files), tuple(self.seal.tools)
+            case.prompt,
+            self.placed_files(case),
+            tuple(self.seal.tools),
+            repository=self._repository(case),
+            rivals=() if case.should_trigger is None else self.rivals,
         )
+
+    def paths_of(self, case: Case) -> list[str]:
+        """In the skill, of every file that the case attaches."""
+        return [path for source in case.sources for path in self._paths_at(source)]
+
+    def hashes_of(self, case: Case, hashes: Mapping[str, str]) -> list[object]:
+        """What identifies the case's files. A folder's files count by their names too."""
+        return [
+            {path: hashes[path] for path in self.folders[source]}
+            if source in self.folders
+            else hashes[source]
+            for source in case.sources
+        ]
+
+    def placed_files(self, case: Case) -> tuple[File, ...]:
+        """The case's files at their paths in the workspace."""
+        return laid_out(self._layers(case))
+
+    def _paths_at(self, source: str) -> list[str]:
+        return self.folders.get(source, [source])
+
+    def _layers(self, case: Case) -> list[Layer]:
+        attached = {
+            source: [self.files[path] for path in self._paths_at(source)] for source in case.sources
+        }
+        return layers_of(case.files, attached)
+
+    def _repository(self, case: Case) -> Repository | None:
+        if case.files not in self._repositories:
+            layers = self._layers(case)
+            if any(layer.needs_git for layer in layers):
+                self._repositories[case.files] = build_repository(layers)
+        return self._repositories.get(case.files)
 
     def task_bytes(self) -> list[int]:
         """How much text each case gives a runner: its prompt and its files."""
         sizes = {path: text_bytes([file]) for path, file in self.files.items()}
         return [
-            len(case.prompt.encode()) + sum(sizes[path] for path in case.files)
+            len(case.prompt.encode()) + sum(sizes[path] for path in self.paths_of(case))
             for case in self.cases
         ]
 
@@ -82,12 +124,16 @@ def load_cases(
     if seal.rubric_file:
         data = _read(repo, tree, skill, [seal.rubric_file])[seal.rubric_file].data
         rubric = read_model(Rubric, data, skill.file(seal.rubric_file))
-    weights = rubric.weights
+    weights, folders = rubric.weights, {}
     for case in read.cases:
-        for attached in case.files:
-            if attached == HOLDOUT:
+        for attached in case.sources:
+            if attached in (HOLDOUT, EVALS):
                 raise FileError(path, case.line, f"{skill.file(HOLDOUT)} cannot be a case's file")
-            if not ((entry := tree.entry(skill.file(attached))) and entry.is_file):
+            if attached in folders:
+                continue
+            if folder := tree.subtree(skill.file(attached)):
+                folders[attached] = list(folder.files(attached))
+            elif not ((entry := tree.entry(skill.file(attached))) and entry.is_file):
                 require_not_left_out(repo, skill.file(attached))
                 problem = f"{skill.file(attached)} is missing, ignored by git, or not a plain file"
                 raise FileError(path, case.line, problem)
@@ -98,8 +144,16 @@ def load_cases(
             _require_known_dimensions(case, list(weights), path)
         if not any(weights[name] for name in rubric.dimensions_for(case)):
             raise FileError(path, case.line, "every dimension of this case has the weight 0")
-    files = _read(repo, tree, skill, list({path for case in read.cases for path in case.files}))
-    return CaseSet(seal, read.cases, rubric, files, read.unused_keys)
+    sources = {source for case in read.cases for source in case.sources}
+    paths = {each for source in sources for each in folders.get(source, [source])}
+    files = _read(repo, tree, skill, list(paths))
+    case_set = CaseSet(seal, read.cases, rubric, files, read.unused_keys, folders=folders)
+    for case in {case.files: case for case in reversed(read.cases)}.values():
+        try:
+            case_set.placed_files(case)
+        except ValueError as error:
+            raise FileError(path, case.line, f"files: {error}") from None
+    return case_set
 
 
 def _require_known_dimensions(case: Case, known: list[str], path: str) -> None:

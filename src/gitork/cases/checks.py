@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 
-from gitork.backends.protocol import File, Reply, Task, ToolCall
-from gitork.backends.workspace import files_after
+from gitork.backends.protocol import Commit, Reply, Task, ToolCall
+from gitork.backends.workspace import files_left
 from gitork.cases.keys import respelt
 from gitork.cases.patterns import is_found, json_spellings, require_pattern
 
@@ -26,6 +26,7 @@ _KEYS = {
     "file_contains": (("path", "value"), ("regex", "ignore_case")),
     "tool_used": (("tool",), ("input_match", "min", "max", "ignore_case")),
     "tool_order": (("before", "after"), ()),
+    "commit": ((), ("value", "path", "min", "max", "ignore_case")),
     "command": (("value",), ("timeout",)),
 }
 _VALUE_MEANS = {"file_exists": "path", "tool_used": "tool"}
@@ -67,6 +68,7 @@ class Check(BaseModel):
         "file_contains",
         "tool_used",
         "tool_order",
+        "commit",
         "command",
     ]
     path: str = ""
@@ -111,15 +113,15 @@ class Check(BaseModel):
         needed, optional = _KEYS[self.type]
         if stray := self.model_fields_set - {"type", *needed, *optional}:
             raise ValueError(f'a {self.type} check takes no "{min(stray)}"')
-        if "value" in needed:
+        if "value" in needed or (self.type == "commit" and self.value is not None):
             if not isinstance(self.value, str | int) or isinstance(self.value, bool):
                 raise ValueError(f"a {self.type} check needs text as its value")
             if self.value == "" and self.type != "equals":
                 raise ValueError(f"a {self.type} check with an empty value tests nothing")
         if missing := [key for key in needed if key != "value" and not getattr(self, key)]:
             raise ValueError(f'a {self.type} check needs "{missing[0]}"')
-        if self.type == "tool_used" and not self._fewest and self.max is None:
-            raise ValueError('a tool_used check with "min": 0 and no "max" tests nothing')
+        if self.type in ("tool_used", "commit") and not self._fewest and self.max is None:
+            raise ValueError(f'a {self.type} check with "min": 0 and no "max" tests nothing')
         if self.max is not None and self._fewest > self.max:
             raise ValueError('"min" is above "max"')
         if self.type == "tool_order" and self.before == self.after:
@@ -140,15 +142,17 @@ class Check(BaseModel):
 
     @property
     def needs_an_agent(self) -> bool:
-        return bool(self.path or self.tools)
+        return bool(self.path or self.tools) or self.type == "commit"
 
     def passes(self, task: Task, run: Reply) -> bool:
         """For every type but `command`."""
         if self.tools:
             return self._fits_the_calls(run)
+        if self.type == "commit":
+            return self._is_in_range(sum(map(self._fits_the_commit, run.commits)))
         if not self.path:
             return any(map(self._fits, [run.text, *self._messages_that_may_fit(run)]))
-        files = [file for file in files_after(task, run) if self._names(file)]
+        files = [file for file in files_left(task, run) if self._names(file.path)]
         if self.type == "file_exists":
             return bool(files) == self.exists
         plain = (file.data for file in files if file.kind != "symlink")
@@ -161,7 +165,7 @@ class Check(BaseModel):
 
     @property
     def _is_pattern(self) -> bool:
-        return self.type == "regex" or self.regex
+        return self.type in ("regex", "commit") or self.regex
 
     @property
     def _fewest(self) -> int:
@@ -176,11 +180,11 @@ class Check(BaseModel):
         forbids = "(?!" in str(self.value)
         return run.messages[-1:] if self.type == "regex" and not forbids else ()
 
-    def _names(self, file: File) -> bool:
+    def _names(self, path: str) -> bool:
         # Brackets stay literal, for names such as app/[id]/page.tsx.
         pattern = _composed(self.path).replace("[", "[[]")
         spellings = (pattern, pattern.replace("**/", ""))
-        return any(fnmatch.fnmatchcase(_composed(file.path), each) for each in spellings)
+        return any(fnmatch.fnmatchcase(_composed(path), each) for each in spellings)
 
     def _fits_the_calls(self, run: Reply) -> bool:
         calls = run.tool_calls or ()
@@ -189,7 +193,15 @@ class Check(BaseModel):
             both = self.before in names and self.after in names
             return both and names.index(self.before) < names.index(self.after)
         uses = sum(tool_key(call.name) == self.tool and self._matches(call) for call in calls)
-        return self._fewest <= uses and (self.max is None or uses <= self.max)
+        return self._is_in_range(uses)
+
+    def _fits_the_commit(self, commit: Commit) -> bool:
+        if self.path and not any(map(self._names, commit.paths)):
+            return False
+        return self.value is None or self._fits(commit.message)
+
+    def _is_in_range(self, number: int) -> bool:
+        return self._fewest <= number and (self.max is None or number <= self.max)
 
     def _fits(self, text: str) -> bool:
         text, value = text.replace("\r\n", "\n").strip(), str(self.value).replace("\r\n", "\n")

@@ -103,7 +103,7 @@ def _holdout_blocks(holdout: CaseSet) -> Iterator[Block[Case]]:
     for case in holdout.cases:
         for text in _texts(case):
             yield from _text_blocks(case, text)
-        for path in case.files:
+        for path in holdout.paths_of(case):
             if path not in attached:
                 attached.add(path)
                 yield from _text_blocks(case, holdout.files[path].data)

@@ -85,5 +85,6 @@ def with_hashes(seal: Seal, holdout: CaseSet, working: Tree, skill: Skill) -> Se
             "n": len(holdout.cases),
             "frozen_at": datetime.now(UTC).isoformat(timespec="seconds"),
             "files": {path: sha256(working.read(skill.file(path)) or b"") for path in paths},
+            "folders": sorted(holdout.folders),
         }
     )

@@ -28,7 +28,7 @@ def seal_record(state: SkillState, holdout: CaseSet, reason: str, lost: list[str
     same = current if current and current.content == content.id else state.versions.holding(content)
     before = next((each.cases for each in state.lineage if isinstance(each, SealRecord)), None)
     cases = {
-        case.id: digest([case.fingerprint, *(seal.files[path] for path in case.files)])[-12:]
+        case.id: digest([case.fingerprint, *holdout.hashes_of(case, seal.files)])[-12:]
         for case in sorted(holdout.cases, key=lambda case: case.id)
     }
     taken = state.pin.version if state.pin else ""  # a lost record's number is taken too

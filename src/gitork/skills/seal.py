@@ -40,9 +40,10 @@ class Seal(Stored):
     no_worse_test: NoWorseTest | None = None  # see `no_worse_test_of`
     runner_model: str | None = None
     judge_model: str | None = None
-    # These two hold paths in the form that `Skill.file` takes, so they survive a moved folder.
+    # These hold paths in the form that `Skill.file` takes, so they survive a moved folder.
     rubric_file: str | None = None
     files: dict[str, str] = Field(default_factory=dict)
+    folders: list[str] = Field(default_factory=list)  # that cases attach; `files` has all in them
 
     @model_validator(mode="after")
     def _can_be_met(self) -> Self:
@@ -57,7 +58,7 @@ class Seal(Stored):
     def _without_unused_keys(self, serialize: SerializerFunctionWrapHandler) -> dict[str, object]:
         """So that sealing an older seal again, unchanged, gives the digest that it had."""
         fields: dict[str, object] = serialize(self)
-        for key in ("open", "no_worse_test"):
+        for key in ("open", "folders", "no_worse_test"):
             if not getattr(self, key):
                 fields.pop(key, None)
         return fields
@@ -65,7 +66,8 @@ class Seal(Stored):
     def only_adds_to(self, earlier: "Seal") -> bool:
         """Whether nothing differs but the holdout and further files. The records tell the cases."""
         rules = [
-            seal.model_dump(exclude={"hash", "n", "frozen_at", "files"}) for seal in (self, earlier)
+            seal.model_dump(exclude={"hash", "n", "frozen_at", "files", "folders"})
+            for seal in (self, earlier)
         ]
         return rules[0] == rules[1] and self.files.items() >= earlier.files.items()
 
@@ -116,6 +118,9 @@ def seal_faults(tree: Tree, skill: Skill) -> list[FileError]:
             faults.append(_fault(skill, path, "deleted"))
         elif (holdout_hash if path == HOLDOUT else sha256)(data) != expected:
             faults.append(_fault(skill, path, "changed"))
+    for folder in seal.folders if pin and seal else ():
+        added = tree.subtree(skill.file(folder)).files(folder).keys() - sealed.keys()
+        faults += [_fault(skill, path, "added") for path in sorted(added)]
     if pin and seal and not seal.rubric_file and tree.entry(skill.file(RUBRIC)):
         faults.append(_fault(skill, RUBRIC, "added"))
     return faults

@@ -94,6 +94,9 @@ def _show_run(title: str, run: Run, must: tuple[str, ...]) -> None:
         say(f"  {'deleted' if text is None else 'wrote'} {one_line(path)}")
         if text:
             say(barred(text))
+    for message in run.commits:
+        say("  committed")
+        say(barred(message))
     for check in run.failed_checks:
         say(f"  failed check: {check}", "red")
     for text, met, why in zip(must, run.met, run.why, strict=False):

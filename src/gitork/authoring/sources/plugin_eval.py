@@ -13,13 +13,12 @@ from gitork.skills.layout import EVALS
 
 CASE_FILES = ("case.yaml", "prompt.md")
 
-_READ = ("schema_version", "name", "prompt", "graders", "execution", "context")
+_READ = ("schema_version", "name", "prompt", "graders", "execution", "context", "add_dirs")
 _LABELS = ("description", "tags", "expected_outcome")  # for people; no grader sees them
 _ATTACH = "attach what it starts from under `files`"
 _SETS_THE_SCENE = {
     "scaffold_script": _ATTACH,
     "history_file": _ATTACH,
-    "add_dirs": _ATTACH,
     "append_system_prompt": "move that into the prompt or the skill",
     "env": "a run gets no variables from its case",
 }
@@ -65,6 +64,8 @@ def _fill(candidate: Candidate, settings: Mapping[str, Any], skill_name: str) ->
     candidate.fields["id"] = settings.get("name") or candidate.file.resolve().name
     candidate.fields["prompt"] = settings.get("prompt") or ""
     candidate.fields |= {key: settings[key] for key in _LABELS if settings.get(key)}
+    for folder in listed(settings.get("add_dirs")):
+        candidate.add("files", {"from": f"{candidate.file.name}/{folder}", "to": str(folder)})
     for grader in settings["graders"]:
         add_grader(candidate, grader, skill_name)
     if candidate.fields.get("should_trigger") is False and _is_run(candidate):
