@@ -4,6 +4,7 @@ import pytest
 
 from gitork.backends.protocol import Criterion, Export, File, Submission, Task
 from gitork.backends.spec import open_backend
+from gitork.cases.case import read_case
 
 
 def _settle(backend, call):
@@ -28,6 +29,20 @@ def run(tmp_path):
         return _settle(backend, backend.run(export, Task(prompt, tuple(given), tuple(tools))))
 
     return run
+
+
+@pytest.fixture
+def run_case(tmp_path):
+    """Runs a case that is given by its keys, or with `offer`, its trigger."""
+
+    def run_case(spec, skill="Be brief.", *, tools=(), offer=False, **keys):
+        case = read_case({"prompt": "Go.", "must": "works"} | keys, "cases", 1, set())
+        task = Task(case.prompt, tools=tuple(tools), script=case.script, mocks=case.mock_tools)
+        backend = open_backend(spec, tmp_path)
+        export = Export("x", "x", (File("x/SKILL.md", skill.encode()),))
+        return _settle(backend, (backend.trigger if offer else backend.run)(export, task))
+
+    return run_case
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from gitork.errors import FileError
 from gitork.repo.git import Repo, pathspec
 from gitork.repo.objects import Tree
 from gitork.repo.worktree import operation_in_progress, staged_files
-from gitork.skills.layout import ENTRY, HOLDOUT, PIN, RUBRIC, SEAL, Skill, folder_of
+from gitork.skills.layout import ENTRY, HOLDOUT, MOCKS, PIN, RUBRIC, SEAL, Skill, folder_of
 from gitork.skills.seal import Seal, read_seal
 from gitork.text import shell_word
 
@@ -69,8 +69,11 @@ def _sealed_names(repo: Repo, source: Tree, there: Skill, here: Skill) -> list[s
     seal = Seal()
     with suppress(FileError):
         seal = read_seal(source, there) or seal
-    # Under a seal without a rubric, there must be none. Nor may its folders have other files.
+    # Under a seal without a rubric or mocks, there must be none.
+    # Nor may its folders have other files.
     unwanted = [] if seal.rubric_file else [RUBRIC]
+    if MOCKS not in seal.files:
+        unwanted.append(MOCKS)
     if seal.folders:
         staged = staged_files(repo, map(here.file, seal.folders))
         unwanted += [posixpath.relpath(path, here.path or ".") for path in staged]

@@ -19,9 +19,9 @@ _BUCKETS = 2**15  # terms share them, so that memory does not grow with the voca
 
 def request_of(case: Case) -> str:
     """A key that is equal for cases that set the same task, however they grade it."""
-    return digest(
-        [unicodedata.normalize("NFKC", case.prompt).split(), sorted(map(str, case.files))]
-    )
+    prompt = unicodedata.normalize("NFKC", case.prompt).split()
+    earlier = [message.content for message in case.earlier_messages]  # "Yes, do" asks for those
+    return digest([prompt, sorted(map(str, case.files)), *earlier])
 
 
 class Lookalikes:

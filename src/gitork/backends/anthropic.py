@@ -1,6 +1,8 @@
 """The Anthropic Messages API."""
 
 import os
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,7 @@ from gitork.backends import chat
 from gitork.backends.endpoints import Endpoint, endpoint_of, require_sendable
 from gitork.backends.http import JsonApi
 from gitork.backends.model_names import publishable
-from gitork.backends.protocol import CallFailed, Failure, Reply, Spend
+from gitork.backends.protocol import CallFailed, Failure, Message, Reply, Spend
 from gitork.errors import OrkError
 from gitork.reading.json import describe_invalid, digest
 
@@ -70,9 +72,9 @@ class AnthropicBackend(chat.ChatBackend):
             {"output_config": {"format": {"type": "json_schema", "schema": _supported(schema)}}}
         ]
 
-    async def _chat(self, system: str, user: str, **options: Any) -> Reply:
-        messages = [{"role": "user", "content": user}]
-        body = {"model": self._model, "max_tokens": _MAX_TOKENS, "messages": messages, **options}
+    async def _chat(self, system: str, messages: Sequence[Message], **options: Any) -> Reply:
+        said = list(map(asdict, messages))
+        body = {"model": self._model, "max_tokens": _MAX_TOKENS, "messages": said, **options}
         if system.strip():
             # Every run of a side starts with the same skill, which the API caches only on request.
             body["system"] = [

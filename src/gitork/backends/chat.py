@@ -3,11 +3,13 @@
 import json
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from gitork.backends import answers, inline_skill, judging, triggering
+from gitork.backends.conversation import as_messages, converse, how_to_ask
 from gitork.backends.cut_prompts import CutDetector
 from gitork.backends.endpoints import Endpoint
 from gitork.backends.http import JsonApi
@@ -17,10 +19,12 @@ from gitork.backends.protocol import (
     CallFailed,
     Export,
     Failure,
+    Message,
     Question,
     Reply,
     Route,
     Spend,
+    Step,
     Submission,
     Task,
 )
@@ -56,7 +60,12 @@ class ChatBackend(ABC):
         self._needs_schema_in_prompt = False
 
     async def run(self, export: Export, task: Task) -> Reply:
-        return await self._ask(inline_skill.skill_message(export), inline_skill.task_message(task))
+        system = "\n\n".join([inline_skill.skill_message(export), *how_to_ask(task)])
+
+        async def take_turn(earlier: Sequence[Step], message: str) -> Reply:
+            return await self._ask(system, message, as_messages(earlier))
+
+        return await converse(task.script, inline_skill.task_message(task), take_turn)
 
     async def trigger(self, export: Export, task: Task) -> Reply:
         return await triggering.by_description(self.answer, export, task)
@@ -88,8 +97,12 @@ class ChatBackend(ABC):
             self._cut_detector.leave_event_loop()
         await self._api.close()
 
-    async def _ask(self, system: str, user: str, **options: Any) -> Reply:
-        reply = await self._chat(system, user, **options)
+    async def _ask(
+        self, system: str, message: str, earlier: Sequence[Message] = (), **options: Any
+    ) -> Reply:
+        messages = [*earlier, Message("user", message)]
+        reply = await self._chat(system, messages, **options)
+        user = "\n".join(each.content for each in messages)
         if self._cut_detector:
             reply = await self._cut_detector.require_whole(system, user, reply)
         text = answers.without_thoughts(reply.text)
@@ -102,7 +115,7 @@ class ChatBackend(ABC):
 
     async def _measure(self, system: str, user: str) -> Spend:
         try:
-            return (await self._chat(system, user, max_tokens=1)).spend
+            return (await self._chat(system, [Message("user", user)], max_tokens=1)).spend
         except CallFailed as error:
             if error.spend.tokens or error.failure is Failure.BAD_REQUEST:
                 return error.spend
@@ -113,7 +126,7 @@ class ChatBackend(ABC):
         """The options that ask this API for JSON, the strictest first."""
 
     @abstractmethod
-    async def _chat(self, system: str, user: str, **options: Any) -> Reply:
+    async def _chat(self, system: str, messages: Sequence[Message], **options: Any) -> Reply:
         """One request. Raises CallFailed unless the model finished its reply."""
 
 

@@ -8,14 +8,17 @@ from weakref import WeakKeyDictionary
 
 from gitork.backends import answers, claude_plugin, claude_route, judging, workspace
 from gitork.backends.agent_program import AgentProgram
+from gitork.backends.claude_conversation import Dialogue
 from gitork.backends.claude_settings import UserSettings
 from gitork.backends.claude_stream import Stream
 from gitork.backends.claude_tools import ISOLATION, SETTINGS, settings_flag, shell_setup, tool_flags
 from gitork.backends.memory import agents_that_fit
+from gitork.backends.mock_servers import serving
 from gitork.backends.model_names import model_asked_for_by, publishable
-from gitork.backends.process import run_program
+from gitork.backends.process import Respond, run_program
 from gitork.backends.protocol import (
     AGENT_TIMEOUT_SECONDS,
+    ASKING_TOOL,
     READING_TOOLS,
     Ability,
     CallFailed,
@@ -24,6 +27,7 @@ from gitork.backends.protocol import (
     Question,
     Reply,
     Route,
+    Script,
     Submission,
     Task,
 )
@@ -94,7 +98,8 @@ class ClaudeBackend:
 
     async def run(self, export: Export, task: Task) -> Reply:
         with fresh_scratch(claude_plugin.plugin_files(export), task.workspace) as scratch:
-            flags = [*claude_plugin.install(export, scratch.export), *tool_flags(task.tools)]
+            tools = _tools_of(task)
+            flags = [*claude_plugin.install(export, scratch.export), *tool_flags(tools)]
             name, message = await self._name(export, flags, scratch), _task_message(task)
             environment, skill_model = {}, model_asked_for_by(export)
             if export.kind == "instructions":
@@ -106,10 +111,11 @@ class ClaudeBackend:
             else:
                 message = f"/{name} {message}"
             environment = environment | shell_setup(scratch, self._user)
-            stream = await self._call([*flags, *_RUNNER_FLAGS], message, scratch, environment)
+            flags += _RUNNER_FLAGS
+            stream, sent = await self._work_on(task, flags, message, scratch, environment)
             if export.kind != "subagent":  # whose frontmatter may take tools away
-                stream.require_tools(task.tools)
-            run = workspace.with_changes(stream.answer(name), task, scratch.work)
+                stream.require_tools([*tools, *(mock.name for mock in task.mocks)])
+            run = workspace.with_changes(stream.answer(name, sent), task, scratch.work)
         return answers.require_words_or_work(replace(run, skill_model=skill_model))
 
     async def trigger(self, export: Export, task: Task) -> Reply:
@@ -118,7 +124,8 @@ class ClaudeBackend:
             flags = [*claude_plugin.install(export, scratch.export), *tool_flags(tools)]
             name = await self._name(export, flags, scratch)
             flags += _TRIGGER_FLAGS
-            stream = await self._call(flags, _task_message(task), scratch, _LIST_SKILLS)
+            task = replace(task, script=Script(task.script.earlier), tools=())
+            stream, _ = await self._work_on(task, flags, _task_message(task), scratch, _LIST_SKILLS)
         return stream.trigger(name)
 
     async def grade(self, submission: Submission) -> Reply:
@@ -146,12 +153,39 @@ class ClaudeBackend:
             self._names[export] = ours[0]
         return self._names.get(export)
 
+    async def _work_on(
+        self,
+        task: Task,
+        flags: list[str],
+        message: str,
+        scratch: Scratch,
+        variables: Mapping[str, str],
+    ) -> tuple[Stream, list[str]]:
+        """A call with the task's mock tools and scripted user, and that user's later messages."""
+        async with serving(task.mocks) as servers:
+            if task.mocks:
+                allowed = ",".join(mock.name for mock in task.mocks)
+                flags = [*flags, f"--mcp-config={servers.config}", f"--allowedTools={allowed}"]
+            dialogue, respond = Dialogue(task.script), None
+            if task.script or ASKING_TOOL in task.tools:
+                flags = [*flags, *dialogue.flags(scratch.work.parent)]
+                message, respond = dialogue.opening(message), dialogue.respond
+            stream = await self._call(flags, message, scratch, variables, respond)
+        stream.require_servers(servers.commands)
+        return stream, dialogue.sent()
+
     async def _call(
-        self, flags: Sequence[str], stdin: str, scratch: Scratch, variables: Mapping[str, str] = {}
+        self,
+        flags: Sequence[str],
+        stdin: str,
+        scratch: Scratch,
+        variables: Mapping[str, str] = {},
+        respond: Respond | None = None,
     ) -> Stream:
         inherited = scratch.environment(self._user.variables)
         environment = {**_DEFAULT_ENVIRONMENT, **inherited, **_ENVIRONMENT, **variables}
-        return Stream(await run_program([*self._words, *flags], stdin, scratch.work, environment))
+        words = [*self._words, *flags]
+        return Stream(await run_program(words, stdin, scratch.work, environment, respond=respond))
 
 
 def open_from(argument: str, base: Path) -> ClaudeBackend:
@@ -159,6 +193,12 @@ def open_from(argument: str, base: Path) -> ClaudeBackend:
     if argument:  # so that choosing another model for daily work expires no call of this one
         user = replace(user, choices={k: v for k, v in user.choices.items() if k != "model"})
     return ClaudeBackend(program, argument, user)
+
+
+def _tools_of(task: Task) -> list[str]:
+    """A case that has answers lets the skill ask for them."""
+    tools = [*task.tools, ASKING_TOOL] if task.script.answers else task.tools
+    return list(dict.fromkeys(tools))
 
 
 def _task_message(task: Task) -> str:

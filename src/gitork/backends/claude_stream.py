@@ -1,7 +1,8 @@
 """Reading Claude Code's stream of events, which reports several failures as success."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -10,6 +11,7 @@ from pydantic import AliasPath, BaseModel, Field, ValidationError
 from gitork.backends.answers import with_messages
 from gitork.backends.claude_plugin import NAME as PLUGIN
 from gitork.backends.claude_settings import with_helpers_named
+from gitork.backends.conversation import joined
 from gitork.backends.http import failed_with_status
 from gitork.backends.model_names import publishable
 from gitork.backends.process import Finished
@@ -44,6 +46,15 @@ class _Block(BaseModel):
     text: str = ""
     name: str = ""
     input: Any = None
+    id: str = ""
+    tool_use_id: str = ""  # of the call whose result this is
+    content: Any = None
+
+    @property
+    def result(self) -> str:
+        if not isinstance(self.content, list):
+            return str(self.content or "")
+        return "\n".join(part.get("text", "") for part in self.content if isinstance(part, dict))
 
 
 class _Message(BaseModel):
@@ -104,8 +115,14 @@ class _Result(BaseModel):
         return Spend(read, sum(usage.output for usage in usages), self.total_cost_usd)
 
 
+class _Server(BaseModel):
+    name: str
+    status: str
+
+
 class _System(BaseModel):
     subtype: str
+    mcp_servers: list[_Server] = []
     slash_commands: list[str] = []  # unlike `skills`, also lists a skill with no description
     agents: list[str] = []
     tools: list[str] | None = None
@@ -130,9 +147,9 @@ class _Initialized(BaseModel):
 class Stream:
     """The output of one finished `claude -p`. Each reading raises CallFailed unless all is well."""
 
-    def __init__(self, finished: Finished) -> None:
+    def __init__(self, finished: Finished, events: list[dict[str, Any]] | None = None) -> None:
         self._finished = finished
-        self._events = list(finished.events())
+        self._events = list(finished.events()) if events is None else events
         self._turns = self._read(_Turn, "assistant", "user")
         self._system = self._read(_System, "system")
         self._result = next(reversed(self._read(_Result, "result")), None)
@@ -145,7 +162,24 @@ class Stream:
         offered = (*responses[0].commands, *responses[0].agents)
         return [name for each in offered if (name := each.id_in(plugin))]
 
-    def answer(self, name: str | None) -> Reply:
+    def answer(self, name: str | None, sent: Sequence[str] = ()) -> Reply:
+        """`sent` has the user's messages after the prompt."""
+        *earlier, last = self._split(len(sent))
+        ending = last._reply(name)  # first, since a failure there is why the program failed
+        # Each result counts what was spent before it too.
+        turns = [replace(each._reply(name), spend=Spend()) for each in earlier]
+        return joined([*turns, ending], sent)
+
+    def _split(self, cuts: int) -> list["Stream"]:
+        """The stream of each reply to the user."""
+        parts: list[list[dict[str, Any]]] = [[]]
+        for event in self._events:
+            parts[-1].append(event)
+            if event.get("type") == "result" and len(parts) <= cuts:
+                parts.append([])
+        return [Stream(self._finished, part) for part in parts] if cuts else [self]
+
+    def _reply(self, name: str | None) -> Reply:
         if result := self._out_of_turns():
             problem = "it ran out of turns"
             raise CallFailed(Failure.TRUNCATED, problem, spend=result.spend, is_own=True)
@@ -158,7 +192,11 @@ class Stream:
                 raise self._failed(Failure.REFUSAL, "a safety filter stopped the reply")
             if turn.is_from_model and turn.message.closing_text and following.is_nudge:
                 raise self._failed(Failure.TRUNCATED, "the reply was cut and came in pieces")
-        calls = tuple(ToolCall.of(block.name, block.input) for _, block in self._tool_uses())
+        blocks = (block for turn in self._turns for block in turn.message.blocks)
+        results = {block.tool_use_id: block.result for block in blocks if block.tool_use_id}
+        calls = tuple(
+            ToolCall.of(use.name, use.input, results.get(use.id)) for _, use in self._tool_uses()
+        )
         reply = Reply("", publishable(last.model), result.spend, tool_calls=calls)
         return with_messages(reply, self._messages())
 
@@ -168,6 +206,13 @@ class Stream:
         for tool in tools:
             if tool not in offered and _LISTED_AS.get(tool) not in offered:
                 raise self._failed(Failure.BAD_REQUEST, f"Claude Code has no tool {tool}")
+
+    def require_servers(self, names: Iterable[str]) -> None:
+        """The CLI goes on without an MCP server that did not start."""
+        starts = [each for each in self._system if each.subtype == "init"]
+        for name in names if starts else ():
+            if _Server(name=name, status="connected") not in starts[0].mcp_servers:
+                raise self._failed(Failure.ERROR, f"Claude Code did not connect to the mock {name}")
 
     def trigger(self, name: str | None) -> Reply:
         """Running out of turns is no failure here: the choice was made in those that it had."""

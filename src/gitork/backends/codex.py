@@ -16,12 +16,15 @@ from gitork.backends.codex_config import (
     config_flags,
 )
 from gitork.backends.codex_stream import read_turn
+from gitork.backends.conversation import converse, how_to_ask, retold
 from gitork.backends.endpoints import host_of
 from gitork.backends.memory import agents_that_fit
+from gitork.backends.mock_servers import MockServers, serving
 from gitork.backends.model_names import publishable
 from gitork.backends.process import run_program
 from gitork.backends.protocol import (
     AGENT_TIMEOUT_SECONDS,
+    ASKING_TOOL,
     Ability,
     CallFailed,
     Export,
@@ -29,6 +32,7 @@ from gitork.backends.protocol import (
     Question,
     Reply,
     Route,
+    Step,
     Submission,
     Task,
 )
@@ -98,22 +102,33 @@ class CodexBackend:
         self.fingerprint = digest(["codex", program.release, settings, prompts])
 
     async def run(self, export: Export, task: Task) -> Reply:
-        if unknown := set(task.tools) - _KNOWN_TOOLS:
+        tools = set(task.tools) - {ASKING_TOOL}
+        if unknown := tools - _KNOWN_TOOLS:
             raise CallFailed(Failure.BAD_REQUEST, f"Codex has no tool {min(unknown)}")
-        flags = [f"--sandbox={'workspace-write' if task.tools else 'read-only'}"]
+        flags = [f"--sandbox={'workspace-write' if tools else 'read-only'}"]
         with fresh_scratch(export.files, task.workspace) as scratch:
             # `$name` would load nothing, and say nothing, if the name were taken or unreadable.
             sections = [
                 _RUN_HEADING.format(folder=scratch.export / export.folder),
                 quoted("instructions", inline_skill.skill_message(export)),
+                *how_to_ask(task),
             ]
             if "Bash" in task.tools:
                 require_room_for(task.files)
-                sections += [task.prompt, *(quoted_file(file, file.path) for file in task.files)]
+                files = (quoted_file(file, file.path) for file in task.files)
+                opening = "\n\n".join([task.prompt, *files])
             else:
                 flags.append(_NO_SHELL)
-                sections.append(inline_skill.task_message(task))
-            reply = await self._call(flags, "\n\n".join(sections), scratch)
+                opening = inline_skill.task_message(task)
+
+            # Codex can resume only a session that it has saved, with the holdout, in its home.
+            async def take_turn(earlier: Sequence[Step], message: str) -> Reply:
+                prompt = "\n\n".join([*sections, retold(earlier, message)])
+                return await self._call(flags, prompt, scratch)
+
+            async with serving(task.mocks) as servers:
+                flags += _server_flags(servers)
+                reply = await converse(task.script, opening, take_turn)
             run = workspace.with_changes(reply, task, scratch.work)
         return answers.require_words_or_work(run)
 
@@ -144,6 +159,16 @@ class CodexBackend:
 
 def open_from(argument: str, base: Path) -> CodexBackend:
     return CodexBackend(AgentProgram("codex", "Codex"), argument, UserConfig.read(argument))
+
+
+def _server_flags(servers: MockServers) -> list[str]:
+    """`required`, or a run whose server did not start would go on without its tools."""
+    rules = {"required": True, "default_tools_approval_mode": "approve"}
+    table = {
+        name: {"command": words[0], "args": words[1:], **rules}
+        for name, words in servers.commands.items()
+    }
+    return config_flags({"mcp_servers": table}) if table else []
 
 
 def _access(program: AgentProgram, user: UserConfig) -> str:

@@ -1,13 +1,14 @@
 """Reading the events of `codex exec --json`, which gives the cause of a failure only in prose."""
 
 import re
+from typing import Any
 
 from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from gitork.backends.answers import with_messages
 from gitork.backends.http import failed_with_status
 from gitork.backends.process import Finished
-from gitork.backends.protocol import CallFailed, Failure, Reply, Spend, ToolCall
+from gitork.backends.protocol import MCP_PREFIX, CallFailed, Failure, Reply, Spend, ToolCall
 from gitork.reading.json import describe_invalid
 
 _BY_PHRASE = {
@@ -32,13 +33,21 @@ class _Item(BaseModel):
     type: str = ""
     text: str = ""
     command: str = ""
+    aggregated_output: str | None = None
     changes: list[_Change] = []
+    server: str = ""
+    tool: str = ""
+    arguments: Any = None
+    result: str | None = Field(None, validation_alias=AliasPath("result", "content", 0, "text"))
 
     @property
     def calls(self) -> list[ToolCall]:
         """Under Claude Code's names, so that one holdout serves both."""
         if self.type == "command_execution":
-            return [ToolCall.of("Bash", {"command": self.command})]
+            return [ToolCall.of("Bash", {"command": self.command}, self.aggregated_output)]
+        if self.type == "mcp_tool_call":
+            name = f"{MCP_PREFIX}{self.server}__{self.tool}"
+            return [ToolCall.of(name, self.arguments or {}, self.result)]
         return [
             ToolCall.of("Write" if change.kind == "add" else "Edit", {"file_path": change.path})
             for change in self.changes

@@ -8,12 +8,16 @@ import shutil
 import signal
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from gitork.backends import answers, triggering, workspace
+from gitork.backends.command_turns import turn_variables, with_mock_calls
+from gitork.backends.conversation import converse, retold
 from gitork.backends.judging import command_request
+from gitork.backends.mock_servers import MockServers, serving
 from gitork.backends.process import Finished, run_program
 from gitork.backends.protocol import (
     AGENT_TIMEOUT_SECONDS,
@@ -24,6 +28,7 @@ from gitork.backends.protocol import (
     Question,
     Reply,
     Route,
+    Step,
     Submission,
     Task,
     ToolCall,
@@ -85,13 +90,30 @@ class CommandBackend:
 
     async def run(self, export: Export, task: Task) -> Reply:
         with fresh_scratch(export.files, task.workspace) as scratch:
-            log = scratch.work.parent / "tools.jsonl"
-            variables = {"ORK_TOOLS": ",".join(task.tools), "ORK_TOOL_LOG": str(log)}
-            reply = await self._apply(export, task, scratch, variables | {"ORK_TRIGGER": ""})
-            reply = replace(reply, tool_calls=_logged_calls(log))
+            async with serving(task.mocks) as servers:
+                take_turn = partial(self._take_turn, export, task, scratch, servers)
+                reply = await converse(task.script, task.prompt, take_turn)
             return workspace.with_changes(reply, task, scratch.work)
 
+    async def _take_turn(
+        self,
+        export: Export,
+        task: Task,
+        scratch: Scratch,
+        servers: MockServers,
+        earlier: Sequence[Step],
+        message: str,
+    ) -> Reply:
+        log = scratch.work.parent / "tools.jsonl"
+        log.unlink(missing_ok=True)
+        variables = {"ORK_TOOLS": ",".join(task.tools), "ORK_TOOL_LOG": str(log), "ORK_TRIGGER": ""}
+        variables |= turn_variables(log.parent, task, servers, earlier, message)
+        turn = replace(task, prompt=retold(earlier, message))
+        reply = await self._apply(export, turn, scratch, variables)
+        return with_mock_calls(replace(reply, tool_calls=_logged_calls(log)), servers)
+
     async def trigger(self, export: Export, task: Task) -> Reply:
+        task = replace(task, prompt=retold(task.script.earlier, task.prompt))
         with fresh_scratch(export.files, task.workspace) as scratch:
             reply = await self._apply(export, task, scratch, {"ORK_TRIGGER": "1"})
         return triggering.read_answer(reply)

@@ -1,6 +1,8 @@
 """The OpenAI chat completions API, and the local servers that speak it."""
 
 import os
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,7 @@ from gitork.backends import chat
 from gitork.backends.endpoints import Endpoint, endpoint_of, require_sendable
 from gitork.backends.http import JsonApi
 from gitork.backends.model_names import publishable
-from gitork.backends.protocol import CallFailed, Failure, Reply, Spend
+from gitork.backends.protocol import CallFailed, Failure, Message, Reply, Spend
 from gitork.errors import OrkError
 from gitork.reading.json import describe_invalid, digest
 
@@ -86,9 +88,9 @@ class OpenAIBackend(chat.ChatBackend):
             {"response_format": {"type": "json_object"}},
         ]
 
-    async def _chat(self, system: str, user: str, **options: Any) -> Reply:
-        messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
-        body = {"model": self._model, "messages": messages, **options}
+    async def _chat(self, system: str, messages: Sequence[Message], **options: Any) -> Reply:
+        said = [{"role": "system", "content": system}, *map(asdict, messages)]
+        body = {"model": self._model, "messages": said, **options}
         return _read_reply(await self._api.post(body), self._model)
 
 

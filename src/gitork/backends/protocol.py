@@ -56,6 +56,10 @@ class ToolCall:
         text = json.dumps(arguments, ensure_ascii=False)
         return cls(name, text.encode(errors="replace").decode(), result)
 
+    @property
+    def arguments(self) -> Any:
+        return json.loads(self.input)
+
 
 @dataclass(frozen=True)
 class Message:
@@ -228,6 +232,7 @@ class Reply:
     conversation: tuple[Step, ...] = ()  # between the prompt and `text`, if the user spoke again
     commits: tuple[Commit, ...] = ()
     git: str = ""  # a summary of the repository that it left, if there is one
+    only_mock_calls: bool = False  # whether `tool_calls` lacks any others that were made
 
     @property
     def all_spend(self) -> Spend:

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from gitork.backends import inline_skill
+from gitork.backends.conversation import retold
 from gitork.backends.protocol import CallFailed, Export, Failure, Question, Reply, Task
 from gitork.backends.quoting import quoted
 from gitork.reading.frontmatter import Document
@@ -54,7 +55,7 @@ async def by_description(
     listing += filter(None, map(document.prose, ("description", "when_to_use")))
     sections = [
         quoted("skill", "\n".join(listing)),
-        quoted("request", inline_skill.task_message(task)),
+        quoted("request", retold(task.script.earlier, inline_skill.task_message(task))),
     ]
     reply = await answer(Question(_INSTRUCTIONS, "\n\n".join(sections), _SCHEMA))
     return read_answer(reply, "load")

@@ -3,13 +3,14 @@
 import math
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from gitork.backends import conversation, judging
 from gitork.backends.protocol import Reply
 from gitork.cases.case import Case
 from gitork.cases.case_set import CaseSet
@@ -111,7 +112,7 @@ def keys_of_cases(case_set: CaseSet) -> dict[str, str]:
     change their result.
     """
     if case_set.is_seal_intact:
-        return {case.id: case.id for case in case_set.cases}
+        return {case.id: _with_wording(case.id, case) for case in case_set.cases}
     seal = case_set.seal.model_dump(
         mode="json", exclude={"hash", "n", "frozen_at", "files", "folders"}
     )
@@ -122,7 +123,12 @@ def keys_of_cases(case_set: CaseSet) -> dict[str, str]:
         criteria = [vars(criterion) for criterion in case_set.rubric.criteria_for(case)]
         return digest([case.fingerprint, case.must, files, criteria, seal])
 
-    return {case.id: key(case) for case in case_set.cases}
+    return {case.id: _with_wording(key(case), case) for case in case_set.cases}
+
+
+def _with_wording(key: str, case: Case) -> str:
+    """How conversations are held is no part of a backend's fingerprint, which all cases share."""
+    return digest([key, conversation.FINGERPRINT]) if case.script or case.mock_tools else key
 
 
 @lru_cache(maxsize=_KEPT_KEYS)
@@ -140,7 +146,10 @@ def key_of_failure(run_key: str) -> str:
     return digest(["failure", run_key])
 
 
-def key_of_grade(judge_fingerprint: str, run_key: str, output: Reply) -> str:
+def key_of_grade(judge_fingerprint: str, run_key: str, case: Case, output: Reply) -> str:
     # By run as well as by text: equal outputs that shared one grade would look like certainty.
     files = [[file.path, file.kind, sha256(file.data)] for file in output.written]
-    return digest([judge_fingerprint, run_key, output.model, output.text, files, output.deleted])
+    seen = [judge_fingerprint, run_key, output.model, output.text, files, output.deleted]
+    if (steps := case.shown_to_judge(output)) or case.earlier_messages:
+        seen += [judging.CONVERSATION_FINGERPRINT, list(map(astuple, steps))]
+    return digest(seen)

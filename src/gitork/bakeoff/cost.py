@@ -1,6 +1,7 @@
 """What a bake-off's calls are likely to cost, before any is made."""
 
 from collections.abc import Sequence
+from math import ceil
 from statistics import fmean
 
 from gitork.backends.prices import BYTES_A_TOKEN, likely_spend
@@ -26,7 +27,9 @@ def expect_costs(conditions: Conditions, sides: tuple[Side, Side]) -> None:
     trials = [Trial(position, 0, side) for position in range(len(case_set.cases)) for side in sides]
     task_bytes = fmean(case_set.task_bytes())
     skill_bytes = fmean(text_bytes(side.export.files) for side in sides)
-    turns = _TURNS_WITH_TOOLS if case_set.seal.tools else 1
+    has_tools = case_set.seal.tools or any(case.mock_tools for case in case_set.cases)
+    later = fmean(len(case.later_messages) + len(case.scripted_answers) for case in case_set.cases)
+    turns = (_TURNS_WITH_TOOLS if has_tools else 1) + ceil(later)
     run = likely_spend(panel.runner.backend, task_bytes + skill_bytes, _ANSWER_TOKENS, turns)
     _expect(panel.runner, list(map(trial_runner.cached_run, trials)), run)
     if judge := panel.judge:

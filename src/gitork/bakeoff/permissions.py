@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from gitork.backends.protocol import READING_TOOLS, Ability, Backend
+from gitork.backends.mock_servers import require_sdk
+from gitork.backends.protocol import ASKING_TOOL, MCP_PREFIX, READING_TOOLS, Ability, Backend
 from gitork.bakeoff.command_checks import command_checks_in, program_hashes
 from gitork.cases.case_set import CaseSet
 from gitork.cases.checks import tool_key
@@ -28,14 +29,17 @@ class Permissions:
 
     def require_for(self, case_set: CaseSet, runner: Backend) -> None:
         """Refuses to run with less than the seal asks for, which would be another test."""
-        tools = case_set.seal.tools
+        tools = [tool for tool in case_set.seal.tools if tool != ASKING_TOOL]  # any runner can ask
         checks = [check for case in case_set.cases for check in case.checks]
         needs_an_agent = tools or any(check.needs_an_agent for check in checks)
+        needs_an_agent = needs_an_agent or any(case.needs_tool_calls for case in case_set.cases)
         if needs_an_agent and Ability.USES_TOOLS not in runner.abilities:
             raise OrkError(
                 f"these cases need files or tools, and {runner.label} can only chat",
                 "use the runner claude, codex or command",
             )
+        if Ability.USES_TOOLS in runner.abilities and any(c.mock_tools for c in case_set.cases):
+            require_sdk()
         if missing := [tool for tool in tools if tool not in self.tools]:
             raise OrkError(
                 f"the seal gives runs {', '.join(missing)}, which you have not allowed",
@@ -55,8 +59,11 @@ def tool_warnings(cases: CaseSet) -> list[str]:
     checks = [(case, check) for case in cases.cases for check in case.checks]
     given = set(map(tool_key, [*READING_TOOLS, *cases.seal.tools]))
     warnings = []
-    if absent := sorted({tool for _, check in checks for tool in check.tools} - given):
+    named = {tool for case, check in checks for tool in set(check.tools) - case.own_tools} - given
+    if absent := sorted(tool for tool in named if not tool.startswith(MCP_PREFIX)):
         warnings.append(f"checks name tools that --tools does not give: {some(absent)}")
+    if absent := sorted(tool for tool in named if tool.startswith(MCP_PREFIX)):
+        warnings.append(f"checks name tools that their case has no mock for: {some(absent)}")
     new = {
         check.path
         for case, check in checks

@@ -6,7 +6,7 @@ from datetime import datetime
 from statistics import fmean
 
 from gitork.backends.judging import read_words
-from gitork.backends.protocol import File, Reply
+from gitork.backends.protocol import File, Message, Reply, Step, ToolCall
 from gitork.backends.quoting import text_of
 from gitork.backends.triggering import did_trigger
 from gitork.backends.workspace import is_gits_own
@@ -37,6 +37,20 @@ from gitork.text import count
 
 
 @dataclass(frozen=True)
+class Said:
+    """A message of a conversation, or with the role `tool`, a call and its result."""
+
+    role: str
+    content: str
+
+    @classmethod
+    def of(cls, step: Step) -> "Said":
+        if isinstance(step, Message):
+            return cls(step.role, step.content)
+        return cls("tool", _with_result(step))
+
+
+@dataclass(frozen=True)
 class Run:
     """One side's run of one case. Without a score it failed, or was never started."""
 
@@ -52,6 +66,7 @@ class Run:
     met: list[bool] = field(default_factory=list)  # for each requirement, if the judge said
     why: list[str] = field(default_factory=list)  # its reason for each
     commits: list[str] = field(default_factory=list)  # the messages of those that it made
+    conversation: list[Said] = field(default_factory=list)  # between the prompt and the output
 
 
 @dataclass(frozen=True)
@@ -64,6 +79,7 @@ class Transcript:
     prompt: str | None = None
     must: tuple[str, ...] = ()
     expected_output: str | None = None
+    earlier_messages: list[Said] = field(default_factory=list)
 
     @property
     def means(self) -> tuple[float, float] | None:
@@ -83,7 +99,11 @@ class Transcript:
 
     def about(self, case: Case) -> "Transcript":
         return replace(
-            self, prompt=case.prompt, must=case.must, expected_output=case.expected_output
+            self,
+            prompt=case.prompt,
+            must=case.must,
+            expected_output=case.expected_output,
+            earlier_messages=list(map(Said.of, case.script.earlier)),
         )
 
 
@@ -106,7 +126,7 @@ class CachedRuns:
         if not (output := self.cache.get(key, _model(self.runner))):
             return run
         grade = self.judge and self.cache.get(
-            key_of_grade(self.judge.fingerprint, key, output), _model(self.judge)
+            key_of_grade(self.judge.fingerprint, key, case, output), _model(self.judge)
         )
         reasoning, answers = read_words(grade.text) if grade else ("", ())
         written = (file for file in output.written if not is_gits_own(file.path))
@@ -119,7 +139,10 @@ class CachedRuns:
             failed_checks=self._failed_checks(case, output, run.scores.get(CHECKS, HIGHEST)),
             files={file.path: _shown(file) for file in written} | dict.fromkeys(deleted),
             commits=[commit.message for commit in output.commits],
-            tool_calls=[f"{call.name} {call.input}" for call in output.tool_calls or ()],
+            tool_calls=list(map(_with_result, output.tool_calls or ())),
+            conversation=[
+                Said.of(step) for step in output.conversation if isinstance(step, Message)
+            ],
         )
 
     def _failed_checks(self, case: Case, output: Reply, score: float) -> list[str]:
@@ -224,6 +247,11 @@ def _sealed_tree(repo: Repo, verdict: Verdict, skill: Skill) -> tuple[Tree, Seal
 
 def _model(used: BackendUsed) -> str | None:
     return next(iter(used.models), None)
+
+
+def _with_result(call: ToolCall) -> str:
+    shown = f"{call.name} {call.input}"
+    return shown if call.result is None else f"{shown} -> {call.result}"
 
 
 def _shown(file: File) -> str:

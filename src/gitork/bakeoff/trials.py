@@ -16,9 +16,10 @@ from gitork.bakeoff.calls import checked
 from gitork.bakeoff.command_checks import succeeds
 from gitork.bakeoff.conditions import Conditions, Side
 from gitork.bakeoff.pairs import Pairs
+from gitork.bakeoff.panel import Role
 from gitork.cases.case import Case
 from gitork.cases.checks import DIMENSION as CHECKS
-from gitork.cases.checks import Check
+from gitork.cases.checks import Check, tool_key
 from gitork.cases.rubric import TRIGGER
 from gitork.ledger.records import HIGHEST
 from gitork.rule.scores import MUST
@@ -136,8 +137,11 @@ class TrialRunner:
         judge, output = self._judge, self.cached_run(trial)
         if not (judge and output):
             return None
-        key = key_of_grade(judge.backend.fingerprint, self.run_key(trial), output)
-        return self._caches(trial).grades.get(key)
+        return self._caches(trial).grades.get(self._grade_key(trial, judge, output))
+
+    def _grade_key(self, trial: Trial, judge: Role, output: Reply) -> str:
+        fingerprint = judge.backend.fingerprint
+        return key_of_grade(fingerprint, self.run_key(trial), self.case_of(trial), output)
 
     def _cached_failure(self, trial: Trial) -> Reply | None:
         """The skill's own failure, unless a later run got through."""
@@ -175,8 +179,7 @@ class TrialRunner:
             judge, output = self._judge, made.get(key, model)
             if not (judge and output) or made.get(key_of_failure(key)):
                 return True  # there is nothing to grade
-            grade_key = key_of_grade(judge.backend.fingerprint, key, output)
-            return bool(cache.get(grade_key, judge.model))
+            return bool(cache.get(self._grade_key(trial, judge, output), judge.model))
 
         runs = self._pairs.name(has_runs)
         return runs, self._pairs.name(has_grade, within=runs)
@@ -233,9 +236,7 @@ class TrialRunner:
         reply = await self._runner.backend.run(trial.side.export, task)
         if task.repository or any(is_gits_own(file.path) for file in reply.written):
             reply = await asyncio.to_thread(with_commits, reply, task)
-        if reply.tool_calls is None and any(check.tools for check in case.checks):
-            problem = "a check needs the tool calls, and the runner did not write $ORK_TOOL_LOG"
-            raise CallFailed(Failure.UNREADABLE, problem)
+        _require_tool_calls(case, reply)
         return reply
 
     async def _graded(self, trial: Trial, output: Reply) -> Grade:
@@ -252,6 +253,7 @@ class TrialRunner:
             deleted=tuple(path for path in output.deleted if not is_gits_own(path)),
             git=output.git,
             share_dimension=rubric.share_dimension,
+            conversation=case.shown_to_judge(output),
         )
 
         def read(reply: Reply) -> Grade:
@@ -270,9 +272,21 @@ class TrialRunner:
                 raise CallFailed(Failure.UNREADABLE, f"{problem}; if it has changed, add --fresh")
             return grade
 
-        key = key_of_grade(judge.backend.fingerprint, self.run_key(trial), output)
+        key = self._grade_key(trial, judge, output)
         call = checked(partial(judge.backend.grade, submission), read)
         return read(await self._caller.answer(judge, self._caches(trial).grades, key, call))
+
+
+def _require_tool_calls(case: Case, run: Reply) -> None:
+    """A runner that reports none would pass for one that made none."""
+    if run.tool_calls is not None and not run.only_mock_calls:
+        return
+    mocked = {tool_key(mock.name) for mock in case.mock_tools}
+    unseen = {tool for check in case.checks for tool in check.tools} - mocked
+    if unseen or (case.judge_sees_tools and not mocked):
+        user = "a check" if unseen else "the judge"
+        problem = f"{user} needs the tool calls, and the runner did not write $ORK_TOOL_LOG"
+        raise CallFailed(Failure.UNREADABLE, problem)
 
 
 def _zero(failed: Reply, made_at: float | None) -> TrialResult:

@@ -2,6 +2,8 @@
 
 import difflib
 import json
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
@@ -15,10 +17,19 @@ from pydantic import (
     model_validator,
 )
 
+from gitork.backends.protocol import ASKING_TOOL, Message, Reply, Script, Step
 from gitork.cases.assertions import requirement_of, words_of
-from gitork.cases.checks import Check
-from gitork.cases.keys import plain_key
+from gitork.cases.checks import Check, tool_key
+from gitork.cases.keys import misspelling_of, plain_key
+from gitork.cases.mocks import Mock, read_mocks
 from gitork.cases.placements import Entry, read_entry, source_of
+from gitork.cases.script import (
+    Answer,
+    EarlierMessage,
+    answers_as_typed,
+    require_whole_exchanges,
+    require_words,
+)
 from gitork.errors import FileError
 from gitork.reading.json import describe_invalid, digest, parse_json
 from gitork.size_limits import CASE_BYTES, CASES, CHECKS, HOLDOUT_LINES, require_size
@@ -36,7 +47,21 @@ _ALIASES = {
     "dimensions": ("dimensions",),
     "drafted_by": ("draftedby",),
 }
-_FIELD_OF = {key: name for name, keys in _ALIASES.items() for key in keys}
+# Data sets have keys that look like these, such as `last_message`, so only a slip is an error.
+_LONG_KEYS = (
+    "earlier_messages",
+    "later_messages",
+    "scripted_answers",
+    "mock_tools",
+    "judge_sees_tools",
+)
+_ALIASED = {key: name for name, keys in _ALIASES.items() for key in keys}
+_FIELD_OF = _ALIASED | {plain_key(name): name for name in _LONG_KEYS}
+_ABOUT_TOOL_CALLS = re.compile(
+    r"(?i:\btool[ -](?:call|use)s?\b|\b(?:call|invoke)s? (?:\S+ ){1,3}tools?\b)|mcp__"
+    r"|\b(?:Agent|Bash|Edit|Glob|Grep|Read|Skill|Task|Write)`? (?:tool|ツール)"
+    r"|AskUserQuestion|NotebookEdit|TodoWrite|WebFetch|WebSearch|ツール[をの]?呼"
+)
 
 
 class Case(BaseModel):
@@ -53,6 +78,11 @@ class Case(BaseModel):
     should_trigger: bool | None = None
     files: tuple[Annotated[Entry, BeforeValidator(read_entry)], ...] = ()
     dimensions: tuple[str, ...] = ()  # of the rubric; all of them if none are named
+    earlier_messages: tuple[EarlierMessage, ...] = ()
+    later_messages: tuple[str, ...] = ()
+    scripted_answers: tuple[Answer, ...] = ()
+    mock_tools: tuple[Mock, ...] = ()
+    judge_sees_tools: bool | None = None  # None leaves it to what the case is about
     drafted_by: str = Field(default="", exclude=True)  # the model that wrote it, if one did
     line: int = Field(default=0, exclude=True)
 
@@ -70,6 +100,42 @@ class Case(BaseModel):
     def sources(self) -> list[str]:
         """The files and folders in the skill that it attaches."""
         return list(filter(None, map(source_of, self.files)))
+
+    @property
+    def script(self) -> Script:
+        earlier = tuple(message.step for message in self.earlier_messages)
+        return Script(earlier, self.later_messages, self.scripted_answers)
+
+    @property
+    def own_tools(self) -> set[str]:
+        """Those that its runs have whatever the seal gives, as checks spell them."""
+        asking = [ASKING_TOOL] if self.scripted_answers else []
+        return set(map(tool_key, [*asking, *(mock.name for mock in self.mock_tools)]))
+
+    @property
+    def needs_tool_calls(self) -> bool:
+        return self.is_run and bool(self.mock_tools or self.judge_sees_tools)
+
+    @property
+    def shows_tool_calls(self) -> bool:
+        """To the judge. It depends on the case alone, so that both sides are judged alike."""
+        if self.judge_sees_tools is not None:
+            return self.judge_sees_tools
+        return bool(self.mock_tools) or any(map(_ABOUT_TOOL_CALLS.search, self.must))
+
+    def shown_to_judge(self, run: Reply) -> tuple[Step, ...]:
+        """What came between the prompt and the output. A question to the user always counts."""
+        shows_all = self.shows_tool_calls
+        return tuple(
+            step
+            for step in run.conversation or run.tool_calls or ()
+            if shows_all or isinstance(step, Message) or step.name == ASKING_TOOL
+        )
+
+    def with_mocks(self, shared: Iterable[Mock]) -> Self:
+        """With those of these that it has no mock of its own for."""
+        mocks = {mock.name: mock for mock in (*shared, *self.mock_tools)}
+        return self.model_copy(update={"mock_tools": tuple(map(mocks.get, sorted(mocks)))})
 
     @property
     def fingerprint(self) -> str:
@@ -95,10 +161,33 @@ class Case(BaseModel):
             else json.dumps(value, ensure_ascii=False)
         )
 
-    @field_validator("checks", "files", "dimensions", mode="before")
+    @field_validator(
+        "checks", "files", "dimensions", "earlier_messages", "later_messages", mode="before"
+    )
     @classmethod
     def _as_list(cls, value: Any) -> Any:
         return _listed(value)
+
+    @field_validator("scripted_answers", mode="before")
+    @classmethod
+    def _as_answers(cls, value: Any) -> list[Any]:
+        return answers_as_typed(value)
+
+    @field_validator("mock_tools", mode="before")
+    @classmethod
+    def _as_mocks(cls, value: Any) -> tuple[Mock, ...]:
+        return read_mocks(value)
+
+    @field_validator("earlier_messages")
+    @classmethod
+    def _in_turn(cls, messages: tuple[EarlierMessage, ...]) -> tuple[EarlierMessage, ...]:
+        require_whole_exchanges(messages)
+        return messages
+
+    @field_validator("later_messages")
+    @classmethod
+    def _not_empty(cls, messages: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(map(require_words, messages))
 
     @field_validator("must", mode="before")
     @classmethod
@@ -118,6 +207,11 @@ class Case(BaseModel):
             raise ValueError(
                 "this case has nothing to grade by: add must, expected_output, checks "
                 "or should_trigger"
+            )
+        if not self.is_run and (self.later_messages or self.scripted_answers):
+            raise ValueError(
+                "should_trigger is settled by the prompt, so nothing after it would be sent: "
+                "add must, expected_output or checks"
             )
         return self
 
@@ -185,10 +279,9 @@ def _fields(raw: object, unused: set[str]) -> dict[str, Any]:
     for key, value in raw.items():
         plain, name = plain_key(key), field_of(key)
         if name is None:
-            if near := difflib.get_close_matches(plain, _FIELD_OF, 1, 0.85):
-                raise ValueError(
-                    f'"{key}" is not a key of a case; did you mean "{_FIELD_OF[near[0]]}"?'
-                )
+            near = difflib.get_close_matches(plain, _ALIASED, 1, 0.85)
+            if meant := _ALIASED[near[0]] if near else misspelling_of(key, _LONG_KEYS):
+                raise ValueError(f'"{key}" is not a key of a case; did you mean "{meant}"?')
             unused.add(key)
         elif value is None:
             continue

@@ -8,6 +8,7 @@ from gitork.backends.quoting import text_bytes
 from gitork.backends.workspace_git import Layer, build_repository, laid_out
 from gitork.cases.case import Case, CaseFile, read_cases
 from gitork.cases.keys import misspelling_of
+from gitork.cases.mocks import read_mock_file
 from gitork.cases.placements import Entry, layers_of
 from gitork.cases.rubric import DEFAULT_RUBRIC, Rubric
 from gitork.errors import FileError
@@ -16,7 +17,7 @@ from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.worktree import read_checked_out
 from gitork.rule.scores import Policy
-from gitork.skills.layout import EVALS, HOLDOUT, Skill
+from gitork.skills.layout import EVALS, HOLDOUT, MOCKS, Skill
 from gitork.skills.seal import Seal, no_worse_test_of
 from gitork.skills.untracked import require_not_left_out
 from gitork.text import some
@@ -60,6 +61,8 @@ class CaseSet:
             tuple(self.seal.tools),
             repository=self._repository(case),
             rivals=() if case.should_trigger is None else self.rivals,
+            script=case.script,
+            mocks=case.mock_tools,
         )
 
     def paths_of(self, case: Case) -> list[str]:
@@ -110,10 +113,18 @@ def load_holdout(
     path = skill.file(HOLDOUT)
     source = _read(repo, tree, skill, [HOLDOUT])[HOLDOUT].data
     loaded = load_cases(repo, tree, skill, seal, read_cases(source, path), path)
-    by_id = {case.id: case for case in loaded.cases}
+    by_id = {case.id: case for case in _with_shared_mocks(repo, tree, skill, loaded.cases)}
     cases = [by_id[case_id] for case_id in reading_order(seal.digest, by_id)]
     lines = source.split(b"\n")
     return replace(loaded, cases=cases, lines=lines, is_holdout=True, is_seal_intact=is_seal_intact)
+
+
+def _with_shared_mocks(repo: Repo, tree: Tree, skill: Skill, cases: list[Case]) -> list[Case]:
+    """Practice cases never get these, since a drafter sees their runs."""
+    if not tree.entry(skill.file(MOCKS)):
+        return cases
+    shared = read_mock_file(_read(repo, tree, skill, [MOCKS])[MOCKS].data, skill.file(MOCKS))
+    return [case.with_mocks(shared) for case in cases]
 
 
 def load_cases(
@@ -129,6 +140,8 @@ def load_cases(
         for attached in case.sources:
             if attached in (HOLDOUT, EVALS):
                 raise FileError(path, case.line, f"{skill.file(HOLDOUT)} cannot be a case's file")
+            if attached == MOCKS:
+                raise FileError(path, case.line, f"{skill.file(MOCKS)} cannot be a case's file")
             if attached in folders:
                 continue
             if folder := tree.subtree(skill.file(attached)):

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, m
 
 from gitork.backends.protocol import Commit, Reply, Task, ToolCall
 from gitork.backends.workspace import files_left
+from gitork.cases.arguments import fit, require_conditions
 from gitork.cases.keys import respelt
 from gitork.cases.patterns import is_found, json_spellings, require_pattern
 
@@ -27,6 +28,7 @@ _KEYS = {
     "tool_used": (("tool",), ("input_match", "min", "max", "ignore_case")),
     "tool_order": (("before", "after"), ()),
     "commit": ((), ("value", "path", "min", "max", "ignore_case")),
+    "tool_input": (("tool", "value"), ()),
     "command": (("value",), ("timeout",)),
 }
 _VALUE_MEANS = {"file_exists": "path", "tool_used": "tool"}
@@ -69,6 +71,7 @@ class Check(BaseModel):
         "tool_used",
         "tool_order",
         "commit",
+        "tool_input",
         "command",
     ]
     path: str = ""
@@ -113,7 +116,11 @@ class Check(BaseModel):
         needed, optional = _KEYS[self.type]
         if stray := self.model_fields_set - {"type", *needed, *optional}:
             raise ValueError(f'a {self.type} check takes no "{min(stray)}"')
-        if "value" in needed or (self.type == "commit" and self.value is not None):
+        if self.type == "tool_input":
+            require_conditions(self.value)
+            if not self.value:
+                raise ValueError("a tool_input check with an empty value tests nothing")
+        elif "value" in needed or (self.type == "commit" and self.value is not None):
             if not isinstance(self.value, str | int) or isinstance(self.value, bool):
                 raise ValueError(f"a {self.type} check needs text as its value")
             if self.value == "" and self.type != "equals":
@@ -192,6 +199,10 @@ class Check(BaseModel):
         if self.type == "tool_order":
             both = self.before in names and self.after in names
             return both and names.index(self.before) < names.index(self.after)
+        if self.type == "tool_input":
+            assert isinstance(self.value, dict)
+            own = (call for call in calls if tool_key(call.name) == self.tool)
+            return all(fit(call.arguments, self.value) for call in own)
         uses = sum(tool_key(call.name) == self.tool and self._matches(call) for call in calls)
         return self._is_in_range(uses)
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from gitork.backends.protocol import Export, File
 from gitork.backends.quoting import is_text
+from gitork.cases.arguments import as_text
 from gitork.cases.blocks import BLOCK_BYTES, Block, Owner, batches, blocks_of, gist, that_may_share
 from gitork.cases.case import Case
 from gitork.cases.case_set import CaseSet
@@ -100,8 +101,11 @@ def _text_blocks(owner: Owner, data: bytes) -> Iterable[Block[Owner]]:
 
 def _holdout_blocks(holdout: CaseSet) -> Iterator[Block[Case]]:
     attached: set[str] = set()
+    mocked: set[str] = set()  # every case may have the same
     for case in holdout.cases:
-        for text in _texts(case):
+        results = {each.result for mock in case.mock_tools for each in mock.results} - mocked
+        mocked |= results
+        for text in _spellings([*_texts(case), *sorted(results)]):
             yield from _text_blocks(case, text)
         for path in holdout.paths_of(case):
             if path not in attached:
@@ -112,9 +116,16 @@ def _holdout_blocks(holdout: CaseSet) -> Iterator[Block[Case]]:
         yield from _text_blocks(case, b"\n".join(holdout.lines[case.line - 1 : case.line + 1]))
 
 
-def _texts(case: Case) -> Iterator[bytes]:
-    values = [str(check.value) for check in case.checks]
-    for text in (case.prompt, case.expected_output or "", *case.must, *values):
+def _texts(case: Case) -> Iterator[str]:
+    yield from (case.prompt, case.expected_output or "", *case.must, *case.later_messages)
+    yield from (str(check.value) for check in case.checks)
+    yield from (each.answer for each in case.scripted_answers)
+    for message in case.earlier_messages:
+        yield from (message.content, *map(as_text, message.input.values()))
+
+
+def _spellings(texts: Iterable[str]) -> Iterator[bytes]:
+    for text in texts:
         yield text.encode()
         if (escaped := json.dumps(text)[1:-1]) != text:
             yield escaped.encode()

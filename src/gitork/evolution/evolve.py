@@ -26,7 +26,7 @@ from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.skills.committing import Committing
 from gitork.skills.content import differs, follow_links
-from gitork.skills.layout import ENTRY, HOLDOUT, Skill
+from gitork.skills.layout import ENTRY, HOLDOUT, MOCKS, Skill
 from gitork.skills.publish import Change, Published, publish
 from gitork.skills.release import release
 from gitork.skills.repo_state import RepoState
@@ -100,7 +100,13 @@ class SkillEditor:
         on_disk = file.read_bytes() if file.is_file() else b""
         sealed = b"\n".join(self._holdout.lines) if self._holdout else b""
         source = on_disk if on_disk.startswith(sealed) else b"\n".join([on_disk, sealed])
-        return HoldoutText(source, self._text.encode())
+        return HoldoutText(b"\n".join([source, *self._shared_mocks()]), self._text.encode())
+
+    def _shared_mocks(self) -> set[bytes]:
+        path = self.skill.file(MOCKS)
+        file = self.repo.root / path
+        on_disk = file.read_bytes() if file.is_file() else b""
+        return {on_disk, self._state.branch.tree.read(path) or b""}
 
     def suggestion(self, wanted: str) -> Suggestion:
         if found := next((each for each in self.suggestions if each.id == wanted), None):

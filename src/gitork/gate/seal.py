@@ -18,6 +18,7 @@ from gitork.skills.layout import (
     ENTRY,
     EVALS,
     HOLDOUT,
+    MOCKS,
     PIN,
     PRACTICE,
     RUBRIC,
@@ -151,7 +152,7 @@ def name_what_is_added(repo: Repo, committing: Committing, changes: list[Change]
         path: file
         for change in changes
         for path, file in change.files.items()
-        if path not in map(change.skill.file, (HOLDOUT, PRACTICE, RUBRIC))
+        if path not in map(change.skill.file, (HOLDOUT, MOCKS, PRACTICE, RUBRIC))
     }
     name_untracked(repo, committing, unexpected)
 

@@ -13,7 +13,7 @@ from gitork.ledger.records import Evidence, NoWorseTest
 from gitork.reading.json import describe_invalid, sha256
 from gitork.repo.objects import Tree
 from gitork.repo.worktree import snapshot
-from gitork.skills.layout import ENTRY, HOLDOUT, PIN, RUBRIC, SEAL, Skill
+from gitork.skills.layout import ENTRY, HOLDOUT, MOCKS, PIN, RUBRIC, SEAL, Skill
 from gitork.skills.seal import LEAST_NO_WORSE_MARGIN, Seal, holdout_hash
 from gitork.skills.state import SkillState
 
@@ -76,7 +76,8 @@ def _context_path(state: SkillState, path: str) -> str:
 
 
 def with_hashes(seal: Seal, holdout: CaseSet, working: Tree, skill: Skill) -> Seal:
-    paths = sorted({*holdout.files, *filter(None, [seal.rubric_file])})
+    mocks = MOCKS if working.entry(skill.file(MOCKS)) else None
+    paths = sorted({*holdout.files, *filter(None, [seal.rubric_file, mocks])})
     if taken := {ENTRY, HOLDOUT, SEAL, PIN}.intersection(paths):
         raise OrkError(f"{skill.file(min(taken))} cannot be a case's file or the rubric")
     return seal.model_copy(

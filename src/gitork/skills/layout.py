@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 ENTRY = "SKILL.md"
 EVALS = "evals"
 HOLDOUT = "evals/holdout.jsonl"
+MOCKS = "evals/holdout.mocks.json"  # the mock tools that all its cases have
 SEAL = "evals/holdout.lock.json"
 PIN = "evals/champion.json"
 PIN_PATHSPEC = f":(glob)**/{PIN}"

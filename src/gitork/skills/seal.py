@@ -11,7 +11,7 @@ from gitork.reading.json import Stored, digest, read_model, sha256
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.worktree import snapshot
-from gitork.skills.layout import HOLDOUT, PIN, RUBRIC, SEAL, Skill
+from gitork.skills.layout import HOLDOUT, MOCKS, PIN, RUBRIC, SEAL, Skill
 from gitork.skills.pin import read_pin
 from gitork.text import shell_word
 
@@ -123,6 +123,8 @@ def seal_faults(tree: Tree, skill: Skill) -> list[FileError]:
         faults += [_fault(skill, path, "added") for path in sorted(added)]
     if pin and seal and not seal.rubric_file and tree.entry(skill.file(RUBRIC)):
         faults.append(_fault(skill, RUBRIC, "added"))
+    if pin and seal and MOCKS not in seal.files and tree.entry(skill.file(MOCKS)):
+        faults.append(_fault(skill, MOCKS, "added"))
     return faults
 
 

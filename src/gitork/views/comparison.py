@@ -1,7 +1,7 @@
 """A comparison on the terminal."""
 
 from gitork.bakeoff.requirements import Requirement
-from gitork.bakeoff.transcripts import Run, Transcript
+from gitork.bakeoff.transcripts import Run, Said, Transcript
 from gitork.gate.compare import Compared, ComparisonPlan
 from gitork.text import count, one_line
 from gitork.views.accounting import chosen_language
@@ -74,6 +74,7 @@ def _show_unmet(unmet: list[Requirement]) -> None:
 
 def _show_transcript(case: Transcript, compared: Compared) -> None:
     say(f"case {case.id}", "bold")
+    _show_conversation(case.earlier_messages, before="prompt")
     say(barred(case.prompt or ""))
     for side, runs in ((f"A, {compared.a}", case.a), (f"B, {compared.b}", case.b)):
         for number, run in enumerate(runs, 1):
@@ -81,9 +82,18 @@ def _show_transcript(case: Transcript, compared: Compared) -> None:
     say()
 
 
+def _show_conversation(conversation: list[Said], *, before: str) -> None:
+    for said in conversation:
+        say(f"  {said.role}:", "dim")
+        say(barred(said.content))
+    if conversation:
+        say(f"  {before}:", "dim")
+
+
 def _show_run(title: str, run: Run, must: tuple[str, ...]) -> None:
     score = None if run.score is None else f"{run.score:.2f}"
     say(f"{title}: {', '.join(filter(None, [score, run.failure])) or 'not run'}", "cyan")
+    _show_conversation(run.conversation, before="last reply")
     if run.output is not None:
         say(barred(run.output))
     if run.triggered is not None:

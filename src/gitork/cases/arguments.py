@@ -1,0 +1,70 @@
+"""Conditions on a tool call's arguments: for each dotted path, a type, a pattern or values."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from gitork.cases.patterns import is_found, require_pattern
+
+MISSING = object()
+
+_TYPES = {
+    "string": (str,),
+    "number": (int, float),
+    "boolean": (bool,),
+    "array": (list,),
+    "object": (dict,),
+}
+_PATTERN = re.compile(r"/(?P<body>.+)/(?P<flags>[is]{0,2})", re.DOTALL)
+
+
+def require_conditions(conditions: object) -> None:
+    if not isinstance(conditions, Mapping):
+        raise ValueError('this should be an object such as {"priority": ["low", "high"]}')
+    for path, wanted in conditions.items():
+        values = wanted if isinstance(wanted, list) else [wanted]
+        if not values or any(isinstance(each, dict | list) for each in values):
+            raise ValueError(
+                f"{path} should have a type's name, a /pattern/, a value or a list of values; "
+                f"name a part of it as {path}.PART"
+            )
+        if pattern := _pattern_in(wanted):
+            require_pattern(pattern)
+
+
+def fit(arguments: object, conditions: Mapping[str, Any]) -> bool:
+    return all(_fits(value_at(arguments, path), wanted) for path, wanted in conditions.items())
+
+
+def value_at(arguments: object, path: str) -> object:
+    """MISSING if there is none. A number in the path is a place in a list."""
+    value = arguments
+    for key in path.split("."):
+        if isinstance(value, list):
+            value = {str(index): each for index, each in enumerate(value)}
+        if not (isinstance(value, dict) and key in value):
+            return MISSING
+        value = value[key]
+    return value
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _fits(value: object, wanted: object) -> bool:
+    if value is MISSING:
+        return False
+    if isinstance(wanted, str) and wanted in _TYPES:
+        return type(value) in _TYPES[wanted]
+    if pattern := _pattern_in(wanted):
+        return is_found(pattern, as_text(value), ignore_case=False)
+    # As text, since a model without a schema may send 7 or "7".
+    return as_text(value) in map(as_text, wanted if isinstance(wanted, list) else [wanted])
+
+
+def _pattern_in(wanted: object) -> str | None:
+    if not (isinstance(wanted, str) and (found := _PATTERN.fullmatch(wanted))):
+        return None
+    return f"(?{found['flags']}){found['body']}" if found["flags"] else found["body"]
