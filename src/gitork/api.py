@@ -12,9 +12,9 @@ from gitork.bakeoff.pool import run_alone
 from gitork.bakeoff.transcripts import Run, Transcript
 from gitork.errors import INTERRUPTED, OrkError, SealBroken
 from gitork.gate import promote as promotion
+from gitork.gate.applying import Outcome
 from gitork.gate.compare import Compared, CompareOptions, PreparedComparison
-from gitork.gate.prepare import prepare
-from gitork.gate.promote import Outcome
+from gitork.gate.prepare import replay_or_prepare
 from gitork.gate.recheck import Unmeasured
 from gitork.gate.recheck_all import RecheckOptions, Rechecks
 from gitork.ledger.read import Ledger
@@ -70,7 +70,7 @@ def promote(
     if bump not in (None, *get_args(Bump)):
         raise ValueError(f"bump should be one of {', '.join(get_args(Bump))}")
     budget = _budget(jobs, max_calls, max_cost, timeout)
-    contest = prepare(
+    contest = replay_or_prepare(
         RepoState(_open(repo)),
         skill,
         source,

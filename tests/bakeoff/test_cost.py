@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from gitork.audit.wins import fault_in
+from gitork.gate.wins import fault_in
 from gitork.ledger.read import Ledger
 from gitork.repo.git import Repo
 from support.servers import Answer, Grade, OpenAIServer, Raw

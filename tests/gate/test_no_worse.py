@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from gitork.audit.wins import fault_in
+from gitork.gate.wins import fault_in
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import CaseScores, Opponent
 from gitork.repo.git import Repo

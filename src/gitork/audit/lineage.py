@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, takewhile
 
+from gitork.audit.base import Base
 from gitork.audit.pins import steps_since
 from gitork.audit.succession import astray, deleted, retirement, successor
-from gitork.errors import FileError, OrkError
+from gitork.errors import FileError
 from gitork.findings import Finding
 from gitork.ledger.records import Kind, Record, SealRecord, Verdict
 from gitork.repo.git import Repo, pathspec
 from gitork.repo.objects import Tree
-from gitork.repo.refs import merge_base, resolve
 from gitork.skills.content import content_in
 from gitork.skills.discovery import skills_in
 from gitork.skills.layout import ENTRY, PIN, Skill
@@ -48,13 +48,12 @@ def pins_of(tree: Tree, skills: list[Skill]) -> Pins:
     return pins
 
 
-def since_base(branch: Branch, pins: Pins, base: str) -> Lineage:
+def since_base(against: Base, pins: Pins) -> Lineage:
     """Checks that each pin which this branch changed follows from the base's, by records."""
+    branch, base, commit, fork_tree = against.merged, against.name, against.commit, against.before
     repo, ledger, lineage = branch.repo, branch.ledger, Lineage()
-    commit, fork = _commit_of(repo, base), fork_point(branch, base)
     based = pins_in(repo, repo.objects.tree(commit))
-    fork_tree = repo.objects.tree(fork)
-    forked = based if fork == commit else pins_in(repo, fork_tree)
+    forked = based if against.start == commit else pins_in(repo, fork_tree)
     for name in sorted(pins.keys() | based.keys()):
         now, then = _pin(pins, name), _pin(based, name)
         retired = retirement(ledger, then) if then and not now else []
@@ -80,19 +79,6 @@ def since_base(branch: Branch, pins: Pins, base: str) -> Lineage:
     lineage.waivers = [step for step in lineage.steps if _is_waiver(branch, step, lineage, commit)]
     lineage.displaced = _displaced(branch.tree, pins, forked)
     return lineage
-
-
-def fork_point(branch: Branch, base: str) -> str:
-    """The commit at which this branch left its base."""
-    commit = _commit_of(branch.repo, base)
-    return merge_base(branch.repo, commit, branch.head.commit) or commit
-
-
-def _commit_of(repo: Repo, base: str) -> str:
-    commit = resolve(repo, f"{base}^{{commit}}") or resolve(repo, f"origin/{base}^{{commit}}")
-    if not commit:
-        raise OrkError(f"the base {base} is not in this clone", "pass --fetch")
-    return commit
 
 
 def _is_waiver(branch: Branch, record: Record, lineage: Lineage, base: str) -> bool:

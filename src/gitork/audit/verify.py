@@ -3,15 +3,16 @@
 from dataclasses import dataclass, field, replace
 
 from gitork.audit import decisions
+from gitork.audit.base import Base
 from gitork.audit.broken_seals import with_command_to_undo
-from gitork.audit.contexts import ungated_context
-from gitork.audit.lineage import LET_IN, fork_point, in_own_history, pins_of, since_base
+from gitork.audit.lineage import LET_IN, in_own_history, pins_of, since_base
 from gitork.audit.pin_conflicts import with_conflicts_explained
 from gitork.audit.pins import repeated_names, unvouched, without_ambiguous
 from gitork.audit.shared_pins import dropped_here
-from gitork.audit.wins import fault_in
+from gitork.audit.unpinned import UnpinnedEdit, unpinned_edit
 from gitork.errors import OrkError
 from gitork.findings import Finding
+from gitork.gate.wins import fault_in
 from gitork.ledger.messages import headline
 from gitork.ledger.read import DamagedRecord, Ledger, fetched_tips
 from gitork.ledger.records import Record
@@ -20,13 +21,11 @@ from gitork.ref_names import TAGS
 from gitork.repo.git import Repo
 from gitork.repo.refs import list_refs
 from gitork.repo.remotes import default_remote, fetch_history
-from gitork.skills.content import content_in, differs
 from gitork.skills.discovery import skills_in
 from gitork.skills.layout import ENTRY, PIN, Skill
 from gitork.skills.lost_records import missing_record_fix
-from gitork.skills.pin import Pin
 from gitork.skills.seal import seal_faults
-from gitork.skills.state import Branch
+from gitork.skills.state import Branch, SkillState
 from gitork.sync.integrity import (
     altered_records,
     replaced_objects,
@@ -37,7 +36,7 @@ from gitork.sync.joining import pull
 from gitork.sync.listing import REPLACEMENTS
 from gitork.sync.remote import read_remote
 from gitork.tally import Tally
-from gitork.text import one_line, shell_word
+from gitork.text import one_line
 
 
 @dataclass
@@ -51,7 +50,16 @@ class Report:
     steps: list[Record] = field(default_factory=list)  # since the base, newest first for each skill
     waivers: list[Record] = field(default_factory=list)
     displaced: list[Finding] = field(default_factory=list)  # waivers that no record stands for
+    edits: list[UnpinnedEdit] = field(default_factory=list)  # that the branch brings without a pin
+    waived_edits: list[UnpinnedEdit] = field(default_factory=list)  # of those, the ones let in so
     checked: list[Skill] = field(default_factory=list)
+    conflicts: bool = False  # whether HEAD conflicts with its base, and so was checked alone
+
+    @property
+    def changes(self) -> list[Record]:
+        """All that the branch brings: its steps, and each edit's verdict or waiver."""
+        passed = [edit.verdict for edit in self.edits if edit.verdict and edit.has_passed]
+        return [*self.steps, *passed, *(each for each in self.waivers if each not in self.steps)]
 
     @property
     def tally(self) -> Tally:
@@ -68,9 +76,14 @@ class Report:
 def verify(
     repo: Repo, base: str | None = None, *, allow_waivers: bool = False, fetch: bool = False
 ) -> Report:
-    """Checks HEAD's seals, pins and decisions, and the ledger and tags behind them."""
+    """Checks HEAD's seals, pins and decisions, and the ledger and tags behind them.
+
+    With a base it checks their merge, and what was wrong on the base already only warns.
+    """
     from_remote = _fetch(repo, base) if fetch else []
     branch = replace(Branch.read(repo), ledger=Ledger(repo, fetched_tips(repo), uncached=True))
+    against = Base.of(branch, base) if base else None
+    branch = against.merged if against else branch
     skills = skills_in(repo, branch.tree)
     report = Report(skills, [skill for skill in skills if branch.tree.entry(skill.file(PIN))])
     for skill in skills:
@@ -81,14 +94,24 @@ def verify(
     copies = repeated_names(report.sealed)
     report.findings += copies + from_remote
     try:
-        _check_against_ledger(branch, report, base, fetched=fetch)
+        _check_against_ledger(branch, report, against, fetched=fetch)
     except DamagedRecord as error:
         if error.message not in {finding.message for finding in report.findings}:
             report.findings.append(Finding.of("ledger", error))
-    errors, report.warnings = decisions.in_commit(repo, branch.head.commit, base)
+    errors, warnings = decisions.in_commit(repo, branch.head.commit, base)
     report.findings += errors
+    report.warnings += warnings
+    if against and not against.has_head:
+        _excuse_what_the_base_had(against, report, errors)
+        report.conflicts = against.start != against.commit
     if not allow_waivers:
         report.findings += [*map(_unapproved, report.waivers), *report.displaced]
+    for edit in (edit for edit in report.edits if not edit.has_passed):
+        if allow_waivers and not edit.defect:
+            report.waived_edits.append(edit)
+            report.waivers.append(edit.as_waiver("it has no passing verdict"))
+        else:
+            report.findings.append(edit.finding())
     report.findings = list(dict.fromkeys(without_ambiguous(report.findings, copies)))
     return report
 
@@ -106,7 +129,7 @@ def _fetch(repo: Repo, base: str | None) -> list[Finding]:
 
 
 def _check_against_ledger(
-    branch: Branch, report: Report, base: str | None, *, fetched: bool
+    branch: Branch, report: Report, base: Base | None, *, fetched: bool
 ) -> None:
     repo, ledger, pins = branch.repo, branch.ledger, pins_of(branch.tree, report.sealed)
     report.findings += altered_records(ledger) + rewound_here(ledger)
@@ -116,18 +139,17 @@ def _check_against_ledger(
         report.findings.append(_no_ledger(ledger, report.sealed, fetched=fetched))
         return
     report.findings += tag_findings(ledger, list_refs(repo, TAGS), on_remote=False)
-    fork = fork_point(branch, base) if base else None
     pinned, broken = {}, {each.skill for each in report.findings if each.check == "seal"}
     for skill, pin in pins.values():
         findings = unvouched(ledger, skill, pin)
+        report.findings += findings
         if not findings:
             pinned[pin.record] = ledger[pin.record]
-        if skill.name not in broken:
-            findings += _ungated(branch, skill, pin) or ungated_context(branch, skill, pin, fork)
-        report.findings += findings
+        if not findings and skill.name not in broken:
+            _check_text(SkillState(branch, skill), report, base)
         report.checked.append(skill)
     if base:
-        lineage = since_base(branch, pins, base)
+        lineage = since_base(base, pins)
         report.findings += lineage.findings
         report.steps = lineage.steps
         report.waivers, report.displaced = lineage.waivers, lineage.displaced
@@ -146,30 +168,28 @@ def _check_against_ledger(
     report.findings += map(_unsigned, unsigned(ledger, report.steps if base else evidence))
 
 
-def _ungated(branch: Branch, skill: Skill, pin: Pin) -> list[Finding]:
-    if not differs(content_in(branch.tree, skill), pin.content):
-        return []
-    name = shell_word(skill.name)
-    # Two people may have made the same number, and then only the record names the champion.
-    numbers = [record.version for record in branch.ledger.records(skill.name) if record.mints]
-    champion = pin.version if numbers.count(pin.version) <= 1 else pin.record[:12]
-    if not branch.tree.entry(entry := skill.single_file or skill.file(ENTRY)):
-        fix = (
-            f"`git ork rollback {name} {champion}` puts it back; "
-            f"`git ork retire {name} -m REASON` stops gating it"
-        )
-        return [Finding("content", f"{entry}: is missing, but is sealed", fix, skill.name, entry)]
-    return [
-        Finding(
-            "content",
-            f"{skill.shown_path}: differs from v{pin.version}, its champion, and has no verdict",
-            f"`git ork promote {name}` gates the edit, with --no-worse if it need not be better; "
-            f"`git ork release {name} -m REASON` waives it; "
-            f"`git ork rollback {name} {champion}` drops it",
-            skill.name,
-            skill.file(ENTRY),
-        )
-    ]
+def _check_text(state: SkillState, report: Report, base: Base | None) -> None:
+    if not (edit := unpinned_edit(state, base.before if base else None)):
+        return
+    if not base or base.has_head:
+        report.findings.append(edit.finding())
+    elif base.is_edited(state.skill):
+        report.edits.append(edit)
+    else:
+        report.warnings.append(_of_the_base(edit.finding(), base))
+
+
+def _excuse_what_the_base_had(base: Base, report: Report, in_decisions: list[Finding]) -> None:
+    repo = base.merged.repo
+    had = decisions.in_commit(repo, base.start, None)[0] if in_decisions else []
+    for finding in list(report.findings):
+        if finding in had or base.is_to_blame_for(finding, report.skills):
+            report.findings.remove(finding)
+            report.warnings.append(_of_the_base(finding, base))
+
+
+def _of_the_base(finding: Finding, base: Base) -> Finding:
+    return finding._replace(message=f"already on {base.name}: {finding.message}")
 
 
 def _no_ledger(ledger: Ledger, sealed: list[Skill], *, fetched: bool) -> Finding:

@@ -1,11 +1,13 @@
 """`promote`."""
 
 import sys
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
 import click
 
+from gitork.audit.unpinned import unpinned_edit
 from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.panel import Backends
 from gitork.bakeoff.pool import run_alone
@@ -36,16 +38,21 @@ from gitork.cli.spending import (
     tell_failures,
     tell_warnings,
 )
+from gitork.errors import OrkError
 from gitork.gate.all_skills import Shard
+from gitork.gate.applying import Challenge, Outcome
 from gitork.gate.contest import Contest
-from gitork.gate.prepare import prepare
-from gitork.gate.promote import Outcome, promote
+from gitork.gate.prepare import replay_or_prepare
+from gitork.gate.promote import promote
 from gitork.gate.promote_all import Promotions
+from gitork.gate.replay import Replay
 from gitork.ledger.records import Verdict
 from gitork.skills.committing import Committing
 from gitork.skills.repo_state import RepoState
+from gitork.skills.state import Branch, SkillState
 from gitork.skills.version_numbers import Bump
 from gitork.views.changes import describe_plan, show_outcome
+from gitork.views.plain import finding_lines
 from gitork.views.routes import with_routes
 from gitork.views.terminal import say
 from gitork.views.totals import Sheets
@@ -61,6 +68,11 @@ from gitork.views.totals import Sheets
     is_flag=True,
     help="Also promote an edit that does not win, if it loses less than the margin.",
 )
+@click.option(
+    "--record-only",
+    is_flag=True,
+    help="Make no version, as in CI. --from REV then grades the merge of REV into HEAD.",
+)
 @fresh_option
 @bake_off_options
 @click.option("--dry-run", is_flag=True, help="Check everything and estimate the cost.")
@@ -75,6 +87,7 @@ def promote_command(
     shard: Shard | None,
     source: str | None,
     no_worse: bool,
+    record_only: bool,
     fresh: bool,
     backends: Backends,
     budget: Budget,
@@ -96,10 +109,9 @@ def promote_command(
     require_one_or_all(skill, every, shard)
     outputs = Outputs(as_json, markdown, junit)
 
-    def contest_of(repo_state: RepoState, name: str, committing: Committing) -> Contest:
-        return prepare(
-            repo_state, name, source, backends, budget, committing, no_worse=no_worse, fresh=fresh
-        )
+    def contest_of(repo_state: RepoState, name: str, committing: Committing) -> Contest | Replay:
+        how = {"no_worse": no_worse, "fresh": fresh, "record_only": record_only}
+        return replay_or_prepare(repo_state, name, source, backends, budget, committing, **how)
 
     if not skill:
         committing = replace(committing, tell=tell_above_the_bar)
@@ -111,6 +123,8 @@ def promote_command(
             outputs.write_for_ci([])
         else:
             _promote_all(promotions, budget, outputs, yes=yes)
+            if not (source or record_only) and promotions.exit_code:
+                _tell_of_ungraded_commits(promotions)
         sys.exit(promotions.exit_code)
     if dry_run:
         committing = Committing(commit=False)  # so that no hook runs
@@ -125,7 +139,9 @@ def promote_command(
     sys.exit(outcome.exit_code)
 
 
-def hold(contest: Contest, outputs: Outputs, *, yes: bool, bump: Bump | None = None) -> Outcome:
+def hold(
+    contest: Contest | Replay, outputs: Outputs, *, yes: bool, bump: Bump | None = None
+) -> Outcome:
     """Announces a contest, holds it, and reports how it ended."""
     _tell_remarks(contest)
 
@@ -133,8 +149,10 @@ def hold(contest: Contest, outputs: Outputs, *, yes: bool, bump: Bump | None = N
         plan = contest.plan()
         return describe_plan(plan) if plan.calls.most else None
 
-    bake_off = contest.bake_off
-    with spending(contest.skill.name, bake_off.caller, describe, yes=yes) as bake_off.on_progress:
+    with ExitStack() as stack:
+        if isinstance(contest, Contest):
+            calls = spending(contest.skill.name, contest.bake_off.caller, describe, yes=yes)
+            contest.bake_off.on_progress = stack.enter_context(calls)
         outcome = run_alone(promote(contest, bump))
     _show(outcome, outputs)
     return outcome
@@ -154,7 +172,7 @@ def _show(outcome: Outcome, outputs: Outputs, *, is_one_of_many: bool = False) -
         tell(f"{whose}{remark}")
 
 
-def _plan(contest: Contest, outputs: Outputs) -> None:
+def _plan(contest: Contest | Replay, outputs: Outputs) -> None:
     _tell_remarks(contest)
     plan = contest.plan()
     if outputs.as_json:
@@ -164,7 +182,7 @@ def _plan(contest: Contest, outputs: Outputs) -> None:
     outputs.write_for_ci([])
 
 
-def _tell_remarks(contest: Contest) -> None:
+def _tell_remarks(contest: Challenge) -> None:
     tell_warnings(contest.warnings)
     tell_warnings(contest.notes, "note")
 
@@ -178,3 +196,12 @@ def _promote_all(promotions: Promotions, budget: Budget, outputs: Outputs, *, ye
     if outputs.as_json:
         print_json_list(verdict.as_json() for verdict in verdicts)
     outputs.write_for_ci(Sheets(verdicts, promotions.errors, is_ruling=True))
+
+
+def _tell_of_ungraded_commits(promotions: Promotions) -> None:
+    """Text that is committed stays in use whatever its verdict, so the user must decide on it."""
+    branch = Branch.read(promotions.repo_state.repo)
+    for skill in sorted({*promotions.previews, *promotions.errors}):
+        with suppress(OrkError):  # it has been shown
+            if (edit := unpinned_edit(SkillState(branch, skill))) and not edit.has_passed:
+                tell(finding_lines(edit.finding(), "note"))

@@ -19,7 +19,8 @@ from gitork.repo.git import Repo
 from gitork.repo.refs import resolve
 from gitork.repo.settings import SHARED_FILE
 from gitork.setup.doctor import examine, usual_routes
-from gitork.setup.init import CLAUDE_HOOKS, InitStep, add_team_files, set_up, undo
+from gitork.setup.init import CLAUDE_HOOKS, InitStep, add_team_files, add_workflow, set_up, undo
+from gitork.setup.workflow import WORKFLOW, steps_after_writing
 from gitork.skills.committing import Committing
 from gitork.skills.copies import built_copies, ignore
 from gitork.skills.discovery import Catalog
@@ -52,6 +53,7 @@ from gitork.views.setup import show_examination, show_steps
 @click.option(
     "--protocols", is_flag=True, help="Add the working protocols' files, and nothing for skills."
 )
+@click.option("--ci", is_flag=True, help=f"Write {WORKFLOW}, which gates pull requests.")
 @click.option(
     "--lang",
     type=click.Choice(["en", "ja"]),
@@ -68,13 +70,14 @@ def init_command(
     bump_plugins: bool | None,
     claude: bool | None,
     protocols: bool,
+    ci: bool,
     lang: Language | None,
     undoing: bool,
     committing: Committing,
     as_json: bool,
 ) -> None:
     """Set this clone up: hooks, notes in `git log`, and a safe refspec. Safe to run twice."""
-    if undoing and (protocols or lang):
+    if undoing and (protocols or ci or lang):
         raise click.UsageError("--undo leaves tracked files; remove those with `git rm`")
     if protocols:
         baseline, ignore_copies, claude = bool(baseline), bool(ignore_copies), bool(claude)
@@ -83,8 +86,12 @@ def init_command(
     steps = (
         undo(repo) if undoing else set_up(repo) + add_team_files(repo, lang, protocols=protocols)
     )
+    if ci:
+        steps.append(add_workflow(repo))
     if not as_json:
         show_steps(steps, undoing=undoing)
+    if ci:
+        tell("\n".join(steps_after_writing(repo)))
     offers: list[InitStep] = []
     if not undoing and resolve(repo, "HEAD"):
         offers = _offer_to_ignore(repo, ignore_copies)

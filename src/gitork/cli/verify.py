@@ -17,7 +17,9 @@ from gitork.views.plain import finding_lines, fitted
 
 @click.command("verify")
 @click.option("--staged", is_flag=True, help="Check only the commit being made, as the hook does.")
-@click.option("--base", metavar="REV", help="Require that every pin follows from this revision's.")
+@click.option(
+    "--base", metavar="REV", help="Check only what merging HEAD into this revision brings."
+)
 @click.option("--allow-waivers", is_flag=True, help="Let in the waivers made since the base.")
 @click.option("--fetch", is_flag=True, help="First get the ledger, the versions and the history.")
 @json_option
@@ -72,12 +74,13 @@ def _verify_head(
         waivers=[record.as_json() for record in report.waivers],
         warnings=[warning._asdict() for warning in report.warnings],
         changes=[record.id for record in report.steps],
+        verdicts=[edit.verdict.id for edit in report.edits if edit.verdict and edit.has_passed],
         skills={"total": report.tally.total, **report.tally.parts},
     )
     if not as_json:
         for warning in report.warnings:
             tell(f"warning: {one_line(warning.message)}")
-        for record in report.steps:
+        for record in report.changes:
             reason = one_line(record.shown_reason) if record in report.waivers else ""
             why = f": {reason}" if reason else ""
             click.echo(fitted(f"since the base, {subject(record)}{why}", sys.stdout))

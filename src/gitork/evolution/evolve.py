@@ -16,9 +16,9 @@ from gitork.errors import FileError, OrkError
 from gitork.evolution.analysis import analyze
 from gitork.evolution.drafting import drafted_by, question_for, with_instruction
 from gitork.evolution.suggestions import Suggestion
+from gitork.gate.applying import Outcome
 from gitork.gate.contest import Contest
 from gitork.gate.prepare import prepare
-from gitork.gate.promote import Outcome
 from gitork.ledger.records import Decision, Rejection, Verdict
 from gitork.protocols.lessons.for_skills import record_version
 from gitork.protocols.lessons.lesson import Lesson

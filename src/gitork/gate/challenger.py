@@ -9,9 +9,9 @@ from gitork.repo.objects import Tree
 from gitork.skills.committing import Committing
 from gitork.skills.content import differs, require_self_contained
 from gitork.skills.context import InContext, context_id, context_id_of
-from gitork.skills.context_edits import ContextEdit, edit_from, edit_on_disk
+from gitork.skills.context_edits import ContextEdit, edit_from, edit_in, edit_on_disk
 from gitork.skills.loading import require_still_loadable
-from gitork.skills.sources import content_from
+from gitork.skills.sources import Merge, content_from
 from gitork.skills.state import SkillState
 
 
@@ -34,7 +34,7 @@ class Challenger:
 
 def find_challenger(
     state: SkillState,
-    source: str | Tree | None,
+    source: str | Tree | Merge | None,
     working: Tree,
     champion: Record,
     committing: Committing,
@@ -42,6 +42,10 @@ def find_challenger(
     """From `source`, or else from the work tree, as the user's pre-commit hook leaves it."""
     if isinstance(source, Tree):
         content, edit, name = source, ContextEdit.of(state, {}), None
+    elif isinstance(source, Merge):
+        content, edit, name = source.content, edit_in(state, source.tree), source.revision
+        if not differs(content, state.committed.id) and not edit.entries:
+            raise NoChange(f"{name} does not change {state.skill.name}")
     elif source:
         content, edit, name = content_from(state, source), edit_from(state, source), source
     else:

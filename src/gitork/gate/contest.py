@@ -7,11 +7,11 @@ from gitork.bakeoff.panel import Panel, routes_of
 from gitork.bakeoff.run import BakeOff
 from gitork.cases.case_set import CaseSet
 from gitork.cases.leaks import Leak
-from gitork.gate.challenger import Challenger
+from gitork.gate.applying import Challenge
+from gitork.gate.wins import still_counts
 from gitork.ledger.read import Ledger
-from gitork.ledger.records import Decision, Opponent, Record, Rule, Verdict
+from gitork.ledger.records import Decision, Rule, Verdict
 from gitork.ledger.signatures import unsigned
-from gitork.repo.objects import Tree
 from gitork.rule import gain
 from gitork.rule import no_worse as no_worse_rule
 from gitork.rule.earlier_cases import also_on_earlier_cases
@@ -19,10 +19,7 @@ from gitork.rule.needs import Deliberation, RunKind
 from gitork.rule.outlook import FEWEST_CASES, can_stop_early
 from gitork.rule.scores import Ruling
 from gitork.rule.tries import attempt_number
-from gitork.skills.committing import Committing
 from gitork.skills.content import differs
-from gitork.skills.layout import Skill
-from gitork.skills.state import SkillState
 from gitork.skills.yardstick import (
     scores_of_the_champion,
     seals_in_force,
@@ -64,30 +61,16 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Contest:
+class Contest(Challenge):
     """One challenger against the champion on the holdout, checked and ready to be held."""
 
-    state: SkillState
-    champion: Record
-    opponent: Opponent
-    edit: Challenger
-    replaceable: Tree  # the content on disk that a win may overwrite
-    committing: Committing
     bake_off: BakeOff
     no_worse: bool
     key: str  # the same in every clone that tries this edit, with --no-worse or without
     leak: Leak | None
     left_out: list[str]  # notes on files that are no part of the challenger
-    co_authors: list[str]  # who wrote the challenger, if it comes from their commits
+    record_only: bool  # whether even a win changes no file and makes no version
     suggestion: str | None = None  # that the challenger was drafted from
-
-    @property
-    def skill(self) -> Skill:
-        return self.state.skill
-
-    @property
-    def challenger(self) -> Tree:
-        return self.edit.content
 
     @property
     def holdout(self) -> CaseSet:
@@ -107,6 +90,8 @@ class Contest:
         if leak := self.leak:
             return [f'{leak.path}:{leak.line} has this of the holdout: "{leak.passage}"']
         notes = list(self.left_out)
+        if self.record_only:
+            return notes
         if added := sorted(self.challenger.files().keys() - self.state.committed.files().keys()):
             notes.append(f"a win also commits these new files: {', '.join(added)}")
         if shared := sorted(self.edit.context_edit.entries):
@@ -228,8 +213,7 @@ class Contest:
         ]
 
     def _is_this_edit(self, verdict: Verdict) -> bool:
-        # An earlier rule may have been wrong, so its verdict stands only if it made a version.
-        if verdict.rule_version < gain.RULE_VERSION and not verdict.version:
+        if not still_counts(verdict):
             return False
         uses = zip(self.panel.roles, (verdict.runner, verdict.judge), strict=False)
         return verdict.contest == self.key and not any(

@@ -11,6 +11,7 @@ from gitork.cases.leaks import find_leak
 from gitork.errors import NotFetched, OrkError
 from gitork.gate.challenger import find_challenger
 from gitork.gate.contest import Contest
+from gitork.gate.replay import Replay, find_replay
 from gitork.ledger.records import Opponent, Record
 from gitork.reading.json import digest
 from gitork.repo.objects import Tree
@@ -24,6 +25,7 @@ from gitork.skills.plugin_bump import plan_plugin_bump
 from gitork.skills.publish import content_change
 from gitork.skills.repo_state import RepoState
 from gitork.skills.seal import require_intact
+from gitork.skills.sources import merge_of
 from gitork.skills.state import SkillState
 from gitork.skills.untracked import left_out_of
 from gitork.skills.versions import version_content
@@ -32,6 +34,43 @@ from gitork.skills.yardstick import (
     yardstick_of,
 )
 from gitork.text import shell_word
+
+
+def replay_or_prepare(
+    repo_state: RepoState,
+    name: str,
+    source: str | None,
+    backends: Backends,
+    budget: Budget,
+    committing: Committing,
+    *,
+    no_worse: bool = False,
+    fresh: bool = False,
+    record_only: bool = False,
+) -> Contest | Replay:
+    """A merged edit is replayed whatever backend graded it, unless the user names one now."""
+    wants_a_bake_off = source or backends.runner or backends.judge or fresh or record_only
+    if not wants_a_bake_off and (replay := prepare_replay(repo_state, name, committing, no_worse)):
+        return replay
+    return prepare(
+        repo_state,
+        name,
+        source,
+        backends,
+        budget,
+        committing,
+        no_worse=no_worse,
+        fresh=fresh,
+        record_only=record_only,
+    )
+
+
+def prepare_replay(
+    repo_state: RepoState, name: str, committing: Committing, no_worse: bool
+) -> Replay | None:
+    state = _state_that_can_take_a_version(repo_state, name)
+    working = _work_tree_under_an_intact_seal(repo_state, state)
+    return find_replay(state, working, committing, no_worse=no_worse)
 
 
 def prepare(
@@ -44,13 +83,20 @@ def prepare(
     *,
     no_worse: bool = False,
     fresh: bool = False,
+    record_only: bool = False,
 ) -> Contest:
-    """Makes every check that needs no call. The challenger is `source`, or else the work tree."""
+    """Makes every check that needs no call. The challenger is `source`, or else the work tree.
+
+    With `record_only`, a revision stands for its merge into HEAD, which is what would be merged.
+    """
     repo = repo_state.repo
     state = _state_that_can_take_a_version(repo_state, name)
     working = _work_tree_under_an_intact_seal(repo_state, state)
     champion, holdout = champion_and_holdout(state, working)
-    edit = find_challenger(state, source, working, champion, committing)
+    if record_only:
+        committing = Committing(commit=False)  # so that no hook runs
+    merge = merge_of(state, source) if record_only and isinstance(source, str) else None
+    edit = find_challenger(state, merge or source, working, champion, committing)
     replaceable = state.committed if source else edit.content
     _require_that_a_win_applies(state, edit.content, replaceable)
     if no_worse and not holdout.seal.no_worse:
@@ -85,6 +131,7 @@ def prepare(
         no_worse=no_worse,
         key=_contest_key(conditions, current, challenger),
         leak=find_leak(holdout, new.export.files, known=known.files),
+        record_only=record_only,
         left_out=left_out_of(repo, state.skill, edit.source),
         co_authors=co_authors(state, edit.source) if edit.source else [],
     )

@@ -5,15 +5,17 @@ from dataclasses import dataclass, replace
 
 from gitork.bakeoff.pool import Work
 from gitork.gate.all_skills import AllSkills, Expense, Preview, Shard
+from gitork.gate.applying import Challenge, Outcome
 from gitork.gate.contest import Contest, Plan
-from gitork.gate.promote import Outcome, promote
+from gitork.gate.promote import promote
+from gitork.gate.replay import Replay
 from gitork.ledger.records import Decision
 from gitork.skills.committing import Committing
 from gitork.skills.layout import Skill
 from gitork.skills.repo_state import RepoState
 from gitork.skills.version_numbers import Bump
 
-Prepare = Callable[[RepoState, str, Committing], Contest]  # `prepare`, with the user's options
+Prepare = Callable[[RepoState, str, Committing], Contest | Replay]  # with the user's options
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,9 @@ class _Reach:
     context_edits: set[str]
 
     @classmethod
-    def of(cls, contest: Contest) -> "_Reach":
-        edits = set(contest.edit.context_edit.entries)
-        return cls(contest.skill, contest.holdout.seal.context, edits)
+    def of(cls, challenge: Challenge) -> "_Reach":
+        seal, edits = challenge.state.seal, set(challenge.edit.context_edit.entries)
+        return cls(challenge.skill, seal.context if seal else [], edits)
 
     def is_disturbed_by(self, other: "_Reach") -> bool:
         """Whether the other's win would leave a context that neither side here was graded in."""
@@ -63,6 +65,8 @@ class Promotions(AllSkills[Plan, Outcome]):
         contest = self._prepare(self.repo_state, skill.name, without_hooks)
         self._reaches[skill] = _Reach.of(contest)
         plan = contest.plan()
+        if isinstance(contest, Replay):
+            return Preview(plan)
         calls = plan.calls
         steps = plan.steps if calls.most else {}
         expense = Expense(contest.panel.roles, calls.fewest, calls.most, plan.cost_per_call, steps)

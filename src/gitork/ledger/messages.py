@@ -9,6 +9,7 @@ from gitork.ledger.records import (
     SHORT_ID_LENGTH,
     BackendUsed,
     CallTotals,
+    Decision,
     Erasure,
     Footprint,
     ImportedVerdict,
@@ -35,6 +36,7 @@ _VERBS: dict[str, str] = {
     Kind.RELEASE: "released",
     Kind.ROLLBACK: "rolled back to",
     Kind.RETIRE: "retired at",
+    Kind.APPROVAL: "let in an edit",
     Kind.IMPORTED_VERSION: "imported",
 }
 
@@ -81,9 +83,12 @@ def subject(record: Record) -> str:
 def headline(record: Record) -> str:
     if isinstance(record, Verdict):
         words = f"{record.decision} v{record.version}" if record.version else str(record.decision)
+        is_promoted = record.decision is Decision.PROMOTED
+        if is_promoted and not record.version:
+            words = "passed"
         if record.delta is None:
             return words
-        words += " as no worse" if record.no_worse and record.version else ""
+        words += " as no worse" if record.no_worse and is_promoted else ""
         return f"{words}, {score_change(record)}"
     if isinstance(record, Recheck):
         words = f"rechecked v{record.champion_version} on {model_of(record.runner)}"

@@ -40,6 +40,7 @@ class Kind(StrEnum):
     REJECTION = "rejection"
     ERASURE = "erasure"
     RECHECK = "recheck"
+    APPROVAL = "approval"
     IMPORTED_VERSION = "imported-version"
     IMPORTED_VERDICT = "imported-verdict"
 
@@ -83,7 +84,7 @@ class Record(Stored):
     @property
     def has_typed_reason(self) -> bool:
         """Whether its reason is a person's words about work that may never be published."""
-        return bool(self.reason) and self.kind not in (Kind.VERDICT, Kind.ERASURE)
+        return bool(self.reason) and self.kind not in (Kind.VERDICT, Kind.ERASURE, Kind.APPROVAL)
 
     @property
     def stored_reason(self) -> str:

@@ -17,6 +17,7 @@ from gitork.repo.remotes import remote_names
 from gitork.repo.settings import ENABLING_KEY
 from gitork.setup import lefthook
 from gitork.setup.hook_files import Hook, hooks_of
+from gitork.setup.workflow import WORKFLOW, own_action, write_workflow
 from gitork.tally import Language
 from gitork.usage.claude_settings import SETTINGS, remove_hooks
 
@@ -110,6 +111,11 @@ def add_team_files(repo: Repo, language: Language | None, *, protocols: bool) ->
         InitStep(f"{path}, for you to commit" if written else path, written)
         for path, written in files
     ]
+
+
+def add_workflow(repo: Repo) -> InitStep:
+    written = write_workflow(repo, own_action())
+    return InitStep(f"{WORKFLOW}, for you to commit" if written else WORKFLOW, written)
 
 
 def undo(repo: Repo) -> list[InitStep]:

@@ -58,6 +58,13 @@ def edit_from(state: SkillState, source: str) -> ContextEdit:
     return edit
 
 
+def edit_in(state: SkillState, merged: Tree) -> ContextEdit:
+    """All that a merge changes in the context. It brings other sealed skills' edits along."""
+    context = context_in(merged, state.skill, state.seal)
+    paths = differing(committed_context(state), context)
+    return ContextEdit({path: context.entry(path) for path in paths}, context)
+
+
 def _edit(state: SkillState, before: Tree, after: Tree) -> ContextEdit:
     old, new = (context_in(tree, state.skill, state.seal) for tree in (before, after))
     paths, head = differing(old, new), state.branch.tree

@@ -1,10 +1,13 @@
 """Getting a skill's content from what a user names: a version, a revision or a path."""
 
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from gitork.errors import OrkError
 from gitork.ref_names import DRAFTS
 from gitork.repo.folders import snapshot_folder
+from gitork.repo.merges import merged_tree
 from gitork.repo.objects import Tree
 from gitork.repo.refs import resolve
 from gitork.repo.worktree import working_files
@@ -14,6 +17,29 @@ from gitork.skills.layout import ENTRY, Skill
 from gitork.skills.state import SkillState
 from gitork.skills.versions import require_not_erased, version_content
 from gitork.text import some
+
+_remembered_merge = lru_cache(maxsize=1)(merged_tree)  # `--all` asks once for each skill
+
+
+@dataclass(frozen=True)
+class Merge:
+    """What merging a revision into HEAD would give: the whole tree, and one skill's content."""
+
+    revision: str
+    tree: Tree
+    content: Tree
+
+
+def merge_of(state: SkillState, source: str) -> Merge | None:
+    """None if `source` names a version, or no revision."""
+    repo = state.repo
+    if state.versions.find(source) or not (commit := resolve(repo, f"{source}^{{commit}}")):
+        return None
+    tree = _remembered_merge(repo, state.branch.head.commit, commit)
+    if tree is None:
+        fix = "bring it up to date with this branch; in a shallow clone, `git fetch --unshallow`"
+        raise OrkError(f"{source} does not merge cleanly into HEAD", fix)
+    return Merge(source, tree, _content_wherever(state, tree, source))
 
 
 def content_from(state: SkillState, source: str) -> Tree:
@@ -56,8 +82,12 @@ def _named(state: SkillState, source: str) -> Tree | None:
         return version_content(repo, version)
     if not (commit := resolve(repo, f"{source}^{{commit}}")):
         return _recorded(state, source)
-    tree = repo.objects.tree(commit)
-    if not (then := find_in(repo, tree, state.skill)):
+    return _content_wherever(state, repo.objects.tree(commit), source)
+
+
+def _content_wherever(state: SkillState, tree: Tree, source: str) -> Tree:
+    """The skill's content in another tree, where its folder may have moved."""
+    if not (then := find_in(state.repo, tree, state.skill)):
         raise OrkError(f"{state.skill.name} is not in {source}")
     return content_of(folder_in(tree, then), then, state.seal)
 

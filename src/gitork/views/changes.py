@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from gitork.gate.applying import Outcome
 from gitork.gate.contest import Plan
-from gitork.gate.promote import Outcome
 from gitork.ledger import messages
 from gitork.ledger.records import Decision
 from gitork.skills.batch import Batch
@@ -39,12 +39,15 @@ def show_outcome(outcome: Outcome) -> None:
     say()
     if outcome.replayed:
         say("This bake-off was held before. That is its verdict, and no call was made now.")
-        if verdict.runner.models != [verdict.runner.backend]:
+        if verdict.runner.models != [verdict.runner.backend] and not outcome.is_catching_up:
             say("If another model now answers to that name, give its full name in --runner.")
     if outcome.not_applied:
         say(f"The win is recorded, but nothing was committed: {outcome.not_applied}.", "yellow")
         when = "once that is mended" if outcome.refusal else "where it belongs"
         say(f"Promote it again {when}. Against the same champion that needs no calls.")
+    elif verdict.decision is Decision.PROMOTED and outcome.record_only:
+        say("No file was changed. `git ork sync` shares the verdict.")
+        command("git ork promote --all --no-worse", "Once the edit is merged, make its version: ")
     elif verdict.decision is Decision.PROMOTED:
         _show_effects(outcome.published)
     elif verdict.decision is Decision.REJECTED:
@@ -57,6 +60,7 @@ def show_outcome(outcome: Outcome) -> None:
         if outcome.may_be_no_worse:
             source = verdict.short_id if verdict.suggestion else outcome.source
             named = f" --from {shell_word(source)}" if source else ""
+            named += " --record-only" if outcome.record_only else ""
             command(f"git ork promote {name}{named} --no-worse", "If it need not be better: ")
     elif verdict.cases:
         say("No file was changed. The same command adds more runs to these, in the same try.")

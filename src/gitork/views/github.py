@@ -26,9 +26,10 @@ def step_summary(report: Report) -> str:
     if report.findings:
         rows = [(each.check, each.message, each.fix or "") for each in report.findings]
         parts.append(markdown_table(["Check", "Problem", "Fix"], rows))
-    if report.steps:
+    if report.changes:
         changes = [
-            (each.skill, headline(each), each.shown_reason, each.short_id) for each in report.steps
+            (each.skill, headline(each), each.shown_reason, each.short_id)
+            for each in report.changes
         ]
         parts.append(markdown_table(["Skill", "Change", "Why", "Record"], changes))
     return "\n".join([*parts, f"{report.tally}\n"])

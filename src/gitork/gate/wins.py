@@ -47,11 +47,13 @@ def fault_in(ledger: Ledger, record: Record) -> str | None:
     if isinstance(record, SealRecord) and record.only_adds:
         is_so = only_adds_cases(record, list(ledger.chain(record.replaces)))
         return None if is_so else "says that it only adds cases, but changes more"
-    return _fault_in_win(ledger, record) if isinstance(record, Verdict) else None
+    if isinstance(record, Verdict):
+        return fault_in_win(record, list(ledger.chain(record.replaces)))
+    return None
 
 
-def _fault_in_win(ledger: Ledger, verdict: Verdict) -> str | None:
-    chain = list(ledger.chain(verdict.replaces))
+def fault_in_win(verdict: Verdict, chain: list[Record]) -> str | None:
+    """Why a verdict could not make a version after this chain of records, if it could not."""
     seal = next((each for each in chain if isinstance(each, SealRecord)), None)
     if verdict.rule_version > RULE_VERSION:
         return "was decided by a later gitork; upgrade to check it"
@@ -77,6 +79,11 @@ def _fault_in_win(ledger: Ledger, verdict: Verdict) -> str | None:
                 return None
             return "states other scores than its cases add up to"
     return "says promoted, but its recorded scores do not win"
+
+
+def still_counts(verdict: Verdict) -> bool:
+    """An earlier rule may have been wrong, so its verdict stands only if it made a version."""
+    return verdict.rule_version >= RULE_VERSION or verdict.version is not None
 
 
 def _had_the_right_opponent(verdict: Verdict, chain: list[Record]) -> bool:

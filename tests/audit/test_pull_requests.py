@@ -1,0 +1,199 @@
+"""Pull requests without a pin: the verdict is in the ledger, and the pin follows the merge."""
+
+import pytest
+
+from support.fixes import commands_in, paste
+from support.skills import HOLDOUT, PIN, RUNNER, SKILL, calls_made, edit, seal_new
+from support.team import checks
+
+SHARED = "shared/style.md"
+OTHER = "skills/other"
+ANOTHER_RUNNER = "command:echo nothing"
+
+pytestmark = pytest.mark.slow
+
+
+def propose(repo, branch, change, start="main"):
+    """Commits a change on a new branch, as someone without gitork would."""
+    repo.git("switch", "--quiet", "--create", branch, start)
+    change()
+    repo.commit(branch)
+    repo.git("switch", "--quiet", "main")
+
+
+def gate(repo, branch, *options, code=0):
+    words = ("--all", "--no-worse", "--record-only", "--from", branch, *options)
+    return repo.json("promote", *words, code=code)
+
+
+def check(repo, branch, *options, code=0):
+    repo.git("switch", "--quiet", "--detach", branch)
+    report = repo.json("verify", "--base", "main", *options, code=code)
+    repo.git("switch", "--quiet", "main")
+    return report
+
+
+def merge(repo, branch):
+    repo.git("merge", "--quiet", "--no-edit", branch)
+
+
+def catch_up(repo, code=0):
+    """With no backend at all."""
+    repo.git("config", "--unset", "ork.runner")
+    done = repo.ork("promote", "--all", "--no-worse", code=code)
+    repo.git("config", "ork.runner", RUNNER)
+    return done
+
+
+def reword(repo, old, new):
+    return lambda: repo.write(SKILL, repo.read(SKILL).replace(old, new))
+
+
+@pytest.mark.parametrize(("facts", "version"), [(12, "1.1.0"), (2, "1.0.1")])
+def test_an_edit_passes_on_its_verdict_and_is_pinned_after_the_merge(sealed, facts, version):
+    head = sealed.head()
+    propose(sealed, "pr", lambda: edit(sealed, facts, remark="Reworded.\n"))
+    assert "has no verdict" in check(sealed, "pr", code=1)["findings"][0]["message"]
+
+    (verdict,) = gate(sealed, "pr")
+    assert (verdict["decision"], verdict["version"]) == ("promoted", None)
+    assert (sealed.head(), sealed.status(), len(sealed.tags())) == (head, [], 1)
+    assert check(sealed, "pr")["verdicts"] == [verdict["id"]]
+
+    merge(sealed, "pr")
+    (lagging,) = sealed.json("verify", code=1)["findings"]
+    assert commands_in(lagging["fix"]) == ["git ork promote --all --no-worse"]
+    calls = calls_made()
+    catch_up(sealed)
+    assert calls_made() == calls
+    assert sealed.json("show", "notes")["replay_of"] == verdict["id"]
+    assert f"skill/notes/v{version}" in sealed.tags()
+    sealed.ork("verify", "--base", head)
+
+
+def test_a_later_edit_needs_a_new_verdict(sealed):
+    propose(sealed, "pr", lambda: edit(sealed, 12))
+    gate(sealed, "pr")
+    propose(sealed, "later", lambda: edit(sealed, 12, remark="And more.\n"), start="pr")
+    assert checks(check(sealed, "later", code=1)) == {"content"}
+
+
+def test_a_later_rejection_stands(sealed):
+    propose(sealed, "pr", lambda: edit(sealed, 12))
+    gate(sealed, "pr")
+    sealed.ork("promote", "notes", "--from", "pr", "--runner", ANOTHER_RUNNER, code=1)
+    assert "was rejected" in check(sealed, "pr", code=1)["findings"][0]["message"]
+    merge(sealed, "pr")
+    assert "was rejected" in catch_up(sealed, code=2).stderr
+    assert len(sealed.tags()) == 1
+
+
+def test_a_version_made_on_a_branch_that_was_thrown_away_vouches_for_its_edit(sealed):
+    propose(sealed, "pr", lambda: edit(sealed, 12))
+    sealed.git("switch", "--quiet", "--create", "scratch")
+    sealed.ork("promote", "notes", "--from", "pr")
+    check(sealed, "pr")
+    merge(sealed, "pr")
+    catch_up(sealed)
+    assert sealed.read(PIN) == sealed.git("show", f"scratch:{PIN}") + "\n"
+
+
+def test_a_verdict_does_not_outlive_its_champion_or_its_seal(sealed):
+    propose(sealed, "pr", reword(sealed, "Knows things.", "Knows a lot."))
+    gate(sealed, "pr")
+    start = sealed.head()
+    edit(sealed, 12)
+    sealed.ork("promote", "notes")
+    check(sealed, "pr", code=1)
+    sealed.git("reset", "--quiet", "--hard", start)
+    check(sealed, "pr")
+    sealed.ork("seal", "notes", "--margin", "0.2", "-m", "Stricter")
+    check(sealed, "pr", code=1)
+
+
+def test_while_the_pin_lags_an_edit_is_graded_on_its_merge_and_other_work_goes_on(sealed):
+    propose(sealed, "first", lambda: edit(sealed, 12))
+    propose(sealed, "second", reword(sealed, "name: notes\n", "name: notes\nlicense: MIT\n"))
+    propose(sealed, "before", lambda: sealed.write("README.md", "Hello.\n"))
+    gate(sealed, "first")
+    gate(sealed, "second")
+    merge(sealed, "first")
+    propose(sealed, "after", lambda: sealed.write("skills/notes/evals/README.md", "Hello.\n"))
+    for unrelated in ("before", "after"):
+        (warning,) = check(sealed, unrelated)["warnings"]
+        assert warning["message"].startswith("already on main: skills/notes")
+        assert gate(sealed, unrelated) == []
+
+    check(sealed, "second", code=1)
+    (verdict,) = gate(sealed, "second")
+    assert verdict["challenger_score"] == 10
+    check(sealed, "second")
+    merge(sealed, "second")
+    catch_up(sealed)
+    sealed.ork("verify")
+    assert sealed.tags() == ["skill/notes/v1.0.0", "skill/notes/v1.1.0"]
+
+
+def test_a_waived_edit_is_listed_and_catching_up_leaves_it_to_release(sealed):
+    propose(sealed, "pr", lambda: edit(sealed, 0))
+    (waiver,) = check(sealed, "pr", "--allow-waivers")["waivers"]
+    assert (waiver["skill"], waiver["waiver"]) == ("notes", True)
+    merge(sealed, "pr")
+    said = catch_up(sealed, code=2).stderr
+    assert (calls_made(), len(sealed.tags())) == (0, 1)
+    gating, waiving, reverting = commands_in(said.partition("note:")[2])
+    assert gating == "git ork promote notes"
+    merged = sealed.head()
+    for command in (waiving, f"{reverting} --yes"):
+        sealed.git("reset", "--quiet", "--hard", merged)
+        paste(sealed, command)
+        sealed.ork("verify")
+
+
+def test_no_waiver_lets_in_what_could_never_be_a_version(sealed):
+    propose(sealed, "pr", reword(sealed, "name: notes\n", "name: notes\n  - : [\n"))
+    (finding,) = check(sealed, "pr", "--allow-waivers", code=1)["findings"]
+    assert "would no longer load" in finding["message"]
+
+
+def test_a_seal_that_is_broken_on_the_base_fails_only_edits_to_that_skill(sealed):
+    sealed.write(HOLDOUT, sealed.read(HOLDOUT).replace("ask 1", "ask one"))
+    sealed.commit()
+    propose(sealed, "unrelated", lambda: sealed.write("README.md", "Hello.\n"))
+    propose(sealed, "edit", lambda: edit(sealed, 12))
+    propose(sealed, "worse", lambda: sealed.write(HOLDOUT, "{}\n"))
+    assert check(sealed, "unrelated")["warnings"][0]["check"] == "seal"
+    for branch in ("edit", "worse", "main"):
+        check(sealed, branch, "--allow-waivers", code=3)
+
+
+def test_a_conflict_is_refused_before_any_call(sealed):
+    propose(sealed, "pr", lambda: edit(sealed, 12))
+    edit(sealed, 2, remark="Something else.\n")
+    sealed.commit()
+    said = sealed.ork("promote", "notes", "--record-only", "--from", "pr", code=2).stderr
+    assert "does not merge cleanly" in said
+    assert calls_made() == 0
+
+
+def test_one_gate_covers_a_skill_and_those_that_read_it(repo):
+    repo.write(SHARED, "Be brief.\n")
+    seal_new(repo, OTHER)
+    seal_new(repo, options=("--context", SHARED, "--context", OTHER))
+
+    def change():
+        edit(repo, 12, OTHER)
+        repo.write(SHARED, "Be very brief.\n")
+
+    propose(repo, "pr", change)
+    assert len(check(repo, "pr", code=1)["findings"]) == 2
+    assert len(gate(repo, "pr")) == 2
+    check(repo, "pr")
+    merge(repo, "pr")
+    catch_up(repo)
+    repo.ork("verify")
+
+    repo.write(SHARED, "Ramble.\n")
+    repo.commit()
+    paste(repo, commands_in(repo.json("verify", code=1)["findings"][0]["fix"])[-1])
+    repo.ork("verify")
