@@ -12,7 +12,7 @@ from gitork.backends import answers, inline_skill, judging, triggering
 from gitork.backends.conversation import as_messages, converse, how_to_ask
 from gitork.backends.cut_prompts import CutDetector
 from gitork.backends.endpoints import Endpoint
-from gitork.backends.http import JsonApi
+from gitork.backends.http import JsonApi, connections_that_fit
 from gitork.backends.protocol import (
     API_TIMEOUT_SECONDS,
     Ability,
@@ -46,13 +46,13 @@ FINGERPRINT = [
 class ChatBackend(ABC):
     """A model behind an API. It gets the skill as its system prompt."""
 
-    jobs = 64
     timeout = API_TIMEOUT_SECONDS
     named_files: tuple[Path, ...] = ()
     abilities = frozenset({Ability.COUNTS_TOKENS})
 
     def __init__(self, model: str, endpoint: Endpoint, api: JsonApi) -> None:
         self._model, self._api = model, api
+        self.jobs = connections_that_fit()
         self.route: Route | None = endpoint.route_to(model)
         # The vendors refuse a prompt that is too long.
         self._cut_detector = None if endpoint.is_the_vendors else CutDetector(self._measure)

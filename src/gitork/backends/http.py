@@ -1,9 +1,11 @@
 """The one HTTP call to a model's API, and what its errors mean for the gate."""
 
 import math
+import resource
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import aclosing
+from collections import deque
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import aclosing, asynccontextmanager
 from email.utils import mktime_tz, parsedate_tz
 from typing import TYPE_CHECKING
 
@@ -13,10 +15,14 @@ from gitork.backends.protocol import CallFailed, Failure, Spend
 from gitork.size_limits import REPLY_BYTES
 
 if TYPE_CHECKING:
+    from ssl import SSLContext
+
     from httpx2 import URL, AsyncClient, Response
 
+_MOST_CONNECTIONS = 128
 _MOST_REDIRECTS = 5
 _CONNECT_SECONDS = 30
+_IDLE_SECONDS = 5  # for which a connection is kept
 _BY_STATUS = {
     400: Failure.BAD_REQUEST,
     401: Failure.NO_ACCESS,
@@ -30,6 +36,12 @@ _BY_STATUS = {
 }
 _LASTING_SERVER_ERRORS = (501, 505)
 _STATUS_BY_WORD = {"rate_limit": 429, "overloaded": 529, "server_error": 500, "api_error": 500}
+
+
+def connections_that_fit() -> int:
+    """Each is an open file, as is each skill's lock, and macOS allows only 256 by default."""
+    open_files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    return min(_MOST_CONNECTIONS, open_files // 4)
 
 
 class _Body(BaseModel):
@@ -47,15 +59,16 @@ class JsonApi:
 
     def __init__(self, url: str, headers: Mapping[str, str], out_of_credit: Sequence[str]) -> None:
         self._url, self._headers, self._out_of_credit = url, headers, out_of_credit
-        self._client: AsyncClient | None = None
+        self._idle: deque[tuple[AsyncClient, float]] = deque()  # each with when it was last used
+        self._tls: SSLContext | None = None
 
     async def post(self, body: Mapping[str, object]) -> bytes:
         """The body of a successful response. Anything else raises CallFailed."""
         import httpx2  # which a replay or a dry run should not pay for
 
-        self._client = self._client or self._new_client()
         try:
-            response, data = await self._following_redirects(self._client, body)
+            async with self._own_client() as client:
+                response, data = await self._following_redirects(client, body)
         except httpx2.HTTPError as error:
             problem = f"no answer: {str(error) or type(error).__name__}"
             is_unreached = isinstance(
@@ -72,9 +85,21 @@ class JsonApi:
         return data
 
     async def close(self) -> None:
-        client, self._client = self._client, None
-        if client is not None:
-            await client.aclose()
+        await self._close_idle(math.inf)
+
+    @asynccontextmanager
+    async def _own_client(self) -> AsyncIterator["AsyncClient"]:
+        """One for each call in flight. A shared one looks at all its connections for every call."""
+        await self._close_idle(time.monotonic() - _IDLE_SECONDS)
+        client = self._idle.pop()[0] if self._idle else self._new_client()
+        try:
+            yield client
+        finally:
+            self._idle.append((client, time.monotonic()))
+
+    async def _close_idle(self, used_before: float) -> None:
+        while self._idle and self._idle[0][1] < used_before:
+            await self._idle.popleft()[0].aclose()
 
     def _rejection(self, status: int, text: str, headers: Mapping[str, str]) -> CallFailed:
         detail = f"HTTP {status}: {text.strip()[:500]}"
@@ -86,10 +111,11 @@ class JsonApi:
         import httpx2
 
         try:
+            self._tls = self._tls or httpx2.create_ssl_context()
             return httpx2.AsyncClient(
                 headers={"accept": "application/json", **self._headers},
                 timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
-                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
+                verify=self._tls,
             )
         except ImportError:
             problem = "a SOCKS proxy needs the package socksio; install it where gitork is"

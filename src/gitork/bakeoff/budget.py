@@ -42,7 +42,8 @@ class Budget:
     def __init__(self, limits: Limits, on_wait: Callable[[str], None] = lambda _: None) -> None:
         self.limits = limits
         self.back_off = BackOff(on_wait)
-        self.throttle = Throttle(limits.jobs)
+        # A leap into a rate limit is refused, and refused calls count towards --max-calls.
+        self.throttle = Throttle(limits.jobs, may_leap=limits.max_calls is None)
         self.calls_made = 0
         self.why_spent: str | None = None
         self._track_records: dict[tuple[str, str], TrackRecord] = defaultdict(TrackRecord)

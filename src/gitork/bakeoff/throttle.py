@@ -11,16 +11,20 @@ from gitork.bakeoff.back_off import may_pass
 
 _FIRST_WIDTH = 8
 _NO_SLOWER = 1.25  # times the mean of the first answers
+_LONGEST_LEAP = 16  # slots
+_QUEUED_SHARE = 1 / 20  # of the timeout
 
 
 class Throttle:
     """A changing number of slots for all of a command's calls. Each call in flight holds one."""
 
-    def __init__(self, jobs: int | None) -> None:
+    def __init__(self, jobs: int | None, *, may_leap: bool = True) -> None:
         self.on_widening: Callable[[], None] = lambda: None
-        self._most = jobs or _FIRST_WIDTH
+        self._most = self._usual = jobs or _FIRST_WIDTH
         self._width = float(self._most)
-        self._in_flight = self._narrowings = 0
+        self._may_leap = may_leap
+        self._in_flight = self._narrowings = self._answers = 0
+        self._slowest = 0.0  # of all answers, as a share of its timeout
         self._freed = asyncio.Event()
         self._first_seconds: dict[str, list[float]] = {}  # by role
 
@@ -51,26 +55,43 @@ class Throttle:
             is_pushback = may_pass(error) or error.failure is Failure.TIMEOUT
             # Calls that were in flight together are one piece of news.
             if is_pushback and narrowings == self._narrowings:
-                self._width = max(self._width / 2, 1)
+                earned = self._usual + self._answers  # so that a leap is taken back at once
+                self._width = max(min(self._width, earned) / 2, 1)
                 self._narrowings += 1
             raise
         else:
-            if self._keeps_up(role, monotonic() - start, timeout):
-                step = 1 / self._width if self._narrowings else 1
-                width, self._width = self.width, min(self._width + step, self._most)
-                if self.width > width:
-                    self.on_widening()
+            self._note_answer(role, monotonic() - start, timeout)
         finally:
             self._in_flight -= 1
             self._freed.set()
             self._freed = asyncio.Event()
 
-    def _keeps_up(self, role: str, seconds: float, timeout: float) -> bool:
-        """Whether an answer was quick, or like an agent's, slow but no slower than at first.
+    def _note_answer(self, role: str, seconds: float, timeout: float) -> None:
+        """Widens if it was quick, or like an agent's, slow but no slower than at first.
 
         A server that queues calls answers ever later, so widening stops well before timeouts.
         """
         first = self._first_seconds.setdefault(role, [])
         if len(first) < _FIRST_WIDTH:
             first.append(seconds)
-        return seconds < max(timeout / 10, min(_NO_SLOWER * fmean(first), timeout / 3))
+        self._answers += 1
+        self._slowest = max(self._slowest, seconds / timeout)
+        has_slowed = seconds >= _NO_SLOWER * fmean(first)
+        if seconds < timeout / 10 or (seconds < timeout / 3 and not has_slowed):
+            width, self._width = self.width, min(self._width + self._step(), self._most)
+            if self.width > width:
+                self.on_widening()
+        elif seconds >= timeout / 3 and has_slowed and self._width >= self._usual + 1:
+            self._width -= 1
+
+    def _step(self) -> float:
+        """One slot an answer doubles them in each round. After pushback, it is one a round.
+
+        The first round leaps: each answer adds as many calls as could wait in a queue, one behind
+        the other, and still use only a small share of the timeout.
+        """
+        if self._narrowings:
+            return 1 / self._width
+        if not self._may_leap or self._answers > _FIRST_WIDTH:
+            return 1
+        return max(_QUEUED_SHARE / max(self._slowest, _QUEUED_SHARE / _LONGEST_LEAP), 1)
