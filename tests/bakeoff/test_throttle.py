@@ -10,7 +10,6 @@ from gitork.backends.protocol import CallFailed, Failure
 from gitork.bakeoff import throttle as module
 from gitork.bakeoff.throttle import Throttle
 
-
 REFUSED = 0
 
 

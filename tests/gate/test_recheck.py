@@ -1,18 +1,23 @@
+import itertools
 import json
 import re
 import shlex
 import signal
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from xml.etree import ElementTree
 
 import pytest
 
 import gitork
+from gitork.gate.baselines import Measurements
 from gitork.gate.recheck import PreparedRecheck
-from gitork.ledger.records import Verdict
+from gitork.ledger.records import CaseScores, OldRuns, Verdict
 from gitork.repo.git import Repo
+from gitork.rule.recheck import ALARM_BUDGET, LOOKS
 from gitork.skills.layout import Skill
 from gitork.skills.publish import Change, publish
+from gitork.skills.repo_state import RepoState
 from support.rechecks import (
     RECHECK_CASES,
     graded_cases,
@@ -22,6 +27,7 @@ from support.rechecks import (
     with_a_baseline,
 )
 from support.servers import Answer, Grade, HttpError, OpenAIServer
+from support.simulation import POLICY
 from support.skills import (
     HOLDOUT,
     PATH,
@@ -114,7 +120,7 @@ def test_a_fall_is_reported_until_it_is_accepted(measured, monkeypatch):
     model_forgets(monkeypatch, 2)
     printed = measured.ork("recheck", "--all", code=1).stdout
     assert re.search(r"notes +6\.00 +\+6\.00 +-2\.00  fell\n", printed)
-    assert printed.endswith("sealed skills 1 = held 0 + fell 1 + unmeasured 0 + failed 0\n")
+    assert printed.endswith("skills 1 = held 0 + fell 1 + unclear 0 + unmeasured 0 + failed 0\n")
     lose(measured)  # which measures the champion at its lower score
     measured.git("restore", ".")
     again = recheck(measured, code=1)
@@ -216,6 +222,33 @@ def test_a_judges_scores_under_rule_1_are_on_another_scale(new, tmp_path, has_ju
     assert recheck(new)["trend"] == trend
 
 
+def test_verdicts_are_pooled_and_no_run_counts_twice(new):
+    lost, repo = Verdict.model_validate(lose(new)), Repo(new.root)
+    days = itertools.count(1)
+
+    def baseline_after(edit, runs, **values):
+        sides = {"checks": runs}, {"checks": [7.9] * len(runs)}
+        later = lost.with_values(
+            id="",
+            created_at=f"2100-01-{next(days):02}T00:00:00+00:00",
+            graded_content=edit * 40,
+            contest=f"{edit} {len(runs)}",
+            cases=[CaseScores(case.id, *sides) for case in lost.cases],
+            **values,
+        )
+        publish(repo, lambda _: [Change(later, Skill("notes", PATH))])
+        policy = replace(POLICY, weights={"checks": 1})
+        found = Measurements(RepoState(repo).skill("notes"), policy).precedents(lost.runner, None)
+        assert found.held_to.record.id == lost.id
+        return found.baseline.scores["h0"], found.baseline.may_be_lucky
+
+    assert baseline_after("a", [9]) == ([8, 9], False)
+    assert baseline_after("a", [9]) == ([8, 9], False)
+    assert baseline_after("a", [9, 7]) == ([8, 9, 7], False)
+    assert baseline_after("b", [7], old_runs=OldRuns(count=6, oldest=None)) == ([8, 9, 7], False)
+    assert baseline_after("c", [2]) == ([8, 9, 7], True)
+
+
 def test_each_model_has_its_own_baseline_and_a_new_one_takes_the_latest(new, model):
     model.aliases, model.forgets = {"big": "big-1"}, {"small": 3, "big-2": 1}
     recheck(new, *on("big"))
@@ -269,6 +302,8 @@ def test_a_skill_without_a_clear_lift_is_named_and_fails_nothing(new, monkeypatc
     printed = new.ork("recheck", "notes").stdout
     assert re.search(r"notes +8\.00 +\+0\.00 +-  no lift\n", printed)
     assert "may no longer be needed" in printed
+    assert "no earlier score" in printed
+    assert "held 0 + fell 0 + unclear 1" in printed
 
 
 def test_triggering_is_no_lift(repo, monkeypatch):
@@ -402,9 +437,14 @@ def test_a_dead_runner_leaves_the_others_measured(two, model, tmp_path):
 
 
 def test_a_fall_decides_the_exit_code_and_shards_share_the_alarm_budget(two, monkeypatch):
-    two.ork("recheck", "--all")
+    two.ork("recheck", "other")
     model_forgets(monkeypatch, 2)
-    (alone,) = two.json("recheck", "other", code=1)
+    # A skill that was never measured takes no share.
+    (alone,) = two.json("recheck", "--all", "--shard", "2/2", code=1)
+    assert alone["p_needed"] == ALARM_BUDGET * dict(LOOKS)[3]
+    model_forgets(monkeypatch, 0)
+    two.ork("recheck", "notes")
+    model_forgets(monkeypatch, 2)
     (shard,) = two.json("recheck", "--all", "--shard", "1/2", code=1)
     assert (shard["skill"], shard["p_needed"]) == ("notes", alone["p_needed"] / 2)
     two.write("skills/other/evals/holdout.jsonl", jsonl(graded_cases(2)))

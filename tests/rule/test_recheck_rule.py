@@ -1,10 +1,11 @@
+import itertools
 import random
 
 import pytest
 
 from gitork.ledger.records import Trend
 from gitork.rule.needs import RunKind
-from gitork.rule.recheck import MOST_RUNS, Baseline, weigh_lift
+from gitork.rule.recheck import MOST_RUNS, Baseline, pooled, weigh_lift
 from support.rechecks import (
     after_a_narrow_win,
     after_a_recheck,
@@ -87,6 +88,30 @@ def test_one_run_of_a_case_cannot_show_that_it_broke_and_a_recheck_can():
     assert (found.trend, found.runs) == (Trend.UNCLEAR, 8)
     baseline = rechecked(always(10), CASES, None).baseline
     assert rechecked(one_broken, CASES, baseline).trend is Trend.FELL
+
+
+def test_a_baseline_too_thin_to_rule_out_a_fall_is_never_called_steady():
+    def half_the_time():
+        runs = [itertools.cycle([10, 0] if case % 2 else [0, 10]) for case in range(CASES)]
+        return lambda case: next(runs[case])
+
+    skill = half_the_time()
+    thin = Baseline({f"c{case}": [skill(case)] for case in range(CASES)}, is_on_these_models=True)
+    found = rechecked(half_the_time(), CASES, thin)
+    assert found.trend is Trend.UNCLEAR
+    assert rechecked(half_the_time(), CASES, found.baseline).trend is Trend.STEADY
+
+
+def test_verdicts_together_show_what_none_shows_alone():
+    verdict = baseline_at(10, 1, is_recheck=False)
+    found = rechecked(lambda case: 10 if case else 0, CASES, pooled([verdict] * 4, 0.5))
+    assert found.trend is Trend.FELL
+
+
+def test_a_pool_is_lucky_if_most_of_its_runs_are_and_takes_only_the_same_cases():
+    won, plain = baseline_at(9, 2, may_be_lucky=True), baseline_at(9, 1)
+    assert pooled([won, plain, baseline_at(9, cases=8)], 0.5) == baseline_at(9, may_be_lucky=True)
+    assert pooled([won, plain, plain], 0.5) == baseline_at(9, 4)
 
 
 def test_a_fall_that_was_shown_once_need_not_be_shown_again():

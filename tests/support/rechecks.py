@@ -47,8 +47,18 @@ def after_a_narrow_win(skill, cases):
     """The edit gained just the margin, so it needed luck to win."""
     while not is_win(ruling := Bench(skill(POLICY.margin), skill(0), cases).ruling()):
         pass
-    scores = {case.id: case.challenger["quality"] for case in ruling.paired.cases}
-    return Baseline(scores, is_on_these_models=True, may_be_lucky=True)
+    return _side(ruling, "challenger", may_be_lucky=True)
+
+
+def sides_of_a_no_worse_step(skill, cases):
+    while not is_win(ruling := Bench(skill(0), skill(0), cases).no_worse_ruling()):
+        pass
+    return [_side(ruling, "champion"), _side(ruling, "challenger", may_be_lucky=True)]
+
+
+def _side(ruling, name, may_be_lucky=False):
+    scores = {case.id: getattr(case, name)["quality"] for case in ruling.paired.cases}
+    return Baseline(scores, is_on_these_models=True, may_be_lucky=may_be_lucky)
 
 
 def whole_scores(rng, cases, noise=1.0):

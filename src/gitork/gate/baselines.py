@@ -1,13 +1,14 @@
 """What the ledger knows of a champion's score, and which of that a recheck is held to."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 from operator import attrgetter
 from statistics import fmean
 
 from gitork.ledger.records import BackendUsed, Recheck, Record, Since, Trend, Verdict
 from gitork.ledger.signatures import unsigned
-from gitork.rule.recheck import Baseline, Scores, change_in, shared_cases
+from gitork.rule.recheck import Baseline, Scores, change_in, pooled, shared_cases
 from gitork.rule.scores import Policy, tidy
 from gitork.skills.state import SkillState
 from gitork.skills.timeline import rechecks_of
@@ -27,9 +28,33 @@ class Measurement:
     may_be_lucky: bool = False
 
     @property
+    def setting(self) -> object:
+        """Scores are pooled only if this is the same."""
+        return [
+            use and (use.model_key, use.fingerprint)
+            for use in (self.record.runner, self.record.judge)
+        ]
+
+    def may_share_runs_with(self, other: "Measurement") -> bool:
+        """An edit's runs are used again when it is continued, replayed, or tried as no worse."""
+        if not (isinstance(self.record, Verdict) and isinstance(other.record, Verdict)):
+            return False
+        mine, theirs = self.record, other.record
+        is_same_edit = (
+            mine.graded_content == theirs.graded_content or mine.contest == theirs.contest
+        )
+        return mine is not theirs and (is_same_edit or mine.old_runs is not None)
+
+    @property
     def share_read(self) -> float:
         """Of the cases that its seal had."""
         return len(self.scores) / self.record.holdout_n if isinstance(self.record, Verdict) else 1
+
+    def continues(self, other: "Measurement") -> bool:
+        """Whether it has all of the other's runs, and more."""
+        return self.scores != other.scores and all(
+            self.scores.get(case, ())[: len(runs)] == runs for case, runs in other.scores.items()
+        )
 
     def against(self, scores: Scores) -> Since:
         pairs = shared_cases(self.scores, scores)
@@ -58,6 +83,7 @@ class Measurements:
     """Those of one champion that a fresh run of it can be compared with."""
 
     def __init__(self, state: SkillState, policy: Policy) -> None:
+        self._margin = policy.margin
         found = list(_measurements_in(state, policy))
         distrusted = {each.id for each in unsigned(state.ledger, [each.record for each in found])}
         trusted = (each for each in found if each.record.id not in distrusted)
@@ -85,11 +111,12 @@ class Measurements:
             nearest = self._all
         if not nearest:
             return None
-        held_to, has_fallen = self._baseline_left_by(nearest)
+        first, has_fallen = self._baseline_left_by(nearest)
+        held_to = self._with_later_runs(first) if isinstance(first.record, Verdict) else first
         baseline = Baseline(
             held_to.scores,
             is_recheck=isinstance(held_to.record, Recheck),
-            is_on_these_models=held_to in on_these_models,
+            is_on_these_models=first in on_these_models,
             may_be_lucky=held_to.may_be_lucky,
             has_fallen=has_fallen and nearest[0] in on_these_models,
         )
@@ -111,12 +138,37 @@ class Measurements:
             if isinstance(latest := each.record, Recheck):
                 if latest.is_baseline or not latest.baseline:
                     return each, False
-                named = (other for other in self._all if other.record.id == latest.baseline.record)
+                wanted = latest.baseline.record
+                named = (other for other in reversed(self._all) if other.record.id == wanted)
                 return next(named, each), latest.trend is Trend.FELL
         # A later verdict may have come after a fall, and an early stop read only some cases.
         spec = nearest[0].record.runner.spec_key
         oldest_first = (each for each in reversed(nearest) if each.record.runner.spec_key == spec)
         return max(oldest_first, key=attrgetter("share_read")), False
+
+    def _with_later_runs(self, first: Measurement) -> Measurement:
+        """A verdict's scores, with those of the later ones that came before any recheck."""
+        since = reversed(self._all[: self._all.index(first) + 1])
+        alike = (each for each in since if each.setting == first.setting)
+        parts: list[Measurement] = []
+        for each in takewhile(lambda each: isinstance(each.record, Verdict), alike):
+            shared = list(filter(each.may_share_runs_with, parts))
+            if not shared:
+                parts.append(each)
+            elif each.continues(shared[0]):
+                parts = [
+                    each if other is shared[0] else other
+                    for other in parts
+                    if other not in shared[1:]
+                ]
+        baselines = [Baseline(each.scores, may_be_lucky=each.may_be_lucky) for each in parts]
+        joined = pooled(baselines, self._margin)
+        return replace(first, scores=joined.scores, may_be_lucky=joined.may_be_lucky)
+
+
+def was_ever_measured(state: SkillState) -> bool:
+    records = state.ledger.records(state.skill.name)
+    return any(isinstance(each, Recheck | Verdict) and each.cases for each in records)
 
 
 def _measurements_in(state: SkillState, policy: Policy) -> Iterator[Measurement]:
@@ -134,7 +186,8 @@ def _measurements_in(state: SkillState, policy: Policy) -> Iterator[Measurement]
             if record.version and (record.version, record.content) in versions:
                 scores = {case.id: policy.combine(case.challenger) for case in record.cases}
                 yield Measurement(record, made_at, record.version, scores, may_be_lucky=True)
-            elif (version := record.ran_against.version, record.ran_against.content) in versions:
+            # A no-worse step measures the yardstick as well.
+            if (version := record.ran_against.version, record.ran_against.content) in versions:
                 scores = {case.id: policy.combine(case.champion) for case in record.cases}
                 # Old runs may be the ones with which it won.
                 yield Measurement(record, made_at, version, scores, record.old_runs is not None)

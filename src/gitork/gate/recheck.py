@@ -36,7 +36,7 @@ class Terms:
     """What all the rechecks of one command share."""
 
     started_at: str  # no run from before it counts
-    among: int  # skills times runners, in all shards
+    among: int  # skills that may have a baseline, in all shards, times runners
     accepting: str | None = None  # the reason, if these scores are to be the new baselines
 
 

@@ -14,6 +14,7 @@ from gitork.bakeoff.pool import Work
 from gitork.errors import INCOMPLETE, INTERRUPTED, NotTried, OrkError
 from gitork.files import replace_file
 from gitork.gate.all_skills import AllSkills, Expense, Preview, Shard
+from gitork.gate.baselines import was_ever_measured
 from gitork.gate.recheck import PreparedRecheck, RecheckPlan, Terms, Unmeasured
 from gitork.ledger.records import Recheck, Trend
 from gitork.reading.json import digest
@@ -33,6 +34,11 @@ _Planned = list[tuple[RecheckPlan, Expense]]  # for each runner
 
 def has_fallen(result: Measured) -> bool:
     return isinstance(result, Recheck) and result.trend is Trend.FELL
+
+
+def is_unclear(result: Measured) -> bool:
+    """Whether it may have fallen, for all that the earlier scores show."""
+    return isinstance(result, Recheck) and result.trend in (Trend.FIRST, Trend.UNCLEAR)
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,7 @@ class Rechecked:
 class Rechecks(AllSkills[_Planned, Rechecked]):
     """Each skill's recheck on each runner."""
 
-    endings = ("held", "fell", "unmeasured")
+    endings = ("held", "fell", "unclear", "unmeasured")
     omissions = ()
 
     def __init__(self, repo_state: RepoState, options: RecheckOptions, budget: Budget) -> None:
@@ -88,7 +94,9 @@ class Rechecks(AllSkills[_Planned, Rechecked]):
         self._start_file = repo.state_dir / "cache" / "rechecks" / command[-16:]
         self.continues = None if options.fresh else self._unfinished_start()
         started_at = (self.continues or datetime.now(UTC)).isoformat(timespec="microseconds")
-        self._terms = Terms(started_at, len(wanted) * len(self.runners), options.accepting)
+        # A skill that was never measured cannot raise an alarm, so it takes none of that budget.
+        measured = sum(was_ever_measured(repo_state.skill(skill)) for skill in wanted)
+        self._terms = Terms(started_at, max(measured, 1) * len(self.runners), options.accepting)
 
     def preview(self, skill: Skill) -> Preview[_Planned]:
         prepared, plans = self._prepare(skill), []
@@ -136,6 +144,8 @@ class Rechecks(AllSkills[_Planned, Rechecked]):
         return Rechecked(results)
 
     def ending_of(self, result: Rechecked) -> str:
+        if not result.exit_code and any(map(is_unclear, result.results)):
+            return "unclear"
         return {0: "held", FELL: "fell", INCOMPLETE: "unmeasured"}[result.exit_code]
 
     @property

@@ -208,12 +208,16 @@ def describe_trend(recheck: Recheck) -> str:
         words = "There is no earlier score to compare it with."
     elif recheck.trend is Trend.FELL:
         words = f"It is {-baseline.delta:.2f} below its baseline, beyond noise."
+    elif recheck.trend is Trend.UNCLEAR and recheck.p_value is None:
+        words = "Its baseline has too few runs to tell whether it fell."
     elif recheck.trend is Trend.UNCLEAR:
         words = f"It is {-baseline.delta:.2f} below its baseline, which could be noise."
     elif recheck.trend is Trend.ROSE:
         words = f"It is {baseline.delta:.2f} above its baseline, beyond noise."
     else:
         words = "It has not fallen from its baseline."
+    if recheck.trend in (Trend.FIRST, Trend.UNCLEAR) and recheck.is_baseline:
+        words += " Later rechecks are held to this one."
     then, now = baseline and baseline.judge, recheck.judge
     if then and now and then.model_key != now.model_key:
         words += " The baseline had another judge."

@@ -376,7 +376,7 @@ class Trend(StrEnum):
 
     FIRST = "first"  # it has none
     STEADY = "steady"
-    UNCLEAR = "unclear"  # lower by the margin, which could be noise
+    UNCLEAR = "unclear"  # the runs neither show a fall nor rule one out
     FELL = "fell"
     ROSE = "rose"
     ACCEPTED = "accepted"  # as the new baseline, by a person

@@ -16,12 +16,12 @@ from gitork.rule.needs import Deliberation, Need, RunKind
 from gitork.rule.noise import Pair, p_value, variance
 from gitork.rule.scores import ROUNDING, Policy
 
-RULE_VERSION = 1
+RULE_VERSION = 2
 
 ALARM_BUDGET = 0.05  # the chance of any false alarm in one command
 # Runs a case, and the share of the budget. The first looks have none, so a suspect is run again.
 # The last has the most, since the others only save calls.
-LOOKS = ((1, 0), (2, 0), *((runs, 0.04) for runs in (3, 5, 8, 12, 16, 24)), (32, 0.66))
+LOOKS = ((1, 0), (2, 0), *((runs, 0.04) for runs in (3, 5, 8, 12, 16, 24)), (32, 0.76))
 MOST_RUNS = LOOKS[-1][0]
 FEWEST_BASELINE_RUNS = 3
 LIFT_LOOKS = (1, 2, 3, 5)
@@ -29,10 +29,12 @@ LIFT_LOOKS = (1, 2, 3, 5)
 _SURE_FALL = 1.0  # beyond the margin. The runs are enough to find a fall this large.
 _ERRORS_TO_RULE_OUT = 2.3  # standard errors, between the fresh scores and such a fall
 _ERRORS_IN_A_FALL = 4  # the same for a new baseline
+_ERRORS_TO_BE_STEADY = 1.65  # the same for a verdict's scores and the fresh ones together
 _BASELINE_ERROR = 0.18  # the standard error of its score
 # Scores that won are lucky more often than others. If the edit had this chance to win, or more,
 # a budget that is smaller by this factor makes up for it.
 _CHANCE_OF_A_WIN = 0.2
+_CLEARLY_LOWER = 0.01
 _CLEAR_LIFT = 0.025
 # With so many times the baseline's runs, more would not bring down a p-value that is above this.
 _HOPELESS_RATIO, _HOPELESS_P = 8, 0.03
@@ -84,7 +86,7 @@ def deliberate(
 ) -> Deliberation[RecheckRuling]:
     """Runs the champion until it is clear how it stands to the baseline.
 
-    `among` is how many rechecks share the budget: the command's skills times its runners.
+    `among` is how many rechecks share the budget: all in the command that may have a baseline.
     """
     budget, sure_fall = ALARM_BUDGET / among, policy.margin + _SURE_FALL
     if baseline and baseline.may_be_lucky:
@@ -105,6 +107,23 @@ def deliberate(
     raise AssertionError("the last look always rules")
 
 
+def pooled(oldest_first: Sequence[Baseline], margin: float) -> Baseline:
+    """Several verdicts' runs as one baseline, up to any that may have come after a fall."""
+    first, *later = oldest_first
+    parts, is_chosen = [first], False
+    for each in later:
+        scores = _joined(parts)
+        if each.scores.keys() != scores.keys() or _runs_in(scores) >= MOST_RUNS:
+            continue
+        if is_chosen := _is_clearly_lower(scores, each.scores, margin):
+            break  # leaving out low runs is a kind of luck for the others
+        parts.append(each)
+    scores = _joined(parts)
+    lucky_runs = sum(_runs_in(each.scores) for each in parts if each.may_be_lucky)
+    may_be_lucky = is_chosen or 2 * lucky_runs > _runs_in(scores)
+    return first._replace(scores=scores, may_be_lucky=may_be_lucky)
+
+
 def shared_cases(earlier: Scores, scores: Scores) -> list[Pair]:
     return [(earlier[case], runs) for case, runs in scores.items() if case in earlier]
 
@@ -113,13 +132,28 @@ def change_in(pairs: Sequence[Pair]) -> float:
     return fmean(fmean(new) - fmean(old) for old, new in pairs)
 
 
+def _joined(parts: Sequence[Baseline]) -> Scores:
+    return {case: [run for each in parts for run in each.scores[case]] for case in parts[0].scores}
+
+
+def _runs_in(scores: Scores) -> int:
+    return min(map(len, scores.values()))
+
+
+def _is_clearly_lower(earlier: Scores, later: Scores, margin: float) -> bool:
+    pairs = shared_cases(earlier, later)
+    is_lower = change_in(pairs) <= ROUNDING - margin
+    return is_lower and _p_value([(new, old) for old, new in pairs]) <= _CLEARLY_LOWER
+
+
 def _look(baseline: Baseline, scores: Scores, margin: float, needed: float) -> RecheckRuling | None:
     """Rules on a finished pass, or asks for more runs with None."""
     pairs = shared_cases(baseline.scores, scores)
     change, runs = change_in(pairs), len(pairs[0][1])
     # A baseline that followed every recheck would hide a slow slide. So a good one stays.
     stays = baseline.is_recheck and baseline.is_on_these_models and len(pairs) == len(scores)
-    steady = RecheckRuling(Trend.STEADY, scores, is_baseline=not stays)
+    is_known = baseline.is_recheck or _rules_out_a_fall(pairs, margin + _SURE_FALL)
+    steady = RecheckRuling(Trend.STEADY if is_known else Trend.UNCLEAR, scores, not stays)
     if abs(change) <= ROUNDING or abs(change) < margin - ROUNDING:
         is_open = runs < MOST_RUNS and _could_hide_a_fall(pairs, margin + _SURE_FALL)
         return None if is_open else steady
@@ -148,6 +182,13 @@ def _could_hide_a_fall(pairs: Sequence[Pair], fall: float) -> bool:
     noise = _noise(groups) + _noise_of_a_fall(groups, fall)
     error = math.sqrt(noise / sum(len(new) for _, new in pairs))
     return change_in(pairs) - _ERRORS_TO_RULE_OUT * error < -fall
+
+
+def _rules_out_a_fall(pairs: Sequence[Pair], fall: float) -> bool:
+    """Whether the earlier runs, too, are enough to say that there was no fall of this size."""
+    old, new = (sum(map(len, side)) for side in zip(*pairs, strict=True))
+    error = math.sqrt(_noise([runs for pair in pairs for runs in pair]) * (1 / old + 1 / new))
+    return change_in(pairs) - _ERRORS_TO_BE_STEADY * error > -fall
 
 
 def _is_a_good_baseline(scores: Scores, fall: float) -> bool:

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from gitork.errors import OrkError
 from gitork.gate.recheck import RecheckPlan, Unmeasured
-from gitork.gate.recheck_all import Measured, Rechecks, has_fallen
+from gitork.gate.recheck_all import Measured, Rechecks, has_fallen, is_unclear
 from gitork.ledger import messages
 from gitork.ledger.records import BackendUsed, Recheck, Trend
 from gitork.skills.layout import Skill
@@ -114,6 +114,8 @@ def recheck_comment(results: Sequence[Measured], errors: Mapping[Skill, OrkError
     matrix = matrix_of(results)
     fell = {each.skill for each in results if has_fallen(each)}
     parts = [f"### Recheck: {len(fell)} of {count(len(matrix.rows), 'skill')} fell\n"]
+    if unknown := {each.skill for each in results if is_unclear(each)} - fell:
+        parts.append(f"For {len(unknown)} of the others, it cannot tell.\n")
     if matrix.rows:
         header = ["skill"]
         for model in matrix.models:
@@ -165,10 +167,10 @@ def _cell(result: Measured) -> Cell:
 
 
 def _notes(results: Sequence[Measured]) -> list[str]:
-    """The reason behind each remark, falls first. Skills that have the same one share a line."""
+    """Why each did not simply hold, falls first. Skills that have the same reason share a line."""
     skills: dict[tuple[str, str], list[str]] = {}
     for result in sorted(results, key=has_fallen, reverse=True):
-        if _cell(result).remark:
+        if isinstance(result, Unmeasured) or result.trend is Trend.FIRST or _cell(result).remark:
             reason = one_line(result.reason)
             if isinstance(result, Recheck) and has_fallen(result):
                 reason += f" `git ork show {result.short_id}` has the cases."
