@@ -9,8 +9,9 @@ from gitork.repo.objects import Tree
 from gitork.skills.committing import Committing
 from gitork.skills.content import differs, require_self_contained
 from gitork.skills.context import InContext, context_id, context_id_of
-from gitork.skills.context_edits import ContextEdit, edit_from, edit_in, edit_on_disk
+from gitork.skills.context_edits import ContextEdit, edit_from, edit_in
 from gitork.skills.loading import require_still_loadable
+from gitork.skills.repo_state import RepoState
 from gitork.skills.sources import Merge, content_from
 from gitork.skills.state import SkillState
 
@@ -35,7 +36,7 @@ class Challenger:
 def find_challenger(
     state: SkillState,
     source: str | Tree | Merge | None,
-    working: Tree,
+    repo_state: RepoState,
     champion: Record,
     committing: Committing,
 ) -> Challenger:
@@ -49,7 +50,8 @@ def find_challenger(
     elif source:
         content, edit, name = content_from(state, source), edit_from(state, source), source
     else:
-        content, edit, name = state.content_in(working), edit_on_disk(state), None
+        content = state.content_in(repo_state.working_tree(state))
+        edit, name = repo_state.context_edit(state), None
     require_self_contained(content, state.skill)
     if differs(content, champion.content) or edit.entries:
         content, edit = after_pre_commit(state, content, edit, committing, is_on_disk=not source)

@@ -12,9 +12,10 @@ from gitork.cases.practice import CaseList
 from gitork.errors import FileError
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
+from gitork.repo.worktree import require_not_ignored
 from gitork.skills.content import require_self_contained
 from gitork.skills.context import InContext, committed_context, context_of
-from gitork.skills.context_edits import edit_from, edit_on_disk
+from gitork.skills.context_edits import edit_from
 from gitork.skills.layout import ENTRY, HOLDOUT, PRACTICE, RUBRIC, Skill
 from gitork.skills.repo_state import RepoState
 from gitork.skills.seal import Seal, seal_faults
@@ -31,7 +32,7 @@ class SkillOnDisk:
     """A skill with its cases as the work tree has them, sealed or not."""
 
     def __init__(self, repo_state: RepoState, wanted: str | Skill) -> None:
-        self.repo = repo_state.repo
+        self._repo_state, self.repo = repo_state, repo_state.repo
         self.state = repo_state.skill(wanted)
         self.skill = self.state.skill
         self.tree = repo_state.working_tree(self.state)
@@ -106,7 +107,7 @@ class SkillOnDisk:
         """The context that goes with the content of that name."""
         state = self.state
         if source == WORK_TREE:
-            return edit_on_disk(state).context
+            return self._repo_state.context_edit(state).context
         if source == NO_SKILL:
             return committed_context(state)
         record = state.current if source == CHAMPION else state.versions.find(source)
@@ -122,8 +123,7 @@ class SkillOnDisk:
         path = self.skill.file(relative)
         if self.tree.entry(path):
             return
-        if (self.repo.root / path).exists():
-            raise FileError(path, None, "is ignored by git", f"run `git add -f {shell_word(path)}`")
+        require_not_ignored(self.repo, [path])
         raise FileError(path, None, "does not exist", self._how_to_get())
 
     def _how_to_get(self) -> str:

@@ -96,7 +96,7 @@ def prepare(
     if record_only:
         committing = Committing(commit=False)  # so that no hook runs
     merge = merge_of(state, source) if record_only and isinstance(source, str) else None
-    edit = find_challenger(state, merge or source, working, champion, committing)
+    edit = find_challenger(state, merge or source, repo_state, champion, committing)
     replaceable = state.committed if source else edit.content
     _require_that_a_win_applies(state, edit.content, replaceable)
     if no_worse and not holdout.seal.no_worse:

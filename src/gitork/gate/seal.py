@@ -11,7 +11,7 @@ from gitork.gate.seal_review import review_exposure, review_grading
 from gitork.ledger.records import SHORT_ID_LENGTH, Kind, Record, SealRecord
 from gitork.repo.git import Repo
 from gitork.repo.objects import Entry, Tree
-from gitork.repo.worktree import require_no_operation_in_progress
+from gitork.repo.worktree import require_no_operation_in_progress, require_not_ignored
 from gitork.skills.committing import Committing
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import (
@@ -123,8 +123,7 @@ class Sealing:
             raise FileError(skill.file(ENTRY), None, problem, "commit it first")
         if working.entry(path):
             return
-        if (branch.repo.root / path).exists():
-            raise FileError(path, None, "is ignored by git", f"run `git add -f {shell_word(path)}`")
+        require_not_ignored(branch.repo, [path])
         fix = f"write one case a line: {_EXAMPLE_CASE}"
         if not working.entry(skill.file(PRACTICE)):
             raise FileError(path, None, "does not exist", fix)

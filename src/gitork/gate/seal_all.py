@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 
-from gitork.errors import OrkError
 from gitork.gate.seal import Sealing, name_what_is_added
 from gitork.gate.seal_options import SealOptions
 from gitork.ledger.records import Kind
 from gitork.repo.git import Repo
 from gitork.repo.objects import Entry, Tree
-from gitork.repo.worktree import require_no_operation_in_progress
+from gitork.repo.worktree import require_no_operation_in_progress, require_not_ignored
 from gitork.skills.batch import Batch, NothingToDo, require_original
 from gitork.skills.committing import Committing
 from gitork.skills.discovery import Catalog
@@ -62,8 +61,7 @@ def _require_wanted(state: SkillState, working: Tree) -> None:
         return
     files = [skill.file(HOLDOUT), skill.file(PRACTICE)]
     if not any(map(working.entry, files)):
-        if ignored := [path for path in files if (state.repo.root / path).exists()]:
-            raise OrkError("git ignores its cases", f"run `git add -f {shell_word(ignored[0])}`")
+        require_not_ignored(state.repo, files)
         fix = f"run `git ork cases draft {name}` or `git ork cases import {name} FILE`"
         raise NothingToDo("has no cases", fix)
     if any(record.kind == Kind.RETIRE for record in state.lineage):

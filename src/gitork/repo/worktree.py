@@ -17,6 +17,7 @@ from gitork.repo.settings import user_settings
 from gitork.repo.whole_files import prepared_files, put_in_place
 from gitork.size_limits import LOADED_BYTES, LOADED_FILES, MEGABYTE
 from gitork.stray_files import is_stray
+from gitork.text import shell_word
 
 _UNFINISHED = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 _INDEX_WAIT_SECONDS = 3
@@ -76,6 +77,13 @@ def snapshot(repo: Repo, base: Tree, paths: Iterable[str]) -> Tree:
         options = ("--cached", "-z", "--no-renames", "--ignore-submodules=none")
         changes = repo.fields("diff-index", *options, base.id, "--", *scope.pathspecs, env=env)
     return base.edited({path: entry for path, entry in _edits(changes).items() if path in scope})
+
+
+def require_not_ignored(repo: Repo, missing: Iterable[str]) -> None:
+    """For files that a snapshot lacks: one that is on disk all the same is ignored."""
+    for path in missing:
+        if (repo.root / path).exists():
+            raise FileError(path, None, "is ignored by git", f"run `git add -f {shell_word(path)}`")
 
 
 def changes_between(repo: Repo, old: Tree, new: Tree) -> dict[str, Entry | None]:

@@ -44,8 +44,12 @@ def context_in(tree: Tree, skill: Skill, seal: Seal | None) -> Tree:
     """
     if not (seal and seal.context):
         return tree.objects.tree()
-    context = tree.objects.tree().edited({path: tree.entry(path) for path in seal.context})
-    sealed = set(map(skill.file, seal.files))
+    return _context_in(tree, skill, tuple(seal.context), frozenset(map(skill.file, seal.files)))
+
+
+@lru_cache(maxsize=16)  # one skill's is asked for many times
+def _context_in(tree: Tree, skill: Skill, paths: tuple[str, ...], sealed: frozenset[str]) -> Tree:
+    context = tree.objects.tree().edited({path: tree.entry(path) for path in paths})
     changes: dict[str, Entry | None] = {}
     for path, entry in context.files().items():
         if (

@@ -1,5 +1,6 @@
 """Edits to a skill's context: those in the work tree, and those that a revision brings."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from gitork.errors import OrkError
@@ -10,7 +11,8 @@ from gitork.skills.context import committed_context, context_in, differing
 from gitork.skills.discovery import remembered_skills_in
 from gitork.skills.layout import PIN
 from gitork.skills.publish import FileChange
-from gitork.skills.state import SkillState
+from gitork.skills.seal import Seal
+from gitork.skills.state import Branch, SkillState
 from gitork.text import shell_word
 
 
@@ -31,9 +33,17 @@ class ContextEdit:
         return {path: FileChange(new, new) for path, new in self.entries.items() if path in due}
 
 
-def edit_on_disk(state: SkillState) -> ContextEdit:
-    head, paths = state.branch.tree, state.seal.context if state.seal else []
-    return _edit(state, head, snapshot(state.repo, head, paths) if paths else head)
+def edit_on_disk(state: SkillState, on_disk: Tree | None = None) -> ContextEdit:
+    """`on_disk` is what `contexts_on_disk` gave, if it was read with other skills'."""
+    if on_disk is None:
+        on_disk = contexts_on_disk(state.branch, [state.seal])
+    return _edit(state, state.branch.tree, on_disk)
+
+
+def contexts_on_disk(branch: Branch, seals: Iterable[Seal | None]) -> Tree:
+    """HEAD with the contexts of these seals as they are in the work tree."""
+    paths = [path for seal in seals if seal for path in seal.context]
+    return snapshot(branch.repo, branch.tree, paths) if paths else branch.tree
 
 
 def edit_from(state: SkillState, source: str) -> ContextEdit:

@@ -8,6 +8,7 @@ from gitork.repo.commits import identity
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.repo.worktree import require_no_operation_in_progress
+from gitork.skills.context_edits import ContextEdit, contexts_on_disk, edit_on_disk
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import Skill
 from gitork.skills.seal import Seal, read_seal, working_tree
@@ -22,6 +23,7 @@ class RepoState:
         self.catalog = Catalog(repo)
         self.branch = Branch.read(repo)
         self._working: dict[Skill, Tree] = {}
+        self._contexts: dict[Skill, Tree] = {}
         self._is_ready_to_commit = False
 
     def skill(self, wanted: str | Skill) -> SkillState:
@@ -35,6 +37,10 @@ class RepoState:
             self._read({state.skill: state.seal})
         return self._working[state.skill]
 
+    def context_edit(self, state: SkillState) -> ContextEdit:
+        """The work tree's edit to this skill's context."""
+        return edit_on_disk(state, self._contexts.get(state.skill))
+
     def read_from_disk(self, skills: Iterable[Skill]) -> None:
         """Reads these skills in one go. What cannot be read fails later, for its own skill only."""
         seals = {}
@@ -44,6 +50,8 @@ class RepoState:
         if seals:
             with suppress(OrkError):
                 self._read(seals)
+                contexts = contexts_on_disk(self.branch, seals.values())
+                self._contexts |= dict.fromkeys(seals, contexts)
 
     def require_ready_to_commit(self) -> None:
         """What would stop any commit should show before the calls, not after them."""
