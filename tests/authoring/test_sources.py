@@ -327,7 +327,7 @@ def test_a_grader_of_this_skill_makes_a_trigger_case(read, graders, should_trigg
         ([fired("notes"), fired("notes", NEVER)], "and another does not"),
         ([fired("notes", NEVER), "{type: llm, criteria: a}"], "a run without the skill"),
         (["{type: baseline}"], "no check like the grader baseline"),
-        (["{type: llm, criteria: a, focus: trace}"], "other than the reply"),
+        (["{type: llm, criteria: a, focus: files}"], "other than the reply"),
         (["{type: regex, pattern: a, match: 'count:2'}"], "counts matches"),
         (["{type: regex, pattern: a, flags: v}"], "the flag v"),
         (["{type: file_exists, path: 'docs/*.md'}"], "crosses folders"),
@@ -337,15 +337,6 @@ def test_a_grader_of_this_skill_makes_a_trigger_case(read, graders, should_trigg
 def test_a_grader_that_cannot_be_kept_leaves_its_case_out(read, graders, why):
     (found,) = read("e/a/case.yaml", f"prompt: Ask\ngraders: [{', '.join(graders)}]")
     assert why in found.fault
-
-
-@pytest.mark.parametrize("mocks", ["evals/a/mocks/desk/list.md", "evals/mocks/desk/list.md"])
-def test_a_case_that_runs_against_mocks_is_left_out(read, tmp_path, mocks):
-    case = "prompt: List my tickets\ngraders: [{type: llm, criteria: lists two}]"
-    (in_suite,) = read("evals/a/case.yaml", case, **{mocks: "two tickets"})
-    (alone,) = read_candidates(tmp_path / "source/evals/a")
-    assert "mocks/" in in_suite.fault
-    assert "mocks/" in alone.fault
 
 
 def test_what_no_grader_saw_is_not_graded(read):

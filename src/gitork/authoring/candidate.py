@@ -37,6 +37,10 @@ class Candidate:
     def place(self) -> str:
         return f"{self.file}:{self.line}" if self.line else str(self.file)
 
+    @property
+    def is_run(self) -> bool:
+        return "must" in self.fields or "checks" in self.fields
+
     def add(self, key: str, value: object) -> None:
         self.fields[key] = [*listed(self.fields.get(key)), value]
 

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from gitork.authoring.attachments import Attachments
-from gitork.authoring.candidate import Candidate
+from gitork.authoring.candidate import Candidate, listed
 from gitork.authoring.filed import Filed
 from gitork.authoring.likeness import request_of
 from gitork.authoring.sides import groups_for_holdout
@@ -50,13 +50,13 @@ class Filing:
         self._root, self._sealed = repo.root, catalog.is_sealed(self.skill)
         self._reach = Reach(repo)
         self._attachments = Attachments(repo.root, self.skill, self._reach)
-        self._held_bytes, listed = self._read(HOLDOUT), self._read(PRACTICE)
+        self._held_bytes, practice = self._read(HOLDOUT), self._read(PRACTICE)
         lock = self._read(SEAL) if self._sealed else b""
         # Under an open seal, a case belongs in both files.
         self._is_open = bool(lock) and read_model(Seal, lock, self.skill.file(SEAL)).open
         path = self.skill.file(PRACTICE)
         blank = CaseList(path, [], [], {"skill_name": self.skill.name})
-        self._list = CaseList.parse(listed, path) if listed.strip() else blank
+        self._list = CaseList.parse(practice, path) if practice.strip() else blank
         self.held: list[Case] = []
         if self._held_bytes.strip():
             self.held = read_cases(self._held_bytes, self.skill.file(HOLDOUT)).cases
@@ -244,12 +244,28 @@ class Filing:
 
 
 def _leave_out_quotations(candidates: list[Candidate], opening: str) -> None:
+    letters = _letters_of(opening)
     for candidate in candidates:
         if opening in " ".join(_prompt_of(candidate).split()):
             candidate.leave_out(
                 "its prompt holds the skill's own text, which every version would then be "
                 "given; take that out of the template"
             )
+        # A file that an agent read has a number before each line.
+        elif letters and letters in _letters_of(_history_of(candidate)):
+            candidate.leave_out(
+                "its earlier messages hold the skill's own text, which every version would then "
+                "be given; take that out of them"
+            )
+
+
+def _history_of(candidate: Candidate) -> str:
+    messages = listed(candidate.fields.get(_key_for(candidate, "earlier_messages")))
+    return "".join(str(each.get("content")) for each in messages if isinstance(each, dict))
+
+
+def _letters_of(text: str) -> str:
+    return "".join(filter(str.isalpha, text))
 
 
 def _prompt_of(candidate: Candidate) -> str:

@@ -50,7 +50,9 @@ def value_at(arguments: object, path: str) -> object:
 
 
 def as_text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def _fits(value: object, wanted: object) -> bool:

@@ -5,20 +5,28 @@ from pathlib import Path
 from typing import Any
 
 from gitork.authoring.candidate import Candidate, listed, mapping
+from gitork.authoring.sources.plugin_files import markdown_in
 from gitork.authoring.sources.plugin_graders import add_grader
+from gitork.authoring.sources.plugin_history import add_history
+from gitork.authoring.sources.plugin_mocks import add_mocks
 from gitork.authoring.sources.references import Reach
 from gitork.authoring.sources.yaml_files import parse_yaml
-from gitork.reading.frontmatter import split
-from gitork.skills.layout import EVALS
 
 CASE_FILES = ("case.yaml", "prompt.md")
 
-_READ = ("schema_version", "name", "prompt", "graders", "execution", "context", "add_dirs")
+_READ = (
+    "schema_version",
+    "name",
+    "prompt",
+    "graders",
+    "execution",
+    "context",
+    "add_dirs",
+    "history_file",
+)
 _LABELS = ("description", "tags", "expected_outcome")  # for people; no grader sees them
-_ATTACH = "attach what it starts from under `files`"
 _SETS_THE_SCENE = {
-    "scaffold_script": _ATTACH,
-    "history_file": _ATTACH,
+    "scaffold_script": "attach what it starts from under `files`",
     "append_system_prompt": "move that into the prompt or the skill",
     "env": "a run gets no variables from its case",
 }
@@ -29,8 +37,12 @@ def read_plugin_evals(folder: Path, skill_name: str, reach: Reach) -> list[Candi
     for case in sorted({file.parent for name in CASE_FILES for file in folder.rglob(name)}):
         found.append(candidate := Candidate(case, None))
         with candidate.reading():
-            _fill(candidate, _settings(case, reach), skill_name)
-            _require_no_mocks(candidate, folder)
+            settings = _settings(case, reach)
+            _fill(candidate, settings, skill_name)
+            add_mocks(candidate, folder, reach)
+            if path := str(settings.get("history_file") or ""):
+                with candidate.reading("its history_file"):
+                    add_history(candidate, reach.read(case / CASE_FILES[0], path), path)
     return found
 
 
@@ -68,31 +80,10 @@ def _fill(candidate: Candidate, settings: Mapping[str, Any], skill_name: str) ->
         candidate.add("files", {"from": f"{candidate.file.name}/{folder}", "to": str(folder)})
     for grader in settings["graders"]:
         add_grader(candidate, grader, skill_name)
-    if candidate.fields.get("should_trigger") is False and _is_run(candidate):
+    if candidate.fields.get("should_trigger") is False and candidate.is_run:
         candidate.leave_out("its other graders are for a run without the skill, and runs load it")
     candidate.lose_keys("the setting", settings, (*_READ, *_LABELS, *_SETS_THE_SCENE))
 
 
-def _require_no_mocks(candidate: Candidate, top: Path) -> None:
-    """A case has its own mocks, and those of the folders above it, up to the suite's."""
-    case, top = candidate.file.absolute(), top.absolute()
-    suite = next((each for each in (top, *top.parents) if each.name == EVALS), top)
-    if case == suite and suite.name != EVALS:
-        suite = suite.parent
-    folders = [each for each in (case, *case.parents) if each.is_relative_to(suite)]
-    if any((each / "mocks").is_dir() for each in folders):
-        if _is_run(candidate):
-            candidate.leave_out("it runs against the tools in mocks/, which no runner has")
-        else:
-            candidate.lose("the tools in mocks/")
-
-
-def _is_run(candidate: Candidate) -> bool:
-    return "must" in candidate.fields or "checks" in candidate.fields
-
-
 def _markdown(file: Path, folder: Path, reach: Reach) -> tuple[dict[str, Any], str]:
-    text = reach.read(folder / CASE_FILES[0], str(file.relative_to(folder))).strip()
-    header = split(text, str(file))
-    settings = parse_yaml(header.source, file, header.first_line)
-    return mapping(settings, f"the frontmatter of {file.name}"), text[header.body_start :].strip()
+    return markdown_in(reach.read(folder / CASE_FILES[0], str(file.relative_to(folder))), file)

@@ -30,7 +30,7 @@ def add_grader(candidate: Candidate, grader: Mapping[str, Any], skill_name: str)
         return
     with candidate.reading(name):
         if kind == "llm":
-            candidate.add("must", _requirement(grader))
+            _add_requirement(candidate, grader)
         elif kind == "tool_used" and grader.get("tool") == _SKILL_TOOL:
             _add_trigger(candidate, grader, skill_name)
         else:
@@ -42,12 +42,17 @@ def add_grader(candidate: Candidate, grader: Mapping[str, Any], skill_name: str)
     candidate.lose_keys("a grader's", grader, understood)
 
 
-def _requirement(grader: Mapping[str, Any]) -> str:
-    if grader.get("focus", _REPLY) != _REPLY:
-        raise Unportable("it judges something other than the reply")
+def _add_requirement(candidate: Candidate, grader: Mapping[str, Any]) -> None:
+    focus = grader.get("focus", _REPLY)
+    if focus not in (_REPLY, "mock_calls", "trace"):
+        raise Unportable("it judges something other than the reply or the tool calls")
     if not (criteria := str(grader.get("criteria") or "").strip()):
         raise Unportable("it has no criteria")
-    return criteria
+    candidate.add("must", criteria)
+    if focus != _REPLY:
+        candidate.fields["judge_sees_tools"] = True
+    if focus == "trace":
+        candidate.lose("the judge's sight of what tools gave back, mocks aside")
 
 
 def _add_trigger(candidate: Candidate, grader: Mapping[str, Any], skill_name: str) -> None:
@@ -108,7 +113,8 @@ def _regex(grader: Mapping[str, Any]) -> dict[str, object]:
     if target == _REPLY:
         return check
     if not (isinstance(target, Mapping) and target.get("source") == "file"):
-        raise Unportable("it looks at something other than the reply or a file")
+        advice = "; check calls with tool_used or tool_input" if target == "mock_calls" else ""
+        raise Unportable(f"it looks at something other than the reply or a file{advice}")
     return check | {"type": "file_contains", "path": target.get("path"), "regex": True}
 
 

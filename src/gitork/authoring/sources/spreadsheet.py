@@ -27,6 +27,7 @@ _CHECK_COLUMNS = {
     "fileexists": "file_exists",
     "toolused": "tool_used",
 }
+_JSON_COLUMNS = ("earlier_messages", "later_messages", "scripted_answers", "mock_tools")
 _WHOLE_CELL_CHECKS = ("equals", "regex")
 _OTHER_HEADINGS = {
     "prompt": ("input", "question", "request", "message", "プロンプト", "入力", "質問", "依頼"),
@@ -161,6 +162,9 @@ def _fill_case(candidate: Candidate, cells: list[tuple[str, str]]) -> None:
             candidate.add_check(column, {"type": meaning, "value": cell})
         elif meaning == "checks":
             _add_written_checks(candidate, cell, column)
+        elif meaning in _JSON_COLUMNS and cell.lstrip().startswith(("[", "{")):
+            with candidate.reading(column):
+                candidate.fields[meaning] = parse_json(cell, column)
         elif not heading:
             candidate.lose("a cell under no heading")
         elif (key := meaning if field_of(meaning) else heading) in headings:
