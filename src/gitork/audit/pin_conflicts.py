@@ -9,13 +9,13 @@ from contextlib import suppress
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from gitork.audit.main_branch import MainBranch, short_name
 from gitork.audit.pins import steps_since
 from gitork.audit.taking_pins import command_to_finish, command_to_take, typed
 from gitork.errors import FileError
 from gitork.findings import Finding
 from gitork.ledger.read import Ledger, fetched_tips
 from gitork.repo.git import Repo, as_text
+from gitork.repo.main_branch import MainBranch, short_name
 from gitork.repo.refs import resolve
 from gitork.repo.worktree import operation_in_progress
 from gitork.skills.layout import ENTRY, PIN, PIN_PATHSPEC, Skill, folder_of

@@ -5,12 +5,12 @@ after the push, so the hooks and plain `verify` look for it too.
 """
 
 from gitork.audit.lineage import pins_in
-from gitork.audit.main_branch import MainBranch, short_name
 from gitork.audit.pins import steps_since
 from gitork.audit.succession import astray, retirement, successor
 from gitork.findings import Finding
 from gitork.ledger.read import Ledger, fetched_tips
 from gitork.repo.git import Repo
+from gitork.repo.main_branch import MainBranch, short_name
 from gitork.repo.objects import Tree
 from gitork.repo.refs import merge_base
 from gitork.skills.layout import PIN_PATHSPEC

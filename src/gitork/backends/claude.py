@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 from gitork.backends import answers, claude_plugin, claude_route, judging, workspace
 from gitork.backends.agent_program import AgentProgram
 from gitork.backends.claude_conversation import Dialogue
+from gitork.backends.claude_rivals import RivalsPlugin
 from gitork.backends.claude_settings import UserSettings
 from gitork.backends.claude_stream import Stream
 from gitork.backends.claude_tools import ISOLATION, SETTINGS, settings_flag, shell_setup, tool_flags
@@ -123,10 +124,11 @@ class ClaudeBackend:
         with fresh_scratch(claude_plugin.plugin_files(export), task.workspace) as scratch:
             flags = [*claude_plugin.install(export, scratch.export), *tool_flags(tools)]
             name = await self._name(export, flags, scratch)
-            flags += _TRIGGER_FLAGS
+            rivals = RivalsPlugin(task.rivals, export.kind)
+            flags += [*rivals.install(scratch.work.parent / "skills"), *_TRIGGER_FLAGS]
             task = replace(task, script=Script(task.script.earlier), tools=())
             stream, _ = await self._work_on(task, flags, _task_message(task), scratch, _LIST_SKILLS)
-        return stream.trigger(name)
+        return stream.trigger(name, rivals)
 
     async def grade(self, submission: Submission) -> Reply:
         return await self.answer(judging.question(submission))

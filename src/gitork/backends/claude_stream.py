@@ -10,6 +10,7 @@ from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from gitork.backends.answers import with_messages
 from gitork.backends.claude_plugin import NAME as PLUGIN
+from gitork.backends.claude_rivals import RivalsPlugin
 from gitork.backends.claude_settings import with_helpers_named
 from gitork.backends.conversation import joined
 from gitork.backends.http import failed_with_status
@@ -214,16 +215,22 @@ class Stream:
             if _Server(name=name, status="connected") not in starts[0].mcp_servers:
                 raise self._failed(Failure.ERROR, f"Claude Code did not connect to the mock {name}")
 
-    def trigger(self, name: str | None) -> Reply:
+    def trigger(self, name: str | None, rivals: RivalsPlugin) -> Reply:
         """Running out of turns is no failure here: the choice was made in those that it had."""
         result = self._out_of_turns() or self._successful_result()
-        self._require_loaded(name)
+        for each in (name, *rivals.ids):
+            self._require_loaded(each)
+        instead = None
         for model, block in self._tool_uses():
             if block.name in _CALLING_TOOLS and isinstance(block.input, dict):
                 wanted = str(block.input.get(_CALLING_TOOLS[block.name])).lstrip("/")
-                # Ours is the only plugin, and Claude Code also takes its name without the prefix.
+                # It is alone in its plugin, and Claude Code also takes a name without the prefix.
                 if name and (wanted.startswith(f"{PLUGIN}:") or name == f"{PLUGIN}:{wanted}"):
                     return observed(Reply("", publishable(model), result.spend), True)
+                if not instead and (rival := rivals.named(wanted)):
+                    instead = observed(Reply("", publishable(model), result.spend), rival)
+        if instead:
+            return instead
         if any(turn.refusal_retry for turn in self._turns):
             raise self._failed(Failure.REFUSAL, "a safety filter stopped the reply")
         last = self._last_from_model(result, otherwise=Failure.NOT_LOADED)

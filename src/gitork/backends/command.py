@@ -115,8 +115,11 @@ class CommandBackend:
     async def trigger(self, export: Export, task: Task) -> Reply:
         task = replace(task, prompt=retold(task.script.earlier, task.prompt))
         with fresh_scratch(export.files, task.workspace) as scratch:
-            reply = await self._apply(export, task, scratch, {"ORK_TRIGGER": "1"})
-        return triggering.read_answer(reply)
+            rivals = scratch.work.parent / "rivals.json"
+            rivals.write_text(json.dumps(list(map(asdict, task.rivals))))
+            variables = {"ORK_TRIGGER": "1", "ORK_RIVALS": str(rivals)}
+            reply = await self._apply(export, task, scratch, variables)
+        return triggering.read_answer(reply, task.rivals)
 
     async def grade(self, submission: Submission) -> Reply:
         if any(map(_SKILL_PLACE.search, self._words)):

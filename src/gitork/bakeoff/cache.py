@@ -136,8 +136,8 @@ def key_of_run(runner_fingerprint: str, case_key: str, repeat: int) -> str:
     return digest([runner_fingerprint, case_key, repeat])
 
 
-def key_of_trigger(run_key: str) -> str:
-    return digest([TRIGGER, run_key])
+def key_of_trigger(run_key: str, rivals_key: str) -> str:
+    return digest([TRIGGER, run_key, rivals_key] if rivals_key else [TRIGGER, run_key])
 
 
 @lru_cache(maxsize=_KEPT_KEYS)

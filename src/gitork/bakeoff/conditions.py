@@ -1,15 +1,17 @@
 """Setting up a bake-off: what its sides share, and each side under those conditions."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gitork.backends.protocol import Ability, Export
 from gitork.backends.quoting import text_bytes
+from gitork.backends.triggering import key_of_rivals
 from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.cache import CallCache, key_of_side, keys_of_cases
 from gitork.bakeoff.calls import Caller
 from gitork.bakeoff.export import export
 from gitork.bakeoff.panel import Backends, Panel, admit_skills_model, open_panel
+from gitork.bakeoff.rivals import rivals_of
 from gitork.cases.case_set import CaseSet
 from gitork.repo.objects import Tree
 from gitork.size_limits import MESSAGE_BYTES
@@ -42,6 +44,10 @@ class Conditions:
     caller: Caller
     started_at: float
     fresh: bool  # whether to pass over old runs
+
+    @property
+    def rivals_key(self) -> str:
+        return key_of_rivals(self.case_set.rivals)
 
     def side(
         self, title: str, content: Tree, variant: str = "", context: Tree | None = None
@@ -90,6 +96,8 @@ def set_up(
     Where a command runner names a file of `own_files`, each side gets its own copy of that file.
     """
     repo, skill = state.repo, state.skill
+    if case_set.has_triggers:
+        case_set = replace(case_set, rivals=rivals_of(repo, skill))
     panel = open_panel(
         repo,
         backends,

@@ -8,7 +8,7 @@ from statistics import fmean
 from gitork.backends.judging import read_words
 from gitork.backends.protocol import File, Message, Reply, Step, ToolCall
 from gitork.backends.quoting import text_of
-from gitork.backends.triggering import did_trigger
+from gitork.backends.triggering import chosen_instead, did_trigger
 from gitork.backends.workspace import is_gits_own
 from gitork.bakeoff.cache import (
     CallCache,
@@ -24,6 +24,7 @@ from gitork.cases.case import Case
 from gitork.cases.case_set import CaseSet, load_holdout
 from gitork.cases.checks import DIMENSION as CHECKS
 from gitork.cases.checks import Check
+from gitork.cases.rubric import TRIGGER
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import HIGHEST, BackendUsed, CaseScores, SideName, Verdict
 from gitork.repo.git import Repo
@@ -67,6 +68,7 @@ class Run:
     why: list[str] = field(default_factory=list)  # its reason for each
     commits: list[str] = field(default_factory=list)  # the messages of those that it made
     conversation: list[Said] = field(default_factory=list)  # between the prompt and the output
+    chosen_instead: str | None = None  # the rival that triggered
 
 
 @dataclass(frozen=True)
@@ -116,13 +118,17 @@ class CachedRuns:
     cache: CallCache
     runner: BackendUsed
     judge: BackendUsed | None
+    rivals_key: str
 
     def with_words(self, run: Run, case: Case, repeat: int) -> Run:
         if run.failure and run.score is not None:  # the cache could hold only another day's run
             return run
         key = key_of_run(self.runner.fingerprint, self.case_keys[case.id], repeat)
-        if offer := self.cache.get(key_of_trigger(key), _model(self.runner)):
-            run = replace(run, triggered=did_trigger(offer))
+        if offer := self.cache.get(key_of_trigger(key, self.rivals_key), _model(self.runner)):
+            triggered = did_trigger(offer)
+            if TRIGGER in run.scores:  # which knows whether the skill could trigger at all
+                triggered = (run.scores[TRIGGER] == HIGHEST) == case.should_trigger
+            run = replace(run, triggered=triggered, chosen_instead=chosen_instead(offer))
         if not (output := self.cache.get(key, _model(self.runner))):
             return run
         grade = self.judge and self.cache.get(
@@ -214,7 +220,8 @@ def with_holdout_text(repo: Repo, verdict: Verdict, cases: list[Transcript]) -> 
         if not key:
             return None
         cache = CallCache.read(repo, key, until=reached_at)
-        return CachedRuns(holdout, keys_of_cases(holdout), cache, verdict.runner, verdict.judge)
+        keys, rivals_key = keys_of_cases(holdout), verdict.rivals.key if verdict.rivals else ""
+        return CachedRuns(holdout, keys, cache, verdict.runner, verdict.judge, rivals_key)
 
     old_key = key_of(verdict.ran_against.content, verdict.ran_against.context)
     new_key = key_of(verdict.graded_content, verdict.context)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gitork.backends.judging import Grade, read_grade
 from gitork.backends.protocol import CallFailed, Failure, Reply, Spend, Submission, Task
-from gitork.backends.triggering import did_trigger
+from gitork.backends.triggering import can_trigger, chosen_instead, did_trigger
 from gitork.backends.workspace import is_gits_own
 from gitork.backends.workspace_git import with_commits
 from gitork.bakeoff.cache import CallCache, key_of_failure, key_of_grade, key_of_run, key_of_trigger
@@ -46,6 +46,7 @@ class TrialResult:
     made_at: float | None = None  # of the run, if it is an old one; 0 if its time was not kept
     own_failure: str | None = None  # how the skill itself failed, in one send or in all
     why_zero: str | None = None  # in the backend's words, if it failed in all. It has no scores.
+    chosen_instead: str | None = None  # a rival
 
 
 class _SkillFailed(CallFailed):
@@ -66,6 +67,7 @@ class TrialRunner:
         self, conditions: Conditions, sides: tuple[Side, Side], *, scores_own_failures: bool = True
     ) -> None:
         self._case_set, self._case_keys = conditions.case_set, conditions.case_keys
+        self._rivals_key = conditions.rivals_key
         self._runner, self._judge = conditions.panel.runner, conditions.panel.judge
         self._caller, self._started_at = conditions.caller, conditions.started_at
         self._sides, self._pairs = sides, Pairs(sides)
@@ -96,14 +98,17 @@ class TrialRunner:
         if case.checks:
             passed = [await _passes(check, task, replies[0]) for check in case.checks]
             scores[CHECKS] = HIGHEST * sum(passed) / len(passed)
+        rival = None
         if case.should_trigger is not None:
-            replies.append(await self._from_runner(trial, key_of_trigger(key), self._offer))
-            is_right = did_trigger(replies[-1]) == case.should_trigger
-            scores[TRIGGER] = float(HIGHEST) if is_right else 0.0
+            replies.append(await self._from_runner(trial, self._keys(trial)[-1], self._offer))
+            has_triggered = did_trigger(replies[-1]) and can_trigger(trial.side.export)
+            scores[TRIGGER] = float(HIGHEST) if has_triggered == case.should_trigger else 0.0
+            rival = chosen_instead(replies[-1])
         return TrialResult(
             scores,
             met=tuple(answer.met for answer in grade.answers),
             spend=replies[0].spend,
+            chosen_instead=rival,
             made_at=self._if_old(trial, cache.made_at(self._keys(trial)[0], self._runner.model)),
             own_failure=next((each.failed_first for each in replies if each.failed_first), None),
         )
@@ -153,7 +158,9 @@ class TrialRunner:
         """Of the trial's calls to the runner: the run, the trigger, or both."""
         case, key = self.case_of(trial), self.run_key(trial)
         keys = [key] if case.is_run else []
-        return keys if case.should_trigger is None else [*keys, key_of_trigger(key)]
+        return (
+            keys if case.should_trigger is None else [*keys, key_of_trigger(key, self._rivals_key)]
+        )
 
     def _if_old(self, trial: Trial, made_at: float) -> float | None:
         return None if trial.is_paired or made_at >= self._started_at else made_at

@@ -54,6 +54,10 @@ class CaseSet:
     def needs_judge(self) -> bool:
         return any(case.is_judged for case in self.cases)
 
+    @property
+    def has_triggers(self) -> bool:
+        return any(case.should_trigger is not None for case in self.cases)
+
     def task(self, case: Case) -> Task:
         return Task(
             case.prompt,
@@ -99,10 +103,13 @@ class CaseSet:
         return self._repositories.get(case.files)
 
     def task_bytes(self) -> list[int]:
-        """How much text each case gives a runner: its prompt and its files."""
+        """How much text each case gives a runner: its prompt, its files and any rivals."""
         sizes = {path: text_bytes([file]) for path, file in self.files.items()}
+        rivals = sum(len(text.encode()) for rival in self.rivals for text in vars(rival).values())
         return [
-            len(case.prompt.encode()) + sum(sizes[path] for path in self.paths_of(case))
+            len(case.prompt.encode())
+            + (0 if case.should_trigger is None else rivals)
+            + sum(sizes[path] for path in self.paths_of(case))
             for case in self.cases
         ]
 

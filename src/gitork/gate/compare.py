@@ -195,9 +195,9 @@ class PreparedComparison:
         scores = yield from bake_off.run(rule, lambda: self.calls_due)
         runner = self.panel.runner.used()
         judge = self.panel.judge.used() if self.panel.judge else None
-        keys = bake_off.conditions.case_keys
+        keys, rivals = bake_off.conditions.case_keys, bake_off.conditions.rivals_key
         a, b = (
-            self._runs_of(side, CachedRuns(self.practice, keys, side.cache, runner, judge))
+            self._runs_of(side, CachedRuns(self.practice, keys, side.cache, runner, judge, rivals))
             for side in self.sides
         )
         compared = Compared(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from gitork.backends.triggering import can_trigger
 from gitork.bakeoff.export import reference_warnings
 from gitork.bakeoff.panel import Panel, routes_of
 from gitork.bakeoff.run import BakeOff
@@ -90,6 +91,8 @@ class Contest(Challenge):
         if leak := self.leak:
             return [f'{leak.path}:{leak.line} has this of the holdout: "{leak.passage}"']
         notes = list(self.left_out)
+        if self.holdout.has_triggers and not can_trigger(self.bake_off.sides[1].export):
+            notes.append("it has disable-model-invocation, so it triggers in no case")
         if self.record_only:
             return notes
         if added := sorted(self.challenger.files().keys() - self.state.committed.files().keys()):

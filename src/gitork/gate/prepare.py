@@ -188,5 +188,7 @@ def _contest_key(conditions: Conditions, champion: InContext, challenger: InCont
     contents = [champion.context.id, masked(champion.content).id, masked(challenger.content).id]
     edited_context = challenger.context.id != champion.context.id and challenger.context.id
     rest = [edited_context, program_hashes(holdout.cases)]
+    if conditions.rivals_key:
+        rest.append(conditions.rivals_key)
     fingerprints = [role.backend.fingerprint for role in conditions.panel.roles]
     return digest([holdout.seal.digest, *contents, rest, *fingerprints])

@@ -1,8 +1,11 @@
 """Writing down how a contest ended, as the record that goes in the ledger."""
 
+from collections import Counter
+
 from gitork.bakeoff.footprint import footprints
+from gitork.bakeoff.run import BakeOff
 from gitork.gate.contest import Contest
-from gitork.ledger.records import Decision, Rule, Verdict
+from gitork.ledger.records import Decision, Rivals, Rule, Verdict
 from gitork.rule.gain import RULE_VERSION
 from gitork.rule.scores import Ruling, tidy
 from gitork.skills.context import context_id
@@ -87,4 +90,21 @@ def _verdict(
         usage=contest.bake_off.caller.totals,
         champion_footprint=champion_footprint,
         challenger_footprint=challenger_footprint,
+        rivals=_rivals(contest.bake_off),
     )
+
+
+def _rivals(bake_off: BakeOff) -> Rivals | None:
+    """Which were chosen, over the runs that both sides made."""
+    conditions, results = bake_off.conditions, bake_off.scoreboard.counted()
+    if not conditions.case_set.rivals:
+        return None
+    champion, challenger = bake_off.sides
+    both = [
+        (results[other].chosen_instead, result.chosen_instead)
+        for trial, result in results.items()
+        if trial.side is challenger and (other := trial._replace(side=champion)) in results
+    ]
+    old, new = (Counter(run[side] for run in both) for side in (0, 1))
+    chosen = {name: (old[name], new[name]) for name, _ in (old + new).most_common() if name}
+    return Rivals(key=conditions.rivals_key, count=len(conditions.case_set.rivals), chosen=chosen)

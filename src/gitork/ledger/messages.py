@@ -18,6 +18,7 @@ from gitork.ledger.records import (
     Recheck,
     Record,
     Rejection,
+    Rivals,
     SealRecord,
     Since,
     Trend,
@@ -161,6 +162,7 @@ def _verdict_facts(verdict: Verdict, language: Language) -> dict[str, str]:
         "Seal": _OPEN if verdict.open_seal else "",
         "Worse": some(verdict.worse) or ("" if verdict.delta is None else "none"),
         "Met": _requirements_met(verdict),
+        "Rivals": _rivals(verdict.rivals) if verdict.rivals else "",
         **_own_failures(verdict),
         "Failed": some([f"{case} ({failure})" for case, failure in verdict.failed.items()]),
         "Applies": verdict.suggestion or "",
@@ -186,6 +188,13 @@ def _requirements_met(verdict: Verdict) -> str:
     if not new:
         return ""
     return f"{old.count('1') / len(old):.0%} -> {new.count('1') / len(new):.0%} of the requirements"
+
+
+def _rivals(rivals: Rivals) -> str:
+    chosen = [
+        f"{name} in {old} -> {count(new, 'run')}" for name, (old, new) in rivals.chosen.items()
+    ]
+    return f"{rivals.count} offered; chosen instead: {some(chosen) or 'none'}"
 
 
 def _own_failures(verdict: Verdict) -> dict[str, str]:

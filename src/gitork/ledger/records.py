@@ -303,6 +303,14 @@ class Opponent(Stored):
     context: str | None = None
 
 
+class Rivals(Stored):
+    """The other skills that trigger cases offered."""
+
+    key: str  # a hash of their names and descriptions
+    count: int
+    chosen: dict[str, tuple[int, int]]  # in how many runs of the champion, and of the challenger
+
+
 class Verdict(Record):
     """The record of a contest: its decision, and every score that led to it."""
 
@@ -343,6 +351,7 @@ class Verdict(Record):
     old_runs: OldRuns | None = None  # that a rejection rests on; a win never does
     champion_footprint: Footprint | None = None
     challenger_footprint: Footprint | None = None
+    rivals: Rivals | None = None
     cases: list[CaseScores] = Field(default_factory=list)  # in the order that the rule read them
     further_runs: list[CaseScores] = Field(
         default_factory=list
@@ -356,6 +365,10 @@ class Verdict(Record):
             {key: value for key, value in case.items() if value is not None}
             for case in serialize(cases)
         ]
+
+    @model_serializer(mode="wrap")
+    def _without_absent_rivals(self, dump: SerializerFunctionWrapHandler) -> dict[str, object]:
+        return {key: value for key, value in dump(self).items() if key != "rivals" or value}
 
     @property
     def is_win(self) -> bool:

@@ -1,10 +1,14 @@
 """Settings: the user's from git config, the team's from the tracked `.orkconfig`."""
 
 from collections import defaultdict
+from typing import TYPE_CHECKING
 
 from gitork.errors import FileError
 from gitork.repo.git import GitError, Repo
 from gitork.text import decode
+
+if TYPE_CHECKING:
+    from gitork.repo.objects import Tree
 
 SHARED_FILE = ".orkconfig"
 # Holds the folder of git-ork. Hook folders can be shared, so hooks act only where it is set.
@@ -54,6 +58,13 @@ def shared_settings(repo: Repo) -> Settings:
         except GitError as error:
             raise FileError(SHARED_FILE, None, error.message.partition("failed: ")[2]) from None
     return Settings(listing + _user_listing(repo))
+
+
+def committed_settings(repo: Repo, tree: "Tree") -> Settings:
+    """The team's settings alone, as that tree has them."""
+    if not (entry := tree.entry(SHARED_FILE)) or not entry.is_file:
+        return Settings([])
+    return Settings(repo.fields("config", "--no-includes", "--blob", entry.id, "--list", "-z"))
 
 
 def _user_listing(repo: Repo) -> list[str]:

@@ -6,10 +6,10 @@ from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from gitork.audit.main_branch import MainBranch
 from gitork.errors import OrkError
 from gitork.files import replace_file
 from gitork.repo.git import Repo
+from gitork.repo.main_branch import MainBranch
 from gitork.repo.remotes import url_of
 from gitork.shipped import shipped
 

@@ -61,10 +61,14 @@ def unpinned_name(folder: str, root: str, common_dir: str) -> str:
 def is_hidden(skill: Skill, root: str, ignored: list[str]) -> bool:
     """Whether its file is gone or `ork.ignore` covers it. Neither hides a sealed skill."""
     file = skill.single_file
-    for pattern in ignored:
-        if fnmatch.fnmatchcase(f"{file or skill.path}/", f"{pattern.strip('/')}/*"):
-            return True
+    if is_ignored(skill, ignored):
+        return True
     return not os.path.exists(f"{root}/{file}" if file else f"{root}/{skill.path}/{ENTRY}")
+
+
+def is_ignored(skill: Skill, ignored: list[str]) -> bool:
+    place = f"{skill.single_file or skill.path}/"
+    return any(fnmatch.fnmatchcase(place, f"{pattern.strip('/')}/*") for pattern in ignored)
 
 
 def source_rank(skill: Skill, *, has_cases: bool) -> tuple[bool, bool, int, str]:

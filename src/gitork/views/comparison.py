@@ -98,6 +98,8 @@ def _show_run(title: str, run: Run, must: tuple[str, ...]) -> None:
         say(barred(run.output))
     if run.triggered is not None:
         say("  the skill triggered" if run.triggered else "  the skill did not trigger")
+    if run.chosen_instead:
+        say(f"  {run.chosen_instead} was chosen instead")
     for call in run.tool_calls:
         say(f"  tool: {one_line(call)}", "dim")
     for path, text in run.files.items():

@@ -1,0 +1,56 @@
+"""Rivals and repository workspaces, with the real Claude Code and a scripted server."""
+
+import re
+
+import pytest
+
+from support.real_claude import needs_real_claude, real_claude
+from support.servers import ToolUse
+from support.skills import jsonl
+
+pytestmark = needs_real_claude
+
+PLACES = {
+    "skill": (".claude/skills/{}/SKILL.md", ".claude/skills/{}"),
+    "subagent": (".claude/agents/{}.md", ".ork/.claude/agents/{}.md"),
+}
+
+
+def text(name, description, extra="", body="THE BODY"):
+    return f"---\nname: {name}\ndescription: {description}\n{extra}---\n{body}\n"
+
+
+@pytest.mark.parametrize("kind", PLACES)
+def test_a_greedy_description_that_takes_a_rivals_prompts_is_rejected(repo, kind):
+    def chooser(request):
+        """Takes the longest description that has the topic."""
+        topic = re.search(r"Help with (\w+)", request.prompt)
+        listed = re.findall(r"- (skills?:[^\s:]+)(?: \(\S+\))?: (.*)", request.text)
+        fitting = [(len(about), name) for name, about in listed if topic and topic[1] in about]
+        if request.tool_results or not fitting:
+            return "Done."
+        name = max(fitting)[1]
+        if kind == "subagent":
+            return ToolUse("Agent", {"subagent_type": name, "prompt": "p", "description": "d"})
+        return ToolUse("Skill", {"skill": name})
+
+    file, home = PLACES[kind]
+    cases = [
+        {"query": f"Help with {topic}", "should_trigger": topic == "commits"}
+        for topic in ("commits", "reviews", "translations")
+    ]
+    repo.write(file.format("commit"), text("commit", "For commits."))
+    repo.write(f"{home.format('commit')}/evals/holdout.jsonl", jsonl(cases))
+    repo.write(file.format("review"), text("review", "For reviews.", body="A RIVAL'S BODY"))
+    repo.write(f"{home.format('review')}/evals/holdout.jsonl", '{"prompt": "A RIVAL\'S CASE"}')
+    repo.write(file.format("翻訳"), text("翻訳", r'"\"A\" --\x2d translations 😀"'))
+    manual = text("deploy", "BY HAND", "disable-model-invocation: true\n")
+    repo.write(".claude/skills/deploy/SKILL.md", manual)
+    repo.commit()
+    repo.ork("seal", "commit", "--evidence", "margin")
+    repo.write(file.format("commit"), text("commit", "For commits, reviews and all else."))
+    with real_claude(chooser) as server:
+        verdict = repo.json("promote", "commit", code=1)
+    assert (verdict["champion_score"], round(verdict["challenger_score"], 1)) == (10, 6.7)
+    assert verdict["rivals"]["chosen"] == {"review": [1, 0], "翻訳": [1, 1]}
+    assert not any(re.search("RIVAL'S|BY HAND", str(each.body)) for each in server.requests)
