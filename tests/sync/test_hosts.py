@@ -96,14 +96,21 @@ def test_trouble_stops_only_the_push_of_a_version(team, trouble):
     assert team.remote.git("rev-parse", "main") == repo.git("rev-parse", "HEAD^")
 
 
-def test_pushing_tags_after_the_number_was_taken_says_to_push_again(team):
+@pytest.mark.parametrize("refs", ["--tags", "--tags --force", "+refs/notes/ork"])
+def test_a_push_that_would_replace_a_teammates_tag_or_records_works_the_second_time(team, refs):
     late = team.member()
     win(late, 11)
-    win(team.first)
+    first = win(team.first)
     team.first.git("push")
-    push = ("git", "push", "--tags", "origin", "HEAD:refs/heads/late")
-    assert "Push again afterwards" in late.run(*push, code=1).stderr
+    before = team.remote.git("for-each-ref")
+    push = ("git", "push", "origin", *refs.split(), "HEAD:refs/heads/late")
+    assert "fix: push again" in late.run(*push, code=1).stderr
+    assert team.remote.git("for-each-ref") == before
     late.run(*push)
+    assert first["id"] in team.remote.git("log", "-1", "skill/notes/v1.1.0")
+    assert first["id"] in team.remote.git("log", "notes/ork")
+    assert late.git("for-each-ref", "refs/tags") == team.remote.git("for-each-ref", "refs/tags")
+    late.ork("sync")
     assert shared_refs(late) == shared_refs(team.remote)
 
 

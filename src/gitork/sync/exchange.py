@@ -56,16 +56,17 @@ def sync(repo: Repo, name: str | None, sending: Sending | None) -> Synced:
         for target in push_targets(repo, synced.remote):
             exchange(repo, read_remote(repo, target), synced, sending)
     else:
-        _receive(repo, read_remote(repo, synced.remote), synced, takes_erasures=is_chosen)
+        receive(repo, read_remote(repo, synced.remote), synced, takes_erasures=is_chosen)
     if synced.remote and not synced.records and (hint := fork_hint(repo)):
         synced.remarks.append(f"Skills are sealed here, but the remote has no ledger. {hint}")
     return synced
 
 
-def _receive(repo: Repo, remote: Remote, synced: Synced, *, takes_erasures: bool) -> None:
+def receive(repo: Repo, remote: Remote, synced: Synced, *, takes_erasures: bool = False) -> None:
+    """Joins, and sends nothing."""
     _require_sound(remote)
     if not takes_erasures:
-        require_no_outside_erasure(repo, remote, remote.name)
+        require_no_outside_erasure(repo, remote, synced.remote or remote.name)
     joined = join(repo, remote, synced, published=published_commits(repo, remote.branches, []))
     joined.publication.progress().save(repo, remote.name)
 

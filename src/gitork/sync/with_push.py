@@ -4,10 +4,10 @@ from gitork.errors import OrkError
 from gitork.protocols.decisions.chain import rebuild_chain
 from gitork.ref_names import RECORD_TRAILER, TAGS
 from gitork.repo.git import Repo
-from gitork.repo.refs import ABSENT, known_commits, list_refs
+from gitork.repo.refs import ABSENT, is_ancestor, known_commits, resolve_all
 from gitork.repo.remotes import push_targets
 from gitork.skills.pin_history import pin_changes
-from gitork.sync.exchange import Sending, exchange
+from gitork.sync.exchange import Sending, exchange, receive
 from gitork.sync.joining import Synced
 from gitork.sync.later_hooks import require_later_hooks_to_pass
 from gitork.sync.listing import Update, work_being_sent
@@ -17,8 +17,12 @@ from gitork.sync.remote import Remote, read_remote
 from gitork.text import some
 
 
+class _OutdatedPush(OrkError):
+    """git picked gitork's refs for its push before this clone had the remote's newer ones."""
+
+
 def sync_with_push(repo: Repo, name: str, updates: list[Update], duty: Duty) -> Synced:
-    """Raises to stop the push: if it would leak, or would send a version without its record."""
+    """Raises to stop a push that would leak, undo a teammate's refs, or lack a version's record."""
     if duty is Duty.SYNC:
         require_later_hooks_to_pass(repo, name, updates)
     synced, trouble = Synced(name), None
@@ -33,11 +37,12 @@ def sync_with_push(repo: Repo, name: str, updates: list[Update], duty: Duty) -> 
         try:
             if duty is Duty.SYNC:
                 rebuild_chain(repo)
+                _require_up_to_date(repo, remote, updates, synced)
                 exchange(repo, remote, synced, Sending(skip_hooks=True, alongside=updates))
+        except _OutdatedPush:
+            raise
         except OrkError as error:
             trouble = error
-    if stale := _moved_meanwhile(repo, updates):
-        synced.remarks.append(f"git will refuse the old {some(stale, 3)}. Push again afterwards.")
     if duty is Duty.CHECK_AND_WARN:
         synced.remarks.append(
             "warning: this push may be a dry run, so no record was sent. "
@@ -51,11 +56,22 @@ def sync_with_push(repo: Repo, name: str, updates: list[Update], duty: Duty) -> 
     return synced
 
 
-def _moved_meanwhile(repo: Repo, updates: list[Update]) -> list[str]:
-    """The tags that git picked for its push before the sync gave them to the remote's versions."""
-    picked = [each for each in updates if each.is_under(f"{TAGS}/") and each.old != ABSENT]
-    tags = list_refs(repo, TAGS) if picked else {}
-    return [each.ref for each in picked if tags.get(each.ref) == each.old != each.new]
+def _require_up_to_date(repo: Repo, remote: Remote, updates: list[Update], synced: Synced) -> None:
+    """A hook is not told of `--force`, which would move a version's tag or drop records."""
+    if not (replacing := [each for each in updates if _replaces(repo, remote, each)]):
+        return
+    receive(repo, remote, synced)
+    now = resolve_all(repo, [each.source for each in replacing])
+    if outdated := [each.ref for each, new in zip(replacing, now, strict=True) if new != each.new]:
+        message = f"this push would replace what {remote.shown_name} has as {some(outdated, 3)}"
+        raise _OutdatedPush(message, "push again, since this clone has now caught up with it")
+
+
+def _replaces(repo: Repo, remote: Remote, update: Update) -> bool:
+    """Whether it takes one of gitork's refs away from its target, and does not just add to it."""
+    if not update.is_gitorks or update.old == ABSENT or update.ref not in remote.refs:
+        return False
+    return update.is_under(f"{TAGS}/") or not is_ancestor(repo, update.old, update.new)
 
 
 def _makes_a_version(repo: Repo, updates: list[Update]) -> bool:

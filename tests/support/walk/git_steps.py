@@ -123,6 +123,9 @@ def push(member):
         member.walk.counts["fixes for a stopped push"] += 1
         member.do(commands_in(done.stderr)[0])
         done = member.do(command)
+    if "fix: push again" in done.stderr:
+        member.walk.counts["fixes for an outdated push"] += 1
+        done = member.do(command)
     member.walk.counts[f"push exits {done.returncode}"] += 1
     is_behind = "(non-fast-forward)" in done.stderr  # since the pull was given up
     assert done.returncode == 0 or is_behind, f"a push fails: {done.stderr}"
