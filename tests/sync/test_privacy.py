@@ -1,5 +1,6 @@
 """What leaves the machine. Markers are planted, and every object on the remote is searched."""
 
+import itertools
 import json
 import shutil
 import sys
@@ -76,6 +77,64 @@ def test_a_private_branch_sends_its_records_and_nothing_else(team):
     other.ork("sync")
     assert markers_in(team.remote) == {"first", "open", "text", "skill", *private}
     assert reasons(other) == {"open", *private}
+
+
+def test_stray_files_reach_no_remote_and_no_teammate(team):
+    repo = team.first
+    strays = {
+        ".env": "TOKEN=MARK-env\n",
+        ".DS_Store": "MARK-litter",
+        "scripts/deploy": "-----BEGIN OPENSSH PRIVATE KEY-----\nMARK-key\n",
+        "evals/.env.local": "MARK-local",
+    }
+    for folder, name in itertools.product([PATH, "skills/plan", "../draft"], strays):
+        repo.write(f"{folder}/{name}", strays[name])
+    repo.write(f"{PATH}/more.md", "MARK-untracked")
+    win(repo, 7)
+    repo.write("../draft/SKILL.md", skill_text(12, remark="MARK-draft\n"))
+    repo.ork("promote", "notes", "--from", "../draft")
+    repo.ork("seal", "notes", "--margin", "1", "-m", "Stricter")
+    release(repo, "released", "why", name="plan")
+    edit(repo, 3)
+    repo.ork("rollback", "notes", "1.0.0", "--yes")
+
+    repo.git("push", "--tags", "origin", "main")
+    assert repo.json("sync")["held"] == []
+
+    assert markers_in(team.remote) == {"untracked", "draft", "released", "why"}
+    assert {name: repo.read(f"{PATH}/{name}") for name in strays} == strays
+
+
+def test_what_the_users_hooks_refuse_or_rewrite_reaches_no_remote(team):
+    repo = team.first
+    staged = "$(git diff --cached --name-only --diff-filter=d)"
+    hooks = {
+        "pre-commit": f"sed -i s/MARK-ugly/MARK-neat/ {staged}; git add {staged}\n"
+        f"! grep MARK-scanned {staged}",
+        "commit-msg": '! grep -e MARK-typed -e "promoted v" "$1"',
+    }
+    for name, script in hooks.items():
+        repo.write(f".git/hooks/{name}", f"#!/bin/sh\n{script}\n", 0o755)
+
+    def refusal(remark, *command):
+        edit(repo, 12, remark=remark)
+        return repo.ork(*command, code=2).stderr
+
+    assert "pre-commit hook refused" in refusal("MARK-scanned\n", "promote", "notes")
+    assert "pre-commit hook refused" in refusal("MARK-scanned\n", "release", "notes", "-m", "x")
+    assert "commit-msg hook refused" in refusal(
+        "MARK-text\n", "release", "notes", "-m", "MARK-typed"
+    )
+    assert "commit-msg hook refused" in refusal("MARK-won\n", "promote", "notes")
+    secret = "MARK-reason ghp_" + "a1B2" * 9
+    assert "access token" in refusal("MARK-text\n", "release", "notes", "-m", secret)
+    release(repo, "ugly", "passed")
+
+    repo.git("push", "--tags", "origin", "main")
+    repo.ork("sync")
+
+    assert markers_in(team.remote) == {"neat", "passed"}
+    assert [each.get("decision") for each in team.member().json("log")] == [None, "promoted", None]
 
 
 def test_a_clone_says_which_content_it_lacks(team):
