@@ -43,9 +43,18 @@ def test_a_name_that_two_folders_pin_is_mended_before_their_seals(sealed):
     sealed.ork("verify")
 
 
-@pytest.mark.parametrize("path", [LOCK, PIN])
-def test_a_file_that_cannot_be_read_is_put_back(sealed, path):
-    sealed.write(path, "{\n<<<<<<<< as after two renames\n")
+@pytest.mark.parametrize(
+    "damage",
+    [
+        f"echo {{ >{LOCK}",
+        f"echo {{ >{PIN}",
+        f"echo '<<<<<<< HEAD' >{PIN}",
+        f"echo '<<<<<<< HEAD' >>{PIN} && git mv {PATH} skills/new",
+        f"echo {{ >{PIN} && git mv {PATH} skills/new",
+    ],
+)
+def test_a_file_that_cannot_be_read_is_put_back(sealed, damage):
+    paste(sealed, damage)
     sealed.commit()
     paste(sealed, commands_in(sealed.json("verify", code=3)["findings"][0]["fix"])[0])
     sealed.commit()

@@ -7,7 +7,18 @@ import pytest
 
 from support.fixes import commands_in, only_fix, paste
 from support.sandbox import Sandbox
-from support.skills import HOLDOUT, PATH, PIN, SKILL, add_skill, fact_cases, jsonl, skill_text, win
+from support.skills import (
+    HOLDOUT,
+    PATH,
+    PIN,
+    SKILL,
+    add_skill,
+    edit,
+    fact_cases,
+    jsonl,
+    skill_text,
+    win,
+)
 from support.team import Team, checks, fully_sealed
 
 pytestmark = pytest.mark.slow
@@ -205,6 +216,46 @@ def test_a_folder_that_both_sides_renamed_is_left_with_one_pin(team):
     paste(repo, commands_in(only_fix(repo, "verify"))[0])
     (pin,) = repo.git("ls-files", "--stage", "*/champion.json").splitlines()
     assert pin.endswith(" 0\tskills/ours/evals/champion.json")
+
+
+def both_went_back(repo):
+    """Their pins differ only in the record, so git knows each for the same file after a rename."""
+    fully_sealed(repo)
+    other = Team(repo).clone()
+    for facts, each in enumerate([other, repo], 3):
+        edit(each, facts)
+        each.ork("release", "notes", "-m", "Try")
+        each.ork("rollback", "notes", "1.0.0", "--yes")
+    paste(other, f"git mv {PATH} skills/theirs && git commit -m Rename && git push")
+    other.ork("sync")
+    shutil.rmtree(other.root)
+
+
+@pytest.mark.parametrize("style", ["merge", "diff3"])
+def test_both_sides_renamed_the_folder_and_changed_the_pin(prepared, style):
+    """git then stages pins that hold markers, and longer ones than usual."""
+    repo, pin = Team(prepared(both_went_back)).first, "skills/ours/evals/champion.json"
+    paste(repo, f"git mv {PATH} skills/ours && git commit -m Rename")
+    repo.git("-c", f"merge.conflictStyle={style}", "pull", "--no-rebase", code=1)
+    assert "<<<<<<<< " in repo.git("show", f":2:{pin}")
+    paste(repo, commands_in(only_fix(repo, "verify"))[0])
+    assert repo.git("ls-files", "*/champion.json") == pin
+    assert pin_of(repo, "", pin) == pin_of(repo, "origin/main", pin.replace("ours", "theirs"))
+
+
+@pytest.mark.parametrize("slip", [":", "sed -i /^=====/d"], ids=["whole", "half removed"])
+def test_markers_of_another_length_that_were_committed_after_a_rename(prepared, slip):
+    repo, pin = Team(prepared(both_went_back)).first, "skills/theirs/evals/champion.json"
+    repo.write(".git/info/attributes", "*.json conflict-marker-size=12\n")
+    repo.git("pull", "--no-rebase", code=1)
+    shared = pin_of(repo, "origin/main", pin)
+    paste(repo, f"{slip} {pin} && git commit -am Merged")
+    if slip == ":":  # the label of the side that was pulled still tells them apart
+        repo.git("push")
+    fix = only_fix(repo, "verify")
+    assert fix in repo.ork("doctor", code=1).stdout
+    paste(repo, commands_in(fix)[0])
+    assert pin_of(repo, "", pin) == shared
 
 
 def test_the_seal_of_the_kept_side_comes_with_its_pin(rivals):

@@ -70,8 +70,8 @@ def since_base(against: Base, pins: Pins) -> Lineage:
         elif then and not now:
             if retired:
                 lineage.steps += retired
-            elif not _is_damaged(branch.tree, based[name][0]):
-                lineage.findings.append(deleted(repo, branch.tree, based[name], commit[:12]))
+            else:
+                lineage.findings += deleted(repo, branch.tree, based[name], commit[:12])
         elif now and then:
             if (since := steps_since(ledger, now.record, then)) is None:
                 lineage.findings.append(astray(ledger, pins[name], based[name], base, commit[:12]))
@@ -153,13 +153,13 @@ def in_own_history(branch: Branch, pins: Pins, *, but: list[Finding]) -> list[Fi
             if now and steps_since(ledger, then.record, now):
                 findings.append(astray(ledger, pins[name], (skill, then), before, before))
             elif not now and _was_deleted(branch, change, name):
-                findings.append(deleted(branch.repo, branch.tree, (skill, then), before))
+                findings += deleted(branch.repo, branch.tree, (skill, then), before)
     return [each for each in findings if each.path not in {other.path for other in but}]
 
 
 def _was_deleted(branch: Branch, change: PinChange, name: str) -> bool:
     repo, (skill, pin) = branch.repo, change.before[name]
-    if _is_damaged(branch.tree, skill) or retirement(branch.ledger, pin):
+    if retirement(branch.ledger, pin):
         return False
     old, new = (repo.objects.tree(repo.text("rev-parse", change.commit + up)) for up in ("^", ""))
     return not successor(repo, skill, change.before, change.after, old, new)
@@ -167,11 +167,3 @@ def _was_deleted(branch: Branch, change: PinChange, name: str) -> bool:
 
 def _pin(pins: Pins, name: str) -> Pin | None:
     return pins[name][1] if name in pins else None
-
-
-def _is_damaged(tree: Tree, skill: Skill) -> bool:
-    try:
-        read_pin(tree, skill)
-    except FileError:
-        return True
-    return False

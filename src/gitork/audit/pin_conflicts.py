@@ -23,10 +23,10 @@ from gitork.skills.pin import CONFLICT_MARK, Pin, parse_pin
 from gitork.skills.pin_history import pin_changes
 from gitork.text import shell_word
 
-_HUNK = re.compile(
-    rb"^<{7} [^\n]*\n(?P<ours>.*?)(?:^\|{7}.*?)?^={7}\r?\n"
-    rb"(?P<theirs>.*?)^>{7} (?P<label>[^\r\n]*)\r?\n",
-    re.MULTILINE | re.DOTALL,
+# After a rename, git adds `:PATH` to a label.
+_HUNK = (
+    rb"^<{SIZE} [^\n]*\n(?P<ours>.*?)(?:^\|{SIZE}(?!\|).*?)?^={SIZE}\r?\n"
+    rb"(?P<theirs>.*?)^>{SIZE} (?P<label>[^:\r\n]*)[^\n]*\n"
 )
 _MERGED, _BASE = "0", "1"  # stages in the index; ours and theirs follow
 
@@ -70,12 +70,12 @@ def _unmerged(repo: Repo) -> list[_Conflict]:
     for line in repo.fields("ls-files", "-z", "--stage", "--", PIN_PATHSPEC):
         details, _, path = line.partition("\t")
         _, blob, stage = details.split()
-        if not (pin := _parsed(repo.objects.blob(blob), path)):
-            continue
-        if stage == _BASE:
-            bases.append((path, pin))
-        else:
-            entries.append((path, stage, pin))
+        # Where a rename meets another change, git stages a pin that it has tried to merge already.
+        for pin in _sides(repo.objects.blob(blob), path):
+            if stage == _BASE:
+                bases.append((path, pin))
+            else:
+                entries.append((path, stage, pin))
     # Where both sides moved a folder, its old place is unmerged too, though neither has it.
     vacated = [(path, pin) for path, pin in bases if all(path != at for at, _, _ in entries)]
     conflicts: list[_Conflict] = []
@@ -96,25 +96,48 @@ def _with_markers(repo: Repo) -> list[_Conflict]:
     conflicts = []
     for path in as_text(found).split("\0")[:-1]:
         data = repo.run("cat-file", "blob", f":{_MERGED}:{path}")
-        if hunk := _HUNK.search(data):
-            sides = (
-                _parsed(_HUNK.sub(side, data), path) for side in (rb"\g<ours>", rb"\g<theirs>")
-            )
-            conflicts.append(_Conflict([path], list(filter(None, sides)), as_text(hunk["label"])))
+        hunk, sides = _outer_hunk(data), _sides(data, path)
+        if hunk and len(sides) > 1:
+            conflicts.append(_Conflict([path], sides, as_text(hunk["label"])))
+        else:
+            conflicts.append(_Conflict([path], _sides_from_history(repo, data, path), ""))
     return conflicts
 
 
-def _parsed(data: bytes, path: str) -> Pin | None:
+def _sides_from_history(repo: Repo, data: bytes, path: str) -> list[Pin]:
+    """For markers that were half removed: the pins whose records are left, or the last one here."""
+
+    def pins_of(*revisions: str) -> list[tuple[Skill, Pin]]:
+        changes = pin_changes(repo, "--ignore-missing", *revisions)
+        return [found for change in changes for found in change.after.values()]
+
+    named = [pin for _, pin in pins_of("--all", "MERGE_HEAD") if pin.record.encode() in data]
+    return named or [pin for skill, pin in pins_of("HEAD") if skill.file(PIN) == path][:1]
+
+
+def _sides(data: bytes, path: str) -> list[Pin]:
+    """The pin that this text is, or each one that its conflict markers hold, ours first."""
+    if hunk := _outer_hunk(data):
+        texts = (hunk.re.sub(side, data) for side in (rb"\g<ours>", rb"\g<theirs>"))
+        return [pin for text in texts for pin in _sides(text, path)]
     with suppress(FileError):
-        return parse_pin(data, path)
-    return None
+        return [parse_pin(data, path)]
+    return []
+
+
+def _outer_hunk(data: bytes) -> re.Match[bytes] | None:
+    """git makes its markers longer where they may end up inside others."""
+    if not (marks := re.findall(CONFLICT_MARK.encode(), data, re.MULTILINE)):
+        return None
+    size = min(mark.count(b"<") for mark in marks)
+    return re.search(_HUNK.replace(b"SIZE", b"%d" % size), data, re.MULTILINE | re.DOTALL)
 
 
 def _finding(repo: Repo, conflict: _Conflict, chooser: "_Chooser") -> Finding:
     here = _folder_after_the_merge(repo, conflict)
     path = here.file(PIN)
     problem = "both sides changed the pin, and only one can name the champion"
-    if len(conflict.sides) == 1:
+    if len(conflict.sides) == 1 and conflict.their_label is None:
         problem = "one side changed the pin, and the other moved or removed it"
     if not (chosen := chooser.choose(conflict)):
         fix = "run `git ork verify --fetch`, which gets the history that tells the sides apart"

@@ -51,14 +51,12 @@ def _deleted(ledger: Ledger, staged: "_State", before: list["_State"]) -> list[F
         return []
     repo, head, findings = ledger.repo, before[0], []
     names = {skill.name for skill in staged.sealed}
-    # A pin that cannot be read is reported as that, and was not deleted.
-    unread = {skill.path for skill in staged.sealed if skill not in staged.pins}
     for skill, pin in head.pins.items():
         had_it = all(skill.name in {other.name for other in state.sealed} for state in before)
-        if not had_it or skill.name in names or skill.path in unread or retirement(ledger, pin):
+        if not had_it or skill.name in names or retirement(ledger, pin):
             continue
         if not successor(repo, skill, head.by_name, staged.by_name, head.tree, staged.tree):
-            findings.append(deleted(repo, staged.tree, (skill, pin), "HEAD"))
+            findings += deleted(repo, staged.tree, (skill, pin), "HEAD")
     return findings
 
 

@@ -2,13 +2,14 @@
 
 from gitork.audit.pins import steps_since
 from gitork.audit.taking_pins import command_to_finish, command_to_take, moved_to
+from gitork.errors import FileError
 from gitork.findings import Finding
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import Kind, Record
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
 from gitork.skills.layout import PIN, Skill
-from gitork.skills.pin import Pin
+from gitork.skills.pin import Pin, read_pin
 from gitork.skills.pin_history import Pins
 from gitork.text import shell_word
 
@@ -31,19 +32,23 @@ def successor(
     return next((found for found in arrivals if found[0].path == path), None)
 
 
-def deleted(repo: Repo, tree: Tree, earlier: tuple[Skill, Pin], last_seen_in: str) -> Finding:
-    """The finding for a pin that is gone from `tree` and was not retired."""
+def deleted(repo: Repo, tree: Tree, earlier: tuple[Skill, Pin], last_seen_in: str) -> list[Finding]:
+    """The finding for a pin that is gone from `tree` and was not retired.
+
+    There is none for a pin that cannot be read, which is reported as that.
+    """
     place, pin = earlier
     skill = moved_to(repo, place, repo.objects.tree(repo.text("rev-parse", last_seen_in)), tree)
+    try:
+        read_pin(tree, skill)
+    except FileError:
+        return []
+    path = skill.file(PIN)
     restore = command_to_take(repo, last_seen_in, place, skill)
     retire = f"git ork retire {shell_word(pin.name)} -m REASON"
-    return Finding(
-        "seal",
-        f"{skill.file(PIN)}: deleted, which removes the gate from {pin.name}",
-        f"put it back with `{restore}`. To stop gating it, run `{retire}` while HEAD has the pin",
-        pin.name,
-        skill.file(PIN),
-    )
+    message = f"{path}: deleted, which removes the gate from {pin.name}"
+    fix = f"put it back with `{restore}`. To stop gating it, run `{retire}` while HEAD has the pin"
+    return [Finding("seal", message, fix, pin.name, path)]
 
 
 def astray(

@@ -12,7 +12,7 @@ from gitork.reading.json import Stored, read_model
 from gitork.repo.objects import Tree
 from gitork.skills.layout import PIN, Skill, name_from
 
-CONFLICT_MARK = "^<{7} "  # a pattern that git reads too
+CONFLICT_MARK = "^<{7,} "  # a pattern that git reads too
 
 
 class Pin(Stored):
