@@ -112,6 +112,24 @@ def test_file_tools_do_not_reach_the_holdout(project, guarded):
     assert all("in the open" in result for result in results[1:])
 
 
+@pytest.mark.parametrize("guarded", [True, False])
+def test_plain_shell_commands_do_not_reach_the_holdout(project, guarded):
+    project.write("notes.jsonl", "Case 0 in the open\n")
+    searches = [
+        "grep -rn 'Case 0' . --include='*.jsonl'",
+        "rg --hidden 'Case 0' .",
+        "git grep --untracked 'Case 0'",
+    ]
+    lines = [f"cat {FOLDER}/evals/holdout.jsonl", *searches]
+    options = [f"--plugin-dir={PLUGIN}"] if guarded else []
+    with real_claude(in_turn(*(ToolUse("Bash", {"command": line}) for line in lines))) as server:
+        claude(project, "Look", "--tools=Bash", *options)
+    results = server.requests[-1].tool_results
+    assert [CANARY in result for result in results] == [not guarded] * 4
+    assert all("in the open" in result for result in results[1:]), results
+    assert ("out of this search" in str(server.requests[-1].body)) == guarded
+
+
 def test_the_plugin_validates_installs_and_asks_before_it_changes_anything(project):
     commands = ("git ork history api", "git ork rollback api 1.0.0 --yes")
     calls = [ToolUse("Bash", {"command": command}) for command in commands]

@@ -51,19 +51,19 @@ def commands(repo):
 
 def test_without_gitork_a_hook_takes_its_input_and_says_nothing(agent, repo, monkeypatch):
     repo.ork("init", "--claude")
-    (command,) = commands(repo)
     without_gitork(monkeypatch)
-    writer = f"{{ head -c 1000000 /dev/zero || echo broken pipe >&2; }} | {{ {command}; }}"
-    done = repo.run("sh", "-c", writer)
-    assert (done.stdout, done.stderr) == ("", "")
+    for command in commands(repo):
+        writer = f"{{ yes evals | head -c 1000000 || echo broken pipe >&2; }} | {{ {command}; }}"
+        done = repo.run("sh", "-c", writer)
+        assert (done.stdout, done.stderr) == ("", "")
 
 
 def test_with_gitork_a_hook_answers(sealed):
     sealed.ork("init", "--claude")
-    (command,) = commands(sealed)
+    assert COMMAND in commands(sealed)
     read = {"file_path": str(sealed.root / "skills/notes/evals/holdout.jsonl")}
     event = {"hook_event_name": "PreToolUse", "tool_name": "Read", "tool_input": read}
-    answer = json.loads(sealed.run("sh", "-c", command, input=json.dumps(event)).stdout)
+    answer = json.loads(sealed.run("sh", "-c", COMMAND, input=json.dumps(event)).stdout)
     assert answer["hookSpecificOutput"]["permissionDecision"] == "deny"
 
 
@@ -78,6 +78,17 @@ def test_init_updates_the_hooks_of_0_1_0_and_keeps_what_the_user_made_of_them(ag
     repo.write(FILE, text)
     repo.ork("init", "--undo")
     assert repo.status() == []
+
+
+def test_init_adds_the_shell_to_a_guard_that_lacks_it(agent, repo):
+    repo.ork("init", "--claude")
+    whole = repo.read(FILE)
+    settings = json.loads(whole)
+    del settings["hooks"]["PreToolUse"][1]
+    repo.write(FILE, json.dumps(settings, indent=2))
+    assert "let shell commands read holdouts" in repo.ork("doctor", code=1).stdout
+    repo.ork("init")
+    assert repo.read(FILE) == whole
 
 
 @needs_real_claude

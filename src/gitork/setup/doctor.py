@@ -35,7 +35,7 @@ from gitork.sync.last_sync import LastSync
 from gitork.sync.remote import synced_ref
 from gitork.text import count, shell_word
 from gitork.usage.checkout import checkout_of
-from gitork.usage.claude_settings import SETTINGS, has_outdated_hooks
+from gitork.usage.claude_settings import SETTINGS, has_outdated_hooks, lacks_shell_guard
 from gitork.usage.faults import FAULT_LOG, read_faults
 from gitork.usage.store import open_store
 
@@ -110,6 +110,8 @@ def _hooks(repo: Repo) -> Iterator[Problem]:
         yield "the script that lefthook loads for gitork is out of date", _INIT
     if has_outdated_hooks(repo):
         yield f"the Claude Code hooks in {SETTINGS} fail for teammates without gitork", _INIT
+    elif lacks_shell_guard(repo):
+        yield f"the Claude Code hooks in {SETTINGS} let shell commands read holdouts", _INIT
     if folder and not (shutil.which("git-ork") or shutil.which("git-ork", path=folder)):
         yield "the hooks cannot find git-ork", _INIT
 

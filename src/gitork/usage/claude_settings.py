@@ -16,6 +16,10 @@ _PLUGIN_HOOKS = "hooks/claude-code/hooks/hooks.json"
 _BARE_COMMAND = "git ork hook"  # as 0.1.0 wrote it, which fails at every event without gitork
 # Claude Code reports a hook that leaves its input unread, so `cat` takes it.
 _COMMAND = f"command -v git-ork >/dev/null && {_BARE_COMMAND} || cat >/dev/null"
+# The hook on Bash starts gitork only for a line that has one of a few words.
+_SHELL_COMMAND = re.compile(
+    rf'event=\$\(cat\); case .* printf %s "\$event" \| {_BARE_COMMAND};; esac; true'
+)
 
 Hooks = dict[str, list[dict[str, Any]]]  # an event -> its groups of hooks
 
@@ -32,14 +36,27 @@ def has_outdated_hooks(repo: Repo) -> bool:
     return has_hooks(repo) and bool(_outdated(_read(repo)[1]))
 
 
+def lacks_shell_guard(repo: Repo) -> bool:
+    """Whether our hooks guard the file tools, and not yet the shell."""
+    if not has_hooks(repo):
+        return False
+    groups = _read(repo)[1]["hooks"].get("PreToolUse", [])
+    ours = [group for group in groups if any(map(_is_ours, group.get("hooks", [])))]
+    tools = {tool for group in ours for tool in str(group.get("matcher")).split("|")}
+    return "Read" in tools and "Bash" not in tools
+
+
 def update_hooks(repo: Repo) -> bool:
-    """Gives our hooks today's command, and leaves all else as the user has it.
+    """Gives our hooks today's command and guard, and leaves all else as the user has it.
 
     Returns whether that changed anything.
     """
-    if not has_outdated_hooks(repo):
+    if not (has_outdated_hooks(repo) or lacks_shell_guard(repo)):
         return False
     text, settings = _read(repo)
+    if lacks_shell_guard(repo):
+        groups = _plugin_hooks()["PreToolUse"]
+        settings["hooks"]["PreToolUse"] += [each for each in groups if each["matcher"] == "Bash"]
     for hook in _outdated(settings):
         hook["command"] = _COMMAND
     _write(repo, text, settings)
@@ -50,7 +67,7 @@ def add_hooks(repo: Repo) -> bool:
     """Puts our hooks in the settings. Returns whether that changed anything."""
     text, settings = _read(repo)
     hooks = settings.get("hooks", {})
-    wanted: Hooks = json.loads(shipped(_PLUGIN_HOOKS).read_bytes())["hooks"]
+    wanted = _plugin_hooks()
     if all(group in hooks.get(event, []) for event, groups in wanted.items() for group in groups):
         return False
     hooks = _without_ours(hooks)
@@ -74,6 +91,11 @@ def remove_hooks(repo: Repo) -> bool:
     return True
 
 
+def _plugin_hooks() -> Hooks:
+    hooks: Hooks = json.loads(shipped(_PLUGIN_HOOKS).read_bytes())["hooks"]
+    return hooks
+
+
 def _outdated(settings: dict[str, Any]) -> list[dict[str, Any]]:
     groups = [group for groups in settings["hooks"].values() for group in groups]
     hooks = [hook for group in groups for hook in group.get("hooks", [])]
@@ -81,7 +103,8 @@ def _outdated(settings: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _is_ours(hook: dict[str, Any]) -> bool:
-    return hook.get("command") in (_COMMAND, _BARE_COMMAND)
+    command = str(hook.get("command"))
+    return command in (_COMMAND, _BARE_COMMAND) or bool(_SHELL_COMMAND.fullmatch(command))
 
 
 def _without_ours(hooks: Hooks) -> Hooks:

@@ -22,15 +22,19 @@ def ruling(tool: str, arguments: dict[str, Any], cwd: str) -> dict[str, object] 
         return None
     given = target(arguments) or arguments.get("path") or cwd
     place = os.path.join(cwd, os.path.expanduser(given))
-    if is_held_out(place):
-        return _denial(_UNSEEN.format(given))
-    if tool in WRITING_TOOLS and _is_one_of(place, SEAL, PIN):
-        return _denial(_NOT_BY_HAND.format(given))
+    if reason := reason_to_refuse(place, given, is_written=tool in WRITING_TOOLS):
+        return denial(reason)
     if tool == "Grep" and os.path.isdir(place):
         # Refusing would stop every search of the repository, so the search is narrowed.
         globs = f"{arguments.get('glob') or ''} {_EXCLUSIONS}".strip()
         return {"updatedInput": {**arguments, "glob": globs}}
     return None
+
+
+def reason_to_refuse(place: str, shown: str, *, is_written: bool) -> str | None:
+    if is_held_out(place):
+        return _UNSEEN.format(shown)
+    return _NOT_BY_HAND.format(shown) if is_written and _is_one_of(place, SEAL, PIN) else None
 
 
 def target(arguments: dict[str, Any]) -> str | None:
@@ -43,10 +47,15 @@ def is_held_out(place: str) -> bool:
         return True
     folder = place = os.path.realpath(place)
     while folder != (folder := os.path.dirname(folder)):
-        seal, path = os.path.join(folder, SEAL), os.path.relpath(place, folder)
-        if path in (peek(seal, "files") or ()) and path != peek(seal, "rubric_file"):
+        if os.path.relpath(place, folder) in attached_by(os.path.join(folder, SEAL)):
             return True
     return False
+
+
+def attached_by(seal: str) -> set[str]:
+    """The files that the cases of a seal attach, by their paths in the skill."""
+    files = set(peek(seal, "files") or ())
+    return files and files - {peek(seal, "rubric_file")}
 
 
 def _is_one_of(place: str, *files: str) -> bool:
@@ -55,5 +64,5 @@ def _is_one_of(place: str, *files: str) -> bool:
     return any(spelling.lower().endswith(endings) for spelling in spellings)
 
 
-def _denial(reason: str) -> dict[str, object]:
+def denial(reason: str) -> dict[str, object]:
     return {"permissionDecision": "deny", "permissionDecisionReason": reason}

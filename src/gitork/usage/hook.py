@@ -25,12 +25,20 @@ def answer(payload: bytes) -> str:
     return ""
 
 
+def _ruling(tool: str, arguments: dict[str, Any], cwd: str) -> dict[str, object] | None:
+    if tool != "Bash":
+        return guard.ruling(tool, arguments, cwd)
+    from gitork.usage import shell_guard
+
+    return shell_guard.ruling(arguments, cwd)
+
+
 def _reply(
     name: str, event: dict[str, Any], cwd: str, checkout: Checkout | None
 ) -> dict[str, object] | None:
     # The guard runs before every read, so it loads nothing that collecting needs.
     if name == "PreToolUse" and event["tool_name"] != "Skill":
-        ruling = guard.ruling(event["tool_name"], event["tool_input"], cwd)
+        ruling = _ruling(event["tool_name"], event["tool_input"], cwd)
         return ruling and {"hookSpecificOutput": {"hookEventName": name, **ruling}}
     if not checkout:
         return None
