@@ -163,10 +163,15 @@ def test_a_draft_that_was_read_is_not_swapped_for_an_unread_one(agent, repo, mod
 
 
 @pytest.mark.parametrize(
-    "canary", ["CANARY_739", "heron.counts(seventeen.copper(lanterns.beside()))"]
+    ("file", "canary"),
+    [
+        ("holdout.jsonl", "CANARY_739"),
+        ("holdout.jsonl", "heron.counts(seventeen.copper(lanterns.beside()))"),
+        ("holdout.mocks.json", "CANARY_739"),
+    ],
 )
-def test_a_short_piece_of_an_unsealed_holdout_is_not_sent(agent, repo, model, canary):
-    repo.write("skills/api/evals/holdout.jsonl", json.dumps({"prompt": f"Say:\n{canary}."}))
+def test_a_short_piece_of_an_unsealed_holdout_is_not_sent(agent, repo, model, file, canary):
+    repo.write(f"skills/api/evals/{file}", json.dumps({"prompt": f"Say:\n{canary}."}))
     agent.uses(5, f"{canary}(1)\n{PAGINATED}    {canary}(2)\n")
     requests = [each["request"] for each in repo.json("evolve", "api", "--drafter", "openai:m")]
     assert len(requests) == 2

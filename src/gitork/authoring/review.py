@@ -58,6 +58,9 @@ def review(on_disk: SkillOnDisk, holdout: CaseSet) -> Review:
 
     is_open = holdout.seal.open
     for later, earlier, same in _repeats(cases):
+        is_in_one_set = (later < len(held)) == (earlier < len(held))
+        if is_in_one_set and _go_differently(cases[later], cases[earlier]):
+            continue
         how = "the same" if same else "nearly the same"
         findings = (
             result.problems if same and earlier < len(held) and not is_open else result.warnings
@@ -71,6 +74,11 @@ def review(on_disk: SkillOnDisk, holdout: CaseSet) -> Review:
     if leak := find_leak(holdout, on_disk.exported().files):
         result.warnings.append(f"{leak.path} holds a long passage of holdout case {leak.case_id}")
     return result
+
+
+def _go_differently(case: Case, other: Case) -> bool:
+    """One prompt makes several tests, if the user or the tools answer differently."""
+    return (case.script, case.mock_tools) != (other.script, other.mock_tools)
 
 
 def _repeats(cases: list[Case]) -> Iterator[tuple[int, int, bool]]:
