@@ -89,10 +89,9 @@ class Team:
 
     def _use_copied_remote(self):
         """A clone remembers what it last saw on a remote by URL, so that memory moves too."""
-        repo = Repo(self.first.root)
-        old = synced_ref(repo, "origin")
+        old = synced_ref(Repo(self.first.root), "origin")
         self.first.git("remote", "set-url", "origin", self.remote.root.as_uri())
-        new = synced_ref(repo, "origin")
+        new = synced_ref(Repo(self.first.root), "origin")
         self.first.git("update-ref", "--stdin", input=f"create {new} {old}\ndelete {old}\n")
 
     def clone(self, *options):

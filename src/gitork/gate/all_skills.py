@@ -10,7 +10,6 @@ from gitork.bakeoff.panel import Role
 from gitork.bakeoff.pool import Work, run_together
 from gitork.errors import INCOMPLETE, INTERRUPTED, NotTried, OrkError, SealBroken
 from gitork.gate.challenger import NoChange
-from gitork.repo.settings import keep_user_settings
 from gitork.skills.layout import Skill
 from gitork.skills.repo_state import RepoState
 from gitork.tally import Tally
@@ -73,7 +72,6 @@ class AllSkills(ABC, Generic[Planned, Result]):
     omissions: tuple[str, ...] = (UNCHANGED,)  # why a skill may have nothing to be done for it
 
     def __init__(self, repo_state: RepoState, skills: list[Skill]) -> None:
-        keep_user_settings(repo_state.repo)
         self.repo_state = repo_state
         self.skills = skills
         self.previews: dict[Skill, Preview[Planned]] = {}

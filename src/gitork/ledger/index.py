@@ -54,7 +54,7 @@ def listing_of(commit: str, message: str, tree: str = "") -> Listing | None:
 def walk(repo: Repo, tips: list[str], *options: str) -> Commits:
     if not tips:
         return {}
-    log = repo.text("rev-list", "--date-order", "--format=%T%n%B%x00", *tips, *options, "--")
+    log = repo.kept_text("rev-list", "--date-order", "--format=%T%n%B%x00", *tips, *options, "--")
     commits = {}
     for text in log.split("\0")[:-1]:
         _, commit, tree, *_ = text[:90].split()

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import yaml
@@ -61,6 +62,11 @@ def parse(
         raise FileError(path, line, f"the frontmatter is not YAML ({problem})") from None
 
 
+@lru_cache(maxsize=64)  # a command reads the version of one content many times
+def _kept_nodes(header: Header) -> yaml.Node | None:
+    return parse(header, "", yaml.SafeLoader)
+
+
 def _without_unquoted_values(source: str) -> str:
     """Replaces each with as many underscores, so that every offset stays."""
 
@@ -95,7 +101,7 @@ class Document:
         with suppress(FileError):
             header = split(self.text, "")
             if len(header.source) <= FRONTMATTER_CHARACTERS:
-                self._root = parse(header, "", yaml.SafeLoader)
+                self._root = _kept_nodes(header)
         self._offset, self.body_start = header.start, header.body_start
 
     def scalar(self, *keys: str) -> Scalar | None:

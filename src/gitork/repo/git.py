@@ -4,7 +4,7 @@ import os
 import subprocess
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,6 +25,7 @@ _OPTIONS = (
     *(word for setting in _SETTINGS for word in ("-c", setting)),
 )
 _LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE")
+_KEPT_ANSWERS = 32
 OWN_COMMIT_VARIABLE = "ORK_COMMITTING"  # for the hooks of a commit that gitork makes
 
 
@@ -45,7 +46,7 @@ class Repo:
         if where:
             for name in _LOCATING_VARIABLES:
                 self.environment.pop(name, None)
-        self.kept_settings: list[str] | None = None  # see `keep_user_settings`
+        self._kept_text = lru_cache(maxsize=_KEPT_ANSWERS)(self.text)
         self.root = where or Path.cwd()
         places = ("--show-toplevel", "--git-dir", "--git-common-dir")
         inside = ("--git-path", "objects", "--git-path", "index")
@@ -128,6 +129,30 @@ class Repo:
 
         return Objects(self)
 
+    def start(
+        self,
+        *arguments: str,
+        env: Mapping[str, str] | None = None,
+        stderr: int = subprocess.PIPE,
+        uninterruptible: bool = False,
+    ) -> subprocess.Popen[bytes]:
+        """Starts git with pipes.
+
+        An uninterruptible git outlives a signal to us, so it never leaves a lock behind.
+        """
+        try:
+            return subprocess.Popen(
+                ["git", *_OPTIONS, *arguments],
+                cwd=self.root,
+                env={**self.environment, **(env or {})},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+                start_new_session=uninterruptible,
+            )
+        except FileNotFoundError as error:
+            raise OrkError(f"cannot run git: {error.filename} was not found") from None
+
     def attempt(
         self,
         *arguments: str,
@@ -135,23 +160,10 @@ class Repo:
         env: Mapping[str, str] | None = None,
         uninterruptible: bool = False,
     ) -> subprocess.CompletedProcess[bytes]:
-        """Runs git, and leaves its exit code to the caller.
-
-        An uninterruptible git outlives a signal to us, so it never leaves a lock behind.
-        """
-        try:
-            process = subprocess.Popen(
-                ["git", *_OPTIONS, *arguments],
-                cwd=self.root,
-                env={**self.environment, **(env or {})},
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                start_new_session=uninterruptible,
-            )
-        except FileNotFoundError as error:
-            raise OrkError(f"cannot run git: {error.filename} was not found") from None
-        with process:
+        """Runs git, and leaves its exit code to the caller."""
+        if _verb(arguments) in ("config", "fetch") and "--list" not in arguments:
+            self._kept_text.cache_clear()  # a setting may change, or a shallow history grow
+        with self.start(*arguments, env=env, uninterruptible=uninterruptible) as process:
             stdout, stderr = process.communicate(stdin)
         return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
 
@@ -176,6 +188,10 @@ class Repo:
         self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
     ) -> str:
         return as_text(self.run(*arguments, stdin=stdin, env=env)).rstrip("\n")
+
+    def kept_text(self, *arguments: str) -> str:
+        """The same, asked only once. It must follow from git's settings and object ids alone."""
+        return self._kept_text(*arguments)
 
     def fields(
         self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None

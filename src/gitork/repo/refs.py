@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from gitork.errors import OrkError
 from gitork.repo.git import GitError, Repo, as_bytes, as_text
+from gitork.repo.resolver import look_up
 
 ABSENT = "0" * 40
 _MOST_RACES = 50
@@ -33,8 +34,7 @@ class LostRace(GitError):
 
 
 def resolve_all(repo: Repo, revisions: Iterable[str]) -> list[str | None]:
-    request = as_bytes("".join(f"{' '.join(revision.splitlines())}\n" for revision in revisions))
-    lines = repo.text("cat-file", "--batch-check=%(objectname)", stdin=request).splitlines()
+    lines = look_up(repo, [" ".join(revision.splitlines()) for revision in revisions])
     return [None if " " in line else line for line in lines]
 
 

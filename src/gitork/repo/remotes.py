@@ -8,6 +8,7 @@ from gitork.errors import OrkError
 from gitork.ref_names import OUTBOX
 from gitork.repo.git import GitError, Repo, as_bytes
 from gitork.repo.refs import ABSENT, resolve
+from gitork.repo.resolver import start_afresh
 from gitork.repo.settings import user_settings
 
 # Set while gitork pushes, so that its own pre-push hook does not start another sync.
@@ -27,7 +28,7 @@ _FETCH = (
 
 
 def remote_names(repo: Repo) -> list[str]:
-    return repo.text("remote").splitlines()
+    return repo.kept_text("remote").splitlines()
 
 
 def default_remote(repo: Repo) -> str | None:
@@ -55,14 +56,14 @@ def is_team_remote(repo: Repo, remote: str) -> bool:
 
 
 def url_of(repo: Repo, remote: str) -> str:
-    return repo.text("ls-remote", "--get-url", "--end-of-options", remote)
+    return repo.kept_text("ls-remote", "--get-url", "--end-of-options", remote)
 
 
 def push_targets(repo: Repo, remote: str) -> list[str]:
     """The remote, or its push URLs if they are other places than it fetches from."""
     if remote not in remote_names(repo):
         return [remote]
-    urls = repo.text("remote", "get-url", "--push", "--all", "--", remote).splitlines()
+    urls = repo.kept_text("remote", "get-url", "--push", "--all", "--", remote).splitlines()
     return [remote] if urls == [url_of(repo, remote)] else urls
 
 
@@ -73,6 +74,7 @@ def list_remote(repo: Repo, remote: str, *patterns: str) -> dict[str, str]:
 
 def fetch(repo: Repo, remote: str, refspecs: Iterable[str], *options: str) -> None:
     if wanted := "".join(f"{refspec}\n" for refspec in refspecs):
+        start_afresh()
         repo.run(*_FETCH, *options, "--stdin", "--end-of-options", remote, stdin=as_bytes(wanted))
 
 

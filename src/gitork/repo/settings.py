@@ -42,11 +42,6 @@ def user_settings(repo: Repo) -> Settings:
     return Settings(_user_listing(repo))
 
 
-def keep_user_settings(repo: Repo) -> None:
-    """Reads them once for the rest of a long command, which must then change none."""
-    repo.kept_settings = _user_listing(repo)
-
-
 def shared_settings(repo: Repo) -> Settings:
     """The team's settings, then the user's own. Only for keys that are safe from a stranger."""
     path = repo.root / SHARED_FILE
@@ -68,4 +63,4 @@ def committed_settings(repo: Repo, tree: "Tree") -> Settings:
 
 
 def _user_listing(repo: Repo) -> list[str]:
-    return repo.kept_settings or repo.fields("config", "--list", "-z")
+    return repo.kept_text("config", "--list", "-z").split("\0")[:-1]

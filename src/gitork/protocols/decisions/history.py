@@ -65,6 +65,9 @@ def landed_records(repo: Repo, tips: Sequence[str], base: str | None = None) -> 
         return []
     found: dict[DecisionRecord, Landed] = {}
     refs = [*main_refs(repo), *filter(None, [base])] or tips[:1]
+    folders = map(pathspec, record_folders(repo.root))
+    if not repo.text("rev-list", "--first-parent", "--max-count=1", *refs, "--", *folders):
+        return []  # as in most repositories, which keep no decisions
     stood_at = {commit for ref in refs for commit in _positions(repo, ref)}
     for ref in refs:
         for landed in _landed_on(repo, _MainLine(repo, ref, tips, stood_at)):
