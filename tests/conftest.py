@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack, suppress
@@ -28,6 +29,10 @@ GIT_CONFIG = """\
     auto = 0
 [maintenance]
     auto = false
+[receive]
+    autogc = false
+[pack]
+    threads = 1
 """
 
 
@@ -113,7 +118,7 @@ def prepared(tmp_path, templates):
             build(Sandbox.create(draft / "repo"))
             with suppress(OSError):  # another worker finished it first
                 draft.rename(template)
-        shutil.copytree(template, tmp_path, symlinks=True, dirs_exist_ok=True)
+        subprocess.run(["cp", "-RPp", f"{template}/.", tmp_path], check=True)  # faster than Python
         sandbox = Sandbox(tmp_path / "repo")
         sandbox.git("update-index", "-q", "--refresh")
         return sandbox

@@ -143,7 +143,7 @@ def test_halves_from_two_stopped_bake_offs_are_no_pair(repo, monkeypatch):
 @pytest.mark.slow
 def test_two_processes_hold_one_contest_once(sealed):
     edit(sealed, 1)
-    running = [sealed.start("promote", "notes", "--json") for _ in range(2)]
+    running = [sealed.start_forked("promote", "notes", "--json") for _ in range(2)]
     first, second = (json.loads(process.communicate()[0]) for process in running)
     assert (first, calls_made()) == (second, 24)
 

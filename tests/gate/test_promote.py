@@ -361,12 +361,12 @@ def test_sixteen_promotions_at_once_keep_every_record(repo):
     for name in names:
         add_skill(repo, f"skills/{name}", facts=0, cases=fact_cases(2))
     repo.commit()
-    sealing = [repo.start("seal", name, "--evidence", "margin") for name in names]
+    sealing = [repo.start_forked("seal", name, "--evidence", "margin") for name in names]
     assert [(process.communicate()[1], process.returncode) for process in sealing] == [("", 0)] * 16
     for number, name in enumerate(names):
         edit(repo, 2 if number % 4 else 0, f"skills/{name}", remark="edited")
 
-    running = [repo.start("promote", name, "--json") for name in names]
+    running = [repo.start_forked("promote", name, "--json") for name in names]
     verdicts = [json.loads(process.communicate()[0]) for process in running]
 
     assert {verdict["id"] for verdict in verdicts} == {
@@ -387,7 +387,9 @@ def test_of_rival_challengers_at_once_all_are_recorded_and_one_is_applied(
     )
     before_each_run(monkeypatch, wait_for_all)
     drafts = [sealed.write(tmp_path / f"{n}.md", skill_text(12, remark=str(n))) for n in range(4)]
-    running = [sealed.start("promote", "notes", "--from", draft, "--json") for draft in drafts]
+    running = [
+        sealed.start_forked("promote", "notes", "--from", draft, "--json") for draft in drafts
+    ]
     verdicts = [json.loads(process.communicate()[0]) for process in running]
     assert [verdict["promoted_to_version"] for verdict in verdicts].count("1.1.0") == 1
     assert (len(sealed.json("log")), len(sealed.tags()), sealed.status()) == (5, 2, [])

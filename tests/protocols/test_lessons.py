@@ -164,7 +164,7 @@ def test_parallel_bumps_all_count_and_keep_mode_and_link(repo, remember, memory,
     real = remember("a", folder=tmp_path / "elsewhere")
     real.chmod(0o600)
     (memory / "a.md").symlink_to(real)
-    running = [repo.start("learn", "bump", path) for path in [real, memory / "a.md"] * 6]
+    running = [repo.start_forked("learn", "bump", path) for path in [real, memory / "a.md"] * 6]
     assert [each.communicate()[1] for each in running] == [""] * 12
     assert (load(real).count, real.stat().st_mode & 0o777) == (13, 0o600)
     assert (memory / "a.md").is_symlink() and list(real.parent.iterdir()) == [real]

@@ -221,7 +221,7 @@ def test_ids_avoid_every_branch_and_parallel_commands(decided, tmp_path):
     decide(decided, "On a branch")
     decided.git("switch", "-q", "main")
     clone = decided.clone(tmp_path / "clone")
-    running = [clone.start("decision", "new", f"Number {n}", *settings()) for n in range(4)]
+    running = [clone.start_forked("decision", "new", f"Number {n}", *settings()) for n in range(4)]
     assert [each.communicate()[1] for each in running] == [""] * 4
     assert list(chain(clone)) == [f"DEC-000{n}" for n in (1, 2, 4, 5, 6, 7)]
     assert (clone.status(), findings(clone)) == ([], [])

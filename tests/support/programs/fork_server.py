@@ -1,5 +1,6 @@
 """Imports all of gitork once, and then forks for each command that a client asks for."""
 
+import atexit
 import gc
 import importlib
 import itertools
@@ -15,7 +16,7 @@ import traceback
 from contextlib import suppress
 
 # What gitork or its libraries import only when they first need it.
-LIBRARIES = ["filelock", "httpx2"]
+LIBRARIES = ["anyio._backends._asyncio", "filelock", "httpcore2", "httpx2", "truststore"]
 
 
 def serve(listener):
@@ -93,6 +94,7 @@ def answer(client):
         traceback.print_exc()
         return 1
     finally:
+        atexit._run_exitfuncs()
         with suppress(BrokenPipeError):
             sys.stdout.flush()
             sys.stderr.flush()
