@@ -66,6 +66,13 @@ def test_a_mistake_is_named(keys, problem):
         case_of(**keys)
 
 
+@pytest.mark.parametrize(("sent", "fits"), [(7, True), ("7", True), (7.5, False), (None, False)])
+def test_an_argument_fits_however_its_number_is_written(sent, fits):
+    given = {"description": None, "when": {"id": 7.0}, "result": None}
+    (mock,) = case_of(mock_tools={"mcp__a__b": given}).mock_tools
+    assert (mock.result_for({"id": sent}) == ("null", False)) == fits
+
+
 def test_a_result_may_be_any_json():
     (mock,) = case_of(mock_tools={"mcp__a__b": {"Result": {"id": "{{input.ids.1}}"}}}).mock_tools
     assert mock.result_for({"ids": [1, "二"]}) == ('{"id":"二"}', False)

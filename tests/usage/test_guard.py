@@ -24,6 +24,7 @@ def ruling(agent, repo):
         ("Read", "skills/api/evals/holdout.jsonl"),
         ("Read", "skills/api/evals/../evals/Holdout.jsonl"),
         ("Read", "link"),
+        ("Read", "skills/new/evals/holdout.mocks.json"),
         ("Read", "skills/api/evals/files/a.diff"),
         ("Write", "skills/new/evals/holdout.jsonl"),
         ("Edit", "skills/api/evals/holdout.lock.json"),
@@ -45,5 +46,8 @@ def test_a_search_is_narrowed_and_not_approved(ruling):
     assert ruling("Grep", pattern="x", path="link")["permissionDecision"] == "deny"
     assert ruling("Grep", pattern="x", glob="*.jsonl") == {
         "hookEventName": "PreToolUse",
-        "updatedInput": {"pattern": "x", "glob": "*.jsonl !holdout.jsonl !**/evals/files/**"},
+        "updatedInput": {
+            "pattern": "x",
+            "glob": "*.jsonl !holdout.jsonl !holdout.mocks.json !**/evals/files/**",
+        },
     }

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -62,8 +63,13 @@ def _fits(value: object, wanted: object) -> bool:
         return type(value) in _TYPES[wanted]
     if pattern := _pattern_in(wanted):
         return is_found(pattern, as_text(value), ignore_case=False)
-    # As text, since a model without a schema may send 7 or "7".
-    return as_text(value) in map(as_text, wanted if isinstance(wanted, list) else [wanted])
+    return _plain(value) in map(_plain, wanted if isinstance(wanted, list) else [wanted])
+
+
+def _plain(value: object) -> str:
+    """A model without a schema may send 7, 7.0 or "7"."""
+    is_whole = isinstance(value, float) and value.is_integer()
+    return f"{value:.0f}" if is_whole else unicodedata.normalize("NFC", as_text(value))
 
 
 def _pattern_in(wanted: object) -> str | None:

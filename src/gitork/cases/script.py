@@ -10,7 +10,7 @@ from gitork.cases.patterns import is_found, require_pattern
 
 
 class Part(BaseModel):
-    """An object inside a case. Its keys may be spelt loosely, and an unknown one is an error."""
+    """An object inside a case. Keys may be spelt loosely or be null. An unknown one is an error."""
 
     model_config = ConfigDict(
         frozen=True, extra="forbid", defer_build=True, coerce_numbers_to_str=True
@@ -19,7 +19,11 @@ class Part(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _as_typed(cls, raw: Any) -> Any:
-        return respelt(raw, cls.model_fields)
+        fields = respelt(raw, cls.model_fields)
+        if not isinstance(fields, dict):
+            return fields
+        needed = {name for name, field in cls.model_fields.items() if field.is_required()}
+        return {key: value for key, value in fields.items() if value is not None or key in needed}
 
 
 class Answer(Part):

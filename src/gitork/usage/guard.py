@@ -3,12 +3,12 @@
 import os
 from typing import Any
 
-from gitork.skills.layout import EVALS, HOLDOUT, PIN, SEAL
+from gitork.skills.layout import EVALS, HOLDOUT, MOCKS, PIN, SEAL
 from gitork.usage.checkout import peek
 
 WRITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 
-_EXCLUSIONS = f"!{os.path.basename(HOLDOUT)} !**/{EVALS}/files/**"
+_EXCLUSIONS = f"!{os.path.basename(HOLDOUT)} !{os.path.basename(MOCKS)} !**/{EVALS}/files/**"
 _UNSEEN = (
     "{} belongs to a skill's holdout, which tests an edit only while whoever makes the edit has "
     "not seen it. Do not read or change it by any other means; the user edits it."
@@ -43,7 +43,7 @@ def target(arguments: dict[str, Any]) -> str | None:
 
 def is_held_out(place: str) -> bool:
     """Whether it is a holdout, or a file that the cases of a sealed one attach."""
-    if _is_one_of(place, HOLDOUT):
+    if _is_one_of(place, HOLDOUT, MOCKS):
         return True
     folder = place = os.path.realpath(place)
     while folder != (folder := os.path.dirname(folder)):

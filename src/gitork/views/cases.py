@@ -40,6 +40,9 @@ def show_filed(filed: Filed, *, saved: bool) -> None:
     notes = {
         "ids that were taken, renamed": filed.renamed,
         "copied into the skill": filed.copied,
+        "with mock tools, which need the extra gitork[mcp]": [
+            case.id for case in (*filed.holdout, *filed.practice) if case.mock_tools
+        ],
         "kept, though grading ignores them": sorted(filed.ungraded_keys),
     }
     for label, items in notes.items():
