@@ -53,7 +53,9 @@ def start(gitea, runner_home, model, repo):
     def start(*, takes_pushes=True, runner="anthropic:claude-haiku-5-5"):
         seal_new(repo, facts=6)
         repo.ork("init", "--ci", "--no-baseline", "--no-claude")
-        workflow = re.sub(r"uses: .*", "uses: OWNER/gitork/hooks/ci@COMMIT", repo.read(WORKFLOW))
+        workflow = re.sub(
+            r"- uses: .*", "- uses: OWNER/gitork/hooks/ci@COMMIT", repo.read(WORKFLOW)
+        )
         workflow = workflow.replace("runner: claude", f"runner: {runner}")
         repo.write(WORKFLOW, re.sub(r"# (schedule:|  - cron)", r"\1", workflow))
         repo.commit("Gate pull requests")
@@ -95,7 +97,7 @@ def test_only_the_harmful_edit_is_stopped(start, model):
     project.label(harmful, GATE)
     (comment,) = project.comments(harmful)
     assert "rejected, 5.00 -> 0.00" in comment
-    assert re.search(r"\d+ calls, &#36;0\.\d\d", comment)
+    assert re.search(r"\d+ calls, under &#36;0\.01", comment)
     assert "ask " not in comment and "fact-" not in comment
     assert not project.merge(harmful)
 

@@ -37,7 +37,6 @@ DB_TYPE = sqlite3
 SQLITE_JOURNAL_MODE = WAL
 [security]
 INSTALL_LOCK = true
-PASSWORD_HASH_ALGO = dummy
 [actions]
 ENABLED = false
 [cron.update_checker]
@@ -228,7 +227,7 @@ class Project:
             timeout=600,
         )
         print(done.stdout, done.stderr)
-        assert "Traceback" not in done.stdout
+        assert "Run gitork" in done.stdout and "Traceback" not in done.stdout
         self.log = done.stdout
         self.repo.git("pull", "--quiet", "--ff-only")
         return done.returncode == 0

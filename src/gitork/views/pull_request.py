@@ -10,6 +10,7 @@ from gitork.audit.verify import Report
 from gitork.ledger import messages
 from gitork.ledger.records import Decision, Rule, Verdict
 from gitork.text import count, one_line
+from gitork.views.changes import dollars
 from gitork.views.markdown import markdown_table
 from gitork.views.plain import finding_lines
 
@@ -99,7 +100,7 @@ def _after(verdict: Verdict) -> str:
 def _cost(verdict: Verdict) -> str:
     usage = verdict.usage
     calls = count(usage.calls, "call")
-    return calls if usage.cost_usd is None else f"{calls}, ${usage.cost_usd:.2f}"
+    return calls if usage.cost_usd is None else f"{calls}, {dollars(usage.cost_usd)}"
 
 
 def _details(verdict: Verdict) -> str:
