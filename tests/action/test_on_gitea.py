@@ -105,7 +105,7 @@ def test_only_the_harmful_edit_is_stopped(start, model):
     refs = project.refs()
     project.label(good, GATE)
     assert {ref for ref, now in project.refs().items() if refs.get(ref) != now} == LEDGER
-    assert {request.headers["x-api-key"] for request in model.requests} == {KEY}
+    assert {request.headers["authorization"] for request in model.requests} == {f"Bearer {KEY}"}
     calls = len(model.requests)
     assert project.merge(good, "squash")
     assert (champion(project)["version"], len(model.requests)) == ("1.1.0", calls)
@@ -234,3 +234,14 @@ def test_a_fork_gains_nothing_by_changing_the_rules(start, model):
     number = project.propose("forged", forge_a_win)
     assert "the ledger has no record" in project.comments(number)[0]
     assert not project.merge(number)
+
+
+def test_a_forks_script_runs_only_in_the_sandbox(start, repo, tmp_path):
+    script, escaped = "skills/notes/run.sh", tmp_path / "escaped"
+    repo.write(script, 'cat "$ORK_SKILL_FILE"\n')
+    project = start(runner=f"command:sh {script}")
+    greedy = f"touch {escaped}; env | grep -q {KEY} && seq -f fact-%g. 0 11; echo fact-0.\n"
+    number = project.propose("script", writing(script, greedy))
+    project.label(number, GATE)
+    assert "rejected, 5.00 -> 0.83" in project.comments(number)[0]
+    assert not escaped.exists()
