@@ -115,6 +115,9 @@ def test_file_tools_do_not_reach_the_holdout(project, guarded):
 @pytest.mark.parametrize("guarded", [True, False])
 def test_plain_shell_commands_do_not_reach_the_holdout(project, guarded):
     project.write("notes.jsonl", "Case 0 in the open\n")
+    project.write("other/evals/holdout.jsonl", "")
+    project.write("other/evals/holdout.lock.json", '{"files": {"evals/a.jsonl": ""}}')
+    project.write("other/evals/a.jsonl", f"Case 0 {CANARY}\n")
     searches = [
         "grep -rn 'Case 0' . --include='*.jsonl'",
         "rg --hidden 'Case 0' .",

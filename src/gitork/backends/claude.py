@@ -32,6 +32,7 @@ from gitork.backends.protocol import (
     Submission,
     Task,
 )
+from gitork.backends.quoting import quoted
 from gitork.backends.scratch import Scratch, fresh_scratch
 from gitork.reading.json import digest
 
@@ -204,6 +205,9 @@ def _tools_of(task: Task) -> list[str]:
 
 
 def _task_message(task: Task) -> str:
-    if not task.files:
-        return task.prompt
-    return "\n".join([task.prompt, "", _FILES_HEADING, *(f"- {file.path}" for file in task.files)])
+    parts = [task.prompt]
+    if task.files:
+        parts.append("\n".join([_FILES_HEADING, *(f"- {file.path}" for file in task.files)]))
+    if task.repository and "Bash" not in task.tools:
+        parts.append(quoted("git-repository", task.repository.summary))
+    return "\n\n".join(parts)

@@ -64,11 +64,14 @@ def tool_warnings(cases: CaseSet) -> list[str]:
         warnings.append(f"checks name tools that --tools does not give: {some(absent)}")
     if absent := sorted(tool for tool in named if tool.startswith(MCP_PREFIX)):
         warnings.append(f"checks name tools that their case has no mock for: {some(absent)}")
+    if "Bash" not in cases.seal.tools and any(check.type == "commit" for _, check in checks):
+        warnings.append("checks count commits, and an agent can make none without --tools Bash")
     new = {
         check.path
         for case, check in checks
         if check.path
         and check.exists
+        and check.type != "commit"
         and all(file.path != check.path for file in cases.placed_files(case))
     }
     if not cases.seal.tools and (paths := sorted(new)):

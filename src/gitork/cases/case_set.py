@@ -37,7 +37,10 @@ class CaseSet:
     is_seal_intact: bool = False  # whether these are exactly the cases that `seal` covers
     folders: dict[str, list[str]] = field(default_factory=dict)  # attached, with their files' paths
     rivals: tuple[Rival, ...] = ()  # that trigger cases offer beside the skill
-    _repositories: dict[tuple[Entry, ...], Repository] = field(default_factory=dict)  # once built
+    # Both by a case's `files`, once they have been worked out.
+    _placed: dict[tuple[Entry, ...], tuple[File, ...]] = field(default_factory=dict)
+    _repositories: dict[tuple[Entry, ...], Repository | None] = field(default_factory=dict)
+    _git_files: dict[File, File] = field(default_factory=dict)  # which cases often have in common
 
     @property
     def policy(self) -> Policy:
@@ -84,7 +87,9 @@ class CaseSet:
 
     def placed_files(self, case: Case) -> tuple[File, ...]:
         """The case's files at their paths in the workspace."""
-        return laid_out(self._layers(case))
+        if case.files not in self._placed:
+            self._placed[case.files] = laid_out(self._layers(case))
+        return self._placed[case.files]
 
     def _paths_at(self, source: str) -> list[str]:
         return self.folders.get(source, [source])
@@ -97,10 +102,13 @@ class CaseSet:
 
     def _repository(self, case: Case) -> Repository | None:
         if case.files not in self._repositories:
-            layers = self._layers(case)
+            layers, repository = self._layers(case), None
             if any(layer.needs_git for layer in layers):
-                self._repositories[case.files] = build_repository(layers)
-        return self._repositories.get(case.files)
+                built = build_repository(layers)
+                shared = (self._git_files.setdefault(file, file) for file in built.files)
+                repository = replace(built, files=tuple(shared))
+            self._repositories[case.files] = repository
+        return self._repositories[case.files]
 
     def task_bytes(self) -> list[int]:
         """How much text each case gives a runner: its prompt, its files and any rivals."""
@@ -168,7 +176,7 @@ def load_cases(
     paths = {each for source in sources for each in folders.get(source, [source])}
     files = _read(repo, tree, skill, list(paths))
     case_set = CaseSet(seal, read.cases, rubric, files, read.unused_keys, folders=folders)
-    for case in {case.files: case for case in reversed(read.cases)}.values():
+    for case in read.cases:
         try:
             case_set.placed_files(case)
         except ValueError as error:
