@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from gitork.backends import triggering
+from gitork.backends.claude_rivals import RivalsPlugin
 from gitork.backends.protocol import CallFailed, Export, File, Reply, Rival, Task
 from gitork.bakeoff.rivals import rivals_of
 from gitork.errors import OrkError
@@ -134,3 +135,14 @@ def test_the_verdict_names_the_rival_and_expires_with_it(repo, tmp_path, isolate
     done = repo.ork("promote", "notes", "--json", code=1)
     assert json.loads(done.stdout)["challenger_score"] == 5
     assert "triggers in no case" in done.stderr
+
+
+def test_each_rival_has_an_id_of_its_own_in_claude_code():
+    names = ["翻訳", "要約", "skill--1", "review"]
+    plugin = RivalsPlugin([Rival(name, "About.") for name in names], "skill")
+    assert list(map(plugin.named, plugin.ids)) == names
+    assert [plugin.named(each) for each in ("skills:要約", "review", "x")] == [
+        "要約",
+        "review",
+        None,
+    ]

@@ -9,7 +9,7 @@ from gitork.backends.protocol import Kind, Rival
 from gitork.backends.triggering import RIVAL_BODY
 
 _PLUGIN = "skills"  # the model sees it, so it is much like that of the skill under test
-_PLAIN_NAME = re.compile(r"[A-Za-z0-9_-]+")
+_PLAIN_NAME = re.compile(r"(?!skill--)[A-Za-z0-9_-]+")
 
 
 class RivalsPlugin:
@@ -46,9 +46,9 @@ class RivalsPlugin:
     def named(self, wanted: str) -> str | None:
         """The rival that a tool call asks for, by its id or its name, with the prefix or not."""
         name = wanted.removeprefix(f"{_PLUGIN}:")
-        return next(
-            (each.name for key, each in self._by_id.items() if name in (key, each.name)), None
-        )
+        by_name = {rival.name: rival for rival in self._by_id.values()}
+        rival = self._by_id.get(name) or by_name.get(name)
+        return rival.name if rival else None
 
 
 def _as_yaml(text: str) -> str:
