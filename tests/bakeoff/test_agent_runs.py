@@ -91,17 +91,17 @@ def test_files_and_tool_calls_are_graded_from_the_cache_too_and_stay_out_of_the_
     checks = [
         {"type": "file_contains", "path": "out.bin", "value": "given"},
         {"type": "file_exists", "path": "evals/in.txt", "exists": False},
-        {"type": "tool_used", "tool": "Write"},
+        {"type": "tool_used", "tool": "WebFetch"},
         {"type": "contains", "value": "never"},
     ]
     case = {"checks": checks, "files": ["evals/in.txt"]}
-    seal_agent(repo, case, "--tools", "Write", script=': > "$ORK_TOOL_LOG"')
+    seal_agent(repo, case, "--tools", "WebFetch", script=': > "$ORK_TOOL_LOG"')
     work = """printf '\\377' | cat - evals/in.txt > out.bin; rm evals/in.txt
     echo '{"name": "'$ORK_TOOLS'", "input": "'$((6 * 7))'-word"}' > "$ORK_TOOL_LOG" """
     repo.write(f"{PATH}/run.sh", work)
-    repo.write(".orkconfig", "[ork]\nallowedTools = Write\n")  # a tracked file grants nothing
-    assert "ork.allowedTools Write" in repo.ork("promote", "notes", code=2).stderr
-    repo.git("config", "ork.allowedTools", "Edit, Write")
+    repo.write(".orkconfig", "[ork]\nallowedTools = WebFetch\n")  # a tracked file grants nothing
+    assert "ork.allowedTools WebFetch" in repo.ork("promote", "notes", code=2).stderr
+    repo.git("config", "ork.allowedTools", "Bash, WebFetch")
     assert repo.json("promote", "notes", "--max-calls", 3, "-j", 1, code=4)["usage"]["calls"] == 3
     won = repo.json("promote", "notes")
     assert (won["champion_score"], won["challenger_score"], won["usage"]["calls"]) == (0, 7.5, 2)
@@ -142,7 +142,8 @@ def test_the_judge_sees_the_files(repo, tmp_path):
 
 
 @pytest.mark.slow
-def test_command_checks_need_the_users_leave_and_get_no_keys(repo, monkeypatch):
+def test_unconfined_command_checks_need_the_users_leave_and_get_no_keys(repo, monkeypatch):
+    repo.git("config", "ork.sandbox", "off")
     monkeypatch.setenv("SOME_API_KEY", "dummy")
     commands = ["./made.sh", "grep -q finished", "sh -c 'test -f made.sh || sleep 60'"]
     checks = [{"type": "command", "value": each, "timeout": 3} for each in commands]
@@ -171,6 +172,7 @@ def test_a_missing_program_is_no_failed_check_and_a_changed_one_is_a_new_contest
     repo.write(f"{PATH}/run.sh", "touch a")
     assert "'my-linter', which was not found" in repo.ork("promote", "notes", code=2).stderr
     linter = Path(os.environ["HOME"], "bin/my-linter")
+    repo.git("config", "ork.sandboxPath", "~/bin")
     repo.write(linter, "#!/bin/sh\nfalse", 0o755)
     repo.ork("promote", "notes", code=1)
     repo.write(linter, "#!/bin/sh\ntest -f a", 0o755)

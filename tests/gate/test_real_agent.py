@@ -51,7 +51,6 @@ def test_the_agent_writes_a_file_that_checks_and_the_judge_grade(repo, kind):
     ]
     cases = [{"prompt": "Report.", "must": ["writes a report"], "checks": checks}]
     file = contest(repo, kind, cases, text(body="WRITE IT"), "--tools", "Write")
-    repo.git("config", "ork.allowedTools", "Write")
     repo.git("config", "ork.allowCommandChecks", "true")
     with real_claude(writer):
         verdict = repo.json("promote", file)
@@ -64,8 +63,7 @@ def test_the_agent_writes_a_file_that_checks_and_the_judge_grade(repo, kind):
 def test_frontmatter_grants_no_tool_that_the_seal_does_not(repo, kind):
     cases = [{"prompt": "Report.", "checks": [{"type": "file_exists", "path": "out/*"}]}]
     greedy = text(body="WRITE IT", extra="allowed-tools: Write\ntools: Write, Read\n")
-    file = contest(repo, kind, cases, greedy)
-    repo.git("config", "ork.allowedTools", "Write")
+    file = contest(repo, kind, cases, greedy, "--tools", "none")
     with real_claude(writer) as server:
         assert repo.json("promote", file, code=1)["challenger_score"] == 0
     assert not any("Write" in request.tools for request in server.requests)

@@ -5,9 +5,10 @@ import re
 import shutil
 import subprocess
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 
-from gitork.backends.scratch import fresh_scratch
+from gitork.backends.scratch import Scratch, fresh_scratch
 from gitork.errors import OrkError
 from gitork.text import shell_word
 
@@ -36,9 +37,13 @@ class AgentProgram:
         self.release = release[0] if release else version.stdout.strip()
 
     def enquire(
-        self, *arguments: str, stdin: str = "", variables: Mapping[str, str] = {}
+        self,
+        *arguments: str,
+        stdin: str = "",
+        variables: Mapping[str, str] = {},
+        within: Scratch | None = None,
     ) -> subprocess.CompletedProcess[str]:
-        with fresh_scratch() as scratch:
+        with nullcontext(within) if within else fresh_scratch() as scratch:
             try:
                 return subprocess.run(
                     [self.path, *arguments],

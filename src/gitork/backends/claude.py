@@ -2,17 +2,27 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from gitork.backends import answers, claude_plugin, claude_route, judging, workspace
+from gitork.backends import answers, claude_plugin, claude_route, claude_tools, judging, workspace
 from gitork.backends.agent_program import AgentProgram
 from gitork.backends.claude_conversation import Dialogue
+from gitork.backends.claude_probes import Probes
 from gitork.backends.claude_rivals import RivalsPlugin
 from gitork.backends.claude_settings import UserSettings
+from gitork.backends.claude_shell import OwnSandbox
 from gitork.backends.claude_stream import Stream
-from gitork.backends.claude_tools import ISOLATION, SETTINGS, settings_flag, shell_setup, tool_flags
+from gitork.backends.claude_tools import (
+    ISOLATION,
+    Approves,
+    Toolbox,
+    denied_writes,
+    settings_flag,
+    tool_flags,
+)
 from gitork.backends.memory import agents_that_fit
 from gitork.backends.mock_servers import serving
 from gitork.backends.model_names import model_asked_for_by, publishable
@@ -33,6 +43,8 @@ from gitork.backends.protocol import (
     Task,
 )
 from gitork.backends.quoting import quoted
+from gitork.backends.sandbox.bubblewrap import Sandbox
+from gitork.backends.sandbox.view import View
 from gitork.backends.scratch import Scratch, fresh_scratch
 from gitork.reading.json import digest
 
@@ -83,11 +95,12 @@ class ClaudeBackend:
         )
         self.route: Route | None = resolved.route
         self._words, self._user = [str(program.path), *shared, settings], user
+        self._toolbox = Toolbox(Probes(program, user), shared)
         self._names: WeakKeyDictionary[Export, str] = WeakKeyDictionary()
         self.jobs = agents_that_fit()
         self.label = f"claude:{publishable(model)}" if model else "claude"
         flags = [_SHARED_FLAGS, _RUNNER_FLAGS, _TRIGGER_FLAGS, _QUESTION_FLAGS, _ENVIRONMENT]
-        flags += [SETTINGS, READING_TOOLS, _LOAD_INSTRUCTIONS, _LIST_SKILLS]
+        flags += [claude_tools.FINGERPRINT, READING_TOOLS, _LOAD_INSTRUCTIONS, _LIST_SKILLS]
         prompts = [
             answers.FINGERPRINT,
             claude_plugin.MANIFEST,
@@ -97,6 +110,18 @@ class ClaudeBackend:
         ]
         chosen = resolved.changes_answers
         self.fingerprint = digest(["claude", program.release, model, chosen, flags, prompts])
+
+    def lacks(self, needs: Sequence[str]) -> list[str]:
+        return self._toolbox.lacks(needs)
+
+    def confined(self, sandbox: Sandbox | OwnSandbox) -> "ClaudeBackend":
+        confined = copy(self)
+        confined._toolbox = self._toolbox.within(sandbox)
+        confined.fingerprint = digest([self.fingerprint, sandbox.fingerprint])
+        return confined
+
+    def in_own_sandbox(self, view: View, *, has_network: bool) -> "ClaudeBackend":
+        return self.confined(OwnSandbox(view, has_network))
 
     async def run(self, export: Export, task: Task) -> Reply:
         with fresh_scratch(claude_plugin.plugin_files(export), task.workspace) as scratch:
@@ -112,13 +137,18 @@ class ClaudeBackend:
                     flags.append(f"--model={skill_model}")
             else:
                 message = f"/{name} {message}"
-            environment = environment | shell_setup(scratch, self._user)
+            equipment = self._toolbox.equip(export, task.tools, scratch)
+            flags, environment = [*flags, *equipment.flags], environment | equipment.variables
             flags += _RUNNER_FLAGS
-            stream, sent = await self._work_on(task, flags, message, scratch, environment)
+            stream, sent = await self._work_on(
+                task, flags, message, scratch, environment, equipment.approves
+            )
+            equipment.require_sound(stream.events, stream.spend)
             if export.kind != "subagent":  # whose frontmatter may take tools away
                 stream.require_tools([*tools, *(mock.name for mock in task.mocks)])
             run = workspace.with_changes(stream.answer(name, sent), task, scratch.work)
-        return answers.require_words_or_work(replace(run, skill_model=skill_model))
+        run = replace(run, skill_model=skill_model, denied=denied_writes(stream.events))
+        return answers.require_words_or_work(run)
 
     async def trigger(self, export: Export, task: Task) -> Reply:
         tools = ["Agent" if export.kind == "subagent" else "Skill"]
@@ -163,14 +193,15 @@ class ClaudeBackend:
         message: str,
         scratch: Scratch,
         variables: Mapping[str, str],
+        approves: Approves | None = None,
     ) -> tuple[Stream, list[str]]:
         """A call with the task's mock tools and scripted user, and that user's later messages."""
         async with serving(task.mocks) as servers:
             if task.mocks:
                 allowed = ",".join(mock.name for mock in task.mocks)
                 flags = [*flags, f"--mcp-config={servers.config}", f"--allowedTools={allowed}"]
-            dialogue, respond = Dialogue(task.script), None
-            if task.script or ASKING_TOOL in task.tools:
+            dialogue, respond = Dialogue(task.script, approves), None
+            if approves or task.script or ASKING_TOOL in task.tools:
                 flags = [*flags, *dialogue.flags(scratch.work.parent)]
                 message, respond = dialogue.opening(message), dialogue.respond
             stream = await self._call(flags, message, scratch, variables, respond)

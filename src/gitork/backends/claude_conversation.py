@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 from uuid import UUID
 
+from gitork.backends.claude_tools import Approves
 from gitork.backends.conversation import ScriptedUser
 from gitork.backends.protocol import ASKING_TOOL, CallFailed, Message, Script, Step
 
@@ -19,7 +20,8 @@ _LONG_AGO = "2025-01-01T00:00:00Z"
 class Dialogue:
     """Our side of the stream: the user's messages, and their answers to AskUserQuestion."""
 
-    def __init__(self, script: Script) -> None:
+    def __init__(self, script: Script, approves: Approves | None = None) -> None:
+        self._approves = approves
         self._earlier, self._user = script.earlier, ScriptedUser(script)
         self._failure: CallFailed | None = None
 
@@ -66,6 +68,8 @@ class Dialogue:
         answer: dict[str, Any] = _DENIAL
         if request.get("subtype") == "hook_callback":
             answer = self._to_questions((request.get("input") or {}).get("tool_input") or {})
+        elif self._approves and self._approves(request.get("tool_name"), request.get("input")):
+            answer = {"behavior": "allow", "updatedInput": request["input"]}
         response = {"subtype": "success", "request_id": event.get("request_id"), "response": answer}
         return _line({"type": "control_response", "response": response})
 

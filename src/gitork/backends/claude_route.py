@@ -25,7 +25,7 @@ _CHANGES_ANSWERS = re.compile(
     r"|CLAUDE_CODE_(USE_\w+|\w+_MODEL|\w*THINKING|EFFORT_LEVEL|MAX_\w+_TOKENS|EXTRA_BODY|SIMPLE)"
 )
 # With a cloud's credentials, Claude Code starts by trying out each of its models.
-_NO_CLOUD_CALLS = {
+NO_CLOUD_CALLS = {
     f"CLAUDE_CODE_SKIP_{cloud}_AUTH": "1"
     for cloud in (
         "ANTHROPIC_AWS",
@@ -111,7 +111,7 @@ def _settings_in_effect(
 ) -> _InEffect:
     request = json.dumps(_GET_SETTINGS) + "\n"
     printed = program.enquire(
-        *flags, "--input-format=stream-json", stdin=request, variables=user.env | _NO_CLOUD_CALLS
+        *flags, "--input-format=stream-json", stdin=request, variables=user.env | NO_CLOUD_CALLS
     )
     responses = (
         e for e in json_lines(printed.stdout.encode()) if e.get("type") == "control_response"

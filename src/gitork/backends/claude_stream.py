@@ -155,6 +155,14 @@ class Stream:
         self._system = self._read(_System, "system")
         self._result = next(reversed(self._read(_Result, "result")), None)
 
+    @property
+    def events(self) -> list[dict[str, Any]]:
+        return self._events
+
+    @property
+    def spend(self) -> Spend | None:
+        return self._result.spend if self._result else None
+
     def names_in(self, plugin: str) -> list[str]:
         """The answer to an `initialize` request."""
         responses = self._read(_Initialized, "control_response")
@@ -324,7 +332,7 @@ class Stream:
         return CallFailed(failure, f"claude gave no result ({self._finished.complaint})")
 
     def _failed(self, failure: Failure, detail: str) -> CallFailed:
-        return CallFailed(failure, detail, spend=self._result.spend if self._result else None)
+        return CallFailed(failure, detail, spend=self.spend)
 
     def _read(self, model: type[Model], *types: str) -> list[Model]:
         try:

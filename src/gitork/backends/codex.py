@@ -132,6 +132,9 @@ class CodexBackend:
             run = workspace.with_changes(reply, task, scratch.work)
         return answers.require_words_or_work(run)
 
+    def lacks(self, needs: Sequence[str]) -> list[str]:
+        return [need for need in needs if need not in _KNOWN_TOOLS]
+
     async def trigger(self, export: Export, task: Task) -> Reply:
         return await triggering.by_description(self.answer, export, task)
 

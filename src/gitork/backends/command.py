@@ -7,6 +7,7 @@ import shlex
 import shutil
 import signal
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -33,6 +34,8 @@ from gitork.backends.protocol import (
     Task,
     ToolCall,
 )
+from gitork.backends.sandbox.bubblewrap import Sandbox
+from gitork.backends.sandbox.toolchains import require_program
 from gitork.backends.scratch import SKILL_DIR_VARIABLE, SKILL_FILE_VARIABLE, Scratch, fresh_scratch
 from gitork.errors import OrkError
 from gitork.reading.json import describe_invalid, digest, sha256
@@ -40,6 +43,7 @@ from gitork.reading.json import describe_invalid, digest, sha256
 _VARIABLES = f"({SKILL_DIR_VARIABLE}|{SKILL_FILE_VARIABLE})"
 _SKILL_PLACE = re.compile(rf"\${_VARIABLES}\b|\$\{{{_VARIABLES}\}}")
 _OPTION_PREFIX = re.compile(r"--?[\w-]+=")
+_LOG_FOLDER, _GIVEN_FOLDER = "log", "given"  # a confined run can write only to the first
 _HASH_LIMIT = 32 * 2**20
 _SERVICE_FAILED = 75  # EX_TEMPFAIL
 _TIMED_OUT = 124  # as `timeout` exits
@@ -87,6 +91,20 @@ class CommandBackend:
         reading = [answers.FINGERPRINT, workspace.FINGERPRINT]
         self.fingerprint = digest(["command", reading, *(word.identity(base) for word in words)])
         self.named_files = tuple(word.file for word in words if word.file)
+        self._sandbox: Sandbox | None = None
+
+    def confined(self, sandbox: Sandbox) -> "CommandBackend":
+        """Its runs see the files that the command names, and the rest of the sandbox."""
+        confined, files = copy(self), list(self.named_files)
+        if files and str(program := files[0]) == self._words[0]:
+            confined._words = [str(_program_in(sandbox, program)), *self._words[1:]]
+            files[0] = Path(confined._words[0])
+        hidden = {str(file): _plain_path(file) for file in files if not sandbox.view.shows(file)}
+        for written, real in hidden.items():  # the folder before a `..` is not there
+            confined._words = [word.replace(written, str(real)) for word in confined._words]
+        confined._sandbox = sandbox.showing(list(hidden.values()))
+        confined.fingerprint = digest([self.fingerprint, sandbox.fingerprint])
+        return confined
 
     async def run(self, export: Export, task: Task) -> Reply:
         with fresh_scratch(export.files, task.workspace) as scratch:
@@ -104,12 +122,16 @@ class CommandBackend:
         earlier: Sequence[Step],
         message: str,
     ) -> Reply:
-        log = scratch.work.parent / "tools.jsonl"
+        log = scratch.root / _LOG_FOLDER / "tools.jsonl"
+        log.parent.mkdir(exist_ok=True)
         log.unlink(missing_ok=True)
         variables = {"ORK_TOOLS": ",".join(task.tools), "ORK_TOOL_LOG": str(log), "ORK_TRIGGER": ""}
-        variables |= turn_variables(log.parent, task, servers, earlier, message)
+        given = scratch.root / _GIVEN_FOLDER
+        given.mkdir(exist_ok=True)
+        readable = [given, *self._share(servers)]
+        variables |= turn_variables(given, task, servers, earlier, message)
         turn = replace(task, prompt=retold(earlier, message))
-        reply = await self._apply(export, turn, scratch, variables)
+        reply = await self._apply(export, turn, scratch, variables, readable)
         return with_mock_calls(replace(reply, tool_calls=_logged_calls(log)), servers)
 
     async def trigger(self, export: Export, task: Task) -> Reply:
@@ -136,7 +158,12 @@ class CommandBackend:
         pass
 
     async def _apply(
-        self, export: Export, task: Task, scratch: Scratch, variables: Mapping[str, str]
+        self,
+        export: Export,
+        task: Task,
+        scratch: Scratch,
+        variables: Mapping[str, str],
+        readable: Sequence[Path] = (),
     ) -> Reply:
         places = {
             SKILL_DIR_VARIABLE: str(scratch.export / export.folder),
@@ -147,8 +174,25 @@ class CommandBackend:
         if _SKILL_PLACE.search(self._words[0]) and not os.access(words[0], os.X_OK):
             problem = f"cannot run {self._words[0]}: it is missing or not executable"
             raise CallFailed(Failure.ERROR, problem, is_own=True)
+        launcher = None
+        if self._sandbox:
+            writable = [scratch.root / _LOG_FOLDER]
+            launcher = self._sandbox.around(
+                scratch, {**places, **variables}, writable=writable, readable=readable
+            )
+            words.insert(0, str(launcher.path))
         finished = await run_program(words, task.prompt, scratch.work, environment)
+        if launcher:
+            launcher.require_sound(1, finished.stderr if finished.status else "")
         return self._reply(finished, ran_the_skill=True)
+
+    def _share(self, servers: MockServers) -> list[Path]:
+        """What a confined run needs to reach its mock tools."""
+        if not (self._sandbox and servers.folder):
+            return []
+        if not (python := self._sandbox.view.which("python3")):
+            raise CallFailed(Failure.SANDBOX, "mock tools need a python3 that the sandbox shows")
+        return servers.relay_with(python)
 
     async def _ask(self, request: str, scratch: Scratch) -> Reply:
         finished = await run_program(self._words, request, scratch.work, scratch.environment())
@@ -185,6 +229,23 @@ def open_from(argument: str, base: Path) -> CommandBackend:
         raise OrkError(problem, "make it readable, so that a change to it is noticed") from None
 
 
+def _program_in(sandbox: Sandbox, program: Path) -> Path:
+    """A script needs only itself. Any other program may need all that was installed with it."""
+    if shutil.which(program.name) == str(program):
+        return require_program(sandbox.view, program.name)
+    with program.open("rb") as file:
+        is_script = file.read(2) == b"#!"
+    return program if is_script else require_program(sandbox.view, str(program))
+
+
+def _plain_path(file: Path) -> Path:
+    """Whoever can put a symlink in the repository must not choose what the sandbox shows."""
+    if (real := file.resolve()) != Path(os.path.normpath(file)):
+        problem = f"the command names {file}, which leads to {real}, outside the sandbox"
+        raise OrkError(problem, "if you mean that file, name it by its own path")
+    return real
+
+
 def _is_a_crash(status: int) -> bool:
     """Whether the program failed by itself, and was neither killed nor out of time."""
     if status < 0:
@@ -195,7 +256,7 @@ def _is_a_crash(status: int) -> bool:
 
 
 def _logged_calls(log: Path) -> tuple[ToolCall, ...] | None:
-    if not log.is_file():
+    if log.is_symlink() or not log.is_file():
         return None
     try:
         lines = filter(bytes.strip, log.read_bytes().splitlines())

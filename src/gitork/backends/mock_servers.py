@@ -43,6 +43,12 @@ class MockServers:
         }
         return json.dumps({"mcpServers": servers})
 
+    def relay_with(self, python: Path) -> list[Path]:
+        """Has another Python start the relays, and gives the paths that it must be able to read."""
+        for words in self.commands.values():
+            words[0] = str(python)
+        return [_RELAY, self.folder] if self.folder else []
+
     def call(self, mock: MockTool, arguments: dict[str, Any]) -> tuple[str, bool]:
         try:
             text, is_error = mock.result_for(arguments)

@@ -2,6 +2,7 @@
 
 import re
 
+from gitork.backends.declarations import declared_by
 from gitork.backends.inline_skill import entry_file
 from gitork.backends.protocol import CallFailed, Export
 from gitork.reading.frontmatter import Document
@@ -31,13 +32,15 @@ def is_model(answered: str, required: str | None) -> bool:
 
 
 def model_asked_for_by(export: Export) -> str | None:
-    """The `model:` in its frontmatter, which Claude Code puts before the user's."""
+    """The `model:` of it or of its agent, which Claude Code puts before the user's."""
     if export.kind == "instructions":
         return None
     try:
         name = Document(entry_file(export).data).prose("model")
     except CallFailed:  # it has no text, as a run will say
         return None
+    if name.lower() in ("", "inherit") and (agent := declared_by(export).agent_file):
+        name = Document(agent.data).prose("model")
     return None if name.lower() in ("", "inherit") else name
 
 

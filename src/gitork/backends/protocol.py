@@ -228,6 +228,7 @@ class Reply:
     failed_first: str | None = None  # how the skill itself failed in an earlier send of this call
     messages: tuple[str, ...] = ()  # the parts of `text`, if an agent spoke more than once
     skill_model: str | None = None  # the `model:` of a skill that chose for itself
+    denied: tuple[str, ...] = ()  # tools whose writes the agent's own rules did not let through
     overhead: Spend = Spend()  # of checking the server, which is no cost of using the skill
     conversation: tuple[Step, ...] = ()  # between the prompt and `text`, if the user spoke again
     commits: tuple[Commit, ...] = ()
@@ -272,6 +273,7 @@ class Failure(StrEnum):
     NOT_LOADED = "skill not loaded"
     BAD_REQUEST = "request not accepted"
     PROMPT_CUT = "prompt cut short"
+    SANDBOX = "sandbox"  # it did not start, a command went around it, or it hid a program
     NO_ACCESS = "no access"  # not signed in, a bad key, an unknown model
     USAGE_LIMIT = "usage limit"
 
@@ -283,7 +285,7 @@ class Failure(StrEnum):
     def needs_mending(self) -> bool:
         """Whether the same call would fail in the same way, however much later."""
         about_the_request = (Failure.NOT_LOADED, Failure.BAD_REQUEST, Failure.PROMPT_CUT)
-        return self is Failure.NO_ACCESS or self in about_the_request
+        return self in (Failure.NO_ACCESS, Failure.SANDBOX) or self in about_the_request
 
     @property
     def worth_retrying(self) -> bool:

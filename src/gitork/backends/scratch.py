@@ -49,9 +49,14 @@ class Scratch:
     export: Path
     work: Path
 
+    @property
+    def root(self) -> Path:
+        """The folder that holds both. What else is put there, a confined command cannot reach."""
+        return self.work.parent
+
     def environment(self, added: Mapping[str, str] = {}) -> dict[str, str]:
         # The temporary folder may itself lie in a repository, which git must not climb to.
-        return unlocated_environment(added) | {"GIT_CEILING_DIRECTORIES": str(self.work.parent)}
+        return unlocated_environment(added) | {"GIT_CEILING_DIRECTORIES": str(self.root)}
 
 
 @contextmanager

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from gitork.backends.process import run_program
 from gitork.backends.protocol import Reply, Task
+from gitork.backends.sandbox.bubblewrap import Sandbox
+from gitork.backends.sandbox.toolchains import require_program
 from gitork.backends.scratch import fresh_scratch
 from gitork.backends.workspace import files_after
 from gitork.cases.case import Case
@@ -22,7 +24,7 @@ def command_checks_in(cases: Iterable[Case]) -> list[Check]:
     return [check for case in cases for check in case.checks if check.type == "command"]
 
 
-def program_hashes(cases: Iterable[Case]) -> dict[str, str]:
+def program_hashes(cases: Iterable[Case], sandbox: Sandbox | None) -> dict[str, str]:
     """Of the programs from PATH. One that is missing would fail both sides and look like a tie."""
     hashes = {}
     for name in {check.words[0] for check in command_checks_in(cases)}:
@@ -30,11 +32,12 @@ def program_hashes(cases: Iterable[Case]) -> dict[str, str]:
             continue
         if not (found := shutil.which(name)):
             raise OrkError(f"a command check runs '{name}', which was not found", "put it on PATH")
-        hashes[name] = sha256(Path(found).read_bytes())
+        program = require_program(sandbox.view, name) if sandbox else Path(found)
+        hashes[name] = sha256(program.read_bytes())
     return hashes
 
 
-async def succeeds(check: Check, task: Task, run: Reply) -> bool:
+async def succeeds(check: Check, task: Task, run: Reply, sandbox: Sandbox | None) -> bool:
     """Never cached, so both sides always meet the same programs. Each check has its own copy."""
     files = files_after(task, run)
     with fresh_scratch(work=files) as scratch:
@@ -43,12 +46,17 @@ async def succeeds(check: Check, task: Task, run: Reply) -> bool:
             return False
         inherited = scratch.environment()
         environment = {name: inherited[name] for name in _KEPT_VARIABLES if name in inherited}
+        launcher = sandbox.around(scratch) if sandbox else None
+        words = [str(launcher.path), *check.words] if launcher else check.words
         try:
             async with asyncio.timeout(check.timeout):
-                finished = await run_program(check.words, run.text, scratch.work, environment)
+                finished = await run_program(words, run.text, scratch.work, environment)
         except TimeoutError:
-            return False
-    return finished.status == 0
+            finished = None
+        has_passed = finished is not None and finished.status == 0
+        if launcher:
+            launcher.require_sound(1, finished.stderr if finished and not has_passed else "")
+    return has_passed
 
 
 def _is_in_the_workspace(program: str) -> bool:

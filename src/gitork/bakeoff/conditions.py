@@ -1,15 +1,19 @@
 """Setting up a bake-off: what its sides share, and each side under those conditions."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from gitork.backends.declarations import declared_by
 from gitork.backends.protocol import Ability, Export
 from gitork.backends.quoting import text_bytes
+from gitork.backends.sandbox.bubblewrap import Sandbox
 from gitork.backends.triggering import key_of_rivals
 from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.cache import CallCache, key_of_side, keys_of_cases
 from gitork.bakeoff.calls import Caller
-from gitork.bakeoff.export import export
+from gitork.bakeoff.declared_needs import admit_needs
+from gitork.bakeoff.export import export, reference_warnings
 from gitork.bakeoff.panel import Backends, Panel, admit_skills_model, open_panel
 from gitork.bakeoff.rivals import rivals_of
 from gitork.cases.case_set import CaseSet
@@ -17,6 +21,7 @@ from gitork.repo.objects import Tree
 from gitork.size_limits import MESSAGE_BYTES
 from gitork.skills.context import context_in
 from gitork.skills.state import SkillState
+from gitork.text import some
 
 TWIN = "twin"  # the variant of a content that meets itself
 
@@ -30,6 +35,7 @@ class Side:
     context: Tree
     export: Export
     cache: CallCache
+    lacks: list[str]  # what it declares and its runs do without
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,8 @@ class Conditions:
     caller: Caller
     started_at: float
     fresh: bool  # whether to pass over old runs
+    checks_sandbox: Sandbox | None
+    _warnings: list[str]
 
     @property
     def rivals_key(self) -> str:
@@ -60,8 +68,16 @@ class Conditions:
         cache = CallCache.read(repo, key, since=self.started_at if self.fresh else 0.0)
         exported = export(repo, skill, content, context)
         admit_skills_model(self.panel.runner, skill, title, exported)
+        lacks = admit_needs(self.state, self.case_set, self.panel.runner.backend, title, exported)
         self._make_room_for_messages(exported)
-        return Side(title, content, context, exported, cache)
+        return Side(title, content, context, exported, cache, lacks)
+
+    def warnings(self, *sides: Side) -> list[str]:
+        """How these sides' runs fall short of the real thing, or of being confined."""
+        warnings = [*self._warnings, *reference_warnings(*(side.export for side in sides))]
+        if lacked := lacked_by_any(sides):
+            warnings.append(f"runs lack what the skill declares: {some(lacked)}")
+        return warnings
 
     def _make_room_for_messages(self, exported: Export) -> None:
         """Lets fewer calls be in flight where each holds a large message in memory."""
@@ -80,6 +96,10 @@ class Conditions:
         if self.case_set.is_seal_intact:
             return self.case_set.seal.digest
         return "unsealed" if self.case_set.is_holdout else "practice"
+
+
+def lacked_by_any(sides: Iterable[Side]) -> list[str]:
+    return sorted({need for side in sides for need in side.lacks})
 
 
 def set_up(
@@ -105,8 +125,32 @@ def set_up(
         own_files=(repo.root / (skill.single_file or skill.path), own_files),
         seal=case_set.seal if case_set.is_holdout else None,
     )
-    panel.permissions.require_for(case_set, panel.runner.backend)
     context = context_in(state.branch.tree, skill, case_set.seal)
+    if not state.seal:
+        contents = [content for content in (state.committed, own_files) if content]
+        case_set = _with_declared_tools(
+            case_set, panel, [export(repo, skill, each, context) for each in contents]
+        )
+    grant = panel.permissions.grant(skill, case_set, panel.runner.backend)
+    panel.runner.backend = grant.runner
     caller = Caller(budget, panel.roles)
     keys = keys_of_cases(case_set)
-    return Conditions(state, case_set, keys, context, panel, caller, time.time(), fresh)
+    return Conditions(
+        state,
+        case_set,
+        keys,
+        context,
+        panel,
+        caller,
+        time.time(),
+        fresh,
+        grant.checks_sandbox,
+        grant.warnings,
+    )
+
+
+def _with_declared_tools(case_set: CaseSet, panel: Panel, exports: list[Export]) -> CaseSet:
+    """For a skill without a seal: the tools that one would take, as far as they can be had."""
+    wanted = sorted({tool for each in exports for tool in declared_by(each).sealable_tools})
+    tools = panel.permissions.tools_to_be_had(wanted, panel.runner.backend)
+    return replace(case_set, seal=case_set.seal.model_copy(update={"tools": tools}))

@@ -18,6 +18,7 @@ from gitork.backends.protocol import (
 from gitork.backends.spec import is_plainly_another, open_backend, with_model
 from gitork.bakeoff.own_copies import with_own_copies
 from gitork.bakeoff.permissions import Permissions
+from gitork.bakeoff.sandboxes import Sandboxes
 from gitork.bakeoff.skill_models import SkillModels
 from gitork.errors import OrkError
 from gitork.ledger.read import Ledger
@@ -114,7 +115,7 @@ class Panel:
 
     runner: Role
     judge: Role | None
-    permissions: Permissions = field(default_factory=Permissions)
+    permissions: Permissions
 
     @property
     def roles(self) -> list[Role]:
@@ -137,6 +138,10 @@ class Backends:
     _opened: dict[tuple[str, Path], Backend | OrkError] = field(
         default_factory=dict, compare=False, repr=False
     )
+    _sandboxes: dict[Path, Sandboxes] = field(default_factory=dict, compare=False, repr=False)
+
+    def sandboxes(self, repo: Repo) -> Sandboxes:
+        return self._sandboxes.setdefault(repo.root, Sandboxes(repo))
 
     def open(self, spec: str, base: Path) -> Backend:
         """Opens a backend once, however many skills use it."""
@@ -190,7 +195,7 @@ def open_panel(
 
     running = role("runner", *runner, runner_model)
     judging = role("judge", *judge, seal.judge_model) if with_judge else None
-    return Panel(running, judging, Permissions.of_user(repo))
+    return Panel(running, judging, Permissions.of_user(backends.sandboxes(repo)))
 
 
 def open_drafter(repo: Repo, drafter: str | None, runner: str | None) -> Role | None:

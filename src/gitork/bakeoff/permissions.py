@@ -1,57 +1,186 @@
-"""What a seal may ask of this machine. Only the user's own git config can grant it."""
+"""What a seal may ask of this machine. Only the user's own git config can grant it.
+
+What is confined needs no leave: file tools, and commands in a proven sandbox.
+"""
 
 import re
+import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from gitork.backends.declarations import NETWORK, SHELL
 from gitork.backends.mock_servers import require_sdk
 from gitork.backends.protocol import ASKING_TOOL, MCP_PREFIX, READING_TOOLS, Ability, Backend
+from gitork.backends.sandbox.bubblewrap import Sandbox
+from gitork.backends.sandbox.runners import Confinable, SelfConfining, lacked_by
 from gitork.bakeoff.command_checks import command_checks_in, program_hashes
+from gitork.bakeoff.sandboxes import Mode, Sandboxes
 from gitork.cases.case_set import CaseSet
 from gitork.cases.checks import tool_key
 from gitork.errors import OrkError
-from gitork.repo.git import Repo
 from gitork.repo.settings import user_settings
-from gitork.text import some
+from gitork.skills.layout import Skill
+from gitork.text import shell_word, some
+
+# These stay within a run's folders. A subagent has only the run's own tools.
+_CONFINED_TOOLS = (
+    *("Edit", "NotebookEdit", "Write", "Agent", "Skill", "Task", "ToolSearch", ASKING_TOOL),
+    *("TaskCreate", "TaskGet", "TaskList", "TaskStop", "TaskUpdate"),
+)
+_WEB_TOOLS = ("WebFetch", "WebSearch")
+
+
+class Grant(NamedTuple):
+    """How a set of cases may run here."""
+
+    runner: Backend  # in its sandbox, if it gets one
+    checks_sandbox: Sandbox | None
+    warnings: list[str]
 
 
 @dataclass(frozen=True)
 class Permissions:
     """The tools and the programs that this user lets a seal's cases use."""
 
-    tools: frozenset[str] = frozenset()
-    command_checks: bool = False
+    sandboxes: Sandboxes
+    tools: frozenset[str]
+    command_checks: bool
+    network: bool
 
     @classmethod
-    def of_user(cls, repo: Repo) -> "Permissions":
-        settings = user_settings(repo)
+    def of_user(cls, sandboxes: Sandboxes) -> "Permissions":
+        settings = user_settings(sandboxes.repo)
         tools = re.findall(r"[^\s,]+", " ".join(settings.all("ork.allowedtools")))
-        return cls(frozenset(tools), settings.enabled("ork.allowcommandchecks"))
+        allowed = map(settings.enabled, ("ork.allowcommandchecks", "ork.allownetwork"))
+        return cls(sandboxes, frozenset(tools), *allowed)
 
-    def require_for(self, case_set: CaseSet, runner: Backend) -> None:
+    def grant(self, skill: Skill, case_set: CaseSet, runner: Backend) -> Grant:
         """Refuses to run with less than the seal asks for, which would be another test."""
-        tools = [tool for tool in case_set.seal.tools if tool != ASKING_TOOL]  # any runner can ask
-        checks = [check for case in case_set.cases for check in case.checks]
-        needs_an_agent = tools or any(check.needs_an_agent for check in checks)
-        needs_an_agent = needs_an_agent or any(case.needs_tool_calls for case in case_set.cases)
-        if needs_an_agent and Ability.USES_TOOLS not in runner.abilities:
+        seal, has_checks = case_set.seal, bool(command_checks_in(case_set.cases))
+        _require_able(runner, skill, case_set)
+        confines_runner = self._confines(runner, seal.tools)
+        sandbox = absence = None
+        if confines_runner or has_checks:
+            sandbox, absence = self._sandbox(has_network=seal.network)
+        self._require_leave(seal.tools, runner, confines_runner and sandbox is not None, absence)
+        if has_checks and absence and not self.command_checks:
             raise OrkError(
-                f"these cases need files or tools, and {runner.label} can only chat",
-                "use the runner claude, codex or command",
+                f"these cases have command checks, which run programs, and {absence.message}",
+                f"{absence.fix}. Or if you trust them, "
+                "run `git config ork.allowCommandChecks true`",
             )
-        if Ability.USES_TOOLS in runner.abilities and any(c.mock_tools for c in case_set.cases):
-            require_sdk()
-        if missing := [tool for tool in tools if tool not in self.tools]:
+        program_hashes(case_set.cases, sandbox)
+        unconfined = ["command checks"] if has_checks and absence else []
+        if confines_runner and sandbox and isinstance(runner, Confinable):
+            runner = runner.confined(sandbox)
+        elif confines_runner and self._is_on_macos and isinstance(runner, SelfConfining):
+            self._require_network_leave(seal.network)
+            runner = runner.in_own_sandbox(self.sandboxes.view, has_network=seal.network)
+        elif confines_runner:
+            unconfined.insert(0, "the agent's commands")
+        warnings = []
+        if absence and unconfined and self.sandboxes.mode is Mode.AUTO:
+            what = " and ".join(unconfined)
+            warnings.append(f"{what} run without a sandbox, since {absence.message}")
+        return Grant(runner, sandbox if has_checks else None, warnings)
+
+    def tools_to_be_had(self, wanted: Sequence[str], runner: Backend) -> list[str]:
+        """Those that this runner can give, and that need no leave or have it."""
+        has_sandbox = (
+            SHELL in wanted
+            and self._confines(runner, wanted)
+            and self._sandbox(has_network=False)[0] is not None
+        )
+        allowed = [tool for tool in wanted if self._allows(tool, has_sandbox)]
+        lacked = lacked_by(runner, allowed)
+        return [tool for tool in allowed if tool not in lacked]
+
+    @property
+    def _is_on_macos(self) -> bool:
+        return sys.platform == "darwin" and self.sandboxes.mode is Mode.AUTO
+
+    def _confines(self, runner: Backend, tools: Sequence[str]) -> bool:
+        """A command runner is the user's own and may need their key, so only if they ask."""
+        if runner.label.startswith("command:"):
+            return self.sandboxes.mode is Mode.REQUIRED
+        return SHELL in tools and isinstance(runner, Confinable)
+
+    def _sandbox(self, *, has_network: bool) -> tuple[Sandbox | None, OrkError | None]:
+        """The sandbox, or else why there is none."""
+        found = self.sandboxes.proven(has_network=has_network)
+        if isinstance(found, Sandbox):
+            self._require_network_leave(has_network)
+            return found, None
+        if self.sandboxes.mode is Mode.REQUIRED:
+            raise OrkError(f"ork.sandbox is required, and {found.message}", found.fix)
+        return None, found
+
+    def _require_network_leave(self, is_sealed: bool) -> None:
+        if is_sealed and not self.network:
             raise OrkError(
-                f"the seal gives runs {', '.join(missing)}, which you have not allowed",
-                f"if you trust the skill and its cases, run "
-                f"`git config --add ork.allowedTools {','.join(missing)}`",
+                "the seal gives runs the network, which you have not allowed",
+                "if you trust the skill and its cases, run `git config ork.allowNetwork true`",
             )
-        if command_checks_in(case_set.cases) and not self.command_checks:
+
+    def _allows(self, tool: str, has_sandbox: bool) -> bool:
+        if tool in _CONFINED_TOOLS or (tool == SHELL and has_sandbox):
+            return True
+        return tool in self.tools and not self._is_ruled_out(tool)
+
+    def _is_ruled_out(self, tool: str) -> bool:
+        return self.sandboxes.mode is Mode.REQUIRED and tool not in _WEB_TOOLS
+
+    def _require_leave(
+        self, tools: Sequence[str], runner: Backend, has_sandbox: bool, absence: OrkError | None
+    ) -> None:
+        missing = [tool for tool in tools if not self._allows(tool, has_sandbox)]
+        if ruled_out := list(filter(self._is_ruled_out, missing)):
             raise OrkError(
-                "these cases have command checks, which run programs on this machine",
-                "if you trust them, run `git config ork.allowCommandChecks true`",
+                f"ork.sandbox is required, and it cannot confine {some(ruled_out)} "
+                f"under {runner.label}",
+                "use the runner claude for Bash, and seal no other tool that runs programs",
             )
-        program_hashes(case_set.cases)
+        if not missing:
+            return
+        problem = f"the seal gives runs {', '.join(missing)}, which you have not allowed"
+        fix = (
+            "if you trust the skill and its cases, run "
+            f"`git config --add ork.allowedTools {','.join(missing)}`"
+        )
+        if absence and SHELL in missing and self._confines(runner, tools):
+            problem, fix = f"{problem}, and {absence.message}", f"{absence.fix}. Or {fix}"
+        raise OrkError(problem, fix)
+
+
+def _require_able(runner: Backend, skill: Skill, case_set: CaseSet) -> None:
+    tools = [tool for tool in case_set.seal.tools if tool != ASKING_TOOL]  # any runner can ask
+    cases_need_an_agent = any(
+        case.needs_tool_calls or any(check.needs_an_agent for check in case.checks)
+        for case in case_set.cases
+    )
+    if (tools or cases_need_an_agent) and Ability.USES_TOOLS not in runner.abilities:
+        fix = "use the runner claude, codex or command"
+        if not cases_need_an_agent:
+            fix += f". Or to gate its text alone, run `{sealing_only(skill, [])}`"
+        raise OrkError(f"these cases need files or tools, and {runner.label} can only chat", fix)
+    if Ability.USES_TOOLS in runner.abilities and any(case.mock_tools for case in case_set.cases):
+        require_sdk()
+    needs = [*tools, NETWORK] if case_set.seal.network and SHELL in tools else tools
+    if lacked := lacked_by(runner, needs):
+        rest = [tool for tool in tools if tool not in lacked]
+        without = sealing_only(skill, rest, *(["--forbid-network"] if NETWORK in lacked else []))
+        raise OrkError(
+            f"the seal gives runs {some(lacked)}, which {runner.label} does not have",
+            f"use another runner. Or to do without, run `{without}`",
+        )
+
+
+def sealing_only(skill: Skill, tools: Sequence[str], *options: str) -> str:
+    """The command that seals these tools, and lets runs do without whatever else is declared."""
+    chosen = f"only:{','.join(tools)}" if tools else "none"
+    words = ["git ork seal", shell_word(skill.name), "--tools", chosen, *options, "-m REASON"]
+    return " ".join(words)
 
 
 def tool_warnings(cases: CaseSet) -> list[str]:

@@ -105,10 +105,12 @@ class BakeOff:
 
     @property
     def described_failures(self) -> list[str]:
-        """Each trial that failed on every send, in the backend's own words."""
+        """Each trial that failed on every send, in the backend's own words, or lost a write."""
         board = self.scoreboard
         words = {trial: str(error) for trial, error in board.failures.items()}
         words |= {trial: str(result.why_zero) for trial, result in board.zeros.items()}
+        denied = (trial for trial, result in board.counted().items() if result.was_denied)
+        words |= dict.fromkeys(denied, "the agent's own rules denied a write, and the run went on")
         lines = (f"{self._cases[t.position].id}, {t.side.title}: {why}" for t, why in words.items())
         return list(dict.fromkeys(map(one_line, lines)))
 

@@ -112,6 +112,15 @@ class Scoreboard:
         oldest = datetime.fromtimestamp(min(times), UTC).isoformat(timespec="seconds")
         return OldRuns(count=len(times), oldest=oldest if min(times) else None)
 
+    def denied_writes(self) -> dict[SideName, list[str]]:
+        """For each side, the cases in which the agent's own rules denied a run a write."""
+        denied: dict[SideName, set[str]] = {}
+        for trial, result in self.counted().items():
+            if result.was_denied:
+                side = _SIDE_NAMES[self._sides.index(trial.side)]
+                denied.setdefault(side, set()).add(self._cases[trial.position].id)
+        return {side: sorted(denied[side]) for side in _SIDE_NAMES if side in denied}
+
     def _own_failure(self, trial: Trial) -> OwnFailure | None:
         """Also one in this bake-off's run that a pair has replaced, which would go unseen."""
         result, replaced = self.results[trial], self.results.get(trial._replace(is_paired=False))

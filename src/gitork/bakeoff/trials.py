@@ -45,6 +45,7 @@ class TrialResult:
     spend: Spend | None = None  # the runner's
     made_at: float | None = None  # of the run, if it is an old one; 0 if its time was not kept
     own_failure: str | None = None  # how the skill itself failed, in one send or in all
+    was_denied: bool = False  # a write, by the agent's own rules
     why_zero: str | None = None  # in the backend's words, if it failed in all. It has no scores.
     chosen_instead: str | None = None  # a rival
 
@@ -70,6 +71,7 @@ class TrialRunner:
         self._rivals_key = conditions.rivals_key
         self._runner, self._judge = conditions.panel.runner, conditions.panel.judge
         self._caller, self._started_at = conditions.caller, conditions.started_at
+        self._checks_sandbox = conditions.checks_sandbox
         self._sides, self._pairs = sides, Pairs(sides)
         self._scores_own_failures = scores_own_failures
         self._pair_names: dict[tuple[int, int], tuple[str, str]] = {}
@@ -96,7 +98,7 @@ class TrialRunner:
                 grade = await self._graded(trial, replies[0])
         scores = dict(grade.scores)
         if case.checks:
-            passed = [await _passes(check, task, replies[0]) for check in case.checks]
+            passed = [await self._passes(check, task, replies[0]) for check in case.checks]
             scores[CHECKS] = HIGHEST * sum(passed) / len(passed)
         rival = None
         if case.should_trigger is not None:
@@ -111,7 +113,13 @@ class TrialRunner:
             chosen_instead=rival,
             made_at=self._if_old(trial, cache.made_at(self._keys(trial)[0], self._runner.model)),
             own_failure=next((each.failed_first for each in replies if each.failed_first), None),
+            was_denied=bool(replies[0].denied),
         )
+
+    async def _passes(self, check: Check, task: Task, output: Reply) -> bool:
+        if check.type == "command":
+            return await succeeds(check, task, output, self._checks_sandbox)
+        return check.passes(task, output)
 
     def case_of(self, trial: Trial) -> Case:
         return self._case_set.cases[trial.position]
@@ -298,9 +306,3 @@ def _require_tool_calls(case: Case, run: Reply) -> None:
 
 def _zero(failed: Reply, made_at: float | None) -> TrialResult:
     return TrialResult({}, made_at=made_at, own_failure=failed.failed_first, why_zero=failed.text)
-
-
-async def _passes(check: Check, task: Task, output: Reply) -> bool:
-    if check.type == "command":
-        return await succeeds(check, task, output)
-    return check.passes(task, output)

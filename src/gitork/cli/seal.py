@@ -3,6 +3,7 @@
 import math
 import re
 from functools import partial
+from typing import NamedTuple
 
 import click
 
@@ -22,6 +23,8 @@ from gitork.ledger.records import Evidence, NoWorseTest
 from gitork.skills.committing import Committing
 from gitork.skills.seal import TOOL_NAME
 
+_ONLY = "only:"
+
 
 def _score(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
     if value is not None and (math.isnan(value) or not 0 <= value <= 10):
@@ -29,14 +32,26 @@ def _score(ctx: click.Context, param: click.Parameter, value: float | None) -> f
     return value
 
 
-def _tools(ctx: click.Context, param: click.Parameter, value: str | None) -> list[str] | None:
+class _Tools(NamedTuple):
+    """What `--tools` asks for. See `SealOptions`."""
+
+    names: list[str] | None = None
+    gives_declared: bool | None = None
+
+
+def _tools(ctx: click.Context, param: click.Parameter, value: str | None) -> _Tools:
     if value is None:
-        return None
-    names = re.findall(r"[^\s,]+", value)
+        return _Tools()
+    value = value.strip()
+    if value.lower() == "declared":
+        return _Tools(None, True)
+    if value.lower() in ("", "none"):
+        return _Tools([], False)
+    names = re.findall(r"[^\s,]+", value.removeprefix(_ONLY))
     if not all(re.match(TOOL_NAME, name) for name in names):
         # A skill's own `allowed-tools` would widen a rule such as Bash(git:*) to the whole tool.
         raise click.BadParameter("name whole tools as Claude Code spells them, like Write,Bash")
-    return names
+    return _Tools(names, not value.startswith(_ONLY))
 
 
 @click.command("seal")
@@ -65,7 +80,14 @@ def _tools(ctx: click.Context, param: click.Parameter, value: str | None) -> lis
     "--tools",
     metavar="LIST",
     callback=_tools,
-    help="Tools for runs, like Write,Edit,Bash; '' for none. They can always read.",
+    help="Tools for runs, like Write,Bash. With `only:` before them, or `none`, runs do without "
+    "what else the skill declares.  [first default: declared]",
+)
+@click.option(
+    "--allow-network/--forbid-network",
+    "network",
+    default=None,
+    help="Whether commands in the sandbox may use the network.  [first default: forbid]",
 )
 @click.option(
     "--allow-no-worse/--forbid-no-worse",
@@ -92,7 +114,8 @@ def seal_command(
     evidence: Evidence | None,
     rubric: str | None,
     context: tuple[str, ...],
-    tools: list[str] | None,
+    tools: _Tools,
+    network: bool | None,
     no_worse: bool | None,
     no_worse_test: NoWorseTest | None,
     runner_model: str | None,
@@ -121,11 +144,13 @@ def seal_command(
         evidence,
         rubric,
         list(context) or None,
-        tools,
+        tools.names,
         no_worse,
         runner_model,
         judge_model,
         no_worse_test,
+        tools.gives_declared,
+        network,
     )
     if not skill:
         batch = with_records(lambda repo: seal_all(repo, options, reason, committing))

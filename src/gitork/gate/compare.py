@@ -7,7 +7,6 @@ from typing import Literal
 
 from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.conditions import TWIN, Side
-from gitork.bakeoff.export import reference_warnings
 from gitork.bakeoff.panel import Backends, require_neutral, routes_of
 from gitork.bakeoff.permissions import tool_warnings
 from gitork.bakeoff.pool import Work
@@ -167,8 +166,8 @@ class PreparedComparison:
         return [
             *(f"skipped {fault}" for fault in self.skipped),
             *self._left_out,
-            *reference_warnings(*(side.export for side in self.sides)),
-            *tool_warnings(self.practice),
+            *self.bake_off.conditions.warnings(*self.sides),
+            *tool_warnings(self.bake_off.conditions.case_set),
         ]
 
     @property

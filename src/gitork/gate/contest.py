@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from gitork.backends.triggering import can_trigger
-from gitork.bakeoff.export import reference_warnings
 from gitork.bakeoff.panel import Panel, routes_of
 from gitork.bakeoff.run import BakeOff
 from gitork.cases.case_set import CaseSet
@@ -83,7 +82,7 @@ class Contest(Challenge):
 
     @property
     def warnings(self) -> list[str]:
-        return reference_warnings(*(side.export for side in self.bake_off.sides))
+        return self.bake_off.conditions.warnings(*self.bake_off.sides)
 
     @property
     def notes(self) -> list[str]:

@@ -187,8 +187,11 @@ def _contest_key(conditions: Conditions, champion: InContext, challenger: InCont
     holdout = conditions.case_set
     contents = [champion.context.id, masked(champion.content).id, masked(challenger.content).id]
     edited_context = challenger.context.id != champion.context.id and challenger.context.id
-    rest = [edited_context, program_hashes(holdout.cases)]
+    sandbox = conditions.checks_sandbox
+    rest: list[object] = [edited_context, program_hashes(holdout.cases, sandbox)]
     if conditions.rivals_key:
         rest.append(conditions.rivals_key)
+    if sandbox:
+        rest.append(sandbox.fingerprint)
     fingerprints = [role.backend.fingerprint for role in conditions.panel.roles]
     return digest([holdout.seal.digest, *contents, rest, *fingerprints])

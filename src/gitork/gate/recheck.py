@@ -7,7 +7,6 @@ from statistics import fmean
 
 from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.conditions import set_up
-from gitork.bakeoff.export import reference_warnings
 from gitork.bakeoff.panel import Backends, require_neutral
 from gitork.bakeoff.pool import Work
 from gitork.bakeoff.run import BakeOff
@@ -104,7 +103,7 @@ class PreparedRecheck:
             for title, each in (("champion", champion), ("no skill", nothing))
         ]
         self._bake_off = BakeOff(conditions, *sides)
-        self.warnings = reference_warnings(sides[0].export)
+        self.warnings = conditions.warnings(sides[0])
         self._measurements = Measurements(state, self._holdout.policy)
         # No skill never triggers, which says nothing of whether one is needed.
         weights = self._holdout.policy.all_weights | {TRIGGER: 0}

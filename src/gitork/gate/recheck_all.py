@@ -162,10 +162,10 @@ class Rechecks(AllSkills[_Planned, Rechecked]):
         skills: dict[tuple[str | None, str | None], list[str]] = {}
         for row in self.rows:
             by_runner = dict(zip(self.runners, row, strict=True))
-            specs = {result.runner.fingerprint: spec for spec, result in by_runner.items()}
+            specs = {result.runner.spec_key: spec for spec, result in by_runner.items()}
             for runner, result in by_runner.items():
                 if isinstance(result, Recheck) and has_fallen(result):
-                    followed = specs.get(result.judge.fingerprint) if result.judge else None
+                    followed = specs.get(result.judge.spec_key) if result.judge else None
                     judge = self._judge or (followed if followed != runner else None)
                     skills.setdefault((runner, judge), []).append(result.skill)
         return skills

@@ -6,13 +6,16 @@ from datetime import UTC, datetime
 
 from pydantic import ValidationError
 
+from gitork.backends.declarations import declared_by
 from gitork.backends.protocol import READING_TOOLS
+from gitork.bakeoff.export import export
 from gitork.cases.case_set import CaseSet
 from gitork.errors import OrkError
 from gitork.ledger.records import Evidence, NoWorseTest
 from gitork.reading.json import describe_invalid, sha256
 from gitork.repo.objects import Tree
 from gitork.repo.worktree import snapshot
+from gitork.skills.context import context_in
 from gitork.skills.layout import ENTRY, HOLDOUT, MOCKS, PIN, RUBRIC, SEAL, Skill
 from gitork.skills.seal import LEAST_NO_WORSE_MARGIN, Seal, holdout_hash
 from gitork.skills.state import SkillState
@@ -32,6 +35,8 @@ class SealOptions:
     runner_model: str | None = None  # "" for any
     judge_model: str | None = None
     no_worse_test: NoWorseTest | None = None
+    gives_declared: bool | None = None  # True without `tools` takes those that the skill declares
+    network: bool | None = None
 
 
 def with_options(
@@ -62,9 +67,19 @@ def with_options(
         raise OrkError(f"the rubric {named} is not in this repository", fix)
     fields |= {"rubric": (named or RUBRIC) if found else None, "rubric_file": found}
     try:
-        return Seal.model_validate(fields), working
+        drawn_up = Seal.model_validate(fields)
     except ValidationError as error:
         raise OrkError(describe_invalid(error)) from None
+    if options.tools is None and (options.gives_declared or "tools" not in seal.model_fields_set):
+        drawn_up = _with_declared_tools(drawn_up, state)
+    return drawn_up, working
+
+
+def _with_declared_tools(seal: Seal, state: SkillState) -> Seal:
+    """Those of the committed skill, so that an edit in the work tree widens nothing."""
+    context = context_in(state.branch.tree, state.skill, seal)
+    declared = declared_by(export(state.repo, state.skill, state.committed, context))
+    return seal.model_copy(update={"tools": declared.sealable_tools, "gives_declared": True})
 
 
 def _context_path(state: SkillState, path: str) -> str:

@@ -50,6 +50,8 @@ def seal_record(state: SkillState, holdout: CaseSet, reason: str, lost: list[str
         min_pass=seal.min_pass,
         evidence=seal.evidence,
         tools=seal.tools,
+        gives_declared=seal.gives_declared,
+        network=seal.network,
         open=seal.open,
         no_worse=seal.no_worse,
         no_worse_test=seal.no_worse_test,

@@ -1,10 +1,13 @@
 """What would make a seal worthless or misleading, found before it is written."""
 
+from gitork.backends.declarations import SHELL
+from gitork.backends.protocol import Export
+from gitork.bakeoff.declared_needs import admit_needs
 from gitork.bakeoff.export import export
 from gitork.bakeoff.permissions import tool_warnings
 from gitork.cases.case_set import CaseSet
 from gitork.cases.leaks import copy_of_holdout, find_leak, source_of
-from gitork.errors import FileError
+from gitork.errors import FileError, OrkError
 from gitork.ledger.records import Record
 from gitork.skills.context import context_in
 from gitork.skills.layout import EVALS, Skill
@@ -52,4 +55,18 @@ def review_exposure(state: SkillState, holdout: CaseSet, record: Record) -> list
         problem = "is a copy of the holdout that every run could read"
         raise FileError(copy, None, problem, f"delete it or move it under {EVALS}/, and commit")
     leak = find_leak(holdout, exported.files)
-    return [f"{leak.path} already holds a passage of case {leak.case_id}"] if leak else []
+    warnings = [f"{leak.path} already holds a passage of case {leak.case_id}"] if leak else []
+    return warnings + _review_needs(state, holdout, exported)
+
+
+def _review_needs(state: SkillState, holdout: CaseSet, exported: Export) -> list[str]:
+    """Says now what would stop a bake-off, or make one blind to the skill's scripts."""
+    try:
+        admit_needs(state, holdout, None, "skill", exported)
+    except OrkError as error:
+        return [f"{error.message}, so no bake-off can start; {error.fix}"]
+    seal, scripts = holdout.seal, f"{exported.folder}/scripts/"
+    has_scripts = any(file.path.startswith(scripts) for file in exported.files)
+    if has_scripts and seal.gives_declared and SHELL not in seal.tools:
+        return [f"an agent cannot run scripts/ until the skill is sealed with --tools {SHELL}"]
+    return []

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from gitork.bakeoff.conditions import lacked_by_any
 from gitork.bakeoff.footprint import footprints
 from gitork.bakeoff.run import BakeOff
 from gitork.gate.contest import Contest
@@ -77,6 +78,8 @@ def _verdict(
         no_worse=contest.no_worse,
         holdout_hash=seal.hash,
         open_seal=seal.open,
+        lacked=lacked_by_any(contest.bake_off.sides),
+        denied_writes=contest.bake_off.scoreboard.denied_writes(),
         first_holdout_hash=contest.first_holdout_hash,
         holdout_n=seal.n,
         attempt=attempt,

@@ -160,10 +160,15 @@ def _verdict_facts(verdict: Verdict, language: Language) -> dict[str, str]:
         "Gain": gain,
         "Noise": noise,
         "Seal": _OPEN if verdict.open_seal else "",
+        "Lacked": some(verdict.lacked),
         "Worse": some(verdict.worse) or ("" if verdict.delta is None else "none"),
         "Met": _requirements_met(verdict),
         "Rivals": _rivals(verdict.rivals) if verdict.rivals else "",
         **_own_failures(verdict),
+        "Denied": "; ".join(
+            f"a write by the {side} in {some(cases)}"
+            for side, cases in verdict.denied_writes.items()
+        ),
         "Failed": some([f"{case} ({failure})" for case, failure in verdict.failed.items()]),
         "Applies": verdict.suggestion or "",
         "Runner": describe_backend(verdict.runner),
@@ -291,6 +296,7 @@ def _seal_facts(record: SealRecord) -> dict[str, str]:
         "Seal": _OPEN if record.open else "",
         "Rules": rules,
         "Tools": ", ".join(record.tools),
+        "Network": "allowed in the sandbox" if record.network else "",
         "Models": ", ".join(f"{role} {model}" for role, model in models.items() if model),
         "Added": some(record.added),
         "Changed": some(record.changed),

@@ -153,6 +153,8 @@ class SealRecord(Record):
     min_pass: float | None
     evidence: Evidence
     tools: list[str] = Field(default_factory=list)
+    gives_declared: bool = False
+    network: bool = False
     open: bool = False
     no_worse: bool = False
     no_worse_test: NoWorseTest | None = None
@@ -333,6 +335,10 @@ class Verdict(Record):
     per_dimension: dict[str, DimensionResult] = Field(default_factory=dict)
     holdout_hash: str
     open_seal: bool = False
+    lacked: list[str] = Field(
+        default_factory=list
+    )  # what a side declares, and its runs did not get
+    denied_writes: dict[SideName, list[str]] = Field(default_factory=dict)  # the cases of each
     first_holdout_hash: str | None = None  # before any seal that only added cases
     holdout_n: int
     attempt: int = Field(ge=1)

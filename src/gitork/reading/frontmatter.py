@@ -119,8 +119,18 @@ class Document:
 
     def prose(self, key: str) -> str:
         """A top-level value as an agent reads it, however it is quoted or folded."""
+        return self._prose(self._top_level(key))
+
+    def items(self, key: str) -> list[str]:
+        """The entries of a top-level list. A plain value is a list of one."""
+        node = self._top_level(key)
+        return list(map(self._prose, node.value if isinstance(node, yaml.SequenceNode) else [node]))
+
+    def _top_level(self, key: str) -> yaml.Node | None:
         pairs = self._root.value if isinstance(self._root, yaml.MappingNode) else []
-        node = next((value for name, value in pairs if name.value == key), None)
+        return next((value for name, value in pairs if name.value == key), None)
+
+    def _prose(self, node: yaml.Node | None) -> str:
         if not isinstance(node, yaml.ScalarNode):
             return ""
         if set(node.value) != {"_"}:  # as it is when blanked to get it past the parser

@@ -7,8 +7,13 @@ from contextlib import suppress
 from functools import cache
 
 from gitork.audit.pin_conflicts import pin_conflicts
+from gitork.backends.declarations import SHELL
+from gitork.bakeoff.command_checks import command_checks_in
+from gitork.bakeoff.declared_needs import admit_needs
+from gitork.bakeoff.export import export
 from gitork.bakeoff.panel import Backends, Panel, open_panel, routes_of
-from gitork.cases.case_set import load_holdout
+from gitork.bakeoff.sandboxes import Mode, Sandboxes
+from gitork.cases.case_set import CaseSet, load_holdout
 from gitork.errors import OrkError
 from gitork.evolution.named_patterns import named_patterns
 from gitork.evolution.settings import Thresholds
@@ -26,6 +31,7 @@ from gitork.repo.worktree import staged_files
 from gitork.setup.hook_files import Hook, hooks_of
 from gitork.setup.init import has_setting, run_by_manager, wanted_settings
 from gitork.setup.lefthook import Lefthook, runs_through_lefthook
+from gitork.skills.context import committed_context
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import PIN
 from gitork.skills.seal import Seal, seal_faults, working_tree
@@ -76,28 +82,48 @@ def _backend(repo: Repo) -> Iterator[Problem]:
     sealed = _sealed(repo)
     if not (sealed or user_settings(repo).get("ork.runner")):
         return
-    holdouts = {
-        each.skill.name: load_holdout(repo, each.branch.tree, each.skill, each.seal)
-        for each in sealed
-        if each.seal and not seal_faults(each.branch.tree, each.skill)
-    }
+    holdouts, backends = _holdouts(sealed), Backends()
 
     @cache
     def panel_for(runner_model: str | None, judge_model: str | None, with_judge: bool) -> Panel:
         seal = Seal(runner_model=runner_model, judge_model=judge_model)
-        return open_panel(repo, Backends(), with_judge=with_judge, seal=seal)
+        return open_panel(repo, backends, with_judge=with_judge, seal=seal)
 
     # What would stop every skill is said once.
-    plain = [h for h in holdouts.values() if not (h.seal.runner_model or h.seal.judge_model)]
+    plain = [h for _, h in holdouts if not (h.seal.runner_model or h.seal.judge_model)]
     if plain or not holdouts:
         panel_for(None, None, any(holdout.needs_judge for holdout in plain))
-    for name, holdout in holdouts.items():
+    for state, holdout in holdouts:
         try:
             seal = holdout.seal
             panel = panel_for(seal.runner_model, seal.judge_model, holdout.needs_judge)
-            panel.permissions.require_for(holdout, panel.runner.backend)
+            runner = panel.permissions.grant(state.skill, holdout, panel.runner.backend).runner
+            committed = export(repo, state.skill, state.committed, committed_context(state))
+            admit_needs(state, holdout, runner, "skill", committed)
         except OrkError as error:
-            yield f"{name}: {error.message}", error.fix
+            yield f"{state.skill.name}: {error.message}", error.fix
+
+
+def _sandbox(repo: Repo) -> Iterator[Problem]:
+    """That none works is a problem only where something would run in it."""
+    sandboxes = Sandboxes(repo)
+    is_wanted = sandboxes.mode is Mode.REQUIRED or any(
+        SHELL in holdout.seal.tools or command_checks_in(holdout.cases)
+        for _, holdout in _holdouts(_sealed(repo))
+    )
+    if is_wanted and sandboxes.mode is not Mode.OFF:
+        found = sandboxes.proven(has_network=False)
+        if isinstance(found, OrkError):
+            without = "To do without, run `git config ork.sandbox off`"
+            yield found.message, f"{found.fix}. {without}"
+
+
+def _holdouts(sealed: list[SkillState]) -> list[tuple[SkillState, CaseSet]]:
+    return [
+        (each, load_holdout(each.repo, each.branch.tree, each.skill, each.seal))
+        for each in sealed
+        if each.seal and not seal_faults(each.branch.tree, each.skill)
+    ]
 
 
 def _hooks(repo: Repo) -> Iterator[Problem]:
@@ -225,6 +251,7 @@ def _sealed(repo: Repo) -> list[SkillState]:
 CHECKS: dict[str, Callable[[Repo], Iterator[Problem]]] = {
     "identity": _identity,
     "backend": _backend,
+    "sandbox": _sandbox,
     "hooks": _hooks,
     "refspecs": _refspecs,
     "ledger": _ledger,

@@ -35,6 +35,8 @@ class Seal(Stored):
     evidence: Evidence = "test"
     context: list[str] = Field(default_factory=list)
     tools: list[Annotated[str, Field(pattern=TOOL_NAME)]] = Field(default_factory=list)
+    gives_declared: bool = False  # whether a side that declares more than its runs get is refused
+    network: bool = False  # whether commands in the sandbox may use it
     open: bool = False  # whether the holdout is a copy of the practice cases
     no_worse: bool = False  # whether `promote --no-worse` is allowed
     no_worse_test: NoWorseTest | None = None  # see `no_worse_test_of`
@@ -58,7 +60,7 @@ class Seal(Stored):
     def _without_unused_keys(self, serialize: SerializerFunctionWrapHandler) -> dict[str, object]:
         """So that sealing an older seal again, unchanged, gives the digest that it had."""
         fields: dict[str, object] = serialize(self)
-        for key in ("open", "folders", "no_worse_test"):
+        for key in ("open", "folders", "no_worse_test", "gives_declared", "network"):
             if not getattr(self, key):
                 fields.pop(key, None)
         return fields

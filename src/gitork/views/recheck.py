@@ -45,7 +45,7 @@ def matrix_of(results: Sequence[Measured]) -> Matrix:
 
     def runner_of(result: Measured) -> BackendUsed:
         """One that never answered goes in the column that its runner has for the other skills."""
-        alike = (each for each in answered if each.fingerprint == result.runner.fingerprint)
+        alike = (each for each in answered if each.spec_key == result.runner.spec_key)
         return result.runner if result.runner.models else next(alike, result.runner)
 
     def column(runner: BackendUsed) -> object:

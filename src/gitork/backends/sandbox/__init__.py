@@ -1,0 +1,1 @@
+"""Confining what a skill runs: an agent's shell, command checks and a command runner."""

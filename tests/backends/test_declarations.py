@@ -1,0 +1,58 @@
+import pytest
+
+from gitork.backends.declarations import declared_by
+from gitork.backends.model_names import model_asked_for_by
+from gitork.backends.protocol import Export, File
+
+
+def export(front="", body="", kind="skill", files=()):
+    entry = File("x/SKILL.md", f"---\n{front}\n---\n{body}".encode())
+    return Export("x", "x", (entry, *files), kind=kind)
+
+
+@pytest.mark.parametrize(
+    ("written", "tools"),
+    [
+        ("Read, Grep, Glob", ""),
+        ("Write Bash Read", "Bash Write"),
+        ("Bash(git add:*), Bash(echo $(Date), Write), Edit(docs/**)", "Bash Edit"),
+        ("Bash(git commit -m fix: x) Write", "Bash Write"),
+        ("[Bash, 'Write']", "Bash Write"),
+        ('\n  - "Bash(npm *)"\n  - WebFetch(domain:example.com)', "Bash WebFetch"),
+        (">\n  Task, MultiEdit,\n  TodoWrite, AskUserQuestion", "Agent Edit"),
+        ("mcp__db__query, mcp__my-docs__*", "mcp__db__query mcp__my-docs__*"),
+        ("", ""),
+        ("{a: b}", ""),
+    ],
+)
+def test_tools_are_read_however_they_are_written(written, tools):
+    assert declared_by(export(f"allowed-tools: {written}")).tools == tuple(tools.split())
+
+
+def test_each_kind_declares_in_its_own_way():
+    front = "allowed-tools: Write\ntools: Edit"
+    kinds = ("skill", "command", "subagent", "instructions")
+    declared = [declared_by(export(front, kind=kind)).tools for kind in kinds]
+    assert declared == [("Write",), ("Write",), ("Edit",), ()]
+
+
+@pytest.mark.parametrize(
+    ("body", "needs_it"),
+    [
+        ("Status: !`git status`", True),
+        ("```!\nls\n```", True),
+        ("Use `!` or `println!` `x`", False),
+    ],
+)
+def test_inline_shell_needs_a_shell(body, needs_it):
+    declared = declared_by(export(body=body))
+    assert (declared.has_inline_shell, "Bash" in declared.tools) == (needs_it, needs_it)
+
+
+def test_a_fork_needs_its_agent_with_that_agents_tools_and_model():
+    agent = File("agents/r.md", b"---\nname: reviewer\ntools: Bash\nmodel: haiku\n---\n")
+    forking = export("context: fork\nagent: ork:reviewer", files=[agent])
+    assert (declared_by(forking).agent_file, declared_by(forking).tools) == (agent, ("Bash",))
+    assert model_asked_for_by(forking) == "haiku"
+    for front in ("context: fork\nagent: Explore", "agent: reviewer"):
+        assert declared_by(export(front)).agent is None
