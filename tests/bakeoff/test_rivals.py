@@ -9,10 +9,13 @@ import pytest
 from gitork.backends import triggering
 from gitork.backends.claude_rivals import RivalsPlugin
 from gitork.backends.protocol import CallFailed, Export, File, Reply, Rival, Task
+from gitork.bakeoff.export import export
 from gitork.bakeoff.rivals import rivals_of
 from gitork.errors import OrkError
 from gitork.repo.git import Repo
+from gitork.skills.context import context_in
 from gitork.skills.layout import Skill, skill_in_file
+from gitork.skills.seal import Seal
 from support.skills import HOLDOUT, PATH, SKILL, jsonl
 
 NOTES = Skill("notes", PATH)
@@ -74,8 +77,20 @@ def test_a_clone_without_the_main_branch_is_told_how_to_get_it(repo):
     assert rivals_of(Repo(clone), NOTES) == (REVIEW,)
 
 
+def test_a_rival_that_is_also_context_comes_without_its_cases(repo):
+    for path in ("SKILL.md", "test-cases.json", "evals/holdout.jsonl", "data/evals.json"):
+        repo.write(f"skills/review/{path}", "x")
+    repo.write(SKILL, described("Ours."))
+    repo.commit()
+    store = Repo(repo.root)
+    tree = store.objects.tree(repo.git("rev-parse", "HEAD"))
+    context = context_in(tree, NOTES, Seal(context=["skills"]))
+    paths = {file.path for file in export(store, NOTES, tree.subtree(PATH), context).files}
+    assert paths == {SKILL, "skills/review/SKILL.md", "skills/review/data/evals.json"}
+
+
 def ask(load, extra=""):
-    export = Export("notes", "s", (File("s/SKILL.md", described("Ours.", extra).encode()),))
+    skill = Export("notes", "s", (File("s/SKILL.md", described("Ours.", extra).encode()),))
     questions = []
 
     async def answer(question):
@@ -83,7 +98,7 @@ def ask(load, extra=""):
         return Reply(json.dumps({"load": load}), "m")
 
     task = replace(Task("Go."), rivals=(REVIEW,))
-    reply = asyncio.run(triggering.by_description(answer, export, task))
+    reply = asyncio.run(triggering.by_description(answer, skill, task))
     return json.loads(reply.text), questions[0].schema["properties"]["load"]["enum"]
 
 

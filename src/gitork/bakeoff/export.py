@@ -13,7 +13,7 @@ from gitork.repo.objects import Entry, Tree
 from gitork.repo.worktree import read_checked_out
 from gitork.size_limits import MEGABYTE, TEXT_FILE_BYTES, require_size
 from gitork.skills.content import follow_links, in_place, masked, with_frontmatter
-from gitork.skills.layout import ENTRY, Skill
+from gitork.skills.layout import ENTRY, Skill, folder_of
 from gitork.text import some
 
 # Other tools keep their cases beside SKILL.md, and a holdout is often imported from them.
@@ -31,7 +31,7 @@ def export(repo: Repo, skill: Skill, content: Tree, context: Tree) -> Export:
         require_size(repo.objects.size(main.id), TEXT_FILE_BYTES, skill.file(ENTRY))
     invocable = with_frontmatter(masked(content), [("user-invocable",)], "true")
     without_cases = invocable.edited(dict.fromkeys(filter(invocable.entry, _CASE_LISTS)))
-    entries = context.files() | in_place(without_cases, skill).files()
+    entries = _without_case_lists(context) | in_place(without_cases, skill).files()
     # A root skill has no folder of its own, and an agent needs one to name it by.
     shift = "" if skill.path else f"skills/{skill.name}"
     if skill.single_file:
@@ -42,6 +42,14 @@ def export(repo: Repo, skill: Skill, content: Tree, context: Tree) -> Export:
     ]
     folder, entry = posixpath.split(posixpath.join(shift, skill.file(ENTRY)))
     return Export(skill.name, folder, tuple(files), entry, skill.kind)
+
+
+def _without_case_lists(context: Tree) -> dict[str, Entry]:
+    """A context has no `evals/`, but another skill in it may keep cases beside its SKILL.md."""
+    files = context.files()
+    folders = [folder for path in files if (folder := folder_of(path, ENTRY)) is not None]
+    lists = {posixpath.join(folder, name) for folder in folders for name in _CASE_LISTS}
+    return {path: entry for path, entry in files.items() if path not in lists}
 
 
 def reference_warnings(*exports: Export) -> list[str]:
