@@ -1,13 +1,13 @@
 import gc
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 from gitork.repo.git import Repo
 from gitork.skills.committing import Committing
@@ -89,6 +89,12 @@ def isolated_environment(tmp_path_factory, git_template, monkeypatch):
 
 
 @pytest.fixture
+def tmp_path(tmp_path_factory):
+    """As pytest's, without listing the folders of all earlier tests."""
+    return Path(tempfile.mkdtemp(prefix="test", dir=tmp_path_factory.getbasetemp()))
+
+
+@pytest.fixture
 def real_starts(isolated_environment, monkeypatch):
     """git and its hooks start the installed `git-ork`, where they would otherwise get a fork."""
     monkeypatch.delenv("GIT_EXEC_PATH")
@@ -113,12 +119,12 @@ def prepared(tmp_path, templates):
 
     def copy(build):
         template = templates / f"{build.__module__}.{build.__name__}"
-        if not template.exists():
-            draft = Path(tempfile.mkdtemp(dir=templates))
-            build(Sandbox.create(draft / "repo"))
-            with suppress(OSError):  # another worker finished it first
+        with FileLock(f"{template}.lock"):  # another worker may be building it
+            if not template.exists():
+                draft = Path(tempfile.mkdtemp(dir=templates))
+                build(Sandbox.create(draft / "repo"))
                 draft.rename(template)
-        subprocess.run(["cp", "-RPp", f"{template}/.", tmp_path], check=True)  # faster than Python
+        Sandbox(template).copy(tmp_path)
         sandbox = Sandbox(tmp_path / "repo")
         sandbox.git("update-index", "-q", "--refresh")
         return sandbox

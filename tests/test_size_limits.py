@@ -1,14 +1,16 @@
 """Input under a limit works, and input past one is refused by name, in capped memory and time."""
 
 import json
-import resource
+import os
 import sys
+from unittest import mock
 
 import pytest
 
 from gitork.cases.case import read_cases
 from gitork.errors import FileError
 from gitork.reading.frontmatter import Document
+from support.forked import LIMITS
 from support.prose import prose
 from support.servers import OpenAIServer
 from support.skills import (
@@ -29,14 +31,14 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" fo
 DEEP = "a: " + "[" * 200_000 + "]" * 200_000 + "\n"
 
 
-def capped():
-    resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
-    if sys.platform == "linux":
-        resource.setrlimit(resource.RLIMIT_DATA, (1024 * MEGABYTE,) * 2)
+def capped_ork(repo, *arguments, code=0):
+    memory = f"RLIMIT_DATA={1024 * MEGABYTE}" if sys.platform == "linux" else ""
+    with mock.patch.dict(os.environ, {LIMITS: f"RLIMIT_CPU=30 {memory}"}):
+        return repo.ork(*arguments, code=code)
 
 
 def refusal(repo, *arguments, code=2):
-    return repo.run("git", "ork", *arguments, code=code, preexec_fn=capped).stderr
+    return capped_ork(repo, *arguments, code=code).stderr
 
 
 def nested_case(levels):
@@ -116,10 +118,6 @@ def test_a_slow_regex(repo):
     )
     repo.write(SKILL, skill_text(0, remark="a" * 200 + "b"))
     assert "a regex check ran for more than" in refusal(repo, "promote", "notes", code=4)
-
-
-def capped_ork(repo, *arguments, code=0):
-    return repo.run("git", "ork", *arguments, code=code, preexec_fn=capped)
 
 
 @pytest.mark.slow

@@ -12,11 +12,14 @@ from support.team import SEAL_BREAKS, fully_sealed
 PROJECT = Path(__file__).parents[2]
 
 
+def sealed_with_hooks(repo):
+    fully_sealed(repo)
+    repo.ork("init")
+
+
 @pytest.fixture
 def hooked(prepared):
-    repo = prepared(fully_sealed)
-    repo.ork("init")
-    return repo
+    return prepared(sealed_with_hooks)
 
 
 def refused(repo, *options):

@@ -307,23 +307,23 @@ def test_a_pin_lost_in_a_rename_is_put_back_in_the_new_folder(team):
     assert not (repo.root / PATH).exists()
 
 
-@pytest.fixture
-def two_names(repo):
-    """The remote has the folder sealed as notes, and `first` has it sealed as mine."""
+def sealed_by_another(repo):
+    """The remote has the folder sealed as notes, and `first` has not sealed it yet."""
     add_skill(repo)
     repo.commit()
     team = Team(repo)
     other = team.clone()
     other.ork("seal", "notes")
     team.push(other)
+    shutil.rmtree(other.root)
     repo.ork("init")
-    return team
 
 
 @pytest.mark.parametrize("how", ["--name", "renamed"])
 @pytest.mark.parametrize("meeting", ["pull", "pull --rebase", "none", "the wrong side"])
-def test_one_folder_sealed_under_two_names(two_names, how, meeting):
-    repo, path = two_names.first, PATH if how == "--name" else "skills/mine"
+def test_one_folder_sealed_under_two_names(prepared, how, meeting):
+    repo = Team(prepared(sealed_by_another)).first
+    path = PATH if how == "--name" else "skills/mine"
     if how == "renamed":
         paste(repo, f"git mv {PATH} {path} && git commit -m Rename")
     repo.ork("seal", path, "--name", "mine")

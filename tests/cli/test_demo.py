@@ -3,19 +3,18 @@ from pathlib import Path
 
 import pytest
 
+from support.demo import FOLDER, played
 from support.sandbox import Sandbox
 
 
 @pytest.mark.slow
-def test_the_demo_takes_a_skill_through_the_gate(tmp_path, isolated_environment):
-    (isolated_environment / ".gitconfig").unlink()
-    done = Sandbox(tmp_path).ork("demo", "a new folder")
-
-    demo = Sandbox(tmp_path / "a new folder")
+def test_the_demo_takes_a_skill_through_the_gate(prepared):
+    printed = prepared(played)
+    demo = Sandbox(printed.root / FOLDER)
     kinds = [record.get("decision", record["kind"]) for record in demo.json("log")]
     assert kinds == ["rollback", "promoted", "rejected", "seal"]
-    assert "the seal of slug is broken" in done.stderr
-    assert "Notes (ork):" in done.stdout
+    assert "the seal of slug is broken" in printed.read("stderr")
+    assert "Notes (ork):" in printed.read("stdout")
     assert demo.status() == []
     demo.ork("verify")
 
@@ -26,9 +25,8 @@ def test_the_demo_leaves_a_folder_with_files_alone(repo):
 
 
 @pytest.mark.slow
-def test_the_plain_git_commands_in_the_manual_work_on_the_demo(tmp_path):
-    Sandbox(tmp_path).ork("demo", "demo")
-    demo = Sandbox(tmp_path / "demo")
+def test_the_plain_git_commands_in_the_manual_work_on_the_demo(prepared):
+    demo = Sandbox(prepared(played).root / FOLDER)
     page = (Path(__file__).parents[2] / "docs/verification.md").read_text()
     commands = re.findall(r"\| `(git .*)` \|$", page, re.MULTILINE)
     printed = [

@@ -10,16 +10,24 @@ from gitork.ledger.records import Record, parse_record
 from gitork.repo.git import Repo
 from support.skills import lose, win
 
-WRITER = """
-import sys
+WRITERS = """
+from multiprocessing import get_context
 from gitork.ledger.records import Record
 from gitork.repo.git import Repo
 from gitork.skills.layout import Skill
 from gitork.skills.publish import Change, publish
 
-for number in range(5):
-    record = Record(kind="rejection", skill="s", reason=f"{sys.argv[1]}-{number}")
-    publish(Repo(), lambda branch: [Change(record, Skill("s", "s"))])
+def write(writer):
+    for number in range(5):
+        record = Record(kind="rejection", skill="s", reason=f"{writer}-{number}")
+        publish(Repo(), lambda branch: [Change(record, Skill("s", "s"))])
+
+writers = [get_context("fork").Process(target=write, args=[number]) for number in range(6)]
+for writer in writers:
+    writer.start()
+for writer in writers:
+    writer.join()
+assert [writer.exitcode for writer in writers] == [0] * 6
 """
 NOTES = 'for n in $(seq 60); do git notes --ref=ork add -f -m "$n" HEAD 2>/dev/null; done; true'
 
@@ -27,9 +35,9 @@ NOTES = 'for n in $(seq 60); do git notes --ref=ork add -f -m "$n" HEAD 2>/dev/n
 @pytest.mark.slow
 def test_writers_racing_each_other_and_git_notes_lose_nothing(repo):
     repo.commit()
-    commands = [[sys.executable, "-c", WRITER, str(number)] for number in range(6)]
-    running = [subprocess.Popen(words, cwd=repo.root) for words in [*commands, ["sh", "-c", NOTES]]]
-    assert [process.wait() for process in running] == [0] * 7
+    commands = [[sys.executable, "-c", WRITERS], ["sh", "-c", NOTES]]
+    running = [subprocess.Popen(words, cwd=repo.root) for words in commands]
+    assert [process.wait() for process in running] == [0, 0]
     reasons = sorted(record.reason for record in Ledger(Repo(repo.root)).records())
     assert reasons == [f"{writer}-{number}" for writer in range(6) for number in range(5)]
 

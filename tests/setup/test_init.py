@@ -3,8 +3,6 @@ import pytest
 from support.hooks import blocks_a_broken_seal, setup_of, without_gitork
 from support.skills import PIN, edit, win
 
-pytestmark = pytest.mark.usefixtures("real_starts")
-
 
 @pytest.mark.slow
 def test_init_can_run_twice_and_undo_removes_exactly_what_it_added(team):
@@ -24,7 +22,9 @@ def test_init_can_run_twice_and_undo_removes_exactly_what_it_added(team):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["shell", "python", "symlink", "hooksPath", "framework"])
-def test_hooks_that_are_there_go_on_working(team, kind):
+def test_hooks_that_are_there_go_on_working(team, request, kind):
+    if kind == "shell":
+        request.getfixturevalue("real_starts")
     repo, folder = team.first, ".githooks" if kind == "hooksPath" else ".git/hooks"
     scripts = {
         "python": "#!/usr/bin/env python3\nopen('.git/ran', 'a').write('ran ' + open(0).read())\n",
@@ -57,7 +57,7 @@ def test_hooks_that_are_there_go_on_working(team, kind):
     assert setup_of(repo)[:2] == before[:2]
 
 
-def test_the_hooks_work_where_git_ork_is_not_on_the_path(sealed, monkeypatch):
+def test_the_hooks_work_where_git_ork_is_not_on_the_path(sealed, monkeypatch, real_starts):
     sealed.ork("init")
     without_gitork(monkeypatch)
     assert blocks_a_broken_seal(sealed)

@@ -20,14 +20,9 @@ def killed_copies(repo, tmp_path, *arguments, remote=None):
     (tmp_path / "shim").mkdir()
     (tmp_path / "shim/git").symlink_to(PROGRAMS / "dying-git.sh")
     for step in itertools.count():
-        copy = Sandbox(shutil.copytree(repo.root, tmp_path / f"killed{step}", symlinks=True))
+        copy = repo.copy(tmp_path / f"killed{step}")
         if remote:
-            copy.git(
-                "remote",
-                "set-url",
-                "origin",
-                shutil.copytree(remote.root, tmp_path / f"remote{step}"),
-            )
+            copy.git("remote", "set-url", "origin", remote.copy(tmp_path / f"remote{step}").root)
         env = {"REAL_GIT": shutil.which("git"), "DIE_AT": str(step), "STEPS": f"{copy.root}.steps"}
         env["PATH"] = f"{tmp_path}/shim:{os.environ['PATH']}"
         with mock.patch.dict(os.environ, env):

@@ -5,12 +5,14 @@ import shutil
 import signal
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
 from gitork.repo.whole_files import move_whole
 from support.disks import ork_on_full_disk
 from support.fixes import command_to_get_edits_back, commands_in, paste
+from support.forked import LIMITS
 from support.skills import HOLDOUT, PATH, SKILL, edit, fact_cases, jsonl, skill_text, win
 from support.team import Team, pushed
 
@@ -66,7 +68,8 @@ def test_a_full_disk_stops_a_rollback_before_it_begins_or_the_next_command_compl
 
 def with_small_files_only(repo, *arguments):
     """git dies in the middle of writing a big file."""
-    return repo.run("sh", "-c", 'ulimit -f 200; exec git-ork "$@"', "sh", *arguments, code=2).stderr
+    with mock.patch.dict(os.environ, {LIMITS: f"RLIMIT_FSIZE={100 * 1024}"}):
+        return repo.ork(*arguments, code=2).stderr
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 KILL_AFTER = "ORK_TEST_KILL_AFTER"  # a variable: how many processes and renames a command survives
+LIMITS = "ORK_TEST_LIMITS"  # a variable, as in "RLIMIT_CPU=30 RLIMIT_FSIZE=512"
 KILLED = 128 + signal.SIGKILL
 
 _FOLDER = "ORK_TEST_FORKS"  # a variable, so that all the workers of a run share one server

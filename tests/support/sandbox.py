@@ -30,6 +30,11 @@ class Sandbox:
         self.git("clone", "--quiet", *options, self.root.as_uri(), root)
         return Sandbox(root)
 
+    def copy(self, root):
+        """Of every file. `cp` is several times as fast as `shutil`."""
+        self.run("cp", "-RPp", f"{self.root}/.", root)
+        return Sandbox(root)
+
     def run(self, *command, code=0, cwd="", timeout=300, **options):
         """Runs a command and requires this exit code; None allows any."""
         if command[:2] == ("git", "ork"):  # the installed one, and no fork

@@ -92,7 +92,8 @@ class Team:
         old = synced_ref(Repo(self.first.root), "origin")
         self.first.git("remote", "set-url", "origin", self.remote.root.as_uri())
         new = synced_ref(Repo(self.first.root), "origin")
-        self.first.git("update-ref", "--stdin", input=f"create {new} {old}\ndelete {old}\n")
+        if self.first.git("for-each-ref", old):
+            self.first.git("update-ref", "--stdin", input=f"create {new} {old}\ndelete {old}\n")
 
     def clone(self, *options):
         clone = self.remote.clone(self._folder / f"clone{next(self._numbers)}", *options)

@@ -7,6 +7,7 @@ add up at all. That is why the test can be light.
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import lru_cache
 
 from gitork.ledger.records import CaseScores, Decision, Rule
 from gitork.rule import betting_test, gain, light_test
@@ -109,13 +110,19 @@ def most_runs(total: int, policy: Policy, sitting: int = 1) -> int:
 
 def runs_to_show_a_tie(total: int, policy: Policy, attempt: int) -> int:
     """How many runs a case it takes when the two sides always score alike."""
-    test = _TESTS[policy.no_worse_test]
+    most = most_runs(total, policy)
+    return _runs_to_show_a_tie(total, policy.no_worse_test, policy.margin, attempt, most)
+
+
+@lru_cache(maxsize=256)  # every look asks again
+def _runs_to_show_a_tie(total: int, name: str, margin: float, attempt: int, most: int) -> int:
+    test = _TESTS[name]
 
     def is_enough(runs: int) -> bool:
         tie: list[Pair] = [([0.0] * runs, [0.0] * runs)] * total
-        return bool(test.p_value(tie, policy.margin) <= test.ERROR_BUDGET / attempt)
+        return bool(test.p_value(tie, margin) <= test.ERROR_BUDGET / attempt)
 
-    return 1 + bisect_left(range(1, most_runs(total, policy)), True, key=is_enough)
+    return 1 + bisect_left(range(1, most), True, key=is_enough)
 
 
 def next_runs(runs: int, total: int, policy: Policy, attempt: int) -> int:

@@ -7,8 +7,9 @@ case " $* " in
 *) exec "$REAL_GIT" "$@" ;;
 esac
 step() {
-    echo >>"$STEPS"
-    if [ "$(wc -l <"$STEPS")" -gt "$DIE_AT" ]; then
+    read -r taken 2>/dev/null <"$STEPS"
+    echo $((taken += 1)) >"$STEPS"
+    if [ "$taken" -gt "$DIE_AT" ]; then
         kill -9 "$PPID"
         exit 1
     fi

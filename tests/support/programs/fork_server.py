@@ -7,6 +7,7 @@ import itertools
 import marshal
 import os
 import pkgutil
+import resource
 import select
 import signal
 import socket
@@ -84,6 +85,9 @@ def answer(client):
     os.getppid = lambda: parent  # the pre-push hook looks for the push above it
     tempfile.tempdir = None
     sys.argv = ["git-ork", *arguments]
+    for limit in os.environ.pop("ORK_TEST_LIMITS", "").split():
+        name, _, most = limit.partition("=")
+        resource.setrlimit(getattr(resource, name), (int(most), int(most)))
     if survives := os.environ.pop("ORK_TEST_KILL_AFTER", None):
         die_after(int(survives))
     try:
