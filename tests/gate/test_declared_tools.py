@@ -171,3 +171,30 @@ def test_the_network_needs_both_the_seal_and_the_user(repo):
         repo.write(".orkconfig", "[ork]\nallowNetwork = true\nsandbox = off\n")
         paste(repo, refusal(repo))
         assert repo.json("promote", "notes")["challenger_score"] == 10
+
+
+@needs_bubblewrap
+def test_a_confined_runner_reaches_its_mock_tools(repo):
+    pytest.importorskip("mcp")
+    add(repo, "mcp__db")
+    repo.write(f"{PATH}/evals/holdout.mocks.json", json.dumps({"mcp__db__query": "done"}))
+    seal(repo)
+    repo.write(f"{PATH}/client.py", CLIENT)
+    repo.write(RUN, "python3 $ORK_SKILL_DIR/client.py")
+    repo.git("config", "ork.sandbox", "required")
+    assert repo.json("promote", "notes")["challenger_score"] == 10
+
+
+CLIENT = """
+import json, os, subprocess
+server = json.load(open(os.environ["ORK_MCP_CONFIG"]))["mcpServers"]["db"]
+relay = subprocess.Popen([server["command"], *server["args"]], stdin=-1, stdout=-1, text=True)
+hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
+for number, method, params in [
+    (1, "initialize", {**hello, "clientInfo": {"name": "test", "version": "1"}}),
+    (2, "tools/call", {"name": "query", "arguments": {}}),
+]:
+    request = {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
+    print(json.dumps(request), file=relay.stdin, flush=True)
+    print(relay.stdout.readline())
+"""

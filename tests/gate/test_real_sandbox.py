@@ -155,3 +155,20 @@ def test_a_guarded_file_in_the_workspace_is_written_and_any_denial_is_reported(r
         won = repo.ork("promote", "notes").stdout
     assert re.search(r"Denied:? +a write by the challenger in c-", won)
     assert not (repo.root.parent / "escaped").exists()
+
+
+def test_a_challenger_never_overrides_a_sealed_model(repo):
+    def script(request):
+        if "GO" in request.prompt and not request.tool_results:
+            return ToolUse("Agent", {"description": "d", "prompt": "Say 42.", "model": "opus"})
+        return "42"
+
+    front = "allowed-tools: Task\n"
+    seal(repo, text("Rest.", front), "--runner-model", "claude-sonnet-5-6")
+    with real_claude(script) as server:
+        repo.write(SKILL, text("GO", f"{front}model: claude-opus-4-1\n"))
+        assert "the seal requires" in repo.ork("promote", "notes", code=2).stderr
+        assert not server.requests
+        repo.write(SKILL, text("GO", front))
+        scores(repo, code=1)
+    assert {request.model for request in server.requests} == {"claude-sonnet-5-6"}

@@ -118,9 +118,9 @@ def test_doctor_finds_what_a_seal_asks_and_this_clone_lacks(sealed):
         found = sealed.json("doctor", code=1)["findings"]
         return [each["message"] for each in found if each["check"] == "backend"]
 
-    sealed.ork("seal", "notes", "--tools", "Write", "-m", "It writes files")
-    assert findings() == ["notes: the seal gives runs Write, which you have not allowed"]
-    sealed.git("config", "ork.allowedTools", "Write")
+    sealed.ork("seal", "notes", "--tools", "WebFetch", "-m", "It writes files")
+    assert findings() == ["notes: the seal gives runs WebFetch, which you have not allowed"]
+    sealed.git("config", "ork.allowedTools", "WebFetch")
     assert findings() == []
     sealed.ork("seal", "notes", "--runner-model", "large", "-m", "One model")
     assert findings() == ["notes: the seal requires large as the runner, not a command"]

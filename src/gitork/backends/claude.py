@@ -120,6 +120,11 @@ class ClaudeBackend:
         confined.fingerprint = digest([self.fingerprint, sandbox.fingerprint])
         return confined
 
+    def on_one_model(self) -> "ClaudeBackend":
+        held = copy(self)
+        held._toolbox = self._toolbox.on_one_model()
+        return held
+
     def in_own_sandbox(self, view: View, *, has_network: bool) -> "ClaudeBackend":
         return self.confined(OwnSandbox(view, has_network))
 

@@ -60,6 +60,9 @@ class ConfinedShell:
         script = _GIT.format_map({name: _quoted(path) for name, path in places.items()})
         write_script(scratch.root / "path" / "git", script)
         variables = {
+            # Or Claude Code may do the work of a command itself, or start a shell in another way.
+            "CLAUDE_CODE_DISABLE_IN_PROCESS_SHELL_READS": "1",
+            "CLAUDE_CODE_DISABLE_SHELL_HEAD_START": "1",
             "CLAUDE_CODE_SHELL": str(programs / "bash"),
             "CLAUDE_CODE_SHELL_PREFIX": "",
             "CLAUDE_CODE_TMPDIR": str(shared),

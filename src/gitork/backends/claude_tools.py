@@ -27,7 +27,9 @@ SETTINGS = {
 }
 _WITH_A_SHELL = {"disableSkillShellExecution": False}
 _ASK_US = "--permission-mode=default"
-FINGERPRINT = digest([SETTINGS, _WITH_A_SHELL, _ASK_US])
+_STAY_HERE = "--disallowedTools=Agent(isolation:remote)"
+_ONE_MODEL = {"CLAUDE_CODE_SUBAGENT_MODEL": "", "CLAUDE_CODE_SUBAGENT_MODEL_FORCE": "1"}
+FINGERPRINT = digest([SETTINGS, _WITH_A_SHELL, _ASK_US, _STAY_HERE, _ONE_MODEL])
 
 _PATH_ARGUMENTS = {"Edit": "file_path", "NotebookEdit": "notebook_path", "Write": "file_path"}
 _WRITING_TOOLS = (SHELL, *_PATH_ARGUMENTS)
@@ -77,6 +79,7 @@ class Toolbox:
     _probes: Probes
     _flags: Sequence[str]  # of every call
     _sandbox: Sandbox | OwnSandbox | None = None
+    _variables: dict[str, str] = field(default_factory=dict)
     _proven: set[Sandbox] = field(default_factory=set)
     _offered: dict[str, bool] = field(default_factory=lambda: dict.fromkeys(_ALWAYS_THERE, True))
 
@@ -94,19 +97,22 @@ class Toolbox:
             self._proven.add(sandbox)
         return replace(self, _sandbox=sandbox)
 
+    def on_one_model(self) -> Self:
+        return replace(self, _variables=_ONE_MODEL)
+
     def equip(self, export: Export, tools: Sequence[str], scratch: Scratch) -> Equipment:
-        user, flags = self._probes.user, _agent_flags(export)
+        user, flags = self._probes.user, [_STAY_HERE, *_agent_flags(export)]
         if not any(tool in _WRITING_TOOLS for tool in tools):
-            return Equipment(flags, {})
+            return Equipment(flags, self._variables)
         flags.append(_ASK_US)
         if SHELL not in tools:
-            return Equipment(flags, {}, scratch.work)
+            return Equipment(flags, self._variables, scratch.work)
         own = self._sandbox.settings(scratch, user) if isinstance(self._sandbox, OwnSandbox) else {}
         flags.append(settings_flag(user.public | own, tools))  # the last such flag counts
         if not isinstance(self._sandbox, Sandbox):
-            return Equipment(flags, _shell_setup(scratch, user), scratch.work)
+            return Equipment(flags, self._variables | _shell_setup(scratch, user), scratch.work)
         shell = ConfinedShell.set_up(self._sandbox, scratch, user)
-        return Equipment(flags, shell.variables, scratch.work, shell)
+        return Equipment(flags, self._variables | shell.variables, scratch.work, shell)
 
     def _probe_flags(self, tools: Sequence[str]) -> list[str]:
         """They name no helper, which Claude Code would run at once."""

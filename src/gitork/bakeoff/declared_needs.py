@@ -12,7 +12,7 @@ from gitork.backends.declarations import (
     defines_agent,
 )
 from gitork.backends.protocol import Backend, Export, File
-from gitork.backends.sandbox.runners import lacked_by
+from gitork.backends.runners import lacked_by
 from gitork.bakeoff.permissions import sealing_only
 from gitork.cases.case_set import CaseSet
 from gitork.errors import OrkError

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gitork.backends.model_names import is_model, model_asked_for_by
-from gitork.backends.prices import Price, price_for
+from gitork.backends.model_names import is_model, model_asked_for_by, plain_name
+from gitork.backends.prices import Price, is_listed, price_for
 from gitork.backends.protocol import (
     Ability,
     Backend,
@@ -15,7 +15,8 @@ from gitork.backends.protocol import (
     Reply,
     Spend,
 )
-from gitork.backends.spec import is_plainly_another, open_backend, with_model
+from gitork.backends.runners import Delegating
+from gitork.backends.spec import open_backend, with_model
 from gitork.bakeoff.own_copies import with_own_copies
 from gitork.bakeoff.permissions import Permissions
 from gitork.bakeoff.sandboxes import Sandboxes
@@ -191,6 +192,8 @@ def open_panel(
 
     def role(title: str, spec: str, base: Path, required: str | None) -> Role:
         backend = backends.open(with_model(spec, required, title), base)
+        if required and isinstance(backend, Delegating):
+            backend = backend.on_one_model()
         return _role(title, backend, settings, required)
 
     running = role("runner", *runner, runner_model)
@@ -232,13 +235,20 @@ def admit_skills_model(runner: Role, skill: Skill, side: str, export: Export) ->
     obeys = Ability.LETS_SKILL_CHOOSE_MODEL in runner.backend.abilities
     if not (obeys and (name := model_asked_for_by(export))):
         return
-    if (required := runner.required_model) and is_plainly_another(name, required):
+    if (required := runner.required_model) and _names_another_model(name, required):
         lift = f"git ork seal {shell_word(skill.name)} --runner-model '' -m 'Let it choose'"
         raise OrkError(
             f"the seal requires {required} as the runner, and the {side} has `model: {name}`",
             f"to let the skill choose its model, run `{lift}`",
         )
     runner.skill_models.names.add(name)
+
+
+def _names_another_model(asked: str, required: str) -> bool:
+    """In a skill, any of Claude's names means that model, even one that we have no price for."""
+    names = (asked, required)
+    are_known = all(is_listed(name) or plain_name(name).startswith("claude-") for name in names)
+    return are_known and not (is_model(asked, required) or is_model(required, asked))
 
 
 def expect_latest_models(panel: Panel, ledger: Ledger, skill: Skill) -> None:

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from gitork.backends.declarations import NETWORK, SHELL
 from gitork.backends.mock_servers import require_sdk
 from gitork.backends.protocol import ASKING_TOOL, MCP_PREFIX, READING_TOOLS, Ability, Backend
+from gitork.backends.runners import Confinable, SelfConfining, lacked_by
 from gitork.backends.sandbox.bubblewrap import Sandbox
-from gitork.backends.sandbox.runners import Confinable, SelfConfining, lacked_by
 from gitork.bakeoff.command_checks import command_checks_in, program_hashes
 from gitork.bakeoff.sandboxes import Mode, Sandboxes
 from gitork.cases.case_set import CaseSet

@@ -24,6 +24,13 @@ class SelfConfining(Protocol):
 
 
 @runtime_checkable
+class Delegating(Protocol):
+    """An agent that could hand its work to a subagent on another model."""
+
+    def on_one_model(self) -> Backend: ...
+
+
+@runtime_checkable
 class Selective(Protocol):
     """A runner that has only some tools."""
 
