@@ -213,6 +213,11 @@ def test_no_prompt_hands_the_runs_an_old_version_of_the_skill(bare):
     assert "holds the skill's own text" in filed.left_out[0]
     aliased = bare.write("in.jsonl", jsonl([{"task": f"{body} Go.", "must": "x"}]))
     assert "holds the skill's own text" in take(bare, aliased).left_out[0]
+    said = [{"role": "user", "content": "Read it."}, {"role": "assistant", "content": f"1 {body}"}]
+    resumed = bare.write(
+        "in.jsonl", jsonl([{"task": "Go.", "must": "x", "earlier_messages": said}])
+    )
+    assert "messages hold the skill's own text" in take(bare, resumed).left_out[0]
 
 
 def test_an_import_reads_only_what_can_be_no_secret(bare):

@@ -339,6 +339,13 @@ def test_a_grader_that_cannot_be_kept_leaves_its_case_out(read, graders, why):
     assert why in found.fault
 
 
+def test_a_sheet_can_script_the_user(read):
+    sheet = 'prompt,must,later messages,scripted answers\nAsk,is kind,More.,"{""who"": ""Me.""}"'
+    (case,) = cases_of(read("cases.csv", sheet))
+    assert case["later_messages"] == ["More."]
+    assert case["scripted_answers"] == [{"question": "who", "answer": "Me."}]
+
+
 def test_what_no_grader_saw_is_not_graded(read):
     prompt = "---\nexpected_outcome: A greeting\n---\nSay hello"
     graders = {"e/a/graders/a.md": "---\ntype: regex\n---\nhello", "e/a/graders/README.md": "Hi"}
