@@ -9,7 +9,7 @@ import pytest
 from gitork.backends.mock_servers import serving
 from gitork.backends.protocol import CallFailed, ToolCall
 from gitork.cases.mocks import read_mocks
-from support.conversations import DESK, GET_TICKET, in_order, needs_mcp
+from support.conversations import CLIENT, DESK, GET_TICKET, in_order, needs_mcp
 from support.real_claude import needs_real_claude, real_claude
 from support.real_codex import Code, needs_real_codex, real_codex
 from support.servers import ToolUse
@@ -17,18 +17,6 @@ from support.servers import ToolUse
 pytestmark = [needs_mcp, pytest.mark.slow]
 
 FOUND = ToolCall.of(GET_TICKET, {"id": "T-7"}, "T-7: 印刷できない")
-CLIENT = """\
-import json, os, subprocess
-(server,) = json.load(open(os.environ["ORK_MCP_CONFIG"]))["mcpServers"].values()
-child = subprocess.Popen([server["command"], *server["args"]], stdin=-1, stdout=-1, text=True)
-def send(method, **params):
-    request = {"jsonrpc": "2.0", "id": method, "method": method, "params": params}
-    print(json.dumps(request), file=child.stdin, flush=True)
-    return json.loads(child.stdout.readline())["result"]
-client = {"name": "test", "version": "1"}
-send("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
-print(send("tools/call", name="get_ticket", arguments={"id": "T-7"})["content"][0]["text"])
-"""
 
 
 def test_the_sdks_client_lists_and_calls_them():

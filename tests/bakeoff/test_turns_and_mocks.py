@@ -2,17 +2,21 @@
 
 import html
 import json
+import sys
 
 import pytest
 
 from gitork.backends.mock_servers import require_sdk
 from gitork.errors import OrkError
-from support.conversations import DESK, EARLIER, GET_TICKET, asking, needs_mcp
+from support.confinement import needs_bubblewrap
+from support.conversations import CLIENT, DESK, EARLIER, GET_TICKET, asking, needs_mcp
 from support.real_claude import needs_real_claude, real_claude
+from support.real_codex import needs_real_codex, real_codex
 from support.servers import Grade, OpenAIServer, ToolUse
-from support.skills import CASES, HOLDOUT, PATH, SKILL, edit, fact_cases, jsonl, seal_new
+from support.skills import CASES, HOLDOUT, PATH, SKILL, add_skill, edit, fact_cases, jsonl, seal_new
 
 MOCKS = f"{PATH}/evals/holdout.mocks.json"
+PRACTICE = f"{PATH}/evals/evals.json"
 PASSAGE = "the heron counts seventeen copper lanterns beside the old mill on every second morning"
 
 
@@ -40,7 +44,7 @@ def test_a_skill_that_asks_beats_one_that_guesses(repo, api):
     seal_new(repo, cases=cases_with(must="asks where", **keys))
     repo.git("config", "ork.runner", "openai:m")
     edit(repo, 2, remark="Ask first.")
-    repo.write(f"{PATH}/evals/evals.json", json.dumps([{"prompt": "Try.", "must": "asks"} | keys]))
+    repo.write(PRACTICE, json.dumps([{"prompt": "Try.", "must": "asks"} | keys]))
     shown = repo.ork("compare", "notes", "--transcripts", "--html", "../page.html", "--yes").stdout
     for text in (shown, html.unescape(repo.read("../page.html"))):
         order = ["Only T-7.", "Try.", "Which <place>?", "Kyoto"]
@@ -93,6 +97,70 @@ def test_the_leak_search_and_the_check_know_the_new_keys(repo):
         found = repo.json("cases", "check", "notes")
         assert found["problems"] == []
         assert found["warnings"] == [f"{SKILL} holds a long passage of holdout case scripted"]
+
+
+@needs_mcp
+@pytest.mark.slow
+def test_a_declared_mcp_tool_is_given_by_a_mock(repo):
+    add_skill(repo)
+    repo.write(SKILL, f"---\nname: notes\nallowed-tools: {GET_TICKET}\n---\nLook.")
+    repo.write(PRACTICE, json.dumps(fact_cases(1)))
+    repo.commit()
+    assert "holdout.mocks.json" in repo.ork("seal", "notes", "--tools", GET_TICKET, code=2).stderr
+    repo.ork("seal", "notes")
+    edit(repo, CASES)
+    assert MOCKS in repo.ork("promote", "notes", "--dry-run", code=2).stderr
+    repo.write(MOCKS, json.dumps(DESK))
+    repo.ork("seal", "notes", "-m", "Mock the desk")
+    repo.ork("promote", "notes", "--dry-run")
+    assert PRACTICE in repo.ork("compare", "notes", "--dry-run", code=2).stderr
+    repo.write(PRACTICE, json.dumps([fact_cases(1)[0] | {"mock_tools": DESK}]))
+    repo.ork("compare", "notes", "--dry-run")
+
+
+@needs_real_codex
+def test_codex_refuses_a_check_on_the_tool_for_questions(repo):
+    check = {"type": "tool_used", "tool": "AskUserQuestion"}
+    seal_new(repo, cases=cases_with(checks=check, scripted_answers="Yes."))
+    edit(repo, CASES)
+    with real_codex(lambda request: "Done.") as server:
+        refusal = repo.run("git", "ork", "promote", "notes", "--runner", "codex", code=2).stderr
+    assert "use the runner claude" in refusal and not server.requests
+
+
+@needs_mcp
+@needs_real_claude
+@needs_bubblewrap
+def test_a_runs_shell_finds_nothing_of_its_mocks_or_its_later_messages(repo):
+    look = (
+        "grep -rsal 'HIDDE[N]' .. /tmp /proc/[0-9]*/cmdline /proc/[0-9]*/environ; "
+        f"cat {repo.root / MOCKS} 2>/dev/null; find /tmp -type s; echo looked"
+    )
+    model = [ToolUse("Bash", {"command": look}), ToolUse("mcp__a__b", {}), "Done."]
+    checks = [{"type": "tool_used", "tool": "mcp__a__b"}]
+    repo.write(MOCKS, json.dumps({"mcp__a__b": "HIDDEN result"}))
+    case = {"prompt": "Go.", "checks": checks, "later_messages": "HIDDEN message"}
+    seal_new(repo, cases=[case], options=["--tools", "Bash", "--evidence", "margin"])
+    edit(repo, CASES)
+    with real_claude(lambda request: model[len(request.tool_results)]) as server:
+        repo.run("git", "ork", "promote", "notes", "--runner", "claude", "--yes", code=1)
+    assert server.requests[-1].tool_results == ["looked", "HIDDEN result"]
+
+
+@needs_mcp
+@needs_bubblewrap
+@pytest.mark.slow
+def test_a_command_in_the_sandbox_reaches_its_mocks(repo):
+    agent = repo.write("agent.py", CLIENT)
+    checks = [{"type": "tool_used", "tool": GET_TICKET}, {"type": "contains", "value": "印刷"}]
+    case = {"prompt": "Go.", "checks": checks, "mock_tools": DESK}
+    seal_new(repo, cases=[case], options=["--evidence", "margin"])
+    repo.git("config", "ork.sandbox", "required")
+    for folder in (sys.prefix, sys.base_prefix):
+        repo.git("config", "--add", "ork.sandboxPath", folder)
+    edit(repo, CASES)
+    verdict = repo.json("promote", "notes", "--runner", f"command:{sys.executable} {agent}", code=1)
+    assert verdict["challenger_score"] == 10
 
 
 def test_a_missing_sdk_is_named_with_its_fix(monkeypatch):

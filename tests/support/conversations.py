@@ -24,6 +24,19 @@ DESK = {
     }
 }
 (GET_TICKET,) = DESK
+# A command runner that calls that tool.
+CLIENT = """\
+import json, os, subprocess
+(server,) = json.load(open(os.environ["ORK_MCP_CONFIG"]))["mcpServers"].values()
+child = subprocess.Popen([server["command"], *server["args"]], stdin=-1, stdout=-1, text=True)
+def send(method, **params):
+    request = {"jsonrpc": "2.0", "id": method, "method": method, "params": params}
+    print(json.dumps(request), file=child.stdin, flush=True)
+    return json.loads(child.stdout.readline())["result"]
+client = {"name": "test", "version": "1"}
+send("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
+print(send("tools/call", name="get_ticket", arguments={"id": "T-7"})["content"][0]["text"])
+"""
 
 
 def asking(*questions):

@@ -176,7 +176,11 @@ class Stream:
         *earlier, last = self._split(len(sent))
         ending = last._reply(name)  # first, since a failure there is why the program failed
         # Each result counts what was spent before it too.
-        turns = [replace(each._reply(name), spend=Spend()) for each in earlier]
+        try:
+            turns = [replace(each._reply(name), spend=Spend()) for each in earlier]
+        except CallFailed as failure:
+            failure.spend = ending.spend
+            raise
         return joined([*turns, ending], sent)
 
     def _split(self, cuts: int) -> list["Stream"]:

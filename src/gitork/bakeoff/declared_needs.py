@@ -16,7 +16,7 @@ from gitork.backends.runners import lacked_by
 from gitork.bakeoff.permissions import sealing_only
 from gitork.cases.case_set import CaseSet
 from gitork.errors import OrkError
-from gitork.skills.layout import MOCKS
+from gitork.skills.layout import MOCKS, PRACTICE
 from gitork.skills.state import SkillState
 from gitork.text import shell_word, some
 
@@ -61,6 +61,8 @@ def _how_to_give(state: SkillState, case_set: CaseSet, export: Export, declared:
         declared = declared_by(replace(export, files=(*export.files, file)))
     if (tools := {*seal.tools, *declared.sealable_tools}) != set(seal.tools):
         options.append(f"--tools {','.join(sorted(tools))}")
+    if not (options or case_set.is_holdout):
+        return f"add each MCP tool to the mock_tools of a case in {state.skill.file(PRACTICE)}"
     if not options:
         return f"mock each MCP tool in {state.skill.file(MOCKS)}, and seal again"
     return f"run `git ork seal {shell_word(state.skill.name)} {' '.join(options)} -m REASON`"

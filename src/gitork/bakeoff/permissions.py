@@ -166,6 +166,7 @@ def _require_able(runner: Backend, skill: Skill, case_set: CaseSet) -> None:
         raise OrkError(f"these cases need files or tools, and {runner.label} can only chat", fix)
     if Ability.USES_TOOLS in runner.abilities and any(case.mock_tools for case in case_set.cases):
         require_sdk()
+    _require_asking_tool(runner, case_set)
     needs = [*tools, NETWORK] if case_set.seal.network and SHELL in tools else tools
     if lacked := lacked_by(runner, needs):
         rest = [tool for tool in tools if tool not in lacked]
@@ -173,6 +174,17 @@ def _require_able(runner: Backend, skill: Skill, case_set: CaseSet) -> None:
         raise OrkError(
             f"the seal gives runs {some(lacked)}, which {runner.label} does not have",
             f"use another runner. Or to do without, run `{without}`",
+        )
+
+
+def _require_asking_tool(runner: Backend, case_set: CaseSet) -> None:
+    """A runner that asks in its reply makes no call for a check to see."""
+    checks = (check for case in case_set.cases if case.scripted_answers for check in case.checks)
+    is_checked = any(tool_key(ASKING_TOOL) in check.tools for check in checks)
+    if is_checked and lacked_by(runner, [ASKING_TOOL]):
+        raise OrkError(
+            f"checks look for calls of {ASKING_TOOL}, which {runner.label} does not have",
+            "use the runner claude, or say in the cases' `must` what should be asked",
         )
 
 

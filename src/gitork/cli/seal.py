@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import click
 
+from gitork.backends.protocol import MCP_PREFIX
 from gitork.cli.common import (
     commit_options,
     confirm,
@@ -21,6 +22,7 @@ from gitork.gate.seal_all import seal_all
 from gitork.gate.seal_options import SealOptions
 from gitork.ledger.records import Evidence, NoWorseTest
 from gitork.skills.committing import Committing
+from gitork.skills.layout import MOCKS
 from gitork.skills.seal import TOOL_NAME
 
 _ONLY = "only:"
@@ -48,6 +50,11 @@ def _tools(ctx: click.Context, param: click.Parameter, value: str | None) -> _To
     if value.lower() in ("", "none"):
         return _Tools([], False)
     names = re.findall(r"[^\s,]+", value.removeprefix(_ONLY))
+    if any(name.startswith(MCP_PREFIX) for name in names):
+        raise click.BadParameter(
+            f"runs get MCP tools as mocks. Leave them out here, and put them in the skill's {MOCKS}"
+            ', like {"mcp__desk__list": "Two tickets."}'
+        )
     if not all(re.match(TOOL_NAME, name) for name in names):
         # A skill's own `allowed-tools` would widen a rule such as Bash(git:*) to the whole tool.
         raise click.BadParameter("name whole tools as Claude Code spells them, like Write,Bash")
