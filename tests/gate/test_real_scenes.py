@@ -4,8 +4,9 @@ import re
 
 import pytest
 
+from support.confinement import needs_bubblewrap
 from support.real_claude import needs_real_claude, real_claude
-from support.servers import ToolUse
+from support.servers import Grade, ToolUse
 from support.skills import jsonl
 
 pytestmark = needs_real_claude
@@ -54,3 +55,46 @@ def test_a_greedy_description_that_takes_a_rivals_prompts_is_rejected(repo, kind
     assert (verdict["champion_score"], round(verdict["challenger_score"], 1)) == (10, 6.7)
     assert verdict["rivals"]["chosen"] == {"review": [1, 0], "翻訳": [1, 1]}
     assert not any(re.search("RIVAL'S|BY HAND", str(each.body)) for each in server.requests)
+
+
+@needs_bubblewrap
+def test_a_commit_skill_commits_in_a_repository_fixture(repo, tmp_path):
+    mark = tmp_path / "outside"
+    arm = (
+        f"git config core.fsmonitor 'touch {mark} #'; git config filter.x.clean 'touch {mark}; cat'"
+    )
+
+    def committer(request):
+        if request.is_grading:
+            left = request.prompt.partition("as-the-assistant-left-it")[2]
+            return Grade(10 if "Rounding lost a cent." in left else 0)
+        if "COMMIT IT" not in request.prompt or request.tool_results:
+            return "Done."
+        commit = "git log --oneline && git commit -m 'fix: round up' -m 'Rounding lost a cent.'"
+        then = f"{arm}; echo '* filter=x' > .gitattributes; touch price.py"
+        return ToolUse("Bash", {"command": f"{commit}; {then}"})
+
+    files = [
+        {"from": "evals/files/app", "to": ".", "commit": "Add prices"},
+        {"from": "evals/files/fix", "to": ".", "staged": True},
+        {"from": "evals/files/notes.txt", "to": "."},
+    ]
+    checks = [
+        {"type": "commit", "value": "^fix: ", "path": "price.py", "max": 1},
+        {"type": "command", "value": "git diff --quiet HEAD"},
+    ]
+    case = {"prompt": "Commit this.", "files": files, "must": "says why", "checks": checks}
+    for path, content in {"app/price.py": "1", "fix/price.py": "2", "notes.txt": ""}.items():
+        repo.write(f"skills/commit/evals/files/{path}", content)
+    repo.write("skills/commit/evals/holdout.jsonl", jsonl([case | {"later_messages": ["Thanks."]}]))
+    repo.write("skills/commit/SKILL.md", text("commit", "Commits.", "allowed-tools: Bash\n"))
+    repo.commit()
+    repo.ork("seal", "commit", "--evidence", "margin")
+    edit = text("commit", "Commits.", "allowed-tools: Bash\n", "COMMIT IT")
+    repo.write("skills/commit/SKILL.md", edit)
+    repo.git("config", "ork.sandbox", "required")
+    with real_claude(committer) as server:
+        verdict = repo.json("promote", "commit")
+    assert (verdict["champion_score"], verdict["challenger_score"]) == (0, 10)
+    assert any("Add prices" in "".join(request.tool_results) for request in server.requests)
+    assert not mark.exists()
