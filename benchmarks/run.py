@@ -18,6 +18,8 @@ import limits
 import many_skills
 import protocols
 
+from support.forked import fork_server
+
 SECTIONS = {
     "calls": bake_offs.calls,
     "peers": bake_offs.peers,
@@ -37,6 +39,7 @@ if __name__ == "__main__":
         os.environ.clear()  # no key of the user's reaches any tool
         os.environ.update(HOME=scratch, TMPDIR=scratch, PATH=path, LANG="C.UTF-8")
         tempfile.tempdir = scratch
-        for wanted in sys.argv[1:] or SECTIONS:
-            name, *parts = wanted.split(":")  # growth:cases measures only that input
-            SECTIONS[name](*parts)
+        with fork_server():
+            for wanted in sys.argv[1:] or SECTIONS:
+                name, *parts = wanted.split(":")  # growth:cases measures only that input
+                SECTIONS[name](*parts)
