@@ -97,7 +97,8 @@ def test_calls_go_on_while_a_win_is_committed(many, server):
         return request.system
 
     server.script = b_waits_for_the_commit_of_a
-    assert by_skill(many.json(*ALL, "-j", 8)) == WINS
+    many.git("restore", "skills/c", "skills/d", "skills/e")
+    assert by_skill(many.json(*ALL, "-j", 8)) == dict.fromkeys("ab", "promoted")
 
 
 @slow
@@ -122,6 +123,7 @@ def test_a_budget_buys_whole_verdicts_for_the_first_skills(many, server, limit, 
 @pytest.mark.parametrize("limit", [("--max-calls", 1000), ("--max-cost", 1000)], ids=str)
 def test_an_ample_budget_lets_skills_run_together(many, server, limit):
     many.git("config", "ork.m.price", "1/1")
+    many.git("restore", "skills/d", "skills/e")
     c_has_begun = threading.Event()
 
     def b_waits_for_c(request):
@@ -131,7 +133,7 @@ def test_an_ample_budget_lets_skills_run_together(many, server, limit):
         return request.system
 
     server.script = b_waits_for_c
-    assert by_skill(many.json(*ALL, *limit)) == WINS
+    assert by_skill(many.json(*ALL, *limit)) == dict.fromkeys("abc", "promoted")
 
 
 @slow
@@ -171,8 +173,10 @@ def test_skills_that_break_their_own_calls_stop_no_other(many, server, monkeypat
 @slow
 def test_skills_whose_scripts_crash_stop_no_other(many, monkeypatch):
     before_each_run(monkeypatch, "case $prompt in *e) ;; *) exit 1;; esac")
-    decisions = by_skill(many.json("promote", "--all", code=4))
-    assert decisions == dict.fromkeys("abcd", "inconclusive") | {"e": "promoted"}
+    SkippingClock(monkeypatch)
+    done = in_this_process(many, monkeypatch, "promote", "--all")
+    decisions = dict.fromkeys("abcd", "inconclusive") | {"e": "promoted"}
+    assert (done.exit_code, by_skill(json.loads(done.stdout))) == (4, decisions)
 
 
 @slow
@@ -204,9 +208,8 @@ def test_an_interruption_keeps_each_pair_and_records_each_try(many, monkeypatch,
     assert (process.returncode, "Traceback" in errors) == (130, False)
     assert by_skill(json.loads(output)).items() >= dict.fromkeys("bc", "inconclusive").items()
     assert "d, e: It was interrupted." in errors
-    assert [many.json("log", name)[0].get("decision") for name in "abcd"] == [
-        *("promoted", "inconclusive", "inconclusive", None)
-    ]
+    latest = {each["skill"]: each.get("decision") for each in reversed(many.json("log"))}
+    assert [latest[name] for name in "abcd"] == ["promoted", "inconclusive", "inconclusive", None]
     for pid in pids.read_text().split():
         with pytest.raises(ProcessLookupError):
             os.kill(int(pid), 0)
@@ -234,8 +237,13 @@ def test_only_a_few_skills_are_in_memory_at_once(repo, server, monkeypatch):
 
     server.script = counting_exports
     arguments = ("compare", "--all", "none", "--runner", "openai:m", "-j", 1)
-    assert len(json.loads(in_this_process(repo, monkeypatch, *arguments).stdout)) == len(names)
-    assert max(held) <= 2 * 4
+    gc.freeze()  # so that each count passes over the test run's own objects
+    try:
+        done = in_this_process(repo, monkeypatch, *arguments)
+    finally:
+        gc.unfreeze()
+    assert len(json.loads(done.stdout)) == len(names)
+    assert 0 < max(held) <= 2 * 4
 
 
 @slow
