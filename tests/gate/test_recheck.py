@@ -18,6 +18,7 @@ from gitork.rule.recheck import ALARM_BUDGET, LOOKS
 from gitork.skills.layout import Skill
 from gitork.skills.publish import Change, publish
 from gitork.skills.repo_state import RepoState
+from support.clock import SkippingClock
 from support.rechecks import (
     RECHECK_CASES,
     graded_cases,
@@ -134,14 +135,6 @@ def test_a_fall_is_reported_until_it_is_accepted(measured, monkeypatch):
     assert recheck(measured, code=1)["baseline"]["delta"] == -1
 
 
-def test_a_fall_that_passes_is_over(measured, monkeypatch):
-    model_forgets(monkeypatch, 2)
-    recheck(measured, code=1)
-    model_forgets(monkeypatch, 0)
-    record = recheck(measured)
-    assert (record["trend"], record["last"]["delta"]) == ("steady", 2)
-
-
 @pytest.mark.parametrize(("edit_it", "facts"), [(win, 10), (lose, 0)])
 def test_a_verdict_from_another_clone_is_a_baseline(new, tmp_path, monkeypatch, edit_it, facts):
     verdict = edit_it(new, facts)
@@ -249,6 +242,13 @@ def test_verdicts_are_pooled_and_no_run_counts_twice(new):
     assert baseline_after("c", [2]) == ([8, 9, 7], True)
 
 
+def test_both_sides_of_a_no_worse_step_are_its_baseline(new):
+    step = Verdict.model_validate(win(new, [*range(8), 99], PATH, "--no-worse"))
+    state, policy = RepoState(Repo(new.root)).skill("notes"), replace(POLICY, weights={"checks": 1})
+    baseline = Measurements(state, policy).precedents(step.runner, None).baseline
+    assert (baseline.scores["h0"], baseline.may_be_lucky) == ([8] * 2 * step.runs_per_case, False)
+
+
 def test_each_model_has_its_own_baseline_and_a_new_one_takes_the_latest(new, model):
     model.aliases, model.forgets = {"big": "big-1"}, {"small": 3, "big-2": 1}
     recheck(new, *on("big"))
@@ -330,7 +330,8 @@ def test_a_command_that_cannot_run_without_the_skill_has_no_lift(repo):
 def test_a_champions_own_failure_scores_zero(measured, monkeypatch):
     has_facts = 'grep -q fact "$ORK_SKILL_DIR/SKILL.md"'
     before_each_run(monkeypatch, f'[ "$prompt" = "ask 1" ] && {has_facts} && exit 1')
-    measured.ork("recheck", "notes", "-j", "16", code=1)
+    SkippingClock(monkeypatch)
+    assert gitork.recheck("notes", jobs=16, repo=measured.root)[0].trend == "fell"
     assert "Scored 0  h1\n" in measured.ork("show").stdout
 
 
@@ -490,9 +491,11 @@ def test_a_baseline_that_no_allowed_signer_made_is_passed_over(measured, tmp_pat
     assert recheck(measured)["trend"] == "first"
 
 
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
+def test_bad_input_makes_no_call(new):
+    new.write("skills/plain/SKILL.md", "Plain")
+    new.commit()
+    calls = calls_made()
+    for arguments, message in [
         ((), "name one skill, or pass --all"),
         (("notes", "--shard", "1/2"), "--shard goes with --all"),
         (("notes", "--accept"), "--accept and -m REASON go together"),
@@ -501,17 +504,12 @@ def test_a_baseline_that_no_allowed_signer_made_is_passed_over(measured, tmp_pat
         (("notes", "nope"), "there is no skill nope"),
         (("plain",), "plain has no sealed holdout"),
         (("notes", "--runner", "nope"), "there is no backend 'nope'"),
-    ],
-)
-def test_bad_input_makes_no_call(new, arguments, message):
-    new.write("skills/plain/SKILL.md", "Plain")
-    new.commit()
-    calls = calls_made()
-    assert message in new.ork("recheck", *arguments, code=2).stderr
+    ]:
+        assert message in new.ork("recheck", *arguments, code=2).stderr
     assert calls_made() == calls
 
 
-def test_from_python(measured, monkeypatch):
+def test_from_python_and_a_fall_that_passes_is_over(measured, monkeypatch):
     model_forgets(monkeypatch, 2)
     (stopped,) = gitork.recheck(repo=measured.root, max_calls=1)
     assert isinstance(stopped, gitork.Unmeasured)
@@ -520,3 +518,6 @@ def test_from_python(measured, monkeypatch):
     assert gitork.log(limit=1, repo=measured.root)[0].id == record.id
     with pytest.raises(gitork.OrkError, match="no backend"):
         gitork.recheck(runners=["nope"], repo=measured.root)
+    model_forgets(monkeypatch, 0)
+    (record,) = gitork.recheck("notes", repo=measured.root)
+    assert (record.trend, record.last.delta) == ("steady", 2)

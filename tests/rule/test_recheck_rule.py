@@ -108,10 +108,10 @@ def test_verdicts_together_show_what_none_shows_alone():
     assert found.trend is Trend.FELL
 
 
-def test_a_pool_is_lucky_if_most_of_its_runs_are_and_takes_only_the_same_cases():
+def test_a_pool_is_lucky_if_any_of_its_runs_are_and_takes_only_the_same_cases():
     won, plain = baseline_at(9, 2, may_be_lucky=True), baseline_at(9, 1)
     assert pooled([won, plain, baseline_at(9, cases=8)], 0.5) == baseline_at(9, may_be_lucky=True)
-    assert pooled([won, plain, plain], 0.5) == baseline_at(9, 4)
+    assert pooled([plain, plain], 0.5) == baseline_at(9, 2)
 
 
 def test_a_fall_that_was_shown_once_need_not_be_shown_again():

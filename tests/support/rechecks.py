@@ -53,7 +53,7 @@ def after_a_narrow_win(skill, cases):
 def sides_of_a_no_worse_step(skill, cases):
     while not is_win(ruling := Bench(skill(0), skill(0), cases).no_worse_ruling()):
         pass
-    return [_side(ruling, "champion"), _side(ruling, "challenger", may_be_lucky=True)]
+    return [_side(ruling, "champion"), _side(ruling, "challenger")]
 
 
 def _side(ruling, name, may_be_lucky=False):

@@ -185,8 +185,8 @@ def _measurements_in(state: SkillState, policy: Policy) -> Iterator[Measurement]
             made_at = (state.ledger.get(record.replay_of) or record).created_at
             if record.version and (record.version, record.content) in versions:
                 scores = {case.id: policy.combine(case.challenger) for case in record.cases}
-                yield Measurement(record, made_at, record.version, scores, may_be_lucky=True)
-            # A no-worse step measures the yardstick as well.
+                yield Measurement(record, made_at, record.version, scores, record.is_win)
+            # A no-worse step measures the yardstick too, and luck cancels between its two sides.
             if (version := record.ran_against.version, record.ran_against.content) in versions:
                 scores = {case.id: policy.combine(case.champion) for case in record.cases}
                 # Old runs may be the ones with which it won.

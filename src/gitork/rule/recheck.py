@@ -33,7 +33,7 @@ _ERRORS_TO_BE_STEADY = 1.65  # the same for a verdict's scores and the fresh one
 _BASELINE_ERROR = 0.18  # the standard error of its score
 # Scores that won are lucky more often than others. If the edit had this chance to win, or more,
 # a budget that is smaller by this factor makes up for it.
-_CHANCE_OF_A_WIN = 0.2
+_CHANCE_OF_A_WIN = 0.05
 _CLEARLY_LOWER = 0.01
 _CLEAR_LIFT = 0.025
 # With so many times the baseline's runs, more would not bring down a p-value that is above this.
@@ -118,10 +118,8 @@ def pooled(oldest_first: Sequence[Baseline], margin: float) -> Baseline:
         if is_chosen := _is_clearly_lower(scores, each.scores, margin):
             break  # leaving out low runs is a kind of luck for the others
         parts.append(each)
-    scores = _joined(parts)
-    lucky_runs = sum(_runs_in(each.scores) for each in parts if each.may_be_lucky)
-    may_be_lucky = is_chosen or 2 * lucky_runs > _runs_in(scores)
-    return first._replace(scores=scores, may_be_lucky=may_be_lucky)
+    may_be_lucky = is_chosen or any(each.may_be_lucky for each in parts)
+    return first._replace(scores=_joined(parts), may_be_lucky=may_be_lucky)
 
 
 def shared_cases(earlier: Scores, scores: Scores) -> list[Pair]:
