@@ -68,7 +68,7 @@ def _follow(member, finding):
     assert fix, f"no fix is printed: {finding}"
     commands = [command.replace("REASON", member.words()) for command in commands_in(fix)]
     if finding["check"] == "content":
-        _waive_or_drop_edit(member, commands)
+        _settle_edit(member, commands)
     elif "whoever made it" in fix:
         for each in [*member.walk.members, member]:
             each.do("git ork sync")
@@ -79,16 +79,10 @@ def _follow(member, finding):
         member.do(commands[0])
 
 
-def _waive_or_drop_edit(member, commands):
-    ways = [
-        f"{each} --yes" if " rollback " in each else each
-        for each in commands
-        if " promote " not in each  # which may lose
-    ]
-    chosen = member.dice.choice(ways)
-    # A text with conflict markers is rightly refused as a version, which leaves the other way.
-    if "would no longer load" in member.do(chosen).stderr:
-        member.do(next(way for way in ways if way != chosen))
+def _settle_edit(member, commands):
+    """A promotion may lose, so it is chosen only where a verdict has made it the one way."""
+    chosen = member.dice.choice([each for each in commands if " promote " not in each] or commands)
+    member.do(f"{chosen} --yes" if " rollback " in chosen else chosen)
 
 
 def _unmerged(member):
