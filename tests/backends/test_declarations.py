@@ -56,3 +56,17 @@ def test_a_fork_needs_its_agent_with_that_agents_tools_and_model():
     assert model_asked_for_by(forking) == "haiku"
     for front in ("context: fork\nagent: Explore", "agent: reviewer"):
         assert declared_by(export(front)).agent is None
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "tools", ["Bash(git:*), Edit", "\n- Bash # Write\n\n- Edit", "[Bash] Edit"]
+)
+def test_a_line_that_is_no_yaml_hides_nothing(tools, ending):
+    front = (
+        f"argument-hint: [a] [b]\nallowed-tools: {tools}\nmodel: 'haiku'\ncontext: fork\nagent: r"
+    )
+    lenient = export(front.replace("\n", ending), "- Write")
+    declared = declared_by(lenient)
+    assert (declared.tools, declared.agent) == (("Bash", "Edit"), "r")
+    assert model_asked_for_by(lenient) == "haiku"

@@ -132,3 +132,11 @@ def test_a_command_that_the_sandbox_never_saw_fails_the_call(repo):
         launcher.require_sound(1, "")
         with pytest.raises(CallFailed, match="went around"):
             launcher.require_sound(2, "")
+
+
+def test_the_systems_python_stands_in_for_a_hidden_one_until_it_lacks_a_package(repo):
+    view = sandbox_of(repo).view
+    assert view.which("python3").parent == Path("/usr/bin")
+    missed = missed_program(view, printed(sandbox_of(repo), "python3 -c 'import pygit2'"))
+    repo.run("sh", "-c", missed.fix.split("`")[1])
+    assert printed(sandbox_of(repo), "python3 -c 'import pygit2; print(1)'") == "1\n"

@@ -11,7 +11,7 @@ from typing import Any, Self
 from gitork.backends.claude_probes import Probes
 from gitork.backends.claude_settings import UserSettings
 from gitork.backends.claude_shell import ConfinedShell, OwnSandbox
-from gitork.backends.declarations import SHELL, declared_by, tool_names
+from gitork.backends.declarations import SHELL, declared_by, tool_names, value_of, values_of
 from gitork.backends.protocol import ASKING_TOOL, READING_TOOLS, Export, Spend
 from gitork.backends.sandbox.bubblewrap import Sandbox
 from gitork.backends.scratch import Scratch
@@ -145,12 +145,12 @@ def _agent_flags(export: Export) -> list[str]:
         return []
     document = Document(declared.agent_file.data)
     agent: dict[str, object] = {
-        "description": document.prose("description") or declared.agent,
+        "description": value_of(document, "description") or declared.agent,
         "prompt": document.text[document.body_start :].strip() or declared.agent,
-        "model": document.prose("model") or "inherit",
+        "model": value_of(document, "model") or "inherit",
     }
     for key in ("tools", "disallowedTools"):
-        if tools := tool_names(document.items(key)):
+        if tools := tool_names(values_of(document, key)):
             agent[key] = tools
     return [f"--agents={json.dumps({declared.agent: agent})}"]
 

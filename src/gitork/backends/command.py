@@ -183,7 +183,7 @@ class CommandBackend:
             words.insert(0, str(launcher.path))
         finished = await run_program(words, task.prompt, scratch.work, environment)
         if launcher:
-            launcher.require_sound(1, finished.stderr if finished.status else "")
+            launcher.require_sound(1, finished.output_if_failed)
         return self._reply(finished, ran_the_skill=True)
 
     def _share(self, servers: MockServers) -> list[Path]:

@@ -55,16 +55,16 @@ def declared_by(export: Export) -> Declared:
     except CallFailed:  # it has no text, as a run will say
         return Declared()
     if export.kind == "subagent":
-        return Declared(_whole_tools(document.items("tools")))
-    written = document.items("allowed-tools")
+        return Declared(_whole_tools(values_of(document, "tools")))
+    written = values_of(document, "allowed-tools")
     has_inline_shell = bool(_INLINE_SHELL.search(document.text, document.body_start))
     if has_inline_shell:
         written.append(SHELL)
-    agent = document.prose("agent") if document.prose("context") == "fork" else ""
+    agent = value_of(document, "agent") if value_of(document, "context") == "fork" else ""
     if not agent or agent in BUILT_IN_AGENTS:
         return Declared(_whole_tools(written), has_inline_shell)
     if file := next((file for file in export.files if defines_agent(file, agent)), None):
-        written += Document(file.data).items("tools")
+        written += values_of(Document(file.data), "tools")
     return Declared(_whole_tools(written), has_inline_shell, agent, file)
 
 
@@ -73,8 +73,21 @@ def defines_agent(file: File, agent: str) -> bool:
     folder, name = posixpath.split(file.path)
     if "agents" not in folder.split("/") or not name.endswith(".md") or file.kind == "symlink":
         return False
-    own_name = Document(file.data).prose("name") or name.removesuffix(".md")
+    own_name = value_of(Document(file.data), "name") or name.removesuffix(".md")
     return own_name == agent.rpartition(":")[2]
+
+
+def values_of(document: Document, key: str) -> list[str]:
+    """Claude Code reads a key even if another line is no YAML, like `argument-hint: [a] [b]`."""
+    header = document.text[: document.body_start]
+    if not (lines := re.search(rf"^{key}[ \t]*:(.*(?:\n(?:[ \t#]|- ).*|\n\r?$)*)", header, re.M)):
+        return document.items(key)
+    alone = Document(f"---\n{lines[0]}\n---\n".encode(errors="surrogateescape"))
+    return document.items(key) or alone.items(key) or [lines[1].strip()]
+
+
+def value_of(document: Document, key: str) -> str:
+    return " ".join(values_of(document, key))
 
 
 def tool_names(written: list[str]) -> list[str]:

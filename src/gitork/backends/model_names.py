@@ -2,7 +2,7 @@
 
 import re
 
-from gitork.backends.declarations import declared_by
+from gitork.backends.declarations import declared_by, value_of
 from gitork.backends.inline_skill import entry_file
 from gitork.backends.protocol import CallFailed, Export
 from gitork.reading.frontmatter import Document
@@ -36,11 +36,11 @@ def model_asked_for_by(export: Export) -> str | None:
     if export.kind == "instructions":
         return None
     try:
-        name = Document(entry_file(export).data).prose("model")
+        name = value_of(Document(entry_file(export).data), "model")
     except CallFailed:  # it has no text, as a run will say
         return None
     if name.lower() in ("", "inherit") and (agent := declared_by(export).agent_file):
-        name = Document(agent.data).prose("model")
+        name = value_of(Document(agent.data), "model")
     return None if name.lower() in ("", "inherit") else name
 
 

@@ -35,6 +35,12 @@ class Finished:
         ending = f"killed by signal {-self.status}" if self.status < 0 else f"exit {self.status}"
         return f"{ending}: {self.stderr}" if self.stderr else ending
 
+    @property
+    def output_if_failed(self) -> str:
+        """The end of both streams."""
+        ending = self.stdout[-_STDERR_KEPT:].decode(errors="replace")
+        return f"{ending}\n{self.stderr}".strip() if self.status else ""
+
     def events(self) -> Iterator[dict[str, Any]]:
         return json_lines(self.stdout)
 

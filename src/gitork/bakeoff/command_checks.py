@@ -53,10 +53,9 @@ async def succeeds(check: Check, task: Task, run: Reply, sandbox: Sandbox | None
                 finished = await run_program(words, run.text, scratch.work, environment)
         except TimeoutError:
             finished = None
-        has_passed = finished is not None and finished.status == 0
         if launcher:
-            launcher.require_sound(1, finished.stderr if finished and not has_passed else "")
-    return has_passed
+            launcher.require_sound(1, finished.output_if_failed if finished else "")
+    return finished is not None and finished.status == 0
 
 
 def _is_in_the_workspace(program: str) -> bool:

@@ -102,7 +102,7 @@ class Permissions:
 
     def _confines(self, runner: Backend, tools: Sequence[str]) -> bool:
         """A command runner is the user's own and may need their key, so only if they ask."""
-        if runner.label.startswith("command:"):
+        if _is_a_command(runner):
             return self.sandboxes.mode is Mode.REQUIRED
         return SHELL in tools and isinstance(runner, Confinable)
 
@@ -150,7 +150,13 @@ class Permissions:
         )
         if absence and SHELL in missing and self._confines(runner, tools):
             problem, fix = f"{problem}, and {absence.message}", f"{absence.fix}. Or {fix}"
+        elif SHELL in missing and _is_a_command(runner):
+            fix += ". Or to confine the runner, run `git config ork.sandbox required`"
         raise OrkError(problem, fix)
+
+
+def _is_a_command(runner: Backend) -> bool:
+    return runner.label.startswith("command:")
 
 
 def _require_able(runner: Backend, skill: Skill, case_set: CaseSet) -> None:

@@ -124,7 +124,8 @@ class Document:
     def items(self, key: str) -> list[str]:
         """The entries of a top-level list. A plain value is a list of one."""
         node = self._top_level(key)
-        return list(map(self._prose, node.value if isinstance(node, yaml.SequenceNode) else [node]))
+        nodes = node.value if isinstance(node, yaml.SequenceNode) else [node]
+        return [self._prose(each) for each in nodes if each]
 
     def _top_level(self, key: str) -> yaml.Node | None:
         pairs = self._root.value if isinstance(self._root, yaml.MappingNode) else []
