@@ -139,6 +139,7 @@ def test_transcripts_hold_the_files_and_name_a_failed_command(practised, monkeyp
     checks = [{"type": "file_exists", "path": "out.txt"}, {"type": "command", "value": "false"}]
     write_practice(practised, [{"prompt": "Write", "checks": checks}])
     before_each_run(monkeypatch, "echo '<b>' > out.txt")
+    practised.git("config", "ork.sandbox", "off")
     with pytest.raises(gitork.OrkError, match="command checks"):
         compare(practised, "none")
     practised.git("config", "ork.allowCommandChecks", "true")
