@@ -79,6 +79,18 @@ def test_each_fix_for_a_sealed_skill_whose_text_is_gone_works(sealed, choice):
     sealed.ork("verify")
 
 
+def test_a_fix_waits_for_the_merge_with_a_base_that_moved_the_folder(sealed):
+    sealed.git("switch", "-c", "topic")
+    SEAL_BREAKS["holdout edited"](sealed)
+    sealed.commit()
+    paste(sealed, f"git switch main && git mv {PATH} skills/new && git commit -m Rename")
+    sealed.git("switch", "topic")
+    merge, undo, _ = commands_in(only_fix(sealed, "verify", "--base", "main"))
+    paste(sealed, f"{merge} && {undo} && git commit -m Undo")
+    sealed.ork("verify", "--base", "main")
+    sealed.ork("verify")
+
+
 def test_a_folder_left_behind_under_a_sealed_name_loses_its_broken_lock(sealed):
     shutil.copytree(sealed.root / PATH, sealed.root / MOVED)
     paste(sealed, f"rm {PIN} && echo >>{HOLDOUT}")

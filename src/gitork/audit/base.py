@@ -12,6 +12,7 @@ from gitork.skills.content import differs
 from gitork.skills.context import committed_context, context_in
 from gitork.skills.layout import PIN, SEAL, Skill
 from gitork.skills.state import Branch, SkillState
+from gitork.text import shell_word
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,20 @@ class Base:
         if not named or (finding.path and self._changes(finding.path)):
             return False
         return not any(map(self.is_edited, named))
+
+    def with_merge_first(self, finding: Finding, skills: list[Skill]) -> Finding:
+        """A fix acts on HEAD's files, so it must wait for a merge that would change them."""
+        repo, merged = self.merged.repo, self.merged.tree
+        own = repo.objects.tree(self.merged.head.commit)
+        paths = [place for each in skills if each.name == finding.skill for place in each.places]
+        paths += filter(None, [finding.path])
+        is_in_files = finding.check in ("seal", "pin", "content", "lineage")
+        if not is_in_files or all(own.entry(path) == merged.entry(path) for path in paths):
+            return finding
+        base = shell_word(self.name if resolve(repo, self.name) else f"origin/{self.name}")
+        return finding._replace(
+            fix=f"run `git merge {base}` first. Then {finding.fix or 'mend it'}"
+        )
 
     def _changes(self, *paths: str) -> bool:
         return any(self.before.entry(path) != self.merged.tree.entry(path) for path in paths)

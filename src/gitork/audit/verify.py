@@ -112,6 +112,8 @@ def verify(
             report.waivers.append(edit.as_waiver("it has no passing verdict"))
         else:
             report.findings.append(edit.finding())
+    if against:
+        report.findings = [against.with_merge_first(each, skills) for each in report.findings]
     report.findings = list(dict.fromkeys(without_ambiguous(report.findings, copies)))
     return report
 

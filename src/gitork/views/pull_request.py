@@ -49,8 +49,8 @@ def comment_on(report: Report, commit: str, *, was_gated: bool) -> str:
         parts.append(markdown_table(["Skill", "Verdict", "Cost", "Next"], rows))
     if len(edits) > _MOST_ROWS:
         parts.append(f"The job's log has the other {len(edits) - _MOST_ROWS}.\n")
-    in_table = [edit.finding() for edit in report.edits if not edit.defect]
-    if others := [finding for finding in report.findings if finding not in in_table]:
+    in_table = [edit.finding().message for edit in report.edits if not edit.defect]
+    if others := [finding for finding in report.findings if finding.message not in in_table]:
         parts.append(_code("\n".join(map(finding_lines, others[:_MOST_FINDINGS]))))
     if any(finding.check == "waiver" for finding in others):
         parts.append(f"A maintainer lets waivers in with the label `{WAIVER_LABEL}`.\n")

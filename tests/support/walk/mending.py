@@ -67,7 +67,9 @@ def _follow(member, finding):
     fix = finding["fix"]
     assert fix, f"no fix is printed: {finding}"
     commands = [command.replace("REASON", member.words()) for command in commands_in(fix)]
-    if finding["check"] == "content":
+    if fix.startswith("run `git merge "):
+        member.do(commands[0])
+    elif finding["check"] == "content":
         _settle_edit(member, commands)
     elif "whoever made it" in fix:
         for each in [*member.walk.members, member]:
