@@ -1,6 +1,6 @@
 import pytest
 
-from gitork.protocols.lessons.memory import claude_memory_folder, load
+from gitork.protocols.lessons.memory import load, memory_folders
 from gitork.repo.git import Repo
 from support.agent import Agent
 from support.skills import SKILL
@@ -8,7 +8,7 @@ from support.skills import SKILL
 
 def remember(repo, description, folder=None):
     text = f"---\nname: private-name\ndescription: {description}\ntype: feedback\ncount: 3\n---\n"
-    return repo.write((folder or claude_memory_folder(Repo(repo.root))) / "lesson.md", text)
+    return repo.write((folder or memory_folders(Repo(repo.root))[0]) / "lesson.md", text)
 
 
 def aim(repo, skill, *options):

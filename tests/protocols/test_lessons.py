@@ -10,7 +10,7 @@ import yaml
 from gitork.errors import FileError
 from gitork.protocols.lessons.counting import bump, queue_briefing, similar
 from gitork.protocols.lessons.for_skills import lessons_by_skill, record_version
-from gitork.protocols.lessons.memory import claude_memory_folder, load, scan
+from gitork.protocols.lessons.memory import load, memory_folders, scan
 from gitork.repo.git import Repo
 from support.skills import win
 
@@ -199,14 +199,35 @@ def test_the_default_folder_is_claude_codes_for_the_main_work_tree(
     repo.git("worktree", "add", "-q", tmp_path / "linked")
     slug = re.sub(r"[^A-Za-z0-9]", "-", str(repo.root))
     assert (
-        claude_memory_folder(Repo(tmp_path / "linked"))
+        memory_folders(Repo(tmp_path / "linked"))[0]
         == isolated_environment / f".claude/projects/{slug}/memory"
     )
     assert "no memory folder" in repo.ork("learn", "queue").stderr
     repo.write(".claude/settings.json", '{"autoMemoryDirectory": "/tracked"}')
-    assert "tracked" not in claude_memory_folder(Repo(repo.root)).parts
+    assert "tracked" not in memory_folders(Repo(repo.root))[0].parts
     repo.write(".claude/settings.local.json", '{"autoMemoryDirectory": "~/notes"}')
-    assert claude_memory_folder(Repo(repo.root)) == isolated_environment / "notes"
+    assert memory_folders(Repo(repo.root))[0] == isolated_environment / "notes"
+
+
+def test_memory_that_is_kept_in_the_repository_is_read_beside_claudes(repo, remember, memory):
+    claudes = memory_folders(Repo(repo.root))[0]
+    remember("copied", count=3, folder=claudes)
+    remember("copied", folder=repo.root / ".claude/memory")
+    kept = remember("kept", count=2, folder=repo.root / ".claude/memory")
+    remember("named", count=3, folder=repo.root / "notes/agent")
+    repo.write(".claude/settings.json", '{"autoMemoryDirectory": "notes/agent"}')
+    repo.write("src/memory/README.md", "# An allocator\n")
+    remember("outside", count=3)
+    (repo.root / "memory").symlink_to(memory)
+    repo.ork("learn", "bump", "kept", cwd="src")
+    assert load(kept).count == 3
+    queue = repo.json("learn", "queue")
+    assert ([each["name"] for each in queue["lessons"]], queue["scanned"]) == (
+        ["copied", "named", "kept"],
+        3,
+    )
+    event = json.dumps({"hook_event_name": "SessionStart", "cwd": str(repo.root)})
+    assert "Systematize: kept" in repo.run("git", "ork", "hook", input=event).stdout
 
 
 def test_an_agents_start_reads_no_yaml_until_a_memory_changes(repo, remember):
@@ -215,7 +236,7 @@ def test_an_agents_start_reads_no_yaml_until_a_memory_changes(repo, remember):
         done = repo.run(sys.executable, "-X", "importtime", "-m", "gitork", "hook", input=event)
         return done.stdout, "yaml" in done.stderr
 
-    folder = claude_memory_folder(Repo(repo.root))
+    folder = memory_folders(Repo(repo.root))[0]
     path = remember("totals", count=3, folder=folder)
     told, parsed = hook("SessionStart")
     assert "Systematize: totals (count 3" in told and parsed
@@ -262,9 +283,13 @@ def test_promotion_walks_every_stage_and_a_recurrence_needs_a_stronger_place(rep
     assert "stronger" not in learn(repo, "list").stdout
     learn(repo, "bump", "totals")
     assert "needs a stronger destination: procedure, skill, hook" in learn(repo, "list").stdout
-    assert "totals" not in learn(repo, "queue").stdout
+    assert "totals (count 4, recurred" in learn(repo, "queue").stdout
     assert "no stronger" in learn(repo, "promote", "totals", "--to", "AGENTS.md", code=2).stderr
-    repo.write("tests/test_totals.py", "")
+    repo.write("tests/test_totals.py", "#!/usr/bin/env python\n\n")
+    for empty in ("tests/test_totals.py", "tests"):
+        refused = learn(repo, "promote", "totals", "--to", empty, "--yes", code=2)
+        assert f"{empty} is empty" in refused.stderr
+    repo.write("tests/test_totals.py", "assert reconciled()\n")
     learn(repo, "promote", "totals", "--to", "test_totals.py", "--yes", cwd="tests")
     lesson = load(path)
     assert (lesson.promoted_to, lesson.promoted_kind, lesson.recurrences) == (
@@ -272,6 +297,7 @@ def test_promotion_walks_every_stage_and_a_recurrence_needs_a_stronger_place(rep
         "hook",
         0,
     )
+    assert "totals" not in learn(repo, "queue").stdout
 
 
 @pytest.mark.slow

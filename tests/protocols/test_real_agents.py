@@ -3,7 +3,7 @@ import json
 import pytest
 
 from gitork.protocols.handoffs.papers import REPORT_FIELDS, Paper
-from gitork.protocols.lessons.memory import claude_memory_folder
+from gitork.protocols.lessons.memory import memory_folders
 from gitork.repo.git import Repo
 from support.handoffs import BRIEF, REPORT
 from support.real_claude import needs_real_claude, real_claude
@@ -80,4 +80,4 @@ def test_the_memory_folder_is_the_one_that_claude_uses(tmp_path, name):
             "claude", "-p", "--output-format=stream-json", "--verbose", input="Hi"
         ).stdout
     start = next(each for each in map(json.loads, stream.splitlines()) if "memory_paths" in each)
-    assert str(claude_memory_folder(Repo(repo.root))) == start["memory_paths"]["auto"].rstrip("/")
+    assert str(memory_folders(Repo(repo.root))[0]) == start["memory_paths"]["auto"].rstrip("/")

@@ -17,7 +17,7 @@ from gitork.errors import OrkError
 from gitork.protocols.lessons import counting
 from gitork.protocols.lessons.destinations import DestinationKind
 from gitork.protocols.lessons.lesson import LessonStage
-from gitork.protocols.lessons.memory import Scan, claude_memory_folder, find_memory, scan
+from gitork.protocols.lessons.memory import Scan, find_memory, memory_folders, scan
 from gitork.tally import Language
 from gitork.text import printable, shell_word
 from gitork.views.lessons import lesson_json, show_bump, show_lessons, show_progress, show_similar
@@ -36,12 +36,12 @@ def learn_command() -> None:
     """Count repeated lessons in an agent's memory, and turn them into mechanisms."""
 
 
-def _folder(memory_dir: Path | None) -> Path:
-    return memory_dir or claude_memory_folder(repo_if_any())
+def _folders(memory_dir: Path | None) -> list[Path]:
+    return [memory_dir] if memory_dir else memory_folders(repo_if_any())
 
 
 def scan_aloud(memory_dir: Path | None) -> Scan:
-    found = scan(_folder(memory_dir))
+    found = scan(*_folders(memory_dir))
     for error in found.unparsable:
         tell(f"warning: {error.message}")
     return found
@@ -49,8 +49,8 @@ def scan_aloud(memory_dir: Path | None) -> Scan:
 
 def _end(found: Scan, lang: Language | None, results: list[dict[str, object]] | None) -> None:
     """Ends a scan's output with its tally. Beside JSON, that goes to stderr."""
-    if not found.folder.exists():
-        tell(f"There is no memory folder {found.folder}. Name another with --memory-dir.")
+    if not any(folder.exists() for folder in found.folders):
+        tell(f"There is no memory folder {found.folders[0]}. Name another with --memory-dir.")
     if results is None:
         lines([found.tally.line(language(lang))])
     else:
@@ -83,7 +83,7 @@ def bump(file: str, critical: bool, dry: bool, memory_dir: Path | None, as_json:
     FILE is a path, or a memory's name. Critical lessons are about data loss, a failed backup,
     security, permissions, a wrong send, an irreversible act or lost money.
     """
-    edit = counting.bump(find_memory(_folder(memory_dir), file), critical=critical, dry=dry)
+    edit = counting.bump(find_memory(_folders(memory_dir), file), critical=critical, dry=dry)
     if as_json:
         print_json(lesson_json(edit.after) | {"dry": dry})
     else:
@@ -120,7 +120,7 @@ def similar(
 @lang_option
 @json_option
 def queue(out: Path | None, memory_dir: Path | None, lang: Language | None, as_json: bool) -> None:
-    """List what is due: critical, or counted 3 times."""
+    """List what is due: critical, counted 3 times, or back after its promotion."""
     found, lang = scan_aloud(memory_dir), language(lang)
     if out:
         counting.save_queue(found, lang, out)
@@ -169,7 +169,9 @@ def promote(
         LessonPromotion,  # loads the ledger, which is slow
     )
 
-    promotion = LessonPromotion(repo_if_any(), find_memory(_folder(memory_dir), file), wanted, kind)
+    promotion = LessonPromotion(
+        repo_if_any(), find_memory(_folders(memory_dir), file), wanted, kind
+    )
     next_stage, skill = promotion.stages_left[0], promotion.evolvable_skill
 
     def ask(stage: LessonStage) -> bool:

@@ -19,7 +19,7 @@ memory_option = click.option(
     "--memory-dir",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     metavar="DIR",
-    help="[default: Claude Code's folder for this repository]",
+    help="[default: Claude Code's for this repository, and any inside it]",
 )
 set_option = click.option(
     "--set", "assignments", multiple=True, metavar="FIELD=TEXT", help="A field's text. Repeatable."

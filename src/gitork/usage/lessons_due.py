@@ -3,15 +3,15 @@
 import os
 from contextlib import suppress
 
-from gitork.protocols.lessons.location import memory_files, memory_folder_at
+from gitork.protocols.lessons.location import memory_files, memory_folders_at
 from gitork.usage.checkout import Checkout, stamp_of
 
 _CACHE = "lessons-due"
 
 
 def lessons_due(checkout: Checkout) -> str:
-    folder = memory_folder_at(checkout.root, checkout.common_dir)
-    if not (files := memory_files(folder)):
+    folders = memory_folders_at(checkout.root, checkout.common_dir)
+    if not (files := memory_files(folders)):
         return ""
     # Taken before the scan, so that an edit made meanwhile is found the next time.
     sources = _sources(checkout, files)
@@ -19,7 +19,7 @@ def lessons_due(checkout: Checkout) -> str:
         kept_for, _, text = os.fsdecode(file.read()).partition("\0")
         if kept_for == sources:
             return text
-    return _scan_and_keep(checkout, folder, sources)
+    return _scan_and_keep(checkout, folders, sources)
 
 
 def _sources(checkout: Checkout, files: list[str]) -> str:
@@ -28,14 +28,14 @@ def _sources(checkout: Checkout, files: list[str]) -> str:
     return stamps + checkout.settings_stamp()
 
 
-def _scan_and_keep(checkout: Checkout, folder: str, sources: str) -> str:
+def _scan_and_keep(checkout: Checkout, folders: list[str], sources: str) -> str:
     from pathlib import Path
 
     from gitork.files import replace_file
     from gitork.protocols.lessons.counting import queue_briefing
     from gitork.repo.git import Repo
 
-    text = queue_briefing(Repo(Path(checkout.root)), Path(folder))
+    text = queue_briefing(Repo(Path(checkout.root)), *map(Path, folders))
     with suppress(OSError):  # a read-only clone is still told
         replace_file(Path(checkout.state_file(_CACHE)), f"{sources}\0{text}")
     return text

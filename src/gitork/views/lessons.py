@@ -63,7 +63,7 @@ def show_bump(edit: Edit, handle: str, *, dry: bool) -> None:
     lines([f"{one_line(after.name)}: {', '.join(facts)}{remark}"])
     if after.recurrences:
         say(_recurrence(after), "yellow")
-    if (after.is_due or after.recurrences) and not dry:
+    if after.is_due and not dry:
         command(f"git ork learn promote {handle} --to PATH", "Next: ")
 
 

@@ -57,9 +57,11 @@ def queue_lines(found: Scan, language: Language) -> list[str]:
     for lesson in due(found):
         facts = ["critical"] if lesson.critical else []
         facts.append(f"count {lesson.count}")
+        if lesson.recurrences:
+            facts.append("recurred after its promotion")
         if lesson.is_under_way:
             facts.append(f"next {lesson.stages_left[0]}")
-        facts.append(one_line(str(lesson.path.relative_to(found.folder))))
+        facts.append(one_line(found.name_of(lesson.path)))
         lines.append(f"- {goal(lesson, language)} ({', '.join(facts)})")
     return lines
 
@@ -67,18 +69,19 @@ def queue_lines(found: Scan, language: Language) -> list[str]:
 def save_queue(found: Scan, language: Language, path: Path) -> None:
     memories = [each.path for each in found.lessons] + [Path(f.path) for f in found.unparsable]
     memories += [each for each in found.out_of_scope if b"---" in each.read_bytes()[:6]]
-    if path.exists() and path.resolve() in map(Path.resolve, [*memories, found.folder / INDEX]):
+    memories += [folder / INDEX for folder in found.folders]
+    if path.exists() and path.resolve() in map(Path.resolve, memories):
         raise FileError(str(path), None, "is a memory file", "give --out another path")
     lines = [*queue_lines(found, language), "", found.tally.line(language)]
     replace_file(path, "\n".join(lines).lstrip() + "\n")
 
 
-def queue_briefing(repo: Repo, folder: Path) -> str:
+def queue_briefing(repo: Repo, *folders: Path) -> str:
     """The queue as an agent is shown it at the start of its work.
 
     It is empty when nothing is due and every file could be read.
     """
-    found, language = scan(folder), language_of(repo)
+    found, language = scan(*folders), language_of(repo)
     lines = queue_lines(found, language)[:_MOST_LINES]
     if not (lines or found.unparsable):
         return ""

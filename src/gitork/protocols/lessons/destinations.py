@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum
+from pathlib import Path
 
 
 class DestinationKind(StrEnum):
@@ -31,6 +32,20 @@ _BY_PATH = {
     ),
     DestinationKind.SCRIPT: r"(^|/)(scripts?|bin|workflows)/|makefile$|\.(sh|py|js|mjs|ts|rb|ps1)$",
 }
+
+# What a file has before anyone writes in it: a first line for the shell, or empty JSON.
+_BLANK = re.compile(rb"(?:\xef\xbb\xbf)?(?:#!.*)?(?:[\s{}\[\]]|\xe3\x80\x80|<!--(?s:.*?)-->)*+")
+_ENOUGH = 65536  # bytes
+
+
+def has_content(path: Path) -> bool:
+    """Whether the file, or any file in the folder, holds something."""
+    if path.is_dir():
+        return any(has_content(each) for each in path.rglob("*") if each.is_file())
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return not _BLANK.fullmatch(file.read(_ENOUGH))
 
 
 def kind_of(destination: str) -> DestinationKind | None:

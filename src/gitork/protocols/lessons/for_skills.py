@@ -4,7 +4,7 @@ from pathlib import Path
 
 from gitork.protocols.lessons.destinations import DestinationKind
 from gitork.protocols.lessons.lesson import Lesson, LessonStage
-from gitork.protocols.lessons.memory import claude_memory_folder, edit, scan
+from gitork.protocols.lessons.memory import edit, memory_folders, scan
 from gitork.protocols.lessons.promotion import Destination, values_after
 from gitork.protocols.lessons.skill_targets import SkillTargets
 from gitork.repo.git import Repo
@@ -13,7 +13,7 @@ from gitork.repo.git import Repo
 def lessons_by_skill(repo: Repo, folder: Path | None = None) -> dict[str, list[Lesson]]:
     """The lessons whose DESIGN chose a skill, and that no version of it holds yet."""
     skills, aimed = SkillTargets(repo), dict[str, list[Lesson]]()
-    for lesson in scan(folder or claude_memory_folder(repo)).lessons:
+    for lesson in scan(*memory_folders(repo, folder)).lessons:
         untested = lesson.is_under_way and LessonStage.TEST in lesson.stages_left
         name = skills.name_of(lesson.target) if untested else None
         if name and not skills.is_version(lesson.target):

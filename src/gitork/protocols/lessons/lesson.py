@@ -63,7 +63,7 @@ class Lesson:
     @property
     def is_due(self) -> bool:
         wanted = self.critical or self.count >= DUE_AT or self.status is LessonStatus.PROMOTE
-        return wanted and self.is_open
+        return (wanted and self.is_open) or self.recurrences > 0
 
     @property
     def recurrences(self) -> int:

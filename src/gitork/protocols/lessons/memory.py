@@ -3,14 +3,14 @@
 import difflib
 import fcntl
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from gitork.errors import FileError, OrkError
 from gitork.files import read_exact, replace_file
 from gitork.protocols.lessons.lesson import Lesson, place_of, read_lesson
-from gitork.protocols.lessons.location import memory_files, memory_folder_at
+from gitork.protocols.lessons.location import memory_files, memory_folders_at
 from gitork.reading.frontmatter_values import Frontmatter
 from gitork.repo.git import Repo
 from gitork.tally import Tally
@@ -18,13 +18,17 @@ from gitork.tally import Tally
 
 @dataclass(frozen=True)
 class Scan:
-    """Every file of a memory folder: the lessons, the other files, and the unreadable ones."""
+    """Every file of the memory folders: the lessons, the other files, and the unreadable ones."""
 
-    folder: Path
+    folders: Sequence[Path]
     scanned: int
     lessons: list[Lesson] = field(default_factory=list)
     out_of_scope: list[Path] = field(default_factory=list)
     unparsable: list[FileError] = field(default_factory=list)
+
+    def name_of(self, path: Path) -> str:
+        """A file's path from its folder."""
+        return str(path.relative_to(next(each for each in self.folders if each in path.parents)))
 
     @property
     def tally(self) -> Tally:
@@ -44,15 +48,18 @@ class Edit:
     after: Lesson
 
 
-def claude_memory_folder(repo: Repo | None) -> Path:
+def memory_folders(repo: Repo | None, chosen: Path | None = None) -> list[Path]:
+    """The folder that the user chose, or else Claude Code's and those in the repository."""
+    if chosen:
+        return [chosen]
     root, common_dir = (repo.root, repo.common_dir) if repo else (Path.cwd(), Path.cwd())
-    return Path(memory_folder_at(str(root), str(common_dir)))
+    return list(map(Path, memory_folders_at(str(root), str(common_dir))))
 
 
-def scan(folder: Path) -> Scan:
-    """Reads a memory folder. Its lessons come most urgent first."""
-    paths = list(map(Path, memory_files(str(folder))))
-    found = Scan(folder, len(paths))
+def scan(*folders: Path) -> Scan:
+    """Reads memory folders. Their lessons come most urgent first."""
+    paths = list(map(Path, memory_files(list(map(str, folders)))))
+    found = Scan(folders, len(paths))
     for path in paths:
         try:
             lesson = read_lesson(Frontmatter(read_exact(path), str(path)), path)
@@ -64,13 +71,13 @@ def scan(folder: Path) -> Scan:
     return found
 
 
-def find_memory(folder: Path, wanted: str) -> Path:
+def find_memory(folders: Sequence[Path], wanted: str) -> Path:
     """The file that a user means: by path, by file name, or by the name in its frontmatter."""
-    places = [folder / wanted, folder / f"{wanted}.md"]
+    places = [folder / name for folder in folders for name in (wanted, f"{wanted}.md")]
     places.insert(0 if "/" in wanted else len(places), Path(wanted))
     if path := next(filter(Path.is_file, places), None):
         return path
-    lessons = scan(folder).lessons
+    lessons = scan(*folders).lessons
     named = [lesson.path for lesson in lessons if lesson.name == wanted]
     if len(named) > 1:
         files = ", ".join(path.name for path in named)
@@ -78,7 +85,8 @@ def find_memory(folder: Path, wanted: str) -> Path:
     if not named:
         near = difflib.get_close_matches(wanted, [lesson.path.name for lesson in lessons], 1)
         fix = f"did you mean {near[0]}?" if near else "`git ork learn list` shows the lessons"
-        raise OrkError(f"there is no memory {wanted} in {folder}", fix)
+        searched = ", ".join(map(str, folders))
+        raise OrkError(f"there is no memory {wanted} in {searched}", fix)
     return named[0]
 
 

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from gitork.errors import OrkError
-from gitork.protocols.lessons.destinations import DestinationKind, kind_of
+from gitork.protocols.lessons.destinations import DestinationKind, has_content, kind_of
 from gitork.protocols.lessons.lesson import Lesson, LessonStage, LessonStatus
 from gitork.protocols.lessons.memory import edit, load
 from gitork.protocols.lessons.skill_targets import SkillTargets
@@ -90,6 +90,9 @@ class LessonPromotion:
             return None
         if not ((self._root / target).exists() or self._skills.is_version(target)):
             return OrkError(f"{stage} is not done: {target} does not exist", "make it, then go on")
+        if not (self._skills.is_version(target) or has_content(self._root / target)):
+            fix = "put in it what enforces the lesson, then go on"
+            return OrkError(f"{stage} is not done: {target} is empty", fix)
         if stage is not LessonStage.IMPLEMENT and self._skills.lacks_a_win(target):
             skill = shell_word(self._skills.name_of(target) or "")
             return OrkError(
