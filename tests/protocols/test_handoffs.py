@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from gitork.protocols.forms import template
+from gitork.protocols.handoffs.batches import sounds_like_a_batch
 from gitork.protocols.handoffs.checking import brief_findings, known_templates, report_findings
+from gitork.protocols.handoffs.inspection import names_an_inspection
 from gitork.protocols.handoffs.papers import BRIEF_FIELDS, Paper
 from support.handoffs import BRIEF, REPORT, report_text
 from support.skills import wait_until
@@ -60,12 +62,61 @@ def test_done_criteria(text, rules):
         ({"VERIFICATION": f"{COUNT}\ninspect this success: a.pdf"}, ["no_inspected_success"]),
         ({"VERIFICATION": f"{COUNT.replace('10', '11')}\ninspected: a"}, ["head_count_sum"]),
         ({"VERIFICATION": "total 3 = succeeded 2 + unrecognized 1\ninspected: a"}, ["unaccounted"]),
+        ({"VERIFICATION": "母数: 12 = 成功 0 + 失敗 12 + 除外 0 + 未認識 0"}, ["all_failed"]),
+        ({"VERIFICATION": "total 2 = succeeded 0 + failed 2", "STATUS": "FAILED"}, []),
+        ({"VERIFICATION": COUNT, "NEXT": "Have a.pdf inspected."}, ["no_inspected_success"]),
+        ({"RESULT": "誤字を直し、テストは全件パス"}, []),
     ],
 )
 def test_reports(fields, rules):
     report = Paper(report_text(**fields))
     assert report.is_report
     assert [each.rule for each in report_findings(report, Paper(BRIEF), [])] == rules
+
+
+@pytest.mark.parametrize(
+    ("text", "is_one"),
+    [
+        ("成功分から1件(a.pdf)を抜き取って中身を確認した", True),
+        ("a.pdf を開いて金額を確認しました。問題はありません。", True),
+        ("無作為に選んだ3件を原本と照合した", True),
+        ("出力の一つを目視し、崩れがないことを確認した", True),
+        ("I opened invoice-17.pdf and found no errors.", True),
+        ("Spot-checked row 42 against the source.", True),
+        ("Checked one of the PDFs by hand.", True),
+        ("No errors occurred; I looked at `out/a.pdf` too.", True),
+        ("a.pdf の中身は確認していない", False),
+        ("抜き取り確認は未実施", False),
+        ("サンプル1件を明日確認する予定", False),
+        ("エラー0件を確認した", False),
+        ("I haven't opened a.pdf.", False),
+        ("No sample was inspected.", False),
+        ("One of them should be inspected.", False),
+        ("Checked errors.log and verified the count.", False),
+        ("Inspected nothing.", False),
+    ],
+)
+def test_an_inspection_told_in_a_sentence(text, is_one):
+    assert names_an_inspection(text) is is_one
+
+
+@pytest.mark.parametrize(
+    ("text", "is_one"),
+    [
+        ("顧客データを新DBへ移行する", True),
+        ("請求書を一括変換する", True),
+        ("Convert the invoices to PDF", True),
+        ("Migrate customer records to the new database", True),
+        ("テストが全件通る", False),
+        ("一括変換のバグを直す", False),
+        ("バッチのログ出力を直す", False),
+        ("Fix the batch job's timeout", False),
+        ("Migrate the build to Gradle", False),
+        ("All 42 tests pass", False),
+    ],
+)
+def test_wording_that_hints_at_a_batch(text, is_one):
+    assert sounds_like_a_batch(text) is is_one
 
 
 def test_the_warning_blocks_only_with_strict_and_knows_the_teams_template(repo):
@@ -141,6 +192,38 @@ def test_run_exits_by_status_and_keeps_every_report(repo, hand_off):
 def test_a_report_that_cannot_be_believed_is_saved_and_fails(repo, hand_off, reply, options):
     assert "warning: brief.report.md" in hand_off(reply, *options, code=5).stderr
     assert repo.read("brief.report.md").strip() == reply.strip()
+
+
+def test_only_the_briefs_field_makes_work_a_batch(repo, hand_off):
+    def drafted(*options):
+        words = ["顧客データを新DBへ移行する", "--set=TASK_ID=T-1", "--set=DONE_CRITERIA=読める"]
+        return repo.ork("handoff", "new", *words, "-o", "-", *options)
+
+    suggested = drafted()
+    assert "BATCH says yes" in suggested.stderr
+    assert "has no tally" in hand_off(report_text(), brief=suggested.stdout, code=5).stderr
+    assert "warning" not in hand_off(report_text(), brief=drafted("--no-batch").stdout).stderr
+    unanswered = suggested.stdout.replace("## BATCH\nyes", "## BATCH")
+    assert "sounds like batch" in hand_off(report_text(), "--strict", brief=unanswered).stderr
+    assert "yes or no" in repo.ork("handoff", "new", "x", "--set=BATCH=maybe", code=2).stderr
+
+
+def test_a_report_leads_to_the_lesson_to_bump_and_the_decision_to_record(decided, remember, memory):
+    lesson = remember("wal", "Back up SQLite before a schema change")
+    report = report_text(
+        LEARNING="- Take a backup before changing the SQLite schema.\n- Fonts are slow.",
+        DECISIONS="- --fast is Ann's `$(touch pwned)` default,\n  because it is safe.\n- none",
+    )
+    words = ["handoff", "check", decided.write("r.md", report), "--memory-dir", memory]
+    found = decided.json(*words)["follow_ups"]
+    assert [each["match"] for each in found] == [str(lesson), None, None]
+    printed = decided.ork(*words, "--strict").stderr
+    for command in filter(None, (each["command"] for each in found)):
+        assert command in printed
+        decided.run("sh", "-c", command)
+    assert "count: 2" in lesson.read_text()
+    assert decided.json("decision", "show", "3")["fields"]["DECISION"] == found[2]["text"]
+    assert not (decided.root / "pwned").exists()
 
 
 def test_a_failed_agent_leaves_no_report(repo, hand_off):

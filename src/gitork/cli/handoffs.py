@@ -21,20 +21,23 @@ from gitork.cli.protocol_options import (
 )
 from gitork.errors import FileError, OrkError
 from gitork.files import read_text, replace_file
+from gitork.protocols.decisions.decision_set import DecisionSet
 from gitork.protocols.forms import assigned, filled, template
-from gitork.protocols.handoffs import checking, drafting
+from gitork.protocols.handoffs import batches, checking, drafting, follow_ups
 from gitork.protocols.handoffs.agents import Executor
 from gitork.protocols.handoffs.checking import HandoffFinding
 from gitork.protocols.handoffs.papers import BRIEF_FIELDS, REPORT_FIELDS, Paper
 from gitork.protocols.handoffs.running import report_path, run_brief
+from gitork.repo.git import Repo
 from gitork.tally import Language
 from gitork.text import printable
+from gitork.views import handoffs as views
 from gitork.views.terminal import lines
 
 _batch_option = click.option(
     "--batch/--no-batch",
     default=None,
-    help="Whether the report needs a tally.  [default: told from the wording]",
+    help="Whether the report needs a tally.  [default: what the brief's BATCH says]",
 )
 
 
@@ -73,6 +76,45 @@ def _chosen(offers: list[str], yes: bool) -> list[str]:
     return []
 
 
+def _batch_answer(values: dict[str, str], batch: bool | None, yes: bool) -> str:
+    """The brief's BATCH field: as given, as answered on a terminal, or as its wording suggests."""
+    if batch is None and (given := values.get("BATCH")):
+        if batches.read_answer(given) is None:
+            raise OrkError(f"BATCH is {given}", "set it to yes or no")
+        return given
+    if batch is None:
+        suggested = batches.sounds_like_a_batch(
+            values.get("OBJECTIVE", ""), values.get("INPUT", "")
+        )
+        if on_terminal() and not yes and values.get("OBJECTIVE"):
+            question = "Is this batch work, whose report must account for every input?"
+            batch = click.confirm(question, suggested, err=True)
+        elif suggested:
+            tell("This sounds like batch work, so BATCH says yes. If it is not, change that to no.")
+            batch = True
+        else:
+            return ""
+    return batches.YES if batch else batches.NO
+
+
+def _follow_ups(repo: Repo | None, report: Paper, memory_dir: Path | None) -> list[views.FollowUp]:
+    found: list[views.FollowUp] = []
+    try:
+        if follow_ups.items_of(report, "LEARNING"):
+            found += map(views.after_learning, follow_ups.learnings(report, scan_aloud(memory_dir)))
+        if repo and follow_ups.items_of(report, "DECISIONS"):
+            choices = follow_ups.choices(report, DecisionSet.in_work_tree(repo))
+            found += map(views.after_choice, choices)
+    except (OrkError, OSError) as error:  # the exit code is about the report
+        tell(f"warning: the lessons and decisions could not be searched: {error}")
+    return found
+
+
+def _tell_follow_ups(found: Sequence[views.FollowUp]) -> None:
+    for each in found:
+        tell(views.follow_up_lines(each))
+
+
 @handoff_command.command()
 @click.argument("objective", required=False)
 @set_option
@@ -84,6 +126,9 @@ def _chosen(offers: list[str], yes: bool) -> list[str]:
     help="- for stdout.  [default: handoffs/TASK_ID.md]",
 )
 @click.option("--report", is_flag=True, help="Write a report's form instead.")
+@click.option(
+    "--batch/--no-batch", default=None, help="Fills BATCH.  [default: asked, or else suggested]"
+)
 @click.option("-y", "--yes", is_flag=True, help="Put all that is related in CONTEXT.")
 @memory_option
 @lang_option
@@ -92,6 +137,7 @@ def new(
     assignments: tuple[str, ...],
     out: Path | None,
     report: bool,
+    batch: bool | None,
     yes: bool,
     memory_dir: Path | None,
     lang: Language | None,
@@ -110,6 +156,8 @@ def new(
         values |= ({"OBJECTIVE": objective} if objective else {}) | assigned(
             assignments, BRIEF_FIELDS
         )
+        if answer := _batch_answer(values, batch, yes):
+            values["BATCH"] = answer
         out = out or Path(os.path.relpath(drafting.file_for(folder, values["TASK_ID"])))
         topic = values.get("OBJECTIVE", "")
         offers = drafting.related(repo, scan_aloud(memory_dir), topic) if topic else []
@@ -128,13 +176,23 @@ def new(
 @click.option("--brief", type=EXISTING_FILE, help="The brief that the report FILE answers.")
 @_batch_option
 @click.option("--strict", is_flag=True, help="Exit 1 on a warning.")
+@memory_option
 @json_option
-def check(file: Path, brief: Path | None, batch: bool | None, strict: bool, as_json: bool) -> None:
+def check(
+    file: Path,
+    brief: Path | None,
+    batch: bool | None,
+    strict: bool,
+    memory_dir: Path | None,
+    as_json: bool,
+) -> None:
     """Warn about what a brief or a report lacks.
 
-    Warnings go to stderr, and change the exit code only with --strict.
+    Warnings go to stderr, and change the exit code only with --strict. For a report, it also names
+    the lessons to bump and the decisions to record.
     """
-    paper, templates = Paper(read_text(file)), checking.known_templates(repo_if_any())
+    repo = repo_if_any()
+    paper, templates = Paper(read_text(file)), checking.known_templates(repo)
     brief = brief or checking.brief_beside(file)
     if is_report := bool(brief or paper.is_report):
         asked = Paper(read_text(brief)) if brief else None
@@ -143,11 +201,15 @@ def check(file: Path, brief: Path | None, batch: bool | None, strict: bool, as_j
         findings = checking.brief_findings(paper, templates)
     kind = "report" if is_report else "brief"
     _warn(file, findings)
+    following = _follow_ups(repo, paper, memory_dir) if is_report else []
     if as_json:
-        print_json({"ok": not findings, "kind": kind, "warnings": _as_json(findings)})
-    elif not findings:
-        lines([f"{file}: the {kind} is in order."])
-    sys.exit(1 if strict and findings else 0)
+        facts = {"ok": not findings, "kind": kind, "warnings": _as_json(findings)}
+        print_json(facts | {"follow_ups": [each._asdict() for each in following]})
+    else:
+        if not findings:
+            lines([f"{file}: the {kind} is in order."])
+        _tell_follow_ups(following)
+    sys.exit(1 if strict and checking.are_faults(findings) else 0)
 
 
 @handoff_command.command()
@@ -171,6 +233,7 @@ def check(file: Path, brief: Path | None, batch: bool | None, strict: bool, as_j
 @click.option("--report", type=NEW_FILE, metavar="PATH", help="[default: BRIEF.report.md]")
 @_batch_option
 @click.option("--strict", is_flag=True, help="Treat warnings as errors.")
+@memory_option
 @json_option
 def run(
     prompt_file: Path,
@@ -182,6 +245,7 @@ def run(
     report: Path | None,
     batch: bool | None,
     strict: bool,
+    memory_dir: Path | None,
     as_json: bool,
 ) -> None:
     """Give a brief to an agent, and save its report.
@@ -189,12 +253,15 @@ def run(
     Exits 0 for DONE, 1 for FAILED, 3 for PARTIAL, 4 for BLOCKED, and 5 when no valid report came.
     A brief with no TASK_ID is free-form: the agent's output and exit code are passed on.
     """
-    brief, templates = Paper(read_text(prompt_file)), checking.known_templates(repo_if_any())
+    repo = repo_if_any()
+    brief, templates = Paper(read_text(prompt_file)), checking.known_templates(repo)
     if not brief.text.strip():
         raise FileError(str(prompt_file), None, "is empty")
-    _warn(prompt_file, findings := checking.brief_findings(brief, templates))
-    if strict and findings:
-        raise OrkError("the brief was not sent", "write its done criteria, or leave out --strict")
+    findings = checking.brief_findings(brief, templates)
+    findings = [each for each in findings if batch is None or not each.rule.endswith("_batch")]
+    _warn(prompt_file, findings)
+    if strict and checking.are_faults(findings):
+        raise OrkError("the brief was not sent", "mend what is named above, or leave out --strict")
     executor = Executor(
         agent, cwd, model, read_only, timeout, lambda data: click.echo(data, nl=False, err=True)
     )
@@ -206,13 +273,14 @@ def run(
         sys.exit(finished.status if finished.status >= 0 else 128 - finished.status)
     outcome = run_brief(executor, brief, report_path(prompt_file, report), templates, batch)
     code = outcome.exit_code(strict=strict)
+    following = _follow_ups(repo, outcome.report, memory_dir)
     if as_json:
         facts = {"status": outcome.report.status, "exit_code": code, "path": str(outcome.path)}
-        print_json(
-            facts | {"report": outcome.report.fields, "warnings": _as_json(outcome.findings)}
-        )
+        found = {"report": outcome.report.fields, "warnings": _as_json(outcome.findings)}
+        print_json(facts | found | {"follow_ups": [each._asdict() for each in following]})
     else:
         lines([outcome.report.text.rstrip("\n")])
+        _tell_follow_ups(following)
     _warn(outcome.path, outcome.findings)
     tell(f"Saved the report as {outcome.path}.")
     sys.exit(code)

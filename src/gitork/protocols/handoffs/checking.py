@@ -1,34 +1,22 @@
 """What is missing from a brief, and what a report claims without showing."""
 
 import re
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from gitork.files import read_text
 from gitork.protocols.forms import is_unfilled, template
-from gitork.protocols.handoffs.papers import REPORT_FIELDS, TEMPLATE, Paper, ReportStatus
+from gitork.protocols.handoffs.inspection import names_an_inspection
+from gitork.protocols.handoffs.papers import (
+    REPORT_FIELDS,
+    TEMPLATE,
+    Paper,
+    ReportStatus,
+    says_nothing,
+)
 from gitork.protocols.tally import UNRECOGNIZED, stated_tallies
 from gitork.repo.git import Repo
-
-_BATCH = re.compile(
-    r"\b(?:batch|bulk)\b(?! size)|一括|バッチ|全件|\d\d件(?:を|すべて|全て|の?処理)"
-    r"|\b(?:all|each of|processed|converted|migrated|imported|sent)(?: the)? \d[\d,]+ "
-    r"(?!(?:\w+ )?(?:tests|checks))",
-    re.IGNORECASE | re.ASCII,
-)
-_INSPECTED = re.compile(
-    r"(?<!not )\b(?:inspected|spot[- ]checked)(?: one)?(?: success)?\b[*: ]*(?:\n\s*[-*] )?(.*)"
-    r"|(?:実物確認|目視確認?|抜き取り確認|確認した成功例?)[* ]*:[* ]*(?:\n\s*[-*・] ?)?(.*)"
-    r"|(.+?)\s*を(?:開いて|実物|目視で?)確認",
-    re.IGNORECASE,
-)
-_NOTHING = re.compile(
-    r"\W*(?:none|nothing|no|n/?a|name|skipped|not (?:yet|done|run|verified|checked|tested)"
-    r"|なし|無し|特になし|名前|未(?:実施|確認|検証))?\W*",
-    re.IGNORECASE,
-)
 
 
 class HandoffFinding(NamedTuple):
@@ -39,6 +27,7 @@ class HandoffFinding(NamedTuple):
     line: int | None = None
     # A report with such a finding cannot be taken at its word.
     voids_report: bool = False
+    is_hint: bool = False  # it rests on wording alone, so it fails nothing, even with --strict
 
 
 def known_templates(repo: Repo | None) -> list[str]:
@@ -48,19 +37,23 @@ def known_templates(repo: Repo | None) -> list[str]:
 
 
 def brief_findings(brief: Paper, templates: list[str]) -> list[HandoffFinding]:
+    findings = []
     criteria, line = brief.done_criteria, brief.line_of("DONE_CRITERIA")
     if criteria is None:
         message = "the brief has no done criteria (DONE_CRITERIA, 完了条件 or 成功条件)"
-        return [HandoffFinding("no_done_criteria", message)]
-    if _says_nothing(criteria, templates):
+        findings.append(HandoffFinding("no_done_criteria", message))
+    elif says_nothing(criteria, templates):
         message = "the done criteria (DONE_CRITERIA) are empty, or still the template's text"
-        return [HandoffFinding("unfilled_done_criteria", message, line)]
-    return []
-
-
-def asks_for_a_batch(brief: Paper) -> bool:
-    asked = (brief.fields.get(name, "") for name in ("OBJECTIVE", "INPUT", "DONE_CRITERIA"))
-    return bool(_BATCH.search(unicodedata.normalize("NFKC", "\n".join(asked))))
+        findings.append(HandoffFinding("unfilled_done_criteria", message, line))
+    if brief.batch is None and not is_unfilled(brief.fields.get("BATCH", ""), templates):
+        message = "BATCH says neither yes nor no"
+        findings.append(HandoffFinding("unclear_batch", message, brief.line_of("BATCH")))
+    elif brief.batch is None and brief.is_structured_brief and brief.sounds_like_a_batch:
+        message = "this sounds like batch work; write yes under BATCH to require a tally, or no"
+        findings.append(
+            HandoffFinding("maybe_batch", message, brief.line_of("BATCH"), is_hint=True)
+        )
+    return findings
 
 
 def report_findings(
@@ -68,7 +61,7 @@ def report_findings(
 ) -> list[HandoffFinding]:
     """Checks a report, against its brief if that is known.
 
-    Unless `batch` says so, the wording of the brief or the report tells what is batch work.
+    `batch` overrules the brief's BATCH field.
     """
     findings = []
     if not report.status:
@@ -80,23 +73,29 @@ def report_findings(
     elif not report.task_id:
         findings.append(HandoffFinding("task_id", "TASK_ID is missing", report.line_of("TASK_ID")))
     done = report.status is ReportStatus.DONE
-    if done and _says_nothing(report.fields.get("VERIFICATION", ""), templates):
+    if done and says_nothing(report.fields.get("VERIFICATION", ""), templates):
         message = "STATUS is DONE, but VERIFICATION does not say what was checked"
         findings.append(HandoffFinding("unverified", message, report.line_of("VERIFICATION"), True))
-    asked = asks_for_a_batch(brief) if batch is None and brief else bool(batch)
-    sounds = batch is None and bool(_BATCH.search(report.fields.get("RESULT", "")))
+    batch = brief.batch if batch is None and brief else batch
     if stated_tallies(report.text):
-        findings += (each._replace(voids_report=done) for each in _tally_findings(report))
-    elif (asked or sounds) and report.status is not ReportStatus.BLOCKED:
-        message = "batch work needs a tally from `git ork tally`; if it is none, pass --no-batch"
-        findings.append(HandoffFinding("no_head_count", message, voids_report=done and asked))
+        findings += (each._replace(voids_report=done) for each in _tally_findings(report, batch))
+    elif report.status is not ReportStatus.BLOCKED and batch:
+        message = "this is batch work, but the report has no tally from `git ork tally`"
+        findings.append(HandoffFinding("no_head_count", message, voids_report=done))
+    elif report.status is not ReportStatus.BLOCKED and batch is None and _sounds(report, brief):
+        message = "this sounds like batch work, but the report has no tally from `git ork tally`"
+        findings.append(HandoffFinding("no_head_count", message, is_hint=True))
     absent = [n for n in REPORT_FIELDS if n not in {*report.fields, "TASK_ID", "STATUS"}]
     if absent:
         findings.append(HandoffFinding("headings", f"the report has no {', '.join(absent)}"))
     return findings
 
 
-def _tally_findings(report: Paper) -> Iterator[HandoffFinding]:
+def _sounds(report: Paper, brief: Paper | None) -> bool:
+    return any(paper.sounds_like_a_batch for paper in (report, brief) if paper)
+
+
+def _tally_findings(report: Paper, batch: bool | None) -> Iterator[HandoffFinding]:
     tallies = stated_tallies(report.text)
     for tally in tallies:
         if tally.remainder:
@@ -107,16 +106,16 @@ def _tally_findings(report: Paper) -> Iterator[HandoffFinding]:
             yield HandoffFinding(
                 "unaccounted", f"STATUS is DONE, but the tally has {lost} unrecognized"
             )
-    named = (
-        "".join(found) for found in _INSPECTED.findall(unicodedata.normalize("NFKC", report.text))
-    )
-    if any(each.parts.get("succeeded") for each in tallies) and all(map(_says_nothing, named)):
-        message = "the report names no inspected success (`inspected: NAME` or `実物確認: 名前`)"
+    has_successes = any(each.parts.get("succeeded") for each in tallies)
+    failed = max(each.parts.get("failed", 0) for each in tallies)
+    if failed and not has_successes and report.status is ReportStatus.DONE:
+        message = f"STATUS is DONE, but no input succeeded and {failed} failed"
+        yield HandoffFinding("all_failed", message)
+    # What is planned for next time has not been done.
+    told = "".join(report.text.rsplit(report.fields.get("NEXT") or "\0", 1))
+    if has_successes and batch is not False and not names_an_inspection(told):
+        message = "the report does not say which success was inspected, as `inspected: NAME` does"
         yield HandoffFinding("no_inspected_success", message)
-
-
-def _says_nothing(value: str, templates: list[str] | None = None) -> bool:
-    return bool(_NOTHING.fullmatch(value)) or is_unfilled(value, templates or [])
 
 
 def brief_beside(report: Path) -> Path | None:
@@ -124,3 +123,8 @@ def brief_beside(report: Path) -> Path | None:
     stem = re.sub(r"\.report(-\d+)?\.md$", "", report.name)
     places = [report.with_name(f"{stem}.md"), report.with_name(stem)] if stem != report.name else []
     return next(filter(Path.is_file, places), None)
+
+
+def are_faults(findings: Sequence[HandoffFinding]) -> bool:
+    """Whether --strict fails for these."""
+    return any(not finding.is_hint for finding in findings)

@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from enum import StrEnum
 
-from gitork.protocols.forms import field_key, value_start, without_comments
+from gitork.protocols.forms import field_key, is_unfilled, value_start, without_comments
+from gitork.protocols.handoffs.batches import read_answer, sounds_like_a_batch
 from gitork.reading.markdown import prose, sections
 
 TEMPLATE = "protocols/HANDOFF.md"
@@ -17,6 +18,7 @@ BRIEF_FIELDS = (
     "CONTEXT",
     "SOURCE_OF_TRUTH",
     "INPUT",
+    "BATCH",
     "CONSTRAINTS",
     "HUMAN_GATE",
     "DONE_CRITERIA",
@@ -37,6 +39,7 @@ REPORT_FIELDS = (
 
 _NAMES = {field_key(name): name for name in BRIEF_FIELDS + REPORT_FIELDS}
 _NAMES |= {"完了条件": "DONE_CRITERIA", "成功条件": "DONE_CRITERIA", "目的": "OBJECTIVE"}
+_NAMES |= {"一括処理": "BATCH"}
 _CRITERIA = "DONE[_ -]CRITERIA|完了条件|成功条件"
 # `NAME: text`, `**NAME**`, `【NAME】text` or the name alone, after any bullet.
 _LABEL = re.compile(
@@ -45,6 +48,13 @@ _LABEL = re.compile(
     re.MULTILINE,
 )
 _IN_A_SENTENCE = re.compile(rf"(?:{_CRITERIA})\**\s*(?:[:：]|は|\s(?:is|are)\b)(.*(?:\n.+)*)", re.I)
+_NOTHING = re.compile(
+    r"\W*(?:none|nothing(?: new| to (?:report|add|note))?|no|n/?a|name|skipped"
+    r"|no (?:new )?(?:decisions|learnings?|lessons)(?: (?:were )?made)?"
+    r"|not (?:yet|done|run|verified|checked|tested)"
+    r"|(?:特に|該当)?(?:なし|無し|ない|ありません)|名前|未(?:実施|確認|検証))?\W*",
+    re.IGNORECASE,
+)
 _BELOW_HEADINGS = 7
 _FULL_FORM = 5  # fields
 
@@ -102,11 +112,25 @@ class Paper:
         return ReportStatus(found[1]) if found else None
 
     @property
+    def batch(self) -> bool | None:
+        """What a brief's BATCH field says, or None if it says neither yes nor no."""
+        return read_answer(self.fields.get("BATCH", ""))
+
+    @property
+    def sounds_like_a_batch(self) -> bool:
+        names = ("OBJECTIVE", "INPUT", "DONE_CRITERIA", "RESULT")
+        return sounds_like_a_batch(*(self.fields.get(name, "") for name in names))
+
+    @property
     def done_criteria(self) -> str | None:
         if "DONE_CRITERIA" in self.fields:
             return self.fields["DONE_CRITERIA"]
         found = _IN_A_SENTENCE.search(prose(self.text))
         return found[1] if found else None
+
+
+def says_nothing(value: str, templates: list[str] | None = None) -> bool:
+    return bool(_NOTHING.fullmatch(value)) or is_unfilled(value, templates or [])
 
 
 def _named_by(heading: str) -> str:

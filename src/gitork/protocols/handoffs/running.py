@@ -11,7 +11,7 @@ from gitork.errors import FileError
 from gitork.files import plain
 from gitork.protocols.forms import field_key, filled, template
 from gitork.protocols.handoffs.agents import Executor, NoAnswer
-from gitork.protocols.handoffs.checking import HandoffFinding, asks_for_a_batch, report_findings
+from gitork.protocols.handoffs.checking import HandoffFinding, are_faults, report_findings
 from gitork.protocols.handoffs.papers import REPORT_FIELDS, Paper, ReportStatus
 
 # 2 is every command's code for bad usage.
@@ -39,7 +39,7 @@ class HandoffOutcome:
         if self.report.status is None or any(each.voids_report for each in self.findings):
             return NoAnswer.exit_code
         code = _EXIT_CODES[self.report.status]
-        return NoAnswer.exit_code if strict and self.findings and not code else code
+        return NoAnswer.exit_code if strict and are_faults(self.findings) and not code else code
 
 
 def report_path(brief: Path, chosen: Path | None) -> Path:
@@ -55,7 +55,9 @@ def run_brief(
     executor: Executor, brief: Paper, path: Path, templates: list[str], batch: bool | None
 ) -> HandoffOutcome:
     """Gives the brief to the executor, then saves and checks its report."""
-    is_batch = asks_for_a_batch(brief) if batch is None else batch
+    declared = brief.batch if batch is None else batch
+    # Where nobody has said, it costs little to ask for a tally.
+    is_batch = brief.sounds_like_a_batch if declared is None else declared
     path.parent.mkdir(parents=True, exist_ok=True)
     path.touch(exist_ok=False)  # before the work, whose report must have somewhere to go
     try:
