@@ -76,8 +76,5 @@ def test_work_goes_on_from_it(stored):
 
 def test_it_names_no_machine_and_no_person(stored):
     everything = stored.run("git", "cat-file", "--batch-all-objects", "--batch").stdout
-    assert set(re.findall(r"<(\S+@\S+)>", everything)) == {
-        "fixture@example.invalid",
-        "gitork@invalid",
-    }
+    assert set(re.findall(r"<(\S+@\S+)>", everything)) == {"fixture@example.invalid"}
     assert not re.findall(r"/(?:tmp|home|opt|usr|root|Users|var|work)/", everything)

@@ -76,9 +76,13 @@ def test_gaps_and_proposals_are_warnings_and_a_stale_table_is_mended(repo):
     assert ("stale_table", True) in findings(repo, code=1)
     assert findings(repo, "--fix", code=0) == [("gap", False)] * 2
     repo.commit()
-    assert "has no WHY" in repo.ork("verify").stderr
+    assert repo.ork("verify").stderr == ""  # on the main branch they are history
     replace_in(repo, "decisions/DEC-0002-b.md", "SQLite", "Postgres")
-    assert findings(repo, code=0) == [("gap", False)] * 2
+    repo.git("switch", "-qc", "topic")
+    repo.write("decisions/DEC-0003-c.md", handwritten(3, WHY=None))
+    assert findings(repo, "--fix", code=0) == [("gap", False)]
+    repo.commit()
+    assert "DEC-0003-c.md: has no WHY" in repo.ork("verify").stderr
 
 
 @pytest.mark.slow

@@ -69,15 +69,6 @@ def test_git_log_prints_the_lineage_with_the_same_ids_after_a_squash_and_in_a_cl
     clone.git("fsck", "--strict")
 
 
-def test_the_chain_keeps_its_ids_between_releases_and_is_written_once(repo):
-    repo.write("decisions/DEC-0001-a.md", handwritten(1, "SUPERSEDED"))
-    repo.write("decisions/DEC-0002-b.md", handwritten(2, supersedes="DEC-0001"))
-    repo.commit()
-    assert "chain" in repo.ork("init").stdout
-    assert chain(repo)["DEC-0002"] == "1cb2625372ca23285823d4b72b1849d022f6b22c"
-    assert "chain" not in repo.ork("init").stdout
-
-
 def test_search_answers_with_the_record_in_force(decided):
     supersede(
         decided, "DEC-0001", "Use Postgres", DECISION="Postgres.", ASSUMPTIONS="Someone runs it."
@@ -141,7 +132,7 @@ def test_fields_that_are_not_given_stay_empty_and_are_named(decided):
     made = decided.json("decision", "show", "3")
     fields = [made["fields"][name] for name in ("QUESTION", "WHY", "CONTEXT")]
     assert fields == ["Where does the state go?", "Two writers", ""]
-    assert (decided.status(), findings(decided, code=0)) == ([], [("gap", False)])
+    assert (decided.status(), findings(decided, code=0)) == ([], [])
     replace_in(decided, made["path"], "## CONTEXT\n", "## CONTEXT\nTwo machines.\n")
     decided.ork("decision", "amend", "-m", "context")
     decided.ork("verify")
@@ -287,6 +278,27 @@ def test_adr_tools_and_madr_records_are_listed_and_chained_as_they_are(repo):
     assert findings(repo, "--fix", code=0) == [("repeated_id", False)]
     assert repo.status() == []
     supersede(repo, "ADR-0017", "Newer")
-    assert "status: Superseded by DEC-0001\n" in repo.read("docs/decisions/0017-new.md")
-    assert lineage(repo, "DEC-0001") == ["DEC-0001", "ADR-0017", "ADR-0016"]
+    assert "status: superseded by [ADR-0019](0019-newer.md)\n" in repo.read(
+        "docs/decisions/0017-new.md"
+    )
+    assert lineage(repo, "ADR-0019") == ["ADR-0019", "ADR-0017", "ADR-0016"]
     assert findings(repo, code=0) == [("repeated_id", False)]
+
+
+def test_a_summary_comes_from_the_table_or_the_question_when_the_title_says_nothing(repo):
+    for number in (1, 2, 3):
+        text = handwritten(number, decision="(c) を採用する。", QUESTION=f"問い{number}")
+        repo.write(f"decisions/DEC-000{number}-x.md", text)
+    rows = "| DEC-0001 | ACTIVE | 表計算で\\|管理する |\n| DEC-0002 | ACTIVE | (c) を採用する。 |\n"
+    repo.write(TABLE, f"| ID | 状態 | 一行要約 |\n|--|--|--|\n{rows}")
+    repo.commit()
+    summaries = [each["summary"] for each in repo.json("decision", "list")]
+    assert summaries == ["表計算で|管理する", "問い2", "問い3"]
+    assert repo.git("log", "--format=%s", "ork/decisions/DEC-0001") == "DEC-0001: 表計算で|管理する"
+
+
+def test_the_project_is_named_by_the_remote_and_then_by_the_records(repo):
+    repo.git("remote", "add", "origin", "https://ann:dummy@forge.invalid/team/shop.git/")
+    assert decide(repo, "First")["fields"]["project"] == "shop"
+    repo.git("remote", "set-url", "origin", "forge.invalid:ann/my-fork")
+    assert decide(repo, "Second")["fields"]["project"] == "shop"

@@ -7,9 +7,11 @@ import pytest
 
 from gitork.files import read_text
 from gitork.protocols.decisions.check import check_work_tree
+from gitork.protocols.decisions.dates import read_date
 from gitork.protocols.decisions.decision_set import DecisionSet
-from gitork.protocols.decisions.record import DecisionRecord, read_date
+from gitork.protocols.decisions.record import DecisionRecord
 from gitork.protocols.decisions.saving import fix_table
+from gitork.protocols.decisions.superseding import superseded
 from gitork.protocols.handoffs.checking import brief_findings, report_findings
 from gitork.protocols.handoffs.papers import Paper
 from gitork.protocols.lessons.counting import bump
@@ -83,11 +85,13 @@ def test_decisions(repo, save):
     assert [
         (r.id, r.status, r.date, r.summary) for r in decisions.lineage(decisions.find("2"))
     ] == [
-        ("DEC-0002", "ACTIVE", date(2026, 5, 1), "SQLite に保存する"),
-        ("DEC-0001", "SUPERSEDED", date(2026, 5, 1), "SQLite に保存する"),
+        ("DEC-0002", "ACTIVE", date(2026, 5, 1), "Where does the state go?"),
+        ("DEC-0001", "SUPERSEDED", date(2026, 5, 1), "Where does the state go?"),
     ]
     assert (decisions.tally.total, check_work_tree(opened, decisions)) == (2, [])
-    assert decisions.find("2").superseded_by("DEC-0003").status == "SUPERSEDED"
+    last = decisions.find("2")
+    ended = superseded(last, DecisionRecord("decisions/DEC-0003-c.md", ""), partial=False)
+    assert (ended.status, ended.continues(last)) == ("SUPERSEDED", True)
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,8 @@ def test_a_clone_in_which_husky_is_not_installed_yet_gets_its_scripts_too(sealed
     sealed.commit()
     assert ".husky/pre-commit, for you to commit" in sealed.ork("init").stdout
     assert blocks_a_broken_seal(sealed)
-    assert sealed.status() == [" M .husky/pre-commit", "?? .husky/pre-push"]
+    added = ["post-checkout", "post-commit", "post-merge", "pre-push"]
+    assert sealed.status() == [" M .husky/pre-commit", *(f"?? .husky/{name}" for name in added)]
     sealed.ork("init", "--undo")
     assert sealed.status() == []
 

@@ -87,7 +87,9 @@ def test_the_report_in_a_browser(sealed, visit):
     sealed.git("restore", ".")
     sealed.ork("feedback", "notes", "--fail")
     sealed.ork("rollback", "notes", "1.0.0", "--yes", "-m", MARKUP)
-    sealed.write("decisions/DEC-0001-a.md", handwritten(1, "SUPERSEDED", decision=MARKUP))
+    sealed.write(
+        "decisions/DEC-0001-a.md", handwritten(1, "SUPERSEDED", QUESTION=MARKUP, decision=MARKUP)
+    )
     sealed.write("decisions/DEC-0002-b.md", handwritten(2))
     sealed.write("decisions/DEC-0003-c.md", handwritten(3, supersedes="DEC-0001"))
     page = visit(page_of(sealed, "report"))

@@ -26,7 +26,7 @@ def verify_staged(repo: Repo) -> list[Finding]:
         from gitork.audit.staged_seals import findings_brought
 
         findings += findings_brought(repo, folders, parents)
-    decision_folders = record_folders(repo.root)
+    decision_folders = record_folders(repo)
     if any(is_decision_file(path, decision_folders) for path in changed):
         from gitork.audit.decisions import brought_by_staged
 

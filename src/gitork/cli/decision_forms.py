@@ -12,8 +12,9 @@ from pathlib import Path
 from gitork.cli.common import on_terminal, tell
 from gitork.errors import OrkError
 from gitork.files import plain, read_text
-from gitork.protocols.decisions.draft import SETTABLE, DecisionDraft, read_form
-from gitork.protocols.decisions.recording import form_to_edit
+from gitork.protocols.decisions.decision_set import DecisionSet
+from gitork.protocols.decisions.draft import DecisionDraft
+from gitork.protocols.decisions.recording import form_for, form_to_edit
 from gitork.protocols.forms import assigned
 from gitork.repo.git import Repo, as_bytes
 from gitork.text import decode, shell_word
@@ -27,24 +28,25 @@ def filled_draft(
 
     What was typed in the editor is kept until the block has ended well.
     """
-    values = assigned(assignments, SETTABLE)
+    form = form_for(repo, DecisionSet.in_work_tree(repo), supersedes)
+    values = assigned(assignments, form.settable)
     draft = DecisionDraft(title, values, supersedes)
     if file:
         text = (
             plain(decode(sys.stdin.buffer.read(), "stdin")) if str(file) == "-" else read_text(file)
         )
-        written = read_form(repo, text, supersedes)
+        written = form.read(text, supersedes)
         draft = replace(written, title=title, values={**written.values, **values})
     # Scripts set GIT_EDITOR. Any other editor would hang an agent, which has no terminal.
     scripted = not assignments and "GIT_EDITOR" in os.environ
-    if file or not draft.missing or not (on_terminal() or scripted):
+    if file or not form.missing(draft) or not (on_terminal() or scripted):
         yield draft
         return
-    form = as_bytes(form_to_edit(repo, draft))
+    offered = as_bytes(form_to_edit(repo, form, draft))
     repo.state_dir.mkdir(exist_ok=True)
     descriptor, name = tempfile.mkstemp(".md", "decision-", repo.state_dir)
     with os.fdopen(descriptor, "wb") as opened:
-        opened.write(form)
+        opened.write(offered)
     path = Path(name)
     try:
         editor = repo.text("var", "GIT_EDITOR")
@@ -52,10 +54,10 @@ def filled_draft(
             raise OrkError(
                 f"the editor {editor} failed", "choose one with `git config core.editor`"
             )
-        typed = read_form(repo, read_text(path), supersedes)
-        yield draft if path.read_bytes() == form else replace(typed, title=typed.title or title)
+        typed = form.read(read_text(path), supersedes)
+        yield draft if path.read_bytes() == offered else replace(typed, title=typed.title or title)
     except BaseException:
-        if path.read_bytes() == form:
+        if path.read_bytes() == offered:
             path.unlink()
         else:
             tell(f"The draft is kept. Finish it and add --file {shell_word(os.path.relpath(path))}")

@@ -15,6 +15,7 @@ from gitork.protocols.decisions import mending
 from gitork.protocols.decisions.chain import rebuild_chain, ref_of
 from gitork.protocols.decisions.check import check_work_tree
 from gitork.protocols.decisions.decision_set import DecisionSet
+from gitork.protocols.decisions.elsewhere import pointing_command, unread_folders, unread_name
 from gitork.protocols.decisions.recording import record_decision
 from gitork.protocols.decisions.saving import Saved, fix_table
 from gitork.protocols.language import language_of
@@ -25,6 +26,8 @@ from gitork.text import count
 from gitork.views import decisions as views
 from gitork.views.plain import finding_lines
 from gitork.views.terminal import lines
+
+_MOST_FOLDERS = 5
 
 _file_option = click.option(
     "-F",
@@ -46,6 +49,17 @@ def _open_decisions(repo: Repo, *, quiet: bool = False) -> DecisionSet:
     for error in [] if quiet else decisions.unreadable:
         tell(f"warning: {error.message}")
     return decisions
+
+
+def _tell_unread(repo: Repo, decisions: DecisionSet) -> bool:
+    """Names the records that are not read. Returns whether there are any."""
+    folders = unread_folders(repo)
+    for folder in folders[:_MOST_FOLDERS]:
+        command = pointing_command(repo, folder)
+        tell(f"{folder} seems to hold decision records. To read them, run `{command}`.")
+    if path := None if decisions.records else unread_name(repo):
+        tell(f"{path} is not read. Name each record as in 0001-title.md or 20240105-title.md.")
+    return bool(folders or path)
 
 
 def _report(repo: Repo, saved: Saved, verb: str, as_json: bool) -> None:
@@ -77,6 +91,8 @@ def new(
     QUESTION, CONTEXT, OPTIONS, DECISION, WHY, TRADE-OFF, ASSUMPTIONS, REVERSIBILITY and
     REVISIT_TRIGGER. On a terminal the editor opens for those that --set does not give. Elsewhere,
     or with --file, they stay empty.
+
+    In a repository with ADRs it writes the next ADR, and --set also takes their headings.
     """
     repo = open_repo()
     with filled_draft(repo, title, assignments, file, []) as draft:
@@ -127,6 +143,7 @@ def list_decisions(
     """List the decisions, or search them."""
     repo = Repo()
     decisions = _open_decisions(repo)
+    has_unread = _tell_unread(repo, decisions)
     answers = decisions.search(search) if search is not None else None
     if answers and len(answers) > max_count:
         tell(f"Showing the best {max_count} of {len(answers)} matches; -n shows more.")
@@ -142,9 +159,10 @@ def list_decisions(
             ]
         )
     else:
-        views.show_decisions(
-            decisions, decisions.records
-        ) if answers is None else views.show_answers(answers)
+        if answers is not None:
+            views.show_answers(answers)
+        elif decisions.records or not has_unread:
+            views.show_decisions(decisions, decisions.records)
         lines([decisions.tally.line(lang or language_of(repo))])
 
 
@@ -181,7 +199,7 @@ def log(wanted: str | None, patch: bool, mermaid: bool, as_json: bool) -> None:
     elif not patch:
         views.show_lineage(decisions, records)
     elif record and (committed := DecisionSet.in_commit(repo, "HEAD")).at(record.path):
-        ref = ref_of(committed, committed.find(record.file_name))
+        ref = ref_of(committed, committed.find(record.path))
         sys.exit(repo.show("log", "--patch", "--diff-merges=separate", ref, "--"))
     else:
         raise OrkError("--patch needs the id of a committed record")
@@ -201,6 +219,8 @@ def check(fix: bool, base: str | None, lang: Language | None, as_json: bool) -> 
     if fix and (path := fix_table(repo)):
         tell(f"Rebuilt the table in {path}. Commit it.")
     decisions = _open_decisions(repo, quiet=True)
+    if not decisions.records:
+        _tell_unread(repo, decisions)
     findings = check_work_tree(repo, decisions, base)
     errors = sum(finding.is_error for finding in findings)
     if as_json:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from gitork.files import read_exact, replace_file
 from gitork.protocols.decisions.decision_set import DecisionSet
 from gitork.protocols.decisions.draft import TEMPLATE as DECISION_TEMPLATE
+from gitork.protocols.decisions.elsewhere import unread_folders
+from gitork.protocols.decisions.recording import adr_folder
 from gitork.protocols.decisions.table import Table
 from gitork.protocols.forms import template
 from gitork.protocols.handoffs.papers import TEMPLATE as HANDOFF_TEMPLATE
@@ -37,11 +39,11 @@ def store_language(repo: Repo, language: Language) -> Installed:
 def install_protocols(repo: Repo) -> list[Installed]:
     """Adds the templates, the table of decisions and the agents' instructions."""
     language, decisions = language_of(repo), DecisionSet.in_work_tree(repo)
-    files = {
-        HANDOFF_TEMPLATE: template("HANDOFF.md", language),
-        DECISION_TEMPLATE: template("DECISION-TEMPLATE.md", language),
-        decisions.index_path: Table("", decisions, language).rebuilt(),
-    }
+    files = {HANDOFF_TEMPLATE: template("HANDOFF.md", language)}
+    keeps_adrs = adr_folder(repo, decisions) or (not decisions.records and unread_folders(repo))
+    if not keeps_adrs:
+        files[DECISION_TEMPLATE] = template("DECISION-TEMPLATE.md", language)
+        files[decisions.index_path] = Table("", decisions, language).rebuilt()
     done = []
     for path, text in files.items():
         file = repo.root / path

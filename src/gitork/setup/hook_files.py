@@ -9,7 +9,14 @@ from gitork.repo.git import Repo
 from gitork.repo.settings import ENABLING_KEY
 from gitork.shipped import shipped
 
-HOOKS = ("pre-commit", "pre-push")
+# Each hook, with its script in hooks/git/. A rebase runs post-checkout and then post-commit.
+HOOKS = {
+    "pre-commit": "pre-commit",
+    "pre-push": "pre-push",
+    "post-checkout": "post-checkout",
+    "post-merge": "post-checkout",
+    "post-commit": "post-checkout",
+}
 
 _BLOCK = re.compile(rb"# >>> gitork.*?# <<< gitork\n", re.DOTALL)
 _SHELL = re.compile(rb"#![^\n]*\b(ba|da|k|z)?sh\b[^\r\n]*\n")
@@ -130,7 +137,7 @@ def hooks_of(repo: Repo) -> list[Hook]:
 
 def block_for(name: str) -> bytes:
     """The lines that gitork adds to the hook of this name."""
-    body = shipped(f"hooks/git/{name}").read_text().partition("\n")[2]
+    body = shipped(f"hooks/git/{HOOKS[name]}").read_text().partition("\n")[2]
     return (
         "# >>> gitork: `git ork init --undo` removes this block\n"
         f"if ork_path=$(git config {ENABLING_KEY}); then\n"

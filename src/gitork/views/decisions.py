@@ -5,12 +5,14 @@ import textwrap
 from collections.abc import Sequence
 
 from gitork.files import plain
-from gitork.protocols.decisions.chain import ref_of
 from gitork.protocols.decisions.decision_set import Answer, DecisionSet
-from gitork.protocols.decisions.record import FIELDS, SUPERSEDED, DecisionRecord
+from gitork.protocols.decisions.record import FIELDS, DecisionRecord
 from gitork.protocols.decisions.saving import Saved
+from gitork.protocols.decisions.status import SUPERSEDED
 from gitork.text import one_line
 from gitork.views.terminal import columns, command, lines, say
+
+_WIDEST_STATUS = 24
 
 
 def decision_json(decisions: DecisionSet, record: DecisionRecord) -> dict[str, object]:
@@ -19,6 +21,8 @@ def decision_json(decisions: DecisionSet, record: DecisionRecord) -> dict[str, o
         "path": record.path,
         "date": record.date and record.date.isoformat(),
         "status": record.status,
+        "status_text": record.status_text,
+        "partly_superseded": decisions.is_partly_superseded(record),
         "summary": record.summary,
         "supersedes": [each.id for each in decisions.predecessors(record)],
         "superseded_by": [each.id for each in decisions.successors(record)],
@@ -32,9 +36,16 @@ def full_json(decisions: DecisionSet, record: DecisionRecord) -> dict[str, objec
     return decision_json(decisions, record) | {"in_force": in_force, "fields": fields}
 
 
+def _facts(decisions: DecisionSet, record: DecisionRecord) -> list[str]:
+    status = "PARTLY SUPERSEDED" if decisions.is_partly_superseded(record) else record.status
+    # A status may be a whole sentence, which would push every summary off the screen.
+    status = textwrap.shorten(status, _WIDEST_STATUS, placeholder="…")
+    return [decisions.name_of(record), str(record.date or "-"), status or "-"]
+
+
 def show_decisions(decisions: DecisionSet, records: Sequence[DecisionRecord]) -> None:
     def row(record: DecisionRecord) -> list[str]:
-        return [record.id, str(record.date or "-"), record.status or "-", record.summary]
+        return [*_facts(decisions, record), record.summary]
 
     if records:
         columns(["id", "date", "status", "summary"], map(row, records))
@@ -72,8 +83,8 @@ def show_decision(decisions: DecisionSet, record: DecisionRecord) -> None:
 
 def show_lineage(decisions: DecisionSet, records: Sequence[DecisionRecord]) -> None:
     def row(record: DecisionRecord) -> list[str]:
-        replaced = ", ".join(each.id for each in decisions.predecessors(record))
-        return [record.id, str(record.date or "-"), record.status, replaced or "-", record.summary]
+        replaced = ", ".join(map(decisions.name_of, decisions.predecessors(record)))
+        return [*_facts(decisions, record), replaced or "-", record.summary]
 
     if records:
         columns(["id", "date", "status", "supersedes", "summary"], map(row, records))
@@ -82,7 +93,7 @@ def show_lineage(decisions: DecisionSet, records: Sequence[DecisionRecord]) -> N
 
 
 def mermaid(decisions: DecisionSet, records: Sequence[DecisionRecord]) -> str:
-    nodes = {r.path: re.sub(r"\W", "_", ref_of(decisions, r).rpartition("/")[2]) for r in records}
+    nodes = {r.path: re.sub(r"\W", "_", decisions.name_of(r)) for r in records}
     graph = ["flowchart LR"]
     for record in records:
         label = re.sub(r'["#&<>`]', lambda c: f"#{ord(c[0])};", f"{record.id}: {record.summary}")

@@ -1,31 +1,62 @@
 """The chain: a commit for each record, whose parents are the records that it supersedes.
 
-It is a function of the committed files alone, so it has the same ids in every clone, however the
-files were merged. Changing the bytes of these commits changes every id.
+It is a function of the committed files, and of who added those that name nobody. So clones that
+have the same history have the same ids.
 """
 
-import calendar
 import hashlib
+from contextlib import suppress
 from graphlib import TopologicalSorter
 
+from gitork.protocols.decisions.deciders import Decider, deciders
 from gitork.protocols.decisions.decision_set import DecisionSet
-from gitork.protocols.decisions.layout import CHAIN
+from gitork.protocols.decisions.layout import CHAIN, POINTERS, record_folders
 from gitork.protocols.decisions.record import DecisionRecord
 from gitork.repo.git import Repo, as_bytes
 from gitork.repo.refs import ABSENT, Move, list_refs, move_refs
 
 _FILE = "decision.md"  # the same in every commit, so that `git log -p` compares the records
-_IDENTITY = "gitork <gitork@invalid>"
+_MEMO = "chain-1"  # in the state folder, where hooks/git/post-checkout reads it
 
 
 def ref_of(decisions: DecisionSet, record: DecisionRecord) -> str:
-    twin = decisions.by_id[record.id].index(record)
-    return f"{CHAIN}/{record.id}" + (f"+{twin + 1}" if twin else "")
+    return f"{CHAIN}/{decisions.name_of(record)}"
 
 
 def rebuild_chain(repo: Repo) -> int:
-    """Makes the refs say what HEAD's records say. Returns how many had to change."""
+    """Makes the refs say what HEAD's records say. Returns how many had to change.
+
+    It notes what it asked git about HEAD, and the answers. While those hold there is nothing to
+    do, which a hook can tell without starting Python.
+    """
+    memo = repo.state_dir / _MEMO
+    questions = as_bytes("".join(f"HEAD:{path}\n" for path in (*POINTERS, *record_folders(repo))))
+    notes = {"questions": questions, "refs": _refs_note(repo)}
+    notes["answers"] = repo.run("cat-file", "--batch-check", stdin=questions)
+    with suppress(OSError):
+        if all((memo / name).read_bytes() == note for name, note in notes.items()):
+            return 0
+    with suppress(OSError):  # a read-only clone keeps no notes
+        (memo / "answers").unlink(missing_ok=True)
+    changed = _build(repo)
+    notes["refs"] = _refs_note(repo)
+    with suppress(OSError):
+        memo.mkdir(parents=True, exist_ok=True)
+        for name, note in notes.items():
+            (memo / name).write_bytes(note)
+    return changed
+
+
+def _refs_note(repo: Repo) -> bytes:
+    """Tells whether the refs were touched, or the clone has gained history since."""
+    shallow = repo.common_dir / "shallow"
+    cut = shallow.read_bytes() if shallow.exists() else b""
+    return hashlib.sha1(as_bytes(repr(list_refs(repo, f"{CHAIN}/"))) + cut).hexdigest().encode()
+
+
+def _build(repo: Repo) -> int:
     decisions, existing = DecisionSet.in_commit(repo, "HEAD"), list_refs(repo, f"{CHAIN}/")
+    decided = deciders(repo, decisions.records)
     records = {ref_of(decisions, record): record for record in decisions.records}
     parents = {
         ref: [ref_of(decisions, old) for old in decisions.predecessors(record)]
@@ -36,7 +67,8 @@ def rebuild_chain(repo: Repo) -> int:
     commits: dict[str, str] = {}
     imported: dict[str, bytes] = {}
     for ref in TopologicalSorter(parents).static_order():
-        link = _ChainCommit(records[ref], [records[parent].id for parent in parents[ref]])
+        record, replaced = records[ref], [records[parent].id for parent in parents[ref]]
+        link = _ChainCommit(record, decided[record.path], replaced)
         commits[ref] = link.id([commits[parent] for parent in parents[ref]])
         if existing.get(ref) != commits[ref]:
             # fast-import knows what it has just made by name, and the rest by id.
@@ -52,13 +84,12 @@ def rebuild_chain(repo: Repo) -> int:
 
 
 class _ChainCommit:
-    """A record's commit in the chain, which comes out the same in every clone."""
+    """A record's commit in the chain."""
 
-    def __init__(self, record: DecisionRecord, supersedes: list[str]) -> None:
-        seconds = max(calendar.timegm(record.date.timetuple()), 0) if record.date else 0
-        signature = f"{_IDENTITY} {seconds} +0000"
+    def __init__(self, record: DecisionRecord, decider: Decider, supersedes: list[str]) -> None:
+        signature = f"{decider.person} {decider.moment}"
         trailers = "".join(f"Supersedes: {each}\n" for each in supersedes)
-        self._people = f"author {signature}\ncommitter {signature}\n".encode()
+        self._people = as_bytes(f"author {signature}\ncommitter {signature}\n")
         subject = f"{record.id}: {record.summary}\n"
         self._message = as_bytes(f"{subject}\n{trailers}" if trailers else subject)
         self._content = as_bytes(record.timeless_text)

@@ -5,17 +5,16 @@ from typing import NamedTuple
 
 from gitork.errors import FileError
 from gitork.files import exact_text
-from gitork.protocols.decisions.decision_set import DecisionSet
+from gitork.protocols.decisions.decision_set import DecisionSet, tree_of
 from gitork.protocols.decisions.history import Landed, current_tips, landed_records, main_refs
 from gitork.protocols.decisions.layout import OWN, id_of
 from gitork.protocols.decisions.record import (
-    ACTIVE,
     FIELDS,
     REVERSIBILITIES,
-    SUPERSEDED,
     DecisionRecord,
     read_reversibility,
 )
+from gitork.protocols.decisions.status import ACTIVE, SUPERSEDED
 from gitork.protocols.decisions.table import Table
 from gitork.repo.git import Repo
 from gitork.text import shell_word, some
@@ -76,8 +75,9 @@ def _check(
         *_stale_table(decisions),
     ]
     for record in decisions.records:
-        findings += [*_links(decisions, record), *_status(decisions, record), *_own_fields(record)]
+        findings += [*_links(decisions, record), *_status(decisions, record), *_stated_id(record)]
     findings += _changed(decisions, landed_records(repo, tips, base))
+    findings += (gap for record in _drafts(repo, decisions, tips, base) for gap in _gaps(record))
     return sorted(findings, key=lambda finding: (not finding.is_error, finding.path))
 
 
@@ -132,7 +132,7 @@ def _circular(decisions: DecisionSet) -> Iterator[DecisionFinding]:
 
 def _links(decisions: DecisionSet, record: DecisionRecord) -> Iterator[DecisionFinding]:
     for link in record.links:
-        if not decisions.target(link):
+        if not decisions.target(link, record):
             verb = "is superseded by" if link.backward else "supersedes"
             problem = f"dangling link: {record.id} {verb} {link.id}, which does not exist"
             fix = "correct the id, or restore that record"
@@ -142,7 +142,7 @@ def _links(decisions: DecisionSet, record: DecisionRecord) -> Iterator[DecisionF
     # A later record may have settled the matter by superseding both.
     if len(successors := decisions.successors(record)) > 1 and len(decisions.in_force(record)) > 1:
         ids = tuple(each.id for each in successors)
-        heads = ",".join(each.id for each in decisions.in_force(record))
+        heads = ",".join(map(decisions.name_of, decisions.in_force(record)))
         problem = f"{record.id} has two successors or more: {', '.join(ids)}"
         fix = f"settle it with `git ork decision supersede {heads} TITLE`"
         yield DecisionFinding(
@@ -153,7 +153,8 @@ def _links(decisions: DecisionSet, record: DecisionRecord) -> Iterator[DecisionF
 def _status(decisions: DecisionSet, record: DecisionRecord) -> Iterator[DecisionFinding]:
     successors = decisions.successors(record)
     partly = any(step.partial and step.old == record for step in decisions.steps_of(record))
-    if successors and record.status != SUPERSEDED:
+    is_over = record.status == SUPERSEDED or not (record.is_own or record.is_settled)
+    if successors and not is_over:
         problem = (
             f"the status is {record.status or 'missing'}, but {successors[0].id} supersedes it"
         )
@@ -168,14 +169,25 @@ def _status(decisions: DecisionSet, record: DecisionRecord) -> Iterator[Decision
     )
 
 
-def _own_fields(record: DecisionRecord) -> Iterator[DecisionFinding]:
-    if not record.is_own:
-        return
-    if record.stated_id not in (None, record.id):
+def _stated_id(record: DecisionRecord) -> Iterator[DecisionFinding]:
+    if record.is_own and record.stated_id not in (None, record.id):
         problem = f"decision_id is {record.stated_id}, but the file's name says {record.id}"
         yield DecisionFinding(
             "wrong_id", record.path, problem, "make them agree", line=record.line_of("decision_id")
         )
+
+
+def _drafts(
+    repo: Repo, decisions: DecisionSet, tips: Sequence[str], base: str | None
+) -> list[DecisionRecord]:
+    """Our records that the main branch lacks. The others are history, gaps and all."""
+    if not (own := [record for record in decisions.records if record.is_own]):
+        return []
+    mains = [tree_of(repo, ref) for ref in ([base] if base else main_refs(repo) or tips[:1])]
+    return [record for record in own if not any(tree.entry(record.path) for tree in mains)]
+
+
+def _gaps(record: DecisionRecord) -> Iterator[DecisionFinding]:
     empty = [name for name in FIELDS if name != "RELATED" and not record.field(name)]
     gaps = [f"has no {some(empty)}"] if empty else []
     if record.status not in (ACTIVE, SUPERSEDED, ""):

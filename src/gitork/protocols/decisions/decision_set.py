@@ -11,18 +11,22 @@ from typing import NamedTuple
 
 from gitork.errors import FileError, OrkError
 from gitork.files import exact_text
+from gitork.protocols.decisions.index import listings
 from gitork.protocols.decisions.layout import (
     FOREIGN,
     HOME,
     INDEX,
     OWN,
+    could_be_a_note,
     format_id,
     id_of,
     is_decision_file,
+    is_index,
     record_folders,
 )
 from gitork.protocols.decisions.links import Link
-from gitork.protocols.decisions.record import ACTIVE, SUPERSEDED, DecisionRecord
+from gitork.protocols.decisions.record import DecisionRecord
+from gitork.protocols.decisions.status import ACTIVE, DEPRECATED, SUPERSEDED
 from gitork.protocols.search import ranked
 from gitork.repo.git import Repo, as_text
 from gitork.repo.objects import Entry, Tree
@@ -50,8 +54,8 @@ class Answer(NamedTuple):
 
 
 @lru_cache(maxsize=8192)  # the work tree, the index and HEAD mostly hold the same records
-def read_record(path: str, data: bytes) -> DecisionRecord:
-    return DecisionRecord(path, exact_text(data, path))
+def read_record(path: str, data: bytes, listed_as: str = "") -> DecisionRecord:
+    return DecisionRecord(path, exact_text(data, path), listed_as)
 
 
 class DecisionSet:
@@ -64,17 +68,36 @@ class DecisionSet:
         self.by_id: dict[str, list[DecisionRecord]] = {}
         for path in sorted(filter(id_of, files)):
             try:
-                self.records.append(read_record(path, files[path]))
+                record = read_record(path, files[path])
             except FileError as error:
-                self.unreadable.append(error)
-        self.records.sort(key=lambda record: (record.is_own, len(record.id), record.id))
+                self.unreadable += [] if could_be_a_note(path) else [error]
+                continue
+            if not record.title and (listed_as := self._listed_as(record)):
+                record = read_record(path, files[path], listed_as)
+            if not could_be_a_note(path) or record.reads_as_a_decision:
+                self.records.append(record)
+        self.records.sort(key=lambda record: record.position)
         for record in self.records:
             self.by_id.setdefault(record.id, []).append(record)
 
+    def _listed_as(self, record: DecisionRecord) -> str:
+        keys = ((record.folder, name) for name in (record.file_name, record.id))
+        return next((self._summaries[key] for key in keys if key in self._summaries), "")
+
+    @cached_property
+    def _summaries(self) -> dict[tuple[str, str], str]:
+        """What the team's tables say, by folder and by a record's file name or id."""
+        return {
+            (posixpath.dirname(path), line.file_name or line.id): line.summary
+            for path in filter(is_index, self.files)
+            for line in listings(self.files[path].decode(errors="replace"))
+            if line.summary
+        }
+
     @classmethod
     def in_work_tree(cls, repo: Repo) -> "DecisionSet":
-        folders, files = record_folders(repo.root), {}
-        for folder in (each for each in folders if (repo.root / each).is_dir()):
+        folders, files = record_folders(repo), {}
+        for folder in (each for each in folders if _is_folder(repo, each, folders)):
             for file in (repo.root / folder).iterdir():
                 path = f"{folder}/{as_text(os.fsencode(file.name))}"
                 if is_decision_file(path, folders) and file.is_file() and not file.is_symlink():
@@ -83,21 +106,21 @@ class DecisionSet:
 
     @classmethod
     def in_index(cls, repo: Repo) -> "DecisionSet":
-        return cls._of_entries(repo, staged_files(repo, record_folders(repo.root)))
+        return cls._of_entries(repo, staged_files(repo, record_folders(repo)))
 
     @classmethod
     def in_commit(cls, repo: Repo, revision: str | None) -> "DecisionSet":
         tree = tree_of(repo, revision)
         entries = {
             f"{folder}/{name}": entry
-            for folder in record_folders(repo.root)
+            for folder in record_folders(repo)
             for name, entry in tree.subtree(folder).children()
         }
         return cls._of_entries(repo, entries)
 
     @classmethod
     def _of_entries(cls, repo: Repo, entries: Mapping[str, Entry]) -> "DecisionSet":
-        folders = record_folders(repo.root)
+        folders = record_folders(repo)
         wanted = (
             p for p, entry in entries.items() if entry.is_file and is_decision_file(p, folders)
         )
@@ -123,19 +146,38 @@ class DecisionSet:
         )
 
     def matching(self, wanted: str) -> list[DecisionRecord]:
-        """The records that an id, a number or a file name could mean."""
-        name = posixpath.basename(unicodedata.normalize("NFKC", wanted))
-        if number := re.fullmatch(r"(?i)(?:(DEC|ADR)[-_ ]?)?(\d{1,6})", name):
+        """The records that an id, a number, a date or a file's name could mean."""
+        path = unicodedata.normalize("NFKC", wanted)
+        name = posixpath.basename(path)
+        if number := re.fullmatch(r"(?i)(?:(DEC|ADR)[-_ ]?)?(\d{1,6})(?:\+(\d+))?", name):
             ids = [
                 format_id(each, number[2])
                 for each in ([number[1]] if number[1] else [OWN, FOREIGN])
             ]
             found = next(filter(None, map(self.by_id.get, ids)), [])
+            found = found[int(number[3]) - 1 : int(number[3])] if number[3] else found
+        elif day := re.fullmatch(r"(?i)(?:ADR-)?(\d{4})-?(\d\d)-?(\d\d)", name):
+            dated = (each for each in self.records if each.number is None)
+            found = [each for each in dated if re.search("-?".join(day.groups()), each.id)]
         else:
-            found = [r for r in self.records if unicodedata.normalize("NFKC", r.file_name) == name]
+            named = self._by_file_name.get(name) or self._by_file_name.get(f"{name}.md", [])
+            found = [each for each in named if each.path == wanted] or named
+            found = found or [each for each in self.records if self.name_of(each) == wanted]
         if not found:
             raise OrkError(f"there is no decision {wanted}", "`git ork decision list` shows them")
         return found
+
+    @cached_property
+    def _by_file_name(self) -> dict[str, list[DecisionRecord]]:
+        records = defaultdict(list)
+        for record in self.records:
+            records[unicodedata.normalize("NFKC", record.file_name)].append(record)
+        return records
+
+    def name_of(self, record: DecisionRecord) -> str:
+        """Its id, with `+2` if it is the second that has it."""
+        twin = self.by_id[record.id].index(record)
+        return f"{record.id}+{twin + 1}" if twin else record.id
 
     def find(self, wanted: str) -> DecisionRecord:
         first, *others = self.matching(wanted)
@@ -157,22 +199,50 @@ class DecisionSet:
                 records[amendment.id].append(record)
         return records
 
-    def target(self, link: Link) -> DecisionRecord | None:
-        records = self.by_id.get(link.id, [])
-        named = (record for record in records if record.file_name == link.file_name)
-        return next(named, next(iter(records), None))
+    def target(self, link: Link, source: DecisionRecord) -> DecisionRecord | None:
+        """The record that a link in `source` leads to: by its file's name, else by its id."""
+        written = unicodedata.normalize("NFKC", link.path or "")
+        path = posixpath.normpath(posixpath.join(source.folder, written)).lstrip("/")
+        stem = posixpath.basename(written).removesuffix(".md")
+        records = self._by_file_name.get(f"{stem}.md") or self.by_id.get(link.id, [])
+
+        def likeness(record: DecisionRecord) -> tuple[bool, ...]:
+            says_so = any(
+                each.id == source.id and each.backward != link.backward for each in record.links
+            )
+            return (
+                record.path == path,
+                bool(stem) and record.file_name.startswith(stem),
+                record.path != source.path,
+                record.folder == source.folder,
+                says_so,
+                (record.status == SUPERSEDED) != link.backward and not record.is_own,
+            )
+
+        return max(records, key=likeness) if len(records) > 1 else next(iter(records), None)
+
+    def name_in(self, link: Link, source: DecisionRecord) -> str:
+        """What `find` can find the link's record by, or name in its error."""
+        return target.path if (target := self.target(link, source)) else link.id
+
+    def stated_by(self, record: DecisionRecord) -> list[Supersession]:
+        """The supersessions that this record's own text states."""
+        steps = []
+        for link in record.links:
+            # Our own records link in one direction, since the old one may not change.
+            if (other := self.target(link, record)) and not (link.backward and record.is_own):
+                old, new = (record, other) if link.backward else (other, record)
+                steps.append(Supersession(old, new, link.partial))
+        return steps
 
     @cached_property
     def supersessions(self) -> list[Supersession]:
         found: dict[tuple[str, str], Supersession] = {}
-        for record in self.records:
-            for link in record.links:
-                # Our own records link in one direction, since the old one may not change.
-                if (other := self.target(link)) and not (link.backward and record.is_own):
-                    old, new = (record, other) if link.backward else (other, record)
-                    known = found.get((old.path, new.path))
-                    partial = link.partial or bool(known and known.partial)
-                    found[old.path, new.path] = Supersession(old, new, partial)
+        for old, new, partial in (step for each in self.records for step in self.stated_by(each)):
+            known = found.get((old.path, new.path))
+            found[old.path, new.path] = Supersession(
+                old, new, partial or bool(known and known.partial)
+            )
         return list(found.values())
 
     @cached_property
@@ -192,7 +262,19 @@ class DecisionSet:
     def successors(self, record: DecisionRecord) -> list[DecisionRecord]:
         """The records that end its force: no proposal does, and no partial supersession."""
         steps = (step for step in self.steps_of(record) if step.old.path == record.path)
-        return [step.new for step in steps if step.new.is_settled and not step.partial]
+        # An ADR that says it is superseded is so, whatever has become of its successor.
+        is_ended = record.status == SUPERSEDED and not record.is_own
+        return [
+            step.new
+            for step in steps
+            if not step.partial
+            and (step.new.is_settled or step.new.status == DEPRECATED or is_ended)
+        ]
+
+    def is_partly_superseded(self, record: DecisionRecord) -> bool:
+        steps = (step for step in self.steps_of(record) if step.old.path == record.path)
+        is_linked = any(step.partial and step.new.is_settled for step in steps)
+        return record.status == ACTIVE and (is_linked or record.says_partly_superseded)
 
     def lineage(self, record: DecisionRecord) -> list[DecisionRecord]:
         """The record, then all that it supersedes, nearest first."""
@@ -246,8 +328,18 @@ class DecisionSet:
         statuses = [record.status for record in self.records]
         parts = {"active": statuses.count(ACTIVE), "superseded": statuses.count(SUPERSEDED)}
         rest = {"other": len(statuses) - sum(parts.values()), "unparsable": len(self.unreadable)}
-        total = sum(1 for path in self.files if id_of(path))
+        named = filter(id_of, self.files)
+        total = sum(1 for path in named if not could_be_a_note(path) or self.at(path))
         return Tally(total, parts | {label: number for label, number in rest.items() if number})
+
+
+def _is_folder(repo: Repo, folder: str, folders: list[str]) -> bool:
+    """Whether it exists, and is not another of them through a link or in another letter case."""
+    path = repo.root / folder
+    if not path.is_dir() or (path.name.isascii() and path not in path.parent.iterdir()):
+        return False
+    real = path.resolve()
+    return real == path or not any(real == repo.root / other for other in folders)
 
 
 def tree_of(repo: Repo, revision: str | None) -> Tree:

@@ -5,23 +5,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from gitork.files import read_text
-from gitork.protocols.decisions.layout import OWN
-from gitork.protocols.decisions.record import (
-    ACTIVE,
-    AMENDMENTS,
-    FIELDS,
-    SUPERSEDED,
-    DecisionRecord,
-    key_of,
-)
+from gitork.protocols.decisions.outline import Outline, adr_key, key_of
+from gitork.protocols.decisions.record import DECIDED_BY, FIELDS
 from gitork.protocols.forms import field_key, template, value_start
 from gitork.protocols.language import language_of
 from gitork.reading.markdown import Section, sections
 from gitork.repo.git import Repo
 
 TEMPLATE = "protocols/DECISION-TEMPLATE.md"
-SETTABLE = tuple(name for name in FIELDS if name != "decision_id")
-PROSE = tuple(name for name in SETTABLE if name not in ("date", "status", "project", "RELATED"))
+SETTABLE = (*(name for name in FIELDS if name != "decision_id"), DECIDED_BY)
+_NOT_PROSE = ("date", "status", "project", "RELATED", DECIDED_BY)
+PROSE = tuple(name for name in SETTABLE if name not in _NOT_PROSE)
+NO_LINK = re.compile(r"(?im)^[-* ]*supersedes\s*[:：][^\w\n]*(?:none|n/a|なし|無し)?[^\w\n]*$\n?")
 
 
 @dataclass(frozen=True)
@@ -32,10 +27,14 @@ class DecisionDraft:
     values: Mapping[str, str]
     supersedes: Sequence[str] = ()
     preface: str = ""  # between the title and the first field
+    frontmatter: str = ""  # an ADR's, as lines of YAML
 
     @property
-    def missing(self) -> list[str]:
-        return [name for name in PROSE if not self.values.get(name, "").strip()]
+    def says_nothing(self) -> bool:
+        stamps = set(map(adr_key, _NOT_PROSE))
+        return not any(
+            text.strip() for name, text in self.values.items() if adr_key(name) not in stamps
+        )
 
 
 def blank_form(repo: Repo) -> str:
@@ -47,38 +46,24 @@ def blank_form(repo: Repo) -> str:
     return template("DECISION-TEMPLATE.md", language_of(repo))
 
 
-def read_form(repo: Repo, text: str, supersedes: Sequence[str] = ()) -> DecisionDraft:
-    """The draft in a form that someone filled. Only the template's own text is left out."""
-    blank = blank_form(repo)
-    forms = [blank, *(template("DECISION-TEMPLATE.md", each) for each in ("en", "ja"))]
+def without_hints(repo: Repo, text: str) -> str:
+    """The text without the comments that the DEC templates have."""
+    forms = [blank_form(repo), *(template("DECISION-TEMPLATE.md", each) for each in ("en", "ja"))]
     for hint in re.findall(r"(?s)<!--.*?-->", "".join(forms)):
-        text, blank = text.replace(hint, ""), blank.replace(hint, "")
-    given, offered = DecisionRecord(f"{OWN}-0.md", text), {each.title for each in _headings(blank)}
-    untouched = dict.fromkeys(FIELDS, "") | _values(blank, offered)
-    values = {name: given.field(name) for name in SETTABLE} | _values(text, offered)
-    typed = {
-        name: value
-        for name, value in values.items()
-        if value != untouched.get(name) and name not in ("decision_id", AMENDMENTS)
-    }
-    if given.status in (ACTIVE, SUPERSEDED):  # or both, as a template offers them
-        typed.pop("status", None)
-    preface = _preface(text)
-    return DecisionDraft(
-        given.title, typed, supersedes, "" if preface == _preface(blank) else preface
-    )
+        text = text.replace(hint, "")
+    return text
 
 
-def _headings(text: str) -> list[Section]:
-    return [each for each in sections(text, deepest=2) if each.level == 2]
+def headings_of(text: str) -> list[Section]:
+    return Outline(text).sections
 
 
-def _values(text: str, offered: set[str]) -> dict[str, str]:
+def section_texts(text: str, offered: set[str]) -> dict[str, str]:
     """A form's text by field, or by heading where the writer added one.
 
     A repeated heading becomes a subsection.
     """
-    names, headings = {field_key(name): name for name in FIELDS}, _headings(text)
+    names, headings = {field_key(name): name for name in FIELDS}, headings_of(text)
     values: dict[str, str] = {}
     for section, end in zip(headings, [*(each.start for each in headings[1:]), None], strict=False):
         name = names.setdefault(key_of(section.title), section.title)
@@ -91,8 +76,8 @@ def _values(text: str, offered: set[str]) -> dict[str, str]:
     return values
 
 
-def _preface(text: str) -> str:
-    top = text[: min((each.start for each in _headings(text)), default=None)]
+def preface_of(text: str) -> str:
+    top = text[: min((each.start for each in headings_of(text)), default=None)]
     title = next(sections(top, deepest=1), None)
     return _trimmed(top[: title.start] + top[title.body_start :] if title else top)
 

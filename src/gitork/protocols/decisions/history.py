@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gitork.errors import FileError, OrkError
 from gitork.protocols.decisions.decision_set import DecisionSet, read_record
-from gitork.protocols.decisions.layout import OWN, format_id, id_of, record_folders
+from gitork.protocols.decisions.layout import OWN, could_be_a_note, format_id, id_of, record_folders
 from gitork.protocols.decisions.record import DecisionRecord
 from gitork.repo.git import Repo, as_text, pathspec
 from gitork.repo.refs import ABSENT, list_refs, resolve_all
@@ -65,7 +65,7 @@ def landed_records(repo: Repo, tips: Sequence[str], base: str | None = None) -> 
         return []
     found: dict[DecisionRecord, Landed] = {}
     refs = [*main_refs(repo), *filter(None, [base])] or tips[:1]
-    folders = map(pathspec, record_folders(repo.root))
+    folders = map(pathspec, record_folders(repo))
     if not repo.text("rev-list", "--first-parent", "--max-count=1", *refs, "--", *folders):
         return []  # as in most repositories, which keep no decisions
     stood_at = {commit for ref in refs for commit in _positions(repo, ref)}
@@ -185,7 +185,7 @@ class _MainLine:
 
 def _changes(repo: Repo, tip: str) -> dict[str, list[tuple[str, str]]]:
     """By path, the commits that changed each of our records and its new blobs, oldest first."""
-    folders = record_folders(repo.root)
+    folders = record_folders(repo)
     log = repo.text(
         *_LOG,
         "--first-parent",
@@ -206,7 +206,11 @@ def _changes(repo: Repo, tip: str) -> dict[str, list[tuple[str, str]]]:
 
 
 def next_id(repo: Repo, decisions: DecisionSet) -> str:
-    """An id past every one that the work tree, or any branch in its whole history, has had."""
+    return format_id(OWN, next_number(repo, decisions, OWN))
+
+
+def next_number(repo: Repo, decisions: DecisionSet, prefix: str, folder: str | None = None) -> int:
+    """A number past every one that the work tree, or any branch in its whole history, has had."""
     paths = repo.fields(
         *_LOG,
         "--full-history",
@@ -216,11 +220,51 @@ def next_id(repo: Repo, decisions: DecisionSet) -> str:
         "--remotes",
         *current_tips(repo),
         "--",
-        *map(pathspec, record_folders(repo.root)),
+        *map(pathspec, [folder] if folder else record_folders(repo)),
     )
-    ids = filter(None, map(id_of, {*decisions.files, *(path.strip("\n") for path in paths)}))
-    numbers = [int(each.partition("-")[2]) for each in ids if each.startswith(OWN)]
-    return format_id(OWN, max(numbers, default=0) + 1)
+    names = {*decisions.files, *(path.strip("\n") for path in paths)}
+    # A year at the start of a name is no number, unless that file is a record.
+    counted = {path for path in names if not could_be_a_note(path) or decisions.at(path)}
+    ids = (id_of(path) or "" for path in counted if folder in (None, path.rpartition("/")[0]))
+    numbers = [int(found[1]) for each in ids if (found := re.fullmatch(rf"{prefix}-(\d+)", each))]
+    return max(numbers, default=0) + 1
+
+
+class FileChange(NamedTuple):
+    """A file that a commit added (A) or deleted (D)."""
+
+    kind: str
+    path: str
+    blob: str
+
+
+def file_changes(repo: Repo) -> Iterator[tuple[str, tuple[str, str], list[FileChange]]]:
+    """The commits that added or deleted files among the records, oldest first.
+
+    Each comes with its author and the moment, as a commit has them.
+    """
+    log = repo.text(
+        *_LOG,
+        "--diff-merges=off",
+        "--topo-order",
+        "--reverse",
+        "--raw",
+        "--no-abbrev",
+        "--diff-filter=AD",
+        "--date=raw",
+        "--format=%x01%H%x02%an <%ae>%x02%ad",
+        "HEAD",
+        "--",
+        *map(pathspec, record_folders(repo)),
+    )
+    for entry in log.split("\1")[1:]:
+        header, _, raw = entry.partition("\0")
+        commit, author, moment = header.split("\2")
+        changes = [
+            FileChange(kind, path, new if kind == "A" else old)
+            for old, new, kind, path in re.findall(r"(\w{40}) (\w{40}) (\w)\0([^\0]*)", raw)
+        ]
+        yield commit, (author, moment), changes
 
 
 def current_tips(repo: Repo) -> list[str]:

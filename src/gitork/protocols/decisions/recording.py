@@ -1,45 +1,75 @@
-"""Recording a decision, new or in the place of earlier ones."""
+"""Recording a decision, new or in the place of earlier ones, in the system that the team keeps."""
 
-import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
 from gitork.errors import OrkError
 from gitork.files import plain
+from gitork.protocols.decisions.adr_form import AdrForm, template_in
+from gitork.protocols.decisions.dates import read_date
 from gitork.protocols.decisions.decision_set import DecisionSet
-from gitork.protocols.decisions.draft import PROSE, DecisionDraft, blank_form
-from gitork.protocols.decisions.history import next_id
-from gitork.protocols.decisions.layout import OWN, file_name
-from gitork.protocols.decisions.links import links_in
-from gitork.protocols.decisions.record import (
-    ACTIVE,
-    FIELDS,
-    REVERSIBILITIES,
-    SUPERSEDED,
-    DecisionRecord,
-    read_date,
-    read_reversibility,
-)
+from gitork.protocols.decisions.draft import DecisionDraft
+from gitork.protocols.decisions.elsewhere import pointing_command, unread_folders, unread_name
+from gitork.protocols.decisions.layout import HOME, named_folders, record_folders, tools_folders
+from gitork.protocols.decisions.own_form import OwnForm
+from gitork.protocols.decisions.record import REVERSIBILITIES, DecisionRecord, read_reversibility
 from gitork.protocols.decisions.saving import Saved, save
-from gitork.protocols.forms import filled
-from gitork.reading.markdown import as_section_body
+from gitork.protocols.decisions.status import SUPERSEDED
+from gitork.protocols.decisions.superseding import superseded
 from gitork.repo.git import Repo
 from gitork.skills.committing import Committing
 from gitork.skills.journal import sole_writer
 from gitork.text import one_line, printable
 
-_NO_LINK = re.compile(r"(?im)^[-* ]*supersedes\s*[:：][^\w\n]*(?:none|n/a|なし|無し)?[^\w\n]*$\n?")
+Form = OwnForm | AdrForm
 
 
-def form_to_edit(repo: Repo, draft: DecisionDraft) -> str:
-    decisions = DecisionSet.in_work_tree(repo)
-    values = _stamp(repo, next_id(repo, decisions)) | dict(draft.values)
-    if old := _replaced(repo, decisions, draft):
-        values["RELATED"] = _related(values.get("RELATED", ""), old)
-        values = _inherited(old) | values
-    form = re.sub(r"\A# .*\n", "", blank_form(repo))
-    return filled(f"# {one_line(draft.title)}\n{form}", values)
+def adr_folder(repo: Repo, decisions: DecisionSet) -> str | None:
+    """The folder of the team's next ADR, or None if the team writes DEC records.
+
+    A team that has both kinds has moved to the one that it used last.
+    """
+    own = [each for each in decisions.records if each.is_own]
+    adrs = [each for each in decisions.records if not each.is_own]
+    if own and (len(adrs) <= len(own) or _latest(adrs) <= _latest(own)):
+        return None
+    if noted := [each for each in tools_folders(repo)[:1] if (repo.root / each).is_dir()]:
+        return noted[0]
+    if adrs:
+        return Counter(each.folder for each in adrs).most_common(1)[0][0]
+    prepared = (each for each in record_folders(repo) if each != HOME and template_in(repo, each))
+    return None if HOME in named_folders(repo) else next(prepared, None)
+
+
+def _latest(records: list[DecisionRecord]) -> date:
+    return max(each.date or date.min for each in records)
+
+
+def form_for(repo: Repo, decisions: DecisionSet, supersedes: Sequence[str]) -> Form:
+    """The form that the next record takes. A successor goes beside what it supersedes."""
+    old = [decisions.find(name) for name in supersedes]
+    folder = adr_folder(repo, decisions)
+    if folder and not any(each.is_own for each in old):
+        return AdrForm(repo, decisions, old[0].folder if old else folder)
+    if not decisions.records and (found := unread_folders(repo)):
+        raise OrkError(
+            f"{found[0]} seems to hold your decisions, and this would start a second set",
+            f"to go on there, run `{pointing_command(repo, found[0])}`;"
+            f" to start anew, run `{pointing_command(repo, HOME)}`",
+        )
+    if not decisions.records and (path := unread_name(repo)):
+        raise OrkError(
+            f"{path} seems to be one of your decisions, and this would start a second set",
+            "to go on with them, name each as in 0001-title.md or 20240105-title.md;"
+            f" to start anew, run `{pointing_command(repo, HOME)}`",
+        )
+    return OwnForm(repo, decisions)
+
+
+def form_to_edit(repo: Repo, form: Form, draft: DecisionDraft) -> str:
+    return form.to_edit(draft, _replaceable(repo, DecisionSet.in_work_tree(repo), draft.supersedes))
 
 
 def record_decision(repo: Repo, draft: DecisionDraft, committing: Committing) -> Saved:
@@ -47,77 +77,68 @@ def record_decision(repo: Repo, draft: DecisionDraft, committing: Committing) ->
 
     A field that is not given stays empty, and a remark says so.
     """
-    title = one_line(draft.title)
-    _require_valid(title, draft)
+    draft = _printable(draft)
     with sole_writer(repo):
         decisions = DecisionSet.in_work_tree(repo)
-        old, new_id = _replaced(repo, decisions, draft), next_id(repo, decisions)
-        given = {name: value for name, value in draft.values.items() if value or name not in FIELDS}
-        values = dict.fromkeys(FIELDS, "") | _stamp(repo, new_id) | _inherited(old) | given
-        values["date"] = str(read_date(values["date"]))
-        values["RELATED"] = _related(values["RELATED"], old)
-        new = _record(f"{decisions.home}/{file_name(new_id, title)}", draft, values)
+        form = form_for(repo, decisions, draft.supersedes)
+        _require_valid(draft, form)
+        old = _replaceable(repo, decisions, draft.supersedes)
+        new = form.record(draft, old)
+        # Its own text may name more.
+        stated = [decisions.name_in(link, new) for link in new.links if not link.backward]
+        if (more := _replaceable(repo, decisions, [*draft.supersedes, *stated])) != old:
+            new, old = form.record(draft, more), more
         if new.status == SUPERSEDED:
             raise OrkError(f"a new record cannot be {SUPERSEDED}", "leave the status out")
         trailers = "".join(f"Supersedes: {each.id}\n" for each in old)
-        message = f"Decide {new_id}: {title}\n"
+        message = f"Decide {new.id}: {draft.title}\n"
         if trailers:
             message += f"\n{trailers}"
-        partly = {link.id for link in new.links if link.partial}
-        ended = [
-            each.superseded_by(new_id) for each in old if new.is_settled and each.id not in partly
-        ]
-        saved = save(repo, [new, *ended], message, committing)
-    if not (empty := [name for name in PROSE if not values[name]]):
+        partly = [step.old for step in decisions.stated_by(new) if step.partial]
+        marked = (superseded(each, new, partial=each in partly) for each in old if new.is_settled)
+        saved = save(
+            repo, [new, *(each for each in marked if each not in old)], message, committing
+        )
+    if not (empty := ", ".join(name for name in form.missing(draft) if not new.field(name))):
         return saved
-    remark = (
-        f"warning: {new_id} has no {', '.join(empty)}.\n"
-        f"Fill them in, then run `git ork decision amend {new_id} -m REASON`."
-    )
+    remark = f"warning: {new.id} has no {empty}."
+    if new.is_own:
+        remark += f"\nFill them in, then run `git ork decision amend {new.id} -m REASON`."
     return replace(saved, remarks=[*saved.remarks, remark])
 
 
-def _record(path: str, draft: DecisionDraft, values: Mapping[str, str]) -> DecisionRecord:
+def _printable(draft: DecisionDraft) -> DecisionDraft:
     def safe(text: str) -> str:
         return printable(plain(text))
 
-    top = f"# {one_line(draft.title)}\n\n{as_section_body(safe(draft.preface))}"
-    return DecisionRecord(path, filled(top, {name: safe(value) for name, value in values.items()}))
+    return replace(
+        draft,
+        title=one_line(draft.title),
+        values={name: safe(value) for name, value in draft.values.items()},
+        preface=safe(draft.preface),
+        frontmatter=safe(draft.frontmatter),
+    )
 
 
-def _require_valid(title: str, draft: DecisionDraft) -> None:
-    if not title:
+def _require_valid(draft: DecisionDraft, form: Form) -> None:
+    if not draft.title:
         raise OrkError("the title is empty", "give the decision in one line")
-    if len(draft.missing) == len(PROSE):
+    if draft.says_nothing:
         fix = "give one at least, as in --set WHY=TEXT, or a form with --file"
-        raise OrkError(f"the record has no {', '.join(draft.missing)}", fix)
-    if (stated := draft.values.get("REVERSIBILITY")) and not read_reversibility(stated):
+        raise OrkError(f"the record has no {', '.join(form.missing(draft)) or 'text'}", fix)
+    stated = draft.values.get("REVERSIBILITY")
+    if stated and isinstance(form, OwnForm) and not read_reversibility(stated):
         raise OrkError(f"REVERSIBILITY must start with one of {', '.join(REVERSIBILITIES)}")
     if (stated := draft.values.get("date")) and not read_date(stated):
         raise OrkError(f"{stated} is not a date", "write it as YYYY-MM-DD")
 
 
-def _inherited(old: list[DecisionRecord]) -> dict[str, str]:
-    """The fields taken over from a superseded record: a changed mind has the same question."""
-    return {"QUESTION": old[0].field("QUESTION")} if old else {}
-
-
-def _stamp(repo: Repo, record_id: str) -> dict[str, str]:
-    project = repo.common_dir.parent if repo.common_dir.name == ".git" else repo.root
-    today = date.today().isoformat()
-    return {"decision_id": record_id, "date": today, "status": ACTIVE, "project": project.name}
-
-
-def _replaced(repo: Repo, decisions: DecisionSet, draft: DecisionDraft) -> list[DecisionRecord]:
-    stated = [
-        link for link in _record(f"{OWN}-0.md", draft, draft.values).links if not link.backward
-    ]
-    named = [decisions.find(name) for name in draft.supersedes]
-    named += [decisions.target(link) or decisions.find(link.id) for link in stated]
-    committed = DecisionSet.in_commit(repo, "HEAD")
+def _replaceable(repo: Repo, decisions: DecisionSet, names: Sequence[str]) -> list[DecisionRecord]:
+    """The records with these names, if each is in force and as it was committed."""
+    named, committed = list(map(decisions.find, names)), DecisionSet.in_commit(repo, "HEAD")
     for old in named:
         if decisions.successors(old):
-            current = ",".join(each.id for each in decisions.in_force(old))
+            current = ",".join(map(decisions.name_of, decisions.in_force(old)))
             raise OrkError(
                 f"{old.id} is already superseded by {decisions.successors(old)[0].id}",
                 f"supersede the record in force: `git ork decision supersede {current} TITLE`",
@@ -125,12 +146,3 @@ def _replaced(repo: Repo, decisions: DecisionSet, draft: DecisionDraft) -> list[
         if (before := committed.at(old.path)) and not old.continues(before):
             raise OrkError(f"{old.path} has uncommitted edits", "commit, amend or undo them first")
     return list(dict.fromkeys(named))
-
-
-def _related(text: str, old: list[DecisionRecord]) -> str:
-    stated = {link.id for link in links_in(text, OWN)}
-    # An ADR's number may be another's too, so its link names the file.
-    names = [r.id if r.is_own else f"[{r.id}](/{r.path})" for r in old if r.id not in stated]
-    if not names and re.search(r"(?im)^\W*supersedes", text):
-        return text
-    return f"- supersedes: {', '.join(names) or 'none'}\n{_NO_LINK.sub('', text)}".rstrip()

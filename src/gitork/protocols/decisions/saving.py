@@ -1,14 +1,17 @@
 """Writing records and their table to the work tree, the index and a commit of their own."""
 
+import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from gitork.errors import CommitRefused, FileError, OrkError
-from gitork.files import exact_text, read_exact, replace_file
+from gitork.files import exact_text, replace_file
+from gitork.protocols.decisions.adr_index import with_records
 from gitork.protocols.decisions.chain import rebuild_chain
 from gitork.protocols.decisions.decision_set import DecisionSet, read_record, tree_of
 from gitork.protocols.decisions.history import with_draft_mark
+from gitork.protocols.decisions.layout import is_index
 from gitork.protocols.decisions.record import DecisionRecord
 from gitork.protocols.decisions.table import Table
 from gitork.protocols.language import language_of
@@ -103,8 +106,12 @@ class _Saving:
         working = DecisionSet.in_work_tree(repo).edited(
             dict.fromkeys(self._removed) | {each.path: as_bytes(each.text) for each in records}
         )
-        self._table_path = working.index_path
-        self._texts[self._table_path] = _table_text(repo, working, earlier)
+        self._table_path = working.index_path if any(each.is_own for each in records) else None
+        folders = {each.folder for each in records if not each.is_own}
+        lists = (p for p in working.files if is_index(p) and posixpath.dirname(p) in folders)
+        self._indexes = [*dict.fromkeys(filter(None, [self._table_path, *lists]))]
+        for path in self._indexes:
+            self._texts[path] = self._index_text(path, working)
         self.paths = [*self._texts, *self._removed]
         self._entries: dict[str, Entry | None] = {}
         self._formatted_tables: dict[Entry | None, Entry] = {}
@@ -128,39 +135,58 @@ class _Saving:
                 if not (is_new or rewritten.continues(record)):
                     raise refusal_to_rewrite(repo, {record.path: entry})
                 self.records[number], self._entries[record.path] = rewritten, entry
-        if table := rewrites.get(self._table_path):
-            self._formatted_tables[tree.entry(self._table_path)] = table
+        for path in rewrites.keys() & self._indexes:
+            if table := rewrites[path]:
+                self._formatted_tables[tree.entry(path)] = table
         return tree.edited(rewrites)
 
     def stage(self) -> list[str]:
         """Returns remarks."""
-        repo, path, remarks = self._repo, self._table_path, []
-        conflicted = repo.text("ls-files", "--unmerged", "--", pathspec(path))
-        staged = self._with_own_table(DecisionSet.in_index(repo), keep_text=not conflicted)
-        if conflicted and "\n<<<<<<< " in f"\n{self._texts[path]}":
-            del staged[path]
+        repo, remarks = self._repo, []
+        conflicted = [
+            path
+            for path in self._indexes
+            if repo.text("ls-files", "--unmerged", "--", pathspec(path))
+        ]
+        staged = self._with_own_table(DecisionSet.in_index(repo), conflicted)
+        for path in (each for each in conflicted if "\n<<<<<<< " in f"\n{self._texts[each]}"):
+            staged.pop(path, None)
             remarks.append(f"{path} still has a conflict outside its table.")
         update_index(repo, staged)
         repo.attempt("update-index", "-q", "--refresh", uninterruptible=True)
         return remarks
 
     def _with_own_table(
-        self, decisions: DecisionSet, *, keep_text: bool = True
+        self, decisions: DecisionSet, conflicted: Sequence[str] = ()
     ) -> dict[str, Entry | None]:
         """The edits to that state: the records, and the table of the records that it then has."""
-        objects, path = self._repo.objects, self._table_path
-        contents = {file: each and objects.blob(each.id) for file, each in self._entries.items()}
-        if keep_text and path in decisions.files:
-            contents[path] = decisions.files[path]
-        text = _table_text(self._repo, decisions.edited(contents), self._earlier)
-        table = objects.add_file(as_bytes(text))
-        return self._entries | {path: self._formatted_tables.get(table, table)}
+        objects, edits = self._repo.objects, dict(self._entries)
+        contents = {file: each and objects.blob(each.id) for file, each in edits.items()}
+        for path in self._indexes:
+            if path in decisions.files and path not in conflicted:
+                contents[path] = decisions.files[path]
+        edited = decisions.edited(contents)
+        for path in self._indexes:
+            if path in decisions.files or path == self._table_path:
+                table = objects.add_file(as_bytes(self._index_text(path, edited)))
+                edits[path] = self._formatted_tables.get(table, table)
+            else:  # a list of ADRs that git does not have yet is not ours to add
+                del edits[path]
+        return edits
+
+    def _index_text(self, path: str, decisions: DecisionSet) -> str:
+        if path == self._table_path:
+            return _table_text(self._repo, decisions, self._earlier)
+        text = as_text(decisions.files[path])
+        return with_records(text, posixpath.dirname(path), decisions, self.records)
 
 
 @contextmanager
 def _undone_if_refused(repo: Repo, paths: list[str]) -> Iterator[None]:
     """Puts these files back, so that running the command again records the decision once."""
-    before = {path: read_exact(file) for path in paths if (file := repo.root / path).is_file()}
+    before = {
+        path: as_text(file.read_bytes()) for path in paths if (file := repo.root / path).is_file()
+    }
     try:
         yield
     except (CommitRefused, KeyboardInterrupt):

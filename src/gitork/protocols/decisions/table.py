@@ -6,9 +6,12 @@ from collections.abc import Iterator
 from urllib.parse import quote, unquote
 
 from gitork.files import plain
+from gitork.protocols.decisions.dates import read_date
 from gitork.protocols.decisions.decision_set import DecisionSet
+from gitork.protocols.decisions.index import COLUMNS, cells_of, escaped, summary_column
 from gitork.protocols.decisions.layout import OWN, format_id
-from gitork.protocols.decisions.record import DecisionRecord, read_date
+from gitork.protocols.decisions.record import DecisionRecord
+from gitork.protocols.decisions.status import read_status
 from gitork.protocols.forms import field_key, template
 from gitork.reading.markdown import line_ending, prose
 from gitork.tally import Language
@@ -20,12 +23,6 @@ _TABLE = re.compile(
     re.MULTILINE,
 )
 _ID = re.compile(rf"\W*({OWN})-(\d{{1,6}})")
-_COLUMNS = {
-    "id": {"ID", "DECISIONID", "番号"},
-    "date": {"DATE", "日付", "決定日"},
-    "status": {"STATUS", "状態", "ステータス"},
-}
-_SUMMARY = re.compile("SUMMARY|TITLE|DECISION$|要約|概要|タイトル|内容|件名")
 
 
 class Table:
@@ -41,10 +38,10 @@ class Table:
             found = _find(text)
         assert found
         self._text, self._span = text, found.span("rows")
-        self._headers = [field_key(cell) for cell in _cells(found["header"])]
+        self._headers = [field_key(cell) for cell in cells_of(found["header"])]
         self._columns = {
             name: position
-            for name, words in _COLUMNS.items()
+            for name, words in COLUMNS.items()
             for position, header in enumerate(self._headers)
             if header in words
         }
@@ -78,7 +75,7 @@ class Table:
         """Each row's id, as it is and as it should be."""
         rows: dict[str, list[str]] = {}
         for row in self._rows:
-            cells = _cells(row)[self._columns.get("id", 0) :]
+            cells = cells_of(row)[self._columns.get("id", 0) :]
             found = _ID.match(cells[0]) if cells else None
             rows.setdefault(format_id(*found.groups()) if found else "", []).append(row)
         for record in (each for each in self._decisions.records if each.is_own):
@@ -97,16 +94,11 @@ class Table:
                 yield name, row, row if stays else None
 
     def _row(self, record: DecisionRecord, was: DecisionRecord, row: str | None) -> str:
-        old = _cells(row) if row else []
+        old = cells_of(row) if row else []
         cells = old + [""] * (len(self._headers) - len(old))
-        free = [
-            place for place in range(1, len(self._headers)) if place not in self._columns.values()
-        ]
-        summary = next(
-            (p for p in free if _SUMMARY.search(self._headers[p])), free[-1] if free else 0
-        )
-        if summary and (not row or cells[summary] == _escaped(was.summary)):
-            cells[summary] = _escaped(record.summary)
+        summary = summary_column(self._headers, or_last=True)
+        if summary and (not row or cells[summary] == escaped(was.own_summary)):
+            cells[summary] = escaped(record.own_summary)
         place = self._columns.get("id", 0)
         moved = "](" in cells[place] and record.file_name not in unquote(cells[place])
         if not row or moved or was.id != record.id:
@@ -115,24 +107,23 @@ class Table:
         dated, stated = self._columns.get("date"), self._columns.get("status")
         if dated is not None and record.date and read_date(cells[dated]) != record.date:
             cells[dated] = record.date.isoformat()
-        if stated is not None and not field_key(cells[stated]).startswith(field_key(record.status)):
+        if stated is not None and not _agrees(cells[stated], record):
             cells[stated] = record.status
         return row if row and cells == old else f"| {' | '.join(cells)} |"
 
 
 def _find(text: str) -> re.Match[str] | None:
     for table in _TABLE.finditer(prose(text)):
-        headers = set(map(field_key, _cells(table["header"])))
+        headers = set(map(field_key, cells_of(table["header"])))
         lists_records = re.search(rf"(?m)^\|\W*{OWN}-\d", table["rows"])
-        if lists_records or (headers & _COLUMNS["id"] and headers & _COLUMNS["status"]):
+        if lists_records or (headers & COLUMNS["id"] and headers & COLUMNS["status"]):
             return table
     return None
 
 
-def _cells(row: str) -> list[str]:
-    cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", row.strip())[1:]]
-    return cells[:-1] if cells and not cells[-1] else cells
-
-
-def _escaped(text: str) -> str:
-    return re.sub(r"([\\|<\[])", r"\\\1", text)
+def _agrees(cell: str, record: DecisionRecord) -> bool:
+    """Whether a cell gives the record's status, in other words or by its first."""
+    stated, status = field_key(cell), field_key(record.status)
+    first_word = re.match(r"\W*(\w*)", record.status_text)
+    is_short = bool(stated and first_word and stated == field_key(first_word[1]))
+    return stated.startswith(status) or is_short or read_status(cell).word == record.status

@@ -1,0 +1,143 @@
+"""Writing a supersession into the records, in the words of the ADR tools."""
+
+import posixpath
+import re
+from dataclasses import replace
+from urllib.parse import quote
+
+from gitork.files import BOM
+from gitork.protocols.decisions.layout import FOREIGN, id_of
+from gitork.protocols.decisions.links import Link, links_in
+from gitork.protocols.decisions.outline import Label, Span, adr_key
+from gitork.protocols.decisions.record import DecisionRecord
+from gitork.protocols.decisions.status import SUPERSEDED
+from gitork.reading.markdown import line_ending
+
+# By whether the link names the successor, and whether it is partial.
+_PHRASES = {
+    (False, False): "Supersedes {link}",
+    (False, True): "Partly supersedes {link}",
+    (True, False): "Superseded by {link}",
+    (True, True): "Partly superseded by {link}",
+}
+
+
+def phrase(link: str, *, backward: bool, partial: bool) -> str:
+    return _PHRASES[backward, partial].format(link=link)
+
+
+def link_to(record: DecisionRecord, folder: str, *, by_title: bool = False) -> str:
+    """A Markdown link from a file in `folder`. adr-tools labels its links with the title."""
+    is_numbered = by_title and re.match(r"\d+\. ", record.heading)
+    label = re.sub(r"([\\\[\]|])", r"\\\1", record.heading) if is_numbered else record.id
+    return f"[{label}]({as_address(posixpath.relpath(record.path, folder))})"
+
+
+def as_address(path: str) -> str:
+    return re.sub(r"[ ()|%#\"']", lambda mark: quote(mark[0]), path)
+
+
+def superseded(old: DecisionRecord, new: DecisionRecord, *, partial: bool) -> DecisionRecord:
+    """The old record, with its status replaced wherever it keeps one.
+
+    After a partial supersession the status stays, and an ADR gains the link beside it.
+    """
+    if partial and old.is_own:
+        return old
+    if not (spans := old.status_spans):
+        old, position = _with_place_for_status(old)
+        spans = [(position, position)]
+    if old.is_own:
+        return _with_words(old, dict.fromkeys(spans, SUPERSEDED))
+    # The link is written once. Tools read the rest, and some allow only a word there.
+    label = next((each for each in old.outline.labels if each.key == "SUPERSEDEDBY"), None)
+    if label and not partial and not any(link.backward for link in old.links):
+        words = {(label.start, label.end): _successor(old, label, new)}
+    else:
+        words = {spans[0]: _status_words(old, spans[0], new, partial)}
+    for span in (each for each in spans if each not in words and not partial):
+        words[span] = _in_the_case_of(old, span, SUPERSEDED.capitalize())
+    return _with_words(old, words)
+
+
+def _with_words(record: DecisionRecord, words: dict[Span, str]) -> DecisionRecord:
+    text = record.text
+    for start, end in sorted(words, reverse=True):
+        new = words[start, end]
+        if record.outline.is_in_frontmatter(start) or start == end:
+            new = _spaced(text, (start, end), new)
+        text = text[:start] + new + text[end:]
+    return replace(record, text=text)
+
+
+def name_in_yaml(record: DecisionRecord) -> str:
+    """What frontmatter calls a record: the id that its own gives it, or else its file."""
+    stated = record.field("id")
+    is_safe = re.fullmatch(r"[A-Za-z]+-?\d+", stated) and id_of(f"{stated}.md") == record.id
+    return stated if is_safe else as_address(record.file_name)
+
+
+def _successor(old: DecisionRecord, label: Label, new: DecisionRecord) -> str:
+    """The value of a `superseded by` label."""
+    if not old.outline.is_in_frontmatter(label.start):
+        return link_to(new, old.folder)
+    is_list = old.text[label.start : label.end].startswith("[")
+    return f"[{name_in_yaml(new)}]" if is_list else name_in_yaml(new)
+
+
+def _status_words(old: DecisionRecord, span: Span, new: DecisionRecord, partial: bool) -> str:
+    (start, end), outline = span, old.outline
+    was = old.text[start:end]
+    has_paragraphs = any(each.body_start <= start <= each.end for each in outline.sections)
+    has_paragraphs = has_paragraphs and start >= outline.head_end
+    link = link_to(new, old.folder, by_title=has_paragraphs)
+    statements = [phrase(link, backward=True, partial=partial)]
+    if not partial:
+        # The replaced words may be the only place that links the record to a third.
+        statements += map(_restated, links_in(was, FOREIGN, "status"))
+    else:
+        statements.insert(0, was)
+    if has_paragraphs:
+        return (line_ending(old.text) * 2).join(filter(None, statements))
+    first, *others = filter(None, statements)
+    return "; ".join([_in_the_case_of(old, span, first), *map(_in_lower_case, others)])
+
+
+def _in_the_case_of(record: DecisionRecord, span: Span, statement: str) -> str:
+    letter = re.search(r"[A-Za-z]", record.text[slice(*span)])
+    is_lower = letter[0].islower() if letter else record.outline.is_in_frontmatter(span[0])
+    return _in_lower_case(statement) if is_lower else statement
+
+
+def _restated(link: Link) -> str:
+    named = f"[{link.id}]({as_address(link.path)})" if link.path else link.id
+    return phrase(named, backward=link.backward, partial=link.partial)
+
+
+def _in_lower_case(statement: str) -> str:
+    return statement[:1].lower() + statement[1:]
+
+
+def _spaced(text: str, span: Span, words: str) -> str:
+    """The words, apart from a colon before them and a comment after them."""
+    start, end = span
+    before = " " if text[start - 1] in ":*" else ""
+    return before + words + (" " if text[end : end + 1] in ("#", "<") else "")
+
+
+def _with_place_for_status(record: DecisionRecord) -> tuple[DecisionRecord, int]:
+    """Makes room where this kind of record keeps its status, and says where that is."""
+    text, outline, after = record.text, record.outline, ""
+    section = next((each for each in outline.sections if adr_key(each.title) == "STATUS"), None)
+    if section:
+        at, before = len(text[: section.body_start].rstrip()), "\n" if record.is_own else "\n\n"
+    elif record.is_own:
+        at, before = len(text.rstrip()), "\n\n## status\n"
+    elif outline.frontmatter:
+        at, before, after = outline.frontmatter[1], "status: ", "\n"
+    elif outline.title:
+        at, before = len(text[: outline.title.body_start].rstrip()), "\n\n- Status: "
+    else:
+        at, before, after = int(text.startswith(BOM)), "- Status: ", "\n\n"
+    before, after = (each.replace("\n", line_ending(text)) for each in (before, after))
+    return replace(record, text=text[:at] + before + after + text[at:]), at + len(before)
