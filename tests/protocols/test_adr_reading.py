@@ -49,6 +49,7 @@ def test_a_status_is_read_and_replaced_whole_wherever_it_is(place, ending):
     [
         "# Tabs\n\n### Status\nApproved\n\n### Context\nWhy.\n",
         "Tabs\n====\n\nStatus\n------\nApproved\n\nContext\n-------\nWhy.\n",
+        "# Tabs\n\n### Status\nApproved\n\n## Context\nWhy.\n",
         "# Tabs\n\n# Status\nApproved\n\n# Context\nWhy.\n",
         "---\ntitle: Tabs\nstatus:\n  - approved\n---\n## Context\nWhy.\n",
     ],
@@ -70,6 +71,7 @@ def test_other_kinds_of_heading(text):
         ("✅ **Accepted** (5 May 2024)", "ACTIVE", ""),
         ("承認済み(2024年1月5日)", "ACTIVE", ""),
         ("承認待ち", "承認待ち", ""),
+        ("Accepted\n\nSuperseded only when Ann says so", "ACTIVE", ""),
         ("Not accepted", "NOT ACCEPTED", ""),
         ("Proposed → Accepted", "ACTIVE", ""),
         ("2024-01-05 proposed\n\n2024-02-01 rejected", "REJECTED", ""),
@@ -119,6 +121,11 @@ def described(record):
             "This does not supersede ADR-0002. If so, this supersedes ADR-3 once ready.",
             "",
         ),
+        ("Links", "- ADR-0002 を置き換える案は見送り\n- ADR-0003 で廃止した機能を戻す", ""),
+        ("Links", "- Supersedes:\n- [Related](0002-x.md)", ""),
+        ("Links", "- Supersedes:\n  - [x](0002-x.md), which was slow", "2"),
+        ("Links", "- [ADR-0002](0002-x.md) (superseded by this ADR)", "2"),
+        ("Links", "- [ADR-0002](0002-x.md)（本 ADR により置き換え）", "2"),
         ("Links", "- Supersedes [x](0002-x.md)\n- [y](0003-y.md)", "2"),
         ("Links", "- [ADR-0002](0002-x.md) (superseded by ADR-0003)", ""),
         ("Links", "- Supersedes [the issue](https://forge.invalid/issues/123)", ""),
@@ -150,6 +157,10 @@ def test_a_remark_after_the_status_stays_and_every_status_changes():
         (
             "---\nstatus: accepted\nsuperseded_by: []\n---\n",
             "---\nstatus: superseded\nsuperseded_by: [0009-new.md]\n---\n",
+        ),
+        (
+            "Status: Accepted, amended by [4](0004-x.md) (by Ann)\n",
+            "Status: Superseded by {}; amended by [4](0004-x.md)\n",
         ),
         ("# T\n", "# T\n\n- Status: Superseded by {}\n"),
         ("# T\n\n## Status\n", "# T\n\n## Status\n\nSuperseded by {}\n"),

@@ -78,10 +78,10 @@ class AdrForm:
         """The draft in a form that someone filled. Only the template's own text is left out."""
         text, blank = without_hints(self._repo, text), self._template.outline
         typed, untouched = Outline(text), self.to_edit(DecisionDraft("", {}), [])
-        offered = [section_texts(each, set()) for each in (untouched, blank.text)]
+        offered = [section_texts(each, set(), is_own=False) for each in (untouched, blank.text)]
         values = {
             name: value
-            for name, value in section_texts(text, set()).items()
+            for name, value in section_texts(text, set(), is_own=False).items()
             if name != "decision_id" and value not in (each.get(name) for each in offered)
         }
         known_lines = {*untouched.splitlines(), *blank.text.splitlines()}

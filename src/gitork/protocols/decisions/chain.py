@@ -7,6 +7,7 @@ have the same history have the same ids.
 import hashlib
 from contextlib import suppress
 from graphlib import TopologicalSorter
+from pathlib import Path
 
 from gitork.protocols.decisions.deciders import Decider, deciders
 from gitork.protocols.decisions.decision_set import DecisionSet
@@ -48,10 +49,11 @@ def rebuild_chain(repo: Repo) -> int:
 
 
 def _refs_note(repo: Repo) -> bytes:
-    """Tells whether the refs were touched, or the clone has gained history since."""
+    """Changes when the refs are touched, the clone gains history, or gitork is upgraded."""
     shallow = repo.common_dir / "shallow"
     cut = shallow.read_bytes() if shallow.exists() else b""
-    return hashlib.sha1(as_bytes(repr(list_refs(repo, f"{CHAIN}/"))) + cut).hexdigest().encode()
+    state = (list_refs(repo, f"{CHAIN}/"), cut, Path(__file__).stat().st_mtime)
+    return hashlib.sha1(as_bytes(repr(state))).hexdigest().encode()
 
 
 def _build(repo: Repo) -> int:

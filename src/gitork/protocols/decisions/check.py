@@ -91,7 +91,8 @@ def _unreadable(decisions: DecisionSet) -> Iterator[DecisionFinding]:
 
 def _repeated(decisions: DecisionSet) -> Iterator[DecisionFinding]:
     for first, *others in decisions.by_id.values():
-        for other in others:
+        # Each folder of ADRs has its own numbers.
+        for other in (each for each in others if each.is_own or each.folder == first.folder):
             problem = f"repeats the id {first.id} of {first.path}"
             fix = f"run `git ork decision renumber {first.id}`" if first.is_own else "renumber one"
             yield DecisionFinding(
@@ -133,8 +134,8 @@ def _circular(decisions: DecisionSet) -> Iterator[DecisionFinding]:
 def _links(decisions: DecisionSet, record: DecisionRecord) -> Iterator[DecisionFinding]:
     for link in record.links:
         if not decisions.target(link, record):
-            verb = "is superseded by" if link.backward else "supersedes"
-            problem = f"dangling link: {record.id} {verb} {link.id}, which does not exist"
+            old, new = (record.id, link.id) if link.backward else (link.id, record.id)
+            problem = f"dangling link: {new} supersedes {old}, but {link.id} does not exist"
             fix = "correct the id, or restore that record"
             yield DecisionFinding(
                 "dangling_link", record.path, problem, fix, record.is_own, details=(link.id,)
@@ -231,14 +232,16 @@ def _changed(decisions: DecisionSet, landed: list[Landed]) -> list[DecisionFindi
                 "wrong_status", heirs[0].path, problem, "supersede it", certain
             )
         elif now is None:
-            when = "after it reached the main branch" if certain else "and may have been a draft"
+            problem = f"{old.id} was deleted after it reached the main branch"
+            if not certain:
+                problem = f"{old.id} was deleted, and may have been a draft"
             fix = f"put it back with {restore}, and supersede it instead"
-            findings[old.path] = DecisionFinding(
-                "deleted", old.path, f"{old.id} was deleted {when}", fix, certain
-            )
+            findings[old.path] = DecisionFinding("deleted", old.path, problem, fix, certain)
         elif certain:
-            fix = f"undo that with {restore} and supersede it; "
-            fix += f"or for a typo or an empty field, run `{_AMEND.format(now.id)}`"
+            fix = (
+                f"undo that with {restore} and supersede it; "
+                f"or for a typo or an empty field, run `{_AMEND.format(now.id)}`"
+            )
             problem = f"{old.id} was rewritten after it reached the main branch"
             findings[old.path] = DecisionFinding(
                 "rewritten", now.path, problem, fix, details=(now.substance,)

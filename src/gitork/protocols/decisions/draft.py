@@ -54,16 +54,16 @@ def without_hints(repo: Repo, text: str) -> str:
     return text
 
 
-def headings_of(text: str) -> list[Section]:
-    return Outline(text).sections
+def headings_of(text: str, *, is_own: bool = True) -> list[Section]:
+    return Outline(text, is_own=is_own).sections
 
 
-def section_texts(text: str, offered: set[str]) -> dict[str, str]:
+def section_texts(text: str, offered: set[str], *, is_own: bool = True) -> dict[str, str]:
     """A form's text by field, or by heading where the writer added one.
 
     A repeated heading becomes a subsection.
     """
-    names, headings = {field_key(name): name for name in FIELDS}, headings_of(text)
+    names, headings = {field_key(name): name for name in FIELDS}, headings_of(text, is_own=is_own)
     values: dict[str, str] = {}
     for section, end in zip(headings, [*(each.start for each in headings[1:]), None], strict=False):
         name = names.setdefault(key_of(section.title), section.title)

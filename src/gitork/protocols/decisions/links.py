@@ -4,6 +4,7 @@ import posixpath
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import islice
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
@@ -18,13 +19,13 @@ MARKDOWN_LINK = (
 )
 _RECORD = (
     rf"(?:{MARKDOWN_LINK}"
-    r"|(?P<file>(?:[\w.-]*/)*(?:(?:DEC|ADR)[-_]?)?\d++(?:[-_][\w.-]*)?\.md"
-    r"|(?:(?:DEC|ADR)[-_]?)?\d++(?:-\d\d-\d\d)?[-_](?!\d\d-)[^\W\d][\w-]*)"
+    r"|(?P<file>(?:[\w.-]{0,40}/){0,8}(?:(?:DEC|ADR)[-_]?)?\d{1,8}(?:[-_][\w.-]{0,250})?\.md"
+    r"|(?:(?:DEC|ADR)[-_]?)?\d{1,8}(?:-\d\d-\d\d)?[-_](?!\d\d-)[^\W\d][\w-]{0,250})"
     r"|(?:(?P<prefix>DEC|ADR)s?[-_ ]?)?#?(?P<number>\d{1,6})(?!\d|-\d\d-))"
 )
 # A list ends at the first word that is no record, as in `none (but see DEC-0001)`.
 _TARGET = re.compile(rf"(?:[\s,、;&/·\"'`*\[\]-]|and\b|と|\([^()]*\))*?{_RECORD}", re.IGNORECASE)
-_NAMED = re.compile(r"(?:DEC|ADR)[-_ ]?\d|\]\([^()]*\d[^()]*\.md", re.IGNORECASE)
+NAMES_A_RECORD = re.compile(r"(?:DEC|ADR)[-_ ]?\d|\]\([^()]*\d[^()]*\.md", re.IGNORECASE)
 _REPLACED = "(?:置き?換え?|差し替え|上書き|廃止)"
 _VERB = re.compile(
     r"(?<![a-z])(?:super[sc]ed(?:es|ing)|replaces|obsoletes"
@@ -36,7 +37,14 @@ _VERB = re.compile(
 )
 _IN_JAPANESE = re.compile(
     rf"{_RECORD}\s*(?:(?P<backward>によ(?:り|って)|で|に)|の?(?:一部)?を)\s*(?:一部|部分的に)?"
-    rf"(?:{_REPLACED}|supersede)(?!.{{0,4}}(?:ない|ません|予定))",
+    # The verb ends its clause. `DEC-0001 を置き換える案は見送り` supersedes nothing.
+    rf"(?:{_REPLACED}|supersede)(?:され|られ|す|し)?(?:る|た|ます|ました|済み?)?(?:ものである)?(?!\w)",
+    re.IGNORECASE,
+)
+_BY_THIS = re.compile(
+    rf"{_RECORD}[ (,:—–-]+(?:(?:is |now )*(?:super[sc]eded|replaced)"
+    r" by this (?:ADR|decision|record)"
+    rf"|(?:は ?)?(?:本|この) ?(?:ADR|決定) ?(?:によ(?:り|って)|で){_REPLACED}(?:る|済み?)?)(?!\w|'s)",
     re.IGNORECASE,
 )
 _CLAUSE_START = r"[.!?](?=\s)|[;。(—–|,:]| - |\n\s*\n|\n\s*[-*+>] "
@@ -54,10 +62,12 @@ _BEFORE_TARGET = re.compile(
     re.IGNORECASE,
 )
 _HEDGE = re.compile(
-    r"\b(?:not|never|nor|nothing|would|will|may|might|could|should|if|once|when|until|be)\b|n't|\[ ]"
+    r"\b(?:not|never|nor|nothing|would|will|may|might|could|should|if|once|when|until|be)\b"
+    r"|n't|\[ ]"
 )
 _HEDGE_AFTER = re.compile(r",? (?:in spirit|if|once|when|unless)\b", re.IGNORECASE)
 _ITSELF = re.compile(r"\bthis\b(?! \w+ (?:of|in|from)\b)")
+_MOST_STATEMENTS = 200  # each is read with its line, so more could take minutes
 _SAYS_NO_SUBJECT = re.compile(
     r"\b(?:this|it|adr|decision|record|document|is|was|has|been|now|later|then|since|and|but|also"
     r"|hereby|therefore|\w+ly|in|on|as|of|part|status|accepted|approved|active|deprecated|obsolete"
@@ -97,17 +107,23 @@ def claims_in(text: str, usual_prefix: str, place: Place) -> Iterator[Claim]:
         return
     # A link's label is another record's title, whose words say nothing about this one.
     own_words = re.sub(MARKDOWN_LINK, _masked, text)
-    verbs = list(_VERB.finditer(own_words))
+    verbs = list(islice(_VERB.finditer(own_words), _MOST_STATEMENTS))
     starts = [_clause_start(own_words, verb.start(), place) for verb in verbs]
     for number, verb in enumerate(verbs):
         later = [start for start in starts[number + 1 :] if start > verb.end()]
         reading = _Statement(text, own_words, verb, starts[number], min(later, default=len(text)))
         if claim := reading.claim(usual_prefix, place):
             yield claim
-    for found in _IN_JAPANESE.finditer(text):
+    for found in _BY_THIS.finditer(text) if re.search("by this|本|この", text) else ():
+        before = own_words[_clause_start(own_words, found.start(), place) : found.start()]
+        if not _HEDGE.search(before.lower()) and (
+            target := _target(found, usual_prefix, bare=False)
+        ):
+            yield Claim(False, bool(re.search(r"\b(?:of|in|from) $", before)), [target])
+    for found in () if text.isascii() else _IN_JAPANESE.finditer(text):
         before = re.split(r"[。\n]", own_words[: found.start()])[-1]
         about_itself = bool(re.search(r"(?:本|この) ?(?:ADR|決定|記録)", before))
-        speaks_of_another = _NAMED.search(before) or (place == "text" and not about_itself)
+        speaks_of_another = NAMES_A_RECORD.search(before) or (place == "text" and not about_itself)
         if not speaks_of_another and (target := _target(found, usual_prefix, bare=False)):
             after = re.match(r"[^。\n]*", own_words[found.start() :])
             partial = bool(_PARTIAL.search(before + (after[0] if after else "")))
@@ -115,7 +131,7 @@ def claims_in(text: str, usual_prefix: str, place: Place) -> Iterator[Claim]:
 
 
 def _masked(link: re.Match[str]) -> str:
-    return ("ADR0" if _NAMED.search(link[0]) else "").ljust(len(link[0]), "0")
+    return ("ADR0" if NAMES_A_RECORD.search(link[0]) else "").ljust(len(link[0]), "0")
 
 
 def _clause_start(text: str, position: int, place: Place) -> int:
@@ -164,7 +180,7 @@ class _Statement:
         return Claim(backward, is_part or (backward and has_subject), targets)
 
     def _is_about_its_record(self, place: Place, opens_line: bool, has_actor: bool) -> bool:
-        if _NAMED.search(self._subject) and not re.search(r"super[sc]ede", self._subject):
+        if NAMES_A_RECORD.search(self._subject) and not re.search(r"super[sc]ede", self._subject):
             return bool(re.search(r"\band\W*$", self._subject)) and place == "status"
         if place == "status":
             return True
@@ -174,7 +190,7 @@ class _Statement:
             return False
         if place == "text":
             return opens_line and self._verb[0][0].isupper() and "it" not in self._subject.split()
-        return not _NAMED.search(re.split(r"[.;]\s", self._line_before)[-1])
+        return not NAMES_A_RECORD.search(re.split(r"[.;]\s", self._line_before)[-1])
 
     def _targets(
         self, position: int, usual_prefix: str, *, bare: bool
@@ -182,7 +198,8 @@ class _Statement:
         """The records that are named from here on, and where the last one ends."""
         text, targets = self._text, []
         line_end = _past(r".*", text, position)
-        if text[position:line_end].strip():
+        is_bullet = bool(re.match(r"\s*[-*+] ", self._line_before))
+        if text[position:line_end].strip() or (is_bullet and re.match(r"\s*\n\S", text[position:])):
             # A list may go on below, with one id a line or after a comma.
             more = r"(?:\n[ \t]*- *(?:[A-Z]{3}-)?\d+[ \t]*(?=\n|\Z)|(?:(?<=,)|(?<= and))\n.*)*"
             spans = [(position, _past(more, text, line_end))]

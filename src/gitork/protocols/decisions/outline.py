@@ -35,8 +35,8 @@ _ADR_NAMES = {
 }
 _MAIN_FIELDS = ("STATUS", "CONTEXT", "DECISION")
 
-# Not parsed as YAML: MADR's own template is none, and a DEC form has no frontmatter to lose.
-_FRONTMATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(?P<keys>(?:.*\n)*?)---[ \t]*(?:\r?\n|\Z)")
+# Not parsed as YAML, since MADR's own template would be refused.
+_FRONTMATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(?P<keys>(?:(?!## ).*\n)*?)---[ \t]*(?:\r?\n|\Z)")
 _UNDERLINED = re.compile(r"^\ufeff?(\w.*?)[ \t]*\r?\n(={3,}|-{3,})[ \t]*\r?$\n?", re.MULTILINE)
 # At the start of a line, or after another label on it.
 _LABEL = re.compile(
@@ -44,9 +44,9 @@ _LABEL = re.compile(
     r"(?P<name>[^\W\d_][\w -]{0,24}?)[*_]*[ \t]*[:：](?!//)(?:\*\*|__|\*(?=\s))?[ \t\u3000]*",
     re.MULTILINE,
 )
-_AFTER_VALUE = re.compile(r"(?:\s|<!--.*?-->|<br ?/?>|\\$)*+\Z")
+_AFTER_VALUE = re.compile(r"(?:<!--.*-->|<br ?/?>|\\)\Z")
 _GOES_ON = re.compile(r"(?:\A[>|]?-?|\bby|,)\s*\Z")
-_CELL = re.compile(r"(?<=\|)[ \t]*((?:\\.|[^|\\\r\n])*?)[ \t]*(?=\|)")
+_CELL = re.compile(r"(?<=\|)[ \t]*+((?:[ \t]*+(?:\\.|[^|\\\s]|\u3000))*+)[ \t]*+(?=\|)")
 TABLE_RULE = re.compile(r"\|[-:| \t]*-[-:| \t]*\r?$")
 
 
@@ -77,16 +77,19 @@ def adr_key(heading: str) -> str:
 class Outline:
     """Where the parts of a record lie. The numbers are offsets in its text."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, is_own: bool = False) -> None:
+        """The fields of our own records are level-2 headings. An ADR's may be any."""
         self.text = text
         matter = _FRONTMATTER.match(text)
         self.frontmatter: Span | None = matter.span("keys") if matter else None
         self.body_start = matter.end() if matter else 0
         # A comment in the frontmatter is no heading.
         self._body = re.sub(r"[^\n]", " ", text[: self.body_start]) + text[self.body_start :]
-        found = self._headings()
+        self.level, found = 2, list(sections(self._body, deepest=2))
+        if not is_own and not any(each.level == 2 for each in found[1:]):
+            found = self._other_headings(found)
         self.title = next((each for each in found if each.level == 1), None)
-        if not self.title and found and re.match(r"ADR\W?\d|\d+\.", found[0].title):
+        if not (self.title or is_own) and found and re.match(r"ADR\W?\d|\d+\.", found[0].title):
             self.title = None if adr_key(found[0].title) in _MAIN_FIELDS else found[0]
         self.sections = [
             each for each in found if each.level == self.level and each is not self.title
@@ -96,10 +99,9 @@ class Outline:
             head = head[1:]
         self.head_end = head[0].start if head else len(text)
 
-    def _headings(self) -> list[Section]:
+    def _other_headings(self, found: list[Section]) -> list[Section]:
         """Sets `level`, the depth of the fields' headings, and returns those down to it."""
-        self.level, found = 2, list(sections(self._body, deepest=2))
-        if any(each.level == 2 and adr_key(each.title) in _MAIN_FIELDS for each in found):
+        if found and found[0].level == 2 and adr_key(found[0].title) in _MAIN_FIELDS:
             return found
         for each in sections(self._body):
             if adr_key(each.title) in _MAIN_FIELDS and each not in found[:1]:
@@ -153,9 +155,8 @@ class Outline:
         if self.is_in_frontmatter(start):
             if quoted := re.match(r"(?s)\"((?:\\.|[^\"\\])*)\"|'((?:''|[^'])*)'", value):
                 return start + 1, start + quoted.end() - 1
-            value = re.sub(r"(^|\s)#.*\s*\Z", "", value)
-        rest = _AFTER_VALUE.search(value)
-        return start, start + (rest.start() if rest else len(value))
+            value = re.sub(r"(^|\s)#.*\Z", "", value.rstrip())
+        return start, start + len(_AFTER_VALUE.sub("", value.rstrip()).rstrip())
 
     def _in_tables(self, lines: list[re.Match[str]]) -> Iterator[Label]:
         """A table has either a row for each name, or a column."""

@@ -108,7 +108,7 @@ class DecisionRecord:
 
     @cached_property
     def outline(self) -> Outline:
-        return Outline(self.text)
+        return Outline(self.text, is_own=self.is_own)
 
     def _key(self, heading: str) -> str:
         return key_of(heading) if self.is_own else adr_key(heading)
@@ -207,7 +207,9 @@ class DecisionRecord:
     def date(self) -> date | None:
         named = DATED_NAME.fullmatch(self.file_name)
         in_name = "-".join(named.group("year", "month", "day")) if named else ""
-        in_status = self.status_text if self.status != SUPERSEDED and not self.is_own else ""
+        # `Accepted on 5 May 2024` dates the decision, and `Superseded on` does not.
+        is_later = self.is_own or self.status == SUPERSEDED or self.says_partly_superseded
+        in_status = "" if is_later else self.status_text
         return read_date(self.field("date")) or read_date(in_name) or read_date(in_status)
 
     @cached_property

@@ -101,10 +101,10 @@ def record_decision(repo: Repo, draft: DecisionDraft, committing: Committing) ->
         )
     if not (empty := ", ".join(name for name in form.missing(draft) if not new.field(name))):
         return saved
-    remark = f"warning: {new.id} has no {empty}."
+    remarks = [*saved.remarks, f"warning: {new.id} has no {empty}."]
     if new.is_own:
-        remark += f"\nFill them in, then run `git ork decision amend {new.id} -m REASON`."
-    return replace(saved, remarks=[*saved.remarks, remark])
+        remarks.append(f"Fill them in, then run `git ork decision amend {new.id} -m REASON`.")
+    return replace(saved, remarks=remarks)
 
 
 def _printable(draft: DecisionDraft) -> DecisionDraft:

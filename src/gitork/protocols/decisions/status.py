@@ -11,7 +11,7 @@ from gitork.protocols.decisions.layout import FOREIGN
 from gitork.protocols.decisions.links import MARKDOWN_LINK, claims_in
 from gitork.protocols.decisions.outline import Outline, Span, adr_key
 from gitork.protocols.forms import value_start
-from gitork.reading.markdown import prose
+from gitork.reading.markdown import prose, sections
 
 ACTIVE, SUPERSEDED, DEPRECATED = "ACTIVE", "SUPERSEDED", "DEPRECATED"
 
@@ -25,7 +25,7 @@ _KNOWN = re.compile(
     r"|proposed|proposal|draft|rejected|deprecated|withdrawn|obsolete)(?![^\W\d])",
     re.IGNORECASE,
 )
-_NAMES_A_RECORD = re.compile(r"(?i)\W*[\w ]{1,30}?:? ?(?:\[.*\]\(|(?:DEC|ADR)[- ]?\d)")
+_LINK_LINE = re.compile(r"(?i)\W*[\w ]{1,30}?:? ?(?:\[.*\]\(|(?:DEC|ADR)[- ]?\d)")
 # A line, with those that it wraps onto.
 _STATEMENT = re.compile(
     r"^[ \t]*(?:(?:[-*+>]|\d+\.)[ \t]+(?:\[x\] )?)*(?P<words>[^\s\0].*"
@@ -79,7 +79,9 @@ def _bare(text: str) -> str:
 def status_spans(outline: Outline) -> list[Span]:
     """Each place that states the status: a section first, then labels and the frontmatter."""
     text, spans = outline.text, []
-    if section := next((s for s in outline.sections if adr_key(s.title) == "STATUS"), None):
+    # A smaller heading above the fields may be the status's too.
+    above = [each for each in sections(text[: outline.head_end]) if each.level > 2]
+    if section := next((s for s in outline.sections + above if adr_key(s.title) == "STATUS"), None):
         inline = value_start(text, section)
         stated = text[inline : section.body_start].rstrip()
         below = _statement(text, section.body_start, section.end)
@@ -107,8 +109,11 @@ def _statement(text: str, start: int, end: int) -> Span | None:
         span = _first_sentence(text, line[0] + (label.end() if label else 0), line[1])
         words = text[slice(*span)]
         status = read_status(words)
-        is_link = _NAMES_A_RECORD.match(words) and not status.is_known
-        if status.word and not is_link and not words.startswith("[ ]"):
+        is_link = _LINK_LINE.match(words) and not status.is_known
+        # Below the status, `Superseded only if ...` is a remark.
+        is_plain = re.search(r"(?i)\bby\b|\d|\]\(", words) or re.fullmatch(r"\w+\W*", _bare(words))
+        is_remark = stated and status.word == SUPERSEDED and not is_plain
+        if status.word and not (is_link or is_remark) and not words.startswith("[ ]"):
             stated[span] = status
     known = [span for span, status in stated.items() if status.is_known]
     dates = {span: read_date(text[slice(*span)]) for span in known}

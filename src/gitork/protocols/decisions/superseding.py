@@ -7,11 +7,18 @@ from urllib.parse import quote
 
 from gitork.files import BOM
 from gitork.protocols.decisions.layout import FOREIGN, id_of
-from gitork.protocols.decisions.links import Link, links_in
+from gitork.protocols.decisions.links import (
+    MARKDOWN_LINK,
+    NAMES_A_RECORD,
+    Link,
+    claims_in,
+    links_in,
+)
 from gitork.protocols.decisions.outline import Label, Span, adr_key
 from gitork.protocols.decisions.record import DecisionRecord
 from gitork.protocols.decisions.status import SUPERSEDED
 from gitork.reading.markdown import line_ending
+from gitork.text import one_line
 
 # By whether the link names the successor, and whether it is partial.
 _PHRASES = {
@@ -88,13 +95,14 @@ def _successor(old: DecisionRecord, label: Label, new: DecisionRecord) -> str:
 def _status_words(old: DecisionRecord, span: Span, new: DecisionRecord, partial: bool) -> str:
     (start, end), outline = span, old.outline
     was = old.text[start:end]
-    has_paragraphs = any(each.body_start <= start <= each.end for each in outline.sections)
-    has_paragraphs = has_paragraphs and start >= outline.head_end
+    has_paragraphs = start >= outline.head_end and any(
+        each.body_start <= start <= each.end for each in outline.sections
+    )
     link = link_to(new, old.folder, by_title=has_paragraphs)
     statements = [phrase(link, backward=True, partial=partial)]
     if not partial:
         # The replaced words may be the only place that links the record to a third.
-        statements += map(_restated, links_in(was, FOREIGN, "status"))
+        statements += [*map(_restated, links_in(was, FOREIGN, "status")), *_other_links(was)]
     else:
         statements.insert(0, was)
     if has_paragraphs:
@@ -107,6 +115,17 @@ def _in_the_case_of(record: DecisionRecord, span: Span, statement: str) -> str:
     letter = re.search(r"[A-Za-z]", record.text[slice(*span)])
     is_lower = letter[0].islower() if letter else record.outline.is_in_frontmatter(span[0])
     return _in_lower_case(statement) if is_lower else statement
+
+
+def _other_links(status: str) -> list[str]:
+    """The clauses of a status that link to a record in another way, as `amended by ADR-0004`."""
+    clauses = [each[0] for each in re.finditer(rf"(?:{MARKDOWN_LINK}|[^;()—–（）])+", status)]
+    words = (re.sub(r"^\W*\w+, ", "", one_line(each)) for each in clauses)
+    return [
+        each
+        for each in words
+        if NAMES_A_RECORD.search(each) and not any(claims_in(each, FOREIGN, "status"))
+    ]
 
 
 def _restated(link: Link) -> str:

@@ -45,10 +45,12 @@ def brief_findings(brief: Paper, templates: list[str]) -> list[HandoffFinding]:
     elif says_nothing(criteria, templates):
         message = "the done criteria (DONE_CRITERIA) are empty, or still the template's text"
         findings.append(HandoffFinding("unfilled_done_criteria", message, line))
-    if brief.batch is None and not is_unfilled(brief.fields.get("BATCH", ""), templates):
+    if brief.batch is not None or not brief.is_structured_brief:
+        return findings
+    if not is_unfilled(brief.fields.get("BATCH", ""), templates):
         message = "BATCH says neither yes nor no"
         findings.append(HandoffFinding("unclear_batch", message, brief.line_of("BATCH")))
-    elif brief.batch is None and brief.is_structured_brief and brief.sounds_like_a_batch:
+    elif brief.sounds_like_a_batch:
         message = "this sounds like batch work; write yes under BATCH to require a tally, or no"
         findings.append(
             HandoffFinding("maybe_batch", message, brief.line_of("BATCH"), is_hint=True)
