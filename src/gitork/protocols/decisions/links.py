@@ -44,7 +44,8 @@ _IN_JAPANESE = re.compile(
 _BY_THIS = re.compile(
     rf"{_RECORD}[ (,:—–-]+(?:(?:is |now )*(?:super[sc]eded|replaced)"
     r" by this (?:ADR|decision|record)"
-    rf"|(?:は ?)?(?:本|この) ?(?:ADR|決定) ?(?:によ(?:り|って)|で){_REPLACED}(?:る|済み?)?)(?!\w|'s)",
+    rf"|(?:は ?)?(?:本|この) ?(?:ADR|決定) ?(?:によ(?:り|って)|で)"
+    rf"{_REPLACED}(?:る|済み?)?)(?!\w|'s)",
     re.IGNORECASE,
 )
 _CLAUSE_START = r"[.!?](?=\s)|[;。(—–|,:]| - |\n\s*\n|\n\s*[-*+>] "

@@ -25,7 +25,7 @@ _WORK_IN_JAPANESE = (
 # The work is done to many things. `Fix the batch job` and `テストが全件通る` are about one.
 _BATCH = re.compile(
     rf"\b{_WORK} (?:(?:all|every|each)(?: of)?(?: the)? |(?:the )?\d[\d,]+ )"
-    rf"|(?:^|[.,;] |and |then ){_WORK} (?:(?!to|for|of|from|in)[\w-]+ ){{0,3}}{_MANY}\b(?! \w+er\b)"
+    rf"|(?:^|[.,;] |and |then ){_WORK} (?:(?!(?:to|for|of|from|in) )[\w-]+ ){{0,3}}{_MANY}\b(?! \w+er\b)"
     rf"|\b(?:batch|bulk)[ -]{_WORK}(?<!ing) (?!script|job|code|button|feature)"
     rf"|\bin (?:bulk|batches)\b|\b(?:all|each of)(?: the)? \d[\d,]+ (?:\w+ )?{_MANY}"
     rf"|(?:(?:一括|全件|すべて|全て|\d\d件)[でをの]?|(?:データ|レコード|名簿|台帳)を[^。、\n]{{0,12}}?)"
