@@ -113,6 +113,9 @@ def test_an_inspection_told_in_a_sentence(text, is_one):
         ("Fix the batch job's timeout", False),
         ("Migrate the build to Gradle", False),
         ("All 42 tests pass", False),
+        ("Add an endpoint to export all orders", False),
+        ("Convert the data model to dataclasses", False),
+        ("顧客データを移行する手順書を書く", False),
     ],
 )
 def test_wording_that_hints_at_a_batch(text, is_one):

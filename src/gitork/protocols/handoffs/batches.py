@@ -17,19 +17,26 @@ _MANY = (
 )
 _WORK = (
     r"(?:migrat|convert|import|export|process|send|sent|email|upload|download|backfill|renam"
-    r"|resiz|translat|transcrib|reindex|ingest|classif)(?:e|es|ed|s|ing|y|ied)?"
+    r"|resiz|translat|transcrib|reindex|ingest|classif)(?:e|ed|y|ied)?"
 )
 _WORK_IN_JAPANESE = (
-    "(?:移行|変換|取り?込|インポート|エクスポート|処理|送信|送付|登録|更新|削除|集計|発行|投入)"
+    "(?:移行|変換|インポート|エクスポート|処理|送信|送付|登録|更新|削除|集計|発行|投入|取り?込)"
 )
-# The work is done to many things. `Fix the batch job` and `テストが全件通る` are about one.
+_OPENING = r"(?:^[-* ]*|[.;] |\b(?:please|then|I|we) )"
+_END_OF_OBJECT = r"(?=[.,;]|$| (?:to|into|from|in|for|with|as|and|under|that)\b)"
+_END_OF_CLAUSE = (
+    r"(?:する|した|します|しました|して(?:ください)?|し|む|んだ|み|済み)?(?=[。、.\s]|$)"
+)
+# The work is the sentence's own verb, and is done to many things. `Add a button to export all
+# orders`, `一括登録機能を追加する` and `テストが全件通る` are one piece of work each.
 _BATCH = re.compile(
-    rf"\b{_WORK} (?:(?:all|every|each)(?: of)?(?: the)? |(?:the )?\d[\d,]+ )"
-    rf"|(?:^|[.,;] |and |then ){_WORK} (?:(?!(?:to|for|of|from|in) )[\w-]+ ){{0,3}}{_MANY}\b(?! \w+er\b)"
-    rf"|\b(?:batch|bulk)[ -]{_WORK}(?<!ing) (?!script|job|code|button|feature)"
-    rf"|\bin (?:bulk|batches)\b|\b(?:all|each of)(?: the)? \d[\d,]+ (?:\w+ )?{_MANY}"
-    rf"|(?:(?:一括|全件|すべて|全て|\d\d件)[でをの]?|(?:データ|レコード|名簿|台帳)を[^。、\n]{{0,12}}?)"
-    rf"{_WORK_IN_JAPANESE}(?![のがはで機画ボ処バス]|時|する(?:機能|画面|処理|関数|スクリプト))",
+    rf"{_OPENING}(?:(?:batch|bulk)[ -]{_WORK} "
+    rf"|{_WORK} (?:(?:all|every|each) |(?:the )?\d[\d,]+ )"
+    rf"|{_WORK} (?:(?!(?:to|for|of|from|in) )[\w-]+ ){{0,3}}{_MANY}{_END_OF_OBJECT}"
+    rf"|{_WORK} [^.;\n]{{1,80}} in (?:bulk|batches)\b)"
+    rf"|\b(?:all|each of)(?: the)? \d[\d,]+ (?:\w+ )?{_MANY}"
+    r"|(?:一括|全件|すべて|全て|全顧客|全員|\d\d件|(?:データ|レコード|名簿|台帳)を)[^。、\n]{0,12}?"
+    rf"{_WORK_IN_JAPANESE}{_END_OF_CLAUSE}|一括で[^。、\nを]{{1,8}}?(?:する|した)(?=[。、\s]|$)",
     re.IGNORECASE | re.ASCII | re.MULTILINE,
 )
 
