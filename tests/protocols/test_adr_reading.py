@@ -16,6 +16,7 @@ PLACES = {
     "quoted": '---\nstatus: "{}"\n---\n# ADR-0001: Tabs\n',
     "bullet": "# Tabs\n\n* Status: {} <!-- optional -->\n* Date: 2020-01-05\n",
     "bold": "# ADR 1 — Tabs\n\n**Status:** {} **Date:** 2020-01-05\n",
+    "all bold": "# Tabs\n\n**Status: {}**\n",
     "row": "# Tabs\n\n| | |\n|--|--|\n| **Status** | {} |\n| Owner | Ann |\n",
     "column": "# Tabs\n\n| Date | Status |\n|--|--|\n| 2020-01-05 | {} |\n",
     "heading": "# Tabs\n\n## Status: {}\n",

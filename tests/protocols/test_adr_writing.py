@@ -106,6 +106,21 @@ def test_madr_with_a_template_and_a_table(repo, monkeypatch):
     assert (typed["status"], repo.status(), findings(repo, code=0)) == ("PROPOSED", [], [])
 
 
+def test_nothing_written_in_a_file_is_lost(repo):
+    repo.write("docs/adr/0001-tabs.md", NYGARD.format("1. Tabs", "Accepted"))
+    repo.commit()
+    matter = "scope:\n  paths:\n  - name: a\n    why: b\n"
+    body = "Ticket: 12\n\n## Status\n\nAccepted\n\nSupersedes [1](0001-tabs.md)\n\n## Risks\n\nFew."
+    form = f"---\n{matter}---\n# T\n\n{body}\n\n## WHY\nDiffs.\n"
+    made = repo.json("decision", "new", "Spaces", "--file=-", input=form)
+    assert repo.read(made["path"]) == (
+        f"---\n{matter}---\n# 2. Spaces\n\nDate: {TODAY}\n\n"
+        + body.replace("## Risks", "## Context\n\n## Decision\n\nDiffs.\n\n## Risks")
+        + "\n"
+    )
+    assert "Superseded by [2. Spaces]" in repo.read("docs/adr/0001-tabs.md")
+
+
 def test_log4brains(repo):
     repo.write(".log4brains.yml", "project:\n  adrFolder: ./log\n")
     head = (

@@ -23,6 +23,7 @@ from gitork.protocols.decisions.layout import (
     FOREIGN,
     LOG4BRAINS,
     NUMBERED_NAME,
+    id_of,
     slug_of,
 )
 from gitork.protocols.decisions.outline import Outline, adr_key
@@ -36,19 +37,19 @@ from gitork.repo.git import Repo
 from gitork.text import one_line
 
 _MODELS = 3  # the latest records, which show what all of them have
+_TEMPLATE = re.compile(r"[\W_]*(?:(?:m?adr|decision|\d+|x+|n+)[\W_]*){0,2}template", re.IGNORECASE)
+_YAML_ENTRY = re.compile(r"^(?P<name>[^\s#:-][^:\n]*):.*\n(?:(?:[ \t-].*)?\n)*", re.MULTILINE)
 _STAMPED = ("STATUS", "DATE", "DECIDEDBY", "TITLE")
 
 
 def template_in(repo: Repo, folder: str) -> str | None:
     """The team's template: where adr-tools keeps it, or else the one with the plainest name."""
     place = repo.root / folder
-    beside = sorted(place.glob("*[Tt][Ee][Mm][Pp][Ll][Aa][Tt][Ee]*.md"), key=lambda p: len(p.name))
-    is_named_so = re.compile(r"(?i)[\W_]*(?:(?:m?adr|decision|\d+|x+|n+)[\W_]*)*template").match
-    files = [place / "templates/template.md", *(each for each in beside if is_named_so(each.name))]
+    beside = (f for f in place.glob("*.md") if _TEMPLATE.match(f.name) and not id_of(f.name))
+    files = [place / "templates/template.md", *sorted(beside, key=lambda f: (len(f.name), f))]
     # A link could bring a private file's lines into a commit.
     inside = (each for each in files if each.resolve().is_relative_to(repo.root.resolve()))
-    kept = (each for each in inside if not re.match(r"(?i).*\d\W+template\W+\w+\W", each.name))
-    return next((read_text(each) for each in kept if each.is_file()), None)
+    return next((read_text(each) for each in inside if each.is_file()), None)
 
 
 class AdrForm:
@@ -76,38 +77,48 @@ class AdrForm:
 
     def read(self, text: str, supersedes: Sequence[str]) -> DecisionDraft:
         """The draft in a form that someone filled. Only the template's own text is left out."""
-        text, blank = without_hints(self._repo, text), self._template.outline
-        typed, untouched = Outline(text), self.to_edit(DecisionDraft("", {}), [])
-        offered = [section_texts(each, set(), is_own=False) for each in (untouched, blank.text)]
+        text, blank = without_hints(self._repo, text), self._template.outline.text
+        typed, offered = Outline(text), (self.to_edit(DecisionDraft("", {}), []), blank)
+        guidance = [section_texts(each, set(), is_own=False) for each in offered]
         values = {
             name: value
             for name, value in section_texts(text, set(), is_own=False).items()
-            if name != "decision_id" and value not in (each.get(name) for each in offered)
+            if adr_key(name) not in ("DECISIONID", "METADATA")
+            and value not in (each.get(name) for each in guidance)
         }
-        known_lines = {*untouched.splitlines(), *blank.text.splitlines()}
-        matter, taken = "", [(0, typed.body_start)]
+        known_lines = {line for each in offered for line in each.splitlines()}
+        labelled, preface = self._head_of(typed, known_lines)
+        entries = _YAML_ENTRY.finditer(text[slice(*typed.frontmatter or (0, 0))])
+        matter = "".join(
+            entry[0]
+            for entry in entries
+            if adr_key(entry["name"]) not in ("STATUS", "DATE", "TITLE")
+            and not known_lines.issuperset(entry[0].splitlines())
+        )
+        title = DecisionRecord(f"{FOREIGN}-0.md", text).title
+        return DecisionDraft(title, labelled | values, supersedes, preface, matter)
+
+    def _head_of(self, typed: Outline, known_lines: set[str]) -> tuple[dict[str, str], str]:
+        """What the writer put above the sections: the values of our labels, and any other text."""
+        text, values, taken = typed.text, {}, [(0, typed.body_start)]
         if typed.title:
             taken.append((typed.title.start, typed.title.body_start))
         for label in typed.labels:
-            lines = text[slice(*label.lines)] if label.lines else ""
-            is_untouched = bool(lines) and known_lines.issuperset(lines.splitlines())
-            if typed.is_in_frontmatter(label.start) and label.key not in ("STATUS", "DATE"):
-                is_stamped = label.key == "TITLE" or is_untouched
-                matter += "" if is_stamped else lines
-            elif label.key in _STAMPED or self._template.has_place_for(label.name):
-                name = label.key.lower() if label.key in ("STATUS", "DATE") else label.name
-                values |= {} if is_untouched else {name: text[label.start : label.end]}
-                line_start = text.rfind("\n", 0, label.start) + 1
-                taken.append(label.lines or (line_start, text.find("\n", label.end) + 1))
-        top = text[: min((each.start for each in typed.sections), default=None)]
-        preface = [
+            is_stamp = label.key in ("STATUS", "DATE")
+            has_place = label.key in _STAMPED or self._template.has_place_for(label.name)
+            if is_stamp or (has_place and not typed.is_in_frontmatter(label.start)):
+                line = text.rfind("\n", 0, label.start) + 1, text.find("\n", label.end) + 1
+                taken.append(label.lines or line)
+                if not known_lines.issuperset(text[slice(*taken[-1])].splitlines()):
+                    name = label.key.lower() if is_stamp else label.name
+                    values[name] = text[label.start : label.end]
+        others = [
             line[0]
-            for line in re.finditer(r".*\n|.+", top)
+            for line in re.finditer(r".*\n|.+", text[: typed.head_end])
             if not any(start <= line.start() < end for start, end in taken)
             and (not line[0].strip() or line[0].rstrip("\n") not in known_lines)
         ]
-        title = DecisionRecord(f"{FOREIGN}-0.md", text).title
-        return DecisionDraft(title, values, supersedes, "".join(preface).strip("\n"), matter)
+        return values, "".join(others).strip("\n")
 
     def record(self, draft: DecisionDraft, old: Sequence[DecisionRecord]) -> DecisionRecord:
         named = self._named(draft)
@@ -155,23 +166,15 @@ class AdrForm:
         with_guidance: bool = False,
     ) -> str:
         title, template = one_line(draft.title), self._template
-        model = self._records[0] if self._records else None
-        number = model and model.number is not None and NUMBERING.match(model.heading)
-        heading = named.in_place_of_number(number[0]) + title if number else title
-        stamp = {"date": date.today().isoformat(), "status": self._status(values)}
-        stamp |= dict.fromkeys((DECIDED_BY, "author"), self._author.name)
-        stamp = {name: value for name, value in stamp.items() if template.has_place_for(name)}
-        for label in model.outline.labels if model else []:
-            value = model.text[label.start : label.end] if model else ""
-            if model and re.fullmatch(rf"(?i)(ADR)?\W?0*{model.number}", value):  # as `nav_order`
-                stamp[label.name] = named.in_place_of_number(value)
-            elif label.key == "TITLE":
-                stamp[label.name] = heading if NUMBERING.match(value) else title
+        heading, stamp = self._like_the_latest(named, title)
+        facts = {"date": date.today().isoformat(), "status": self._status(values)}
+        facts |= dict.fromkeys((DECIDED_BY, "author"), self._author.name)
+        stamp |= {name: value for name, value in facts.items() if template.has_place_for(name)}
         given = {adr_key(name) for name, value in values.items() if value}
         stamp = {name: each for name, each in stamp.items() if adr_key(name) not in given}
         values = {"title": title} | stamp | {name: each for name, each in values.items() if each}
-        for name in values.keys() & {"status"}:
-            values[name] = self._status(values)
+        if "status" in values:
+            values["status"] = self._status(values)
         if stated := read_date(values.get("date", "")):
             values["date"] = stated.isoformat()
         if not template.outline.title and any(e.key == "TITLE" for e in template.outline.labels):
@@ -183,6 +186,23 @@ class AdrForm:
             preface=draft.preface,
             with_guidance=with_guidance,
         )
+
+    def _like_the_latest(self, named: DecisionRecord, title: str) -> tuple[str, dict[str, str]]:
+        """The heading, and the labels that repeat the title or the number, as `nav_order` does."""
+        if not self._records:
+            return title, {}
+        model, labels = self._records[0], {}
+        number = NUMBERING.match(model.heading) if model.number is not None else None
+        heading = named.in_place_of_number(number[0]) + title if number else title
+        for label in model.outline.labels:
+            value = model.text[label.start : label.end]
+            if not self._template.has_place_for(label.name) and label.key != "TITLE":
+                continue
+            if re.fullmatch(rf"(?i)(ADR)?\W?0*{model.number}", value):
+                labels[label.name] = named.in_place_of_number(value)
+            elif label.key == "TITLE":
+                labels[label.name] = heading if NUMBERING.match(value) else title
+        return heading, labels
 
     def _status(self, values: Mapping[str, str]) -> str:
         """The status that was given, or the team's own word for one in force."""

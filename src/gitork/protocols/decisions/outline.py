@@ -156,7 +156,10 @@ class Outline:
             if quoted := re.match(r"(?s)\"((?:\\.|[^\"\\])*)\"|'((?:''|[^'])*)'", value):
                 return start + 1, start + quoted.end() - 1
             value = re.sub(r"(^|\s)#.*\Z", "", value.rstrip())
-        return start, start + len(_AFTER_VALUE.sub("", value.rstrip()).rstrip())
+        value = _AFTER_VALUE.sub("", value.rstrip()).rstrip()
+        if value.count("**") % 2:  # the whole line is bold
+            value = value.removesuffix("**")
+        return start, start + len(value)
 
     def _in_tables(self, lines: list[re.Match[str]]) -> Iterator[Label]:
         """A table has either a row for each name, or a column."""

@@ -103,7 +103,7 @@ def _statement(text: str, start: int, end: int) -> Span | None:
     """The words of a section that give the status. The rest are links, remarks or history."""
     found = _STATEMENT.finditer(prose(text[start:end]))
     lines = [(start + each.start("words"), start + each.end("words")) for each in found]
-    stated = {}
+    stated: dict[Span, Status] = {}
     for line in lines:
         label = re.match(r"(?i)[*_]*status[*_]*:[*_]* *", text[slice(*line)])
         span = _first_sentence(text, line[0] + (label.end() if label else 0), line[1])

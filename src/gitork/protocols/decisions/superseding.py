@@ -63,7 +63,10 @@ def superseded(old: DecisionRecord, new: DecisionRecord, *, partial: bool) -> De
     else:
         words = {spans[0]: _status_words(old, spans[0], new, partial)}
     for span in (each for each in spans if each not in words and not partial):
-        words[span] = _in_the_case_of(old, span, SUPERSEDED.capitalize())
+        if NAMES_A_RECORD.search(old.text[slice(*span)]):  # its other links must stay
+            words[span] = _status_words(old, span, new, partial)
+        else:
+            words[span] = _in_the_case_of(old, span, SUPERSEDED.capitalize())
     return _with_words(old, words)
 
 
