@@ -13,6 +13,7 @@ from click.testing import CliRunner
 
 from gitork.backends.protocol import Export
 from gitork.bakeoff.back_off import PATIENCE_SECONDS
+from gitork.bakeoff.line import Line, Place
 from gitork.bakeoff.pool import run_alone, run_together
 from gitork.cli.main import ork
 from gitork.errors import OrkError
@@ -59,6 +60,18 @@ def test_an_error_ends_only_its_own_work():
     assert run_alone(work(1)) == 1
     with pytest.raises(OrkError, match="two"):
         run_alone(work(2))
+
+
+def test_near_the_end_a_first_pass_goes_before_an_earlier_skills_second():
+    line = Line()
+    earlier, later = line.places = [Place(line), Place(line)]
+    earlier.pass_size = later.pass_size = 6
+
+    earlier.is_waiting = True
+    assert (later.has_turn(8, trials_started=0), earlier.has_turn(8, 6)) == (False, True)
+    line.near_the_end()
+    assert (earlier.has_turn(8, trials_started=6), later.has_turn(8, 0)) == (False, True)
+    assert (later.has_turn(8, trials_started=6), earlier.has_turn(8, 6)) == (False, True)
 
 
 @slow

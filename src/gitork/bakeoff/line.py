@@ -1,6 +1,7 @@
 """Whose trials start next, when several skills share the calls in flight and the budget."""
 
 import asyncio
+import math
 from dataclasses import dataclass
 
 from gitork.bakeoff.calls import Caller
@@ -12,6 +13,7 @@ class Line:
     def __init__(self) -> None:
         self.places: list[Place] = []
         self.width = 1  # how many trials may run at once, as it was last seen
+        self.is_ending = False
         self._moved: asyncio.Future[None] | None = None
 
     def next_move(self) -> "asyncio.Future[None]":
@@ -19,6 +21,11 @@ class Line:
         if not self._moved or self._moved.done():
             self._moved = asyncio.get_running_loop().create_future()
         return self._moved
+
+    def near_the_end(self) -> None:
+        """From now on first passes go first. Or the last skill would make all of its own alone."""
+        self.is_ending = True
+        self.move()
 
     def move(self) -> None:
         if self._moved and not self._moved.done():
@@ -49,6 +56,8 @@ class Place:
         self.line = line
         self.is_waiting = False  # it has trials to start, and no room for them
         self.trials = 0  # that are running
+        self.pass_size = math.inf  # the trials in one pass, once it is known
+        self._is_in_first_pass = False
         self._most_jobs = 1
         self._claim: _Claim | None = None
 
@@ -71,11 +80,18 @@ class Place:
             await asyncio.wait([self.line.next_move()])
         self.stop_waiting()
 
-    def has_turn(self, width: int) -> bool:
+    def has_turn(self, width: int, trials_started: int) -> bool:
         """Whether it may start a pair now. If not, it is waiting until it may."""
         self.line.width = width
+        if self._is_in_first_pass != (trials_started < self.pass_size):
+            self._is_in_first_pass = not self._is_in_first_pass
+            self.line.move()
         has_room = sum(place.trials for place in self.line.places) < width
-        self.is_waiting = not has_room or any(place.is_waiting for place in self._ahead)
+        order = self.line.places
+        if self.line.is_ending:
+            order = sorted(order, key=lambda place: not place._is_in_first_pass)
+        is_behind = any(place.is_waiting for place in order[: order.index(self)])
+        self.is_waiting = not has_room or is_behind
         return not self.is_waiting
 
     def stop_waiting(self) -> None:
@@ -84,7 +100,7 @@ class Place:
 
     def step_aside(self) -> None:
         """Keeps its place and its claim on the budget, while it runs nothing."""
-        self.trials = 0
+        self.trials, self._is_in_first_pass = 0, False
         self.stop_waiting()
 
     def leave(self) -> None:

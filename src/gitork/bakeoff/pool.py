@@ -18,6 +18,7 @@ made by an event loop on a second thread, and go on meanwhile.
 """
 
 import asyncio
+import math
 from collections import deque
 from collections.abc import Awaitable, Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -142,6 +143,8 @@ class _Pool:
                 self._interrupt()
 
     def _take_a_step(self) -> None:
+        if not self._line.is_ending and self._are_few_left():
+            self._loop.call_soon_threadsafe(self._line.near_the_end)
         if self._waiting and self._may_begin(self._waiting[0]):
             job = self._waiting.popleft()
             job.place = Place(self._line)
@@ -152,9 +155,17 @@ class _Pool:
         else:
             wait([job.future for job in self._jobs if job.future], _GLANCE_SECONDS, FIRST_COMPLETED)
 
+    def _are_few_left(self) -> bool:
+        """Whether one pass of every skill that has not begun could all be in flight at once."""
+        if not self._waiting:
+            return True
+        pass_size = max((job.place.pass_size for job in self._jobs), default=math.inf)
+        return len(self._waiting) * pass_size <= self._line.width
+
     def _may_begin(self, job: _Job) -> bool:
         """Each job holds its skill in memory, so only as many begin as can keep the calls busy."""
-        if sum(other.place.is_waiting for other in self._jobs) >= _SKILLS_KEPT_READY:
+        ready = sum(other.place.is_waiting for other in self._jobs)
+        if ready >= _SKILLS_KEPT_READY and not self._are_few_left():
             return False
         if sum(other.can_go_on for other in self._jobs) >= _MOST_UNRECORDED:
             return False

@@ -124,7 +124,7 @@ class BakeOff:
         self._done: set[tuple[int, int, Side]] = set()
 
     async def _run(self, rule: Callable[[], Deliberation[Result]], place: Place) -> Result | None:
-        self._place = place
+        self._place, place.pass_size = place, 2 * len(self._cases)
         try:
             while True:
                 with suppress(_ModelMoved):  # start over; the cache now skips the old model's runs
@@ -176,7 +176,7 @@ class BakeOff:
             self._next_pair = self._next_pair or next(filter(None, unstarted), [])
             if not self._next_pair:
                 break
-            if not self._place.has_turn(self.caller.budget.throttle.width):
+            if not self._place.has_turn(self.caller.budget.throttle.width, len(self._started)):
                 return
             for trial in self._next_pair:
                 self._started.add(trial)
