@@ -17,7 +17,10 @@ from gitork.bakeoff.line import Line, Place
 from gitork.bakeoff.pool import run_alone, run_together
 from gitork.cli.main import ork
 from gitork.errors import OrkError
+from gitork.gate.on_disk import SkillOnDisk
 from gitork.ledger.read import Ledger
+from gitork.repo.git import Repo
+from gitork.skills.repo_state import RepoState
 from support.clock import SkippingClock
 from support.many import CALLS, NAMES, add_skills, by_skill, edited_skills, skill_of
 from support.servers import HttpError, OpenAIServer
@@ -45,6 +48,11 @@ def in_this_process(repo, monkeypatch, *arguments):
     monkeypatch.chdir(repo.root)
     monkeypatch.setattr(signal, "signal", lambda *_: None)
     return CliRunner().invoke(ork, [*map(str, arguments), "--json"], catch_exceptions=False)
+
+
+def first_prompt(repo, name):
+    """The seal shuffles the cases."""
+    return SkillOnDisk(RepoState(Repo(repo.root)), name).holdout().cases[0].prompt
 
 
 def test_an_error_ends_only_its_own_work():
@@ -207,7 +215,8 @@ def test_a_dead_backend_stops_them_all(many, server, monkeypatch, fault):
 @slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_keeps_each_pair_and_records_each_try(many, monkeypatch, stop):
-    hang = 'case $prompt in *a|"ask 0 of "[bc]) ;; *) echo $$ >> "$HOME/pids"; exec sleep 60;; esac'
+    answered = "|".join(["*a", *(f'"{first_prompt(many, name)}"' for name in "bc")])
+    hang = f'case $prompt in {answered}) ;; *) echo $$ >> "$HOME/pids"; exec sleep 60;; esac'
     before_each_run(monkeypatch, hang)
     pids = Path(os.environ["HOME"], "pids")
     process = many.start(
