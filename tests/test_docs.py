@@ -193,8 +193,8 @@ def test_a_page_can_be_followed(reader, name):
     for step in steps:
         if step.startswith(PARSED_ONLY):
             continue
-        if DEMO.fullmatch(step) and name != "README.md":
-            continue  # the very command that the README's reader runs
+        if DEMO.fullmatch(step) and name != "installing.md":
+            continue  # that page runs the very same command
         step = re.sub(r"^OPENAI_BASE_URL=\S+ ", "", step)
         step = re.sub(r"(--runner|--judge) (claude|codex|anthropic)\S*", r"\1 openai:m", step)
         if name == "backends.md" and "promote" in step:
