@@ -30,7 +30,7 @@ class HookResult(NamedTuple):
 
 def has_hook(repo: Repo, name: str) -> bool:
     """Whether git would run anything: a file, or from git 2.54 on a command in its config."""
-    if access(repo.root / repo.kept_text("rev-parse", "--git-path", f"hooks/{name}"), X_OK):
+    if access(repo.root / repo.kept_text("rev-parse", "--git-path", "hooks") / name, X_OK):
         return True
     settings = user_settings(repo)
     events = (key for key in settings.under("hook.") if key.endswith(".event"))
