@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
@@ -13,6 +14,7 @@ from gitork.repo.git import Repo
 from gitork.skills.committing import Committing
 from gitork.skills.release import release
 from support.agent import SKILL, Agent
+from support.disks import MEMORY_DISK, memory_disk_has_room
 from support.forked import exec_path, fork_server
 from support.practice import bare_skill, practised_skill
 from support.sandbox import Sandbox
@@ -39,6 +41,8 @@ GIT_CONFIG = """\
 def pytest_configure(config):
     gc.set_threshold(50_000)  # collecting the tests makes many objects and frees few
     if "PYTEST_XDIST_WORKER" not in os.environ:
+        if memory_disk_has_room():
+            os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", str(MEMORY_DISK))
         stack = ExitStack()
         stack.enter_context(fork_server())
         config.add_cleanup(stack.close)
@@ -57,14 +61,30 @@ def git_template(tmp_path_factory):
     return template
 
 
-@pytest.fixture(autouse=True)
-def isolated_environment(tmp_path_factory, git_template, monkeypatch):
-    """No test sees the user's HOME, git settings, keys, or any agent on their PATH."""
+@pytest.fixture
+def own_folder(request, tmp_path_factory):
+    """Holds all the files of one test. It is kept only if the test fails."""
     # pytest's own mktemp lists every earlier test's folder to find the next number.
-    base = tmp_path_factory.getbasetemp()
-    home = Path(tempfile.mkdtemp(prefix="home", dir=base))
+    folder = Path(tempfile.mkdtemp(prefix="test", dir=tmp_path_factory.getbasetemp()))
+    failures = request.session.testsfailed
+    yield folder
+    if request.session.testsfailed == failures:
+        subprocess.run(["/bin/rm", "-rf", folder], stderr=subprocess.DEVNULL)
+
+
+@pytest.fixture
+def tmp_path(own_folder):
+    (own_folder / "files").mkdir()
+    return own_folder / "files"
+
+
+@pytest.fixture(autouse=True)
+def isolated_environment(tmp_path_factory, own_folder, git_template, monkeypatch):
+    """No test sees the user's HOME, git settings, keys, or any agent on their PATH."""
+    home, temporary = own_folder / "home", own_folder / "tmp"
+    for folder in (home, home / "bin", temporary):
+        folder.mkdir()
     (home / ".gitconfig").write_text(GIT_CONFIG)
-    (home / "bin").mkdir()
     for program in ("git", "git-filter-repo", "git-lfs", "node", "ssh-keygen"):
         if found := shutil.which(program):
             (home / "bin" / program).symlink_to(found)
@@ -77,21 +97,16 @@ def isolated_environment(tmp_path_factory, git_template, monkeypatch):
     path = [home / "bin", Path(sys.executable).parent, "/usr/bin", "/bin"]
     monkeypatch.setenv("PATH", os.pathsep.join(map(str, path)))
     monkeypatch.setenv("HOME", str(home))
-    monkeypatch.setenv("TMPDIR", tempfile.mkdtemp(dir=base))
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
-    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(base))
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path_factory.getbasetemp()))
     monkeypatch.setenv("GIT_TEMPLATE_DIR", str(git_template))
     monkeypatch.setenv("GIT_EXEC_PATH", str(exec_path()))
     monkeypatch.setenv("GIT_TEST_FSYNC", "0")
     monkeypatch.setenv("ORK_DEBUG", "1")
     return home
-
-
-@pytest.fixture
-def tmp_path(tmp_path_factory):
-    """As pytest's, without listing the folders of all earlier tests."""
-    return Path(tempfile.mkdtemp(prefix="test", dir=tmp_path_factory.getbasetemp()))
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from unittest import mock
 import pytest
 
 from gitork.repo.whole_files import move_whole
-from support.disks import ork_on_full_disk
+from support.disks import MEMORY_DISK, ork_on_full_disk
 from support.fixes import command_to_get_edits_back, commands_in, paste
 from support.forked import LIMITS
 from support.skills import HOLDOUT, PATH, SKILL, edit, fact_cases, jsonl, skill_text, win
@@ -150,7 +150,7 @@ def test_a_journal_of_0_1_0_whose_objects_were_pruned_is_no_dead_end(team):
 
 
 def test_a_file_moves_whole_to_another_file_system(tmp_path):
-    shared = Path("/dev/shm")
+    shared = Path("/var/tmp") if tmp_path.is_relative_to(MEMORY_DISK) else MEMORY_DISK
     if not os.access(shared, os.W_OK) or shared.stat().st_dev == tmp_path.stat().st_dev:
         pytest.skip("needs a second file system")
     with tempfile.TemporaryDirectory(dir=shared) as folder:

@@ -17,6 +17,7 @@ from pathlib import Path
 
 KILL_AFTER = "ORK_TEST_KILL_AFTER"  # a variable: how many processes and renames a command survives
 LIMITS = "ORK_TEST_LIMITS"  # a variable, as in "RLIMIT_CPU=30 RLIMIT_FSIZE=512"
+JOIN_MOUNTS = "ORK_TEST_JOIN_MOUNTS"  # a variable, for a client that `unshare` has started
 KILLED = 128 + signal.SIGKILL
 
 _FOLDER = "ORK_TEST_FORKS"  # a variable, so that all the workers of a run share one server

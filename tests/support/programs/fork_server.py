@@ -1,6 +1,7 @@
 """Imports all of gitork once, and then forks for each command that a client asks for."""
 
 import atexit
+import ctypes
 import gc
 import importlib
 import itertools
@@ -11,6 +12,7 @@ import resource
 import select
 import signal
 import socket
+import struct
 import sys
 import tempfile
 import traceback
@@ -79,6 +81,8 @@ def answer(client):
     arguments, cwd, environment, parent, timeout = marshal.load(client.makefile("rb"))
     signal.alarm(timeout)
     take_streams(streams)
+    if environment.pop(b"ORK_TEST_JOIN_MOUNTS", None):
+        join_mounts_of(client)
     os.chdir(cwd)
     os.environ.clear()
     os.environb.update(environment)
@@ -112,6 +116,13 @@ def take_streams(streams):
         errors = "backslashreplace" if name == "stderr" else "surrogateescape"
         mode, buffering = "w" if number else "r", 1 if name == "stderr" else -1
         setattr(sys, name, os.fdopen(number, mode, buffering, "utf-8", errors, closefd=False))
+
+
+def join_mounts_of(client):
+    credentials = client.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+    process, _, _ = struct.unpack("3i", credentials)
+    for space in [os.open(f"/proc/{process}/ns/{kind}", os.O_RDONLY) for kind in ("user", "mnt")]:
+        assert ctypes.CDLL(None).setns(space, 0) == 0  # Python has its own from 3.12 on
 
 
 def die_after(survives):
