@@ -280,7 +280,7 @@ def test_a_backend_is_opened_once_even_if_that_fails(many):
 
 @slow
 def test_two_commands_at_once_hold_each_contest_once(many):
-    running = [many.start("promote", "--all") for _ in range(2)]
+    running = [many.start_forked("promote", "--all") for _ in range(2)]
     assert [(process.communicate()[1], process.returncode) for process in running] == [("", 0)] * 2
     assert (calls_made(), len(many.tags()), many.status()) == (len(NAMES) * CALLS, 10, [])
     many.ork("verify")
