@@ -11,7 +11,8 @@ def verify_and_mend(member):
     member.commit_work()
     options = ["--base", "origin/main", "--allow-waivers"] if member.chance(0.4) else []
     followed = []
-    while findings := _findings(member, *options):
+    # --allow-waivers lets in an edit with no verdict, which plain `verify` still finds.
+    while findings := _findings(member, *options) or (options and _findings(member)):
         finding = findings[0]
         is_stuck = followed.count(finding) == 2 or len(followed) == _MOST_FIXES
         assert not is_stuck, f"the printed fix does not mend: {finding}"
