@@ -1,6 +1,6 @@
 import pytest
 
-from gitork.backends.declarations import declared_by
+from gitork.backends.declarations import declared_by, names_a_script
 from gitork.backends.model_names import model_asked_for_by
 from gitork.backends.protocol import Export, File
 
@@ -70,3 +70,26 @@ def test_a_line_that_is_no_yaml_hides_nothing(tools, ending):
     declared = declared_by(lenient)
     assert (declared.tools, declared.agent) == (("Bash", "Edit"), "r")
     assert model_asked_for_by(lenient) == "haiku"
+
+
+@pytest.mark.parametrize(
+    ("front", "kind", "needs"),
+    [
+        ("hooks:\n  Stop:\n    - hooks: [{type: command, command: x}]", "skill", ("hooks",)),
+        ("argument-hint: [a] [b]\nhooks: {Stop: []}\nskills: [a]", "command", ("hooks",)),
+        ("hooks: {} # none\nmetadata:\n  hooks: yes", "skill", ()),
+        ("hooks:\nskills:\n- a", "subagent", ("preloaded skills",)),
+        ("context: fork\nagent: r", "skill", ("hooks",)),
+    ],
+)
+def test_what_no_run_honours_is_noticed(front, kind, needs):
+    agent = File("agents/r.md", b"---\nhooks:\n  Stop: [x]\n---\n")
+    assert declared_by(export(front, kind=kind, files=[agent])).beyond_runs == needs
+
+
+def test_only_a_program_that_the_text_names_is_a_script_to_run():
+    files = [File(f"x/scripts/{name}", b"") for name in ("a.py", "b.md")]
+    files.append(File("x/scripts/c", b"#!/bin/sh"))
+    bodies = ("Run ${CLAUDE_SKILL_DIR}/scripts/a.py", "`scripts/c`", "scripts/b.md", "scripts/d.py")
+    found = [names_a_script(export(body=body, files=files)) for body in bodies]
+    assert found == [True, True, False, False]

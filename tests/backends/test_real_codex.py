@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from gitork.backends.protocol import CallFailed, Failure
+from gitork.backends.protocol import CallFailed, Failure, File
 from gitork.backends.spec import open_backend
 from support.real_codex import Code, needs_real_codex, real_codex
 from support.servers import Answer, HttpError
@@ -148,3 +148,13 @@ def test_codex_runs_and_judges_a_promotion(repo):
     with real_codex(model):
         verdict = repo.json("promote", "notes", "--runner", "codex")
     assert (verdict["champion_score"], verdict["challenger_score"]) == (2, 9)
+
+
+def test_it_can_commit_in_its_workspace(run):
+    commit = "git -c user.name=A -c user.email=a@example.com commit -q --allow-empty -m Made"
+    code = f'text(await tools.exec_command({{cmd: "{commit} && git log --format=%s"}}))'
+    given = [File(".git/HEAD", b"ref: refs/heads/main\n")]
+    given += [File(f".git/{folder}/keep", b"") for folder in ("objects", "refs")]
+    with real_codex(doing(code)):
+        reply = run("codex", tools=["Bash"], given=given)
+    assert ".git/refs/heads/main" in [file.path for file in reply.written]

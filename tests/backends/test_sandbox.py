@@ -72,7 +72,7 @@ def test_private_places_under_a_system_folder_stay_hidden(repo, tmp_path, monkey
     repo.commit()
     repo.git("worktree", "add", "-q", tmp_path / "second")
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    for path in ("home/diary", "runs/other", "etc/environment"):
+    for path in ("home/diary", "runs/other", "etc/environment", "etc/claude-code/managed.json"):
         repo.write(tmp_path / path, "private")
     repo.write(tmp_path / "etc/shadow", "private", 0o600)
     repo.write(tmp_path / "etc/hosts", "public", 0o644)
@@ -140,3 +140,23 @@ def test_the_systems_python_stands_in_for_a_hidden_one_until_it_lacks_a_package(
     missed = missed_program(view, printed(sandbox_of(repo), "python3 -c 'import pygit2'"))
     repo.run("sh", "-c", missed.fix.split("`")[1])
     assert printed(sandbox_of(repo), "python3 -c 'import pygit2; print(1)'") == "1\n"
+
+
+def test_a_package_that_pip_installed_for_the_user_is_named(repo, monkeypatch):
+    monkeypatch.setenv("PATH", "/usr/bin:/bin")
+    site = subprocess.run(["python3", "-m", "site", "--user-site"], stdout=subprocess.PIPE)
+    repo.write(Path(os.fsdecode(site.stdout.strip()), "mine.py"), "print(1)")
+    sandbox, importing = sandbox_of(repo), "python3 -c 'import mine'"
+    assert not missed_program(sandbox.view, printed(sandbox, "python3 -c 'import nobodys'"))
+    missed = missed_program(sandbox.view, printed(sandbox, importing))
+    repo.run("sh", "-c", missed.fix.split("`")[1])
+    assert printed(sandbox_of(repo), importing) == "1\n"
+
+
+def test_setting_up_a_later_turn_follows_no_symlink_that_an_earlier_one_left(repo):
+    sandbox, diary = sandbox_of(repo), repo.write("diary", "mine")
+    with fresh_scratch() as scratch:
+        linking = ["bash", "-c", f"ln -sf {diary} ~/.gitconfig"]
+        subprocess.run([sandbox.around(scratch).path, *linking], cwd=scratch.work, check=True)
+        sandbox.around(scratch)
+    assert diary.read_text() == "mine"

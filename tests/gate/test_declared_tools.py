@@ -85,6 +85,45 @@ def test_a_chat_model_gets_a_skill_with_tools_only_as_text_on_purpose(repo, monk
     assert "lack" in repo.ork("promote", "notes", "--runner", "openai:m", "--dry-run").stderr
 
 
+def test_hooks_and_scripts_are_done_without_only_on_purpose(repo, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "dummy")
+    chatting = ("--runner", "openai:m", "--dry-run")
+    repo.write(f"{PATH}/scripts/count.py", "")
+    add(repo)
+    seal(repo)
+    declare(repo, "Read", body="Run scripts/count.py.")
+    assert "lack" not in repo.ork("promote", "notes", "--dry-run").stderr  # up to the command
+    assert "needs Bash for its scripts, which the seal" in refusal(repo, *chatting)
+    declare(repo, "Read\nhooks:\n  Stop: [x]")
+    message = refusal(repo, *chatting)
+    assert ("needs hooks" in message, "runner claude" in message) == (True, False)
+    paste(repo, message)
+    assert "lack what the skill declares: hooks" in repo.ork("promote", "notes", *chatting).stderr
+
+
+def test_a_tool_that_needs_leave_can_be_done_without_and_calibrating_says_so(repo):
+    add(repo, "Task, WebFetch")
+    seal(repo, "--tools", "Task,WebFetch")
+    repo.write(RUN, "echo done")
+    paste(repo, refusal(repo), which=-1)
+    for which in ("notes", "--all"):
+        checked = repo.ork("cases", "check", which, "--calibrate", "--yes")
+        assert "lack what the skill declares: WebFetch\n" in checked.stderr
+
+
+@needs_bubblewrap
+def test_trigger_cases_need_no_tools_and_a_confined_runner_reads_their_rivals(repo):
+    add(repo, "WebFetch, mcp__db__query")
+    repo.write(HOLDOUT, jsonl([{"prompt": "Work.", "should_trigger": True}]))
+    repo.write(RUN, "echo false")
+    repo.commit()
+    seal(repo)
+    repo.write(RUN, 'test -s "$ORK_RIVALS" && echo true || echo false')
+    repo.git("config", "ork.sandbox", "required")
+    verdict = repo.json("promote", "notes")
+    assert (verdict["challenger_score"], verdict["lacked"]) == (10, [])
+
+
 def test_a_skill_without_a_seal_is_compared_with_the_declared_tools_that_it_may_have(repo):
     add(repo, "Write, WebFetch")
     repo.write(

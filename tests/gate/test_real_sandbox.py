@@ -109,11 +109,38 @@ def test_a_missing_or_broken_sandbox_gives_no_score(repo, monkeypatch, tmp_path)
 def test_a_program_that_only_the_sandbox_lacks_gives_no_score_until_it_is_shown(repo):
     repo.write(Path(os.environ["HOME"], "bin/reckon"), "#!/bin/sh\necho 42", 0o755)
     seal(repo, text("Guess."), script="reckon")
-    repo.write(SKILL, text(RUN_IT))
     with real_claude(obedient):
+        repo.write(SKILL, text("It is !`reckon`."))
+        assert "the sandbox hides" in repo.ork("promote", "notes", code=4).stderr
+        repo.write(SKILL, text(RUN_IT))
         failed = repo.ork("promote", "notes", code=4)
         repo.run("sh", "-c", re.search(r"`(git config.*?)`", failed.stdout + failed.stderr)[1])
         assert scores(repo) == (0, 10)
+
+
+def test_a_script_that_needs_the_network_loses_to_a_guess_only_on_purpose(repo):
+    offline = "echo 'curl: (6) Could not resolve host: example.invalid' >&2; exit 6"
+    seal(repo, text(RUN_IT), answer="About 40.", script=offline)
+    repo.write(SKILL, text("Guess."))
+    with real_claude(obedient):
+        failed = repo.ork("promote", "notes", code=4).stderr
+        assert "--allow-network" in failed
+        repo.run("sh", "-c", re.findall(r"`(git ork seal.*?)`", failed)[-1])
+        assert repo.json("promote", "notes")["lacked"] == ["the network"]
+
+
+def test_a_runs_task_list_is_its_own_and_is_not_kept(repo, monkeypatch):
+    def script(request):
+        task = {"subject": request.prompt[-50:], "description": "From the holdout"}
+        return "42" if request.tool_results else ToolUse("TaskCreate", task)
+
+    monkeypatch.setenv("CLAUDE_CODE_TASK_LIST_ID", "mine")
+    seal(repo, text("Plan.", "allowed-tools: TaskCreate\n"))
+    repo.write(SKILL, text("Plan well.", ""))
+    with real_claude(script) as server:
+        scores(repo, code=1)
+    assert ["#1" in each for r in server.requests for each in r.tool_results] == [True, True]
+    assert not list(Path(os.environ["HOME"]).glob(".claude/tasks/*"))
 
 
 def test_a_fork_runs_as_its_agent_once_that_is_sealed(repo):
@@ -134,6 +161,9 @@ def test_a_tool_that_claude_code_does_not_have_is_refused_before_any_call(repo):
     repo.write(SKILL, text("Guess again.", front=""))
     with real_claude(obedient) as server:
         assert "runs Wirte, which claude does not" in repo.ork("promote", "notes", code=2).stderr
+        repo.ork("seal", "notes", "--tools", "only:TaskCreate", "-m", "Less")
+        repo.write(SKILL, text("Guess again.", "hooks:\n  Stop: []\n"))
+        assert "hooks" in repo.ork("promote", "notes", "--dry-run").stderr
     assert not server.requests
 
 

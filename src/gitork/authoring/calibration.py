@@ -104,6 +104,7 @@ class Calibrator:
         self._twin = conditions.side(f"{label} again", content, TWIN)
         self._decoy = conditions.side("decoy", content, DECOY)
         self._nothing = conditions.side(*on_disk.content(NO_SKILL))
+        self.warnings = conditions.warnings(self._champion)
         expect_costs(conditions, (self._champion, self._twin))
         self.cost_per_call = mean_call_cost(conditions)
         runner, judge = conditions.panel.runner, conditions.panel.judge

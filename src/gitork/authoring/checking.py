@@ -69,7 +69,8 @@ class Checks(AllSkills[Review, Checked]):
             return Preview(found)
         calibrator = Calibrator(on_disk, holdout, self._backends, self._budget)
         roles, most = calibrator.caller.roles, calibrator.most_calls
-        return Preview(found, Expense(roles, None, most, calibrator.cost_per_call))
+        expense = Expense(roles, None, most, calibrator.cost_per_call)
+        return Preview(found, expense, calibrator.warnings)
 
     def work_on(self, skill: Skill) -> Work[Checked]:
         found = self.previews[skill].plan

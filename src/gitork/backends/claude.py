@@ -20,6 +20,7 @@ from gitork.backends.claude_tools import (
     Approves,
     Toolbox,
     denied_writes,
+    own_task_list,
     settings_flag,
     tool_flags,
 )
@@ -145,14 +146,20 @@ class ClaudeBackend:
             equipment = self._toolbox.equip(export, task.tools, scratch)
             flags, environment = [*flags, *equipment.flags], environment | equipment.variables
             flags += _RUNNER_FLAGS
-            stream, sent = await self._work_on(
-                task, flags, message, scratch, environment, equipment.approves
-            )
+            with own_task_list(self._user) as task_list:
+                stream, sent = await self._work_on(
+                    task, flags, message, scratch, environment | task_list, equipment.approves
+                )
             equipment.require_sound(stream.events, stream.spend)
             if export.kind != "subagent":  # whose frontmatter may take tools away
                 stream.require_tools([*tools, *(mock.name for mock in task.mocks)])
             run = workspace.with_changes(stream.answer(name, sent), task, scratch.work)
-        run = replace(run, skill_model=skill_model, denied=denied_writes(stream.events))
+        run = replace(
+            run,
+            skill_model=skill_model,
+            denied=denied_writes(stream.events),
+            missed_the_network=equipment.missed_the_network(stream.events),
+        )
         return answers.require_words_or_work(run)
 
     async def trigger(self, export: Export, task: Task) -> Reply:

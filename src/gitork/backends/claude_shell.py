@@ -1,6 +1,7 @@
 """Claude Code's shell in the sandbox. Claude Code itself stays outside, with its key."""
 
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Iterable, Iterator
@@ -32,6 +33,13 @@ exec {git} "$@"
 """
 _SHELL_VARIABLES = {"CLAUDECODE": "1", "GIT_EDITOR": "true", "SHELL": "/bin/bash"}
 _FAILED_COMMAND = "Exit code"  # starts the result of a command that ran, unlike a refused one's
+_FAILED_INLINE_SHELL = "Shell command failed"  # starts the result of a skill that did not load
+# What curl, git, pip, npm, gh and the like say where there is no network.
+_OFFLINE = re.compile(
+    "could not resolve (?:host|proxy)|unable to resolve host|failure in name resolution"
+    "|network is unreachable|EAI_AGAIN|dial tcp: lookup|check your internet connection",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,7 @@ class ConfinedShell:
 
     variables: dict[str, str]
     _launcher: Launcher
+    _has_network: bool
 
     @classmethod
     def set_up(cls, sandbox: Sandbox, scratch: Scratch, user: UserSettings) -> Self:
@@ -69,12 +78,17 @@ class ConfinedShell:
             "CLAUDE_ENV_FILE": "",  # whose exports would be put before each command
             "PATH": os.pathsep.join([str(scratch.root / "path"), search_path]),
         }
-        return cls(variables, launcher)
+        return cls(variables, launcher, sandbox.has_network)
 
     def require_sound(self, events: Iterable[dict[str, Any]], spend: Spend | None = None) -> None:
         """Fails the run unless each command that it ran is one that the sandbox saw."""
         outputs = list(_command_outputs(events))
         self._launcher.require_sound(len(outputs), "\n".join(outputs), spend)
+
+    def missed_the_network(self, events: Iterable[dict[str, Any]]) -> bool:
+        """Whether a command failed for want of it."""
+        failures = (each for each in _command_outputs(events) if each.startswith(_FAILED_COMMAND))
+        return not self._has_network and any(map(_OFFLINE.search, failures))
 
 
 @dataclass(frozen=True)
@@ -113,6 +127,10 @@ def _quoted(path: Path) -> str:
 def _command_outputs(events: Iterable[dict[str, Any]]) -> Iterator[str]:
     commands = set()
     for event in events:
+        if str(event.get("result")).startswith(_FAILED_INLINE_SHELL) and not event.get(
+            "modelUsage"
+        ):
+            yield event["result"]
         message = event.get("message")
         content = message.get("content") if isinstance(message, dict) else None
         for block in content if isinstance(content, list) else ():

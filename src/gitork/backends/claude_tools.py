@@ -3,15 +3,25 @@
 import json
 import os
 import shlex
-from collections.abc import Callable, Iterable, Sequence
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
+from uuid import uuid4
 
 from gitork.backends.claude_probes import Probes
 from gitork.backends.claude_settings import UserSettings
 from gitork.backends.claude_shell import ConfinedShell, OwnSandbox
-from gitork.backends.declarations import SHELL, declared_by, tool_names, value_of, values_of
+from gitork.backends.declarations import (
+    IN_NO_RUN,
+    SHELL,
+    declared_by,
+    tool_names,
+    value_of,
+    values_of,
+)
 from gitork.backends.protocol import ASKING_TOOL, READING_TOOLS, Export, Spend
 from gitork.backends.sandbox.bubblewrap import Sandbox
 from gitork.backends.scratch import Scratch
@@ -58,6 +68,9 @@ class Equipment:
         if self._shell:
             self._shell.require_sound(events, spend)
 
+    def missed_the_network(self, events: Iterable[dict[str, Any]]) -> bool:
+        return self._shell is not None and self._shell.missed_the_network(events)
+
     def _is_confined(self, tool: Any, arguments: Any) -> bool:
         if tool == SHELL:
             return self._shell is not None
@@ -89,7 +102,8 @@ class Toolbox:
         if unknown := [tool for tool in tools if tool not in self._offered]:
             offered = self._probes.tools_offered(self._probe_flags(unknown))
             self._offered.update({tool: offered is None or tool in offered for tool in unknown})
-        return [tool for tool in tools if not self._offered[tool]]
+        lacked = {*IN_NO_RUN, *(tool for tool in tools if not self._offered[tool])}
+        return [need for need in needs if need in lacked]
 
     def within(self, sandbox: Sandbox | OwnSandbox) -> Self:
         if isinstance(sandbox, Sandbox) and sandbox not in self._proven:
@@ -136,6 +150,16 @@ def denied_writes(events: Iterable[dict[str, Any]]) -> tuple[str, ...]:
     denials = (denial for event in events for denial in event.get("permission_denials") or ())
     tools = {denial.get("tool_use_id"): denial.get("tool_name") for denial in denials}
     return tuple(tool for tool in tools.values() if tool in _WRITING_TOOLS)
+
+
+@contextmanager
+def own_task_list(user: UserSettings) -> Iterator[dict[str, str]]:
+    """The variables that give a run one. Claude Code keeps it in HOME, with what a case said."""
+    name = str(uuid4())
+    try:
+        yield {"CLAUDE_CODE_TASK_LIST_ID": name}
+    finally:
+        shutil.rmtree(user.path.parent / "tasks" / name, ignore_errors=True)
 
 
 def _agent_flags(export: Export) -> list[str]:

@@ -76,6 +76,7 @@ _SHARED_FLAGS = (
 )
 # Its sandbox lets a command read any file, the holdout too.
 _NO_SHELL = "--config=features.shell_tool=false"
+_GIT_FOLDER = ".git"  # read-only to commands unless added, and no event says that a commit failed
 _KNOWN_TOOLS = frozenset({"Bash", "Edit", "Write"})
 _RUN_HEADING = "Follow these instructions for the task below. Their files are in {folder}."
 
@@ -98,7 +99,8 @@ class CodexBackend:
         )
         prompts = [_RUN_HEADING, inline_skill.FINGERPRINT, judging.FINGERPRINT]
         prompts += [answers.FINGERPRINT, triggering.FINGERPRINT, workspace.FINGERPRINT]
-        settings = [_SHARED_FLAGS, _NO_SHELL, user.changes_answers, _personal_instructions()]
+        settings = [_SHARED_FLAGS, _NO_SHELL, _GIT_FOLDER]
+        settings += [user.changes_answers, _personal_instructions()]
         self.fingerprint = digest(["codex", program.release, settings, prompts])
 
     async def run(self, export: Export, task: Task) -> Reply:
@@ -114,6 +116,8 @@ class CodexBackend:
                 *how_to_ask(task),
             ]
             if "Bash" in task.tools:
+                if (scratch.work / _GIT_FOLDER).is_dir():
+                    flags.append(f"--add-dir={scratch.work / _GIT_FOLDER}")
                 require_room_for(task.files)
                 files = (quoted_file(file, file.path) for file in task.files)
                 opening = "\n\n".join([task.prompt, *files])

@@ -140,7 +140,7 @@ class CommandBackend:
             rivals = scratch.work.parent / "rivals.json"
             rivals.write_text(json.dumps(list(map(asdict, task.rivals))))
             variables = {"ORK_TRIGGER": "1", "ORK_RIVALS": str(rivals)}
-            reply = await self._apply(export, task, scratch, variables)
+            reply = await self._apply(export, task, scratch, variables, [rivals])
         return triggering.read_answer(reply, task.rivals)
 
     async def grade(self, submission: Submission) -> Reply:

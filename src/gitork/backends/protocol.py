@@ -229,6 +229,7 @@ class Reply:
     messages: tuple[str, ...] = ()  # the parts of `text`, if an agent spoke more than once
     skill_model: str | None = None  # the `model:` of a skill that chose for itself
     denied: tuple[str, ...] = ()  # tools whose writes the agent's own rules did not let through
+    missed_the_network: bool = False  # whether a command failed for want of it in the sandbox
     overhead: Spend = Spend()  # of checking the server, which is no cost of using the skill
     conversation: tuple[Step, ...] = ()  # between the prompt and `text`, if the user spoke again
     commits: tuple[Commit, ...] = ()

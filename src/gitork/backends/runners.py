@@ -38,6 +38,10 @@ class Selective(Protocol):
         """Those that it cannot give. No model is called."""
 
 
+def is_a_command(runner: Backend) -> bool:
+    return runner.label.startswith("command:")
+
+
 def lacked_by(runner: Backend, needs: Sequence[str]) -> list[str]:
     """What a command gives a run is up to its program, so it lacks nothing."""
     if Ability.USES_TOOLS not in runner.abilities:

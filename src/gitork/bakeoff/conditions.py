@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from gitork.backends.declarations import declared_by
 from gitork.backends.protocol import Ability, Export
 from gitork.backends.quoting import text_bytes
 from gitork.backends.sandbox.bubblewrap import Sandbox
@@ -12,7 +11,7 @@ from gitork.backends.triggering import key_of_rivals
 from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.cache import CallCache, key_of_side, keys_of_cases
 from gitork.bakeoff.calls import Caller
-from gitork.bakeoff.declared_needs import admit_needs
+from gitork.bakeoff.declared_needs import admit_needs, needs_of
 from gitork.bakeoff.export import export, reference_warnings
 from gitork.bakeoff.panel import Backends, Panel, admit_skills_model, open_panel
 from gitork.bakeoff.rivals import rivals_of
@@ -151,6 +150,7 @@ def set_up(
 
 def _with_declared_tools(case_set: CaseSet, panel: Panel, exports: list[Export]) -> CaseSet:
     """For a skill without a seal: the tools that one would take, as far as they can be had."""
-    wanted = sorted({tool for each in exports for tool in declared_by(each).sealable_tools})
-    tools = panel.permissions.tools_to_be_had(wanted, panel.runner.backend)
+    runner = panel.runner.backend
+    wanted = sorted({tool for each in exports for tool in needs_of(each, runner).sealable_tools})
+    tools = panel.permissions.tools_to_be_had(wanted, runner)
     return replace(case_set, seal=case_set.seal.model_copy(update={"tools": tools}))

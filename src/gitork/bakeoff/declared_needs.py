@@ -10,24 +10,43 @@ from gitork.backends.declarations import (
     Declared,
     declared_by,
     defines_agent,
+    names_a_script,
+    tool_names,
 )
-from gitork.backends.protocol import Backend, Export, File
-from gitork.backends.runners import lacked_by
+from gitork.backends.protocol import Backend, CallFailed, Export, Failure, File, Reply
+from gitork.backends.runners import is_a_command, lacked_by
 from gitork.bakeoff.permissions import sealing_only
 from gitork.cases.case_set import CaseSet
 from gitork.errors import OrkError
-from gitork.skills.layout import MOCKS, PRACTICE
+from gitork.skills.layout import MOCKS, PRACTICE, Skill
 from gitork.skills.state import SkillState
 from gitork.text import shell_word, some
+
+
+def needs_of(export: Export, runner: Backend | None) -> Declared:
+    """An agent needs a shell for the skill's scripts. A command runner starts them by itself."""
+    declared = declared_by(export)
+    if (
+        runner
+        and not is_a_command(runner)
+        and SHELL not in declared.tools
+        and names_a_script(export)
+    ):
+        return replace(declared, tools=(*declared.tools, SHELL), runs_scripts=True)
+    return declared
 
 
 def admit_needs(
     state: SkillState, case_set: CaseSet, runner: Backend | None, side: str, export: Export
 ) -> list[str]:
-    """What the side declares and its runs will lack. Raises unless the seal lets them lack it."""
-    declared = declared_by(export)
+    """What the side needs and its runs will lack. Raises unless the seal lets them lack it."""
+    if not case_set.invokes_the_skill:
+        return []
+    declared = needs_of(export, runner)
     unsealed = [tool for tool in declared.tools if not _is_given(tool, case_set)]
-    features: list[str] = []  # which only some runners have
+    features = list(declared.beyond_runs)  # which are up to the runner, and not to the seal
+    if declared.runs_scripts and SHELL in unsealed:
+        unsealed[unsealed.index(SHELL)] = f"{SHELL} for its scripts"
     if declared.has_inline_shell:
         (unsealed if SHELL in unsealed else features).append(INLINE_SHELL)
     if declared.agent:
@@ -36,30 +55,46 @@ def admit_needs(
     if not case_set.seal.gives_declared:
         return unsealed + beyond_runner
     without = f"to do without, run `{sealing_only(state.skill, case_set.seal.tools)}`"
-    if runner and beyond_runner:
-        problem = f"the {side} needs {some(beyond_runner)}, which {runner.label} cannot give"
-        raise OrkError(problem, f"use the runner claude. Or {without}")
-    if unsealed:
+    if unsealed:  # first, since doing without what the runner lacks would do without these too
         problem = f"the {side} needs {some(unsealed)}, which the seal does not give"
         raise OrkError(problem, f"{_how_to_give(state, case_set, export, declared)}. Or {without}")
+    if runner and beyond_runner:
+        problem = f"the {side} needs {some(beyond_runner)}, which {runner.label} cannot give"
+        would_claude_do = not declared.beyond_runs
+        raise OrkError(
+            problem, f"use the runner claude. Or {without}" if would_claude_do else without
+        )
     return []
+
+
+def admit_run(skill: Skill, case_set: CaseSet, run: Reply) -> None:
+    """No text declares the network, so only a run can show that a side needs it."""
+    if run.missed_the_network and case_set.seal.gives_declared:
+        allow = f"git ork seal {shell_word(skill.name)} --allow-network -m REASON"
+        problem = (
+            f"a command needed the network; to give it, run `{allow}`. "
+            f"Or to do without, run `{sealing_only(skill, case_set.seal.tools)}`"
+        )
+        raise CallFailed(Failure.SANDBOX, problem, spend=run.spend)
 
 
 def _is_given(tool: str, case_set: CaseSet) -> bool:
     """A mock in any case gives an MCP tool. A skill may name a whole server, or use a `*`."""
     mocked = {mock.name for case in case_set.cases for mock in case.mock_tools}
     patterns = (tool, f"{tool}__*")
-    return tool in case_set.seal.tools or any(fnmatch.filter(mocked, each) for each in patterns)
+    sealed = tool_names(case_set.seal.tools)  # by today's names
+    return tool in sealed or any(fnmatch.filter(mocked, each) for each in patterns)
 
 
 def _how_to_give(state: SkillState, case_set: CaseSet, export: Export, declared: Declared) -> str:
     seal, options = case_set.seal, []
+    tools = {*seal.tools, *declared.sealable_tools}
     if declared.agent and not declared.agent_file:
         if not (file := _agent_in_head(state, declared.agent)):
             return f"commit {AN_AGENT} as agents/{declared.agent.rpartition(':')[2]}.md"
         options = [f"--context {shell_word(path)}" for path in (*seal.context, file.path)]
-        declared = declared_by(replace(export, files=(*export.files, file)))
-    if (tools := {*seal.tools, *declared.sealable_tools}) != set(seal.tools):
+        tools.update(declared_by(replace(export, files=(*export.files, file))).sealable_tools)
+    if tools != set(seal.tools):
         options.append(f"--tools {','.join(sorted(tools))}")
     if not (options or case_set.is_holdout):
         return f"add each MCP tool to the mock_tools of a case in {state.skill.file(PRACTICE)}"

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from gitork.backends.declarations import NETWORK, SHELL
 from gitork.backends.mock_servers import require_sdk
 from gitork.backends.protocol import ASKING_TOOL, MCP_PREFIX, READING_TOOLS, Ability, Backend
-from gitork.backends.runners import Confinable, SelfConfining, lacked_by
+from gitork.backends.runners import Confinable, SelfConfining, is_a_command, lacked_by
 from gitork.backends.sandbox.bubblewrap import Sandbox
 from gitork.bakeoff.command_checks import command_checks_in, program_hashes
 from gitork.bakeoff.sandboxes import Mode, Sandboxes
@@ -59,11 +59,12 @@ class Permissions:
         """Refuses to run with less than the seal asks for, which would be another test."""
         seal, has_checks = case_set.seal, bool(command_checks_in(case_set.cases))
         _require_able(runner, skill, case_set)
-        confines_runner = self._confines(runner, seal.tools)
+        confines_runner = self._confines(runner, case_set.tools)
         sandbox = absence = None
         if confines_runner or has_checks:
             sandbox, absence = self._sandbox(has_network=seal.network)
-        self._require_leave(seal.tools, runner, confines_runner and sandbox is not None, absence)
+        is_confined = confines_runner and sandbox is not None
+        self._require_leave(skill, case_set.tools, runner, is_confined, absence)
         if has_checks and absence and not self.command_checks:
             raise OrkError(
                 f"these cases have command checks, which run programs, and {absence.message}",
@@ -102,7 +103,7 @@ class Permissions:
 
     def _confines(self, runner: Backend, tools: Sequence[str]) -> bool:
         """A command runner is the user's own and may need their key, so only if they ask."""
-        if _is_a_command(runner):
+        if is_a_command(runner):
             return self.sandboxes.mode is Mode.REQUIRED
         return SHELL in tools and isinstance(runner, Confinable)
 
@@ -132,14 +133,21 @@ class Permissions:
         return self.sandboxes.mode is Mode.REQUIRED and tool not in _WEB_TOOLS
 
     def _require_leave(
-        self, tools: Sequence[str], runner: Backend, has_sandbox: bool, absence: OrkError | None
+        self,
+        skill: Skill,
+        tools: Sequence[str],
+        runner: Backend,
+        has_sandbox: bool,
+        absence: OrkError | None,
     ) -> None:
         missing = [tool for tool in tools if not self._allows(tool, has_sandbox)]
+        without = sealing_only(skill, [tool for tool in tools if tool not in missing])
         if ruled_out := list(filter(self._is_ruled_out, missing)):
+            fix = f"to do without, run `{without}`"
             raise OrkError(
                 f"ork.sandbox is required, and it cannot confine {some(ruled_out)} "
                 f"under {runner.label}",
-                "use the runner claude for Bash, and seal no other tool that runs programs",
+                f"use the runner claude. Or {fix}" if ruled_out == [SHELL] else fix,
             )
         if not missing:
             return
@@ -150,17 +158,13 @@ class Permissions:
         )
         if absence and SHELL in missing and self._confines(runner, tools):
             problem, fix = f"{problem}, and {absence.message}", f"{absence.fix}. Or {fix}"
-        elif SHELL in missing and _is_a_command(runner):
+        elif SHELL in missing and is_a_command(runner):
             fix += ". Or to confine the runner, run `git config ork.sandbox required`"
-        raise OrkError(problem, fix)
-
-
-def _is_a_command(runner: Backend) -> bool:
-    return runner.label.startswith("command:")
+        raise OrkError(problem, f"{fix}. Or to do without, run `{without}`")
 
 
 def _require_able(runner: Backend, skill: Skill, case_set: CaseSet) -> None:
-    tools = [tool for tool in case_set.seal.tools if tool != ASKING_TOOL]  # any runner can ask
+    tools = [tool for tool in case_set.tools if tool != ASKING_TOOL]  # any runner can ask
     cases_need_an_agent = any(
         case.needs_tool_calls or any(check.needs_an_agent for check in case.checks)
         for case in case_set.cases
@@ -211,7 +215,7 @@ def tool_warnings(cases: CaseSet) -> list[str]:
         warnings.append(f"checks name tools that --tools does not give: {some(absent)}")
     if absent := sorted(tool for tool in named if tool.startswith(MCP_PREFIX)):
         warnings.append(f"checks name tools that their case has no mock for: {some(absent)}")
-    if "Bash" not in cases.seal.tools and any(check.type == "commit" for _, check in checks):
+    if SHELL not in cases.seal.tools and any(check.type == "commit" for _, check in checks):
         warnings.append("checks count commits, and an agent can make none without --tools Bash")
     new = {
         check.path

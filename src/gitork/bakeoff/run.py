@@ -9,9 +9,10 @@ from functools import partial
 from itertools import chain, islice, product
 from typing import Any, NamedTuple
 
+from gitork.backends.declarations import NETWORK
 from gitork.backends.protocol import CallFailed
 from gitork.bakeoff.calls import Halted
-from gitork.bakeoff.conditions import Conditions, Side
+from gitork.bakeoff.conditions import Conditions, Side, lacked_by_any
 from gitork.bakeoff.cost import expect_costs, mean_call_cost
 from gitork.bakeoff.line import Line, Place
 from gitork.bakeoff.pool import Calls, Work
@@ -104,13 +105,24 @@ class BakeOff:
         ]
 
     @property
+    def lacked(self) -> list[str]:
+        """What a side needs and its runs did without."""
+        lacked = lacked_by_any(self.sides)
+        if any(result.missed_the_network for result in self.scoreboard.counted().values()):
+            lacked.append(NETWORK)
+        return lacked
+
+    @property
     def described_failures(self) -> list[str]:
-        """Each trial that failed on every send, in the backend's own words, or lost a write."""
+        """Each trial that failed on every send, in the backend's own words, or was hindered."""
         board = self.scoreboard
         words = {trial: str(error) for trial, error in board.failures.items()}
         words |= {trial: str(result.why_zero) for trial, result in board.zeros.items()}
-        denied = (trial for trial, result in board.counted().items() if result.was_denied)
-        words |= dict.fromkeys(denied, "the agent's own rules denied a write, and the run went on")
+        for trial, result in board.counted().items():
+            if result.was_denied:
+                words[trial] = "the agent's own rules denied a write, and the run went on"
+            elif result.missed_the_network:
+                words[trial] = "a command needed the network, and the run went on without"
         lines = (f"{self._cases[t.position].id}, {t.side.title}: {why}" for t, why in words.items())
         return list(dict.fromkeys(map(one_line, lines)))
 

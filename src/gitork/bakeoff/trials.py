@@ -15,6 +15,7 @@ from gitork.bakeoff.cache import CallCache, key_of_failure, key_of_grade, key_of
 from gitork.bakeoff.calls import checked
 from gitork.bakeoff.command_checks import succeeds
 from gitork.bakeoff.conditions import Conditions, Side
+from gitork.bakeoff.declared_needs import admit_run
 from gitork.bakeoff.pairs import Pairs
 from gitork.bakeoff.panel import Role
 from gitork.cases.case import Case
@@ -46,6 +47,7 @@ class TrialResult:
     made_at: float | None = None  # of the run, if it is an old one; 0 if its time was not kept
     own_failure: str | None = None  # how the skill itself failed, in one send or in all
     was_denied: bool = False  # a write, by the agent's own rules
+    missed_the_network: bool = False
     why_zero: str | None = None  # in the backend's words, if it failed in all. It has no scores.
     chosen_instead: str | None = None  # a rival
 
@@ -68,7 +70,7 @@ class TrialRunner:
         self, conditions: Conditions, sides: tuple[Side, Side], *, scores_own_failures: bool = True
     ) -> None:
         self._case_set, self._case_keys = conditions.case_set, conditions.case_keys
-        self._rivals_key = conditions.rivals_key
+        self._skill, self._rivals_key = conditions.state.skill, conditions.rivals_key
         self._runner, self._judge = conditions.panel.runner, conditions.panel.judge
         self._caller, self._started_at = conditions.caller, conditions.started_at
         self._checks_sandbox = conditions.checks_sandbox
@@ -114,6 +116,7 @@ class TrialRunner:
             made_at=self._if_old(trial, cache.made_at(self._keys(trial)[0], self._runner.model)),
             own_failure=next((each.failed_first for each in replies if each.failed_first), None),
             was_denied=bool(replies[0].denied),
+            missed_the_network=replies[0].missed_the_network,
         )
 
     async def _passes(self, check: Check, task: Task, output: Reply) -> bool:
@@ -252,6 +255,7 @@ class TrialRunner:
         if task.repository or any(is_gits_own(file.path) for file in reply.written):
             reply = await asyncio.to_thread(with_commits, reply, task)
         _require_tool_calls(case, reply)
+        admit_run(self._skill, self._case_set, reply)
         return reply
 
     async def _graded(self, trial: Trial, output: Reply) -> Grade:

@@ -61,6 +61,16 @@ class CaseSet:
     def has_triggers(self) -> bool:
         return any(case.should_trigger is not None for case in self.cases)
 
+    @property
+    def invokes_the_skill(self) -> bool:
+        """Cases that only ask whether it triggers do not."""
+        return any(case.is_run for case in self.cases)
+
+    @property
+    def tools(self) -> list[str]:
+        """That the runs of these cases get."""
+        return self.seal.tools if self.invokes_the_skill else []
+
     def task(self, case: Case) -> Task:
         return Task(
             case.prompt,

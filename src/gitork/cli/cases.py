@@ -37,6 +37,7 @@ from gitork.cli.spending import (
     budget_options,
     spending,
     tell_failures,
+    tell_warnings,
 )
 from gitork.errors import INCOMPLETE, INTERRUPTED, OrkError
 from gitork.gate.all_skills import Shard
@@ -198,6 +199,7 @@ def check_command(
         calibrator = with_records(
             lambda repo: Calibrator(SkillOnDisk(RepoState(repo), skill), holdout, backends, budget)
         )
+        tell_warnings(calibrator.warnings)
         describe = partial(describe_calibration, calibrator)
         with spending(found.skill, calibrator.caller, describe, yes=yes) as calibrator.on_progress:
             calibration = run_alone(calibrator.run())

@@ -13,7 +13,7 @@ from gitork.skills.context import context_in
 from gitork.skills.layout import EVALS, Skill
 from gitork.skills.state import SkillState
 from gitork.skills.versions import version_content
-from gitork.text import some
+from gitork.text import shell_word, some
 
 
 def review_grading(holdout: CaseSet, skill: Skill) -> list[str]:
@@ -68,5 +68,7 @@ def _review_needs(state: SkillState, holdout: CaseSet, exported: Export) -> list
     seal, scripts = holdout.seal, f"{exported.folder}/scripts/"
     has_scripts = any(file.path.startswith(scripts) for file in exported.files)
     if has_scripts and seal.gives_declared and SHELL not in seal.tools:
-        return [f"an agent cannot run scripts/ until the skill is sealed with --tools {SHELL}"]
+        tools = ",".join(sorted([*seal.tools, SHELL]))
+        sealing = f"git ork seal {shell_word(state.skill.name)} --tools {tools} -m REASON"
+        return [f"an agent cannot run the skill's scripts/; to give it a shell, run `{sealing}`"]
     return []

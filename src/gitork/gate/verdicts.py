@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from gitork.bakeoff.conditions import lacked_by_any
 from gitork.bakeoff.footprint import footprints
 from gitork.bakeoff.run import BakeOff
 from gitork.gate.contest import Contest
@@ -78,7 +77,7 @@ def _verdict(
         no_worse=contest.no_worse,
         holdout_hash=seal.hash,
         open_seal=seal.open,
-        lacked=lacked_by_any(contest.bake_off.sides),
+        lacked=contest.bake_off.lacked,
         denied_writes=contest.bake_off.scoreboard.denied_writes(),
         first_holdout_hash=contest.first_holdout_hash,
         holdout_n=seal.n,

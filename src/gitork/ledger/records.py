@@ -335,9 +335,7 @@ class Verdict(Record):
     per_dimension: dict[str, DimensionResult] = Field(default_factory=dict)
     holdout_hash: str
     open_seal: bool = False
-    lacked: list[str] = Field(
-        default_factory=list
-    )  # what a side declares, and its runs did not get
+    lacked: list[str] = Field(default_factory=list)  # what a side needs, and its runs did not get
     denied_writes: dict[SideName, list[str]] = Field(default_factory=dict)  # the cases of each
     first_holdout_hash: str | None = None  # before any seal that only added cases
     holdout_n: int

@@ -108,7 +108,7 @@ def _sandbox(repo: Repo) -> Iterator[Problem]:
     """That none works is a problem only where something would run in it."""
     sandboxes = Sandboxes(repo)
     is_wanted = sandboxes.mode is Mode.REQUIRED or any(
-        SHELL in holdout.seal.tools or command_checks_in(holdout.cases)
+        SHELL in holdout.tools or command_checks_in(holdout.cases)
         for _, holdout in _holdouts(_sealed(repo))
     )
     if is_wanted and sandboxes.mode is not Mode.OFF:

@@ -9,7 +9,8 @@ from gitork.ledger.records import CaseScores, Kind, Record, SealRecord, Verdict
 from gitork.skills.seal import LEAST_NO_WORSE_MARGIN
 
 _RULES = (
-    *("margin", "min_pass", "evidence", "weights", "blockers", "tools"),
+    *("margin", "min_pass", "evidence", "weights", "blockers"),
+    *("tools", "gives_declared", "network"),
     *("no_worse", "no_worse_test", "runner_model", "judge_model"),
 )
 

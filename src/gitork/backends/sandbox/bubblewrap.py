@@ -89,10 +89,13 @@ class Sandbox:
     ) -> "Launcher":
         """Sets it up for one call. `covered` folders lie in `writable` ones, and look empty."""
         own, home = scratch.root / "sandbox", _home()
-        for folder in (own / "tmp", own / "home", *writable, *covered):
+        if not own.exists():  # once a command has run, any file in its HOME may be a symlink
+            for folder in (own / "tmp", own / "home"):
+                folder.mkdir(parents=True)
+            (own / "home" / ".gitconfig").write_text(_GIT_CONFIG)
+            (own / "empty").touch()
+        for folder in (*writable, *covered):
             folder.mkdir(parents=True, exist_ok=True)
-        (own / "home" / ".gitconfig").write_text(_GIT_CONFIG)
-        (own / "empty").touch()
         mounts = [
             *self._machine_mounts(own / "empty"),
             _Mount(_TMP, "--bind", own / "tmp"),

@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from gitork.backends.sandbox.view import View
@@ -18,8 +18,10 @@ _NOT_FOUND = re.compile(
 _NO_PACKAGE = {
     "No module named": ("python3", "python"),
     "Cannot find module": ("node",),
+    "Cannot find package": ("node",),
     "cannot load such file": ("ruby",),
 }
+_NO_PYTHON_PACKAGE = re.compile(r"No module named \W*(\w+)")
 _PROGRAM_FOLDERS = ("bin", "shims")
 _MIXED_FOLDERS = (".cargo", ".local")  # which keep credentials or data beside their `bin`
 _MOST_LINKS = 8
@@ -39,16 +41,29 @@ def missed_program(view: View, output: str) -> OrkError | None:
     for name in dict.fromkeys(names):
         if (theirs := shutil.which(name)) and not view.shows(Path(theirs).absolute()):
             return _hidden(view, name)
+    for package in _NO_PYTHON_PACKAGE.findall(output):
+        if folders := [each for each in _users_folders_with(package) if not view.shows(each)]:
+            return _error(f"Python's package {package}", folders)
     return None
+
+
+def _users_folders_with(package: str) -> Iterator[Path]:
+    """Where `pip install --user` has put it."""
+    for folder in Path.home().glob(".local/lib/python*/site-packages"):
+        if (folder / package).is_dir() or any(folder.glob(f"{package}.*")):
+            yield folder
 
 
 def _hidden(view: View, name: str) -> OrkError:
     program = Path(shutil.which(name) or name).absolute()
     parts = (file for file in _files_that_run(program) if not view.shows(file))
-    folders = dict.fromkeys(_installation(view, file) for file in parts)
+    return _error(str(program), dict.fromkeys(_installation(view, file) for file in parts))
+
+
+def _error(hidden: str, folders: Iterable[Path]) -> OrkError:
     commands = [f"git config --add ork.sandboxPath {shell_word(str(each))}" for each in folders]
     return OrkError(
-        f"the sandbox hides {program}", f"to let runs read it, run `{' && '.join(commands)}`"
+        f"the sandbox hides {hidden}", f"to let runs read it, run `{' && '.join(commands)}`"
     )
 
 

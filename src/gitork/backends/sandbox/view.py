@@ -14,7 +14,11 @@ SYSTEM_FOLDERS = tuple(
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 _SETTINGS_FOLDER = Path("/etc")
 # Anyone may read these, and yet they often hold a token.
-_SETTINGS_WITH_TOKENS = ("environment", "gitconfig", "npmrc", "pip.conf")
+_SETTINGS_WITH_TOKENS = (
+    *("environment", "profile.d", "claude-code", "codex"),
+    *("gitconfig", "npmrc", "pip.conf", "uv", "xdg/pip"),
+)
+_OTHER_SETTINGS_FOLDERS = (Path("/usr/etc"), Path("/usr/local/etc"))
 
 
 @dataclass(frozen=True)
@@ -90,7 +94,8 @@ def _lies_in(place: Path, shown: dict[Path, Path], private: tuple[Path, ...]) ->
 
 def _private_settings() -> Iterator[Path]:
     """What only root, or only this user, may read in /etc. In a container, the user is root."""
-    yield from ((_SETTINGS_FOLDER / name).resolve() for name in _SETTINGS_WITH_TOKENS)
+    for settings in (_SETTINGS_FOLDER, *_OTHER_SETTINGS_FOLDERS):
+        yield from ((settings / name).resolve() for name in _SETTINGS_WITH_TOKENS)
     for folder, folders, files in os.walk(_SETTINGS_FOLDER):
         for name in (*folders, *files):
             path = Path(folder, name)
