@@ -213,6 +213,17 @@ def test_the_network_needs_both_the_seal_and_the_user(repo):
 
 
 @needs_bubblewrap
+def test_a_confined_runner_that_needs_the_network_gets_no_score(repo):
+    add(repo)
+    repo.write(RUN, "echo 'Could not resolve host: example.invalid' >&2; exit 6")
+    repo.commit()
+    seal(repo)
+    repo.write(RUN, "echo done")
+    repo.git("config", "ork.sandbox", "required")
+    assert set(repo.json("promote", "notes", code=4)["failed"].values()) == {"sandbox"}
+
+
+@needs_bubblewrap
 def test_a_confined_runner_reaches_its_mock_tools(repo):
     pytest.importorskip("mcp")
     add(repo, "mcp__db")

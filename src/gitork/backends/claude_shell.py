@@ -1,7 +1,6 @@
 """Claude Code's shell in the sandbox. Claude Code itself stays outside, with its key."""
 
 import os
-import re
 import shlex
 import shutil
 from collections.abc import Iterable, Iterator
@@ -34,12 +33,6 @@ exec {git} "$@"
 _SHELL_VARIABLES = {"CLAUDECODE": "1", "GIT_EDITOR": "true", "SHELL": "/bin/bash"}
 _FAILED_COMMAND = "Exit code"  # starts the result of a command that ran, unlike a refused one's
 _FAILED_INLINE_SHELL = "Shell command failed"  # starts the result of a skill that did not load
-# What curl, git, pip, npm, gh and the like say where there is no network.
-_OFFLINE = re.compile(
-    "could not resolve (?:host|proxy)|unable to resolve host|failure in name resolution"
-    "|network is unreachable|EAI_AGAIN|dial tcp: lookup|check your internet connection",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -48,7 +41,6 @@ class ConfinedShell:
 
     variables: dict[str, str]
     _launcher: Launcher
-    _has_network: bool
 
     @classmethod
     def set_up(cls, sandbox: Sandbox, scratch: Scratch, user: UserSettings) -> Self:
@@ -78,7 +70,7 @@ class ConfinedShell:
             "CLAUDE_ENV_FILE": "",  # whose exports would be put before each command
             "PATH": os.pathsep.join([str(scratch.root / "path"), search_path]),
         }
-        return cls(variables, launcher, sandbox.has_network)
+        return cls(variables, launcher)
 
     def require_sound(self, events: Iterable[dict[str, Any]], spend: Spend | None = None) -> None:
         """Fails the run unless each command that it ran is one that the sandbox saw."""
@@ -86,9 +78,8 @@ class ConfinedShell:
         self._launcher.require_sound(len(outputs), "\n".join(outputs), spend)
 
     def missed_the_network(self, events: Iterable[dict[str, Any]]) -> bool:
-        """Whether a command failed for want of it."""
         failures = (each for each in _command_outputs(events) if each.startswith(_FAILED_COMMAND))
-        return not self._has_network and any(map(_OFFLINE.search, failures))
+        return any(map(self._launcher.missed_the_network, failures))
 
 
 @dataclass(frozen=True)

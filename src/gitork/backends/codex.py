@@ -99,7 +99,7 @@ class CodexBackend:
         )
         prompts = [_RUN_HEADING, inline_skill.FINGERPRINT, judging.FINGERPRINT]
         prompts += [answers.FINGERPRINT, triggering.FINGERPRINT, workspace.FINGERPRINT]
-        settings = [_SHARED_FLAGS, _NO_SHELL, _GIT_FOLDER]
+        settings: list[object] = [_SHARED_FLAGS, _NO_SHELL, _GIT_FOLDER]
         settings += [user.changes_answers, _personal_instructions()]
         self.fingerprint = digest(["codex", program.release, settings, prompts])
 

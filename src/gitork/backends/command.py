@@ -184,6 +184,9 @@ class CommandBackend:
         finished = await run_program(words, task.prompt, scratch.work, environment)
         if launcher:
             launcher.require_sound(1, finished.output_if_failed)
+            if launcher.missed_the_network(finished.output_if_failed):  # so it is no crash
+                problem = "the runner needed the network; seal the skill with --allow-network"
+                raise CallFailed(Failure.SANDBOX, problem)
         return self._reply(finished, ran_the_skill=True)
 
     def _share(self, servers: MockServers) -> list[Path]:

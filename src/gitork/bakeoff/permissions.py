@@ -57,41 +57,58 @@ class Permissions:
 
     def grant(self, skill: Skill, case_set: CaseSet, runner: Backend) -> Grant:
         """Refuses to run with less than the seal asks for, which would be another test."""
-        seal, has_checks = case_set.seal, bool(command_checks_in(case_set.cases))
         _require_able(runner, skill, case_set)
-        confines_runner = self._confines(runner, case_set.tools)
-        sandbox = absence = None
-        if confines_runner or has_checks:
-            sandbox, absence = self._sandbox(has_network=seal.network)
-        is_confined = confines_runner and sandbox is not None
-        self._require_leave(skill, case_set.tools, runner, is_confined, absence)
-        if has_checks and absence and not self.command_checks:
+        runner, about_runs = self._for_runs(skill, case_set, runner)
+        checks_sandbox, about_checks = self._for_checks(case_set)
+        return Grant(runner, checks_sandbox, about_runs + about_checks)
+
+    def _for_runs(
+        self, skill: Skill, case_set: CaseSet, runner: Backend
+    ) -> tuple[Backend, list[str]]:
+        """The runner in its sandbox, or else as it is, with any warning that it has none."""
+        tools, network = case_set.tools, case_set.seal.network
+        if not self._confines(runner, tools):
+            self._require_leave(skill, tools, runner, None)
+            return runner, []
+        sandbox = self._sandbox(has_network=network)
+        self._require_leave(skill, tools, runner, sandbox)
+        if isinstance(sandbox, Sandbox):
+            assert isinstance(runner, Confinable)
+            return runner.confined(sandbox), []
+        if self._is_on_macos and isinstance(runner, SelfConfining):
+            self._require_network_leave(network)
+            return runner.in_own_sandbox(self.sandboxes.view, has_network=network), []
+        return runner, self._unconfined("the agent's commands", sandbox)
+
+    def _for_checks(self, case_set: CaseSet) -> tuple[Sandbox | None, list[str]]:
+        """Their sandbox, or else any warning that they have none."""
+        if not command_checks_in(case_set.cases):
+            return None, []
+        sandbox = self._sandbox(has_network=case_set.seal.network)
+        if isinstance(sandbox, Sandbox):
+            program_hashes(case_set.cases, sandbox)  # which refuses a program that is missing
+            return sandbox, []
+        if not self.command_checks:
             raise OrkError(
-                f"these cases have command checks, which run programs, and {absence.message}",
-                f"{absence.fix}. Or if you trust them, "
+                f"these cases have command checks, which run programs, and {sandbox.message}",
+                f"{sandbox.fix}. Or if you trust them, "
                 "run `git config ork.allowCommandChecks true`",
             )
-        program_hashes(case_set.cases, sandbox)
-        unconfined = ["command checks"] if has_checks and absence else []
-        if confines_runner and sandbox and isinstance(runner, Confinable):
-            runner = runner.confined(sandbox)
-        elif confines_runner and self._is_on_macos and isinstance(runner, SelfConfining):
-            self._require_network_leave(seal.network)
-            runner = runner.in_own_sandbox(self.sandboxes.view, has_network=seal.network)
-        elif confines_runner:
-            unconfined.insert(0, "the agent's commands")
-        warnings = []
-        if absence and unconfined and self.sandboxes.mode is Mode.AUTO:
-            what = " and ".join(unconfined)
-            warnings.append(f"{what} run without a sandbox, since {absence.message}")
-        return Grant(runner, sandbox if has_checks else None, warnings)
+        program_hashes(case_set.cases, None)
+        return None, self._unconfined("command checks", sandbox)
+
+    def _unconfined(self, what: str, why: OrkError) -> list[str]:
+        """A warning, unless the user has switched the sandbox off."""
+        if self.sandboxes.mode is Mode.OFF:
+            return []
+        return [f"{what} run without a sandbox, since {why.message}"]
 
     def tools_to_be_had(self, wanted: Sequence[str], runner: Backend) -> list[str]:
         """Those that this runner can give, and that need no leave or have it."""
         has_sandbox = (
             SHELL in wanted
             and self._confines(runner, wanted)
-            and self._sandbox(has_network=False)[0] is not None
+            and isinstance(self._sandbox(has_network=False), Sandbox)
         )
         allowed = [tool for tool in wanted if self._allows(tool, has_sandbox)]
         lacked = lacked_by(runner, allowed)
@@ -107,15 +124,14 @@ class Permissions:
             return self.sandboxes.mode is Mode.REQUIRED
         return SHELL in tools and isinstance(runner, Confinable)
 
-    def _sandbox(self, *, has_network: bool) -> tuple[Sandbox | None, OrkError | None]:
+    def _sandbox(self, *, has_network: bool) -> Sandbox | OrkError:
         """The sandbox, or else why there is none."""
         found = self.sandboxes.proven(has_network=has_network)
         if isinstance(found, Sandbox):
             self._require_network_leave(has_network)
-            return found, None
-        if self.sandboxes.mode is Mode.REQUIRED:
+        elif self.sandboxes.mode is Mode.REQUIRED:
             raise OrkError(f"ork.sandbox is required, and {found.message}", found.fix)
-        return None, found
+        return found
 
     def _require_network_leave(self, is_sealed: bool) -> None:
         if is_sealed and not self.network:
@@ -137,10 +153,10 @@ class Permissions:
         skill: Skill,
         tools: Sequence[str],
         runner: Backend,
-        has_sandbox: bool,
-        absence: OrkError | None,
+        sandbox: Sandbox | OrkError | None,
     ) -> None:
-        missing = [tool for tool in tools if not self._allows(tool, has_sandbox)]
+        """`sandbox` is the runner's, or why it has none, or None if it is not meant to have one."""
+        missing = [tool for tool in tools if not self._allows(tool, isinstance(sandbox, Sandbox))]
         without = sealing_only(skill, [tool for tool in tools if tool not in missing])
         if ruled_out := list(filter(self._is_ruled_out, missing)):
             fix = f"to do without, run `{without}`"
@@ -156,8 +172,8 @@ class Permissions:
             "if you trust the skill and its cases, run "
             f"`git config --add ork.allowedTools {','.join(missing)}`"
         )
-        if absence and SHELL in missing and self._confines(runner, tools):
-            problem, fix = f"{problem}, and {absence.message}", f"{absence.fix}. Or {fix}"
+        if isinstance(sandbox, OrkError) and SHELL in missing:
+            problem, fix = f"{problem}, and {sandbox.message}", f"{sandbox.fix}. Or {fix}"
         elif SHELL in missing and is_a_command(runner):
             fix += ". Or to confine the runner, run `git config ork.sandbox required`"
         raise OrkError(problem, f"{fix}. Or to do without, run `{without}`")

@@ -1,6 +1,7 @@
 """The sandbox on Linux: bubblewrap around each command, with only what it needs mounted."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -26,6 +27,12 @@ _GIT_CONFIG = "[user]\n\tname = User\n\temail = user@example.com\n"
 _TMP = Path("/tmp")
 _SPARE_HOME = Path("/home/user")
 _PROOF_SECONDS = 60
+# What curl, git, pip, npm, gh and the like say where there is no network.
+_OFFLINE = re.compile(
+    "could not resolve (?:host|proxy)|unable to resolve host|failure in name resolution"
+    "|network is unreachable|EAI_AGAIN|dial tcp: lookup|check your internet connection",
+    re.IGNORECASE,
+)
 # Each command is logged as it is asked for, and again from inside, so a failed start shows.
 _LAUNCHER = """\
 #!/bin/sh
@@ -111,7 +118,7 @@ class Sandbox:
             *(str(self.program), *_FLAGS, *(["--share-net"] if self.has_network else [])),
             *_mount_flags(mounts, home),
         ]
-        launcher = Launcher(own / name, own / f"{name}.log", self.view)
+        launcher = Launcher(own / name, own / f"{name}.log", self)
         launcher.log.touch()
         script = _LAUNCHER.format(log=shlex.quote(str(launcher.log)), words=shlex.join(words))
         write_script(launcher.path, script)
@@ -166,7 +173,7 @@ class Launcher:
 
     path: Path
     log: Path
-    view: View
+    sandbox: Sandbox
 
     def require_sound(self, commands: int, output: str, spend: Spend | None = None) -> None:
         """Fails the call unless that many commands ran inside, and missed no hidden program."""
@@ -175,11 +182,15 @@ class Launcher:
             problem = f"the sandbox did not start: {output[-300:]}"
         elif entries.count("entered") < commands:
             problem = "a command went around the sandbox"
-        elif missed := missed_program(self.view, output):
+        elif missed := missed_program(self.sandbox.view, output):
             problem = f"{missed.message}; {missed.fix}"
         else:
             return
         raise CallFailed(Failure.SANDBOX, problem, spend=spend)
+
+    def missed_the_network(self, output: str) -> bool:
+        """Whether the command that failed with this output did so for want of it."""
+        return not self.sandbox.has_network and bool(_OFFLINE.search(output))
 
 
 def write_script(path: Path, text: str) -> None:
