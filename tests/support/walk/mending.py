@@ -9,7 +9,15 @@ _MOST_COMMITS_IN_A_REBASE = 30
 def verify_and_mend(member):
     """Ends with a clean work tree that passes `verify`."""
     member.commit_work()
-    options = ["--base", "origin/main", "--allow-waivers"] if member.chance(0.4) else []
+    is_against_base = member.chance(0.4)
+    if is_against_base:
+        _mend(member, "--base", "origin/main")
+    # A base lets in an edit that has passed and is not pinned. On main, the pin must catch up.
+    if not is_against_base or member.branch() == "main":
+        _mend(member)
+
+
+def _mend(member, *options):
     followed = []
     # --allow-waivers lets in an edit with no verdict, which plain `verify` still finds.
     while findings := _findings(member, *options) or (options and _findings(member)):
@@ -56,11 +64,13 @@ def settle(member, command, operation):
 def _findings(member, *options):
     report = member.json("verify", *options)
     assert report and "findings" in report, f"verify cannot run: {report}"
-    for finding in report["findings"]:
+    # A reviewer lets recorded waivers in. --allow-waivers would also pass edits with no record.
+    findings = [each for each in report["findings"] if each["check"] != "waiver"]
+    for finding in findings:
         print(
             f"{member.name}: verify", *options, f"finds {finding['message']}\n    {finding['fix']}"
         )
-    return report["findings"]
+    return findings
 
 
 def _follow(member, finding):
