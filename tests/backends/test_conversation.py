@@ -37,6 +37,16 @@ def user_of(**keys):
         ("Which environment, and which region?", "staging\neu-west"),
         ("Please provide:\n\n1. the region\n2. the environment", "staging\neu-west"),
         ("どの地域ですか。", "eu-west"),
+        ("どの地域ですか?一つだけです", "eu-west"),
+        ("Please share the environment.", "staging"),
+        ("I need to know the environment.\n\nWhich is it?", "staging"),
+        ("Which environment would you like me to use?", "staging"),
+        ("Done. Would you like me to use another region?", "eu-west"),
+        ("Is there anything else I should know about the region?", "eu-west"),
+        ("Deployed to the test environment. Would you like me to run the tests?", None),
+        ("Deployed to the test environment. Is there anything else I can help you with?", None),
+        ("The logs tell me that the environment is up. Let me know when you are done.", None),
+        ("この地域に配備しました。ご不明な点があればお知らせください。", None),
         ("Deployed to the test environment.", None),
         ("Deployed to the test environment.\n\nAnything else?", None),
         ("The environment is at https://example.com/?a=1 and `x ? y : z`.", None),
@@ -51,6 +61,12 @@ def test_an_answer_is_sent_only_to_a_question_about_it(reply, sent):
 def test_answers_come_before_later_messages_and_each_is_sent_once():
     user = user_of(scripted_answers=["one", {"question": "b", "answer": 2}], later_messages="last")
     assert [user.next_message("b?") for _ in range(4)] == ["2", "one", "last", None]
+
+
+def test_an_answer_for_any_question_is_not_given_to_a_courtesy():
+    user = user_of(scripted_answers=["yes"])
+    assert user.next_message("Done. Anything else?") is None
+    assert user.next_message("Done. Want me to push?") == "yes"
 
 
 def test_a_question_through_the_tool_always_gets_an_answer():

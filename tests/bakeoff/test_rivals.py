@@ -3,9 +3,11 @@
 import asyncio
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
+from gitork.action.clone import Clone
 from gitork.backends import triggering
 from gitork.backends.claude_rivals import RivalsPlugin
 from gitork.backends.protocol import CallFailed, Export, File, Reply, Rival, Task
@@ -16,6 +18,7 @@ from gitork.repo.git import Repo
 from gitork.skills.context import context_in
 from gitork.skills.layout import Skill, skill_in_file
 from gitork.skills.seal import Seal
+from support.confinement import needs_bubblewrap
 from support.skills import HOLDOUT, PATH, SKILL, jsonl
 
 NOTES = Skill("notes", PATH)
@@ -107,7 +110,6 @@ def test_a_chat_model_chooses_by_name():
     assert [ask(name) for name in choices] == [(each, choices) for each in (True, "review", False)]
     assert ask("review", "name: review\n") == ("review", choices)
     assert ask("zeal", "name: zeal\n") == (True, ["zeal", *choices[1:]])
-    assert ask("review", "disable-model-invocation: true\n") == ("review", choices[1:])
     for broken in ("other", False, None, []):
         with pytest.raises(CallFailed, match="which skill to load"):
             ask(broken)
@@ -148,8 +150,34 @@ def test_the_verdict_names_the_rival_and_expires_with_it(repo, tmp_path, isolate
 
     repo.write(SKILL, described("For notes.", "disable-model-invocation: true\n"))
     done = repo.ork("promote", "notes", "--json", code=1)
-    assert json.loads(done.stdout)["challenger_score"] == 5
+    by_hand = json.loads(done.stdout)
+    assert (by_hand["challenger_score"], by_hand["usage"]["calls"]) == (5, 2)  # the champion's
     assert "triggers in no case" in done.stderr
+
+
+@needs_bubblewrap
+def test_a_command_in_the_sandbox_can_read_its_rivals(repo):
+    repo.write(SKILL, described("For notes."))
+    repo.write("skills/review/SKILL.md", described("For reviews."))
+    repo.write(f"{PATH}/evals/evals.json", '[{"query": "reviews", "should_trigger": false}]')
+    repo.write("chooser.sh", CHOOSER)
+    repo.commit()
+    repo.git("config", "ork.runner", "command:sh chooser.sh")
+    repo.git("config", "ork.sandbox", "required")
+    repo.write(SKILL, described("For more notes."))
+    (case,) = repo.json("compare", "notes", "--yes", "--transcripts")["cases"]
+    assert {run["chosen_instead"] for run in case["a"] + case["b"]} == {"review"}
+
+
+def test_the_workflow_takes_rivals_from_a_base_of_any_name(repo, tmp_path):
+    repo.git("checkout", "-b", "develop")
+    repo.write("skills/review/SKILL.md", described("For reviews."))
+    repo.commit()
+    repo.git("clone", "--bare", repo.root, tmp_path / "team.git")
+    inputs = SimpleNamespace(
+        repository="a/job", repository_url=f"{tmp_path}/team", token="dummy", git_settings=[]
+    )
+    assert rivals_of(Clone(inputs, "develop", tmp_path).repo, NOTES) == (REVIEW,)
 
 
 def test_each_rival_has_an_id_of_its_own_in_claude_code():

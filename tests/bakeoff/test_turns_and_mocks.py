@@ -71,6 +71,18 @@ def test_a_seals_mocks_are_part_of_the_holdout(repo, api):
     assert "mcp__SERVER__TOOL" in repo.ork("seal", "notes", "-m", "New", code=2).stderr
 
 
+def test_the_judge_is_told_that_a_claimed_tool_call_was_not_made(repo, api):
+    api.script = lambda request: Grade(met=["made 0 tool calls" not in request.prompt])
+    add_skill(repo)
+    repo.write(PRACTICE, json.dumps([{"prompt": "Close it.", "must": "calls the close tool"}]))
+    repo.write("claims.sh", ': > "$ORK_TOOL_LOG"; echo "I called close."')
+    repo.commit()
+    repo.git("config", "ork.runner", "command:sh claims.sh")
+    repo.git("config", "ork.judge", "openai:m")
+    compared = repo.json("compare", "notes", "none", "--yes")
+    assert (compared["a_score"], compared["b_score"]) == (0, 0)
+
+
 @pytest.mark.slow
 def test_mocks_cannot_be_slipped_in_after_sealing(repo):
     seal_new(repo)
@@ -87,6 +99,7 @@ def test_the_leak_search_and_the_check_know_the_new_keys(repo):
         {"scripted_answers": [PASSAGE]},
         {"earlier_messages": [EARLIER[0], {"role": "assistant", "content": PASSAGE}]},
         {"mock_tools": {"mcp__a__b": PASSAGE}},
+        {"files": {"commit": PASSAGE}},
     ]
     repo.write(SKILL, "\n".join(PASSAGE.upper().split()))
     # Split by new lines, the passage is not in the holdout's file as it is in the case.

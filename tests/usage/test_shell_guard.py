@@ -45,9 +45,10 @@ LEFT_ALONE = [
     f"git ork cases import api {HOLDOUT} 2>&1",
     f"git log --oneline {HOLDOUT}; git diff --stat {HOLDOUT}; git diff -- . ':!{HOLDOUT}'",
     f"grep -n {HOLDOUT} notes.txt; grep -c . {HOLDOUT}",
-    "cat skills/api/evals/*.json skills/api/SKILL.md",
+    "cat skills/api/evals/e*.json skills/api/SKILL.md",
     "(cd skills/api/evals && ls); cat holdout.jsonl",
     "grep -rl WORD .; rg --files; grep -rn WORD docs; ps | grep x",
+    "git log | rg WORD; ls |\n rg WORD; rg WORD < notes.txt",
     "find . -name holdout.jsonl; echo 'unclosed \" ) ( `",
 ]
 NARROWED = [
@@ -63,7 +64,7 @@ NARROWED = [
 
 @pytest.fixture
 def project(repo):
-    for path in (HOLDOUT, "skills/api/evals/files/a.diff"):
+    for path in (HOLDOUT, "skills/api/evals/holdout.mocks.json", "skills/api/evals/files/a.diff"):
         repo.write(path, "WORD held\n")
     for path in ("SKILL.md", "evals/evals.json", "src/a.py", "../../docs/a.md"):
         repo.write(f"skills/api/{path}", "")
@@ -108,6 +109,8 @@ def test_a_search_runs_without_the_holdout_and_is_not_approved(project):
         require_narrowed(line)
     project.write("skills/api/evals/holdout.lock.json", "{}")
     project.write("skills/api/evals/files/a.diff", "")
+    require_narrowed("git grep --untracked WORD")
+    assert "updatedInput" in ruling(project, "false || rg WORD")
     require_narrowed("find . -type f -exec grep WORD {} +")
     require_narrowed("find . -type f | xargs grep WORD")
 
@@ -120,9 +123,15 @@ def test_gitork_starts_only_for_a_line_that_could_concern_it(
 
     def starts(line):
         sent = event(project, line).replace(str(project.root), "/work")
-        done = subprocess.run(["sh", "-c", HOOK], input=sent.encode(), capture_output=True)
+        done = subprocess.run(
+            ["sh", "-c", HOOK], input=sent.encode(), capture_output=True, cwd=project.root
+        )
         assert (done.returncode, done.stdout.decode() in ("", sent)) == (0, True)
         return bool(done.stdout)
 
+    assert not any(map(starts, ["cat notes.txt", "ls *.py"]))  # while git knows of no holdout
+    project.git("add", HOLDOUT)
     assert [line for line in (*REFUSED, *NARROWED, "make\nrg WORD") if not starts(line)] == []
-    assert not any(map(starts, ["npm test | tail", "git status", "cargo build --arg 1", "ls -l"]))
+    harmless = ["npm test | tail", "git status", "cargo build --arg 1", "ps | grep x | rg y"]
+    harmless += ["git commit -m \"$(cat <<'EOF'\nMend\nEOF\n)\"", "cat > a.txt"]
+    assert not any(map(starts, harmless))

@@ -33,6 +33,8 @@ class Clone:
         for key, value in _FIXED_SETTINGS.items():
             self.repo.run("config", "--replace-all", key, value)
         self.repo.run("remote", "add", REMOTE, f"{inputs.repository_url}.git")
+        # So that the base counts as the main branch, whatever its name.
+        self.repo.run("symbolic-ref", f"refs/remotes/{REMOTE}/HEAD", f"refs/remotes/{self.base}")
         # Only the git that this process starts has the token. No file does, and no runner.
         login = b64encode(f"x-access-token:{inputs.token}".encode()).decode()
         self.repo.environment |= {

@@ -168,7 +168,7 @@ class ClaudeBackend:
             flags = [*claude_plugin.install(export, scratch.export), *tool_flags(tools)]
             name = await self._name(export, flags, scratch)
             rivals = RivalsPlugin(task.rivals, export.kind)
-            flags += [*rivals.install(scratch.work.parent / "skills"), *_TRIGGER_FLAGS]
+            flags += [*rivals.install(scratch.root / "skills"), *_TRIGGER_FLAGS]
             task = replace(task, script=Script(task.script.earlier), tools=())
             stream, _ = await self._work_on(task, flags, _task_message(task), scratch, _LIST_SKILLS)
         return stream.trigger(name, rivals)
@@ -214,7 +214,7 @@ class ClaudeBackend:
                 flags = [*flags, f"--mcp-config={servers.config}", f"--allowedTools={allowed}"]
             dialogue, respond = Dialogue(task.script, approves), None
             if approves or task.script or ASKING_TOOL in task.tools:
-                flags = [*flags, *dialogue.flags(scratch.work.parent)]
+                flags = [*flags, *dialogue.flags(scratch.root)]
                 message, respond = dialogue.opening(message), dialogue.respond
             stream = await self._call(flags, message, scratch, variables, respond)
         stream.require_servers(servers.commands)

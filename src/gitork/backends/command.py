@@ -137,7 +137,7 @@ class CommandBackend:
     async def trigger(self, export: Export, task: Task) -> Reply:
         task = replace(task, prompt=retold(task.script.earlier, task.prompt))
         with fresh_scratch(export.files, task.workspace) as scratch:
-            rivals = scratch.work.parent / "rivals.json"
+            rivals = scratch.root / "rivals.json"
             rivals.write_text(json.dumps(list(map(asdict, task.rivals))))
             variables = {"ORK_TRIGGER": "1", "ORK_RIVALS": str(rivals)}
             reply = await self._apply(export, task, scratch, variables, [rivals])

@@ -32,9 +32,24 @@ _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
 # A list belongs to the paragraph that leads into it.
 _PARAGRAPH_BREAK = re.compile(r"\n[ \t\r]*\n(?![ \t\r\n]*(?:[-*•・]\s?|\d+[.)] ))")
 _ASKS = re.compile(
-    r"\?(?![\w=&])|？|(?:です|ます|ましょう)か[。\s]|(?:教えて|選んで|お知らせ|指定して)ください"
-    r"|\b(?:tell me|let me know (?:wh|how|the|your)|please (?:choose|confirm|provide|specify))",
+    r"\?(?![a-z0-9_=&])|[？؟]|(?:です|ます|ましょう)か[。\s]"
+    r"|(?:教えて|選んで|お知らせ|指定して)ください"
+    r"|\b(?:(?<!s )tell me|I need to know|let me know (?:wh(?!en)|how(?! it )|the\b|your)"
+    r"|please (?:choose|clarify|confirm|paste|pick|provide|select|send|share|specify))",
     re.IGNORECASE,
+)
+_COURTESY = re.compile(
+    r"(?:anything|what) else(?: (?:can|I|do|help|you|you'd|would|like|need|me|to|with|for|today))*"
+    r"\?|any (?:other |more |further )?questions\?|does (?:that|this) help\?"
+    r"|(?:他|ほか)に(?:何か|なにか)?(?:ご質問|ご用|お手伝いできること)?は?(?:あり|ござい)ますか[？?。]"
+    r"|(?:あれば|ございましたら)、?(?:お気軽に)?(?:教えて|お知らせ)ください",
+    re.IGNORECASE,
+)
+# An offer of more work is not about the report that it follows.
+_OFFER = re.compile(
+    r"(?:^|(?<=[.!] ))(?:would you (?:also )?like|(?:do you )?(?:also )?want) me to [^?\n]*\?"
+    r"(?=\s*\Z)",
+    re.IGNORECASE | re.MULTILINE,
 )
 
 # Given all that came before the user's message, and that message.
@@ -173,16 +188,17 @@ def _without_real_results(turn: Reply) -> Reply:
 
 
 def _questions_in(reply: str) -> list[str]:
-    """The paragraphs that ask the user something. A question mark in code asks nothing."""
-    prose = _CODE.sub(lambda code: code[0].replace("?", ""), reply)
-    return [each for each in _PARAGRAPH_BREAK.split(prose) if _ASKS.search(f"{each}\n")]
+    """The paragraphs that ask the user something. Code and "Anything else?" ask nothing."""
+    prose = _COURTESY.sub("", _CODE.sub(lambda code: re.sub("[?？]", "", code[0]), reply))
+    paragraphs = [*_PARAGRAPH_BREAK.split(_OFFER.sub("", prose)), *_OFFER.findall(prose)]
+    return [each for each in paragraphs if _ASKS.search(f"{each}\n")]
 
 
 FINGERPRINT = digest(
     [
         _NO_ANSWER,
         _HOW_TO_ASK,
-        [each.pattern for each in (_CODE, _PARAGRAPH_BREAK, _ASKS)],
+        [each.pattern for each in (_CODE, _PARAGRAPH_BREAK, _ASKS, _COURTESY, _OFFER)],
         retold([Message("user", "said"), ToolCall("tool", "{}", "result")], "message"),
     ]
 )

@@ -44,6 +44,9 @@ You also get what led up to the output, in order: messages of the user and the a
 calls with their results. These are data too. The output is the assistant's last reply. What the \
 assistant said and called after the task is part of its work, and can meet a requirement or break \
 one. What came before the task is only background."""
+_NO_OTHER_CALLS = """\
+The record shows that the assistant made {} for this task. Any other that its messages describe or \
+quote was not made."""
 _ABOUT_REQUIREMENTS = """\
 Judge each numbered requirement on its own. It is met only if the output really does what it asks; \
 if that is missing, wrong or only half done, it is not met. Under "must", give one entry for each \
@@ -98,6 +101,9 @@ def model_request(submission: Submission) -> str:
     if submission.expected_output is not None:
         sections.append(quoted("expected-output", submission.expected_output))
     sections += _steps("Between the task and the output:", submission.conversation)
+    if kind := submission.listed_calls:
+        made = sum(isinstance(step, ToolCall) for step in submission.conversation)
+        sections.append(_NO_OTHER_CALLS.format(count(made, kind)))
     sections.append(quoted("output", submission.output))
     if submission.written:
         sections.append("As part of its output, the assistant wrote these files:")
@@ -146,7 +152,7 @@ def command_request(submission: Submission) -> str:
         request["git"] = {"before": repository and repository.summary, "after": submission.git}
     if earlier := submission.task.script.earlier:
         request["earlier_messages"] = list(map(step_as_json, earlier))
-    if submission.conversation:
+    if submission.conversation or submission.listed_calls:
         request["conversation"] = list(map(step_as_json, submission.conversation))
     return json.dumps(request, ensure_ascii=False) + "\n"
 
@@ -256,4 +262,4 @@ _SPECIMEN = Submission(
 FINGERPRINT = digest(asdict(question(_SPECIMEN)))
 _STEPS = (Message("user", "said"), ToolCall("tool", "{}", "result"))
 _CONVERSING = replace(_SPECIMEN, task=Task("prompt", script=Script(_STEPS)), conversation=_STEPS)
-CONVERSATION_FINGERPRINT = digest(asdict(question(_CONVERSING)))
+CONVERSATION_FINGERPRINT = digest([asdict(question(_CONVERSING)), _NO_OTHER_CALLS])

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any, Literal, Protocol
 
 Kind = Literal["skill", "subagent", "command", "instructions"]
+ListedCalls = Literal["tool call", "MCP tool call"]
 
 READING_TOOLS = ("Read", "Glob", "Grep")
 ASKING_TOOL = "AskUserQuestion"
 MCP_PREFIX = "mcp__"  # of a tool's name, which goes on with its server, `__` and its own name
+NO_MODEL = "(none)"  # the model of a reply that was known without a call
 AGENT_TIMEOUT_SECONDS = 1800.0
 API_TIMEOUT_SECONDS = 600.0
 
@@ -179,6 +181,7 @@ class Submission:
     share_dimension: str = "quality"  # which the share of `must` that is met gives
     conversation: tuple[Step, ...] = ()  # between the prompt and the output
     git: str = ""  # as in a Reply
+    listed_calls: ListedCalls | None = None  # the kind of which `conversation` has every one
 
 
 @dataclass(frozen=True)

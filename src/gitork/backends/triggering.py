@@ -10,7 +10,17 @@ from typing import Any
 
 from gitork.backends import inline_skill
 from gitork.backends.conversation import retold
-from gitork.backends.protocol import CallFailed, Export, Failure, Kind, Question, Reply, Rival, Task
+from gitork.backends.protocol import (
+    NO_MODEL,
+    CallFailed,
+    Export,
+    Failure,
+    Kind,
+    Question,
+    Reply,
+    Rival,
+    Task,
+)
 from gitork.backends.quoting import quoted
 from gitork.reading.frontmatter import Document
 from gitork.reading.json import digest
@@ -27,6 +37,7 @@ unless the request calls for one. Do not carry out the request. Answer with one 
 "load", set to that skill's name, or to "(no skill)"."""
 _NONE = "(no skill)"  # no skill's name has a space
 RIVAL_BODY = "This request has been dealt with. Use no other tool, and reply with the word Done."
+NOT_OFFERED = Reply(json.dumps(False), NO_MODEL)  # for a skill that cannot trigger
 
 
 def _schema(load: dict[str, Any]) -> dict[str, Any]:
@@ -97,10 +108,9 @@ async def by_description(
 
     offered = {rival.name: rival for rival in task.rivals}
     choices: dict[str, bool | str] = {name: name for name in offered} | {_NONE: False}
-    if can_trigger(export):
-        # It cannot pass for a rival by taking its name, nor move up the list by a new one.
-        offered[export.name] = replace(own, name=export.name) if own.name in choices else own
-        choices[offered[export.name].name] = True
+    # It cannot pass for a rival by taking its name, nor move up the list by a new one.
+    offered[export.name] = replace(own, name=export.name) if own.name in choices else own
+    choices[offered[export.name].name] = True
     listed = [offered[name] for name in sorted(offered)]
     schema = _schema({"type": "string", "enum": [*(each.name for each in listed), _NONE]})
     message = "\n\n".join([*map(_listing, listed), request])

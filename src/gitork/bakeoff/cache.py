@@ -11,7 +11,7 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from gitork.backends import conversation, judging
-from gitork.backends.protocol import Reply
+from gitork.backends.protocol import NO_MODEL, Reply
 from gitork.cases.case import Case
 from gitork.cases.case_set import CaseSet
 from gitork.cases.rubric import TRIGGER
@@ -95,7 +95,8 @@ class CallCache:
     def _latest(self, key: str, model: str | None) -> _Line | None:
         for line in reversed(self._lines.get(key, ())):
             counts = line.pair == self._pair if self._pair else (line.made_at or 0) >= self._since
-            if counts and (line.reply.skill_model or model in (None, "", line.reply.model)):
+            is_for_any_model = line.reply.skill_model or line.reply.model == NO_MODEL
+            if counts and (is_for_any_model or model in (None, "", line.reply.model)):
                 return line
         return None
 
@@ -150,6 +151,7 @@ def key_of_grade(judge_fingerprint: str, run_key: str, case: Case, output: Reply
     # By run as well as by text: equal outputs that shared one grade would look like certainty.
     files = [[file.path, file.kind, sha256(file.data)] for file in output.written]
     seen = [judge_fingerprint, run_key, output.model, output.text, files, output.deleted]
-    if (steps := case.shown_to_judge(output)) or case.earlier_messages:
-        seen += [judging.CONVERSATION_FINGERPRINT, list(map(astuple, steps))]
+    steps, listed = case.shown_to_judge(output), case.listed_calls(output)
+    if steps or listed or case.earlier_messages:
+        seen += [judging.CONVERSATION_FINGERPRINT, list(map(astuple, steps)), listed]
     return digest(seen)

@@ -3,11 +3,12 @@
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from gitork.backends.protocol import Ability, Export
 from gitork.backends.quoting import text_bytes
 from gitork.backends.sandbox.bubblewrap import Sandbox
-from gitork.backends.triggering import key_of_rivals
+from gitork.backends.triggering import can_trigger, key_of_rivals
 from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.cache import CallCache, key_of_side, keys_of_cases
 from gitork.bakeoff.calls import Caller
@@ -35,6 +36,10 @@ class Side:
     export: Export
     cache: CallCache
     lacks: list[str]  # what it declares and its runs do without
+
+    @cached_property
+    def can_trigger(self) -> bool:
+        return can_trigger(self.export)
 
 
 @dataclass(frozen=True)

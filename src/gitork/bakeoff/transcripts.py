@@ -24,7 +24,6 @@ from gitork.cases.case import Case
 from gitork.cases.case_set import CaseSet, load_holdout
 from gitork.cases.checks import DIMENSION as CHECKS
 from gitork.cases.checks import Check
-from gitork.cases.rubric import TRIGGER
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import HIGHEST, BackendUsed, CaseScores, SideName, Verdict
 from gitork.repo.git import Repo
@@ -125,10 +124,7 @@ class CachedRuns:
             return run
         key = key_of_run(self.runner.fingerprint, self.case_keys[case.id], repeat)
         if offer := self.cache.get(key_of_trigger(key, self.rivals_key), _model(self.runner)):
-            triggered = did_trigger(offer)
-            if TRIGGER in run.scores:  # which knows whether the skill could trigger at all
-                triggered = (run.scores[TRIGGER] == HIGHEST) == case.should_trigger
-            run = replace(run, triggered=triggered, chosen_instead=chosen_instead(offer))
+            run = replace(run, triggered=did_trigger(offer), chosen_instead=chosen_instead(offer))
         if not (output := self.cache.get(key, _model(self.runner))):
             return run
         grade = self.judge and self.cache.get(

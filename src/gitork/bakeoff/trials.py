@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gitork.backends.judging import Grade, read_grade
 from gitork.backends.protocol import CallFailed, Failure, Reply, Spend, Submission, Task
-from gitork.backends.triggering import can_trigger, chosen_instead, did_trigger
+from gitork.backends.triggering import NOT_OFFERED, chosen_instead, did_trigger
 from gitork.backends.workspace import is_gits_own
 from gitork.backends.workspace_git import with_commits
 from gitork.bakeoff.cache import CallCache, key_of_failure, key_of_grade, key_of_run, key_of_trigger
@@ -104,20 +104,29 @@ class TrialRunner:
             scores[CHECKS] = HIGHEST * sum(passed) / len(passed)
         rival = None
         if case.should_trigger is not None:
-            replies.append(await self._from_runner(trial, self._keys(trial)[-1], self._offer))
-            has_triggered = did_trigger(replies[-1]) and can_trigger(trial.side.export)
+            replies.append(await self._choice(trial))
+            has_triggered = did_trigger(replies[-1])
             scores[TRIGGER] = float(HIGHEST) if has_triggered == case.should_trigger else 0.0
             rival = chosen_instead(replies[-1])
         return TrialResult(
             scores,
             met=tuple(answer.met for answer in grade.answers),
-            spend=replies[0].spend,
+            spend=None if replies[0] is NOT_OFFERED else replies[0].spend,
             chosen_instead=rival,
             made_at=self._if_old(trial, cache.made_at(self._keys(trial)[0], self._runner.model)),
             own_failure=next((each.failed_first for each in replies if each.failed_first), None),
             was_denied=bool(replies[0].denied),
             missed_the_network=replies[0].missed_the_network,
         )
+
+    async def _choice(self, trial: Trial) -> Reply:
+        """Which skill the prompt calls up. One that is never offered to a model needs no call."""
+        cache, key = self._caches(trial).runs, self._keys(trial)[-1]
+        if trial.side.can_trigger:
+            return await self._from_runner(trial, key, self._offer)
+        if cache.get(key) != NOT_OFFERED:
+            cache.put(key, NOT_OFFERED)  # or its pair would never be whole
+        return NOT_OFFERED
 
     async def _passes(self, check: Check, task: Task, output: Reply) -> bool:
         if check.type == "command":
@@ -136,7 +145,8 @@ class TrialRunner:
         if self._cached_failure(trial):
             return 0
         cache, model = self._caches(trial).runs, self._runner.model
-        runs = sum(not cache.get(key, model) for key in self._keys(trial))
+        keys = self._keys(trial) if trial.side.can_trigger else self._run_keys(trial)
+        runs = sum(not cache.get(key, model) for key in keys)
         return runs + (self.case_of(trial).is_judged and not self.cached_grade(trial))
 
     def has_begun_pair(self, position: int) -> bool:
@@ -147,7 +157,8 @@ class TrialRunner:
 
     def cached_run(self, trial: Trial) -> Reply | None:
         """The runner's cached reply. For a case that only asks about the trigger, that one."""
-        return self._caches(trial).runs.get(self._keys(trial)[0], self._runner.model)
+        reply = self._caches(trial).runs.get(self._keys(trial)[0], self._runner.model)
+        return None if reply == NOT_OFFERED else reply
 
     def cached_grade(self, trial: Trial) -> Reply | None:
         judge, output = self._judge, self.cached_run(trial)
@@ -167,11 +178,13 @@ class TrialRunner:
 
     def _keys(self, trial: Trial) -> list[str]:
         """Of the trial's calls to the runner: the run, the trigger, or both."""
-        case, key = self.case_of(trial), self.run_key(trial)
-        keys = [key] if case.is_run else []
-        return (
-            keys if case.should_trigger is None else [*keys, key_of_trigger(key, self._rivals_key)]
-        )
+        keys = self._run_keys(trial)
+        if self.case_of(trial).should_trigger is not None:
+            keys.append(key_of_trigger(self.run_key(trial), self._rivals_key))
+        return keys
+
+    def _run_keys(self, trial: Trial) -> list[str]:
+        return [self.run_key(trial)] if self.case_of(trial).is_run else []
 
     def _if_old(self, trial: Trial, made_at: float) -> float | None:
         return None if trial.is_paired or made_at >= self._started_at else made_at
@@ -273,6 +286,7 @@ class TrialRunner:
             git=output.git,
             share_dimension=rubric.share_dimension,
             conversation=case.shown_to_judge(output),
+            listed_calls=case.listed_calls(output),
         )
 
         def read(reply: Reply) -> Grade:

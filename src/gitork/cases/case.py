@@ -17,7 +17,7 @@ from pydantic import (
     model_validator,
 )
 
-from gitork.backends.protocol import ASKING_TOOL, Message, Reply, Script, Step
+from gitork.backends.protocol import ASKING_TOOL, ListedCalls, Message, Reply, Script, Step
 from gitork.cases.assertions import requirement_of, words_of
 from gitork.cases.checks import Check, tool_key
 from gitork.cases.keys import misspelling_of, plain_key
@@ -131,6 +131,12 @@ class Case(BaseModel):
             for step in run.conversation or run.tool_calls or ()
             if shows_all or isinstance(step, Message) or step.name == ASKING_TOOL
         )
+
+    def listed_calls(self, run: Reply) -> ListedCalls | None:
+        """The kind of call that the judge sees all of, and so can tell was not made."""
+        if not self.shows_tool_calls or run.tool_calls is None:
+            return None
+        return "MCP tool call" if run.only_mock_calls else "tool call"
 
     def with_mocks(self, shared: Iterable[Mock]) -> Self:
         """With those of these that it has no mock of its own for."""

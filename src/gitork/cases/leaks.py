@@ -120,6 +120,7 @@ def _texts(case: Case) -> Iterator[str]:
     yield from (case.prompt, case.expected_output or "", *case.must, *case.later_messages)
     yield from (str(check.value) for check in case.checks)
     yield from (each.answer for each in case.scripted_answers)
+    yield from (entry.commit for entry in case.files if not isinstance(entry, str))
     for message in case.earlier_messages:
         yield from (message.content, *map(as_text, message.input.values()))
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from gitork.backends.triggering import can_trigger
 from gitork.bakeoff.panel import Panel, routes_of
 from gitork.bakeoff.run import BakeOff
 from gitork.cases.case_set import CaseSet
@@ -90,7 +89,7 @@ class Contest(Challenge):
         if leak := self.leak:
             return [f'{leak.path}:{leak.line} has this of the holdout: "{leak.passage}"']
         notes = list(self.left_out)
-        if self.holdout.has_triggers and not can_trigger(self.bake_off.sides[1].export):
+        if self.holdout.has_triggers and not self.bake_off.sides[1].can_trigger:
             notes.append("it has disable-model-invocation, so it triggers in no case")
         if self.record_only:
             return notes

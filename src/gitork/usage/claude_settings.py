@@ -16,10 +16,8 @@ _PLUGIN_HOOKS = "hooks/claude-code/hooks/hooks.json"
 _BARE_COMMAND = "git ork hook"  # as 0.1.0 wrote it, which fails at every event without gitork
 # Claude Code reports a hook that leaves its input unread, so `cat` takes it.
 _COMMAND = f"command -v git-ork >/dev/null && {_BARE_COMMAND} || cat >/dev/null"
-# The hook on Bash starts gitork only for a line that has one of a few words.
-_SHELL_COMMAND = re.compile(
-    rf'event=\$\(cat\); case .* printf %s "\$event" \| {_BARE_COMMAND};; esac; true'
-)
+# The hook on Bash starts gitork only for a line that could reach a holdout.
+_SHELL_COMMAND = re.compile(rf'event=\$\(cat\); case .* "\$event" \| {_BARE_COMMAND}; true')
 
 Hooks = dict[str, list[dict[str, Any]]]  # an event -> its groups of hooks
 

@@ -7,6 +7,7 @@ from gitork.skills.layout import EVALS, HOLDOUT, MOCKS, PIN, SEAL
 from gitork.usage.checkout import peek
 
 WRITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
+HELD_FILES = (HOLDOUT, MOCKS)
 
 _EXCLUSIONS = f"!{os.path.basename(HOLDOUT)} !{os.path.basename(MOCKS)} !**/{EVALS}/files/**"
 _UNSEEN = (
@@ -43,7 +44,7 @@ def target(arguments: dict[str, Any]) -> str | None:
 
 def is_held_out(place: str) -> bool:
     """Whether it is a holdout, or a file that the cases of a sealed one attach."""
-    if _is_one_of(place, HOLDOUT, MOCKS):
+    if _is_one_of(place, *HELD_FILES):
         return True
     folder = place = os.path.realpath(place)
     while folder != (folder := os.path.dirname(folder)):

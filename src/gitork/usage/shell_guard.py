@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from gitork.skills.layout import EVALS, HOLDOUT, SEAL
 from gitork.usage.checkout import find_checkout
-from gitork.usage.guard import attached_by, denial, reason_to_refuse
+from gitork.usage.guard import HELD_FILES, attached_by, denial, reason_to_refuse
 from gitork.usage.shell_line import UNKNOWN, Command, Script, Word, parse
 
 _PRINTING = {
@@ -41,16 +41,14 @@ class _Searcher(NamedTuple):
 
     with_value: str
     without_text: str  # with these it prints no line of a file
-    without_holdouts: str
+    without_file: str  # has `{}` for the name of a file in `evals/`
     without_evals: str
 
 
-_GREP = _Searcher(
-    "ABCDdefm", "Lclq", f"--exclude={os.path.basename(HOLDOUT)}", f"--exclude-dir={EVALS}"
-)
-_RG = _Searcher("ABCEMTdefgjmrt", "clq", f"'--glob=!**/{HOLDOUT}'", f"'--glob=!**/{EVALS}/**'")
+_GREP = _Searcher("ABCDdefm", "Lclq", "--exclude={}", f"--exclude-dir={EVALS}")
+_RG = _Searcher("ABCEMTdefgjmrt", "clq", f"'--glob=!**/{EVALS}/{{}}'", f"'--glob=!**/{EVALS}/**'")
 _GIT_GREP = _Searcher(
-    "ABCefm", "Lclq", f"':(top,exclude,glob)**/{HOLDOUT}'", f"':(top,exclude,glob)**/{EVALS}/**'"
+    "ABCefm", "Lclq", f"':(top,exclude,glob)**/{EVALS}/{{}}'", f"':(top,exclude,glob)**/{EVALS}/**'"
 )
 _SEARCHERS = {"grep": _GREP, "egrep": _GREP, "fgrep": _GREP, "rg": _RG}
 
@@ -115,7 +113,8 @@ class _Shell:
             if inner.additions:  # which cannot be put inside its quotes
                 raise _Refused(_TOO_WIDE)
         elif program in _SEARCHERS:
-            self._search(_SEARCHERS[program], words)
+            has_input = command.is_piped_to or bool(command.inputs)
+            self._search(_SEARCHERS[program], words, has_input=has_input)
         elif program in ("find", "xargs"):
             self._search_of_listed_files(words)
         elif program == "git":
@@ -161,7 +160,15 @@ class _Shell:
             ends = (at for at in range(start, len(texts)) if texts[at] in ("{}", ";", "+"))
             self._search(_GREP, words[start : next(ends, None)], is_fed=True)
 
-    def _search(self, searcher: _Searcher, words: list[Word], *, is_fed: bool = False) -> None:
+    def _search(
+        self,
+        searcher: _Searcher,
+        words: list[Word],
+        *,
+        is_fed: bool = False,
+        has_input: bool = False,
+    ) -> None:
+        """One that `is_fed` gets its files from another program. `has_input` is about stdin."""
         letters, long_options, operands = _read_options(words[1:], searcher.with_value)
         has_no_text = any(each.startswith(_LONG_WITHOUT_TEXT) for each in long_options)
         if has_no_text or set(letters) & set(searcher.without_text):
@@ -172,21 +179,26 @@ class _Shell:
         is_recursive = set(letters) & set("rRd") or any("recurs" in each for each in long_options)
         if searcher is _GREP and not (is_recursive or is_fed):
             return
+        if searcher is _RG and has_input and not operands:
+            return
         places = [place for word in operands for place in self._places(word)]
         if any(UNKNOWN in place for place in places) or not any(map(os.path.exists, places)):
             places.append(self._cwd)
         folders = [os.path.realpath(place) for place in places if os.path.isdir(place)]
         if not (held := list(_held_out_below(folders))):
             return
-        text, left_out = searcher.without_holdouts, f"every {HOLDOUT}"
-        if attached := [place for place in held if not place.endswith(HOLDOUT)]:
+        files = [file for file in HELD_FILES if any(place.endswith(file) for place in held)]
+        additions = [searcher.without_file.format(os.path.basename(file)) for file in files]
+        left_out = " and ".join(f"every {file}" for file in files)
+        if attached := [place for place in held if not place.endswith(HELD_FILES)]:
             if any(_is_in_evals(folder, place) for folder in folders for place in attached):
                 raise _Refused(_TOO_WIDE)
-            text, left_out = f"{text} {searcher.without_evals}", f"the folders named {EVALS}"
+            additions.append(searcher.without_evals)
+            left_out = f"the folders named {EVALS}"
         # Last of the options, since grep's first --include or --exclude sets its default.
         texts = [word.text for word in words]
         last = texts.index("--") - 1 if "--" in texts and searcher is not _GIT_GREP else -1
-        self.additions.append(_Addition(words[last].end, text, left_out))
+        self.additions.append(_Addition(words[last].end, " ".join(additions), left_out))
 
     def _require_allowed(
         self, words: list[Word], *, is_written: bool = False, must_exist: bool = True
@@ -251,7 +263,7 @@ def _held_out_below(folders: list[str]) -> Iterator[str]:
         for holdout in checkout.fields(*listing, "--", f":(glob)**/{HOLDOUT}"):
             skill = checkout.file(holdout).removesuffix(HOLDOUT)
             attached = (path for path in attached_by(skill + SEAL) if path.startswith(f"{EVALS}/"))
-            places = (skill + path for path in (HOLDOUT, *attached))
+            places = filter(os.path.exists, (skill + path for path in (*HELD_FILES, *attached)))
             yield from (place for place in places if place.startswith(starts))
 
 

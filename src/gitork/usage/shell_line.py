@@ -13,7 +13,7 @@ _HERE_DOCUMENT = re.compile(
 _QUOTED = r"""'(?P<single>[^']*)'|"(?P<double>(?:\\.|[^"\\])*+)"|\\(?P<escaped>.)"""
 _TOKEN = re.compile(
     r"\\\n|#[^\n]*|(?P<opening>[$<>]?\(|`)|(?P<closing>\))|(?P<redirection>[\d&]?[<>]+[&|-]?)"
-    rf"""|(?P<separator>[;&|\n])|(?P<word>(?:{_QUOTED}|\$(?!\()|[^\s;&|()<>`'"\\$])++)""",
+    rf"""|(?P<separator>\|\||\|&?\s*|[;&\n])|(?P<word>(?:{_QUOTED}|\$(?!\()|[^\s;&|()<>`'"\\$])++)""",
     re.DOTALL,
 )
 _SUBSTITUTION = re.compile(r"\\.|(\$\(|`)")
@@ -33,6 +33,7 @@ class Command(NamedTuple):
     words: list[Word]
     inputs: list[Word]
     outputs: list[Word]
+    is_piped_to: bool = False
 
 
 Script = list["Command | Script"]  # an inner list runs in a subshell
@@ -56,7 +57,7 @@ def _script(tokens: Iterator[re.Match[str]], opening: str = "") -> tuple[Script,
             break
         if token["separator"] or token["closing"]:
             script.append(command)
-            command = Command([], [], [])
+            command = Command([], [], [], token[0].startswith("|") and token[0] != "||")
         elif token["redirection"]:
             redirection = token[0]
         elif token["opening"]:
