@@ -41,7 +41,8 @@ GIT_CONFIG = """\
 def pytest_configure(config):
     gc.set_threshold(50_000)  # collecting the tests makes many objects and frees few
     if "PYTEST_XDIST_WORKER" not in os.environ:
-        if memory_disk_has_room():
+        # Codex's sandbox has a /dev of its own, which would hide the test's folders.
+        if memory_disk_has_room() and not os.environ.get("ORK_TEST_CODEX"):
             os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", str(MEMORY_DISK))
         stack = ExitStack()
         stack.enter_context(fork_server())

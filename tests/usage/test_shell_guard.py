@@ -48,6 +48,7 @@ LEFT_ALONE = [
     "cat skills/api/evals/e*.json skills/api/SKILL.md",
     "(cd skills/api/evals && ls); cat holdout.jsonl",
     "grep -rl WORD .; rg --files; grep -rn WORD docs; ps | grep x",
+    "grep -rn --include='*.md' --include=*.txt --exclude-dir=build WORD .",
     "git log | rg WORD; ls |\n rg WORD; rg WORD < notes.txt",
     "find . -name holdout.jsonl; echo 'unclosed \" ) ( `",
 ]
@@ -55,6 +56,7 @@ NARROWED = [
     "grep -rn WORD",
     "grep -r --include='*.jsonl' --include='*.txt' WORD . 2>/dev/null | sort",
     "grep -r -- WORD *",
+    "grep -r --exclude=x --include='*.txt' WORD .",
     'echo "$(grep -R WORD "$(pwd)")"',
     "cd docs && grep --recursive WORD ..",
     "git grep --untracked WORD",

@@ -150,7 +150,8 @@ def key_of_failure(run_key: str) -> str:
 def key_of_grade(judge_fingerprint: str, run_key: str, case: Case, output: Reply) -> str:
     # By run as well as by text: equal outputs that shared one grade would look like certainty.
     files = [[file.path, file.kind, sha256(file.data)] for file in output.written]
-    seen = [judge_fingerprint, run_key, output.model, output.text, files, output.deleted]
+    seen: list[object] = [judge_fingerprint, run_key, output.model, output.text]
+    seen += [files, output.deleted]
     steps, listed = case.shown_to_judge(output), case.listed_calls(output)
     if steps or listed or case.earlier_messages:
         seen += [judging.CONVERSATION_FINGERPRINT, list(map(astuple, steps)), listed]

@@ -26,6 +26,7 @@ _BEFORE_A_COMMAND = re.compile(
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}")
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+_BY_ENDING = re.compile(r"\*\.\w+")
 _MOST_SPELLINGS = 1000
 _GIT_PRINTING = ("blame", "cat-file", "diff", "log", "show")
 _GIT_WITHOUT_TEXT = ("--name-", "--numstat", "--quiet", "--shortstat", "--stat")
@@ -185,7 +186,7 @@ class _Shell:
         if any(UNKNOWN in place for place in places) or not any(map(os.path.exists, places)):
             places.append(self._cwd)
         folders = [os.path.realpath(place) for place in places if os.path.isdir(place)]
-        if not (held := list(_held_out_below(folders))):
+        if not (held := _included(list(_held_out_below(folders)), long_options)):
             return
         files = [file for file in HELD_FILES if any(place.endswith(file) for place in held)]
         additions = [searcher.without_file.format(os.path.basename(file)) for file in files]
@@ -265,6 +266,15 @@ def _held_out_below(folders: list[str]) -> Iterator[str]:
             attached = (path for path in attached_by(skill + SEAL) if path.startswith(f"{EVALS}/"))
             places = filter(os.path.exists, (skill + path for path in (*HELD_FILES, *attached)))
             yield from (place for place in places if place.startswith(starts))
+
+
+def _included(places: list[str], long_options: list[str]) -> list[str]:
+    """Those that grep's `--include=*.py` leaves in a search, or all of them if it is in doubt."""
+    filters = [each for each in long_options if each.startswith(("--include", "--exclude"))]
+    patterns = [each.removeprefix("--include=") for each in filters if "--exclude-dir" not in each]
+    if not patterns or not all(map(_BY_ENDING.fullmatch, patterns)):
+        return places
+    return [place for place in places if place.endswith(tuple(each[1:] for each in patterns))]
 
 
 def _is_in_evals(folder: str, place: str) -> bool:
