@@ -200,3 +200,9 @@ def test_names_reach_their_files():
         assert decisions.find(name).file_name == "0001-b-auth.md"
     assert decisions.find("2024-01-05").id == "20240105-tabs"
     assert decisions.tally.total == 6
+
+
+@pytest.mark.parametrize("last", ["廃止", "却下", "撤回済み", "非推奨"])
+def test_the_latest_status_of_a_japanese_history_counts(last):
+    text = f"# 1. 表\n\n## ステータス\n\n- 2024-01-05 承認\n- 2024-06-01 {last}\n"
+    assert DecisionRecord("docs/adr/0001-a.md", text).status == last

@@ -203,11 +203,13 @@ def test_only_the_briefs_field_makes_work_a_batch(repo, hand_off):
         return repo.ork("handoff", "new", *words, "-o", "-", *options)
 
     suggested = drafted()
-    assert "BATCH says yes" in suggested.stderr
-    assert "has no tally" in hand_off(report_text(), brief=suggested.stdout, code=5).stderr
+    assert "write yes under BATCH" in suggested.stderr
+    assert "has no tally" in hand_off(report_text(), brief=drafted("--batch").stdout, code=5).stderr
     assert "warning" not in hand_off(report_text(), brief=drafted("--no-batch").stdout).stderr
-    unanswered = suggested.stdout.replace("## BATCH\nyes", "## BATCH")
+    unanswered = suggested.stdout
     assert "sounds like batch" in hand_off(report_text(), "--strict", brief=unanswered).stderr
+    counted = report_text(VERIFICATION="total 1 = succeeded 1 + failed 0")
+    assert "which success" in hand_off(counted, "--strict", brief=unanswered).stderr
     assert "yes or no" in repo.ork("handoff", "new", "x", "--set=BATCH=maybe", code=2).stderr
 
 
@@ -259,3 +261,15 @@ def test_the_agent_ends_with_the_command(repo, isolated_environment, options, co
     assert running.returncode == code
     with pytest.raises(ProcessLookupError):
         os.kill(int(repo.read("pid")), 0)
+
+
+@pytest.mark.parametrize("language", ["en", "ja"])
+def test_the_pasted_output_of_tally_is_no_inspection(repo, language):
+    repo.write("in.txt", "a.pdf\n")
+    printed = repo.ork("tally", "in.txt", "--succeeded=in.txt", "--lang", language).stdout
+    findings = report_findings(Paper(report_text(VERIFICATION=printed)), None, [], batch=True)
+    assert [each.rule for each in findings] == ["no_inspected_success"]
+
+
+def test_a_task_id_without_letters_makes_no_hidden_file(repo):
+    assert repo.ork("handoff", "new", "--set=TASK_ID=!!!").stdout.startswith("handoffs/TASK-")

@@ -77,7 +77,10 @@ def _chosen(offers: list[str], yes: bool) -> list[str]:
 
 
 def _batch_answer(values: dict[str, str], batch: bool | None, yes: bool) -> str:
-    """The brief's BATCH field: as given, as answered on a terminal, or as its wording suggests."""
+    """The brief's BATCH field: as given, or as answered on a terminal.
+
+    Wording only suggests an answer, since a `yes` can fail the run.
+    """
     if batch is None and (given := values.get("BATCH")):
         if batches.read_answer(given) is None:
             raise OrkError(f"BATCH is {given}", "set it to yes or no")
@@ -89,10 +92,9 @@ def _batch_answer(values: dict[str, str], batch: bool | None, yes: bool) -> str:
         if on_terminal() and not yes and values.get("OBJECTIVE"):
             question = "Is this batch work, whose report must account for every input?"
             batch = click.confirm(question, suggested, err=True)
-        elif suggested:
-            tell("This sounds like batch work, so BATCH says yes. If it is not, change that to no.")
-            batch = True
         else:
+            if suggested:
+                tell("This sounds like batch work. If it is, write yes under BATCH (--batch does).")
             return ""
     return batches.YES if batch else batches.NO
 
@@ -127,7 +129,7 @@ def _tell_follow_ups(found: Sequence[views.FollowUp]) -> None:
 )
 @click.option("--report", is_flag=True, help="Write a report's form instead.")
 @click.option(
-    "--batch/--no-batch", default=None, help="Fills BATCH.  [default: asked, or else suggested]"
+    "--batch/--no-batch", default=None, help="Fills BATCH.  [default: asked on a terminal]"
 )
 @click.option("-y", "--yes", is_flag=True, help="Put all that is related in CONTEXT.")
 @memory_option

@@ -8,7 +8,12 @@ from gitork.views.terminal import lines
 
 _WORDS = {
     "en": ("in no list", "in two lists", "not an input", "inspect this success"),
-    "ja": ("どの一覧にもない", "複数の一覧にある", "入力にない", "この成功例を開いて確かめる"),
+    "ja": (
+        "どの一覧にもない",
+        "複数の一覧にある",
+        "入力にない",
+        "この成功例を開いて確かめてください",
+    ),
 }
 
 

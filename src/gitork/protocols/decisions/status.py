@@ -22,7 +22,8 @@ _IN_FORCE = (
 _KNOWN = re.compile(
     rf"(?:(?P<active>{_IN_FORCE})|(?P<partly>(?:一部|部分的に)(?:置き?換え?|廃止)(?:済み?)?)"
     r"|(?P<superseded>置き?換え?(?:済み?|られた)?|replaced)"
-    r"|proposed|proposal|draft|rejected|deprecated|withdrawn|obsolete)(?![^\W\d])",
+    r"|proposed|proposal|draft|rejected|deprecated|withdrawn|obsolete"
+    r"|(?:提案|却下|廃止|撤回)(?:中|済み?)?|下書き|非推奨)(?![^\W\d])",
     re.IGNORECASE,
 )
 _LINK_LINE = re.compile(r"(?i)\W*[\w ]{1,30}?:? ?(?:\[.*\]\(|(?:DEC|ADR)[- ]?\d)")

@@ -80,7 +80,8 @@ def report_findings(
         findings.append(HandoffFinding("unverified", message, report.line_of("VERIFICATION"), True))
     batch = brief.batch if batch is None and brief else batch
     if stated_tallies(report.text):
-        findings += (each._replace(voids_report=done) for each in _tally_findings(report, batch))
+        for each in _tally_findings(report, batch):
+            findings.append(each._replace(voids_report=done and not each.is_hint))
     elif report.status is not ReportStatus.BLOCKED and batch:
         message = "this is batch work, but the report has no tally from `git ork tally`"
         findings.append(HandoffFinding("no_head_count", message, voids_report=done))
@@ -117,7 +118,7 @@ def _tally_findings(report: Paper, batch: bool | None) -> Iterator[HandoffFindin
     told = "".join(report.text.rsplit(report.fields.get("NEXT") or "\0", 1))
     if has_successes and batch is not False and not names_an_inspection(told):
         message = "the report does not say which success was inspected, as `inspected: NAME` does"
-        yield HandoffFinding("no_inspected_success", message)
+        yield HandoffFinding("no_inspected_success", message, is_hint=batch is None)
 
 
 def brief_beside(report: Path) -> Path | None:

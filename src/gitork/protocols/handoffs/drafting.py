@@ -27,7 +27,8 @@ def new_task_id(folder: Path) -> str:
 
 
 def file_for(folder: Path, task_id: str) -> Path:
-    return folder / (re.sub(r"[^\w-]+", "-", task_id).strip("-")[:60] + ".md")
+    name = re.sub(r"[^\w-]+", "-", task_id).strip("-")[:60] or new_task_id(folder)
+    return folder / f"{name}.md"
 
 
 def related(repo: Repo | None, memory: Scan, topic: str) -> list[str]:
