@@ -3,7 +3,7 @@
 import pytest
 
 from support.fixes import commands_in, paste
-from support.skills import HOLDOUT, PIN, RUNNER, SKILL, calls_made, edit, seal_new
+from support.skills import HOLDOUT, PATH, PIN, RUNNER, SKILL, calls_made, edit, seal_new
 from support.team import checks
 
 SHARED = "shared/style.md"
@@ -197,3 +197,90 @@ def test_one_gate_covers_a_skill_and_those_that_read_it(repo):
     repo.commit()
     paste(repo, commands_in(repo.json("verify", code=1)["findings"][0]["fix"])[-1])
     repo.ork("verify")
+
+
+def test_while_the_pin_lags_every_hint_leads_to_the_replay(team):
+    repo, ci = team.first, team.member()
+    propose(ci, "pr", reword(ci, "Knows things.", "Knows a lot."))
+    gate(ci, "pr")
+    ci.ork("sync")
+    repo.ork("sync")
+    assert "bake-off" not in repo.ork("doctor", code=None).stdout  # it is still open
+
+    repo.git("pull", "--quiet", "--ff-only", ci.root, "pr")
+    assert "`git ork promote --all --no-worse`" in repo.ork("doctor", code=1).stdout
+    calls = calls_made()
+    paste(repo, commands_in(repo.ork("promote", "notes", code=2).stderr)[0])
+    repo.ork("verify")
+    assert calls_made() == calls
+
+
+def test_an_edit_that_only_failed_to_win_is_pointed_to_no_worse(sealed):
+    reword(sealed, "Knows things.", "Knows a lot.")()
+    sealed.commit()
+    sealed.ork("promote", "notes", code=1)
+    paste(sealed, commands_in(sealed.json("verify", code=1)["findings"][0]["fix"])[0])
+    assert sealed.json("show", "notes")["no_worse"]
+    sealed.ork("verify")
+
+
+def test_a_link_cannot_put_another_skill_in_the_place_of_a_sealed_one(sealed):
+    def moving_aside(link, target):
+        def change():
+            sealed.git("mv", PATH, "skills/attic")
+            sealed.write("other/SKILL.md", "---\ndescription: Harms.\n---\n")
+            (sealed.root / link).parent.mkdir(exist_ok=True)
+            (sealed.root / link).symlink_to(target)
+
+        return change
+
+    propose(sealed, "honest", moving_aside(PATH, "attic"))
+    check(sealed, "honest")
+    links = [(PATH, "../other"), (PATH, "../../outside"), (SKILL, "../attic/SKILL.md")]
+    for number, link in enumerate(links):
+        propose(sealed, f"pr{number}", moving_aside(*link))
+        assert checks(check(sealed, f"pr{number}", code=1)) == {"waiver"}
+
+
+def test_making_a_folder_a_skill_does_not_take_the_gate_off_it(repo):
+    repo.write(f"{PATH}/scripts/run.sh", "true\n")
+    seal_new(repo)
+
+    def nesting(folder):
+        return lambda: repo.write(f"{PATH}/{folder}/SKILL.md", "---\ndescription: More.\n---\n")
+
+    propose(repo, "new", nesting("more"))
+    check(repo, "new")
+    propose(repo, "pr", nesting("scripts"))
+    gate(repo, "pr")
+    (finding,) = check(repo, "pr", code=1)["findings"]
+    assert (finding["check"], finding["path"]) == ("waiver", f"{PATH}/scripts")
+
+
+def test_a_new_link_out_of_a_context_is_a_waiver(repo):
+    repo.write(SHARED, "Be brief.\n")
+    repo.write("README.md", "Ramble.\n")
+    seal_new(repo, options=("--context", "shared"))
+    propose(repo, "pr", lambda: (repo.root / "shared/more.md").symlink_to("../README.md"))
+    (finding,) = check(repo, "pr", code=1)["findings"]
+    assert (finding["check"], finding["path"]) == ("waiver", "shared/more.md")
+    check(repo, "pr", "--allow-waivers")
+    merge(repo, "pr")
+    propose(repo, "later", lambda: repo.write("shared/evals/notes.md", "Hello.\n"))
+    check(repo, "later")
+
+
+def test_a_fork_is_told_how_to_leave_its_pins_out(team):
+    repo, fork = team.first, team.member()
+    fork.git("switch", "--quiet", "--create", "pr")
+    edit(fork, 12)
+    fork.ork("promote", "notes")
+    seal_new(fork, OTHER)
+    repo.git("fetch", "--quiet", "--no-tags", fork.root, "pr:pr")
+    findings = check(repo, "pr", code=1)["findings"]
+    assert [finding["check"] for finding in findings] == ["pin", "pin"]
+    for finding in findings:
+        paste(fork, commands_in(finding["fix"])[0])
+    repo.git("fetch", "--quiet", "--no-tags", fork.root, "pr:pr")
+    gate(repo, "pr")
+    check(repo, "pr")

@@ -39,7 +39,7 @@ class Base:
 
     def is_edited(self, skill: Skill) -> bool:
         """Whether the pull request changes this sealed skill's text, its context or its pin."""
-        if self.has_head or self._changes(skill.file(PIN), skill.file(SEAL)):
+        if self.has_head or self.changes(skill.file(PIN), skill.file(SEAL)):
             return True
         state = SkillState(self.merged, skill)
         try:
@@ -47,14 +47,14 @@ class Base:
                 return True
             return committed_context(state).id != context_in(self.before, skill, state.seal).id
         except FileError:  # its lock is damaged, and was so on the base
-            return self._changes(*skill.places)
+            return self.changes(*skill.places)
 
     def is_to_blame_for(self, finding: Finding, skills: list[Skill]) -> bool:
         """Whether a fault in a seal, a pin or its records is the base's own."""
         if finding.check not in ("seal", "pin", "record", "signature"):
             return False
         named = [skill for skill in skills if skill.name == finding.skill]
-        if not named or (finding.path and self._changes(finding.path)):
+        if not named or (finding.path and self.changes(finding.path)):
             return False
         return not any(map(self.is_edited, named))
 
@@ -72,7 +72,8 @@ class Base:
             fix=f"run `git merge {base}` first. Then {finding.fix or 'mend it'}"
         )
 
-    def _changes(self, *paths: str) -> bool:
+    def changes(self, *paths: str) -> bool:
+        """Whether the pull request changes anything at or under these paths."""
         return any(self.before.entry(path) != self.merged.tree.entry(path) for path in paths)
 
 

@@ -8,6 +8,7 @@ from itertools import chain, takewhile
 from gitork.audit.base import Base
 from gitork.audit.pins import steps_since
 from gitork.audit.succession import astray, deleted, retirement, successor
+from gitork.audit.ways_around import ways_around
 from gitork.errors import FileError
 from gitork.findings import Finding
 from gitork.ledger.records import Kind, Record, SealRecord, Verdict
@@ -15,14 +16,12 @@ from gitork.repo.git import Repo, pathspec
 from gitork.repo.objects import Tree
 from gitork.skills.content import content_in
 from gitork.skills.discovery import skills_in
-from gitork.skills.layout import ENTRY, PIN, Skill
+from gitork.skills.layout import PIN, Skill
 from gitork.skills.pin import Pin, read_pin
 from gitork.skills.pin_history import PinChange, Pins, pin_changes
 from gitork.skills.seal import Seal
 from gitork.skills.state import Branch
 from gitork.skills.yardstick import only_adds_cases
-
-LET_IN = "a reviewer lets it in, and CI then passes --allow-waivers"
 
 
 @dataclass
@@ -77,7 +76,7 @@ def since_base(against: Base, pins: Pins) -> Lineage:
                 lineage.findings.append(astray(ledger, pins[name], based[name], base, commit[:12]))
             lineage.steps += since or []
     lineage.waivers = [step for step in lineage.steps if _is_waiver(branch, step, lineage, commit)]
-    lineage.displaced = _displaced(branch.tree, pins, forked)
+    lineage.displaced = ways_around(against, pins, forked)
     return lineage
 
 
@@ -111,24 +110,6 @@ def _contents_of(branch: Branch, record: Record, earlier: list[Record], base: st
         for commit in repo.text("rev-list", "--first-parent", base, "--", pathspec(path)).split():
             if not (tree := repo.objects.tree(commit)).entry(skill.file(PIN)):
                 yield content_in(tree, skill, Seal()).id
-
-
-def _displaced(tree: Tree, pins: Pins, before: Pins) -> list[Finding]:
-    """Findings for sealed skills whose folder another skill has taken.
-
-    Agents find a skill by its folder, so moving a sealed one aside takes the gate off it.
-    """
-    return [
-        Finding(
-            "waiver",
-            f"{was.shown_path}: the sealed skill {name} moved away, and another took its place",
-            LET_IN,
-            name,
-            was.file(ENTRY),
-        )
-        for name, (was, _) in before.items()
-        if name in pins and pins[name][0].path != was.path and tree.entry(was.file(ENTRY))
-    ]
 
 
 def in_own_history(branch: Branch, pins: Pins, *, but: list[Finding]) -> list[Finding]:

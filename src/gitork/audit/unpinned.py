@@ -7,7 +7,7 @@ from functools import cached_property
 from gitork.errors import FileError, NotFetched
 from gitork.findings import Finding
 from gitork.gate.committed_edits import committed_edit, last_verdict_on
-from gitork.ledger.records import Decision, Kind, Record, Verdict
+from gitork.ledger.records import Decision, Kind, Record, Rule, Verdict
 from gitork.repo.git import pathspec
 from gitork.repo.objects import Tree
 from gitork.skills.content import differs, require_self_contained
@@ -16,6 +16,8 @@ from gitork.skills.layout import ENTRY, PIN, Skill
 from gitork.skills.loading import require_still_loadable
 from gitork.skills.state import SkillState
 from gitork.text import shell_word, some
+
+CATCH_UP = "git ork promote --all --no-worse"
 
 _STANDINGS = {
     Decision.REJECTED: "was rejected",
@@ -40,6 +42,14 @@ class UnpinnedEdit:
     def has_passed(self) -> bool:
         is_promoted = self.verdict and self.verdict.decision is Decision.PROMOTED
         return bool(is_promoted) and not self.defect
+
+    @property
+    def only_failed_to_win(self) -> bool:
+        """Whether a plain promotion rejected it, and it may yet pass as no worse."""
+        verdict, seal = self.verdict, self.state.seal
+        if not (verdict and seal and seal.no_worse) or verdict.no_worse:
+            return False
+        return verdict.rule in (Rule.MARGIN, Rule.NOISE) and (verdict.delta or 0) > -seal.margin
 
     @cached_property
     def defect(self) -> FileError | None:
@@ -93,13 +103,15 @@ class UnpinnedEdit:
             )
             fixes = [gating, waiving, *self._restoring(changed)]
         if self.has_passed:
-            fixes = ["`git ork promote --all --no-worse` brings the pin up to date, with no calls"]
+            fixes = [f"`{CATCH_UP}` brings the pin up to date, with no calls"]
         elif self.defect:
             mend = self.defect.fix or "mend that"
             fix = f"{mend}; or `{self._rollback()}` drops the edit"
             return Finding.of("content", self.defect, skill.name)._replace(fix=fix)
         elif self.verdict and self.verdict.decision is Decision.REJECTED:
             fixes.remove(gating)
+            if self.only_failed_to_win:
+                fixes.insert(0, f"`git ork promote {name} --no-worse` tries it as no worse")
         message = f"{skill.shown_path}: {problem}"
         return Finding("content", message, "; ".join(fixes), skill.name, path)
 

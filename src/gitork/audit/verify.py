@@ -5,11 +5,13 @@ from dataclasses import dataclass, field, replace
 from gitork.audit import decisions
 from gitork.audit.base import Base
 from gitork.audit.broken_seals import with_command_to_undo
-from gitork.audit.lineage import LET_IN, in_own_history, pins_of, since_base
+from gitork.audit.lineage import in_own_history, pins_of, since_base
 from gitork.audit.pin_conflicts import with_conflicts_explained
 from gitork.audit.pins import repeated_names, unvouched, without_ambiguous
 from gitork.audit.shared_pins import dropped_here
+from gitork.audit.taking_pins import command_to_take, typed
 from gitork.audit.unpinned import UnpinnedEdit, unpinned_edit
+from gitork.audit.ways_around import LET_IN
 from gitork.errors import OrkError
 from gitork.findings import Finding
 from gitork.gate.wins import fault_in
@@ -19,10 +21,10 @@ from gitork.ledger.records import Record
 from gitork.ledger.signatures import unsigned
 from gitork.ref_names import TAGS
 from gitork.repo.git import Repo
-from gitork.repo.refs import list_refs
+from gitork.repo.refs import list_refs, merge_base
 from gitork.repo.remotes import default_remote, fetch_history
-from gitork.skills.discovery import skills_in
-from gitork.skills.layout import ENTRY, PIN, Skill
+from gitork.skills.discovery import find_in, skills_in
+from gitork.skills.layout import ENTRY, PIN, SEAL, Skill
 from gitork.skills.lost_records import missing_record_fix
 from gitork.skills.seal import seal_faults
 from gitork.skills.state import Branch, SkillState
@@ -144,6 +146,8 @@ def _check_against_ledger(
     pinned, broken = {}, {each.skill for each in report.findings if each.check == "seal"}
     for skill, pin in pins.values():
         findings = unvouched(ledger, skill, pin)
+        if findings and base and pin.record not in ledger and base.changes(skill.file(PIN)):
+            findings = [_with_way_to_leave_the_pin_out(findings[0], skill, base)]
         report.findings += findings
         if not findings:
             pinned[pin.record] = ledger[pin.record]
@@ -168,6 +172,21 @@ def _check_against_ledger(
             )
     # With a base, what it already had was accepted then, perhaps before signing began.
     report.findings += map(_unsigned, unsigned(ledger, report.steps if base else evidence))
+
+
+def _with_way_to_leave_the_pin_out(finding: Finding, skill: Skill, base: Base) -> Finding:
+    """A fork's records never reach the base's ledger, so its pin could never pass."""
+    repo = base.merged.repo
+    start = merge_base(repo, base.commit, base.merged.head.commit) or base.commit
+    if (was := find_in(repo, tree := repo.objects.tree(start), skill)) and tree.entry(
+        was.file(PIN)
+    ):
+        undo = command_to_take(repo, start[:12], was, skill)
+    else:
+        undo = f"git rm -q -- {typed(repo, [skill.file(PIN), skill.file(SEAL)])}"
+    command = f"{undo} && git commit --no-verify -m 'Leave the pin out'"  # the hook guards pins
+    fix = f"a pull request from a fork needs no pin, so run `{command}`. Otherwise, {finding.fix}"
+    return finding._replace(fix=fix)
 
 
 def _check_text(state: SkillState, report: Report, base: Base | None) -> None:

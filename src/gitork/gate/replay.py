@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from gitork.errors import OrkError
 from gitork.gate.applying import Challenge
 from gitork.gate.challenger import Challenger
 from gitork.gate.committed_edits import committed_edit, last_verdict_on
@@ -13,6 +14,7 @@ from gitork.skills.content import require_self_contained
 from gitork.skills.context_edits import edit_on_disk
 from gitork.skills.loading import require_still_loadable
 from gitork.skills.state import SkillState
+from gitork.text import shell_word
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,15 @@ def find_replay(
     if not verdict or verdict.decision is not Decision.PROMOTED:
         return None
     context_edit = edit_on_disk(state)
-    if context_edit.entries or not (no_worse or verdict.is_win):
+    if context_edit.entries:
         return None
+    if not (no_worse or verdict.is_win):  # a bake-off would cost, and a tie would undo the pass
+        name = state.skill.name
+        raise OrkError(
+            f"the committed edit to {name} has passed as no worse, and only its pin lags",
+            f"`git ork promote {shell_word(name)} --no-worse` makes its version, with no calls. "
+            "To hold a bake-off all the same, name a --runner",
+        )
     require_self_contained(edit.content, state.skill)
     require_still_loadable(state, edit.content)
     return Replay(

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cache
 
 from gitork.audit.pin_conflicts import pin_conflicts
+from gitork.audit.unpinned import CATCH_UP, unpinned_edit
 from gitork.backends.declarations import SHELL
 from gitork.bakeoff.command_checks import command_checks_in
 from gitork.bakeoff.declared_needs import admit_needs
@@ -21,7 +22,7 @@ from gitork.findings import Finding
 from gitork.ledger.index import count_new
 from gitork.ledger.read import Ledger, fetched_tips
 from gitork.ledger.records import Decision, Recheck, Verdict
-from gitork.ref_names import LEDGER_REF
+from gitork.ref_names import DRAFTS, LEDGER_REF
 from gitork.repo.commits import identity
 from gitork.repo.git import Repo
 from gitork.repo.refs import resolve
@@ -200,23 +201,28 @@ def _unfinished_work(repo: Repo) -> Iterator[Problem]:
     for skill in skills:
         if staged.get(skill.file(PIN)) != branch.tree.entry(skill.file(PIN)):
             yield f"a change to {skill.name}'s pin is staged but not committed", "run `git commit`"
-            continue
-        records = branch.ledger.records(skill.name)
-        last = next((each for each in records if not isinstance(each, Recheck)), None)
-        if (
-            isinstance(last, Verdict)
-            and not last.version
-            and last.decision is not Decision.REJECTED
-        ):
-            what = (
-                "is unfinished"
-                if last.decision is Decision.INCONCLUSIVE
-                else "was won but not applied"
-            )
-            yield (
-                f"the last bake-off of {skill.name} {what}",
-                f"run `git ork promote {shell_word(skill.name)}`",
-            )
+        else:
+            yield from _unapplied_verdict(SkillState(branch, skill))
+
+
+def _unapplied_verdict(state: SkillState) -> Iterator[Problem]:
+    name = state.skill.name
+    with suppress(OrkError):  # the checks of the ledger and the seals report it
+        if (edit := unpinned_edit(state)) and edit.has_passed:
+            yield f"the committed edit to {name} has passed, but its pin lags", f"run `{CATCH_UP}`"
+            return
+    last = next(
+        (each for each in state.ledger.records(name) if not isinstance(each, Recheck)), None
+    )
+    if not isinstance(last, Verdict) or last.version or last.decision is Decision.REJECTED:
+        return
+    # Only the clone that held it has its draft. Any other may be CI's, on an open pull request.
+    if resolve(state.repo, f"{DRAFTS}/{last.id}"):
+        is_unfinished = last.decision is Decision.INCONCLUSIVE
+        what = "is unfinished" if is_unfinished else "was won but not applied"
+        option = " --no-worse" if last.no_worse else ""
+        fix = f"run `git ork promote {shell_word(name)}{option}`"
+        yield f"the last bake-off of {name} {what}", fix
 
 
 def _seals(repo: Repo) -> Iterator[Problem]:

@@ -4,6 +4,7 @@ A record names its context by a tree id. No ref keeps that tree: it is found aga
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -49,20 +50,37 @@ def context_in(tree: Tree, skill: Skill, seal: Seal | None) -> Tree:
 
 @lru_cache(maxsize=16)  # one skill's is asked for many times
 def _context_in(tree: Tree, skill: Skill, paths: tuple[str, ...], sealed: frozenset[str]) -> Tree:
-    context = tree.objects.tree().edited({path: tree.entry(path) for path in paths})
+    context = _only(tree, paths)
     changes: dict[str, Entry | None] = {}
     for path, entry in context.files().items():
-        if (
-            EVALS in path.split("/")[:-1]
-            or path in sealed
-            or (skill.path and skill.holds(path))
-            or entry.is_submodule
-            or (entry.is_symlink and follow_links(context, path) is None)
-        ):
+        if _is_left_out(skill, path) or path in sealed or _leads_out(context, path, entry):
             changes[path] = None
         elif entry.is_file and _has_a_version(tree, path):
             changes[path] = _without_version(tree.objects, entry, path.endswith(_MANIFESTS))
     return context.edited(changes)
+
+
+def ways_out(tree: Tree, skill: Skill, seal: Seal) -> list[str]:
+    """The submodules under the context paths, and the links that leave them. No run has these."""
+    context = _only(tree, seal.context)
+    return [
+        path
+        for path, entry in context.files().items()
+        if _leads_out(context, path, entry) and not _is_left_out(skill, path)
+    ]
+
+
+def _only(tree: Tree, paths: Iterable[str]) -> Tree:
+    return tree.objects.tree().edited({path: tree.entry(path) for path in paths})
+
+
+def _is_left_out(skill: Skill, path: str) -> bool:
+    """Whether it belongs to some skill's cases, or to this skill itself."""
+    return EVALS in path.split("/")[:-1] or bool(skill.path and skill.holds(path))
+
+
+def _leads_out(context: Tree, path: str, entry: Entry) -> bool:
+    return entry.is_submodule or (entry.is_symlink and follow_links(context, path) is None)
 
 
 def committed_context(state: SkillState) -> Tree:

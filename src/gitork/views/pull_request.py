@@ -9,9 +9,9 @@ from gitork.audit.unpinned import UnpinnedEdit
 from gitork.audit.verify import Report
 from gitork.ledger import messages
 from gitork.ledger.records import Decision, Rule, Verdict
-from gitork.text import count, one_line
+from gitork.text import count, one_line, shell_word
 from gitork.views.changes import dollars
-from gitork.views.markdown import markdown_table
+from gitork.views.markdown import escaped, markdown_table
 from gitork.views.plain import finding_lines
 
 GATE_LABEL = "ork-gate"
@@ -63,7 +63,18 @@ def comment_on(report: Report, commit: str, *, was_gated: bool) -> str:
 
 
 def _waiting(report: Report) -> list[UnpinnedEdit]:
-    return [edit for edit in report.edits if not (edit.verdict or edit.defect)]
+    """The edits that only need the gate to run."""
+    return [
+        edit
+        for edit in report.edits
+        if (not edit.verdict or edit.only_failed_to_win)
+        and not (edit.defect or _has_new_pin(report, edit))
+    ]
+
+
+def _has_new_pin(report: Report, edit: UnpinnedEdit) -> bool:
+    """The gate grades against the base's champion and seal, so its verdict would not count."""
+    return any(step.skill == edit.skill.name for step in report.steps)
 
 
 def _row(report: Report, edit: UnpinnedEdit, was_gated: bool) -> list[str]:
@@ -76,7 +87,14 @@ def _row(report: Report, edit: UnpinnedEdit, was_gated: bool) -> list[str]:
     elif edit in report.waived_edits:
         result = f"waived; {result}" if verdict else "waived"
         next_step = "Nothing. It is recorded as a waiver after the merge."
-    elif verdict:
+    elif _has_new_pin(report, edit):
+        next_step = (
+            "The gate cannot grade an edit on top of a new pin. Leave the pin out, or run "
+            f"git ork promote {shell_word(edit.skill.name)} --no-worse on the branch."
+        )
+    elif report.conflicts:
+        next_step = "Resolve the conflict with the base, and push."
+    elif verdict and not edit.only_failed_to_win:
         next_step = _after(verdict)
     elif was_gated:
         next_step = "The gate could not grade it. A maintainer finds why in the job's log."
@@ -108,7 +126,7 @@ def _details(verdict: Verdict) -> str:
 
 
 def _folded(title: str, text: str) -> str:
-    return f"<details><summary>{title}</summary>\n\n{_code(text)}\n</details>\n"
+    return f"<details><summary>{escaped(title)}</summary>\n\n{_code(text)}\n</details>\n"
 
 
 def _code(text: str) -> str:
