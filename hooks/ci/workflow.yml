@@ -18,18 +18,16 @@ concurrency: ork-${{ github.event_name }}-${{ github.event.number || github.ref 
 
 jobs:
   verify:
-    if: >-
-      github.event_name == 'merge_group' || (github.event_name == 'pull_request_target' &&
-      (!github.event.label || (github.event.action == 'unlabeled' && github.event.label.name == 'ork-waiver')))
+    if: github.event_name == 'merge_group' || (github.event_name == 'pull_request_target' && !github.event.label)
     runs-on: ubuntu-latest
     permissions: { contents: read, pull-requests: write, statuses: write }
     steps:
       - uses: OWNER/gitork/hooks/ci@COMMIT
 
   record: # a waiver, or after a push, the versions of what was merged
-    if: github.event_name == 'push' || (github.event.action == 'labeled' && github.event.label.name == 'ork-waiver')
+    if: github.event_name == 'push' || github.event.label.name == 'ork-waiver'
     runs-on: ubuntu-latest
-    permissions: { contents: write, pull-requests: write, statuses: write }
+    permissions: { contents: write, pull-requests: write, statuses: write, issues: write } # issues: to create the labels
     steps:
       - uses: OWNER/gitork/hooks/ci@COMMIT
 

@@ -28,14 +28,15 @@ def github(answers):
     return forge, writes
 
 
-def test_the_comment_is_found_on_any_page_and_is_never_someone_elses():
+@pytest.mark.parametrize("user", [(403, {}), (200, {"login": "owner-of-a-token"})])
+def test_the_comment_is_found_on_any_page_and_is_never_someone_elses(user):
     def comment(number, login):
         return {"id": number, "body": "<!-- m -->", "user": {"login": login}}
 
     more = ("link", f'<{API}/repos/acme/skills/issues/7/comments?page=2>; rel="next"')
     forge, writes = github(
         {
-            "/user": (403, {}),
+            "/user": user,
             "/issues/7/comments": (200, [comment(1, "stranger")], more),
             "/issues/7/comments2": (200, [comment(2, "github-actions[bot]")]),
         }
@@ -53,8 +54,9 @@ def test_a_label_is_removed_by_name_and_may_be_gone_already():
 def test_a_status_is_read_and_a_refusal_points_to_the_permissions():
     listed = {"statuses": [{"context": "ork/waiver", "state": "success"}]}
     forge, _ = github({"/commits/abc/status": (200, listed), "/statuses/abc": (403, {})})
-    assert forge.status("abc", "ork/waiver") == "success"
-    assert forge.status("abc", "ork/verify") is None
+    assert {name: each.state for name, each in forge.statuses("abc").items()} == {
+        "ork/waiver": "success"
+    }
     with pytest.raises(ForgeError) as raised:
         forge.set_status("abc", "ork/verify", "success", "Passed")
     assert "permissions" in raised.value.fix

@@ -51,6 +51,7 @@ def test_only_the_job_that_calls_models_has_a_secret(written):
     jobs = yaml.safe_load(written.read_text())["jobs"]
     assert [name for name, job in jobs.items() if "secrets." in json.dumps(job)] == ["gate"]
     assert jobs["verify"]["permissions"]["contents"] == "read"
+    assert jobs["record"]["permissions"]["issues"] == "write"  # or GitHub creates no label
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """A real Gitea on loopback, with a repository whose workflow `act` runs."""
 
+import itertools
 import json
 import os
 import shutil
@@ -22,6 +23,7 @@ WORKFLOW = ".github/workflows/ork.yml"
 KEY = "dummy-key-of-the-repository"
 MAINTAINER, CONTRIBUTOR, BOT = USERS = ("maintainer", "contributor", "bot")
 
+_NUMBERS = itertools.count()
 _NOBODY = 65534  # Gitea refuses to run as root
 _PASSWORD = "dummy-password"
 _SETTINGS = """\
@@ -124,7 +126,7 @@ class Project:
     def __init__(self, gitea, runner_home, repo, variables, *, takes_pushes):
         self.gitea, self.repo, self.log = gitea, repo, ""
         self._runner_home, self._variables = runner_home, variables
-        self._name = name = repo.root.parent.name
+        self._name = name = f"skills{next(_NUMBERS)}"  # one Gitea serves many tests
         self.name = f"{MAINTAINER}/{name}"
         gitea.api(MAINTAINER, "POST", "/user/repos", name=name, default_branch="main")
         self.api("PUT", f"collaborators/{BOT}", permission="write")

@@ -60,8 +60,8 @@ def _answer(job: Job, event: Event, pull: PullRequest) -> bool:
         return job.gate(pull)
     if (event.action, label) == ("labeled", WAIVER_LABEL) and event.sender:
         return job.waive(pull, event.sender.login)
-    if (event.action, label) == ("unlabeled", WAIVER_LABEL):
-        return job.withdraw_waiver(pull)
+    if (event.action, label) == ("unlabeled", WAIVER_LABEL) and event.sender:
+        return job.withdraw_waiver(pull, event.sender.login)
     if event.action == "synchronize":
         return job.check_new_commits(pull)
     return job.check(pull)

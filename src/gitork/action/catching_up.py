@@ -1,9 +1,10 @@
 """After a push to the main branch: pinning what was merged. It never calls a model."""
 
 from contextlib import suppress
+from itertools import filterfalse
 
 from gitork.action.forge import PullRequest
-from gitork.action.pull_requests import WAIVER, Job
+from gitork.action.pull_requests import CATCH_UP_BRANCH, WAIVER, Job
 from gitork.audit.unpinned import UnpinnedEdit, unpinned_edit
 from gitork.audit.verify import verify
 from gitork.errors import OrkError
@@ -11,7 +12,7 @@ from gitork.gate.applying import record_and_apply
 from gitork.gate.committed_edits import approval_of
 from gitork.gate.prepare import prepare_replay
 from gitork.ledger.messages import subject
-from gitork.repo.git import Repo, pathspec
+from gitork.repo.git import Repo
 from gitork.repo.refs import resolve
 from gitork.skills.committing import Committing
 from gitork.skills.release import release
@@ -19,8 +20,6 @@ from gitork.skills.repo_state import RepoState
 from gitork.views.github import step_summary
 from gitork.views.plain import finding_lines
 from gitork.views.pull_request import LABELS
-
-BRANCH = "ork/catch-up"
 
 _TITLE = "Bring the skills' pins up to date"
 _BODY = (
@@ -31,22 +30,36 @@ _BODY = (
 
 def catch_up(job: Job) -> bool:
     """Gives whether the main branch is sound once that is done."""
+    clone = job.clone
+    start = resolve(clone.repo, clone.base)
+    try:
+        pinned = _bring_pins_up_to_date(job)
+    finally:  # or a pass that this push has made untrue would stand
+        _check_open_pull_requests(job)
     job.forge.create_labels(LABELS)
-    pulls = job.forge.open_pull_requests(job.clone.branch)
-    own = next((pull for pull in pulls if _is_own(job, pull)), None)
-    due = _edits_that_were_let_in(job.clone.repo)
-    if own and not due:
-        job.forge.close(own)
-    elif due and not (own and _still_pins(job, own, due)):
-        _pin(job.clone.repo, due)
-        _send(job, own)
-    _check_again(job, [pull for pull in pulls if pull != own])
+    if resolve(clone.repo, clone.base) not in (start, pinned):
+        print(f"{clone.branch} has moved on, so the rest is left to the job of that push.")
+        return True
     return _verify_main(job)
 
 
-def _is_own(job: Job, pull: PullRequest) -> bool:
-    head = pull.head
-    return head.ref == BRANCH and bool(head.repo and head.repo.full_name == job.forge.repository)
+def _bring_pins_up_to_date(job: Job) -> str | None:
+    """Gives the last commit that it made, if it made any."""
+    own, due = _own_pull_request(job), _edits_that_were_let_in(job.clone.repo)
+    if own and not due:
+        job.forge.close(own)
+    elif own and _still_pins(job, own, due):
+        job.check_again(own)
+    elif due:
+        _pin(job.clone.repo, due)
+        pinned = resolve(job.clone.repo, "HEAD")
+        _send(job, own)
+        return pinned
+    return None
+
+
+def _own_pull_request(job: Job) -> PullRequest | None:
+    return next(filter(job.is_catching_up, job.forge.open_pull_requests(job.clone.branch)), None)
 
 
 def _edits_that_were_let_in(repo: Repo) -> list[UnpinnedEdit]:
@@ -69,6 +82,7 @@ def _still_pins(job: Job, own: PullRequest, due: list[UnpinnedEdit]) -> bool:
 
 def _pin(repo: Repo, due: list[UnpinnedEdit]) -> None:
     repo_state, committing = RepoState(repo), Committing()
+    repo_state.read_from_disk(edit.skill for edit in due)
     for edit in due:
         name = edit.skill.name
         try:
@@ -97,41 +111,36 @@ def _send(job: Job, own: PullRequest | None) -> None:
     clone.refresh()
     if resolve(repo, clone.base) != before:
         return  # the job of the newer push does it
-    if refusal := clone.push(BRANCH, "--force", commit=commit):
+    if refusal := clone.push(CATCH_UP_BRANCH, "--force", commit=commit):
         raise refusal
     clone.share_records()
     job.forge.set_status(commit, WAIVER, "success", "Any waiver here was let in before its merge")
-    pull = own or job.forge.open_pull_request(BRANCH, clone.branch, _TITLE, _BODY)
+    pull = own or job.forge.open_pull_request(CATCH_UP_BRANCH, clone.branch, _TITLE, _BODY)
     print(f"{clone.branch} is protected, so the pins wait in pull request {pull.number}.")
     # What a workflow's own token pushes starts no workflow.
     job.check(pull.model_copy(update={"head": pull.head.model_copy(update={"sha": commit})}))
 
 
-def _check_again(job: Job, pulls: list[PullRequest]) -> None:
-    """A verdict holds for one merge result and one champion. This push may have changed both."""
-    repo, base = job.clone.repo, job.clone.base
-    job.clone.fetch_commits(pull.head.sha for pull in pulls)
-    repo_state = RepoState(repo)
-    gated = []
-    for skill in filter(repo_state.catalog.is_sealed, repo_state.catalog.skills):
-        gated += skill.places
-        with suppress(OrkError):
-            seal = repo_state.skill(skill).seal
-            gated += seal.context if seal else []
-    for pull in pulls if gated else ():
-        changes = ("diff", "--quiet", f"{base}...{pull.head.sha}", "--", *map(pathspec, gated))
-        if repo.attempt(*changes).returncode:
-            try:
-                job.check(pull)
-            except OrkError as error:
-                print(f"error: pull request {pull.number}: {error.message}")
+def _check_open_pull_requests(job: Job) -> None:
+    """A verdict holds for one merge result and one champion. This push may have changed both.
+
+    It may also have moved or retired a skill, or brought the workflow itself. So none is left out.
+    """
+    pulls = job.forge.open_pull_requests(job.clone.branch)
+    with suppress(OrkError):  # each check then fetches its own
+        job.clone.fetch_commits(pull.head.sha for pull in pulls)
+    for pull in filterfalse(job.is_catching_up, pulls):
+        try:
+            job.check_again(pull)
+        except OrkError as error:
+            print(f"error: pull request {pull.number}: {error.message}")
 
 
 def _verify_main(job: Job) -> bool:
     """Pins that wait in a pull request are no fault. Text that nobody let in is."""
     report = verify(job.clone.repo, fetch=True)
     waiting = [edit.finding() for edit in _edits_that_were_let_in(job.clone.repo)]
-    if any(_is_own(job, pull) for pull in job.forge.open_pull_requests(job.clone.branch)):
+    if _own_pull_request(job):
         report.findings = [finding for finding in report.findings if finding not in waiting]
     for finding in report.findings:
         print(finding_lines(finding))

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from gitork.action.inputs import Inputs
 from gitork.audit.verify import Report, verify
+from gitork.files import replace_file
+from gitork.ref_names import LEDGER_REF
 from gitork.repo.git import GitError, Repo
-from gitork.repo.remotes import fetch
+from gitork.repo.remotes import fetch, list_remote
 from gitork.sync.exchange import Sending, sync
 
 REMOTE = "origin"
@@ -32,6 +34,8 @@ class Clone:
             self.repo.run("config", "--add", "--", key, value)
         for key, value in _FIXED_SETTINGS.items():
             self.repo.run("config", "--replace-all", key, value)
+        # A file that was uploaded with other line endings would look edited, and get no replay.
+        replace_file(self.repo.git_dir / "info" / "attributes", b"* -text\n")
         self.repo.run("remote", "add", REMOTE, f"{inputs.repository_url}.git")
         # So that the base counts as the main branch, whatever its name.
         self.repo.run("symbolic-ref", f"refs/remotes/{REMOTE}/HEAD", f"refs/remotes/{self.base}")
@@ -47,9 +51,17 @@ class Clone:
 
     def refresh(self) -> None:
         """Takes the branch and the ledger as the remote has them now."""
+        self._seen = self._remote_tips()
         fetch(self.repo, REMOTE, [f"+refs/heads/{self.branch}:refs/remotes/{self.base}"])
         self.repo.run("reset", "--quiet", "--hard", f"refs/remotes/{self.base}")
         sync(self.repo, REMOTE, None)
+
+    def is_behind(self) -> bool:
+        """Whether the remote's branch or ledger has moved since the last refresh."""
+        return self._remote_tips() != self._seen
+
+    def _remote_tips(self) -> dict[str, str]:
+        return list_remote(self.repo, REMOTE, f"refs/heads/{self.branch}", LEDGER_REF)
 
     def fetch_commits(self, commits: Iterable[str]) -> None:
         fetch(self.repo, REMOTE, [each for each in commits if not self.repo.objects.has(each)])

@@ -11,7 +11,6 @@ from gitork.errors import OrkError
 
 State = Literal["success", "failure", "pending", "error"]
 
-_ACTIONS_BOT = "github-actions[bot]"
 _LONGEST_DESCRIPTION = 140
 _TIMEOUT_SECONDS = 60
 
@@ -44,9 +43,15 @@ class PullRequest(BaseModel):
     base: Tip
     labels: list[Label] = Field(default_factory=list)
 
+    def has_label(self, name: str) -> bool:
+        return any(label.name == name for label in self.labels)
 
-class _Status(BaseModel):
+
+class Status(BaseModel):
+    """What one check last said of a commit."""
+
     context: str
+    description: str | None = None
     state: str = Field(validation_alias=AliasChoices("state", "status"))
 
 
@@ -85,12 +90,12 @@ class Forge:
     def close(self, pull: PullRequest) -> None:
         self._send("PATCH", f"{self._url}/pulls/{pull.number}", {"state": "closed"})
 
-    def status(self, commit: str, context: str) -> str | None:
-        for page in self._responses(f"commits/{commit}/status"):
-            for status in map(_Status.model_validate, page.json()["statuses"] or ()):
-                if status.context == context:
-                    return status.state
-        return None
+    def statuses(self, commit: str) -> dict[str, Status]:
+        pages = self._responses(f"commits/{commit}/status")
+        found = (
+            Status.model_validate(each) for page in pages for each in page.json()["statuses"] or ()
+        )
+        return {status.context: status for status in found}
 
     def set_status(self, commit: str, context: str, state: State, description: str) -> None:
         fields = {"context": context, "state": state, "target_url": self._log_url}
@@ -115,18 +120,19 @@ class Forge:
         comments = map(_Comment.model_validate, self._pages(f"issues/{pull.number}/comments"))
         marked = [comment for comment in comments if comment.body.startswith(marker)]
         # Anyone can write the marker, and could then edit what passes for our verdict.
-        us = self._login() if marked else None
-        ours = next((each for each in marked if each.user and each.user.login == us), None)
+        ours = next((each for each in marked if each.user and self._is_us(each.user)), None)
         fields = {"body": f"{marker}\n{text}"}
         if ours:
             self._send("PATCH", f"{self._url}/issues/comments/{ours.id}", fields)
         elif is_due:
             self._send("POST", f"{self._url}/issues/{pull.number}/comments", fields)
 
-    def _login(self) -> str:
-        """A workflow's own token may not ask whose it is."""
-        response = self._send("GET", f"{self._api_url}/user", allow=403)
-        return User.model_validate(response.json()).login if response.is_success else _ACTIONS_BOT
+    def _is_us(self, user: User) -> bool:
+        """Jobs may have different tokens: the workflow's own, an app's, or a person's."""
+        if user.login.endswith("[bot]"):  # only an app that the owner installed can comment
+            return True
+        response = self._send("GET", f"{self._api_url}/user", allow=403)  # an app may not ask
+        return response.is_success and User.model_validate(response.json()) == user
 
     def _pages(self, path: str, **query: str) -> Iterator[Any]:
         for response in self._responses(path, **query):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from gitork.action.forge import Label, PullRequest, User
 from gitork.errors import OrkError
@@ -27,6 +27,8 @@ class Event(BaseModel):
 
 class Inputs(BaseModel):
     """The variables that the forge and `action.yml` set."""
+
+    model_config = ConfigDict(hide_input_in_errors=True)  # the token and the key are among them
 
     event_name: str = Field(alias="GITHUB_EVENT_NAME")
     event_path: Path = Field(alias="GITHUB_EVENT_PATH")

@@ -20,27 +20,49 @@ from gitork.views.pull_request import GATE_LABEL, WAIVER_LABEL, comment_on, stat
 
 CHECK = "ork/verify"
 WAIVER = "ork/waiver"
+CATCH_UP_BRANCH = "ork/catch-up"
 
 _MARKER = "<!-- gitork -->"
 
 
 @dataclass(frozen=True)
 class Job:
-    """One run of the Action. Each public method gives whether the check passed."""
+    """One run of the Action. A method that answers an event gives whether the check passed."""
 
     inputs: Inputs
     forge: Forge
     clone: Clone
 
     def check(self, pull: PullRequest, *, was_gated: bool = False) -> bool:
-        """Verifies the pull request's merge into the base, and tells the forge how it stands."""
-        with self._reporting_errors(pull.head.sha):
-            report = self._verify(pull, pull.head.sha)
-        self._report(pull.head.sha, report)
-        text = comment_on(report, pull.head.sha, was_gated=was_gated)
-        self.inputs.summarise(text)
-        self.forge.keep_comment(pull, _MARKER, text, is_due=bool(report.findings or report.changes))
-        return not report.findings
+        """Verifies the pull request's merge into the base, and tells the forge how it stands.
+
+        Jobs run side by side, and the last to write wins. So if what this one read has changed by
+        the time that it has written, it starts again.
+        """
+        commit = pull.head.sha
+        while True:
+            with self._reporting_errors(commit):
+                is_waived = self._is_waived(pull)
+                report = self._verify(pull if is_waived else None, commit)
+            self._report(commit, report)
+            text = comment_on(report, commit, was_gated=was_gated)
+            is_due = bool(report.findings or report.changes)
+            self.forge.keep_comment(pull, _MARKER, text, is_due=is_due)
+            if self._is_waived(pull) == is_waived and not self.clone.is_behind():
+                self.inputs.summarise(text)
+                return not report.findings
+            with self._reporting_errors(commit):
+                self.clone.refresh()
+
+    def check_again(self, pull: PullRequest) -> None:
+        """Writes only if the status would change, since the forge limits a token's requests."""
+        statuses = self.forge.statuses(pull.head.sha)
+        if CHECK in statuses and WAIVER not in statuses:
+            with self._reporting_errors(pull.head.sha):
+                report = self._verify(None, pull.head.sha)
+            if statuses[CHECK].description == status_of(report):
+                return
+        self.check(pull)
 
     def check_new_commits(self, pull: PullRequest) -> bool:
         for label in (GATE_LABEL, WAIVER_LABEL):
@@ -52,22 +74,19 @@ class Job:
         number = re.search(r"/pr-(\d+)-\w+$", group.head_ref)
         with self._reporting_errors(group.head_sha):
             pull = self.forge.pull_request(int(number[1])) if number else None
-            report = self._verify(pull, group.head_sha, group.base_sha)
+            waived = pull if pull and self._is_waived(pull) else None
+            report = self._verify(waived, group.head_sha, group.base_sha)
         self._report(group.head_sha, report)
         return not report.findings
 
     def gate(self, pull: PullRequest) -> bool:
         """Grades the commit that was labelled, and pushes the verdicts."""
         commit = pull.head.sha
-        if not self._has_lapsed(pull):
-            with self._reporting_errors(commit):
-                self.forge.set_status(commit, CHECK, "pending", "The gate is running")
-                self.clone.fetch_commits([commit])
-                options = ("--all", "--no-worse", "--record-only", f"--from={commit}")
-                self.clone.ork("promote", *options, *self.inputs.spending)
-                self.clone.share_records()
-                self.clone.refresh()
-        self.forge.remove_label(pull, GATE_LABEL)  # so that one click runs it again
+        try:
+            if not self._has_lapsed(pull):
+                self._grade(commit)
+        finally:
+            self.forge.remove_label(pull, GATE_LABEL)  # so that one click runs it again
         now = self.forge.pull_request(pull.number)
         return self.check(now, was_gated=now.head.sha == commit)
 
@@ -77,34 +96,66 @@ class Job:
             self.forge.remove_label(pull, WAIVER_LABEL)
             return self.check(self.forge.pull_request(pull.number))
         reason = f"Waived by {maintainer} in pull request {pull.number}."
-        with self._reporting_errors(pull.head.sha):
-            approvals = [
-                Change(edit.as_waiver(reason), edit.skill)
-                for edit in self.clone.verify(pull.head.sha, allow_waivers=True).waived_edits
-                if not approval_of(edit.state, edit.text)
-            ]
-            publish(self.clone.repo, lambda _: approvals)
-            self.clone.share_records()
+        self._record_waivers(pull, reason, are_let_in=True)
         self.forge.set_status(pull.head.sha, WAIVER, "success", reason)
         return self.check(pull)
 
-    def withdraw_waiver(self, pull: PullRequest) -> bool:
-        if self._is_waived(pull):
-            self.forge.set_status(pull.head.sha, WAIVER, "failure", "The label was taken off")
+    def withdraw_waiver(self, pull: PullRequest, maintainer: str) -> bool:
+        """The ledger hears of it too, or catching up would still release these edits."""
+        if self._has_waiver_status(pull):
+            reason = f"Taken back by {maintainer} in pull request {pull.number}."
+            self.forge.set_status(pull.head.sha, WAIVER, "failure", reason)
+            self._record_waivers(pull, reason, are_let_in=False)
         return self.check(pull)
 
-    def _verify(self, pull: PullRequest | None, commit: str, base: str | None = None) -> Report:
+    def is_catching_up(self, pull: PullRequest) -> bool:
+        """Whether it is the Action's own pull request."""
+        head = pull.head
+        is_from_here = head.repo and head.repo.full_name == self.forge.repository
+        return head.ref == CATCH_UP_BRANCH and bool(is_from_here)
+
+    def _grade(self, commit: str) -> None:
+        with self._reporting_errors(commit):
+            self.forge.set_status(commit, CHECK, "pending", "The gate is running")
+            self.clone.fetch_commits([commit])
+            options = ("--all", "--no-worse", "--record-only", f"--from={commit}")
+            self.clone.ork("promote", *options, *self.inputs.spending)
+            self.clone.share_records()
+            self.clone.refresh()
+
+    def _record_waivers(self, pull: PullRequest, reason: str, *, are_let_in: bool) -> None:
+        with self._reporting_errors(pull.head.sha):
+            changes = [
+                Change(edit.as_waiver(reason).with_values(waiver=are_let_in), edit.skill)
+                for edit in self.clone.verify(pull.head.sha, allow_waivers=True).waived_edits
+                if bool(approval_of(edit.state, edit.text)) != are_let_in
+            ]
+            publish(self.clone.repo, lambda _: changes)
+            self.clone.share_records()
+
+    def _verify(self, waived: PullRequest | None, commit: str, base: str | None = None) -> Report:
         """A waiver holds for the text that was read. Another merge may have changed that since."""
-        if pull and self._is_waived(pull):
+        if waived:
             report = self.clone.verify(commit, allow_waivers=True, base=base)
             if all(approval_of(edit.state, edit.text) for edit in report.waived_edits):
                 return report
-            self.forge.set_status(pull.head.sha, WAIVER, "failure", "Its merge has changed since")
-            self.forge.remove_label(pull, WAIVER_LABEL)
+            if self.clone.is_behind():  # the job of the label may have only just recorded them
+                self.clone.refresh()
+                return self._verify(waived, commit, base)
+            self.forge.set_status(waived.head.sha, WAIVER, "failure", "Its merge has changed since")
+            self.forge.remove_label(self.forge.pull_request(waived.number), WAIVER_LABEL)
         return self.clone.verify(commit, allow_waivers=False, base=base)
 
     def _is_waived(self, pull: PullRequest) -> bool:
-        return self.forge.status(pull.head.sha, WAIVER) == "success"
+        """The status alone would revive if the commit came back, here or in a new pull request."""
+        return self._has_waiver_status(pull) and (
+            self.is_catching_up(pull)
+            or self.forge.pull_request(pull.number).has_label(WAIVER_LABEL)
+        )
+
+    def _has_waiver_status(self, pull: PullRequest) -> bool:
+        status = self.forge.statuses(pull.head.sha).get(WAIVER)
+        return bool(status and status.state == "success")
 
     def _has_lapsed(self, pull: PullRequest) -> bool:
         """Whether commits were pushed between the label and this job."""

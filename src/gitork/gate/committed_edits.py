@@ -50,14 +50,20 @@ def last_verdict_on(state: SkillState, edit: InContext) -> Verdict | None:
 
 
 def approval_of(state: SkillState, edit: InContext) -> Record | None:
-    """The record that a maintainer's label let exactly this edit in, as a waiver."""
-    approvals = [
+    """The record that a maintainer's label let exactly this edit in, as a waiver.
+
+    It ends when the label is taken off, and is used up once the edit has been the champion.
+    """
+    in_effect = {record.id for record in state.lineage}
+    records = [
         record
         for record in state.ledger.records(state.skill.name)
-        if record.kind == Kind.APPROVAL and _is_about(state, edit, record, record.content)
+        if (record.kind == Kind.APPROVAL or record.id in in_effect)
+        and _is_about(state, edit, record, record.content)
     ]
-    distrusted = unsigned(state.ledger, approvals)
-    return next((record for record in approvals if record not in distrusted), None)
+    distrusted = unsigned(state.ledger, records)
+    last = next((record for record in records if record not in distrusted), None)
+    return last if last and last.kind == Kind.APPROVAL and last.waiver else None
 
 
 def _is_about(state: SkillState, edit: InContext, record: Record, content: str | None) -> bool:

@@ -102,6 +102,8 @@ def headline(record: Record) -> str:
     if isinstance(record, Rejection):
         words = f"rejected the suggestion {one_line(record.suggestion or '')}"
         return f"{words} (imported)" if record.imported else words
+    if record.kind == Kind.APPROVAL and not record.waiver:
+        return "took back the waiver of an edit"
     if isinstance(record, SealRecord):
         cases = count(record.holdout_n, "open case" if record.open else "case")
         words = f"sealed {cases} at v{record.version}"
