@@ -62,7 +62,7 @@ def test_an_edit_passes_on_its_verdict_and_is_pinned_after_the_merge(sealed, fac
 
     merge(sealed, "pr")
     (lagging,) = sealed.json("verify", code=1)["findings"]
-    assert commands_in(lagging["fix"]) == ["git ork promote --all --no-worse"]
+    assert commands_in(lagging["fix"])[0] == "git ork promote notes --no-worse"
     calls = calls_made()
     catch_up(sealed)
     assert calls_made() == calls

@@ -17,8 +17,6 @@ from gitork.skills.loading import require_still_loadable
 from gitork.skills.state import SkillState
 from gitork.text import shell_word, some
 
-CATCH_UP = "git ork promote --all --no-worse"
-
 _STANDINGS = {
     Decision.REJECTED: "was rejected",
     Decision.INCONCLUSIVE: "has only an inconclusive verdict",
@@ -103,7 +101,10 @@ class UnpinnedEdit:
             )
             fixes = [gating, waiving, *self._restoring(changed)]
         if self.has_passed:
-            fixes = [f"`{CATCH_UP}` brings the pin up to date, with no calls"]
+            fixes = [
+                f"`git ork promote {name} --no-worse` brings the pin up to date, with no calls",
+                "`git ork promote --all --no-worse` also takes every other skill that is edited",
+            ]
         elif self.defect:
             mend = self.defect.fix or "mend that"
             fix = f"{mend}; or `{self._rollback()}` drops the edit"

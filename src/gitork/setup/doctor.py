@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache
 
 from gitork.audit.pin_conflicts import pin_conflicts
-from gitork.audit.unpinned import CATCH_UP, unpinned_edit
+from gitork.audit.unpinned import unpinned_edit
 from gitork.backends.declarations import SHELL
 from gitork.bakeoff.command_checks import command_checks_in
 from gitork.bakeoff.declared_needs import admit_needs
@@ -209,7 +209,8 @@ def _unapplied_verdict(state: SkillState) -> Iterator[Problem]:
     name = state.skill.name
     with suppress(OrkError):  # the checks of the ledger and the seals report it
         if (edit := unpinned_edit(state)) and edit.has_passed:
-            yield f"the committed edit to {name} has passed, but its pin lags", f"run `{CATCH_UP}`"
+            fix = edit.finding().fix or ""
+            yield f"the committed edit to {name} has passed, but its pin lags", fix
             return
     last = next(
         (each for each in state.ledger.records(name) if not isinstance(each, Recheck)), None
