@@ -9,6 +9,7 @@ from pathlib import Path
 from gitork.errors import FileError
 from gitork.size_limits import TEXT_FILE_BYTES, require_size
 from gitork.text import decode
+from gitork.translation import term
 
 BOM = "\ufeff"
 
@@ -24,7 +25,8 @@ def read_bytes(path: Path) -> bytes:
         require_size(path.stat().st_size, TEXT_FILE_BYTES, str(path))
         return path.read_bytes()
     except OSError as error:
-        raise FileError(str(path), None, (error.strerror or str(error)).lower()) from None
+        reason = term("system", error.strerror or str(error))
+        raise FileError(str(path), None, reason.lower()) from None
 
 
 def read_exact(path: Path) -> str:

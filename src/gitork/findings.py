@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from gitork.errors import FileError, OrkError, SealBroken
+from gitork.translation import Language, chosen_language
 
 
 class Finding(NamedTuple):
@@ -14,6 +15,11 @@ class Finding(NamedTuple):
     skill: str | None = None
     path: str | None = None
     line: int | None = None
+
+    @property
+    def language(self) -> Language:
+        """The language that `verify` words it in."""
+        return chosen_language() if self.check == "decision" else "en"
 
     @classmethod
     def of(cls, check: str, error: OrkError, skill: str | None = None) -> "Finding":

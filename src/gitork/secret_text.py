@@ -7,6 +7,7 @@ import re
 from itertools import pairwise
 
 from gitork.errors import OrkError
+from gitork.translation import term, tr
 
 _TOKEN_PREFIXES = (
     r"[sr]k[-_](?:admin|ant|live|or|proj|svcacct|test)[-_]|github_pat_|gl(?:pat|dt|rt)-|xox[a-z]-"
@@ -50,12 +51,16 @@ _URL_OR_CHECKSUM = r"\w+://\S+|(?i:sha\d+|h1)[-:=]\S+"
 _LEAST_RANDOM_CHANGES = 0.45  # of kind between neighbours: about 0.6 at random, 0.3 in camelCase
 
 
-def require_no_secret(reason: str, what: str = "the reason") -> None:
+def require_no_secret(reason: str, what: str | None = None) -> None:
     """Refuses a reason that holds a secret, without repeating it."""
     if kind := secret_in(reason):
         raise OrkError(
-            f"{what} seems to hold {kind}, and reasons are kept and shared for good",
-            "word it without that value",
+            tr(
+                "{what} seems to hold {kind}, and reasons are kept and shared for good",
+                what=what or tr("the reason"),
+                kind=term("secrets", kind),
+            ),
+            tr("word it without that value"),
         )
 
 

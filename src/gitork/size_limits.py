@@ -1,6 +1,7 @@
 """Sizes far above real use. What is past one is refused before it can exhaust time or memory."""
 
 from gitork.errors import FileError
+from gitork.translation import tr
 
 MEGABYTE = 2**20
 
@@ -22,8 +23,14 @@ REPLY_CHARACTERS = 4_000_000
 
 def require_size(size: int, ceiling: int, path: str, line: int | None = None) -> None:
     if size > ceiling:
-        raise FileError(path, line, f"is larger than the limit of {ceiling // MEGABYTE} MB")
+        raise FileError(
+            path,
+            line,
+            tr("is larger than the limit of {megabytes} MB", megabytes=ceiling // MEGABYTE),
+        )
 
 
 def too_deep(path: str, line: int | None) -> FileError:
-    return FileError(path, line, f"is nested more deeply than the limit of {NESTING} levels")
+    return FileError(
+        path, line, tr("is nested more deeply than the limit of {levels} levels", levels=NESTING)
+    )

@@ -6,6 +6,7 @@ import unicodedata
 
 from gitork.errors import FileError
 from gitork.size_limits import TEXT_FILE_BYTES, require_size
+from gitork.translation import tr
 
 # Control characters, bidirectional overrides and the surrogates of undecodable bytes.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -20,7 +21,9 @@ def decode(data: bytes, path: str) -> str:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise FileError(path, line, "this is not UTF-8 text", "save the file as UTF-8") from None
+        raise FileError(
+            path, line, tr("this is not UTF-8 text"), tr("save the file as UTF-8")
+        ) from None
 
 
 def printable(text: str) -> str:
@@ -48,7 +51,16 @@ def count(number: int, noun: str) -> str:
 def some(items: list[str], limit: int = 12) -> str:
     """A list short enough to read, which says how much it leaves out."""
     shown = ", ".join(items[:limit])
-    return shown if len(items) <= limit else f"{shown} and {len(items) - limit} more"
+    return (
+        shown
+        if len(items) <= limit
+        else tr("{shown} and {number} more", shown=shown, number=len(items) - limit)
+    )
+
+
+def listed(facts: list[str]) -> str:
+    """Short facts that each stand alone, on one line."""
+    return tr(", ").join(facts)
 
 
 def shell_word(text: str) -> str:

@@ -206,3 +206,15 @@ def test_names_reach_their_files():
 def test_the_latest_status_of_a_japanese_history_counts(last):
     text = f"# 1. 表\n\n## ステータス\n\n- 2024-01-05 承認\n- 2024-06-01 {last}\n"
     assert DecisionRecord("docs/adr/0001-a.md", text).status == last
+
+
+@pytest.mark.parametrize("head", ["## 状態\n\n承認\n", "- 状態: 承認\n"])
+def test_japanese_links_are_read_back_after_a_partial_and_then_a_whole_supersession(head):
+    record = DecisionRecord("adr/0001-a.md", f"# 表\n\n{head}\n## 背景\n\nあ\n")
+    second, third = (DecisionRecord(f"adr/000{n}-b.md", "# 次\n") for n in (2, 3))
+    record = superseded(record, second, partial=True)
+    assert (record.status, "uperseded" in record.text) == ("ACTIVE", False)
+    record = superseded(record, third, partial=False)
+    assert record.status == "SUPERSEDED"
+    links = {(each.id, each.backward, each.partial) for each in record.links}
+    assert links == {("ADR-0002", True, True), ("ADR-0003", True, False)}

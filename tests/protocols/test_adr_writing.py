@@ -185,3 +185,30 @@ def test_records_that_lie_elsewhere_are_named_and_no_second_set_begins_unasked(r
     repo.run("sh", "-c", refused.split("`")[choice], cwd="guide")
     assert decide(repo, "new", "X")["path"] == made
     assert repo.ork("decision", "list").stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("head", "ended"),
+    [
+        ("# {}\n\n## ステータス\n\n承認済み\n", "\n置き換え済み（置き換え先：[ADR-0002]"),
+        ("# {}\n\n- 状態: 2024-01-05 採用\n", "- 状態: 置き換え済み（置き換え先：[ADR-0002]"),
+        ("---\nstatus: 承認\n---\n# {}\n", "status: 置き換え済み（置き換え先：[ADR-0002]"),
+        ("# {}\n", "- ステータス: 置き換え済み（置き換え先：[ADR-0002]"),
+        ("---\nstatus: accepted\n---\n# {}\n", "status: superseded by [ADR-0002]"),
+    ],
+)
+def test_an_adr_keeps_its_own_language_whatever_the_setting(repo, head, ended):
+    is_japanese = "置き換え" in ended
+    repo.git("config", "ork.lang", "en" if is_japanese else "ja")
+    repo.write("docs/adr/0001-a.md", head.format("タブ") + "\n## 背景\n\nあ\n\n## 決定\n\nい\n")
+    repo.commit()
+    made = decide(repo, "supersede", "1", "空白", "--set=ASSUMPTIONS=う")
+    assert ended in repo.read("docs/adr/0001-a.md")
+    assert ("置き換え元：[" if is_japanese else "Supersedes [") in repo.read(made["path"])
+    assert "## 前提\n\nう" in repo.read(made["path"])
+    in_force = "" if head == "# {}\n" else "ACTIVE"  # a team that writes no status gets none
+    assert (made["status"], made["assumptions"]) == (in_force, "う")
+    decide(repo, "supersede", "2", "四つ")
+    listed = [(each["status"], each["supersedes"]) for each in repo.json("decision", "list")]
+    assert listed == [("SUPERSEDED", []), ("SUPERSEDED", ["ADR-0001"]), (in_force, ["ADR-0002"])]
+    assert findings(repo) == []

@@ -82,7 +82,7 @@ def test_gaps_and_proposals_are_warnings_and_a_stale_table_is_mended(repo):
     repo.write("decisions/DEC-0003-c.md", handwritten(3, WHY=None))
     assert findings(repo, "--fix", code=0) == [("gap", False)]
     repo.commit()
-    assert "DEC-0003-c.md: has no WHY" in repo.ork("verify").stderr
+    assert "DEC-0003-c.md: the record has no WHY" in repo.ork("verify").stderr
 
 
 @pytest.mark.slow

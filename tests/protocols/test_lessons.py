@@ -66,7 +66,7 @@ def test_the_queue_and_its_equation(repo, learn, remember, memory):
     )
     assert json.loads(learn(repo, "list", "--json").stdout)["unparsable"] == 3
     assert "is a memory file" in learn(repo, "queue", "--out", memory / "twice.md", code=2).stderr
-    assert queue_briefing(Repo(repo.root), memory).count("Systematize") == 3
+    assert queue_briefing(memory).count("Systematize") == 3
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,7 @@ from gitork.sync.listing import REPLACEMENTS
 from gitork.sync.remote import read_remote
 from gitork.tally import Tally
 from gitork.text import one_line
+from gitork.translation import speaking, tr
 
 
 @dataclass
@@ -210,7 +211,9 @@ def _excuse_what_the_base_had(base: Base, report: Report, in_decisions: list[Fin
 
 
 def _of_the_base(finding: Finding, base: Base) -> Finding:
-    return finding._replace(message=f"already on {base.name}: {finding.message}")
+    with speaking(finding.language):
+        message = tr("already on {base}: {message}", base=base.name, message=finding.message)
+    return finding._replace(message=message)
 
 
 def _no_ledger(ledger: Ledger, sealed: list[Skill], *, fetched: bool) -> Finding:

@@ -18,6 +18,7 @@ from gitork.protocols.decisions.recording import form_for, form_to_edit
 from gitork.protocols.forms import assigned
 from gitork.repo.git import Repo, as_bytes
 from gitork.text import decode, shell_word
+from gitork.translation import tr
 
 
 @contextmanager
@@ -52,7 +53,8 @@ def filled_draft(
         editor = repo.text("var", "GIT_EDITOR")
         if subprocess.call(["sh", "-c", f'{editor} "$@"', editor, name]):  # as git runs it
             raise OrkError(
-                f"the editor {editor} failed", "choose one with `git config core.editor`"
+                tr("the editor {editor} failed", editor=editor),
+                tr("choose one with `git config core.editor`"),
             )
         typed = form.read(read_text(path), supersedes)
         yield draft if path.read_bytes() == offered else replace(typed, title=typed.title or title)
@@ -60,6 +62,11 @@ def filled_draft(
         if path.read_bytes() == offered:
             path.unlink()
         else:
-            tell(f"The draft is kept. Finish it and add --file {shell_word(os.path.relpath(path))}")
+            tell(
+                tr(
+                    "The draft is kept. Finish it and add --file {path}",
+                    path=shell_word(os.path.relpath(path)),
+                )
+            )
         raise
     path.unlink()

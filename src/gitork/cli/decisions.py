@@ -18,11 +18,9 @@ from gitork.protocols.decisions.decision_set import DecisionSet
 from gitork.protocols.decisions.elsewhere import pointing_command, unread_folders, unread_name
 from gitork.protocols.decisions.recording import record_decision
 from gitork.protocols.decisions.saving import Saved, fix_table
-from gitork.protocols.language import language_of
 from gitork.repo.git import GitError, Repo
 from gitork.skills.committing import Committing
-from gitork.tally import Language
-from gitork.text import count
+from gitork.translation import tr
 from gitork.views import decisions as views
 from gitork.views.plain import finding_lines
 from gitork.views.terminal import lines
@@ -47,7 +45,7 @@ def _open_decisions(repo: Repo, *, quiet: bool = False) -> DecisionSet:
         rebuild_chain(repo)
     decisions = DecisionSet.in_work_tree(repo)
     for error in [] if quiet else decisions.unreadable:
-        tell(f"warning: {error.message}")
+        tell(tr("warning: {message}", message=error.message))
     return decisions
 
 
@@ -56,18 +54,29 @@ def _tell_unread(repo: Repo, decisions: DecisionSet) -> bool:
     folders = unread_folders(repo)
     for folder in folders[:_MOST_FOLDERS]:
         command = pointing_command(repo, folder)
-        tell(f"{folder} seems to hold decision records. To read them, run `{command}`.")
+        tell(
+            tr(
+                "{folder} seems to hold decision records. To read them, run `{command}`.",
+                folder=folder,
+                command=command,
+            )
+        )
     if path := None if decisions.records else unread_name(repo):
-        tell(f"{path} is not read. Name each record as in 0001-title.md or 20240105-title.md.")
+        tell(
+            tr(
+                "{path} is not read. Name each record as in 0001-title.md or 20240105-title.md.",
+                path=path,
+            )
+        )
     return bool(folders or path)
 
 
-def _report(repo: Repo, saved: Saved, verb: str, as_json: bool) -> None:
+def _report(repo: Repo, saved: Saved, act: views.Act, as_json: bool) -> None:
     if as_json:
         described = views.full_json(DecisionSet.in_work_tree(repo), saved.records[0])
         print_json(described | {"commit": saved.commit})
     else:
-        views.show_saved(saved, verb)
+        views.show_saved(saved, act)
     for remark in saved.remarks:
         tell(remark)
 
@@ -97,7 +106,7 @@ def new(
     repo = open_repo()
     with filled_draft(repo, title, assignments, file, []) as draft:
         saved = record_decision(repo, draft, committing)
-    _report(repo, saved, "Recorded", as_json)
+    _report(repo, saved, "record", as_json)
 
 
 @decision_command.command()
@@ -122,7 +131,7 @@ def supersede(
     repo = open_repo()
     with filled_draft(repo, title, assignments, file, [*map(str.strip, ids.split(","))]) as draft:
         saved = record_decision(repo, draft, committing)
-    _report(repo, saved, "Recorded", as_json)
+    _report(repo, saved, "record", as_json)
 
 
 @decision_command.command("list")
@@ -137,16 +146,20 @@ def supersede(
 )
 @lang_option
 @json_option
-def list_decisions(
-    search: str | None, max_count: int, lang: Language | None, as_json: bool
-) -> None:
+def list_decisions(search: str | None, max_count: int, as_json: bool) -> None:
     """List the decisions, or search them."""
     repo = Repo()
     decisions = _open_decisions(repo)
     has_unread = _tell_unread(repo, decisions)
     answers = decisions.search(search) if search is not None else None
     if answers and len(answers) > max_count:
-        tell(f"Showing the best {max_count} of {len(answers)} matches; -n shows more.")
+        tell(
+            tr(
+                "Showing the best {shown} of {found} matches; -n shows more.",
+                shown=max_count,
+                found=len(answers),
+            )
+        )
         answers = answers[:max_count]
     if as_json and answers is None:
         print_json([views.decision_json(decisions, record) for record in decisions.records])
@@ -163,7 +176,7 @@ def list_decisions(
             views.show_answers(answers)
         elif decisions.records or not has_unread:
             views.show_decisions(decisions, decisions.records)
-        lines([decisions.tally.line(lang or language_of(repo))])
+        lines([decisions.tally.line()])
 
 
 @decision_command.command()
@@ -202,7 +215,7 @@ def log(wanted: str | None, patch: bool, mermaid: bool, as_json: bool) -> None:
         ref = ref_of(committed, committed.find(record.path))
         sys.exit(repo.show("log", "--patch", "--diff-merges=separate", ref, "--"))
     else:
-        raise OrkError("--patch needs the id of a committed record")
+        raise OrkError(tr("--patch needs the id of a committed record"))
 
 
 @decision_command.command()
@@ -210,14 +223,14 @@ def log(wanted: str | None, patch: bool, mermaid: bool, as_json: bool) -> None:
 @click.option("--base", metavar="REV", help="Treat this revision as the main branch too.")
 @lang_option
 @json_option
-def check(fix: bool, base: str | None, lang: Language | None, as_json: bool) -> None:
+def check(fix: bool, base: str | None, as_json: bool) -> None:
     """Check ids, links, statuses, table and history.
 
     Exits 1 for an error, and 0 for warnings. `git ork verify` includes this check.
     """
     repo = Repo()
     if fix and (path := fix_table(repo)):
-        tell(f"Rebuilt the table in {path}. Commit it.")
+        tell(tr("Rebuilt the table in {path}. Commit it.", path=path))
     decisions = _open_decisions(repo, quiet=True)
     if not decisions.records:
         _tell_unread(repo, decisions)
@@ -230,8 +243,7 @@ def check(fix: bool, base: str | None, lang: Language | None, as_json: bool) -> 
     else:
         for finding in findings:
             tell(finding_lines(as_finding(finding), "error" if finding.is_error else "warning"))
-        verdict = f"{count(errors, 'error')}, {count(len(findings) - errors, 'warning')}"
-        lines([verdict, decisions.tally.line(lang or language_of(repo))])
+        lines([views.verdict(errors, len(findings) - errors), decisions.tally.line()])
     sys.exit(1 if errors else 0)
 
 
@@ -246,9 +258,9 @@ def amend(wanted: str | None, reason: str, committing: Committing, as_json: bool
     Without ID, it takes every record that was edited. A changed mind needs `supersede`.
     """
     if not reason.strip():
-        raise click.BadParameter("the reason cannot be empty", param_hint="-m")
+        raise OrkError(tr("the reason cannot be empty"), tr("give one with -m"))
     repo = open_repo()
-    _report(repo, mending.amend(repo, wanted, reason, committing), "Amended", as_json)
+    _report(repo, mending.amend(repo, wanted, reason, committing), "amend", as_json)
 
 
 @decision_command.command()
@@ -261,4 +273,4 @@ def renumber(wanted: str | None, committing: Committing, as_json: bool) -> None:
     The one that reached the main branch first keeps it, unless you name that FILE.
     """
     repo = open_repo()
-    _report(repo, mending.renumber(repo, wanted, committing), "Renumbered to", as_json)
+    _report(repo, mending.renumber(repo, wanted, committing), "renumber", as_json)

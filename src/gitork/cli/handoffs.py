@@ -14,7 +14,6 @@ from gitork.cli.protocol_options import (
     EXISTING_FILE,
     NEW_FILE,
     lang_option,
-    language,
     memory_option,
     repo_if_any,
     set_option,
@@ -29,8 +28,8 @@ from gitork.protocols.handoffs.checking import HandoffFinding
 from gitork.protocols.handoffs.papers import BRIEF_FIELDS, REPORT_FIELDS, Paper
 from gitork.protocols.handoffs.running import report_path, run_brief
 from gitork.repo.git import Repo
-from gitork.tally import Language
 from gitork.text import printable
+from gitork.translation import spoken_language, tr
 from gitork.views import handoffs as views
 from gitork.views.terminal import lines
 
@@ -48,7 +47,12 @@ def handoff_command() -> None:
 
 def _warn(path: Path, findings: Sequence[HandoffFinding]) -> None:
     for finding in findings:
-        tell(f"warning: {FileError(str(path), finding.line, finding.message).message}")
+        tell(
+            tr(
+                "warning: {message}",
+                message=FileError(str(path), finding.line, finding.message).message,
+            )
+        )
 
 
 def _as_json(findings: Sequence[HandoffFinding]) -> list[dict[str, object]]:
@@ -63,12 +67,16 @@ def _chosen(offers: list[str], yes: bool) -> list[str]:
     if yes or not offers:
         return offers
     if on_terminal():
-        ask = "{}\nPut this in CONTEXT?".format
-        return [each for each in offers if click.confirm(printable(ask(each)), True, err=True)]
+        question = tr("Put this in CONTEXT?")
+        return [
+            each
+            for each in offers
+            if click.confirm(printable(f"{each}\n{question}"), True, err=True)
+        ]
     tell(
         "\n".join(
             [
-                "Related, and not in the brief (--yes puts them in CONTEXT):",
+                tr("Related, and not in the brief (--yes puts them in CONTEXT):"),
                 *(f"- {each}" for each in offers),
             ]
         )
@@ -83,18 +91,18 @@ def _batch_answer(values: dict[str, str], batch: bool | None, yes: bool) -> str:
     """
     if batch is None and (given := values.get("BATCH")):
         if batches.read_answer(given) is None:
-            raise OrkError(f"BATCH is {given}", "set it to yes or no")
+            raise OrkError(tr("BATCH is {value}", value=given), tr("set it to yes or no"))
         return given
     if batch is None:
         suggested = batches.sounds_like_a_batch(
             values.get("OBJECTIVE", ""), values.get("INPUT", "")
         )
         if on_terminal() and not yes and values.get("OBJECTIVE"):
-            question = "Is this batch work, whose report must account for every input?"
+            question = tr("Is this batch work, whose report must account for every input?")
             batch = click.confirm(question, suggested, err=True)
         else:
             if suggested:
-                tell("This sounds like batch work. If it is, write yes under BATCH (--batch does).")
+                tell(tr("This sounds like batch work. If it is, write yes under BATCH."))
             return ""
     return batches.YES if batch else batches.NO
 
@@ -108,7 +116,7 @@ def _follow_ups(repo: Repo | None, report: Paper, memory_dir: Path | None) -> li
             choices = follow_ups.choices(report, DecisionSet.in_work_tree(repo))
             found += map(views.after_choice, choices)
     except (OrkError, OSError) as error:  # the exit code is about the report
-        tell(f"warning: the lessons and decisions could not be searched: {error}")
+        tell(tr("warning: the lessons and decisions could not be searched: {error}", error=error))
     return found
 
 
@@ -142,7 +150,6 @@ def new(
     batch: bool | None,
     yes: bool,
     memory_dir: Path | None,
-    lang: Language | None,
 ) -> None:
     """Write a brief, and print its path.
 
@@ -151,7 +158,9 @@ def new(
     repo = repo_if_any()
     folder = repo.root / drafting.FOLDER if repo else Path(drafting.FOLDER)
     if report:
-        text = filled(template("REPORT.md", language(lang)), assigned(assignments, REPORT_FIELDS))
+        text = filled(
+            template("REPORT.md", spoken_language()), assigned(assignments, REPORT_FIELDS)
+        )
         out = out or Path("-")
     else:
         values = {"TASK_ID": drafting.new_task_id(folder)}
@@ -163,11 +172,11 @@ def new(
         out = out or Path(os.path.relpath(drafting.file_for(folder, values["TASK_ID"])))
         topic = values.get("OBJECTIVE", "")
         offers = drafting.related(repo, scan_aloud(memory_dir), topic) if topic else []
-        text = drafting.brief_text(repo, language(lang), values, _chosen(offers, yes))
+        text = drafting.brief_text(repo, spoken_language(), values, _chosen(offers, yes))
     if str(out) == "-":
         lines([text.rstrip("\n")])
     elif out.exists():
-        raise FileError(str(out), None, "already exists", "give --out another path")
+        raise FileError(str(out), None, tr("already exists"), tr("give --out another path"))
     else:
         replace_file(out, text)
         lines([str(out)])
@@ -208,8 +217,10 @@ def check(
         facts = {"ok": not findings, "kind": kind, "warnings": _as_json(findings)}
         print_json(facts | {"follow_ups": [each._asdict() for each in following]})
     else:
-        if not findings:
-            lines([f"{file}: the {kind} is in order."])
+        if not findings and is_report:
+            lines([tr("{file}: the report is in order.", file=file)])
+        elif not findings:
+            lines([tr("{file}: the brief is in order.", file=file)])
         _tell_follow_ups(following)
     sys.exit(1 if strict and checking.are_faults(findings) else 0)
 
@@ -258,18 +269,22 @@ def run(
     repo = repo_if_any()
     brief, templates = Paper(read_text(prompt_file)), checking.known_templates(repo)
     if not brief.text.strip():
-        raise FileError(str(prompt_file), None, "is empty")
+        raise FileError(str(prompt_file), None, tr("is empty"))
     findings = checking.brief_findings(brief, templates)
     findings = [each for each in findings if batch is None or not each.rule.endswith("_batch")]
     _warn(prompt_file, findings)
     if strict and checking.are_faults(findings):
-        raise OrkError("the brief was not sent", "mend what is named above, or leave out --strict")
+        raise OrkError(
+            tr("the brief was not sent"), tr("mend what is named above, or leave out --strict")
+        )
     executor = Executor(
         agent, cwd, model, read_only, timeout, lambda data: click.echo(data, nl=False, err=True)
     )
     if not brief.is_structured_brief:
         if report or as_json:
-            raise OrkError("a free-form brief gets no report", "give it a TASK_ID and an OBJECTIVE")
+            raise OrkError(
+                tr("a free-form brief gets no report"), tr("give it a TASK_ID and an OBJECTIVE")
+            )
         finished = executor.run(brief.text)
         click.echo(finished.stdout, nl=False)
         sys.exit(finished.status if finished.status >= 0 else 128 - finished.status)
@@ -284,5 +299,5 @@ def run(
         lines([outcome.report.text.rstrip("\n")])
         _tell_follow_ups(following)
     _warn(outcome.path, outcome.findings)
-    tell(f"Saved the report as {outcome.path}.")
+    tell(tr("Saved the report as {path}.", path=outcome.path))
     sys.exit(code)

@@ -8,7 +8,6 @@ from gitork.cli.common import json_option, on_terminal, print_json, tell
 from gitork.cli.protocol_options import (
     NEW_FILE,
     lang_option,
-    language,
     memory_option,
     memory_words,
     repo_if_any,
@@ -18,17 +17,19 @@ from gitork.protocols.lessons import counting
 from gitork.protocols.lessons.destinations import DestinationKind
 from gitork.protocols.lessons.lesson import LessonStage
 from gitork.protocols.lessons.memory import Scan, find_memory, memory_folders, scan
-from gitork.tally import Language
 from gitork.text import printable, shell_word
+from gitork.translation import tr
 from gitork.views.lessons import lesson_json, show_bump, show_lessons, show_progress, show_similar
 from gitork.views.terminal import lines
 
-_QUESTIONS = {
-    LessonStage.IMPLEMENT: "does {target} now hold the lesson?",
-    LessonStage.TEST: "did you try the mistake, and see it stopped?",
-    LessonStage.REVIEW: "has someone read the change?",
-    LessonStage.ACTIVATE: "is it in effect for everyone who needs it?",
-}
+
+def _question(stage: LessonStage, target: str) -> str:
+    return {
+        LessonStage.IMPLEMENT: tr("does {target} now hold the lesson?", target=target),
+        LessonStage.TEST: tr("did you try the mistake, and see it stopped?"),
+        LessonStage.REVIEW: tr("has someone read the change?"),
+        LessonStage.ACTIVATE: tr("is it in effect for everyone who needs it?"),
+    }[stage]
 
 
 @click.group("learn")
@@ -43,32 +44,37 @@ def _folders(memory_dir: Path | None) -> list[Path]:
 def scan_aloud(memory_dir: Path | None) -> Scan:
     found = scan(*_folders(memory_dir))
     for error in found.unparsable:
-        tell(f"warning: {error.message}")
+        tell(tr("warning: {message}", message=error.message))
     return found
 
 
-def _end(found: Scan, lang: Language | None, results: list[dict[str, object]] | None) -> None:
+def _end(found: Scan, results: list[dict[str, object]] | None) -> None:
     """Ends a scan's output with its tally. Beside JSON, that goes to stderr."""
     if not any(folder.exists() for folder in found.folders):
-        tell(f"There is no memory folder {found.folders[0]}. Name another with --memory-dir.")
+        tell(
+            tr(
+                "There is no memory folder {folder}. Name another with --memory-dir.",
+                folder=found.folders[0],
+            )
+        )
     if results is None:
-        lines([found.tally.line(language(lang))])
+        lines([found.tally.line()])
     else:
         broken = [error.message for error in found.unparsable]
         print_json({"lessons": results, **found.tally.as_json(), "problems": broken})
-        tell(found.tally.line(language(lang)))
+        tell(found.tally.line())
 
 
 @learn_command.command("list")
 @memory_option
 @lang_option
 @json_option
-def list_lessons(memory_dir: Path | None, lang: Language | None, as_json: bool) -> None:
+def list_lessons(memory_dir: Path | None, as_json: bool) -> None:
     """List the lessons, most urgent first."""
     found = scan_aloud(memory_dir)
     if not as_json:
         show_lessons(found.lessons)
-    _end(found, lang, list(map(lesson_json, found.lessons)) if as_json else None)
+    _end(found, list(map(lesson_json, found.lessons)) if as_json else None)
 
 
 @learn_command.command()
@@ -102,7 +108,6 @@ def similar(
     words: tuple[str, ...],
     max_count: int,
     memory_dir: Path | None,
-    lang: Language | None,
     as_json: bool,
 ) -> None:
     """Find the lesson to bump instead of writing a twin."""
@@ -111,7 +116,7 @@ def similar(
     if not as_json:
         show_similar(matches)
     scored = [lesson_json(lesson) | {"score": round(score, 3)} for lesson, score in matches]
-    _end(found, lang, scored if as_json else None)
+    _end(found, scored if as_json else None)
 
 
 @learn_command.command()
@@ -119,17 +124,15 @@ def similar(
 @memory_option
 @lang_option
 @json_option
-def queue(out: Path | None, memory_dir: Path | None, lang: Language | None, as_json: bool) -> None:
+def queue(out: Path | None, memory_dir: Path | None, as_json: bool) -> None:
     """List what is due: critical, counted 3 times, or back after its promotion."""
-    found, lang = scan_aloud(memory_dir), language(lang)
+    found = scan_aloud(memory_dir)
     if out:
-        counting.save_queue(found, lang, out)
+        counting.save_queue(found, out)
     if not as_json:
-        lines(counting.queue_lines(found, lang))
-    goals = [
-        lesson_json(each) | {"goal": counting.goal(each, lang)} for each in counting.due(found)
-    ]
-    _end(found, lang, goals if as_json else None)
+        lines(counting.queue_lines(found))
+    goals = [lesson_json(each) | {"goal": counting.goal(each)} for each in counting.due(found)]
+    _end(found, goals if as_json else None)
 
 
 @learn_command.command()
@@ -175,7 +178,7 @@ def promote(
     next_stage, skill = promotion.stages_left[0], promotion.evolvable_skill
 
     def ask(stage: LessonStage) -> bool:
-        question = _QUESTIONS[stage].format(target=promotion.destination.target)
+        question = _question(stage, promotion.destination.target)
         return click.confirm(printable(f"{stage}: {question}"), err=True)
 
     if yes or done:
@@ -185,7 +188,10 @@ def promote(
     elif wanted or skill:
         promotion.complete([])
     else:
-        raise OrkError("cannot ask without a terminal", f"pass --done {next_stage} if it is done")
+        raise OrkError(
+            tr("cannot ask without a terminal"),
+            tr("pass --done {stage} if it is done", stage=next_stage),
+        )
     if as_json:
         print_json(lesson_json(promotion.lesson))
     else:

@@ -3,16 +3,21 @@
 import importlib
 import os
 import sys
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from gitork.errors import INTERRUPTED, OrkError
+from gitork.translation import (
+    Language,
+    choosing_with,
+    chosen_language,
+    speaking,
+    spoken_language,
+    term,
+    tr,
+)
 from gitork.views.plain import fitted
-
-if TYPE_CHECKING:
-    from gitork.tally import Language
 
 # Command -> (module of gitork.cli, summary). Listing them here lets `-h` load no module.
 SECTIONS = {
@@ -61,6 +66,7 @@ SECTIONS = {
 }
 COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in section.items()}
 COMMANDS["hook"] = ("hook", "Take an event from Claude Code")  # for agents, so `-h` leaves it out
+_TRANSLATED = ("init", *SECTIONS["Direct agents"])
 
 
 class OrkGroup(click.Group):
@@ -83,7 +89,7 @@ class OrkGroup(click.Group):
             from difflib import get_close_matches
 
             close = get_close_matches(args[0], COMMANDS, n=1)
-            fix = f"did you mean {close[0]}?" if close else "`git ork -h` lists them"
+            fix = tr("did you mean {name}?", name=close[0]) if close else "`git ork -h` lists them"
             raise OrkError(f"there is no command {args[0]}", fix)
         return super().resolve_command(ctx, args)
 
@@ -99,36 +105,51 @@ class OrkGroup(click.Group):
         except OrkError as error:
             _fail(error)
         except (KeyboardInterrupt, click.Abort):
-            click.echo("\ninterrupted", err=True)
+            click.echo("\n" + tr("interrupted"), err=True)
             sys.exit(INTERRUPTED)
+        except click.UsageError as error:
+            if spoken_language() == "en" or isinstance(error, click.exceptions.NoArgsIsHelpError):
+                raise
+            from gitork.cli.usage_errors import reworded
+
+            _fail(reworded(error))
         except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
             raise
         except OSError as error:
-            _fail(OrkError(str(error)))
+            reason = term("system", error.strerror or str(error))
+            _fail(OrkError(f"{error.filename}: {reason}" if error.filename else reason))
         except Exception as error:
             # Python's own exit code would be 1, which scripts read as "rejected".
             if os.environ.get("ORK_DEBUG"):
                 raise
-            message = f"a fault in gitork itself: {type(error).__name__}: {error}"
-            _fail(OrkError(message, "run it again with ORK_DEBUG=1 and report the traceback"))
+            message = tr(
+                "a fault in gitork itself: {kind}: {error}", kind=type(error).__name__, error=error
+            )
+            _fail(OrkError(message, tr("run it again with ORK_DEBUG=1 and report the traceback")))
 
 
 def _fail(error: OrkError) -> None:
-    click.echo(fitted(f"error: {error.message}", sys.stderr), err=True)
+    click.echo(fitted(tr("error: {message}", message=error.message), sys.stderr), err=True)
     if error.fix:
-        click.echo(fitted(f"fix: {error.fix}", sys.stderr), err=True)
+        click.echo(fitted(tr("fix: {fix}", fix=error.fix), sys.stderr), err=True)
     sys.exit(error.exit_code)
 
 
-def _tally_language() -> "Language":
-    """The language of tallies. Views call it when they print one, so other commands skip git."""
+def _read_language() -> Language:
+    """`ork.lang`. A fault in it fails no command, whose work may be done by now."""
+    from gitork.cli.common import tell, with_fix
+    from gitork.cli.protocol_options import repo_if_any
     from gitork.protocols.language import language_of
-    from gitork.repo.git import Repo
 
     try:
-        return language_of(Repo())
+        repo = repo_if_any()
     except OrkError:
-        return "en"  # the work is done by now, so a mistyped setting must not fail it
+        return "en"  # a command that needs the repository says what is wrong with it
+    try:
+        return language_of(repo)
+    except OrkError as error:
+        tell(with_fix(tr("warning: {message}", message=error.message), error))
+        return "en"
 
 
 @click.group(
@@ -140,6 +161,8 @@ def _tally_language() -> "Language":
 @click.pass_context
 def ork(ctx: click.Context) -> None:
     """Make each change to an agent skill earn its version."""
-    ctx.obj = cache(_tally_language)
+    ctx.with_resource(choosing_with(_read_language))
+    if ctx.invoked_subcommand in _TRANSLATED:
+        ctx.with_resource(speaking(chosen_language()))
     if ctx.invoked_subcommand is None:
         ctx.invoke(ork.get_command(ctx, "report"))  # type: ignore[arg-type]

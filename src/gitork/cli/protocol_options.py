@@ -4,16 +4,28 @@ from pathlib import Path
 
 import click
 
-from gitork.protocols.language import language_of
 from gitork.repo.git import NoRepository, Repo
-from gitork.tally import Language
 from gitork.text import shell_word
+from gitork.translation import Language, speaking
 
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
+
+def speak(ctx: click.Context, param: click.Parameter, language: Language | None) -> Language | None:
+    """The callback of a `--lang`. It holds until any error has been printed."""
+    if language:
+        ctx.find_root().with_resource(speaking(language))
+    return language
+
+
 lang_option = click.option(
-    "--lang", type=click.Choice(["en", "ja"]), help="Instead of the language in ork.lang."
+    "--lang",
+    type=click.Choice(["en", "ja"]),
+    callback=speak,
+    is_eager=True,
+    expose_value=False,
+    help="Instead of the language in ork.lang.",
 )
 memory_option = click.option(
     "--memory-dir",
@@ -36,7 +48,3 @@ def repo_if_any() -> Repo | None:
         return Repo()
     except NoRepository:
         return None
-
-
-def language(chosen: Language | None) -> Language:
-    return chosen or language_of(repo_if_any())

@@ -14,22 +14,31 @@ from gitork.cli.common import (
     verify_option,
     with_records,
 )
+from gitork.cli.protocol_options import speak
+from gitork.errors import OrkError
 from gitork.ledger.read import Ledger
 from gitork.repo.git import Repo
 from gitork.repo.refs import resolve
 from gitork.repo.settings import SHARED_FILE
 from gitork.setup.doctor import examine, usual_routes
-from gitork.setup.init import CLAUDE_HOOKS, InitStep, add_team_files, add_workflow, set_up, undo
+from gitork.setup.init import (
+    InitStep,
+    add_team_files,
+    add_workflow,
+    claude_hooks,
+    set_up,
+    to_commit,
+    undo,
+)
 from gitork.setup.workflow import WORKFLOW, steps_after_writing
 from gitork.skills.committing import Committing
 from gitork.skills.copies import built_copies, ignore
 from gitork.skills.discovery import Catalog
 from gitork.skills.plugin_bump import BUMP_SETTING, is_bump_undecided, turn_bump_on
 from gitork.skills.release import release_all
-from gitork.tally import Language
-from gitork.text import count, some
+from gitork.text import some
+from gitork.translation import Language, speaking, tr
 from gitork.usage.claude_settings import SETTINGS, add_hooks, has_hooks, update_hooks
-from gitork.views.accounting import accounting_line
 from gitork.views.setup import show_examination, show_steps
 
 
@@ -57,7 +66,9 @@ from gitork.views.setup import show_examination, show_steps
 @click.option(
     "--lang",
     type=click.Choice(["en", "ja"]),
-    help=f"The language of templates and tallies, stored in {SHARED_FILE}.",
+    callback=speak,
+    is_eager=True,
+    help=f"The language of the protocols, alerts and tallies, stored in {SHARED_FILE}.",
 )
 @click.option(
     "--undo", "undoing", is_flag=True, help="Remove the hooks and settings that init added."
@@ -78,7 +89,7 @@ def init_command(
 ) -> None:
     """Set this clone up: hooks, notes in `git log`, and a safe refspec. Safe to run twice."""
     if undoing and (protocols or ci or lang):
-        raise click.UsageError("--undo leaves tracked files; remove those with `git rm`")
+        raise OrkError(tr("--undo leaves tracked files"), tr("remove those with `git rm`"))
     if protocols:
         baseline, ignore_copies, claude = bool(baseline), bool(ignore_copies), bool(claude)
         bump_plugins = bool(bump_plugins)
@@ -126,7 +137,7 @@ def accepts(answer: bool | None, question: str, flag: str) -> bool:
     With no flag and no terminal it is only mentioned.
     """
     if answer is None and not on_terminal():
-        tell(f"{question} Pass {flag}.")
+        tell(tr("{question} Pass {flag}.", question=question, flag=flag))
         return False
     return click.confirm(question, default=True, err=True) if answer is None else answer
 
@@ -135,46 +146,53 @@ def _offer_claude_hooks(repo: Repo, answer: bool | None) -> list[InitStep]:
     present = answer is not False and has_hooks(repo)
     if present and answer is None:
         updated = update_hooks(repo)
-        return [InitStep(CLAUDE_HOOKS, updated, updated)]
-    question = f"Learn from use in Claude Code, with hooks in {SETTINGS}?"
+        return [InitStep(claude_hooks(), updated, updated)]
+    question = tr("Learn from use in Claude Code, with hooks in {path}?", path=SETTINGS)
     if accepts(answer, question, "--claude"):
         changed = add_hooks(repo)
-        return [InitStep(CLAUDE_HOOKS, changed, present and changed)]
+        return [InitStep(claude_hooks(), changed, present and changed)]
     return []
+
+
+def _stored(setting: str) -> str:
+    return tr("{setting} in {file}", setting=setting, file=SHARED_FILE)
 
 
 def _offer_to_ignore(repo: Repo, answer: bool | None) -> list[InitStep]:
     folders = built_copies(repo)
-    question = f"Ignore the built copies of skills in {some(folders, 3)}?"
+    question = tr("Ignore the built copies of skills in {folders}?", folders=some(folders, 3))
     if not (folders and accepts(answer, question, "--ignore-copies")):
         return []
     ignore(repo, folders)
-    return [
-        InitStep(f"ork.ignore = {folder} in {SHARED_FILE}, for you to commit", True)
-        for folder in folders
-    ]
+    return [InitStep(to_commit(_stored(f"ork.ignore = {folder}")), True) for folder in folders]
 
 
 def _offer_to_bump_plugins(repo: Repo, answer: bool | None) -> list[InitStep]:
-    question = "Raise a plugin's version when its skills change, so that its users get the update?"
+    question = tr(
+        "Raise a plugin's version when its skills change, so that its users get the update?"
+    )
     is_due = answer or is_bump_undecided(repo)
     if not (is_due and accepts(answer, question, "--bump-plugins")):
         return []
-    changed, what = turn_bump_on(repo), f"{BUMP_SETTING} = true in {SHARED_FILE}"
-    return [InitStep(f"{what}, for you to commit" if changed else what, changed)]
+    changed, what = turn_bump_on(repo), _stored(f"{BUMP_SETTING} = true")
+    return [InitStep(to_commit(what) if changed else what, changed)]
 
 
 def _offer_baseline(repo: Repo, answer: bool | None, committing: Committing) -> list[InitStep]:
     catalog, versioned = Catalog(repo), Ledger(repo).skill_names()
     new = [s for s in catalog.skills if s.name not in versioned and not catalog.is_sealed(s)]
-    question = f"Commit and tag a baseline version of {count(len(new), 'skill')}?"
+    question = tr("Commit and tag a baseline version of {number} skills?", number=len(new))
+    if len(new) == 1:
+        question = tr("Commit and tag a baseline version of 1 skill?")
     if not (new and accepts(answer, question, "--baseline")):
         return []
-    batch = release_all(repo, "baseline", "patch", committing, only=new)
+    with speaking("en"):  # as the gate's commands and records are
+        batch = release_all(repo, "baseline", "patch", committing, only=new)
     for skill, error in batch.failed.items():
         tell(f"{skill.shown_path}: {error.message}")
     return [
         InitStep(
-            f"baseline versions: {accounting_line(batch.tally)}", bool(batch.published.records)
+            tr("baseline versions: {tally}", tally=batch.tally.line()),
+            bool(batch.published.records),
         )
     ]

@@ -10,6 +10,7 @@ from gitork.repo.git import Repo
 from gitork.sync.listing import Update, read_updates
 from gitork.sync.pre_push import Duty, duty_for
 from gitork.text import count, some
+from gitork.translation import chosen_language, speaking, tr
 from gitork.views.plain import finding_lines
 
 
@@ -56,7 +57,8 @@ def sync_command(
             click.echo(f"Attached {count(synced.notes_attached, 'note')} to rewritten commits.")
         if synced.held and not pre_push:
             click.echo(f"Not sent until their work is pushed: {some(synced.held, 5)}.")
-        where = "Synced" if synced.remote else "There is no remote"
+        with speaking(chosen_language()):
+            where = tr("Synced") if synced.remote else tr("There is no remote")
         prefix = "gitork: " if pre_push else ""
         click.echo(f"{prefix}{where}: {accounting_line(synced.tally)}")
     sys.exit(1 if synced.findings and not pre_push else 0)

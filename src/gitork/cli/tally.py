@@ -7,10 +7,10 @@ from pathlib import Path
 import click
 
 from gitork.cli.common import Command, json_option, print_json, tell
-from gitork.cli.protocol_options import EXISTING_FILE, lang_option, language
+from gitork.cli.protocol_options import EXISTING_FILE, lang_option
 from gitork.protocols.tally import tally_batch
-from gitork.tally import Language
 from gitork.text import some
+from gitork.translation import term, tr
 from gitork.views.tally import show_tally
 
 
@@ -26,23 +26,27 @@ def _list_option(outcome: str, meaning: str) -> Callable[[Command], Command]:
 @_list_option("excluded", "were left out on purpose")
 @lang_option
 @json_option
-def tally_command(
-    inputs: Path, lang: Language | None, as_json: bool, **outcomes: tuple[Path, ...]
-) -> None:
+def tally_command(inputs: Path, as_json: bool, **outcomes: tuple[Path, ...]) -> None:
     """Account for every line of INPUTS. Exits 1 if any is in no list or in two.
 
     Each file lists one input a line. A name in a list that is no input also exits 1.
     """
     counted = tally_batch(inputs, outcomes)
     if not counted.tally.total:
-        tell(f"warning: {inputs} lists no inputs")
+        tell(tr("warning: {path} lists no inputs", path=inputs))
     for source, names in counted.repeated.items():
-        tell(f"warning: repeated in {source}, and counted once: {some(names)}")
+        tell(
+            tr(
+                "warning: repeated in {source}, and counted once: {names}",
+                source=term("tally", source),
+                names=some(names),
+            )
+        )
     if as_json:
         numbers = counted.tally.as_json()
         print_json(
             {"ok": counted.is_complete, **numbers, **vars(counted), "tally": str(counted.tally)}
         )
     else:
-        show_tally(counted, language(lang))
+        show_tally(counted)
     sys.exit(0 if counted.is_complete else 1)

@@ -12,6 +12,7 @@ from gitork.findings import Finding, exit_code
 from gitork.repo.git import Repo
 from gitork.skills.layout import USAGE
 from gitork.text import one_line
+from gitork.translation import chosen_language, speaking, tr
 from gitork.views.plain import finding_lines, fitted
 
 
@@ -64,7 +65,6 @@ def _verify_head(
 ) -> list[Finding]:
     from gitork.audit.verify import verify
     from gitork.ledger.messages import subject
-    from gitork.views.accounting import accounting_line
     from gitork.views.github import annotation, step_summary
 
     report = verify(open_repo(), base, allow_waivers=allow_waivers, fetch=fetch)
@@ -79,12 +79,15 @@ def _verify_head(
     )
     if not as_json:
         for warning in report.warnings:
-            tell(f"warning: {one_line(warning.message)}")
+            with speaking(warning.language):
+                tell(tr("warning: {message}", message=one_line(warning.message)))
         for record in report.changes:
             reason = one_line(record.shown_reason) if record in report.waivers else ""
             why = f": {reason}" if reason else ""
             click.echo(fitted(f"since the base, {subject(record)}{why}", sys.stdout))
-        click.echo(f"{'Failed' if report.findings else 'Passed'}: {accounting_line(report.tally)}")
+        with speaking(chosen_language()):
+            verdict = tr("Failed") if report.findings else tr("Passed")
+            click.echo(f"{verdict}: {report.tally.line()}")
     if os.environ.get("GITHUB_ACTIONS") == "true":
         for finding in report.findings:
             click.echo(annotation(finding), err=as_json)
@@ -100,4 +103,5 @@ def _report(findings: list[Finding], as_json: bool, **more: object) -> None:
         print_json({"ok": not findings, "findings": listed, **more})
     else:
         for finding in findings:
-            tell(finding_lines(finding))
+            with speaking(finding.language):
+                tell(finding_lines(finding))

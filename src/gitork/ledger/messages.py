@@ -25,8 +25,9 @@ from gitork.ledger.records import (
     Verdict,
 )
 from gitork.ref_names import ERASURE_TRAILER, RECORD_TRAILER, REPLACES_TRAILER
-from gitork.tally import Language, Tally
+from gitork.tally import Tally
 from gitork.text import count, one_line, some
+from gitork.translation import Language, speaking, tr
 
 SKILL_TRAILER = "Ork-Skill"
 SUGGESTION_TRAILER = "Ork-Suggestion"
@@ -156,7 +157,6 @@ def _verdict_facts(verdict: Verdict, language: Language) -> dict[str, str]:
     elif verdict.p_value is not None:
         p = f"= {verdict.p_value:.2g}" if verdict.p_value >= _LEAST_P else f"< {_LEAST_P:g}"
         noise = f"p {p}, needs {verdict.p_needed:.2g} on try {verdict.attempt}"
-    runs = f"; {count(verdict.runs_per_case, 'run')} each" if verdict.runs_per_case else ""
     return {
         "Rule": "" if verdict.decision == "promoted" else verdict.rule,
         "Gain": gain,
@@ -179,8 +179,19 @@ def _verdict_facts(verdict: Verdict, language: Language) -> dict[str, str]:
         "Calls": describe_usage(verdict.usage),
         "Old runs": describe_old_runs(verdict.old_runs, verdict.created_at),
         "Replays": (verdict.replay_of or "")[: len(verdict.short_id)],
-        "Cases": f"{case_tally(verdict).line(language)}{runs}",
+        **cases_fact(case_tally(verdict), verdict.runs_per_case, language),
     }
+
+
+def cases_fact(tally: Tally, runs: int | None, language: Language) -> dict[str, str]:
+    """The line that accounts for a bake-off's cases, under its label."""
+    with speaking(language):
+        line = tally.line()
+        if runs == 1:
+            line = tr("{tally}; 1 run each", tally=line)
+        elif runs:
+            line = tr("{tally}; {number} runs each", tally=line, number=runs)
+        return {tr("Cases"): line}
 
 
 def _opponent(verdict: Verdict) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from gitork.errors import OrkError
 from gitork.files import read_text
 from gitork.reading.markdown import Section, as_section_body, sections
-from gitork.tally import Language
+from gitork.translation import Language, tr
 
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _INLINE_LABEL = re.compile(r"[^(（:：\n]*(?:[(（].*?[)）])?[:：][ \t\u3000]*")
@@ -83,10 +83,17 @@ def assigned(assignments: Iterable[str], names: Sequence[str]) -> dict[str, str]
     for assignment in assignments:
         given, equals, text = assignment.partition("=")
         if not equals:
-            raise OrkError(f"--set {assignment} has no =", "write --set FIELD=TEXT")
+            raise OrkError(
+                tr("--set {assignment} has no =", assignment=assignment),
+                tr("write --set FIELD=TEXT"),
+            )
         if not (name := known.get(field_key(given))):
             near = difflib.get_close_matches(given.upper(), names, 1)
-            fix = f"did you mean {near[0]}?" if near else f"the fields are {', '.join(names)}"
-            raise OrkError(f"there is no field {given} to set", fix)
+            fix = (
+                tr("did you mean {name}?", name=near[0])
+                if near
+                else tr("the fields are {names}", names=", ".join(names))
+            )
+            raise OrkError(tr("there is no field {name} to set", name=given), fix)
         values[name] = f"{values.get(name, '')}\n{text.strip()}".lstrip("\n")
     return values

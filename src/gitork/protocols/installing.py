@@ -15,7 +15,7 @@ from gitork.protocols.language import language_of
 from gitork.reading.markdown import line_ending
 from gitork.repo.git import Repo
 from gitork.repo.settings import SHARED_FILE
-from gitork.tally import Language
+from gitork.translation import Language
 
 _BEGIN, _END = "<!-- ork:protocols -->", "<!-- /ork:protocols -->"
 _INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")

@@ -1,16 +1,28 @@
-"""The language of templates and tallies."""
+"""Which language a team has chosen, and which one its own words are in."""
+
+import re
+import subprocess
 
 from gitork.errors import OrkError
-from gitork.repo.git import Repo
+from gitork.repo.git import Repo, as_text
 from gitork.repo.settings import shared_settings
-from gitork.tally import Language
+from gitork.translation import Language
 
 
 def language_of(repo: Repo | None) -> Language:
-    chosen = (shared_settings(repo).get("ork.lang") if repo else None) or "en"
-    match chosen.lower():
+    if repo:
+        chosen = shared_settings(repo).get("ork.lang")
+    else:
+        asked = subprocess.run(["git", "config", "ork.lang"], capture_output=True, check=False)
+        chosen = as_text(asked.stdout).strip()
+    match (chosen or "en").lower():
         case "en":
             return "en"
         case "ja":
             return "ja"
     raise OrkError(f"ork.lang is {chosen}", "set it to en or ja, in .orkconfig or git config")
+
+
+def language_of_words(words: str) -> Language:
+    """The language of a heading or a status, which its first letter tells."""
+    return "ja" if re.match(r"[\W\d_]*[\u3040-\u30ff\u3400-\u9fff]", words) else "en"

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from gitork.errors import FileError
 from gitork.files import BOM, read_text
-from gitork.tally import JAPANESE, Tally
+from gitork.tally import Tally
+from gitork.translation import tr
 
 OUTCOMES = ("succeeded", "failed", "excluded")
 UNRECOGNIZED = "unrecognized"
@@ -18,7 +19,8 @@ UNRECOGNIZED = "unrecognized"
 _NUMBER = r"\d{1,15}(?:,\d{3})*"
 _UNIT = r"(?:件|[a-z]+)?"
 _EQUATION = re.compile(rf"(?:total|母数)\s*:?\s*({_NUMBER})\s*{_UNIT}\s*=(.*)")
-_LABELS = {word: label for label in (*OUTCOMES, UNRECOGNIZED) for word in (label, JAPANESE[label])}
+_LABELS = {label: label for label in (*OUTCOMES, UNRECOGNIZED)}
+_LABELS |= {"成功": "succeeded", "失敗": "failed", "除外": "excluded", "未認識": UNRECOGNIZED}
 _LABELS |= {"success": "succeeded", "unrecognised": UNRECOGNIZED}
 
 
@@ -95,7 +97,9 @@ def _names(path: Path) -> list[str]:
     text = unicodedata.normalize("NFC", read_text(path))
     text = text.replace(f"\n{BOM}", "\n")  # where two files were joined
     if "\0" in text:
-        raise FileError(str(path), None, "has NUL bytes", "save it as UTF-8, one name a line")
+        raise FileError(
+            str(path), None, tr("has NUL bytes"), tr("save it as UTF-8, one name a line")
+        )
     return list(filter(None, map(str.strip, text.split("\n"))))
 
 

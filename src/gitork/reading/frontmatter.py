@@ -12,6 +12,7 @@ from frontmatter.default_handlers import YAMLHandler
 from gitork.errors import FileError
 from gitork.reading.yaml import require_tame
 from gitork.size_limits import FRONTMATTER_CHARACTERS, MEGABYTE
+from gitork.translation import tr
 
 # Agents load `description: Use when: asked`, which YAML refuses.
 _UNQUOTED_VALUE = re.compile(r"^[\w-]+:[ \t]+(?P<value>[^\s\"'|>{#].*?:[ \t].*?)\r?$", re.MULTILINE)
@@ -34,7 +35,7 @@ def split(text: str, path: str) -> Header:
     try:
         source, _ = handler.split(unmarked)
     except ValueError:
-        raise FileError(path, 1, "the frontmatter has no closing ---") from None
+        raise FileError(path, 1, tr("the frontmatter has no closing ---")) from None
     start = text.index(source, len("---"))
     fence = _CLOSING_FENCE.match(text, start + len(source))
     assert fence
@@ -59,7 +60,9 @@ def parse(
         mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or getattr(error, "reason", "")
         line = header.first_line + mark.line if mark else None
-        raise FileError(path, line, f"the frontmatter is not YAML ({problem})") from None
+        raise FileError(
+            path, line, tr("the frontmatter is not YAML ({problem})", problem=problem)
+        ) from None
 
 
 @lru_cache(maxsize=64)  # a command reads the version of one content many times

@@ -8,6 +8,7 @@ import yaml
 
 from gitork.errors import FileError
 from gitork.reading.frontmatter import parse, split
+from gitork.translation import tr
 
 _PLAIN_YAML = re.compile(r"(?!(?i:null|yes|no|on|off)$)[\w.][\w./+-]*")
 
@@ -24,14 +25,16 @@ class Frontmatter:
         self.text, self._path = text, path
         self._header = split(text, path)
         if not self._header.source and re.match(r"\ufeff?\s*---\s+[\w-]+:", text):
-            raise FileError(path, 1, "the frontmatter must start with --- alone on the first line")
+            raise FileError(
+                path, 1, tr("the frontmatter must start with --- alone on the first line")
+            )
         self.body = text[self._header.body_start :]
         self._entries: dict[Keys, yaml.Node] = {}
         root = parse(self._header, path, yaml.CSafeLoader)
         if isinstance(root, yaml.MappingNode):
             self._index((), root)
         elif root is not None:
-            raise FileError(path, 2, "the frontmatter is not a list of `key: value` lines")
+            raise FileError(path, 2, tr("the frontmatter is not a list of `key: value` lines"))
 
     def __contains__(self, keys: Keys) -> bool:
         return keys in self._entries
@@ -56,9 +59,11 @@ class Frontmatter:
             edited = Frontmatter(self.text[:start] + new + self.text[end:], self._path)
             if edited._values() == self._values() | {keys: value}:
                 return edited
-        problem = f"{keys[-1]} is written in a way that cannot be edited safely"
+        problem = tr("{key} is written in a way that cannot be edited safely", key=keys[-1])
         line = self.text.count("\n", 0, start) + 1
-        raise FileError(self._path, line, problem, f"write it as a plain `{keys[-1]}: value`")
+        raise FileError(
+            self._path, line, problem, tr("write it as a plain `{key}: value`", key=keys[-1])
+        )
 
     def _line_of(self, node: yaml.Node) -> int:
         return self._header.first_line + int(node.start_mark.line)
@@ -68,7 +73,9 @@ class Frontmatter:
         if isinstance(node, yaml.MappingNode) and len(keys) < 2:
             for name, value in node.value:
                 if (inner := (*keys, str(name.value).strip().lower())) in self._entries:
-                    raise FileError(self._path, self._line_of(name), f"{name.value} is given twice")
+                    raise FileError(
+                        self._path, self._line_of(name), tr("{key} is given twice", key=name.value)
+                    )
                 self._index(inner, value)
 
     def _values(self) -> dict[Keys, str]:

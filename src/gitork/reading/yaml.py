@@ -6,6 +6,7 @@ import yaml
 
 from gitork.errors import FileError
 from gitork.size_limits import NESTING, YAML_NODES, too_deep
+from gitork.translation import tr
 
 
 def require_tame(text: str, path: str, first_line: int = 1) -> None:
@@ -29,5 +30,8 @@ def require_tame(text: str, path: str, first_line: int = 1) -> None:
             if len(opened) > NESTING:
                 raise too_deep(path, line)
             if nodes > YAML_NODES:
-                problem = f"has more than the limit of {YAML_NODES:,} values, counting its aliases"
+                problem = tr(
+                    "has more than the limit of {number:,} values, counting its aliases",
+                    number=YAML_NODES,
+                )
                 raise FileError(path, line, problem)

@@ -7,6 +7,7 @@ from gitork.errors import CommitRefused
 from gitork.repo.git import Repo
 from gitork.repo.settings import SHARED_FILE, shared_settings
 from gitork.text import one_line, shell_word
+from gitork.translation import tr
 
 _SETTING = "ork.commitSubject"
 _CONVENTIONAL = "chore({scope}): {summary}"
@@ -18,8 +19,12 @@ def subject_form(repo: Repo) -> str | None:
     form = one_line(shared_settings(repo).get(_SETTING.lower()) or "")
     if form and set(re.findall(r"\{(\w*)\}", form)) - {"scope"} != {"summary"}:
         raise CommitRefused(
-            f"{_SETTING} must hold {{summary}}, and may hold {{scope}}, but it is {form}",
-            f"run `{command_to_set_form(repo)}`",
+            tr(
+                "{setting} must hold {{summary}}, and may hold {{scope}}, but it is {form}",
+                setting=_SETTING,
+                form=form,
+            ),
+            tr("run `{command}`", command=command_to_set_form(repo)),
         )
     return form or None
 

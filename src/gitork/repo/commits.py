@@ -7,6 +7,7 @@ from functools import cached_property
 from gitork.errors import OrkError
 from gitork.repo.git import GitError, Repo, as_bytes
 from gitork.repo.settings import Settings, user_settings
+from gitork.translation import tr
 
 
 def identity(repo: Repo, role: str = "COMMITTER") -> str:
@@ -14,8 +15,8 @@ def identity(repo: Repo, role: str = "COMMITTER") -> str:
         return repo.text("var", f"GIT_{role}_IDENT")
     except GitError:
         raise OrkError(
-            "git does not know who you are",
-            "set `git config user.name NAME` and `git config user.email ADDRESS`",
+            tr("git does not know who you are"),
+            tr("set `git config user.name NAME` and `git config user.email ADDRESS`"),
         ) from None
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gitork.errors import OrkError
+from gitork.translation import tr, with_quote
 
 if TYPE_CHECKING:
     from gitork.repo.objects import Objects
@@ -31,6 +32,10 @@ OWN_COMMIT_VARIABLE = "ORK_COMMITTING"  # for the hooks of a commit that gitork 
 
 class GitError(OrkError):
     """A git command failed."""
+
+    def __init__(self, verb: str, complaint: str) -> None:
+        super().__init__(with_quote(tr("git {verb} failed", verb=verb), complaint))
+        self.verb, self.complaint = verb, complaint
 
 
 class NoRepository(OrkError):
@@ -55,12 +60,14 @@ class Repo:
         )
         if found.returncode:
             raise NoRepository(
-                f"cannot work here: {_complaint(found)}",
-                "go to the work tree of a git repository, or make one with `git init`",
+                with_quote(tr("cannot work here"), _complaint(found)),
+                tr("go to the work tree of a git repository, or make one with `git init`"),
             )
         object_format, *paths = as_text(found.stdout).splitlines()
         if object_format != "sha1":
-            raise OrkError(f"repositories with {object_format} object ids are not supported")
+            raise OrkError(
+                tr("repositories with {format} object ids are not supported", format=object_format)
+            )
         self.root, self.git_dir, self.common_dir, self.objects_dir, self.index_file = map(
             Path, paths
         )
@@ -92,8 +99,8 @@ class Repo:
     def require_writable(self) -> None:
         if self.is_read_only:
             raise OrkError(
-                f"{self.common_dir} is read-only, and this command must write to it",
-                "run it in a clone that you can write to",
+                tr("{path} is read-only, and this command must write to it", path=self.common_dir),
+                tr("run it in a clone that you can write to"),
             )
 
     @property
@@ -177,7 +184,7 @@ class Repo:
         """Runs git and returns its output, or raises GitError."""
         done = self.attempt(*arguments, stdin=stdin, env=env, uninterruptible=uninterruptible)
         if done.returncode:
-            raise GitError(f"git {_verb(arguments)} failed: {_complaint(done)}")
+            raise GitError(_verb(arguments), _complaint(done))
         return done.stdout
 
     def show(self, *arguments: str) -> int:

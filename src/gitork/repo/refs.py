@@ -99,7 +99,7 @@ def move_refs(repo: Repo, moves: Iterable[Move], reason: str) -> None:
     except GitError as error:
         current = resolve_all(repo, [move.ref for move in moves])
         if any((now or ABSENT) != move.old for now, move in zip(current, moves, strict=True)):
-            raise LostRace(error.message) from None
+            raise LostRace(error.verb, error.complaint) from None
         raise
 
 

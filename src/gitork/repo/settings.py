@@ -51,7 +51,7 @@ def shared_settings(repo: Repo) -> Settings:
         try:
             listing = repo.fields("config", "--no-includes", "--file", SHARED_FILE, "--list", "-z")
         except GitError as error:
-            raise FileError(SHARED_FILE, None, error.message.partition("failed: ")[2]) from None
+            raise FileError(SHARED_FILE, None, error.complaint) from None
     return Settings(listing + _user_listing(repo))
 
 

@@ -18,6 +18,7 @@ from gitork.repo.whole_files import prepared_files, put_in_place
 from gitork.size_limits import LOADED_BYTES, LOADED_FILES, MEGABYTE
 from gitork.stray_files import is_stray
 from gitork.text import shell_word
+from gitork.translation import tr
 
 _UNFINISHED = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 _INDEX_WAIT_SECONDS = 3
@@ -36,12 +37,18 @@ def operation_in_progress(repo: Repo) -> str | None:
 def require_no_operation_in_progress(repo: Repo) -> None:
     if operation := operation_in_progress(repo):
         raise OrkError(
-            f"a {operation} is in progress",
-            f"finish it with `git {operation} --continue`, or `git {operation} --abort`",
+            tr("a {operation} is in progress", operation=operation),
+            tr(
+                "finish it with `git {operation} --continue`, or `git {operation} --abort`",
+                operation=operation,
+            ),
         )
     if unmerged := repo.fields("ls-files", "-z", "--unmerged"):
         path = unmerged[0].partition("\t")[2]
-        raise OrkError(f"{path} has an unresolved conflict", "resolve it and `git add` the file")
+        raise OrkError(
+            tr("{path} has an unresolved conflict", path=path),
+            tr("resolve it and `git add` the file"),
+        )
 
 
 def staged_files(

@@ -18,10 +18,9 @@ from gitork.repo.settings import ENABLING_KEY
 from gitork.setup import lefthook
 from gitork.setup.hook_files import Hook, hooks_of
 from gitork.setup.workflow import WORKFLOW, own_action, write_workflow
-from gitork.tally import Language
+from gitork.translation import Language, tr
 from gitork.usage.claude_settings import SETTINGS, remove_hooks
 
-CLAUDE_HOOKS = f"Claude Code hooks in {SETTINGS}"
 _FRAMEWORK_CONFIG = ".pre-commit-config.yaml"
 
 
@@ -39,6 +38,14 @@ class _Added(Stored):
 
     format: Literal["ork-init/1"] = "ork-init/1"
     settings: list[tuple[str, str]]
+
+
+def claude_hooks() -> str:
+    return tr("Claude Code hooks in {path}", path=SETTINGS)
+
+
+def to_commit(what: str) -> str:
+    return tr("{what}, for you to commit", what=what)
 
 
 def wanted_settings(repo: Repo) -> list[tuple[str, str]]:
@@ -81,7 +88,7 @@ def set_up(repo: Repo) -> list[InitStep]:
             repo.run("config", "--local", "--add", key, value)
         steps.append(InitStep(f"{key} = {value}", is_new))
     if rebuild_chain(repo):
-        steps.append(InitStep(f"the chain of decisions in {CHAIN}", True))
+        steps.append(InitStep(tr("the chain of decisions in {ref}", ref=CHAIN), True))
     return steps
 
 
@@ -97,7 +104,9 @@ def _set_up_lefthook(repo: Repo, hooks: list[Hook]) -> list[InitStep]:
 
 def _set_up_hook(repo: Repo, hook: Hook) -> InitStep:
     if manager := run_by_manager(repo, hook):
-        return InitStep(f"{hook.name} hook, through {manager}", False)
+        return InitStep(
+            tr("{hook} hook, through {manager}", hook=hook.name, manager=manager), False
+        )
     was_there = hook.is_installed
     changed = hook.install()
     return InitStep(_hook_step(repo, hook, changed=changed), changed, was_there and changed)
@@ -107,15 +116,12 @@ def add_team_files(repo: Repo, language: Language | None, *, protocols: bool) ->
     """Writes the tracked files, which the user commits and `undo` leaves."""
     files = [store_language(repo, language)] if language else []
     files += install_protocols(repo) if protocols else []
-    return [
-        InitStep(f"{path}, for you to commit" if written else path, written)
-        for path, written in files
-    ]
+    return [InitStep(to_commit(path) if written else path, written) for path, written in files]
 
 
 def add_workflow(repo: Repo) -> InitStep:
     written = write_workflow(repo, own_action())
-    return InitStep(f"{WORKFLOW}, for you to commit" if written else WORKFLOW, written)
+    return InitStep(to_commit(WORKFLOW) if written else WORKFLOW, written)
 
 
 def undo(repo: Repo) -> list[InitStep]:
@@ -138,7 +144,7 @@ def undo(repo: Repo) -> list[InitStep]:
                 steps.append(InitStep(f"{key} = {value}", True))
     _memo(repo).unlink(missing_ok=True)
     if remove_hooks(repo):
-        steps.append(InitStep(CLAUDE_HOOKS, True))
+        steps.append(InitStep(claude_hooks(), True))
     return steps
 
 
@@ -152,13 +158,13 @@ def _added(repo: Repo) -> list[tuple[str, str]]:
 
 
 def _hook_step(repo: Repo, hook: Hook, *, changed: bool = False) -> str:
-    what = f"{hook.name} hook in {_shown(repo, hook.path)}"
+    what = tr("{hook} hook in {path}", hook=hook.name, path=_shown(repo, hook.path))
     is_shared = hook.path.is_relative_to(repo.root) and not hook.path.is_relative_to(repo.git_dir)
-    return f"{what}, for you to commit" if changed and is_shared else what
+    return to_commit(what) if changed and is_shared else what
 
 
 def _lefthook_step(repo: Repo, config: lefthook.Lefthook) -> str:
-    return f"lefthook's rc in {_shown(repo, config.path)}"
+    return tr("lefthook's rc in {path}", path=_shown(repo, config.path))
 
 
 def _shown(repo: Repo, path: Path) -> Path:

@@ -16,6 +16,7 @@ from gitork.errors import FileError
 from gitork.files import read_exact, replace_file
 from gitork.repo.git import Repo
 from gitork.setup.hook_files import HOOKS, Hook, block_for
+from gitork.translation import tr
 
 _SCRIPT = "lefthook.sh"  # in the repository's state folder
 _RC = f'"$(git rev-parse --git-common-dir)/ork/{_SCRIPT}"'  # lefthook leaves it to the shell
@@ -94,8 +95,10 @@ class Lefthook:
         else:
             opening = _OPENING.match(config)
         if not opening or "\r" in config.replace("\r\n", ""):
-            fix = "write it as lefthook-local.yml, one key a line, then run `git ork init` again"
-            raise FileError(str(self.path), None, "gitork cannot add its `rc` here", fix)
+            fix = tr(
+                "write it as lefthook-local.yml, one key a line, then run `git ork init` again"
+            )
+            raise FileError(str(self.path), None, tr("gitork cannot add its `rc` here"), fix)
         rest = _RC_LINE.sub(lambda line: _SET_ASIDE + line[0], config[opening.end() :])
         return opening[0] + self._entry + rest
 
@@ -163,8 +166,8 @@ def _rc_in(config: str, path: Path) -> str | None:
         if isinstance(rc := yaml.safe_load(found[1]), str) and rc:
             return rc
     line = config.count("\n", 0, found.start()) + 1
-    fix = "give its value on that line, then run `git ork init` again"
-    raise FileError(str(path), line, "gitork cannot read this `rc`", fix)
+    fix = tr("give its value on that line, then run `git ork init` again")
+    raise FileError(str(path), line, tr("gitork cannot read this `rc`"), fix)
 
 
 def _is_json(path: Path) -> bool:

@@ -12,10 +12,9 @@ from gitork.repo.worktree import changes_between, working_files
 from gitork.skills.backups import back_up
 from gitork.skills.layout import PIN, SEAL
 from gitork.text import some
+from gitork.translation import tr
 
 MOST_FORMATTINGS = 3  # a formatter is done in one pass, and two that disagree may need another
-
-_MEND_OR_SKIP = "mend that and run the command again, or add --no-verify to skip your hooks"
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Committing:
         """Tells the user once, however often the change is planned."""
         if message not in self._told:
             self._told.add(message)
-            self.tell(f"note: {message}")
+            self.tell(tr("note: {message}", message=message))
 
     def runs(self, repo: Repo, hook: str) -> bool:
         return self.commit and self.verify and has_hook(repo, hook)
@@ -57,21 +56,27 @@ def pass_pre_commit(repo: Repo, committing: Committing, base: Tree, tree: Tree) 
     if not result.passed:
         raise _refusal(repo, _refused_by("pre-commit", result), rewrites)
     if dropped := sorted(edits.keys() - rewrites.keys()):
-        problem = f"your pre-commit hook took {some(dropped)} out of the commit"
+        problem = tr("your pre-commit hook took {paths} out of the commit", paths=some(dropped))
         raise _refusal(repo, problem, rewrites)
     if not is_settled:
         raise refusal_to_rewrite(repo, rewrites)
     _tell_output(committing, result)
     if shown.others:
         committing.note(
-            f"your pre-commit hook staged {some(shown.others)}, which this commit omits"
+            tr(
+                "your pre-commit hook staged {paths}, which this commit omits",
+                paths=some(shown.others),
+            )
         )
     return rewrites
 
 
 def refusal_to_rewrite(repo: Repo, rewrites: Mapping[str, Entry]) -> CommitRefused:
     """The error for a hook that changes what has been graded or settled, or that never rests."""
-    problem = f"your pre-commit hook changes {some(sorted(rewrites))}, which must stay as it is"
+    problem = tr(
+        "your pre-commit hook changes {paths}, which must stay as it is",
+        paths=some(sorted(rewrites)),
+    )
     return _refusal(repo, problem, rewrites)
 
 
@@ -98,13 +103,22 @@ def pass_commit_msg(
     with showing(repo, base, tree, committing.tell) as shown:
         result = shown.run("commit-msg", str(file))
     if not result.passed:
-        offer = f". For Conventional Commits, first run `{command_to_set_form(repo)}`"
-        fix = _MEND_OR_SKIP if form else _MEND_OR_SKIP + offer
+        fix = _mend_or_skip()
+        if not form:
+            fix = tr(
+                "{fix}. For Conventional Commits, first run `{command}`",
+                fix=fix,
+                command=command_to_set_form(repo),
+            )
         raise CommitRefused(_refused_by("commit-msg", result), fix)
     _tell_output(committing, result)
     if not (message := repo.text("stripspace", stdin=file.read_bytes())):
-        raise CommitRefused("your commit-msg hook left the message empty", _MEND_OR_SKIP)
+        raise CommitRefused(tr("your commit-msg hook left the message empty"), _mend_or_skip())
     return f"{message}\n"
+
+
+def _mend_or_skip() -> str:
+    return tr("mend that and run the command again, or add --no-verify to skip your hooks")
 
 
 def _tell_output(committing: Committing, result: HookResult) -> None:
@@ -113,7 +127,7 @@ def _tell_output(committing: Committing, result: HookResult) -> None:
 
 
 def _refused_by(hook: str, result: HookResult) -> str:
-    refusal = f"your {hook} hook refused the commit"
+    refusal = tr("your {hook} hook refused the commit", hook=hook)
     return f"{refusal}:\n{result.output}" if result.output else refusal
 
 
@@ -126,8 +140,13 @@ def _refusal(repo: Repo, problem: str, rewrites: Mapping[str, Entry]) -> CommitR
         if on_disk.get(path, entry) != entry and not path.endswith((PIN, SEAL))
     }
     if not lost:
-        return CommitRefused(problem, _MEND_OR_SKIP)
+        return CommitRefused(problem, _mend_or_skip())
     command = back_up(repo, repo.objects.tree().edited(lost), "what a hook changed")
     return CommitRefused(
-        problem, f"{_MEND_OR_SKIP}. To put the changed files over yours: `{command}`"
+        problem,
+        tr(
+            "{fix}. To put the changed files over yours: `{command}`",
+            fix=_mend_or_skip(),
+            command=command,
+        ),
     )

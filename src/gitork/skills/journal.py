@@ -41,6 +41,7 @@ from gitork.repo.worktree import (
 )
 from gitork.skills.layout import JOURNAL
 from gitork.text import shell_word, some
+from gitork.translation import tr
 
 _LOCK_GRACE_SECONDS = 2
 
@@ -84,7 +85,7 @@ def sole_writer(repo: Repo) -> Iterator[list[str]]:
     from filelock import FileLock  # slow to load, and most commands only read
 
     if repo.is_in_own_commit:  # the command that runs the hook has the lock, and waits for us
-        raise OrkError("a hook cannot change anything through gitork while gitork commits")
+        raise OrkError(tr("a hook cannot change anything through gitork while gitork commits"))
     repo.require_writable()
     repo.state_dir.mkdir(exist_ok=True)
     with FileLock(repo.state_dir / "writer.lock"):

@@ -9,6 +9,7 @@ from gitork.reading.json import parse_json
 from gitork.repo.git import Repo
 from gitork.shipped import shipped
 from gitork.text import decode
+from gitork.translation import tr
 
 SETTINGS = ".claude/settings.json"
 
@@ -127,8 +128,8 @@ def _read(repo: Repo) -> tuple[str, dict[str, Any]]:
     try:
         _without_ours(settings.get("hooks", {}))
     except (AttributeError, TypeError):
-        problem = "does not have the shape of Claude Code's settings"
-        raise FileError(SETTINGS, None, problem, "mend it, then run this again") from None
+        problem = tr("does not have the shape of Claude Code's settings")
+        raise FileError(SETTINGS, None, problem, tr("mend it, then run this again")) from None
     return text, settings
 
 

@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 
 from gitork.protocols.lessons.location import memory_files, memory_folders_at
+from gitork.translation import speaking
 from gitork.usage.checkout import Checkout, stamp_of
 
 _CACHE = "lessons-due"
@@ -32,10 +33,12 @@ def _scan_and_keep(checkout: Checkout, folders: list[str], sources: str) -> str:
     from pathlib import Path
 
     from gitork.files import replace_file
+    from gitork.protocols.language import language_of
     from gitork.protocols.lessons.counting import queue_briefing
     from gitork.repo.git import Repo
 
-    text = queue_briefing(Repo(Path(checkout.root)), *map(Path, folders))
+    with speaking(language_of(Repo(Path(checkout.root)))):
+        text = queue_briefing(*map(Path, folders))
     with suppress(OSError):  # a read-only clone is still told
         replace_file(Path(checkout.state_file(_CACHE)), f"{sources}\0{text}")
     return text

@@ -4,7 +4,7 @@ from gitork.bakeoff.requirements import Requirement
 from gitork.bakeoff.transcripts import Run, Said, Transcript
 from gitork.gate.compare import Compared, ComparisonPlan
 from gitork.text import count, one_line
-from gitork.views.accounting import chosen_language
+from gitork.translation import chosen_language
 from gitork.views.changes import describe_backends, describe_cost
 from gitork.views.records import COLOURS, dimension_cells, show_facts
 from gitork.views.sheet import case_cells, comparison_sheet, requirement_cells

@@ -3,14 +3,18 @@
 import re
 import textwrap
 from collections.abc import Sequence
+from typing import Literal
 
 from gitork.files import plain
 from gitork.protocols.decisions.decision_set import Answer, DecisionSet
 from gitork.protocols.decisions.record import FIELDS, DecisionRecord
 from gitork.protocols.decisions.saving import Saved
 from gitork.protocols.decisions.status import SUPERSEDED
-from gitork.text import one_line
+from gitork.text import listed, one_line
+from gitork.translation import tr
 from gitork.views.terminal import columns, command, lines, say
+
+Act = Literal["record", "amend", "renumber"]
 
 _WIDEST_STATUS = 24
 
@@ -37,7 +41,7 @@ def full_json(decisions: DecisionSet, record: DecisionRecord) -> dict[str, objec
 
 
 def _facts(decisions: DecisionSet, record: DecisionRecord) -> list[str]:
-    status = "PARTLY SUPERSEDED" if decisions.is_partly_superseded(record) else record.status
+    status = tr("PARTLY SUPERSEDED") if decisions.is_partly_superseded(record) else record.status
     # A status may be a whole sentence, which would push every summary off the screen.
     status = textwrap.shorten(status, _WIDEST_STATUS, placeholder="…")
     return [decisions.name_of(record), str(record.date or "-"), status or "-"]
@@ -48,9 +52,9 @@ def show_decisions(decisions: DecisionSet, records: Sequence[DecisionRecord]) ->
         return [*_facts(decisions, record), record.summary]
 
     if records:
-        columns(["id", "date", "status", "summary"], map(row, records))
+        columns([tr("id"), tr("date"), tr("status"), tr("summary")], map(row, records))
     elif not decisions.records:
-        command("git ork decision new TITLE", "No decisions yet. Record one: ")
+        command("git ork decision new TITLE", tr("No decisions yet. Record one: "))
 
 
 def show_answers(answers: Sequence[Answer]) -> None:
@@ -58,11 +62,11 @@ def show_answers(answers: Sequence[Answer]) -> None:
         facts = ", ".join(filter(None, [record.status, str(record.date or "")]))
         say(f"{record.id} ({facts}): {record.summary}", "bold")
         details = {
-            "Replaces": "; ".join(f"{each.id} ({each.summary})" for each in through),
-            "Decision": record.field("DECISION"),
-            "Assumptions": record.field("ASSUMPTIONS"),
-            "Revisit when": record.field("REVISIT_TRIGGER"),
-            "File": record.path,
+            tr("Replaces"): "; ".join(f"{each.id} ({each.summary})" for each in through),
+            tr("Decision"): record.field("DECISION"),
+            tr("Assumptions"): record.field("ASSUMPTIONS"),
+            tr("Revisit when"): record.field("REVISIT_TRIGGER"),
+            tr("File"): record.path,
         }
         for label, text in details.items():
             if "\n" in text:
@@ -71,13 +75,14 @@ def show_answers(answers: Sequence[Answer]) -> None:
                 lines([f"  {label}: {text}"])
         say()
     if not answers:
-        say("No decision matches.")
+        say(tr("No decision matches."))
 
 
 def show_decision(decisions: DecisionSet, record: DecisionRecord) -> None:
     if decisions.successors(record):
         current = "; ".join(f"{each.id} ({each.summary})" for each in decisions.in_force(record))
-        say(f"Superseded. Now in force: {current or 'none'}\n", "yellow")
+        say(tr("Superseded. Now in force: {records}", records=current or tr("none")), "yellow")
+        say()
     lines([plain(record.text).rstrip()])
 
 
@@ -87,7 +92,9 @@ def show_lineage(decisions: DecisionSet, records: Sequence[DecisionRecord]) -> N
         return [*_facts(decisions, record), replaced or "-", record.summary]
 
     if records:
-        columns(["id", "date", "status", "supersedes", "summary"], map(row, records))
+        columns(
+            [tr("id"), tr("date"), tr("status"), tr("supersedes"), tr("summary")], map(row, records)
+        )
     else:
         show_decisions(decisions, records)
 
@@ -105,8 +112,26 @@ def mermaid(decisions: DecisionSet, records: Sequence[DecisionRecord]) -> str:
     return "\n".join([*graph, "    classDef old stroke-dasharray: 4 4"])
 
 
-def show_saved(saved: Saved, verb: str) -> None:
+def verdict(errors: int, warnings: int) -> str:
+    return listed(
+        [
+            tr("1 error") if errors == 1 else tr("{number} errors", number=errors),
+            tr("1 warning") if warnings == 1 else tr("{number} warnings", number=warnings),
+        ]
+    )
+
+
+def show_saved(saved: Saved, act: Act) -> None:
     first, *others = saved.records
-    say(f"{verb} {first.id}: {first.summary}", "bold green")
+    headlines = {
+        "record": tr("Recorded {id}: {summary}", id=first.id, summary=first.summary),
+        "amend": tr("Amended {id}: {summary}", id=first.id, summary=first.summary),
+        "renumber": tr("Renumbered to {id}: {summary}", id=first.id, summary=first.summary),
+    }
+    say(headlines[act], "bold green")
     lines(f"  {one_line(each.path)} ({each.status})" for each in (first, *others))
-    say(f"Committed as {saved.commit[:12]}." if saved.commit else "Staged, and not committed.")
+    say(
+        tr("Committed as {commit}.", commit=saved.commit[:12])
+        if saved.commit
+        else tr("Staged, and not committed.")
+    )

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from gitork.protocols.handoffs.follow_ups import Choice, Learning
 from gitork.text import shell_word
+from gitork.translation import tr
 
 
 class FollowUp(NamedTuple):
@@ -19,9 +20,9 @@ class FollowUp(NamedTuple):
 def after_learning(learning: Learning) -> FollowUp:
     text, lesson = learning
     if not lesson:
-        advice = "No lesson is like it. If it should last, write a memory of type feedback."
+        advice = tr("No lesson is like it. If it should last, write a memory of type feedback.")
         return FollowUp("LEARNING", text, None, advice, None)
-    advice = f"The lesson {lesson.name} is like it. If they are the same, count it:"
+    advice = tr("The lesson {name} is like it. If they are the same, count it:", name=lesson.name)
     command = f"git ork learn bump {shell_word(str(lesson.path))}"
     return FollowUp("LEARNING", text, str(lesson.path), advice, command)
 
@@ -32,8 +33,12 @@ def after_choice(choice: Choice) -> FollowUp:
         f"git ork decision new {shell_word(choice.title)} --set {shell_word(f'DECISION={text}')}"
     )
     if not record:
-        return FollowUp("DECISIONS", text, None, "If it should last, record it:", command)
-    advice = f"{record.id} ({record.summary}) may bear on it. If this is new, record it:"
+        return FollowUp("DECISIONS", text, None, tr("If it should last, record it:"), command)
+    advice = tr(
+        "{id} ({summary}) may bear on it. If this is new, record it:",
+        id=record.id,
+        summary=record.summary,
+    )
     return FollowUp("DECISIONS", text, record.id, advice, command)
 
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from gitork.protocols.lessons.lesson import Lesson, LessonStatus
 from gitork.protocols.lessons.memory import Edit
-from gitork.text import one_line, shell_word
+from gitork.text import listed, one_line, shell_word
+from gitork.translation import tr
 from gitork.views.terminal import columns, command, lines, say
 
 
@@ -26,45 +27,50 @@ def lesson_json(lesson: Lesson) -> dict[str, object]:
 
 def show_lessons(lessons: Sequence[Lesson]) -> None:
     def row(lesson: Lesson) -> list[str]:
-        marks = ["critical"] if lesson.critical else []
+        marks = [tr("critical")] if lesson.critical else []
         if lesson.is_due:
-            marks.append("due")
+            marks.append(tr("due"))
         if lesson.is_under_way:
-            marks.append(f"next {lesson.stages_left[0]}")
+            marks.append(tr("next {stage}", stage=lesson.stages_left[0]))
         if lesson.promoted_to:
-            marks.append(f"to {lesson.promoted_to}")
-        name = f"{lesson.name} ({', '.join(marks)})" if marks else lesson.name
+            marks.append(tr("to {target}", target=lesson.promoted_to))
+        name = lesson.name
+        if marks:
+            name = tr("{name} ({facts})", name=name, facts=listed(marks))
         return [str(lesson.count), lesson.status, name]
 
     if lessons:
-        columns(["count", "status", "lesson"], map(row, lessons))
+        columns([tr("count"), tr("status"), tr("lesson")], map(row, lessons))
     for lesson in (each for each in lessons if each.recurrences):
         say(_recurrence(lesson), "yellow")
 
 
 def show_similar(matches: Sequence[tuple[Lesson, float]]) -> None:
     if not matches:
-        say("No similar lesson. Write a new memory.")
+        say(tr("No similar lesson. Write a new memory."))
         return
     rows = (
         [f"{score:.2f}", str(each.count), each.path.name, each.description or each.name]
         for each, score in matches
     )
-    columns(["match", "count", "file", "lesson"], rows)
+    columns([tr("match"), tr("count"), tr("file"), tr("lesson")], rows)
 
 
 def show_bump(edit: Edit, handle: str, *, dry: bool) -> None:
     before, after = edit.before, edit.after
     status = after.status if before.status is after.status else f"{before.status} -> {after.status}"
-    facts = [f"count {before.count} -> {after.count}", f"status {status}"]
+    facts = [
+        tr("count {before} -> {after}", before=before.count, after=after.count),
+        tr("status {status}", status=status),
+    ]
     if after.critical:
-        facts.append("critical")
-    remark = " (dry run, nothing written)" if dry else ""
-    lines([f"{one_line(after.name)}: {', '.join(facts)}{remark}"])
+        facts.append(tr("critical"))
+    change = f"{one_line(after.name)}: {listed(facts)}"
+    lines([tr("{change} (dry run, nothing written)", change=change) if dry else change])
     if after.recurrences:
         say(_recurrence(after), "yellow")
     if after.is_due and not dry:
-        command(f"git ork learn promote {handle} --to PATH", "Next: ")
+        command(f"git ork learn promote {handle} --to PATH", tr("Next: "))
 
 
 def show_progress(
@@ -74,23 +80,45 @@ def show_progress(
     if not lesson.is_under_way:
         if lesson.status is LessonStatus.PROMOTED:
             say(
-                f"{name} is PROMOTED to {lesson.promoted_to} ({lesson.promoted_kind}).",
+                tr(
+                    "{name} is PROMOTED to {target} ({kind}).",
+                    name=name,
+                    target=lesson.promoted_to,
+                    kind=lesson.promoted_kind,
+                ),
                 "bold green",
             )
         return
-    say(f"{name}: {lesson.stage} is done, on the way to {lesson.target} ({lesson.target_kind}).")
+    say(
+        tr(
+            "{name}: {stage} is done, on the way to {target} ({kind}).",
+            name=name,
+            stage=lesson.stage,
+            target=lesson.target,
+            kind=lesson.target_kind,
+        )
+    )
     if evolvable_skill:
         command(
-            f"git ork evolve {shell_word(evolvable_skill)}{options}", "It is now a suggestion: "
+            f"git ork evolve {shell_word(evolvable_skill)}{options}", tr("It is now a suggestion: ")
         )
     else:
-        command(f"git ork learn promote {file}{options} --done {lesson.stages_left[0]}", "Next: ")
+        command(
+            f"git ork learn promote {file}{options} --done {lesson.stages_left[0]}", tr("Next: ")
+        )
 
 
 def _recurrence(lesson: Lesson) -> str:
-    kinds = lesson.promoted_kind.stronger() if lesson.promoted_kind else []
-    options = f": {', '.join(kinds)}" if kinds else ""
-    return one_line(
-        f"{lesson.name} has recurred since its promotion to {lesson.promoted_to or 'a mechanism'},"
-        f" and needs a stronger destination{options}."
+    name, target = one_line(lesson.name), one_line(lesson.promoted_to)
+    kinds = ", ".join(lesson.promoted_kind.stronger() if lesson.promoted_kind else [])
+    if not (target and kinds):
+        return tr(
+            "{name} has recurred since its promotion, and needs a stronger destination.", name=name
+        )
+    return tr(
+        "{name} has recurred since its promotion to {target}, and needs a "
+        "stronger destination: {kinds}.",
+        name=name,
+        target=target,
+        kinds=kinds,
     )

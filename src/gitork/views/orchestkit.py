@@ -2,7 +2,7 @@
 
 from gitork.orchestkit.inputs import Account
 from gitork.text import one_line
-from gitork.views.accounting import accounting_line
+from gitork.translation import chosen_language, speaking, term
 from gitork.views.terminal import say
 
 _MOST_SHOWN = 10
@@ -12,7 +12,8 @@ def show_import(accounts: dict[str, Account], *, dry_run: bool) -> None:
     if not accounts:
         say("There is nothing of OrchestKit's here to import.")
     for kind, account in accounts.items():
-        say(f"{kind}: {accounting_line(account.tally)}")
+        with speaking(chosen_language()):
+            say(f"{term('tally', kind)}: {account.tally.line()}")
         skips = [f"skipped {number}: {why}" for why, number in account.remarks.items()]
         for lines, style in (([f"failed: {f}" for f in account.failures], "red"), (skips, "dim")):
             for line in lines[:_MOST_SHOWN]:

@@ -6,6 +6,7 @@ from typing import TextIO
 
 from gitork.findings import Finding
 from gitork.text import one_line, printable
+from gitork.translation import term, tr
 
 
 def fitted(text: str, stream: TextIO) -> str:
@@ -26,5 +27,7 @@ def fitted(text: str, stream: TextIO) -> str:
 
 
 def finding_lines(finding: Finding, label: str = "error") -> str:
-    fix = f"\n  fix: {one_line(finding.fix)}" if finding.fix else ""
-    return f"{label}: {one_line(finding.message)}{fix}"
+    lines = [f"{term('labels', label)}: {one_line(finding.message)}"]
+    if finding.fix:
+        lines.append("  " + tr("fix: {fix}", fix=one_line(finding.fix)))
+    return "\n".join(lines)

@@ -9,7 +9,8 @@ from gitork.ledger.records import Decision, DimensionResult, Kind, Recheck, Reco
 from gitork.skills.history import HistoryStep, Summary
 from gitork.tally import Tally
 from gitork.text import one_line, shell_word
-from gitork.views.accounting import accounting_line, chosen_language
+from gitork.translation import chosen_language
+from gitork.views.accounting import accounting_line
 from gitork.views.terminal import Cell, command, say, styled, table
 
 Tone = Literal["good", "bad", "open", "plain"]

@@ -4,6 +4,7 @@ from gitork.findings import Finding
 from gitork.setup.init import InitStep
 from gitork.tally import Tally
 from gitork.text import one_line
+from gitork.translation import tr
 from gitork.views.accounting import accounting_line
 from gitork.views.routes import route_lines
 from gitork.views.terminal import command, say, styled, table
@@ -11,13 +12,13 @@ from gitork.views.terminal import command, say, styled, table
 
 def show_steps(steps: list[InitStep], *, undoing: bool) -> None:
     if not steps:
-        say("There was nothing to remove.")
+        say(tr("There was nothing to remove."))
         return
     rows = []
     for step in steps:
-        done = "removed" if undoing else "updated" if step.updated else "added"
+        done = tr("removed") if undoing else tr("updated") if step.updated else tr("added")
         rows.append(
-            (styled(done, "green") if step.changed else styled("present", "dim"), step.what)
+            (styled(done, "green") if step.changed else styled(tr("present"), "dim"), step.what)
         )
     table(["", ""], rows)
 

@@ -7,8 +7,8 @@ from gitork.bakeoff.transcripts import Run, Transcript, recorded_scores
 from gitork.gate.compare import Compared, Lead
 from gitork.ledger import messages
 from gitork.ledger.records import DimensionResult, Recheck, Record, Verdict
-from gitork.tally import Language
-from gitork.text import count, one_line
+from gitork.text import one_line
+from gitork.translation import Language
 from gitork.views.records import Tone, tone_of
 
 _OF_FINDING: dict[Lead, Tone] = {"better": "good", "worse": "bad", "incomplete": "open"}
@@ -97,7 +97,7 @@ def comparison_sheet(compared: Compared, language: Language = "en") -> Sheet:
         "Judge": messages.describe_backend(compared.judge) if compared.judge else "",
         "Calls": messages.describe_usage(compared.usage),
         "Old runs": messages.describe_old_runs(compared.old_runs),
-        "Cases": f"{compared.tally.line(language)}; {count(compared.runs_per_case, 'run')} each",
+        **messages.cases_fact(compared.tally, compared.runs_per_case, language),
     }
     return Sheet(
         skill=compared.skill,

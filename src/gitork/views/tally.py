@@ -3,29 +3,25 @@
 from collections.abc import Iterator
 
 from gitork.protocols.tally import BatchTally
-from gitork.tally import Language
+from gitork.text import listed
+from gitork.translation import term, tr
 from gitork.views.terminal import lines
 
-_WORDS = {
-    "en": ("in no list", "in two lists", "not an input", "inspect this success"),
-    "ja": (
-        "どの一覧にもない",
-        "複数の一覧にある",
-        "入力にない",
-        "この成功例を開いて確かめてください",
-    ),
-}
+
+def show_tally(counted: BatchTally) -> None:
+    lines(_lines(counted))
 
 
-def show_tally(counted: BatchTally, language: Language) -> None:
-    lines(_lines(counted, language))
-
-
-def _lines(counted: BatchTally, language: Language) -> Iterator[str]:
-    missing, conflicting, stray, inspect = _WORDS[language]
-    yield from (f"{missing}: {name}" for name in counted.missing)
-    for label, claims in ((conflicting, counted.conflicting), (stray, counted.strays)):
-        yield from (f"{label}: {name} ({', '.join(lists)})" for name, lists in claims.items())
+def _lines(counted: BatchTally) -> Iterator[str]:
+    yield from (tr("in no list: {name}", name=name) for name in counted.missing)
+    for name, outcomes in counted.conflicting.items():
+        yield tr("in two lists: {name} ({outcomes})", name=name, outcomes=_named(outcomes))
+    for name, outcomes in counted.strays.items():
+        yield tr("not an input: {name} ({outcomes})", name=name, outcomes=_named(outcomes))
     if counted.inspect:
-        yield f"{inspect}: {counted.inspect}"
-    yield counted.tally.line(language)
+        yield tr("inspect this success: {name}", name=counted.inspect)
+    yield counted.tally.line()
+
+
+def _named(outcomes: list[str]) -> str:
+    return listed([term("tally", each) for each in outcomes])

@@ -7,6 +7,7 @@ from gitork.skills.layout import Skill
 from gitork.skills.standings import Standing
 from gitork.tally import Tally
 from gitork.text import count, one_line, shell_word
+from gitork.translation import chosen_language, speaking, tr
 from gitork.usage.health import Alert, Figures
 from gitork.views.accounting import accounting_line
 from gitork.views.figures import FIGURE_TITLES, figure_cells
@@ -140,6 +141,8 @@ def _in_words(figures: Figures) -> str:
     if not figures.uses:
         return "no uses yet"
     outcomes = {"succeeded": figures.successes, "failed": figures.failures}
-    words = accounting_line(Tally(figures.uses, outcomes, "uses", "unknown"))
-    edits = figures.average_edits
-    return words if edits is None else f"{words}; {edits:.1f} edits a use"
+    line = accounting_line(Tally(figures.uses, outcomes, "uses", "unknown"))
+    if (edits := figures.average_edits) is None:
+        return line
+    with speaking(chosen_language()):
+        return tr("{tally}; {edits:.1f} edits a use", tally=line, edits=edits)

@@ -28,7 +28,7 @@ from gitork.protocols.decisions.layout import (
 )
 from gitork.protocols.decisions.outline import Outline, adr_key
 from gitork.protocols.decisions.record import DECIDED_BY, FIELDS, NUMBERING, DecisionRecord
-from gitork.protocols.decisions.status import ACTIVE, read_status
+from gitork.protocols.decisions.status import ACTIVE, language_of_status, read_status
 from gitork.protocols.decisions.superseding import link_to, name_in_yaml, phrase
 from gitork.protocols.forms import field_key
 from gitork.reading.markdown import line_ending
@@ -139,13 +139,15 @@ class AdrForm:
     def _links_heading(self) -> str:
         if self._template.has_section_for("RELATED"):
             return "RELATED"
-        return "More Information" if self._template.outline.frontmatter else "Links"
+        usual = "More Information" if self._template.outline.frontmatter else "Links"
+        return self._template.worded(usual)
 
     def _with_link(self, values: dict[str, str], step: Supersession) -> dict[str, str]:
         """Adds the link where the team's tool puts it: below the status, or among the links."""
         template = self._template
         link = link_to(step.old, self._folder, by_title=template.has_section_for("status"))
-        words = phrase(link, backward=False, partial=step.partial)
+        language = language_of_status(self._status(values))
+        words = phrase(link, language, backward=False, partial=step.partial)
         if template.has_place_for("supersedes") and not step.partial:
             name, before, gap = "Supersedes", values.get("Supersedes"), ", "
             words = name_in_yaml(step.old) if template.outline.frontmatter else link
@@ -210,7 +212,11 @@ class AdrForm:
             return given
         used = (read_status(record.status_text).as_written for record in self._records)
         is_decided = re.compile(r"(?i)implemented|amended|final").match
-        usual = "Accepted" if self._template.has_section_for("status") else "accepted"
+        template = self._template
+        usual = "Accepted" if template.has_section_for("status") else "accepted"
+        # Under an English name, a tool may read the status.
+        if not any(adr_key(name) == "STATUS" and name.isascii() for name in template.names):
+            usual = template.worded(usual)
         return next((word for word in used if word and not is_decided(word)), usual)
 
     def _named(self, draft: DecisionDraft) -> DecisionRecord:

@@ -9,7 +9,7 @@ from gitork.protocols.decisions.index import Listing, escaped, listings, summary
 from gitork.protocols.decisions.links import MARKDOWN_LINK
 from gitork.protocols.decisions.outline import adr_key
 from gitork.protocols.decisions.record import NUMBERING, DecisionRecord
-from gitork.protocols.decisions.status import SUPERSEDED, read_status
+from gitork.protocols.decisions.status import SUPERSEDED, language_of_status, read_status
 from gitork.protocols.decisions.superseding import as_address, link_to, phrase
 from gitork.reading.markdown import line_ending
 
@@ -42,7 +42,8 @@ def _with_status(text: str, line: Listing, record: DecisionRecord, decisions: De
         is_stale = adr_key(header) == "STATUS" and read_status(cells[place]).word != SUPERSEDED
         if is_stale and (successors := decisions.successors(record)):
             link = link_to(successors[0], record.folder)
-            cells[place] = phrase(link, backward=True, partial=False)
+            language = language_of_status(cells[place] or record.status_text)
+            cells[place] = phrase(link, language, backward=True, partial=False)
     return text if cells == line.cells else text[: line.start] + _row(cells) + text[line.end :]
 
 

@@ -11,6 +11,7 @@ from gitork.protocols.decisions.record import FIELDS
 from gitork.protocols.forms import field_key, is_unfilled, without_comments
 from gitork.reading.markdown import Section, as_section_body, sections
 from gitork.text import one_line
+from gitork.translation import speaking, term
 
 _PLAINEST = "# Title\n\nDate: DATE\n\n## Status\n\n## Context\n\n## Decision\n\n## Consequences\n"
 _USUAL = ("STATUS", "DATE", "DECIDEDBY", "CONTEXT", "OPTIONS", "DECISION", "WHY", "TRADEOFF")
@@ -49,6 +50,11 @@ class AdrTemplate:
         parts = self._parts()
         headings = [name for part in parts for name in (part.heading, *part.subheadings)]
         return headings + [label.name for label in self._labels if label.key != "TITLE"]
+
+    def worded(self, english: str) -> str:
+        """A heading or a label that the team's records lack, in the language of theirs."""
+        with speaking(self.outline.language):
+            return term("adr", english)
 
     def has_place_for(self, name: str) -> bool:
         return adr_key(name) in map(adr_key, self.names)
@@ -120,7 +126,9 @@ class AdrTemplate:
                 part, heading = inner[0]
                 later.append((part, f"{'#' * (self.outline.level + 1)} {heading}\n\n{text}"))
             elif key not in ("TITLE", "STATUS", "DATE", "DECIDEDBY"):
-                heading = name.replace("_", " ").capitalize() if name in FIELDS else name
+                heading = name
+                if name in FIELDS:
+                    heading = self.worded(name.replace("_", " ").capitalize())
                 parts.append(_Part(heading, texts=[text]))
         for part, text in later:
             part.texts.append(text)
@@ -154,7 +162,7 @@ class AdrTemplate:
                 if outline.frontmatter:
                     matter.append(f"{name.lower()}: {_as_yaml(given[key])}\n")
                 else:
-                    body.append(f"\n- {name}: {one_line(given[key])}\n")
+                    body.append(f"\n- {self.worded(name)}: {one_line(given[key])}\n")
         keys = "".join(matter) + frontmatter
         text = re.sub(r"\n{3,}", "\n\n", "".join(body)).rstrip()
         return f"---\n{keys}---\n{text}".rstrip() if keys else text.lstrip()

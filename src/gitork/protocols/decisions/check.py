@@ -18,6 +18,7 @@ from gitork.protocols.decisions.status import ACTIVE, SUPERSEDED
 from gitork.protocols.decisions.table import Table
 from gitork.repo.git import Repo
 from gitork.text import shell_word, some
+from gitork.translation import tr
 
 _AMEND = "git ork decision amend {} -m REASON"
 
@@ -93,8 +94,12 @@ def _repeated(decisions: DecisionSet) -> Iterator[DecisionFinding]:
     for first, *others in decisions.by_id.values():
         # Each folder of ADRs has its own numbers.
         for other in (each for each in others if each.is_own or each.folder == first.folder):
-            problem = f"repeats the id {first.id} of {first.path}"
-            fix = f"run `git ork decision renumber {first.id}`" if first.is_own else "renumber one"
+            problem = tr("repeats the id {id} of {path}", id=first.id, path=first.path)
+            fix = (
+                tr("run `git ork decision renumber {id}`", id=first.id)
+                if first.is_own
+                else tr("renumber one")
+            )
             yield DecisionFinding(
                 "repeated_id", other.path, problem, fix, other.is_own, details=(first.path,)
             )
@@ -102,8 +107,8 @@ def _repeated(decisions: DecisionSet) -> Iterator[DecisionFinding]:
 
 def _taken_on_main(repo: Repo, decisions: DecisionSet) -> Iterator[DecisionFinding]:
     for record, other in unmerged_collisions(repo, decisions):
-        problem = f"the main branch has given {record.id} to {other.path}"
-        fix = f"run `git ork decision renumber {record.id}` before you merge"
+        problem = tr("the main branch has given {id} to {path}", id=record.id, path=other.path)
+        fix = tr("run `git ork decision renumber {id}` before you merge", id=record.id)
         yield DecisionFinding("repeated_id", record.path, problem, fix, is_error=False)
 
 
@@ -126,8 +131,8 @@ def unmerged_collisions(
 
 def _circular(decisions: DecisionSet) -> Iterator[DecisionFinding]:
     for record in decisions.circular():
-        problem = f"{record.id} supersedes itself, through a circular link"
-        fix = "remove the link that points to a later record"
+        problem = tr("{id} supersedes itself, through a circular link", id=record.id)
+        fix = tr("remove the link that points to a later record")
         yield DecisionFinding("circular_link", record.path, problem, fix, record.is_own)
 
 
@@ -135,8 +140,13 @@ def _links(decisions: DecisionSet, record: DecisionRecord) -> Iterator[DecisionF
     for link in record.links:
         if not decisions.target(link, record):
             old, new = (record.id, link.id) if link.backward else (link.id, record.id)
-            problem = f"dangling link: {new} supersedes {old}, but {link.id} does not exist"
-            fix = "correct the id, or restore that record"
+            problem = tr(
+                "dangling link: {new} supersedes {old}, but {missing} does not exist",
+                new=new,
+                old=old,
+                missing=link.id,
+            )
+            fix = tr("correct the id, or restore that record")
             yield DecisionFinding(
                 "dangling_link", record.path, problem, fix, record.is_own, details=(link.id,)
             )
@@ -144,8 +154,8 @@ def _links(decisions: DecisionSet, record: DecisionRecord) -> Iterator[DecisionF
     if len(successors := decisions.successors(record)) > 1 and len(decisions.in_force(record)) > 1:
         ids = tuple(each.id for each in successors)
         heads = ",".join(map(decisions.name_of, decisions.in_force(record)))
-        problem = f"{record.id} has two successors or more: {', '.join(ids)}"
-        fix = f"settle it with `git ork decision supersede {heads} TITLE`"
+        problem = tr("{id} has two successors or more: {ids}", id=record.id, ids=", ".join(ids))
+        fix = tr("settle it with `git ork decision supersede {ids} TITLE`", ids=heads)
         yield DecisionFinding(
             "two_successors", record.path, problem, fix, record.is_own, details=ids
         )
@@ -156,13 +166,21 @@ def _status(decisions: DecisionSet, record: DecisionRecord) -> Iterator[Decision
     partly = any(step.partial and step.old == record for step in decisions.steps_of(record))
     is_over = record.status == SUPERSEDED or not (record.is_own or record.is_settled)
     if successors and not is_over:
-        problem = (
-            f"the status is {record.status or 'missing'}, but {successors[0].id} supersedes it"
+        problem = tr(
+            "the status is {status}, but {new} supersedes it",
+            status=record.status,
+            new=successors[0].id,
         )
-        fix = f"set the status to {SUPERSEDED}"
+        if not record.status:
+            problem = tr("the status is missing, but {new} supersedes it", new=successors[0].id)
+        fix = tr("set the status to {status}", status=SUPERSEDED)
     elif record.status == SUPERSEDED and not (successors or partly):
-        problem = f"the status is {SUPERSEDED}, but no record supersedes it"
-        fix = f"set it to {ACTIVE}, or run `git ork decision supersede {record.id} TITLE`"
+        problem = tr("the status is {status}, but no record supersedes it", status=SUPERSEDED)
+        fix = tr(
+            "set it to {status}, or run `git ork decision supersede {id} TITLE`",
+            status=ACTIVE,
+            id=record.id,
+        )
     else:
         return
     yield DecisionFinding(
@@ -172,9 +190,17 @@ def _status(decisions: DecisionSet, record: DecisionRecord) -> Iterator[Decision
 
 def _stated_id(record: DecisionRecord) -> Iterator[DecisionFinding]:
     if record.is_own and record.stated_id not in (None, record.id):
-        problem = f"decision_id is {record.stated_id}, but the file's name says {record.id}"
+        problem = tr(
+            "decision_id is {stated}, but the file's name says {id}",
+            stated=record.stated_id,
+            id=record.id,
+        )
         yield DecisionFinding(
-            "wrong_id", record.path, problem, "make them agree", line=record.line_of("decision_id")
+            "wrong_id",
+            record.path,
+            problem,
+            tr("make them agree"),
+            line=record.line_of("decision_id"),
         )
 
 
@@ -190,15 +216,22 @@ def _drafts(
 
 def _gaps(record: DecisionRecord) -> Iterator[DecisionFinding]:
     empty = [name for name in FIELDS if name != "RELATED" and not record.field(name)]
-    gaps = [f"has no {some(empty)}"] if empty else []
+    gaps = [tr("the record has no {fields}", fields=some(empty))] if empty else []
     if record.status not in (ACTIVE, SUPERSEDED, ""):
-        gaps.append(f"the status {record.status} is neither {ACTIVE} nor {SUPERSEDED}")
+        gaps.append(
+            tr(
+                "the status {status} is neither {active} nor {superseded}",
+                status=record.status,
+                active=ACTIVE,
+                superseded=SUPERSEDED,
+            )
+        )
     if "date" not in empty and not record.date:
-        gaps.append("the date is not YYYY-MM-DD")
+        gaps.append(tr("the date is not YYYY-MM-DD"))
     if "REVERSIBILITY" not in empty and not read_reversibility(record.field("REVERSIBILITY")):
-        gaps.append(f"REVERSIBILITY is none of {', '.join(REVERSIBILITIES)}")
-    if gaps:
-        yield DecisionFinding("gap", record.path, "; ".join(gaps), None, is_error=False)
+        gaps.append(tr("REVERSIBILITY is none of {choices}", choices=", ".join(REVERSIBILITIES)))
+    for gap in gaps:
+        yield DecisionFinding("gap", record.path, gap, None, is_error=False)
 
 
 def _stale_table(decisions: DecisionSet) -> Iterator[DecisionFinding]:
@@ -211,8 +244,8 @@ def _stale_table(decisions: DecisionSet) -> Iterator[DecisionFinding]:
         yield DecisionFinding("unreadable", path, error.problem, error.fix, line=error.line)
         return
     if stale:
-        problem = f"the table is stale: {some(stale)}"
-        fix = f"run `git ork decision check --fix`, then `git add {shell_word(path)}`"
+        problem = tr("the table is stale: {rows}", rows=some(stale))
+        fix = tr("run `git ork decision check --fix`, then `git add {path}`", path=shell_word(path))
         yield DecisionFinding("stale_table", path, problem, fix, details=tuple(stale))
 
 
@@ -227,30 +260,37 @@ def _changed(decisions: DecisionSet, landed: list[Landed]) -> list[DecisionFindi
         if any(each.is_settled for each in heirs) or old.path in unreadable:
             continue
         if heirs:
-            problem = f"{old.id} was decided, and cannot go back to {heirs[0].status}"
+            problem = tr(
+                "{id} was decided, and cannot go back to {status}",
+                id=old.id,
+                status=heirs[0].status,
+            )
             findings[old.path] = DecisionFinding(
-                "wrong_status", heirs[0].path, problem, "supersede it", certain
+                "wrong_status", heirs[0].path, problem, tr("supersede it"), certain
             )
         elif now is None:
-            problem = f"{old.id} was deleted after it reached the main branch"
+            problem = tr("{id} was deleted after it reached the main branch", id=old.id)
             if not certain:
-                problem = f"{old.id} was deleted, and may have been a draft"
-            fix = f"put it back with {restore}, and supersede it instead"
+                problem = tr("{id} was deleted, and may have been a draft", id=old.id)
+            fix = tr("put it back with {restore}, and supersede it instead", restore=restore)
             findings[old.path] = DecisionFinding("deleted", old.path, problem, fix, certain)
         elif certain:
-            fix = (
-                f"undo that with {restore} and supersede it; "
-                f"or for a typo or an empty field, run `{_AMEND.format(now.id)}`"
+            fix = tr(
+                "undo that with {restore} and supersede it; or for a typo or an empty "
+                "field, run `{amend}`",
+                restore=restore,
+                amend=_AMEND.format(now.id),
             )
-            problem = f"{old.id} was rewritten after it reached the main branch"
+            problem = tr("{id} was rewritten after it reached the main branch", id=old.id)
             findings[old.path] = DecisionFinding(
                 "rewritten", now.path, problem, fix, details=(now.substance,)
             )
         else:
-            problem = (
-                f"{old.id} seems to have been edited as a draft, which a new clone cannot tell"
+            problem = tr(
+                "{id} seems to have been edited as a draft, which a new clone cannot tell",
+                id=old.id,
             )
-            fix = f"if so, record that with `{_AMEND.format(now.id)}`"
+            fix = tr("if so, record that with `{amend}`", amend=_AMEND.format(now.id))
             findings[old.path] = DecisionFinding(
                 "edited_draft", now.path, problem, fix, is_error=False
             )

@@ -33,6 +33,7 @@ from gitork.repo.objects import Entry, Tree
 from gitork.repo.refs import resolve
 from gitork.repo.worktree import staged_files
 from gitork.tally import Tally
+from gitork.translation import tr
 
 # Low, since a wrong "never decided" costs more than a glance at an unrelated record.
 _LEAST_RELEVANCE = 0.15
@@ -164,7 +165,10 @@ class DecisionSet:
             found = [each for each in named if each.path == wanted] or named
             found = found or [each for each in self.records if self.name_of(each) == wanted]
         if not found:
-            raise OrkError(f"there is no decision {wanted}", "`git ork decision list` shows them")
+            raise OrkError(
+                tr("there is no decision {wanted}", wanted=wanted),
+                tr("`git ork decision list` shows them"),
+            )
         return found
 
     @cached_property
@@ -183,7 +187,10 @@ class DecisionSet:
         first, *others = self.matching(wanted)
         if others:
             paths = ", ".join(record.path for record in (first, *others))
-            raise OrkError(f"{wanted} is more than one record: {paths}", "give the file's name")
+            raise OrkError(
+                tr("{wanted} is more than one record: {paths}", wanted=wanted, paths=paths),
+                tr("give the file's name"),
+            )
         return first
 
     def heirs_of(self, earlier: DecisionRecord) -> list[DecisionRecord]:

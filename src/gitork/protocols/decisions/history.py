@@ -14,6 +14,7 @@ from gitork.protocols.decisions.record import DecisionRecord
 from gitork.repo.git import Repo, as_text, pathspec
 from gitork.repo.refs import ABSENT, list_refs, resolve_all
 from gitork.repo.settings import shared_settings
+from gitork.translation import tr
 
 _LOG = ("log", "--root", "--no-renames", "--no-show-signature", "--diff-merges=first-parent", "-z")
 _REBASE_SECONDS = 2
@@ -60,7 +61,10 @@ def with_draft_mark(repo: Repo, message: str, branch: str) -> str:
 def landed_records(repo: Repo, tips: Sequence[str], base: str | None = None) -> list[Landed]:
     """The versions that later ones must continue, oldest first, as far as `tips` contain main."""
     if base and not resolve_all(repo, [f"{base}^{{commit}}"])[0]:
-        raise OrkError(f"there is no revision {base}", "fetch it, or name another base")
+        raise OrkError(
+            tr("there is no revision {revision}", revision=base),
+            tr("fetch it, or name another base"),
+        )
     if not tips:
         return []
     found: dict[DecisionRecord, Landed] = {}

@@ -14,6 +14,7 @@ from gitork.secret_text import require_no_secret
 from gitork.skills.committing import Committing
 from gitork.skills.journal import sole_writer
 from gitork.text import one_line, some
+from gitork.translation import speaking, tr
 
 
 def amend(repo: Repo, wanted: str | None, reason: str, committing: Committing) -> Saved:
@@ -40,9 +41,14 @@ def amend(repo: Repo, wanted: str | None, reason: str, committing: Committing) -
                 amended.append(new)
                 earlier[new.path] = versions[-1]
         if not amended:
-            problem = f"{wanted} has no edit to record" if wanted else "no record has been edited"
-            raise OrkError(problem, "correct the file first, then run this again")
-        message = f"Amend {some([each.id for each in amended])}\n\n{one_line(reason)}\n"
+            problem = (
+                tr("{id} has no edit to record", id=wanted)
+                if wanted
+                else tr("no record has been edited")
+            )
+            raise OrkError(problem, tr("correct the file first, then run this again"))
+        with speaking("en"):  # as every commit is
+            message = f"Amend {some([each.id for each in amended])}\n\n{one_line(reason)}\n"
         return save(repo, amended, message, committing, earlier=earlier)
 
 
@@ -68,14 +74,16 @@ def renumber(repo: Repo, wanted: str | None, committing: Committing) -> Saved:
             parts[::2] = [mention.sub(new_id, part) for part in parts[::2]]
             new = DecisionRecord(path if record == old else record.path, "".join(parts))
             if record.is_own:
-                new = new.amended(record, f"{old.id} was renumbered to {new_id}")
+                new = new.amended(
+                    record, tr("{old} was renumbered to {new}", old=old.id, new=new_id)
+                )
             changed.append(new)
             earlier[new.path] = record
         message = f"Renumber {old.id} to {new_id}\n\nAnother record has that id.\n"
         saved = save(repo, changed, message, committing, earlier=earlier)
     if not unclear:
         return saved
-    doubt = f"Check which {old.id} is meant in {some(unclear)}."
+    doubt = tr("Check which {id} is meant in {records}.", id=old.id, records=some(unclear))
     return replace(saved, remarks=[*saved.remarks, doubt])
 
 
@@ -85,7 +93,11 @@ def _to_renumber(repo: Repo, decisions: DecisionSet, wanted: str | None) -> Deci
     named = decisions.matching(wanted) if wanted else clashing
     candidates = [each for each in clashing if each in named]
     if not candidates:
-        raise OrkError(f"no other record has the id of {wanted}" if wanted else "no id is repeated")
+        raise OrkError(
+            tr("no other record has the id of {record}", record=wanted)
+            if wanted
+            else tr("no id is repeated")
+        )
     main = next(iter(main_refs(repo)), "HEAD")
 
     def arrival(record: DecisionRecord) -> float:

@@ -7,7 +7,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from gitork.protocols.forms import field_key, without_comments
+from gitork.protocols.language import language_of_words
 from gitork.reading.markdown import Section, prose, sections
+from gitork.translation import Language
 
 Span = tuple[int, int]
 
@@ -24,12 +26,18 @@ _ADR_NAMES = {
     "STATUS": "STATE|CURRENTSTATUS|DECISIONSTATUS|状况|状态",
     "DATE": "DECISIONDATE|DATEDECIDED|(DATE)?CREATED|決定日|作成日",
     "DECIDEDBY": "DECIDERS?|DECISIONMAKERS?|決定者|意思決定者",
+    "PROJECT": "プロジェクト",
+    "QUESTION": "論点",
+    "ASSUMPTIONS": "前提(条件)?",
+    "REVERSIBILITY": "可逆性",
+    "REVISITTRIGGER": "見直しの条件",
     "AUTHOR": "AUTHORS|作成者|著者",
     "CONTEXT": "CONTEXT.*|BACKGROUND|PROBLEM(STATEMENT)?|背景.*|コンテキスト.*|文脈|状況",
     "OPTIONS": "(CONSIDERED)?(OPTIONS|ALTERNATIVES)(CONSIDERED)?|(検討した)?(選択肢|代替案)",
     "DECISION": "DECISIONS|決定(事項|内容|結果)",
     "WHY": "RATIONALE|JUSTIFICATION|(決定)?(理由|根拠)",
-    "TRADEOFF": "(NEGATIVE)?CONSEQUENCES|TRADEOFFS|IMPLICATIONS|結果|影響|結果と影響|帰結",
+    "TRADEOFF": "(NEGATIVE)?CONSEQUENCES|TRADEOFFS|IMPLICATIONS|結果|影響"
+    "|結果と影響|帰結|トレードオフ",
     "RELATED": "LINKS|MOREINFORMATION|RELATED.*|REFERENCES|関連.*|リンク|参考.*",
     "METADATA": "メタ(情報|データ)|基本情報",
 }
@@ -115,6 +123,12 @@ class Outline:
             Section(1 if each[2][0] == "=" else 2, each[1], each.start(), each.end(), end)
             for each, end in zip(lines, ends, strict=False)
         ]
+
+    @property
+    def language(self) -> Language:
+        """That of most of its headings."""
+        languages = [language_of_words(each.title) for each in self.sections]
+        return "ja" if languages.count("ja") > languages.count("en") else "en"
 
     def is_in_frontmatter(self, position: int) -> bool:
         return position < self.body_start

@@ -30,6 +30,7 @@ from gitork.repo.commits import identity
 from gitork.repo.git import Repo
 from gitork.repo.remotes import main_remote, url_of
 from gitork.text import one_line
+from gitork.translation import tr
 
 
 class OwnForm:
@@ -122,4 +123,4 @@ def _related(text: str, old: Sequence[DecisionRecord]) -> str:
     ]
     if not names and (stated or re.search(r"(?im)^\W*supersedes", text)):
         return text
-    return f"- supersedes: {', '.join(names) or 'none'}\n{NO_LINK.sub('', text)}".rstrip()
+    return f"- supersedes: {', '.join(names) or tr('none')}\n{NO_LINK.sub('', text)}".rstrip()

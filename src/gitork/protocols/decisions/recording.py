@@ -22,6 +22,7 @@ from gitork.repo.git import Repo
 from gitork.skills.committing import Committing
 from gitork.skills.journal import sole_writer
 from gitork.text import one_line, printable
+from gitork.translation import tr
 
 Form = OwnForm | AdrForm
 
@@ -55,15 +56,27 @@ def form_for(repo: Repo, decisions: DecisionSet, supersedes: Sequence[str]) -> F
         return AdrForm(repo, decisions, old[0].folder if old else folder)
     if not decisions.records and (found := unread_folders(repo)):
         raise OrkError(
-            f"{found[0]} seems to hold your decisions, and this would start a second set",
-            f"to go on there, run `{pointing_command(repo, found[0])}`;"
-            f" to start anew, run `{pointing_command(repo, HOME)}`",
+            tr(
+                "{folder} seems to hold your decisions, and this would start a second set",
+                folder=found[0],
+            ),
+            tr(
+                "to go on there, run `{go_on}`; to start anew, run `{start}`",
+                go_on=pointing_command(repo, found[0]),
+                start=pointing_command(repo, HOME),
+            ),
         )
     if not decisions.records and (path := unread_name(repo)):
         raise OrkError(
-            f"{path} seems to be one of your decisions, and this would start a second set",
-            "to go on with them, name each as in 0001-title.md or 20240105-title.md;"
-            f" to start anew, run `{pointing_command(repo, HOME)}`",
+            tr(
+                "{path} seems to be one of your decisions, and this would start a second set",
+                path=path,
+            ),
+            tr(
+                "to go on with them, name each as in 0001-title.md or 20240105-title.md; "
+                "to start anew, run `{start}`",
+                start=pointing_command(repo, HOME),
+            ),
         )
     return OwnForm(repo, decisions)
 
@@ -89,7 +102,9 @@ def record_decision(repo: Repo, draft: DecisionDraft, committing: Committing) ->
         if (more := _replaceable(repo, decisions, [*draft.supersedes, *stated])) != old:
             new, old = form.record(draft, more), more
         if new.status == SUPERSEDED:
-            raise OrkError(f"a new record cannot be {SUPERSEDED}", "leave the status out")
+            raise OrkError(
+                tr("a new record cannot be {status}", status=SUPERSEDED), tr("leave the status out")
+            )
         trailers = "".join(f"Supersedes: {each.id}\n" for each in old)
         message = f"Decide {new.id}: {draft.title}\n"
         if trailers:
@@ -101,9 +116,11 @@ def record_decision(repo: Repo, draft: DecisionDraft, committing: Committing) ->
         )
     if not (empty := ", ".join(name for name in form.missing(draft) if not new.field(name))):
         return saved
-    remarks = [*saved.remarks, f"warning: {new.id} has no {empty}."]
+    remarks = [*saved.remarks, tr("warning: {id} has no {fields}.", id=new.id, fields=empty)]
     if new.is_own:
-        remarks.append(f"Fill them in, then run `git ork decision amend {new.id} -m REASON`.")
+        remarks.append(
+            tr("Fill them in, then run `git ork decision amend {id} -m REASON`.", id=new.id)
+        )
     return replace(saved, remarks=remarks)
 
 
@@ -122,15 +139,19 @@ def _printable(draft: DecisionDraft) -> DecisionDraft:
 
 def _require_valid(draft: DecisionDraft, form: Form) -> None:
     if not draft.title:
-        raise OrkError("the title is empty", "give the decision in one line")
+        raise OrkError(tr("the title is empty"), tr("give the decision in one line"))
     if draft.says_nothing:
-        fix = "give one at least, as in --set WHY=TEXT, or a form with --file"
-        raise OrkError(f"the record has no {', '.join(form.missing(draft)) or 'text'}", fix)
+        fix = tr("give one at least, as in --set WHY=TEXT, or a form with --file")
+        if missing := form.missing(draft):
+            raise OrkError(tr("the record has no {fields}", fields=", ".join(missing)), fix)
+        raise OrkError(tr("the record has no text"), fix)
     stated = draft.values.get("REVERSIBILITY")
     if stated and isinstance(form, OwnForm) and not read_reversibility(stated):
-        raise OrkError(f"REVERSIBILITY must start with one of {', '.join(REVERSIBILITIES)}")
+        raise OrkError(
+            tr("REVERSIBILITY must start with one of {choices}", choices=", ".join(REVERSIBILITIES))
+        )
     if (stated := draft.values.get("date")) and not read_date(stated):
-        raise OrkError(f"{stated} is not a date", "write it as YYYY-MM-DD")
+        raise OrkError(tr("{text} is not a date", text=stated), tr("write it as YYYY-MM-DD"))
 
 
 def _replaceable(repo: Repo, decisions: DecisionSet, names: Sequence[str]) -> list[DecisionRecord]:
@@ -140,9 +161,19 @@ def _replaceable(repo: Repo, decisions: DecisionSet, names: Sequence[str]) -> li
         if decisions.successors(old):
             current = ",".join(map(decisions.name_of, decisions.in_force(old)))
             raise OrkError(
-                f"{old.id} is already superseded by {decisions.successors(old)[0].id}",
-                f"supersede the record in force: `git ork decision supersede {current} TITLE`",
+                tr(
+                    "{old} is already superseded by {new}",
+                    old=old.id,
+                    new=decisions.successors(old)[0].id,
+                ),
+                tr(
+                    "supersede the record in force: `git ork decision supersede {ids} TITLE`",
+                    ids=current,
+                ),
             )
         if (before := committed.at(old.path)) and not old.continues(before):
-            raise OrkError(f"{old.path} has uncommitted edits", "commit, amend or undo them first")
+            raise OrkError(
+                tr("{path} has uncommitted edits", path=old.path),
+                tr("commit, amend or undo them first"),
+            )
     return list(dict.fromkeys(named))

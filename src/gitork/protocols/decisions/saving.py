@@ -31,6 +31,7 @@ from gitork.skills.committing import (
     pass_pre_commit,
     refusal_to_rewrite,
 )
+from gitork.translation import tr
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def save(
         require_no_operation_in_progress(repo)
     except OrkError as error:
         if commit:
-            remarks.append(f"Staged only, since {error.message}.")
+            remarks.append(tr("Staged only, since {reason}.", reason=error.message))
         commit = False
     saving = _Saving(repo, records, earlier or {})
     if not commit:
@@ -151,7 +152,7 @@ class _Saving:
         staged = self._with_own_table(DecisionSet.in_index(repo), conflicted)
         for path in (each for each in conflicted if "\n<<<<<<< " in f"\n{self._texts[each]}"):
             staged.pop(path, None)
-            remarks.append(f"{path} still has a conflict outside its table.")
+            remarks.append(tr("{path} still has a conflict outside its table.", path=path))
         update_index(repo, staged)
         repo.attempt("update-index", "-q", "--refresh", uninterruptible=True)
         return remarks
@@ -215,6 +216,8 @@ def _table_text(repo: Repo, decisions: DecisionSet, earlier: dict[str, DecisionR
 def _write(repo: Repo, texts: dict[str, str]) -> None:
     for path in texts:
         if (repo.root / path).resolve() != repo.root.resolve() / path:
-            raise FileError(path, None, "is behind a symbolic link, so git cannot track its text")
+            raise FileError(
+                path, None, tr("is behind a symbolic link, so git cannot track its text")
+            )
     for path, text in texts.items():
         replace_file(repo.root / path, text)

@@ -11,7 +11,9 @@ from gitork.protocols.decisions.layout import FOREIGN
 from gitork.protocols.decisions.links import MARKDOWN_LINK, claims_in
 from gitork.protocols.decisions.outline import Outline, Span, adr_key
 from gitork.protocols.forms import value_start
+from gitork.protocols.language import language_of_words
 from gitork.reading.markdown import prose, sections
+from gitork.translation import Language
 
 ACTIVE, SUPERSEDED, DEPRECATED = "ACTIVE", "SUPERSEDED", "DEPRECATED"
 
@@ -26,7 +28,7 @@ _KNOWN = re.compile(
     r"|(?:提案|却下|廃止|撤回)(?:中|済み?)?|下書き|非推奨)(?![^\W\d])",
     re.IGNORECASE,
 )
-_LINK_LINE = re.compile(r"(?i)\W*[\w ]{1,30}?:? ?(?:\[.*\]\(|(?:DEC|ADR)[- ]?\d)")
+_LINK_LINE = re.compile(r"(?i)\W*[\w ]{1,30}?[:：]? ?(?:\[.*\]\(|(?:DEC|ADR)[- ]?\d)")
 # A line, with those that it wraps onto.
 _STATEMENT = re.compile(
     r"^[ \t]*(?:(?:[-*+>]|\d+\.)[ \t]+(?:\[x\] )?)*(?P<words>[^\s\0].*"
@@ -69,6 +71,11 @@ def read_status(text: str) -> Status:
         return Status(ACTIVE, bool(ended) or not written, as_written=written)
     clause = re.match(r"(?:(?! - )[\w '-])*", words)
     return Status(" ".join(clause[0].split()).upper() if clause else "", is_known=False)
+
+
+def language_of_status(text: str) -> Language:
+    """Tools parse only English statuses, so a team that writes Japanese ones has no such tool."""
+    return language_of_words(_bare(re.sub(rf"{MARKDOWN_LINK}|(?i:DEC|ADR)\W?\d+", "", text)))
 
 
 def _bare(text: str) -> str:

@@ -1,4 +1,7 @@
-"""Writing a supersession into the records, in the words of the ADR tools."""
+"""Writing a supersession into the records, in the words of the ADR tools or of the team.
+
+An ADR keeps its own language, whatever `ork.lang` says.
+"""
 
 import posixpath
 import re
@@ -16,21 +19,22 @@ from gitork.protocols.decisions.links import (
 )
 from gitork.protocols.decisions.outline import Label, Span, adr_key
 from gitork.protocols.decisions.record import DecisionRecord
-from gitork.protocols.decisions.status import SUPERSEDED
+from gitork.protocols.decisions.status import SUPERSEDED, language_of_status
 from gitork.reading.markdown import line_ending
 from gitork.text import one_line
-
-# By whether the link names the successor, and whether it is partial.
-_PHRASES = {
-    (False, False): "Supersedes {link}",
-    (False, True): "Partly supersedes {link}",
-    (True, False): "Superseded by {link}",
-    (True, True): "Partly superseded by {link}",
-}
+from gitork.translation import Language, speaking, term, tr
 
 
-def phrase(link: str, *, backward: bool, partial: bool) -> str:
-    return _PHRASES[backward, partial].format(link=link)
+def phrase(link: str, language: Language, *, backward: bool, partial: bool) -> str:
+    """A link line. A backward link names the successor."""
+    with speaking(language):
+        if backward and partial:
+            return tr("Partly superseded by {link}", link=link)
+        if backward:
+            return tr("Superseded by {link}", link=link)
+        if partial:
+            return tr("Partly supersedes {link}", link=link)
+        return tr("Supersedes {link}", link=link)
 
 
 def link_to(record: DecisionRecord, folder: str, *, by_title: bool = False) -> str:
@@ -66,8 +70,15 @@ def superseded(old: DecisionRecord, new: DecisionRecord, *, partial: bool) -> De
         if NAMES_A_RECORD.search(old.text[slice(*span)]):  # its other links must stay
             words[span] = _status_words(old, span, new, partial)
         else:
-            words[span] = _in_the_case_of(old, span, SUPERSEDED.capitalize())
+            with speaking(_language_at(old, span)):
+                words[span] = _in_the_case_of(old, span, tr("Superseded"))
     return _with_words(old, words)
+
+
+def _language_at(record: DecisionRecord, span: Span) -> Language:
+    if status := record.text[slice(*span)]:
+        return language_of_status(status)
+    return "en" if record.outline.is_in_frontmatter(span[0]) else record.outline.language
 
 
 def _with_words(record: DecisionRecord, words: dict[Span, str]) -> DecisionRecord:
@@ -102,10 +113,12 @@ def _status_words(old: DecisionRecord, span: Span, new: DecisionRecord, partial:
         each.body_start <= start <= each.end for each in outline.sections
     )
     link = link_to(new, old.folder, by_title=has_paragraphs)
-    statements = [phrase(link, backward=True, partial=partial)]
+    language = _language_at(old, span)
+    statements = [phrase(link, language, backward=True, partial=partial)]
     if not partial:
         # The replaced words may be the only place that links the record to a third.
-        statements += [*map(_restated, links_in(was, FOREIGN, "status")), *_other_links(was)]
+        statements += [_restated(each, language) for each in links_in(was, FOREIGN, "status")]
+        statements += _other_links(was)
     else:
         statements.insert(0, was)
     if has_paragraphs:
@@ -131,9 +144,9 @@ def _other_links(status: str) -> list[str]:
     ]
 
 
-def _restated(link: Link) -> str:
+def _restated(link: Link, language: Language) -> str:
     named = f"[{link.id}]({as_address(link.path)})" if link.path else link.id
-    return phrase(named, backward=link.backward, partial=link.partial)
+    return phrase(named, language, backward=link.backward, partial=link.partial)
 
 
 def _in_lower_case(statement: str) -> str:
@@ -151,6 +164,8 @@ def _with_place_for_status(record: DecisionRecord) -> tuple[DecisionRecord, int]
     """Makes room where this kind of record keeps its status, and says where that is."""
     text, outline, after = record.text, record.outline, ""
     section = next((each for each in outline.sections if adr_key(each.title) == "STATUS"), None)
+    with speaking(outline.language):
+        label = f"- {term('adr', 'Status')}: "
     if section:
         at, before = len(text[: section.body_start].rstrip()), "\n" if record.is_own else "\n\n"
     elif record.is_own:
@@ -158,8 +173,8 @@ def _with_place_for_status(record: DecisionRecord) -> tuple[DecisionRecord, int]
     elif outline.frontmatter:
         at, before, after = outline.frontmatter[1], "status: ", "\n"
     elif outline.title:
-        at, before = len(text[: outline.title.body_start].rstrip()), "\n\n- Status: "
+        at, before = len(text[: outline.title.body_start].rstrip()), f"\n\n{label}"
     else:
-        at, before, after = int(text.startswith(BOM)), "- Status: ", "\n\n"
+        at, before, after = int(text.startswith(BOM)), label, "\n\n"
     before, after = (each.replace("\n", line_ending(text)) for each in (before, after))
     return replace(record, text=text[:at] + before + after + text[at:]), at + len(before)

@@ -14,7 +14,7 @@ from gitork.protocols.decisions.record import DecisionRecord
 from gitork.protocols.decisions.status import read_status
 from gitork.protocols.forms import field_key, template
 from gitork.reading.markdown import line_ending, prose
-from gitork.tally import Language
+from gitork.translation import Language, tr
 
 # Two branches that each add a row conflict, so the markers count as part of the table.
 _TABLE = re.compile(
@@ -53,7 +53,7 @@ class Table:
         """What is out of date: an id for each row that is missing, wrong or left over."""
         changed = [name for name, old, new in self._pairs() if old != new]
         if self._has_conflict:
-            changed.append("conflict markers")
+            changed.append(tr("conflict markers"))
         return changed
 
     def rebuilt(self, earlier: dict[str, DecisionRecord] | None = None) -> str:

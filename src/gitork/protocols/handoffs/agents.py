@@ -15,6 +15,7 @@ from gitork.backends.process import Finished, run_program
 from gitork.backends.protocol import CallFailed
 from gitork.backends.scratch import unlocated_environment
 from gitork.errors import OrkError
+from gitork.translation import tr, with_quote
 
 
 class NoAnswer(OrkError):
@@ -36,8 +37,8 @@ class Executor:
 
     def run(self, brief: str, schema: Mapping[str, object] | None = None) -> Finished:
         if not (program := shutil.which(self.agent)):
-            fix = "install it, or choose the other agent with --agent"
-            raise OrkError(f"the program '{self.agent}' was not found", fix)
+            fix = tr("install it, or choose the other agent with --agent")
+            raise OrkError(tr("the program '{agent}' was not found", agent=self.agent), fix)
         with tempfile.TemporaryDirectory() as scratch:
             words = (
                 self._codex(schema, Path(scratch))
@@ -49,9 +50,17 @@ class Executor:
             except asyncio.CancelledError:
                 raise KeyboardInterrupt from None
             except TimeoutError:
-                raise NoAnswer(f"{self.agent} was stopped after {self.timeout:g} seconds") from None
+                raise NoAnswer(
+                    tr(
+                        "{agent} was stopped after {seconds:g} seconds",
+                        agent=self.agent,
+                        seconds=self.timeout,
+                    )
+                ) from None
             except CallFailed as failure:
-                raise NoAnswer(f"{self.agent} failed: {failure}") from None
+                raise NoAnswer(
+                    with_quote(tr("{agent} failed", agent=self.agent), str(failure))
+                ) from None
 
     def reply_in(self, finished: Finished) -> str:
         """The final message of a run that was given a schema."""
@@ -63,8 +72,12 @@ class Executor:
                 structured = result.get("structured_output")
                 reply = json.dumps(structured) if structured else str(result.get("result", reply))
         if failed:
-            said = f": {reply.strip()[-500:]}" if reply.strip() else ""
-            raise NoAnswer(f"{self.agent} failed (exit {finished.status}) and made no report{said}")
+            problem = tr(
+                "{agent} failed (exit {status}) and made no report",
+                agent=self.agent,
+                status=finished.status,
+            )
+            raise NoAnswer(with_quote(problem, reply.strip()[-500:]))
         return reply
 
     def _codex(self, schema: Mapping[str, object] | None, scratch: Path) -> list[str]:

@@ -17,6 +17,7 @@ from gitork.protocols.handoffs.papers import (
 )
 from gitork.protocols.tally import UNRECOGNIZED, stated_tallies
 from gitork.repo.git import Repo
+from gitork.translation import tr
 
 
 class HandoffFinding(NamedTuple):
@@ -40,18 +41,18 @@ def brief_findings(brief: Paper, templates: list[str]) -> list[HandoffFinding]:
     findings = []
     criteria, line = brief.done_criteria, brief.line_of("DONE_CRITERIA")
     if criteria is None:
-        message = "the brief has no done criteria (DONE_CRITERIA, 完了条件 or 成功条件)"
+        message = tr("the brief has no done criteria (DONE_CRITERIA, 完了条件 or 成功条件)")
         findings.append(HandoffFinding("no_done_criteria", message))
     elif says_nothing(criteria, templates):
-        message = "the done criteria (DONE_CRITERIA) are empty, or still the template's text"
+        message = tr("the done criteria (DONE_CRITERIA) are empty, or still the template's text")
         findings.append(HandoffFinding("unfilled_done_criteria", message, line))
     if brief.batch is not None or not brief.is_structured_brief:
         return findings
     if not is_unfilled(brief.fields.get("BATCH", ""), templates):
-        message = "BATCH says neither yes nor no"
+        message = tr("BATCH says neither yes nor no")
         findings.append(HandoffFinding("unclear_batch", message, brief.line_of("BATCH")))
     elif brief.sounds_like_a_batch:
-        message = "this sounds like batch work; write yes under BATCH to require a tally, or no"
+        message = tr("this sounds like batch work; write yes under BATCH to require a tally, or no")
         findings.append(
             HandoffFinding("maybe_batch", message, brief.line_of("BATCH"), is_hint=True)
         )
@@ -67,30 +68,42 @@ def report_findings(
     """
     findings = []
     if not report.status:
-        message = f"STATUS is not one of {', '.join(ReportStatus)}"
+        message = tr("STATUS is not one of {choices}", choices=", ".join(ReportStatus))
         findings.append(HandoffFinding("status", message, report.line_of("STATUS"), True))
     if brief and brief.task_id and report.task_id != brief.task_id:
-        message = f"TASK_ID is {report.task_id or 'missing'}, but the brief's is {brief.task_id}"
+        message = tr(
+            "TASK_ID is {reported}, but the brief's is {asked}",
+            reported=report.task_id,
+            asked=brief.task_id,
+        )
+        if not report.task_id:
+            message = tr("TASK_ID is missing, but the brief's is {asked}", asked=brief.task_id)
         findings.append(HandoffFinding("task_id", message, report.line_of("TASK_ID"), True))
     elif not report.task_id:
-        findings.append(HandoffFinding("task_id", "TASK_ID is missing", report.line_of("TASK_ID")))
+        findings.append(
+            HandoffFinding("task_id", tr("TASK_ID is missing"), report.line_of("TASK_ID"))
+        )
     done = report.status is ReportStatus.DONE
     if done and says_nothing(report.fields.get("VERIFICATION", ""), templates):
-        message = "STATUS is DONE, but VERIFICATION does not say what was checked"
+        message = tr("STATUS is DONE, but VERIFICATION does not say what was checked")
         findings.append(HandoffFinding("unverified", message, report.line_of("VERIFICATION"), True))
     batch = brief.batch if batch is None and brief else batch
     if stated_tallies(report.text):
         for each in _tally_findings(report, batch):
             findings.append(each._replace(voids_report=done and not each.is_hint))
     elif report.status is not ReportStatus.BLOCKED and batch:
-        message = "this is batch work, but the report has no tally from `git ork tally`"
+        message = tr("this is batch work, but the report has no tally from `git ork tally`")
         findings.append(HandoffFinding("no_head_count", message, voids_report=done))
     elif report.status is not ReportStatus.BLOCKED and batch is None and _sounds(report, brief):
-        message = "this sounds like batch work, but the report has no tally from `git ork tally`"
+        message = tr(
+            "this sounds like batch work, but the report has no tally from `git ork tally`"
+        )
         findings.append(HandoffFinding("no_head_count", message, is_hint=True))
     absent = [n for n in REPORT_FIELDS if n not in {*report.fields, "TASK_ID", "STATUS"}]
     if absent:
-        findings.append(HandoffFinding("headings", f"the report has no {', '.join(absent)}"))
+        findings.append(
+            HandoffFinding("headings", tr("the report has no {fields}", fields=", ".join(absent)))
+        )
     return findings
 
 
@@ -103,21 +116,28 @@ def _tally_findings(report: Paper, batch: bool | None) -> Iterator[HandoffFindin
     for tally in tallies:
         if tally.remainder:
             parts = tally.total - tally.remainder
-            message = f"the tally does not add up: the total is {tally.total}, its parts {parts}"
+            message = tr(
+                "the tally does not add up: the total is {total}, its parts {parts}",
+                total=tally.total,
+                parts=parts,
+            )
             yield HandoffFinding("head_count_sum", message)
         elif (lost := tally.parts.get(UNRECOGNIZED)) and report.status is ReportStatus.DONE:
             yield HandoffFinding(
-                "unaccounted", f"STATUS is DONE, but the tally has {lost} unrecognized"
+                "unaccounted",
+                tr("STATUS is DONE, but the tally has {number} unrecognized", number=lost),
             )
     has_successes = any(each.parts.get("succeeded") for each in tallies)
     failed = max(each.parts.get("failed", 0) for each in tallies)
     if failed and not has_successes and report.status is ReportStatus.DONE:
-        message = f"STATUS is DONE, but no input succeeded and {failed} failed"
+        message = tr("STATUS is DONE, but no input succeeded and {number} failed", number=failed)
         yield HandoffFinding("all_failed", message)
     # What is planned for next time has not been done.
     told = "".join(report.text.rsplit(report.fields.get("NEXT") or "\0", 1))
     if has_successes and batch is not False and not names_an_inspection(told):
-        message = "the report does not say which success was inspected, as `inspected: NAME` does"
+        message = tr(
+            "the report does not say which success was inspected, as `inspected: NAME` does"
+        )
         yield HandoffFinding("no_inspected_success", message, is_hint=batch is None)
 
 

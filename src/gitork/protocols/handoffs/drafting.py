@@ -14,8 +14,8 @@ from gitork.protocols.lessons.counting import similar
 from gitork.protocols.lessons.lesson import LessonStatus
 from gitork.protocols.lessons.memory import Scan
 from gitork.repo.git import Repo
-from gitork.tally import Language
 from gitork.text import one_line
+from gitork.translation import Language, tr
 
 FOLDER = "handoffs"
 _MOST_OFFERS = 5  # of each kind
@@ -36,7 +36,14 @@ def related(repo: Repo | None, memory: Scan, topic: str) -> list[str]:
     lines = []
     for record, _ in DecisionSet.in_work_tree(repo).search(topic)[:_MOST_OFFERS] if repo else []:
         decided = one_line(record.field("DECISION"))
-        lines.append(f"{record.id} ({record.path}): {record.summary}. {decided}".rstrip())
+        line = tr(
+            "{id} ({path}): {summary}. {decision}",
+            id=record.id,
+            path=record.path,
+            summary=record.summary,
+            decision=decided,
+        )
+        lines.append(line.rstrip())
     lessons = [
         each for each, _ in similar(memory, topic) if each.status is not LessonStatus.ARCHIVED
     ]

@@ -13,6 +13,7 @@ from gitork.protocols.forms import field_key, filled, template
 from gitork.protocols.handoffs.agents import Executor, NoAnswer
 from gitork.protocols.handoffs.checking import HandoffFinding, are_faults, report_findings
 from gitork.protocols.handoffs.papers import REPORT_FIELDS, Paper, ReportStatus
+from gitork.translation import spoken_language, tr
 
 # 2 is every command's code for bad usage.
 _EXIT_CODES = {
@@ -21,10 +22,6 @@ _EXIT_CODES = {
     ReportStatus.PARTIAL: 3,
     ReportStatus.BLOCKED: 4,
 }
-_BATCH_RULE = (
-    " This is batch work. Add a line `total N = succeeded a + failed b + excluded c +"
-    " unrecognized d`, and a line `inspected: NAME` for one success that you opened."
-)
 
 
 @dataclass(frozen=True)
@@ -45,7 +42,7 @@ class HandoffOutcome:
 def report_path(brief: Path, chosen: Path | None) -> Path:
     """Where to save a report. It is never an existing file, so a second run loses nothing."""
     if chosen and chosen.exists():
-        raise FileError(str(chosen), None, "already exists", "give --report another path")
+        raise FileError(str(chosen), None, tr("already exists"), tr("give --report another path"))
     stem = brief.name.removesuffix(".md")
     names = (f"{stem}.report-{n}.md" if n > 1 else f"{stem}.report.md" for n in count(1))
     return chosen or next(path for path in map(brief.with_name, names) if not path.exists())
@@ -78,9 +75,13 @@ def _schema(is_batch: bool) -> dict[str, object]:
 
     Agents only forward this to the model, so the reply still has to be checked.
     """
-    hints = dict(re.findall(r"## (\w+)\n<!-- (.*) -->", template("REPORT.md", "en")))
+    hints = dict(re.findall(r"## (\w+)\n<!-- (.*) -->", template("REPORT.md", spoken_language())))
     if is_batch:
-        hints["VERIFICATION"] += _BATCH_RULE
+        hints["VERIFICATION"] += " " + tr(
+            "This is batch work. Add a line `total N = succeeded a + failed b + "
+            "excluded c + unrecognized d`, and a line `inspected: NAME` for one "
+            "success that you opened."
+        )
     fields: dict[str, dict[str, object]] = {
         name: {"type": "string", "description": hints[name]} for name in REPORT_FIELDS
     }
@@ -107,7 +108,7 @@ def _as_markdown(reply: str) -> str:
     values = {
         known.get(field_key(key), " ".join(key.split())): _text(value) for key, value in fields
     }
-    return filled("# Report\n", values)
+    return filled(f"# {tr('Report')}\n", values)
 
 
 def _text(value: object) -> str:

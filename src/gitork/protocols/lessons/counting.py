@@ -4,22 +4,15 @@ from pathlib import Path
 
 from gitork.errors import FileError
 from gitork.files import replace_file
-from gitork.protocols.language import language_of
 from gitork.protocols.lessons.lesson import DUE_AT, Lesson, LessonStatus
 from gitork.protocols.lessons.location import INDEX
 from gitork.protocols.lessons.memory import Edit, Scan, edit, scan
 from gitork.protocols.search import ranked
-from gitork.repo.git import Repo
-from gitork.tally import Language
-from gitork.text import one_line
+from gitork.text import listed, one_line
+from gitork.translation import tr
 
 _LEAST_SIMILARITY = 0.2
-_SYSTEMATIZE = {"en": "Systematize", "ja": "仕組み化"}
 _MOST_LINES = 20  # a long message reaches the agent only as a preview
-_HEADLINE = {
-    "en": "Add these lessons to the candidate goals (`git ork learn queue` lists them all):",
-    "ja": "次の学びをゴール候補に加えてください(全件は `git ork learn queue`):",
-}
 
 
 def bump(path: Path, *, critical: bool = False, dry: bool = False) -> Edit:
@@ -48,43 +41,46 @@ def due(found: Scan) -> list[Lesson]:
     return [lesson for lesson in found.lessons if lesson.is_due]
 
 
-def goal(lesson: Lesson, language: Language) -> str:
-    return f"{_SYSTEMATIZE[language]}: {one_line(lesson.name)}"
+def goal(lesson: Lesson) -> str:
+    return tr("Systematize: {name}", name=one_line(lesson.name))
 
 
-def queue_lines(found: Scan, language: Language) -> list[str]:
+def queue_lines(found: Scan) -> list[str]:
     lines = []
     for lesson in due(found):
-        facts = ["critical"] if lesson.critical else []
-        facts.append(f"count {lesson.count}")
+        facts = [tr("critical")] if lesson.critical else []
+        facts.append(tr("count {count}", count=lesson.count))
         if lesson.recurrences:
-            facts.append("recurred after its promotion")
+            facts.append(tr("recurred after its promotion"))
         if lesson.is_under_way:
-            facts.append(f"next {lesson.stages_left[0]}")
+            facts.append(tr("next {stage}", stage=lesson.stages_left[0]))
         facts.append(one_line(found.name_of(lesson.path)))
-        lines.append(f"- {goal(lesson, language)} ({', '.join(facts)})")
+        lines.append("- " + tr("{name} ({facts})", name=goal(lesson), facts=listed(facts)))
     return lines
 
 
-def save_queue(found: Scan, language: Language, path: Path) -> None:
+def save_queue(found: Scan, path: Path) -> None:
     memories = [each.path for each in found.lessons] + [Path(f.path) for f in found.unparsable]
     memories += [each for each in found.out_of_scope if b"---" in each.read_bytes()[:6]]
     memories += [folder / INDEX for folder in found.folders]
     if path.exists() and path.resolve() in map(Path.resolve, memories):
-        raise FileError(str(path), None, "is a memory file", "give --out another path")
-    lines = [*queue_lines(found, language), "", found.tally.line(language)]
+        raise FileError(str(path), None, tr("is a memory file"), tr("give --out another path"))
+    lines = [*queue_lines(found), "", found.tally.line()]
     replace_file(path, "\n".join(lines).lstrip() + "\n")
 
 
-def queue_briefing(repo: Repo, *folders: Path) -> str:
+def queue_briefing(*folders: Path) -> str:
     """The queue as an agent is shown it at the start of its work.
 
     It is empty when nothing is due and every file could be read.
     """
-    found, language = scan(*folders), language_of(repo)
-    lines = queue_lines(found, language)[:_MOST_LINES]
+    found = scan(*folders)
+    lines = queue_lines(found)[:_MOST_LINES]
     if not (lines or found.unparsable):
         return ""
     if lines:
-        lines.insert(0, _HEADLINE[language])
-    return "\n".join([*lines, found.tally.line(language)])
+        headline = tr(
+            "Add these lessons to the candidate goals (`git ork learn queue` lists them all):"
+        )
+        lines.insert(0, headline)
+    return "\n".join([*lines, found.tally.line()])

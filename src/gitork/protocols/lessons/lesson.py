@@ -9,6 +9,7 @@ from typing import TypeVar
 from gitork.errors import FileError
 from gitork.protocols.lessons.destinations import DestinationKind, kind_of
 from gitork.reading.frontmatter_values import Frontmatter, Keys
+from gitork.translation import tr
 
 DUE_AT = 3
 _TRUTH = dict.fromkeys(["true", "yes", "on", "1"], True)
@@ -98,13 +99,12 @@ def read_lesson(matter: Frontmatter, path: Path) -> Lesson | None:
     def text(key: str) -> str:
         return matter.value(*place_of(matter, key)).strip()
 
-    def invalid(key: str, expected: str) -> FileError:
-        line = matter.line(*place_of(matter, key))
-        return FileError(str(path), line, f"{key} is {text(key)}, not {expected}")
+    def invalid(key: str, problem: str) -> FileError:
+        return FileError(str(path), matter.line(*place_of(matter, key)), problem)
 
     def number(key: str) -> int | None:
         if text(key) and not (text(key).isdecimal() and len(text(key)) < 10):
-            raise invalid(key, "a whole number")
+            raise invalid(key, tr("{key} is {value}, not a whole number", key=key, value=text(key)))
         return int(text(key)) if text(key) else None
 
     def choice(key: str, options: type[Choice]) -> Choice | None:
@@ -112,16 +112,26 @@ def read_lesson(matter: Frontmatter, path: Path) -> Lesson | None:
             return None
         if found := next((option for option in options if option.lower() == given), None):
             return found
-        raise invalid(key, f"one of {', '.join(options)}")
+        raise invalid(
+            key,
+            tr(
+                "{key} is {value}, not one of {choices}",
+                key=key,
+                value=text(key),
+                choices=", ".join(options),
+            ),
+        )
 
     if ":" in unicodedata.normalize("NFKC", matter.value("metadata")):
-        problem = "metadata is one text, not `key: value` lines"
-        fix = "write an ASCII colon and a space after each key"
+        problem = tr("metadata is one text, not `key: value` lines")
+        fix = tr("write an ASCII colon and a space after each key")
         raise FileError(str(path), matter.line("metadata"), problem, fix)
     if unicodedata.normalize("NFKC", text("type")).lower() != "feedback":
         return None
     if (critical := _TRUTH.get(text("critical").lower())) is None:
-        raise invalid("critical", "true or false")
+        raise invalid(
+            "critical", tr("critical is {value}, not true or false", value=text("critical"))
+        )
     count, promoted_to = number("count"), text("promoted_to")
     return Lesson(
         path=path,

@@ -7,6 +7,7 @@ import re
 from contextlib import suppress
 
 from gitork.errors import FileError, OrkError
+from gitork.translation import tr
 
 INDEX = "MEMORY.md"
 
@@ -106,7 +107,10 @@ def _shortened(slug: str, projects: str) -> str:
     names = os.listdir(projects) if os.path.isdir(projects) else []
     found = [name for name in names if name.startswith(start)]
     if len(found) > 1:
-        raise OrkError("cannot tell which memory folder is this project's", f"set {_SETTING}")
+        raise OrkError(
+            tr("cannot tell which memory folder is this project's"),
+            tr("set {setting}", setting=_SETTING),
+        )
     return found[0] if found else start
 
 
@@ -118,6 +122,6 @@ def _chosen_folder(settings: str) -> str | None:
     try:
         values = json.loads(text)
     except json.JSONDecodeError as error:
-        raise FileError(settings, error.lineno, "this is not JSON") from None
+        raise FileError(settings, error.lineno, tr("this is not JSON")) from None
     chosen = values.get(_SETTING) if isinstance(values, dict) else None
     return chosen if isinstance(chosen, str) else None

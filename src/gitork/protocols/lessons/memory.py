@@ -14,6 +14,7 @@ from gitork.protocols.lessons.location import memory_files, memory_folders_at
 from gitork.reading.frontmatter_values import Frontmatter
 from gitork.repo.git import Repo
 from gitork.tally import Tally
+from gitork.translation import tr
 
 
 @dataclass(frozen=True)
@@ -81,12 +82,26 @@ def find_memory(folders: Sequence[Path], wanted: str) -> Path:
     named = [lesson.path for lesson in lessons if lesson.name == wanted]
     if len(named) > 1:
         files = ", ".join(path.name for path in named)
-        raise OrkError(f"{len(named)} memories are named {wanted}: {files}", "give the file's name")
+        raise OrkError(
+            tr(
+                "{number} memories are named {name}: {files}",
+                number=len(named),
+                name=wanted,
+                files=files,
+            ),
+            tr("give the file's name"),
+        )
     if not named:
         near = difflib.get_close_matches(wanted, [lesson.path.name for lesson in lessons], 1)
-        fix = f"did you mean {near[0]}?" if near else "`git ork learn list` shows the lessons"
+        fix = (
+            tr("did you mean {name}?", name=near[0])
+            if near
+            else tr("`git ork learn list` shows the lessons")
+        )
         searched = ", ".join(map(str, folders))
-        raise OrkError(f"there is no memory {wanted} in {searched}", fix)
+        raise OrkError(
+            tr("there is no memory {name} in {folders}", name=wanted, folders=searched), fix
+        )
     return named[0]
 
 
@@ -115,5 +130,5 @@ def edit(path: Path, changes: Callable[[Lesson], Mapping[str, str]], *, dry: boo
 def _required(matter: Frontmatter, path: Path) -> Lesson:
     if lesson := read_lesson(matter, path):
         return lesson
-    fix = "if it is a lesson, give its frontmatter `type: feedback`"
-    raise FileError(str(path), None, "only memories of type feedback are counted", fix)
+    fix = tr("if it is a lesson, give its frontmatter `type: feedback`")
+    raise FileError(str(path), None, tr("only memories of type feedback are counted"), fix)

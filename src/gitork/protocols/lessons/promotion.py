@@ -13,6 +13,7 @@ from gitork.protocols.lessons.memory import edit, load
 from gitork.protocols.lessons.skill_targets import SkillTargets
 from gitork.repo.git import Repo
 from gitork.text import shell_word
+from gitork.translation import tr
 
 
 @dataclass(frozen=True)
@@ -66,9 +67,18 @@ class LessonPromotion:
                 claimed.insert(0, LessonStage.DESIGN)
             for stage, expected in zip_longest(claimed, left[: len(claimed)]):
                 if stage not in left:
-                    raise OrkError(f"{stage} is done already", f"the next stage is {left[0]}")
+                    raise OrkError(
+                        tr("{stage} is done already", stage=stage),
+                        tr("the next stage is {stage}", stage=left[0]),
+                    )
                 if stage is not expected:
-                    raise OrkError(f"the next stage is {expected}, not {stage}")
+                    raise OrkError(
+                        tr(
+                            "the next stage is {expected}, not {stage}",
+                            expected=expected,
+                            stage=stage,
+                        )
+                    )
                 if obstacle := self._obstacle(stage):
                     raise obstacle
             return values_after(claimed[-1], self.destination, lesson) if claimed else {}
@@ -89,23 +99,34 @@ class LessonPromotion:
         if stage is LessonStage.DESIGN:
             return None
         if not ((self._root / target).exists() or self._skills.is_version(target)):
-            return OrkError(f"{stage} is not done: {target} does not exist", "make it, then go on")
+            return OrkError(
+                tr("{stage} is not done: {target} does not exist", stage=stage, target=target),
+                tr("make it, then go on"),
+            )
         if not (self._skills.is_version(target) or has_content(self._root / target)):
-            fix = "put in it what enforces the lesson, then go on"
-            return OrkError(f"{stage} is not done: {target} is empty", fix)
+            fix = tr("put in it what enforces the lesson, then go on")
+            return OrkError(
+                tr("{stage} is not done: {target} is empty", stage=stage, target=target), fix
+            )
         if stage is not LessonStage.IMPLEMENT and self._skills.lacks_a_win(target):
             skill = shell_word(self._skills.name_of(target) or "")
             return OrkError(
-                f"{skill} is sealed, so TEST is winning its bake-off",
-                f"aim the lesson with `--to {skill}` alone and run `git ork evolve {skill}`,"
-                " or give --to the tag of a version that won",
+                tr("{skill} is sealed, so TEST is winning its bake-off", skill=skill),
+                tr(
+                    "aim the lesson with `--to {skill}` alone and run `git ork evolve "
+                    "{skill}`, or give --to the tag of a version that won",
+                    skill=skill,
+                ),
             )
         return None
 
     def _destination(self, wanted: str | None, kind: DestinationKind | None) -> Destination:
         lesson = self.lesson
         if not wanted and not lesson.is_under_way:
-            raise OrkError(f"{lesson.name} has no destination yet", "pass --to PATH or --to SKILL")
+            raise OrkError(
+                tr("{name} has no destination yet", name=lesson.name),
+                tr("pass --to PATH or --to SKILL"),
+            )
         target = self._target(wanted) if wanted else lesson.target
         if lesson.is_under_way and target == lesson.target:
             kind = kind or lesson.target_kind
@@ -113,13 +134,20 @@ class LessonPromotion:
             kind := kind
             or (DestinationKind.SKILL if self._skills.name_of(target) else kind_of(target))
         ):
-            fix = f"pass --kind, one of {', '.join(DestinationKind)}"
-            raise OrkError(f"cannot tell what kind of destination {target} is", fix)
+            fix = tr("pass --kind, one of {kinds}", kinds=", ".join(DestinationKind))
+            raise OrkError(
+                tr("cannot tell what kind of destination {target} is", target=target), fix
+            )
         failed = lesson.promoted_kind if lesson.recurrences else None
         if failed and failed.stronger() and kind not in failed.stronger():
             raise OrkError(
-                f"{lesson.name} came back in spite of a {failed}, and a {kind} is no stronger",
-                f"choose one of these kinds: {', '.join(failed.stronger())}",
+                tr(
+                    "{name} came back in spite of a {failed}, and a {kind} is no stronger",
+                    name=lesson.name,
+                    failed=failed,
+                    kind=kind,
+                ),
+                tr("choose one of these kinds: {kinds}", kinds=", ".join(failed.stronger())),
             )
         return Destination(target, kind)
 
@@ -136,10 +164,12 @@ class LessonPromotion:
 
 def _require_promotable(lesson: Lesson) -> None:
     if lesson.status is LessonStatus.ARCHIVED:
-        raise OrkError(f"{lesson.name} is ARCHIVED", "set its status to ACTIVE first")
+        raise OrkError(
+            tr("{name} is ARCHIVED", name=lesson.name), tr("set its status to ACTIVE first")
+        )
     if lesson.status is LessonStatus.PROMOTED and not lesson.recurrences:
-        fix = "if it has happened again, `git ork learn bump` it first"
-        raise OrkError(f"{lesson.name} is already PROMOTED", fix)
+        fix = tr("if it has happened again, `git ork learn bump` it first")
+        raise OrkError(tr("{name} is already PROMOTED", name=lesson.name), fix)
 
 
 def values_after(stage: LessonStage, destination: Destination, lesson: Lesson) -> dict[str, str]:
