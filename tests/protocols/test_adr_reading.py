@@ -218,3 +218,20 @@ def test_japanese_links_are_read_back_after_a_partial_and_then_a_whole_supersess
     assert record.status == "SUPERSEDED"
     links = {(each.id, each.backward, each.partial) for each in record.links}
     assert links == {("ADR-0002", True, True), ("ADR-0003", True, False)}
+
+
+@pytest.mark.parametrize("partial", [False, True])
+@pytest.mark.parametrize(
+    "head",
+    [
+        "# Tabs\n\n## Status\n\n2024-01-05 Accepted\n",
+        "---\nstatus: accepted on 5 January 2024\n---\n# Tabs\n",
+        "# 表\n\n**ステータス**: 採用（2024/01/05）\n\n## 背景\n",
+        "Status: Accepted 2024-01-05\n\n## Context\n",
+    ],
+)
+def test_a_date_that_only_the_status_had_outlives_it(head, partial):
+    old, new = DecisionRecord("adr/0001-a.md", head), DecisionRecord("adr/0002-b.md", "# B\n")
+    changed = superseded(old, new, partial=partial)
+    assert str(changed.date) == "2024-01-05"
+    assert changed.status == ("ACTIVE" if partial else "SUPERSEDED")

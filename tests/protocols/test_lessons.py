@@ -9,6 +9,7 @@ import yaml
 
 from gitork.errors import FileError
 from gitork.protocols.lessons.counting import bump, queue_briefing, similar
+from gitork.protocols.lessons.destinations import has_content
 from gitork.protocols.lessons.for_skills import lessons_by_skill, record_version
 from gitork.protocols.lessons.memory import load, memory_folders, scan
 from gitork.repo.git import Repo
@@ -317,3 +318,23 @@ def test_a_lesson_for_a_sealed_skill_passes_test_only_by_a_win(sealed, learn, re
     learn(sealed, "promote", "other", "--to", "skill/notes/v1.1.0", "--yes")
     assert load(path).promoted_to == load(other).promoted_to == "skill/notes/v1.1.0"
     assert lessons_by_skill(Repo(sealed.root), memory) == {}
+
+
+def test_a_file_name_in_two_folders_hides_no_lesson(memory, remember):
+    other = memory.with_name("other")
+    for folder in (memory, other):
+        remember("copied", folder=folder)
+    remember("one").rename(memory / "feedback.md")
+    second = remember("two", folder=other).rename(other / "feedback.md")
+    found = scan(memory, other)
+    names = {lesson.name: found.name_of(lesson.path) for lesson in found.lessons}
+    assert names == {"copied": "copied.md", "one": "feedback.md", "two": str(second)}
+    assert found.scanned == 3
+
+
+def test_a_todo_is_no_mechanism(tmp_path):
+    script = tmp_path / "check.sh"
+    script.write_text("#!/bin/sh\n# TODO: check the totals\n")
+    assert not has_content(script)
+    script.write_text("# TODO: faster\n./totals\n")
+    assert has_content(script)

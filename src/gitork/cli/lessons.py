@@ -114,7 +114,7 @@ def similar(
     found = scan_aloud(memory_dir)
     matches = counting.similar(found, " ".join(words))[:max_count]
     if not as_json:
-        show_similar(matches)
+        show_similar(found, matches)
     scored = [lesson_json(lesson) | {"score": round(score, 3)} for lesson, score in matches]
     _end(found, scored if as_json else None)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gitork.protocols.lessons.lesson import Lesson, LessonStatus
-from gitork.protocols.lessons.memory import Edit
+from gitork.protocols.lessons.memory import Edit, Scan
 from gitork.text import listed, one_line, shell_word
 from gitork.translation import tr
 from gitork.views.terminal import columns, command, lines, say
@@ -45,12 +45,12 @@ def show_lessons(lessons: Sequence[Lesson]) -> None:
         say(_recurrence(lesson), "yellow")
 
 
-def show_similar(matches: Sequence[tuple[Lesson, float]]) -> None:
+def show_similar(found: Scan, matches: Sequence[tuple[Lesson, float]]) -> None:
     if not matches:
         say(tr("No similar lesson. Write a new memory."))
         return
     rows = (
-        [f"{score:.2f}", str(each.count), each.path.name, each.description or each.name]
+        [f"{score:.2f}", str(each.count), found.name_of(each.path), each.description or each.name]
         for each, score in matches
     )
     columns([tr("match"), tr("count"), tr("file"), tr("lesson")], rows)

@@ -72,7 +72,23 @@ def superseded(old: DecisionRecord, new: DecisionRecord, *, partial: bool) -> De
         else:
             with speaking(_language_at(old, span)):
                 words[span] = _in_the_case_of(old, span, tr("Superseded"))
-    return _with_words(old, words)
+    return _with_date_of(old, _with_words(old, words))
+
+
+def _with_date_of(old: DecisionRecord, changed: DecisionRecord) -> DecisionRecord:
+    """Gives the date a line of its own, if only the status had it, as in `Accepted 2024-01-05`."""
+    if changed.date or not old.date:
+        return changed
+    text, outline, ending = changed.text, changed.outline, line_ending(changed.text)
+    with speaking(outline.language):
+        line = f"{term('adr', 'Date')}: {old.date}"
+    if outline.frontmatter and not any(label.key == "DATE" for label in outline.labels):
+        at, line = outline.frontmatter[1], f"date: {old.date}{ending}"
+    elif outline.title:
+        at, line = len(text[: outline.title.body_start].rstrip()), ending * 2 + line
+    else:
+        at, line = outline.body_start or int(text.startswith(BOM)), line + ending * 2
+    return replace(changed, text=text[:at] + line + text[at:])
 
 
 def _language_at(record: DecisionRecord, span: Span) -> Language:

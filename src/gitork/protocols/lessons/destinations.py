@@ -33,8 +33,11 @@ _BY_PATH = {
     DestinationKind.SCRIPT: r"(^|/)(scripts?|bin|workflows)/|makefile$|\.(sh|py|js|mjs|ts|rb|ps1)$",
 }
 
-# What a file has before anyone writes in it: a first line for the shell, or empty JSON.
-_BLANK = re.compile(rb"(?:\xef\xbb\xbf)?(?:#!.*)?(?:[\s{}\[\]]|\xe3\x80\x80|<!--(?s:.*?)-->)*+")
+# What a file has before anyone writes in it: a first line for the shell, empty JSON, or a TODO.
+_BLANK = re.compile(
+    rb"(?:\xef\xbb\xbf)?(?:#!.*)?"
+    rb"(?:[\s{}\[\]]|\xe3\x80\x80|<!--(?s:.*?)-->|(?:(?:#|//) ?)?(?:TODO|TBD)(?::.*)?)*+"
+)
 _ENOUGH = 65536  # bytes
 
 

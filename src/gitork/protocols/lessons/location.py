@@ -74,12 +74,7 @@ def memory_folder_at(root: str, common_dir: str) -> str:
 
 
 def memory_files(folders: list[str]) -> list[str]:
-    """The files of these folders. A name that two have is a copy, and the first one's counts."""
-    files: dict[str, str] = {}
-    for folder in folders:
-        for path in _files_in(folder):
-            files.setdefault(path.removeprefix(folder), path)
-    return list(files.values())
+    return list(dict.fromkeys(path for folder in folders for path in _files_in(folder)))
 
 
 def _files_in(folder: str) -> list[str]:

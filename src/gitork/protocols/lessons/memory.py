@@ -28,8 +28,10 @@ class Scan:
     unparsable: list[FileError] = field(default_factory=list)
 
     def name_of(self, path: Path) -> str:
-        """A file's path from its folder."""
-        return str(path.relative_to(next(each for each in self.folders if each in path.parents)))
+        """A file's path from its folder, or its whole path if that would find another file."""
+        name = path.relative_to(next(each for each in self.folders if each in path.parents))
+        meant = next((each / name for each in self.folders if (each / name).exists()), path)
+        return str(name if meant == path else path)
 
     @property
     def tally(self) -> Tally:
@@ -58,18 +60,34 @@ def memory_folders(repo: Repo | None, chosen: Path | None = None) -> list[Path]:
 
 
 def scan(*folders: Path) -> Scan:
-    """Reads memory folders. Their lessons come most urgent first."""
-    paths = list(map(Path, memory_files(list(map(str, folders)))))
-    found = Scan(folders, len(paths))
-    for path in paths:
-        try:
-            lesson = read_lesson(Frontmatter(read_exact(path), str(path)), path)
-        except FileError as error:
-            found.unparsable.append(error)
+    """Reads memory folders. Their lessons come most urgent first.
+
+    A lesson that two folders have, in files of one name, is a copy, and the first one counts.
+    """
+    memories: dict[tuple[str, str], Lesson | FileError | Path] = {}
+    for folder in map(str, folders):
+        for file in memory_files([folder]):
+            memory = _read(Path(file))
+            name = memory.name if isinstance(memory, Lesson) else ""
+            memories.setdefault((file.removeprefix(folder), name), memory)
+    found = Scan(folders, len(memories))
+    for memory in memories.values():
+        if isinstance(memory, Lesson):
+            found.lessons.append(memory)
+        elif isinstance(memory, FileError):
+            found.unparsable.append(memory)
         else:
-            found.lessons.append(lesson) if lesson else found.out_of_scope.append(path)
+            found.out_of_scope.append(memory)
     found.lessons.sort(key=lambda each: (not each.is_due, not each.critical, -each.count))
     return found
+
+
+def _read(path: Path) -> Lesson | FileError | Path:
+    """The lesson in a file, what is wrong with the file, or its path if it is another memory."""
+    try:
+        return read_lesson(Frontmatter(read_exact(path), str(path)), path) or path
+    except FileError as error:
+        return error
 
 
 def find_memory(folders: Sequence[Path], wanted: str) -> Path:
