@@ -1,11 +1,14 @@
 """Corrections that no pattern names, reduced to parts that can be the same in many uses."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from difflib import SequenceMatcher, get_close_matches
 from typing import Literal, NamedTuple
 
+from gitork.evolution.code_lines import is_prose_file
 from gitork.evolution.code_shapes import HIDDEN
+from gitork.evolution.japanese import has_japanese
+from gitork.evolution.phrases import Edit, Phrase, edits_in
 from gitork.reading.json import digest
 from gitork.text import one_line
 from gitork.usage.corrections import Correction
@@ -28,32 +31,82 @@ class Part(NamedTuple):
     kind: Literal["replace", "add", "drop"]
     old: str
     new: str
+    phrase: Phrase | None = None  # how it was found, if that was in Japanese prose
 
     @property
     def id(self) -> str:
         """A hash that is the same in every clone. Whoever has it can test a guess at the text."""
-        return f"{self.kind}-{digest([self.old, self.new])[-8:]}"
+        texts = self.phrase.key if self.phrase else (self.old, self.new)
+        return f"{self.kind}-{digest(list(texts))[-8:]}"
 
     def __str__(self) -> str:
-        if self.kind == "replace":
-            return f"{_code(self.old)} becomes {_code(self.new)}"
-        return f"{_code(self.new)} is added" if self.new else f"{_code(self.old)} is removed"
+        old, new = _code(self.old), _code(self.new)
+        if self.old and self.new:
+            return f"{old} becomes {new}"
+        return f"{new} is added" if self.new else f"{old} is removed"
 
 
-def parts_of(change: Correction, named: Collection[str]) -> dict[Part, list[Part]]:
+class Rewording(NamedTuple):
+    """A line, the one that took its place, and the edits to its Japanese."""
+
+    old: str
+    new: str
+    edits: list[Edit]
+    is_japanese_prose: bool
+
+    def replacements(self, phrases: Mapping[Edit, Phrase]) -> dict[Part, set[str]]:
+        """What was replaced, each with the other ids by which the ledger may know it."""
+        by_token = list(_replaced_tokens(self.old, self.new))
+        found: dict[Part, set[str]] = {
+            part: set()
+            for part, _ in by_token
+            if not (self.is_japanese_prose and has_japanese(part.old + part.new))
+        }
+        for edit in self.edits:
+            if phrase := phrases.get(edit):
+                ids = found.setdefault(Part("replace", *phrase.whole, phrase), set())
+                ids.update(part.id for part in self._former_parts(edit, phrase, by_token))
+        return found
+
+    def _former_parts(
+        self, edit: Edit, phrase: Phrase, by_token: list[tuple[Part, range]]
+    ) -> list[Part]:
+        """What may have been suggested for this edit before.
+
+        Earlier releases took the tokens that differ, or else the line, for the correction.
+        """
+        end = edit.start + len(edit.old)
+        tokens = [part for part, at in by_token if at.start <= end and edit.start <= at.stop]
+        lines = [Part("add", "", self.new), Part("drop", self.old, "")]
+        keys = [Part("replace", *key) for key in (*phrase, *edit.possible_keys())]
+        return keys + (tokens or lines)
+
+
+def rewordings(path: str, change: Correction, named: Collection[str]) -> list[Rewording]:
+    """The lines that were reworded, except into one of `named`, which show a named pattern."""
+    found = []
+    for old, new in _reworded(change):
+        if new not in named:
+            old, new = one_line(old), one_line(new)
+            is_japanese = is_prose_file(path) and has_japanese(old + new)
+            found.append(
+                Rewording(old, new, edits_in(old, new) if is_japanese else [], is_japanese)
+            )
+    return found
+
+
+def parts_of(
+    change: Correction, named: Collection[str], swaps: Mapping[str, list[Part]]
+) -> dict[Part, list[Part]]:
     """Splits a correction into parts.
 
-    A line that was only reworded maps to the replacements that account for it. `named` are the
-    lines that show a named pattern. What is indented beside them goes with them.
+    A line that was only reworded maps to its `swaps`, the replacements that account for it. `named`
+    are the lines that show a named pattern. What is indented beside them goes with them.
     """
     removed, added = (
         [one_line(line) for line in lines if not (line in named or (named and line[0].isspace()))]
         for lines in change
     )
-    swaps: dict[str, list[Part]] = {}
-    for old, new in _reworded(change):
-        if new not in named:
-            swaps[one_line(old)] = swaps[one_line(new)] = list(_replacements(old, new))
     parts: dict[Part, list[Part]] = {swap: [] for each in swaps.values() for swap in each}
     lines = [Part("add", "", line) for line in added if line not in removed]
     lines += [Part("drop", line, "") for line in removed if line not in added and not named]
@@ -68,7 +121,8 @@ def is_import(part: Part) -> bool:
 
 
 def title_of(parts: list[Part]) -> str:
-    return str(parts[0]) + (f", and {len(parts) - 1} more" if len(parts) > 1 else "")
+    first, others = parts[0], len(parts) - 1
+    return f"{first}, and {others} more" if others else str(first)
 
 
 def instruction_for(parts: list[Part]) -> str:
@@ -84,10 +138,16 @@ def title_without_text(parts: list[Part]) -> str:
 
 
 def _sentence(part: Part) -> str:
-    if part.kind == "replace":
-        return f"Write {_code(part.new)} instead of {_code(part.old)}."
-    verb, line = ("Include", part.new) if part.kind == "add" else ("Leave out", part.old)
-    return f"{verb} {'a line like' if HIDDEN in line else 'the line'} {_code(line)}."
+    old, new = _code(part.old), _code(part.new)
+    if part.kind == "add":
+        return f"Include a line like {new}." if HIDDEN in new else f"Include the line {new}."
+    if part.kind == "drop":
+        return f"Leave out a line like {old}." if HIDDEN in old else f"Leave out the line {old}."
+    if not part.new:
+        return f"Leave out {old}."
+    if part.phrase and part.phrase.whole != part.phrase.stem:
+        return f"Write {new} instead of {old}, and likewise in its other forms."
+    return f"Write {new} instead of {old}."
 
 
 def _reworded(change: Correction) -> Iterator[tuple[str, str]]:
@@ -99,15 +159,17 @@ def _reworded(change: Correction) -> Iterator[tuple[str, str]]:
             yield from ((old, new) for new in get_close_matches(old, change.added, n=1))
 
 
-def _replacements(old_line: str, new_line: str) -> Iterator[Part]:
-    old, new = _TOKEN.findall(one_line(old_line)), _TOKEN.findall(one_line(new_line))
+def _replaced_tokens(old_line: str, new_line: str) -> Iterator[tuple[Part, range]]:
+    """Each run of tokens that was replaced, with its place in the old line."""
+    old, new = _TOKEN.findall(old_line), _TOKEN.findall(new_line)
     matcher = SequenceMatcher(None, old, new, autojunk=False)
     if matcher.quick_ratio() >= _LEAST_LIKENESS:
         for tag, a, b, c, d in matcher.get_opcodes():
             before, after = "".join(old[a:b]).strip(), "".join(new[c:d]).strip()
             short = max(b - a, d - c) <= _LONGEST_REPLACEMENT
             if tag == "replace" and short and before and after and re.search(r"\w", before + after):
-                yield Part("replace", before, after)
+                start, end = len("".join(old[:a])), len("".join(old[:b]))
+                yield Part("replace", before, after), range(start, end)
 
 
 def _tells(line: str) -> bool:

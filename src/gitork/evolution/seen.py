@@ -1,13 +1,16 @@
 """Which uses show each named pattern, and each part of a correction that no pattern names."""
 
 from collections import defaultdict
+from collections.abc import Container, Iterable
 from functools import cached_property
 from itertools import groupby
+from typing import NamedTuple
 
 from gitork.evolution.answers import Answers
 from gitork.evolution.named_patterns import NamedPattern
+from gitork.evolution.phrases import whole_phrases
 from gitork.evolution.quotable import quotable
-from gitork.evolution.recurring import Part, is_import, parts_of
+from gitork.evolution.recurring import Part, Rewording, is_import, parts_of, rewordings
 from gitork.evolution.shapes import Sighting
 from gitork.usage.corrections import Correction
 
@@ -16,13 +19,24 @@ _FEWEST_TO_RECUR = 2
 Sightings = dict[int, list[Sighting]]  # by use, newest first
 
 
+class _Change(NamedTuple):
+    """A correction that waits to be split into parts."""
+
+    use: int
+    sighting: Sighting
+    named: set[str]  # its lines that show a named pattern
+    reworded: list[Rewording]
+    discarded: bool
+
+
 class Seen:
     """The sightings in one skill's corrections. Add every output before asking what recurs."""
 
     def __init__(self, named: list[NamedPattern], answers: Answers) -> None:
         self._named, self._answers = named, answers
         self.by_name: dict[str, Sightings] = defaultdict(dict)
-        self.by_part: dict[Part, Sightings] = defaultdict(dict)
+        self._changes: list[_Change] = []
+        self._other_ids: dict[Part, set[str]] = defaultdict(set)
         self._causes: dict[Part, set[Part]] = defaultdict(set)  # the replacements within a line
 
     def add(self, use: int, path: str, changes: list[Correction], discarded: bool) -> None:
@@ -33,12 +47,30 @@ class Seen:
                 if lines := found[index]:
                     self.by_name[pattern.name].setdefault(use, [Sighting(path, change, pattern)])
                     explained.update(lines)
-            sighting = Sighting(path, change)
-            for part, swaps in parts_of(change, explained).items():
-                is_settled = any(swap.id in self._answers.applied for swap in swaps)
+            reworded = rewordings(path, change, explained)
+            self._changes.append(
+                _Change(use, Sighting(path, change), explained, reworded, discarded)
+            )
+
+    @cached_property
+    def by_part(self) -> dict[Part, Sightings]:
+        """The uses that show each part. Where a phrase ends is only known from all of them."""
+        lines = (line for change in self._changes for line in change.reworded)
+        phrases = whole_phrases(edit for line in lines for edit in line.edits)
+        by_part: dict[Part, Sightings] = defaultdict(dict)
+        for use, sighting, named, reworded, discarded in self._changes:
+            swaps_by_line = {}
+            for line in reworded:
+                replacements = line.replacements(phrases)
+                swaps_by_line[line.old] = swaps_by_line[line.new] = list(replacements)
+                for swap, ids in replacements.items():
+                    self._other_ids[swap] |= ids
+            for part, swaps in parts_of(sighting.change, named, swaps_by_line).items():
+                is_settled = self._any_answered(swaps, self._answers.applied)
                 if not (is_settled or (discarded and part.kind == "drop")):
-                    self.by_part[part].setdefault(use, []).append(sighting)
+                    by_part[part].setdefault(use, []).append(sighting)
                     self._causes[part].update(swaps)
+        return by_part
 
     def recurring_groups(self) -> list[list[Part]]:
         """The parts that recur, the most frequent first.
@@ -63,8 +95,11 @@ class Seen:
         Records of 0.1.0 name a line by its whole text, and later ones by its shape.
         """
         if quoted := self.quoted(part):
-            return [quoted.id, *self._ids_by_shape[quoted]]
-        return [part.id]
+            return [quoted.id, *self._ids_by_shape[quoted], *self._other_ids[part]]
+        return [part.id, *self._other_ids[part]]
+
+    def _any_answered(self, swaps: Iterable[Part], answered: Container[str]) -> bool:
+        return any(each in answered for swap in swaps for each in (swap.id, *self._other_ids[swap]))
 
     @cached_property
     def _recurring(self) -> dict[Part, Part | None]:
@@ -87,7 +122,7 @@ class Seen:
         It is one if it can be quoted and the replacement cannot.
         """
         swaps = self._causes[part]
-        if any(swap.id in self._answers.rejected for swap in swaps):
+        if self._any_answered(swaps, self._answers.rejected):
             return False  # the same suggestion in other words
         others = [
             self.by_part[swap] for swap in swaps if self.quoted(swap) or not self.quoted(part)

@@ -1,0 +1,297 @@
+"""Growing the characters that people changed in Japanese prose into whole phrases.
+
+させていただきます and いたします differ in a few characters, which mean nothing alone. So the same
+change is compared across sentences. It takes in the text that they all have around it, until it
+reaches a sure edge of a word, or a possible one beyond which the sentences differ.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from difflib import SequenceMatcher
+from itertools import accumulate, pairwise, takewhile
+from typing import NamedTuple
+
+from gitork.evolution import japanese
+from gitork.evolution.japanese import HIRAGANA, KANJI, KATAKANA, MARK, Edge, has_japanese
+
+_PIECE = re.compile(rf"[^\W{KANJI}{KATAKANA}{HIRAGANA}]+|.")
+# What two changes may have between them and still be one, as いた is in the example above.
+_SMALL_GAP = re.compile(rf"\w{{1,2}}|[{HIRAGANA}]{{1,4}}")
+_LONGEST_CHANGE = 24
+_MOST_GROWTH = 16  # characters on each side
+_CONTEXT = _MOST_GROWTH + 6  # an edge is judged by what lies beyond it
+_LEAST_LIKENESS = 0.5
+_TITLES = "様殿氏"  # each is a word, even straight after a name
+
+
+class Swap(NamedTuple):
+    """A text and what took its place."""
+
+    old: str
+    new: str
+
+
+class _Change(NamedTuple):
+    """A stretch of the old line, and the stretch of the new one that took its place."""
+
+    old_start: int
+    old_end: int
+    new_start: int
+    new_end: int
+
+
+class Edit(NamedTuple):
+    """The characters that changed at one place in a line, and the text around them."""
+
+    before: str
+    old: str
+    new: str
+    after: str
+    start: int  # in the old line
+    room_before: int  # how far it may grow without reaching another edit
+    room_after: int
+
+    def grown(self, left: int, right: int) -> Swap:
+        before = self.before[-left:] if left else ""
+        after = self.after[:right]
+        return Swap(before + self.old + after, before + self.new + after)
+
+    def possible_keys(self) -> list[Swap]:
+        """What a phrase that grows from it may be known by, whatever sentences it is found in.
+
+        That is the change itself, with a neighbour if it is as slight as 御 to 貴.
+        """
+        if self.old and self.new and len(self.old + self.new) > 2:
+            return [self.grown(0, 0)]
+        return [self.grown(0, 1), self.grown(1, 0), self.grown(0, 0)]
+
+
+class Phrase(NamedTuple):
+    """A whole phrase that people replaced. Each other swap is a part of `whole`."""
+
+    whole: Swap
+    stem: Swap  # without an ending that differs between the sentences
+    bare: Swap  # the stem without the stock words and particles at its ends
+    heart: Swap  # the change, with the rest of the kanji or katakana that it lies in
+    key: Swap
+
+
+def edits_in(old_line: str, new_line: str) -> list[Edit]:
+    """The changes to a line that touch Japanese letters or marks."""
+    changes = _changes(old_line, new_line)
+    gaps = [_edges_between(old_line, new_line, *pair) for pair in pairwise(changes)]
+    edits = []
+    for index, change in enumerate(changes):
+        room_before = room_after = _MOST_GROWTH
+        if index:
+            room_before = change.old_start - min(gaps[index - 1])
+        if index < len(gaps):
+            room_after = max(gaps[index]) - change.old_end
+        edit = Edit(
+            old_line[: change.old_start][-_CONTEXT:],
+            old_line[change.old_start : change.old_end],
+            new_line[change.new_start : change.new_end],
+            old_line[change.old_end :][:_CONTEXT],
+            change.old_start,
+            min(room_before, _MOST_GROWTH),
+            min(room_after, _MOST_GROWTH),
+        )
+        edits.append(edit)
+    return list(filter(_is_about_wording, edits))
+
+
+def whole_phrases(edits: Iterable[Edit]) -> dict[Edit, Phrase]:
+    """The phrase that each edit is a change to. An edit is left out if none can be told."""
+    groups = _grouped(dict.fromkeys(edits), lambda edit: (edit.old, edit.new))
+    return {edit: phrase for group in groups for edit, phrase in _grow(group, 0, 0)}
+
+
+def _changes(old_line: str, new_line: str) -> list[_Change]:
+    old, new = _PIECE.findall(old_line), _PIECE.findall(new_line)
+    old_at, new_at = ([0, *accumulate(map(len, pieces))] for pieces in (old, new))
+    matcher = SequenceMatcher(None, old, new, autojunk=False)
+    changes: list[_Change] = []
+    for tag, a, b, c, d in matcher.get_opcodes():
+        if tag != "equal":
+            change = _Change(old_at[a], old_at[b], new_at[c], new_at[d])
+            if changes and _are_one_change(old_line, new_line, changes[-1], change):
+                change = changes.pop()._replace(old_end=change.old_end, new_end=change.new_end)
+            changes.append(change)
+    # A new sentence matches the old one here and there by chance.
+    return [] if len(changes) > 1 and matcher.ratio() < _LEAST_LIKENESS else changes
+
+
+def _are_one_change(old: str, new: str, first: _Change, second: _Change) -> bool:
+    edges = _edges_between(old, new, first, second)
+    if not edges:
+        return True
+    texts = (old[a:b] + new[c:d] for a, b, c, d in (first, second))
+    gap = old[first.old_end : second.old_start]
+    ends_in_particle = edges.get(second.old_start) is Edge.SURE and re.search(f"[{HIRAGANA}]$", gap)
+    are_words = all(re.search(r"\w", text) for text in texts)
+    return are_words and bool(_SMALL_GAP.fullmatch(gap)) and not ends_in_particle
+
+
+def _edges_between(old: str, new: str, first: _Change, second: _Change) -> dict[int, Edge]:
+    """The places in the old line, from one change to the next, where a word may end."""
+    shift = first.new_end - first.old_end
+
+    def edge(line: str, at: int) -> Edge:
+        if re.fullmatch(f"[{KANJI}]{{2}}", line[at - 1 : at + 1]):
+            return Edge.NO  # one sentence cannot tell
+        return japanese.end_edge(line[:at][-_CONTEXT:], line[at:])
+
+    places = range(first.old_end, second.old_start + 1)
+    edges = {at: min(edge(old, at), edge(new, at + shift)) for at in places}
+    return {at: found for at, found in edges.items() if found}
+
+
+def _is_about_wording(edit: Edit) -> bool:
+    if max(len(edit.old), len(edit.new)) > _LONGEST_CHANGE:
+        return False
+    return has_japanese(edit.old + edit.new) or are_marks(edit.old, edit.new)
+
+
+def are_marks(old: str, new: str) -> bool:
+    return all(re.fullmatch(MARK, text) for text in (old, new))
+
+
+def _grow(edits: list[Edit], left: int, right: int) -> Iterator[tuple[Edit, Phrase]]:
+    """Grows edits that are alike as far as `left` and `right` characters from the change."""
+    edits = [edit for edit in edits if left <= edit.room_before and right <= edit.room_after]
+    if not edits:
+        return
+
+    def previous(edit: Edit) -> str:
+        return edit.before[::-1][left : left + 1]
+
+    def following(edit: Edit) -> str:
+        return edit.after[right : right + 1]
+
+    starts = [_start_edge(edit, left, right) for edit in edits]
+    ends = [_end_edge(edit, left, right) for edit in edits]
+    is_varied = len(set(map(following, edits))) > 1
+    ending = _usual_ending(edits, ends, left, right) if is_varied else ""
+    if not (ending or _is_settled(ends, is_varied)):
+        for group in _grouped(edits, following):
+            yield from _grow(group, left, right + 1 if len(group) == len(edits) else right)
+    elif not _is_settled(starts, len(set(map(previous, edits))) > 1):
+        for group in _grouped(edits, previous):
+            yield from _grow(group, left + 1 if len(group) == len(edits) else left, right)
+    elif (phrase := _phrase(edits[0], left, right, ending)).stem.old:
+        yield from ((edit, phrase) for edit in edits)
+
+
+def _is_settled(edges: list[Edge], is_varied: bool) -> bool:
+    if is_varied:
+        return Edge.SURE in edges or _are_likely(edges)
+    return min(edges) is Edge.SURE
+
+
+def _are_likely(edges: list[Edge]) -> bool:
+    """The rules miss some edges, and the other sentences speak for those."""
+    return edges.count(Edge.NO) < len(edges) / 2
+
+
+def _start_edge(edit: Edit, left: int, right: int) -> Edge:
+    before, swap = edit.before[: len(edit.before) - left], edit.grown(left, right)
+    if _cuts_off_one_kanji(before[-1:], [text[:2] for text in swap]):
+        return Edge.NO
+    follows_one_kanji = re.search(f"(?<![{KANJI}])[{KANJI}]$", before)
+    texts = (
+        list(swap) if follows_one_kanji else _most_telling(swap, f"^[{KANJI}]", f"^[{HIRAGANA}]")
+    )
+    edges = [japanese.start_edge(before, text + edit.after[right:]) for text in texts]
+    return _of_both(edges, swap, before[-1:], meets_edit=left == edit.room_before < _MOST_GROWTH)
+
+
+def _end_edge(edit: Edit, left: int, right: int) -> Edge:
+    after, swap = edit.after[right:], edit.grown(left, right)
+    if _cuts_off_one_kanji(after[:1], [text[::-1][:2] for text in swap]):
+        return Edge.NO
+    before = edit.before[: len(edit.before) - left]
+    texts = _most_telling(swap, f"[{KANJI}]{{2}}$", f"[{HIRAGANA}]$")
+    edges = [japanese.end_edge(before + text, after) for text in texts]
+    return _of_both(edges, swap, after[:1], meets_edit=right == edit.room_after < _MOST_GROWTH)
+
+
+def _most_telling(swap: Swap, in_kanji: str, in_hiragana: str) -> list[str]:
+    """Both texts, or only 及び if the other is および, which does not show where it starts."""
+    for one, other in (swap, swap[::-1]):
+        if re.search(in_kanji, one) and re.search(in_hiragana, other):
+            return [one]
+    return list(swap)
+
+
+def _of_both(edges: list[Edge], swap: Swap, neighbour: str, *, meets_edit: bool) -> Edge:
+    """The edge in the old sentence and the new one together."""
+    if Edge.NO in edges:
+        return Edge.NO
+    if meets_edit:
+        return Edge.SURE
+    # Nothing at all, or the E of Eメール, needs the word that always stands beside it.
+    is_slight = any(re.fullmatch(f"[^{KANJI}{HIRAGANA}]?", text) for text in swap)
+    if is_slight and neighbour.isalnum() and not are_marks(*swap):
+        return Edge.POSSIBLE
+    return max(edges)
+
+
+def _cuts_off_one_kanji(neighbour: str, inward: list[str]) -> bool:
+    """Whether the edge would part 御 and 貴 from 社. `inward` is each text, read from that edge."""
+    scripts = [list(map(japanese.script_of, text)) for text in inward]
+    return (
+        japanese.script_of(neighbour) == "kanji"
+        and all(each[:1] == ["kanji"] for each in scripts)
+        and any(each != ["kanji", "kanji"] for each in scripts)
+        and not all(text[0] in _TITLES for text in inward)
+    )
+
+
+def _usual_ending(edits: list[Edit], ends: list[Edge], left: int, right: int) -> str:
+    """The commonest way in which the word goes on, if the sentences have it in several forms."""
+    if Edge.SURE in ends and not re.search(f"[{HIRAGANA}]$", edits[0].grown(left, right).old):
+        return ""  # a noun
+    # し and さ may be a verb's own, as in 見直し, rather than する after a noun.
+    may_be_verb = all(re.match("[さしすせ]", edit.after[right:]) for edit in edits)
+    unfinished = [e for e, end in zip(edits, ends, strict=True) if may_be_verb or end is Edge.NO]
+    endings = Counter(filter(None, (_ending(edit, left, right) for edit in unfinished)))
+    return min(endings, key=lambda each: (-endings[each], len(each), each), default="")
+
+
+def _ending(edit: Edit, left: int, right: int) -> str:
+    for end in range(min(len(edit.after), edit.room_after), right, -1):
+        tails = (edit.after[start:end] for start in range(right + 1))
+        is_ending = any(japanese.is_ending(tail, edit.after[end:]) for tail in tails)
+        if is_ending and _end_edge(edit, left, end):
+            return edit.after[right:end]
+    return ""
+
+
+def _phrase(edit: Edit, left: int, right: int, ending: str) -> Phrase:
+    stem = edit.grown(left, right)
+    before, after = edit.before[len(edit.before) - left :], edit.after[:right]
+    heart_left = _run_beside(edit.old[:1] + edit.new[:1], before[::-1])
+    heart_right = _run_beside(edit.old[-1:] + edit.new[-1:], after)
+    heart = edit.grown(heart_left, heart_right)
+    bare = edit.grown(
+        max(heart_left, len(japanese.without_set_words(before, is_before=True))),
+        max(heart_right, len(japanese.without_set_words(after, is_before=False))),
+    )
+    is_loanword = re.fullmatch(f"[{KATAKANA}]+", heart.old)  # many of them gain the same ー
+    keys = [heart] if is_loanword else edit.possible_keys()
+    key = next(each for each in keys if each.old in stem.old and each.new in stem.new)
+    return Phrase(Swap(stem.old + ending, stem.new + ending), stem, bare, heart, key)
+
+
+def _run_beside(changed: str, outward: str) -> int:
+    """How many characters beside the changed ones go on in their kanji or katakana."""
+    scripts = {"kanji", "katakana"}.intersection(map(japanese.script_of, changed))
+    return len(list(takewhile(lambda each: japanese.script_of(each) in scripts, outward)))
+
+
+def _grouped(edits: Iterable[Edit], key: Callable[[Edit], object]) -> list[list[Edit]]:
+    groups = defaultdict(list)
+    for edit in edits:
+        groups[key(edit)].append(edit)
+    return list(groups.values())

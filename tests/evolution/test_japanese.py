@@ -1,0 +1,119 @@
+"""Corrections to Japanese prose are suggested as whole phrases, and quote no value."""
+
+from random import Random
+
+import pytest
+
+from gitork.evolution.answers import Answers
+from gitork.evolution.recurring import instruction_for
+from gitork.ledger.records import Rejection
+from gitork.repo.git import Repo
+from gitork.skills.publish import Change, publish
+from support.japanese import Kind, kinds_in
+from support.planted import KANA
+
+VERBS = ["資料を送付@。", "明日ご連絡@。", "社内で検討@。", "本件は辞退@。", "後ほど確認@。"]
+HUMBLE = Kind(["させていただきます>いたします"], VERBS)
+COMPOUNDS = ["@名を直した。", "@担当者に送る。", "@製品を買う。", "@内で決める。", "@工場を見た。"]
+
+
+def instructions(kind):
+    seen = kind.seen()
+    groups = ([seen.quoted(part) for part in group] for group in seen.recurring_groups())
+    return [instruction_for(parts) for parts in groups if all(parts)]
+
+
+@pytest.mark.parametrize(
+    ("name", "least_found"), [("japanese.txt", 0.975), ("japanese-held-out.txt", 0.8)]
+)
+def test_whole_phrases_are_found_and_no_fragment_is(name, least_found):
+    kinds = kinds_in(name)
+    assert [phrase for kind in kinds for phrase in kind.unlisted()] == []
+    found = [kind.is_found() for kind in kinds if kind.right]
+    assert len(found) >= 30
+    assert sum(found) >= least_found * len(found)
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"),
+    [
+        (HUMBLE, "Write `いたします` instead of `させていただきます`."),
+        (Kind(["御社>貴社"], COMPOUNDS), "Write `貴社` instead of `御社`."),
+        (
+            Kind(["出来>でき"], ["確認@ます。", "利用@る機能。", "今は@ない。", "すぐに@ます。"]),
+            "Write `できます` instead of `出来ます`, and likewise in its other forms.",
+        ),
+        (Kind(["一応>"], ["@確認した。", "結果を@送る。", "手順は@ある。"]), "Leave out `一応`."),
+    ],
+)
+def test_what_the_skill_is_told(kind, expected):
+    assert instructions(kind) == [expected]
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["初期値は@です。"],
+        ["初期値は@です。", "社内の設定は@です。", "検証環境は@です。"],
+        ["検証では@と入力。", "本番では@と入れる。", "社内では@と打つ。"],
+        ["「@」で入る。", "値は「@」です。", "次に（@）を使う。"],
+        ["@の件です。", "先日@へ伺った。", "明日は@に送る。", "合言葉は@です。"],
+    ],
+)
+def test_a_value_is_not_quoted_nor_any_piece_of_it(sentences):
+    random = Random(0)
+    values = [
+        "ひらけごま",
+        "富士山麓",
+        "サクラモチ",
+        *("".join(random.choices(KANA, k=8)) for _ in "ab"),
+    ]
+    for value in values:
+        for change in (
+            f"みほん>{value}",
+            f"{value}>みほん",
+            f"{value}>{value[:-1]}ね",
+            f"{value}>",
+        ):
+            assert Kind([change], sentences * 5).quoted() == [], change
+
+
+def test_a_value_beside_a_correction_is_not_taken_into_its_phrase():
+    sentences = ["初期値はひらけごま@。", "社内の設定はひらけごま@。", "検証環境はひらけごま@。"]
+    for change in ("です>でございます", "へ>に"):
+        assert "ひらけ" not in str(Kind([change], sentences * 2).quoted())
+
+
+def test_a_rejection_holds_in_other_sentences_and_forms_and_for_nothing_else():
+    def ids(kind):
+        seen = kind.seen()
+        (part,) = (part for part in seen.by_part if part.phrase and seen.quoted(part))
+        return part.id, seen.ids_of(part)
+
+    rejected, _ = ids(Kind(["御社>貴社"], COMPOUNDS))
+    assert rejected == "replace-9abd6045"  # as in 0.1.0, where the word stood alone
+    assert rejected in ids(Kind(["御社>貴社"], ["@の件です。"] * 2))[1]
+    assert rejected not in ids(Kind(["御校>貴校"], COMPOUNDS))[1]
+    rejected, _ = ids(HUMBLE)
+    assert rejected in ids(Kind(["させていただきました>いたしました"], VERBS))[1]
+
+
+def test_a_rejected_fragment_leaves_another_correction_in_its_line_alone():
+    kind = Kind(HUMBLE.right, [f"[御社>貴社]より、{each}" for each in VERBS])
+    seen = kind.seen(Answers(rejected=["replace-71f04aa3"]))
+    rejected = [part.old for part in seen.by_part if "replace-71f04aa3" in seen.ids_of(part)]
+    assert rejected == ["させていただきます"]
+
+
+def test_a_fragment_that_was_rejected_under_the_first_release_stays_rejected(agent, repo):
+    for use, sentence in enumerate(VERBS):
+        agent.produce(f"{use}.md", sentence.replace("@", "させていただきます"))
+        repo.write(f"{use}.md", sentence.replace("@", "いたします"))
+    analysis = agent.analysis()
+    assert [each.title for each in analysis.suggestions] == [
+        "`させていただきます` becomes `いたします`"
+    ]
+    skill, fragment = analysis.skill, "replace-71f04aa3"  # 0.1.0's id for だき to し
+    record = Rejection(skill=skill.name, path=skill.path, suggestion=fragment, covers=[fragment])
+    publish(Repo(repo.root), lambda _: [Change(record, skill)])
+    assert [each.status for each in agent.analysis().patterns] == ["rejected"]
