@@ -249,3 +249,25 @@ def test_on_a_terminal_each_suggestion_is_asked_about(agent, repo):
 )
 def test_an_instruction_changes_no_other_byte(before, after):
     assert with_instruction(before, Suggestion("id", "title", "Do.", "")) == after
+
+
+@pytest.mark.slow
+def test_a_rollback_brings_back_the_corrections_of_its_version(agent, repo, new_version):
+    def counts():
+        return [(each.count, each.uses) for each in agent.analysis().patterns]
+
+    agent.uses(5, PAGINATED)
+    repo.ork("evolve", "api", "--apply", "add_pagination")
+    agent.uses(3)
+    agent.uses(1, PAGINATED)
+    new_version("More.\n")
+    repo.ork("rollback", "api", "1.1.0", "--yes")  # which still has the instruction
+    assert counts() == [(1, 4)]
+    repo.ork("rollback", "api", "1.0.0", "--yes")
+    assert counts() == [(5, 5)]
+    new_version("Something else.\n")
+    agent.uses(1, PAGINATED)
+    assert counts() == [(6, 6)]
+    assert repo.json("report")[0]["suggestions"] == ["add_pagination"]
+    repo.ork("rollback", "api", "1.2.0", "--yes")
+    assert counts() == [(1, 4)]

@@ -234,7 +234,7 @@ class _Session:
         return suggestion.as_json() | fields
 
     def _say_what_next(self, editor: SkillEditor) -> None:
-        name = shell_word(editor.skill.name)
+        name = shell_word(editor.analysis.called)
         if not editor.suggestions:
             command(f"git ork analyze {name}", "Nothing is suggested. To see why: ")
             return

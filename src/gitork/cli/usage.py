@@ -76,7 +76,9 @@ def use_command(skill: str, files: tuple[str, ...], as_json: bool) -> None:
 @click.argument("skill")
 @click.option("--ok", is_flag=True, help="It did its job.")
 @click.option("--fail", is_flag=True, help="It did not.")
-@click.option("-m", "--message", default="", metavar="TEXT", help="Why. It stays on this machine.")
+@click.option(
+    "-m", "--message", default="", metavar="TEXT", help="Why. If it recurs, it is suggested."
+)
 @json_option
 def feedback_command(skill: str, ok: bool, fail: bool, message: str, as_json: bool) -> None:
     """Say how the latest use of SKILL went. With no use to rate, this counts as one."""

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gitork.evolution.answers import Answers, read_answers, shared_ledger
+from gitork.evolution.answers import Answers, Event, read_events, shared_ledger
 from gitork.evolution.named_patterns import named_patterns, own
 from gitork.evolution.patterns import Pattern, find_patterns
 from gitork.evolution.settings import Thresholds
@@ -18,13 +18,14 @@ from gitork.skills.discovery import Catalog
 from gitork.skills.history import HistoryStep
 from gitork.skills.layout import Skill
 from gitork.usage.checkout import checkout_of
-from gitork.usage.health import TOTALS, Alert, Figures, alerts_for, figures_by_version
+from gitork.usage.health import Alert, Figures, alerts_for, figures_by_version, figures_of
 from gitork.usage.outputs import findings_key, look_for_corrections
+from gitork.usage.shares import Share, shares_of
 from gitork.usage.store import Store, open_store
 from gitork.usage.versions import label_contents
 
 _MOST_NOTES = 5
-_RULES = 3  # raise it when the finding of patterns changes, to expire what is remembered
+_RULES = 4  # raise it when the finding of patterns changes, to expire what is remembered
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Health:
     """How one skill is doing in use: its figures, its suggestions and its alerts."""
 
     skill: Skill
+    called: str  # its name, or its path if another skill has that name
     figures: Figures
     suggestions: list[Suggestion]
     alerts: list[Alert]
@@ -65,41 +67,41 @@ def report(repo: Repo) -> list[Health]:
     """The health of every skill, for `git ork report`."""
     catalog = Catalog(repo)
     with _current_store(repo) as store:
-        analyst, figures = _Analyst(repo, store), _figures(store)
-        skills = _originals(catalog, store)
-        alerts: dict[str, list[Alert]] = {skill.name: [] for skill in skills}
-        for alert in alerts_for(store, [skill for skill in skills if skill.name in figures]):
-            alerts[alert.skill].append(alert)
-        healths = [
-            Health(
-                skill,
-                figures.get(skill.name, Figures()),
-                analyst.suggestions(skill, analyst.due(skill) if skill.name in figures else []),
-                alerts[skill.name],
+        analyst = _Analyst(repo, store)
+        by_name = sorted(catalog.skills, key=lambda skill: skill.name)
+        shares = list(shares_of(store, by_name).values())
+        alerts = alerts_for(store, [share for share in shares if share.contents])
+        healths = []
+        for share in shares:
+            figures = figures_of(store, share)
+            suggestions = analyst.suggestions(share, analyst.due(share) if figures.uses else [])
+            healths.append(
+                Health(share.skill, share.called, figures, suggestions, alerts.get(share.skill, []))
             )
-            for skill in skills
-        ]
         analyst.remember()
     return healths
 
 
 def analyze(repo: Repo, name: str, memory: Path | None = None) -> Analysis:
     """All that use has shown of one skill. `memory` is the folder that holds the lessons."""
-    skill = Catalog(repo).find(name)
+    catalog = Catalog(repo)
+    skill = catalog.find(name)
     with _current_store(repo) as store:
         analyst = _Analyst(repo, store, memory)
-        patterns = analyst.patterns(skill)
+        share = shares_of(store, [skill, *catalog.named(skill.name)])[skill]
+        patterns = analyst.patterns(share)
         notes = store.rows(
-            """SELECT feedback, note FROM uses WHERE skill = ? AND note > ''
-            ORDER BY id DESC LIMIT ?""",
+            f"""SELECT feedback, note FROM uses WHERE skill = ? AND note > ''
+            AND content IN ({share.content_ids}) ORDER BY id DESC LIMIT ?""",
             skill.name,
             _MOST_NOTES,
         )
         return Analysis(
             skill=skill,
-            figures=_figures(store).get(skill.name, Figures()),
-            suggestions=analyst.suggestions(skill, patterns),
-            alerts=alerts_for(store, [skill]),
+            called=share.called,
+            figures=figures_of(store, share),
+            suggestions=analyst.suggestions(share, patterns),
+            alerts=alerts_for(store, [share])[skill],
             patterns=patterns,
             notes=[(bool(ok), text) for ok, text in notes],
             thresholds=analyst.thresholds,
@@ -130,24 +132,6 @@ def _current_store(repo: Repo) -> Iterator[Store]:
         yield store
 
 
-def _figures(store: Store) -> dict[str, Figures]:
-    columns = f"SELECT skill, {', '.join(Figures._fields)} FROM"
-    query = f"SELECT skill, {TOTALS} FROM ({columns} contents UNION ALL {columns} imported)"
-    return {row[0]: Figures(*row[1:]) for row in store.rows(f"{query} GROUP BY skill")}
-
-
-def _originals(catalog: Catalog, store: Store) -> list[Skill]:
-    """One skill for each name, since usage goes by name: the sealed one, or the used one."""
-    used = {Skill(*row) for row in store.rows("SELECT skill, path FROM contents WHERE uses")}
-    groups = (catalog.named(name) for name in sorted({skill.name for skill in catalog.skills}))
-    return [
-        max(group, key=lambda skill: (catalog.is_sealed(skill), skill in used))
-        if len(group) > 1
-        else group[0]
-        for group in groups
-    ]
-
-
 class _Analyst:
     """Works a skill's patterns out again only when its uses, answers or settings have changed."""
 
@@ -159,33 +143,41 @@ class _Analyst:
         self.thresholds = Thresholds.read(settings)
         self._rules = repr([_RULES, self.thresholds, own(settings)])
         self._fresh: list[tuple[str, str, object]] = []
-        stored = store.recall("answers", repr(ledger.tips))
+        stored = store.recall("events", repr(ledger.tips))
         if stored is None:
-            stored = {skill: asdict(each) for skill, each in read_answers(ledger).items()}
-            self._fresh.append(("answers", repr(ledger.tips), stored))
-        self._answers = {skill: Answers(**each) for skill, each in stored.items()}
+            stored = read_events(ledger)
+            self._fresh.append(("events", repr(ledger.tips), stored))
+        self._events = {name: [Event(*each) for each in events] for name, events in stored.items()}
 
-    def patterns(self, skill: Skill) -> list[Pattern]:
-        answers = self._answers_of(skill)
-        return find_patterns(self._store, skill.name, self._named, self.thresholds, answers)
+    def patterns(self, share: Share) -> list[Pattern]:
+        answers = self._answers_of(share)
+        return find_patterns(self._store, share, self._named, self.thresholds, answers)
 
-    def due(self, skill: Skill) -> list[Pattern]:
+    def due(self, share: Share) -> list[Pattern]:
         """The patterns that are suggested, without their samples."""
+
+        def work_out() -> list[Pattern]:
+            patterns = self.patterns(share)
+            return [replace(each, samples=[]) for each in patterns if each.status == "suggested"]
+
+        if not share.owns_name:  # a name has one memo, which expires with its corrections
+            return work_out()
         revision = self._store.rows(
             """SELECT sum(revision), (SELECT at FROM imported WHERE skill = ?1)
             FROM contents WHERE skill = ?1""",
-            skill.name,
+            share.skill.name,
         )
-        key, basis = findings_key(skill.name), f"{revision} {self._answers_of(skill)} {self._rules}"
+        key = findings_key(share.skill.name)
+        basis = f"{revision} {share.contents} {self._answers_of(share)} {self._rules}"
         stored = self._store.recall(key, basis)
         if stored is None:
-            due = (each for each in self.patterns(skill) if each.status == "suggested")
-            stored = [vars(replace(each, samples=[])) for each in due]
+            stored = list(map(vars, work_out()))
             self._fresh.append((key, basis, stored))
         return [Pattern(**each) for each in stored]
 
-    def suggestions(self, skill: Skill, patterns: list[Pattern]) -> list[Suggestion]:
-        return pending(patterns, self._lessons.get(skill.name, []), self._answers_of(skill))
+    def suggestions(self, share: Share, patterns: list[Pattern]) -> list[Suggestion]:
+        lessons = self._lessons.get(share.skill.name, []) if share.owns_name else []
+        return pending(patterns, lessons, self._answers_of(share))
 
     def remember(self) -> None:
         """Stores what was worked out, all at the end, so that hooks never wait for an analysis."""
@@ -193,5 +185,6 @@ class _Analyst:
             for memo in self._fresh:
                 self._store.memorize(*memo)
 
-    def _answers_of(self, skill: Skill) -> Answers:
-        return self._answers.get(skill.name) or Answers()
+    def _answers_of(self, share: Share) -> Answers:
+        events = self._events.get(share.skill.name, [])
+        return Answers.after(event for event in events if share.covers(event.path))

@@ -64,6 +64,7 @@ class SkillEditor:
         self.analysis = analyze(repo, name, memory)
         self.skill: Skill = self.analysis.skill
         self.suggestions = self.analysis.suggestions
+        self._called = shell_word(self.analysis.called)
 
     @cached_property
     def _state(self) -> SkillState:
@@ -114,7 +115,7 @@ class SkillEditor:
         ids = some([each.id for each in self.suggestions])
         raise OrkError(
             f"{self.skill.name} has no pending suggestion {wanted}",
-            f"it has {ids}" if ids else f"see `git ork analyze {shell_word(self.skill.name)}`",
+            f"it has {ids}" if ids else f"see `git ork analyze {self._called}`",
         )
 
     def question(self, suggestion: Suggestion) -> Question:
@@ -145,10 +146,9 @@ class SkillEditor:
         with open_store(checkout_of(self.repo), create=False) as store:
             had_draft = store.value("SELECT 1 FROM memos WHERE key = ?", self._key(suggestion))
         if had_draft:
-            name = shell_word(self.skill.name)
             raise OrkError(
                 f"{self.skill.name} has changed since {suggestion.id} was drafted",
-                f"read a new draft first: git ork evolve {name} --draft {suggestion.id}",
+                f"read a new draft first: git ork evolve {self._called} --draft {suggestion.id}",
             )
 
     def require_applicable(self) -> None:
@@ -251,7 +251,7 @@ class SkillEditor:
         An output may quote a case, and a draft made from it would be studying for the test.
         """
         if self._quotes_holdout(suggestion.instruction):
-            fix = f"git ork evolve {shell_word(self.skill.name)} --reject {suggestion.id}"
+            fix = f"git ork evolve {self._called} --reject {suggestion.id}"
             raise OrkError(f"{suggestion.id} quotes the holdout", fix)
         samples = [
             sample

@@ -12,14 +12,13 @@ def next_step(repo: Repo, healths: list[Health]) -> str | None:
     """The most useful command to run after a report, if there is one."""
     for health in healths:
         if health.suggestions:
-            return f"git ork evolve {shell_word(health.skill.name)}"
+            return f"git ork evolve {shell_word(health.called)}"
     if not healths or any(health.figures.uses for health in healths):
         return None
-    for skill in (health.skill for health in healths):
-        if (repo.root / skill.file(HOLDOUT)).exists() and not (
-            repo.root / skill.file(PIN)
-        ).exists():
-            return f"git ork seal {shell_word(skill.name)}"
+    for health in healths:
+        holdout, pin = (repo.root / health.skill.file(each) for each in (HOLDOUT, PIN))
+        if holdout.exists() and not pin.exists():
+            return f"git ork seal {shell_word(health.called)}"
     if not Ledger(repo).tips:
         if any((repo.root / health.skill.file(PRACTICE)).exists() for health in healths):
             return "git ork seal --all"

@@ -6,22 +6,25 @@ from dataclasses import dataclass, field, replace
 
 from gitork.evolution import recurring
 from gitork.evolution.answers import Answers
+from gitork.evolution.complaints import complaints_in, id_of, instruction_about
 from gitork.evolution.named_patterns import NamedPattern, instruction_from
 from gitork.evolution.seen import Seen, Sightings
 from gitork.evolution.settings import Thresholds
 from gitork.evolution.shapes import Sample
 from gitork.usage.corrections import Correction
 from gitork.usage.outputs import CORRECTION_DAYS
+from gitork.usage.shares import Share
 from gitork.usage.store import DAY, Store
 
 _MOST_SAMPLES = 3
+_FEWEST_COMPLAINTS = 2
 _MOST_RECURRING = 20
 _LOST_WHEN_DISCARDED = 0.8  # throwing an output away says nothing against any one line of it
 
 
 @dataclass(frozen=True)
 class Pattern:
-    """A correction that recurs, how often it does, and whether that makes it a suggestion.
+    """A correction or a complaint that recurs, how often, and whether that makes it a suggestion.
 
     It has the shapes of corrections and none of their values, so all of it may be passed on.
     """
@@ -38,6 +41,11 @@ class Pattern:
     covers: list[str] = field(default_factory=list)  # the ids of all its parts
     samples: list[Sample] = field(default_factory=list)
 
+    @property
+    def is_named(self) -> bool:
+        """Whether its id says all that its title does."""
+        return self.title == self.id.replace("_", " ")
+
     def as_json(self) -> dict[str, object]:
         samples = [{"path": s.path, "removed": s.removed, "added": s.added} for s in self.samples]
         names = ("id", "title", "count", "uses", "frequency", "confidence", "high", "status")
@@ -47,60 +55,76 @@ class Pattern:
 class _Evidence:
     """A skill's recent uses, and the totals that were imported from before them."""
 
-    def __init__(self, store: Store, skill: str, thresholds: Thresholds, answers: Answers) -> None:
+    def __init__(
+        self, store: Store, share: Share, thresholds: Thresholds, answers: Answers
+    ) -> None:
         self._thresholds, self._answers = thresholds, answers
         recent = store.rows(
-            "SELECT id, at FROM uses WHERE skill = ? ORDER BY id DESC LIMIT ?",
-            skill,
+            f"""SELECT id, at, feedback, note FROM uses
+            WHERE skill = ? AND content IN ({share.content_ids}) ORDER BY id DESC LIMIT ?""",
+            share.skill.name,
             thresholds.recent_uses,
         )
         oldest = time.time() - CORRECTION_DAYS * DAY
-        self.times: dict[int, float] = {use: at for use, at in recent if at > oldest}
+        self.times: dict[int, float] = {use: at for use, at, _, _ in recent if at > oldest}
+        self.complaints: dict[int, str] = {
+            use: note for use, at, ok, note in recent if at > oldest and note and not ok
+        }
         self._imported_uses, self.imported = 0, {}
-        if len(recent) < thresholds.recent_uses:
+        if share.owns_name and len(recent) < thresholds.recent_uses:
             for uses, counts in store.rows(
-                "SELECT uses, patterns FROM imported WHERE skill = ?", skill
+                "SELECT uses, patterns FROM imported WHERE skill = ?", share.skill.name
             ):
                 self._imported_uses, self.imported = uses, json.loads(counts)
 
     def weigh(
-        self, name: str, title: str, instruction: str, seen: Sightings, aliases: list[str]
+        self,
+        name: str,
+        title: str,
+        instruction: str,
+        seen: Sightings,
+        aliases: list[str],
+        *,
+        at_any_frequency: bool = False,
     ) -> Pattern | None:
         """The pattern that these sightings make, or None if none of them counts.
 
-        An answer to one of its `aliases` counts as an answer to it. Once a suggestion is applied,
-        only later uses can ask for it again.
+        An answer to one of its `aliases` counts as an answer to it.
         """
-        limits = self._thresholds
-        since = max(self._answers.applied.get(each, 0) for each in (name, *aliases))
-        counted = [found[0] for use, found in seen.items() if self.times[use] > since]
-        count, uses = len(counted), sum(at > since for at in self.times.values())
-        if not since:
+        limits, ids = self._thresholds, {name, *aliases}
+        answered = ids & self._answers.switches.keys()
+        telling = {use for use, at in self.times.items() if self._answers.is_evidence(at, answered)}
+        counted = [found for use, found in seen.items() if use in telling]
+        count, uses = len(counted), len(telling)
+        if ids.isdisjoint(self._answers.applied):
             count, uses = count + self.imported.get(name, 0), uses + self._imported_uses
         if not count:
             return None
         frequency = round(count / uses, 9)
         confidence = round(frequency * min(uses / limits.full_confidence_uses, 1), 9)
         due = uses >= limits.min_uses and frequency >= limits.min_frequency
-        rejected = any(each in self._answers.rejected for each in (name, *aliases))
+        if at_any_frequency:
+            due = count >= limits.min_uses
+        rejected = not ids.isdisjoint(self._answers.rejected)
         status = "rejected" if rejected else "suggested" if due else "watching"
         figures = (count, uses, frequency, confidence, confidence >= limits.high_confidence)
-        samples = [sighting.sample() for sighting in counted[:_MOST_SAMPLES]]
+        samples = [found[0].sample() for found in counted[:_MOST_SAMPLES] if found]
         return Pattern(name, title, instruction, *figures, status, samples=samples)
 
 
 def find_patterns(
-    store: Store, skill: str, named: list[NamedPattern], thresholds: Thresholds, answers: Answers
+    store: Store, share: Share, named: list[NamedPattern], thresholds: Thresholds, answers: Answers
 ) -> list[Pattern]:
     """The patterns in a skill's recent uses, the most frequent first.
 
     A pattern counts once in a use, however often it occurs there.
     """
-    evidence = _Evidence(store, skill, thresholds, answers)
+    evidence = _Evidence(store, share, thresholds, answers)
     first_use = min(evidence.times, default=None)
     seen = Seen(named, answers)
-    for use, path, corrections, discarded in _outputs(store, skill, first_use):
-        seen.add(use, path, [Correction(*each) for each in json.loads(corrections)], discarded)
+    for use, path, corrections, discarded in _outputs(store, share.skill.name, first_use):
+        if use in evidence.times:
+            seen.add(use, path, [Correction(*each) for each in json.loads(corrections)], discarded)
     instructions = {name: instruction_from(name) for name in evidence.imported}
     instructions |= {pattern.name: pattern.instruction for pattern in named}
     found = [
@@ -109,6 +133,7 @@ def find_patterns(
         if seen.by_name[name] or name in evidence.imported
     ]
     found += _recurring_patterns(seen, evidence)[:_MOST_RECURRING]
+    found += _complaint_patterns(evidence)[:_MOST_RECURRING]
     return sorted(filter(None, found), key=lambda pattern: -pattern.frequency)
 
 
@@ -143,3 +168,24 @@ def _recurring_patterns(seen: Seen, evidence: _Evidence) -> list[Pattern]:
                 status = "withheld" if pattern.status == "suggested" else pattern.status
                 patterns[name] = replace(pattern, status=status)
     return list(patterns.values())
+
+
+def _complaint_patterns(evidence: _Evidence) -> list[Pattern]:
+    """Few uses get feedback at all, so a complaint needs a count and no frequency."""
+    patterns: list[Pattern] = []
+    for number, complaint in enumerate(complaints_in(evidence.complaints), 1):
+        if len(complaint.notes) < _FEWEST_COMPLAINTS:
+            break
+        wordings = complaint.quotable
+        name = id_of(wordings[0]) if wordings else f"withheld-feedback-{number}"
+        instruction = instruction_about(wordings[0]) if wordings else ""
+        title = f'the feedback says "{wordings[0]}"' if wordings else "the same feedback is given"
+        seen: Sightings = {use: [] for use in complaint.notes}
+        pattern = evidence.weigh(
+            name, title, instruction, seen, complaint.ids, at_any_frequency=True
+        )
+        if pattern and wordings:
+            patterns.append(replace(pattern, covers=complaint.ids))
+        elif pattern and pattern.status == "suggested":
+            patterns.append(replace(pattern, status="withheld"))
+    return patterns

@@ -1,6 +1,7 @@
 """Which of several skills of one name has the versions of that name."""
 
 from gitork.errors import OrkError
+from gitork.ledger.records import Kind
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import PIN, Skill
 from gitork.skills.state import SkillState
@@ -25,7 +26,8 @@ def require_own_name(state: SkillState, catalog: Catalog) -> None:
 
 def owner_of_name(state: SkillState, catalog: Catalog) -> Skill | None:
     namesakes = catalog.named(state.skill.name)
-    latest = next(state.ledger.records(state.skill.name), None)
+    records = state.ledger.records(state.skill.name)
+    latest = next((record for record in records if record.kind != Kind.REJECTION), None)
     sealed = [skill for skill in namesakes if catalog.is_sealed(skill)]
     recorded = [skill for skill in namesakes if latest and skill.path == latest.path]
     return next(iter(sealed + recorded), None)

@@ -1,6 +1,8 @@
 """What an agent and its user are told when a session starts."""
 
-from gitork.skills.layout import Skill
+import os
+
+from gitork.skills.layout import ENTRY, Skill
 from gitork.usage.checkout import Checkout
 from gitork.usage.faults import logged
 from gitork.usage.lessons_due import lessons_due
@@ -27,16 +29,22 @@ def _alerts(checkout: Checkout) -> str:
     if not has_store(checkout):
         return ""
     from gitork.usage.health import alerts_for
+    from gitork.usage.shares import shares_of
 
     with open_store(checkout) as store:
-        recent = store.rows(
-            """SELECT skill, path, max(use) FROM contents
-            JOIN (SELECT id AS use, content FROM uses ORDER BY id DESC LIMIT ?) ON id = content
-            GROUP BY skill ORDER BY 3 DESC LIMIT ?""",
+        used = store.rows(
+            """SELECT DISTINCT skill, path FROM contents JOIN (
+                SELECT skill, max(id) AS latest FROM (
+                    SELECT id, skill FROM uses ORDER BY id DESC LIMIT ?)
+                GROUP BY skill ORDER BY latest DESC LIMIT ?
+            ) USING (skill) ORDER BY latest DESC""",
             _RECENT_USES,
             _MOST_SKILLS,
         )
-        alerts = alerts_for(store, [Skill(name, path) for name, path, _ in recent])
+        skills = map(Skill._make, used)
+        here = [skill for skill in skills if os.path.exists(checkout.file(skill.file(ENTRY)))]
+        by_skill = alerts_for(store, list(shares_of(store, here).values()))
+    alerts = [alert for each in by_skill.values() for alert in each]
     lines = [f"- {alert.message}. Suggested: {alert.command}" for alert in alerts]
     heading = "gitork has alerts about skills. Only the user decides on a rollback."
     return "\n".join([heading, *lines]) if lines else ""

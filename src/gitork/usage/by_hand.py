@@ -7,10 +7,10 @@ from pathlib import Path
 from gitork.errors import FileError
 from gitork.repo.git import Repo
 from gitork.skills.discovery import Catalog
-from gitork.skills.layout import Skill
 from gitork.usage.checkout import checkout_of
 from gitork.usage.contents import content_on_disk
 from gitork.usage.outputs import look_for_corrections, reason_not_to_follow, remember
+from gitork.usage.shares import Share, shares_of
 from gitork.usage.store import DAY, Store, open_store
 from gitork.usage.uses import add_use
 from gitork.usage.versions import label_contents
@@ -52,26 +52,31 @@ def record_use(repo: Repo, name: str, files: list[str]) -> Use:
 
 
 def record_feedback(repo: Repo, name: str, ok: bool, note: str) -> Feedback:
-    skill = Catalog(repo).find(name)
+    catalog = Catalog(repo)
+    skill = catalog.find(name)
     with open_store(checkout_of(repo)) as store, store.writing():
         look_for_corrections(store, reviewed=False)
-        use = _awaiting_feedback(store, skill)
+        use = _awaiting_feedback(
+            store, shares_of(store, [skill, *catalog.named(skill.name)])[skill]
+        )
         update = "UPDATE uses SET feedback = ?1, outcome = ?1, note = ?2 WHERE id = ?3"
         store.run(update, ok, note, use or add_use(store, skill))
     return Feedback(skill.name, ok, new_use=use is None)
 
 
-def _awaiting_feedback(store: Store, skill: Skill) -> int | None:
+def _awaiting_feedback(store: Store, share: Share) -> int | None:
     """The latest use without any. A new version starts afresh, but a mere edit does not."""
+    skill = share.skill
     content = content_on_disk(store, skill)
     label_contents(store, [skill.name])
     use: int | None = store.value(
-        """SELECT uses.id FROM uses CROSS JOIN contents ON contents.id = content
+        f"""SELECT uses.id FROM uses CROSS JOIN contents ON contents.id = content
         WHERE uses.skill = ?1 AND feedback IS NULL AND at > ?2 AND (?3 IS NULL OR version = ?3)
-        ORDER BY uses.id DESC""",
+        AND (content IN ({share.content_ids}) OR path = ?4) ORDER BY uses.id DESC""",
         skill.name,
         time.time() - _FEEDBACK_DAYS * DAY,
         store.value("SELECT version FROM contents WHERE id = ?", content),
+        skill.path,
     )
     return use
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from gitork.skills.layout import Skill
 from gitork.usage.contents import content_on_disk
+from gitork.usage.shares import Share
 from gitork.usage.store import Store
 from gitork.usage.versions import label_contents
 
@@ -17,7 +18,7 @@ _ENOUGH_USES = 10  # with fewer on the new version, only a stark difference coun
 _LEAST_EDITS_GAINED = 0.5
 _CHANCE = 0.05
 
-TOTALS = "sum(uses), sum(successes), sum(failures), sum(reviewed), sum(edits)"
+_TOTALS = "sum(uses), sum(successes), sum(failures), sum(reviewed), sum(edits)"
 
 
 class Figures(NamedTuple):
@@ -69,20 +70,33 @@ class Alert(NamedTuple):
     command: str
 
 
+def figures_of(store: Store, share: Share) -> Figures:
+    """A skill's figures over all its versions, with the totals that were imported for it."""
+    columns = ", ".join(Figures._fields)
+    (totals,) = store.rows(
+        f"""SELECT {_TOTALS} FROM (SELECT {columns} FROM contents WHERE id IN ({share.content_ids})
+        UNION ALL SELECT {columns} FROM imported WHERE skill = ? AND ?)""",
+        share.skill.name,
+        share.owns_name,
+    )
+    return Figures(*(total or 0 for total in totals))
+
+
 def figures_by_version(store: Store, skill: str) -> dict[str | None, Figures]:
     """A skill's figures for each version. Uses of content that never became one are under None."""
-    query = f"SELECT version, {TOTALS} FROM contents WHERE skill = ? GROUP BY version"
+    query = f"SELECT version, {_TOTALS} FROM contents WHERE skill = ? GROUP BY version"
     return {row[0]: Figures(*row[1:]) for row in store.rows(query, skill)}
 
 
-def alerts_for(store: Store, skills: list[Skill]) -> list[Alert]:
-    label_contents(store, [skill.name for skill in skills])
-    return [alert for skill in skills for alert in _alerts(store, skill)]
+def alerts_for(store: Store, shares: list[Share]) -> dict[Skill, list[Alert]]:
+    label_contents(store, {share.skill.name for share in shares})
+    return {share.skill: _alerts(store, share) for share in shares}
 
 
-def _alerts(store: Store, skill: Skill) -> list[Alert]:
-    name = skill.name
-    lineage = dict(store.rows("SELECT label, previous FROM versions WHERE skill = ?", name))
+def _alerts(store: Store, share: Share) -> list[Alert]:
+    skill, name = share.skill, share.skill.name
+    query = "SELECT label, previous FROM versions WHERE skill = ?"
+    lineage = dict(store.rows(query, name)) if share.owns_name else {}
     figures = figures_by_version(store, name)
     declines = {
         version: _declines(figures[version], figures[previous], previous)
@@ -90,8 +104,9 @@ def _alerts(store: Store, skill: Skill) -> list[Alert]:
         if previous and version in figures and previous in figures
     }
     latest = store.rows(
-        """SELECT outcome, content, version FROM uses CROSS JOIN contents ON contents.id = content
-        WHERE uses.skill = ? AND outcome IS NOT NULL ORDER BY uses.id DESC LIMIT ?""",
+        f"""SELECT outcome, content, version FROM uses CROSS JOIN contents ON contents.id = content
+        WHERE uses.skill = ? AND outcome IS NOT NULL AND content IN ({share.content_ids})
+        ORDER BY uses.id DESC LIMIT ?""",
         name,
         FAILURES_IN_A_ROW,
     )
@@ -105,16 +120,16 @@ def _alerts(store: Store, skill: Skill) -> list[Alert]:
     troubles = declines.get(version, {})
     if failing and all((label or used) == (version or content) for _, used, label in latest):
         troubles["failures"] = f"the last {FAILURES_IN_A_ROW} uses with a known outcome all failed"
-    return [_alert(name, version, lineage.get(version), *trouble) for trouble in troubles.items()]
+    return [_alert(share, version, lineage.get(version), *trouble) for trouble in troubles.items()]
 
 
-def _alert(skill: str, version: str | None, previous: str | None, kind: str, what: str) -> Alert:
+def _alert(share: Share, version: str | None, previous: str | None, kind: str, what: str) -> Alert:
     from gitork.text import shell_word  # alerts are rare, and its patterns are slow to compile
 
-    name = shell_word(skill)
+    name = shell_word(share.called)
     command = f"git ork rollback {name} {previous}" if previous else f"git ork analyze {name}"
-    subject = f"{skill} v{version}" if version else skill
-    return Alert(skill, version, kind, f"{subject}: {what}", command)
+    subject = f"{share.called} v{version}" if version else share.called
+    return Alert(share.skill.name, version, kind, f"{subject}: {what}", command)
 
 
 def _declines(new: Figures, old: Figures, previous: str) -> dict[str, str]:

@@ -28,7 +28,7 @@ def show_report(
         return
     rows = [
         (
-            health.skill.name,
+            health.called,
             *_standing_cells(versions[health.skill]),
             *figure_cells(health.figures),
             str(len(health.suggestions) or "-"),
@@ -48,7 +48,7 @@ def show_report(
 def report_comment(healths: list[Health], versions: dict[Skill, Standing]) -> str:
     rows = [
         (
-            each.skill.name,
+            each.called,
             *_standing_cells(versions[each.skill]),
             *figure_cells(each.figures),
             str(len(each.suggestions)),
@@ -61,7 +61,7 @@ def report_comment(healths: list[Health], versions: dict[Skill, Standing]) -> st
 
 
 def show_analysis(analysis: Analysis) -> None:
-    name, limits = analysis.skill.name, analysis.thresholds
+    name, limits = analysis.called, analysis.thresholds
     say(f"{name}: {_in_words(analysis.figures)}", "bold")
     if not analysis.figures.uses:
         command("git ork init --claude", "To collect uses in Claude Code: ")
@@ -79,8 +79,10 @@ def show_analysis(analysis: Analysis) -> None:
     elif any(pattern.status == "withheld" for pattern in analysis.patterns):
         say("Nothing is suggested.")
     else:
-        needs = f"{count(limits.min_uses, 'use')} and a frequency of {limits.min_frequency:.0%}"
-        say(f"Nothing is suggested. A suggestion needs {needs}.")
+        uses, share = count(limits.min_uses, "use"), f"{limits.min_frequency:.0%}"
+        say(f"Nothing is suggested. A correction needs {uses} and a frequency of {share}.")
+        if analysis.notes:
+            say(f"Feedback needs {uses} that failed with nearly the same words.")
 
 
 def show_samples(samples: list[Sample]) -> None:
@@ -119,10 +121,10 @@ def _show_patterns(patterns: list[Pattern]) -> None:
         for pattern in patterns
     ]
     table(["pattern", "uses", "frequency", "confidence", "state"], rows, numeric=(1, 2, 3))
-    for pattern in [each for each in patterns if each.samples][:_MOST_SAMPLED_PATTERNS]:
+    worth_showing = [each for each in patterns if each.samples or not each.is_named]
+    for pattern in worth_showing[:_MOST_SAMPLED_PATTERNS]:
         say()
-        is_named = pattern.title == pattern.id.replace("_", " ")
-        say(pattern.id if is_named else f"{pattern.id}: {pattern.title}")
+        say(pattern.id if pattern.is_named else f"{pattern.id}: {pattern.title}")
         show_samples(pattern.samples)
         if pattern.status == "withheld":
             say("  The text may be private. If it is not, put the rule in the skill yourself.")

@@ -1,0 +1,63 @@
+"""What people keep saying with `feedback --fail -m`, grouped by what it says."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from gitork.evolution.terms import speaks_of_secrets
+from gitork.reading.json import digest
+from gitork.secret_text import secret_in
+from gitork.text import one_line, words
+
+_LEAST_SHARE = 0.6
+
+
+class Complaint(NamedTuple):
+    """Notes that say nearly the same, by the use that each is about."""
+
+    notes: dict[int, str]
+
+    @property
+    def ids(self) -> list[str]:
+        """One for each wording. They are for looking up: only `quotable` ones may be shown."""
+        return list(dict.fromkeys(map(id_of, self.notes.values())))
+
+    @property
+    def quotable(self) -> list[str]:
+        """Its wordings, the commonest first, or none if one of them may hold a secret."""
+        times = Counter(map(one_line, self.notes.values()))
+        if any(secret_in(note) or speaks_of_secrets(note) for note in times):
+            return []
+        return sorted(times, key=lambda note: (-times[note], len(note), note))
+
+
+def complaints_in(notes: dict[int, str]) -> list[Complaint]:
+    """The largest first. Each gathers the notes that are like its commonest one."""
+    uses_by_words: dict[tuple[str, ...], list[int]] = {}
+    for use, note in notes.items():
+        if said := tuple(words(note)):
+            uses_by_words.setdefault(said, []).append(use)
+    groups: list[tuple[tuple[str, ...], dict[int, str]]] = []
+    for said in sorted(uses_by_words, key=lambda said: (-len(uses_by_words[said]), len(said))):
+        group = next((each for first, each in groups if _say_the_same(first, said)), None)
+        if group is None:
+            groups.append((said, group := {}))
+        group.update((use, notes[use]) for use in uses_by_words[said])
+    return sorted((Complaint(group) for _, group in groups), key=lambda each: -len(each.notes))
+
+
+def id_of(note: str) -> str:
+    return f"feedback-{digest(words(note))[-8:]}"
+
+
+def instruction_about(note: str) -> str:
+    # Claude Code runs !`command` when it loads a skill.
+    quoted = note.replace("!`", "! `")
+    return f'Avoid this fault, which people have reported: "{quoted}"'
+
+
+def _say_the_same(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    """Whether one only adds a little to the other. A word that differs may be the whole point."""
+    shorter, longer = sorted((one, other), key=len)
+    rest = iter(longer)
+    is_within = all(word in rest for word in shorter)  # in the same order
+    return is_within and len(shorter) >= _LEAST_SHARE * len(longer)
