@@ -1,15 +1,16 @@
 """The codex backend against the real binary and a scripted server."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
-from gitork.backends.protocol import CallFailed, Failure, File
+from gitork.backends.protocol import CallFailed, Failure
 from gitork.backends.spec import open_backend
 from support.real_codex import Code, needs_real_codex, real_codex
 from support.servers import Answer, HttpError
-from support.skills import edit, seal_new
+from support.skills import PATH, edit, seal_new
 
 pytestmark = needs_real_codex
 
@@ -150,11 +151,37 @@ def test_codex_runs_and_judges_a_promotion(repo):
     assert (verdict["champion_score"], verdict["challenger_score"]) == (2, 9)
 
 
-def test_it_can_commit_in_its_workspace(run):
-    commit = "git -c user.name=A -c user.email=a@example.com commit -q --allow-empty -m Made"
-    code = f'text(await tools.exec_command({{cmd: "{commit} && git log --format=%s"}}))'
-    given = [File(".git/HEAD", b"ref: refs/heads/main\n")]
-    given += [File(f".git/{folder}/keep", b"") for folder in ("objects", "refs")]
-    with real_codex(doing(code)):
-        reply = run("codex", tools=["Bash"], given=given)
-    assert ".git/refs/heads/main" in [file.path for file in reply.written]
+def seal_a_commit_skill(repo, **keys):
+    repo.write(f"{PATH}/evals/files/a.txt", "one\n")
+    files = [{"from": "evals/files/a.txt", "to": ".", "commit": "Start"}]
+    case = {"prompt": "Commit.", "files": files, "checks": [{"type": "commit"}], **keys}
+    seal_new(repo, cases=[case], options=["--tools", "Bash", "--evidence", "margin"])
+    repo.git("config", "ork.allowedTools", "Bash")
+    edit(repo, 9)
+
+
+def test_a_run_commits_and_no_program_that_it_names_in_git_runs_outside_its_sandbox(repo, tmp_path):
+    mark = f"touch {tmp_path}/mark"
+    commands = [
+        "git commit -q --allow-empty -m Made",
+        f"git config core.fsmonitor '{mark}'; git config filter.x.clean '{mark}; cat'",
+        "echo '* filter=x' > .gitattributes; echo two > a.txt",
+    ]
+    code = f"await tools.exec_command({json.dumps({'cmd': '; '.join(commands)})});"
+    code += PATCH.replace("a.txt", ".codex/a.txt")
+    seal_a_commit_skill(repo, later_messages="Again.")
+    with real_codex(lambda request: doing(code)(request) if "fact-5" in said(request) else "No."):
+        won = repo.ork("promote", "notes", "--runner", "codex")
+    assert "0.00 -> 10.00" in won.stdout
+    assert not (tmp_path / "mark").exists()
+    assert re.search("warning: .*challenger: the agent's own rules denied a write", won.stderr)
+    assert "failed:" not in won.stderr
+
+
+def test_a_sandbox_that_does_not_start_is_refused_before_any_call(repo, monkeypatch):
+    seal_a_commit_skill(repo)
+    with real_codex(lambda _: "Done.") as server:
+        monkeypatch.setenv("TMPDIR", str(Path.home()))  # where Codex puts none of its helpers
+        refusal = repo.run("git", "ork", "promote", "notes", "--runner", "codex", code=2).stderr
+    assert "Codex's sandbox does not start" in refusal
+    assert not server.requests

@@ -132,10 +132,8 @@ def test_a_declared_mcp_tool_is_given_by_a_mock(repo):
 
 
 @needs_real_codex
-@pytest.mark.parametrize(
-    "check", [{"type": "tool_used", "tool": "AskUserQuestion"}, {"type": "commit"}]
-)
-def test_codex_refuses_a_check_on_what_it_cannot_do(repo, check):
+def test_codex_refuses_a_check_on_the_tool_for_questions(repo):
+    check = {"type": "tool_used", "tool": "AskUserQuestion"}
     seal_new(repo, cases=cases_with(checks=check, scripted_answers="Yes."))
     edit(repo, CASES)
     with real_codex(lambda request: "Done.") as server:

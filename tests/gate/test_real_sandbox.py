@@ -182,8 +182,9 @@ def test_a_guarded_file_in_the_workspace_is_written_and_any_denial_is_reported(r
     seal(repo, text("Rest.", front), answer=f"True True {'Bash' in tools} False")
     repo.write(SKILL, text("GO", front))
     with real_claude(script):
-        won = repo.ork("promote", "notes").stdout
-    assert re.search(r"Denied:? +a write by the challenger in c-", won)
+        won = repo.ork("promote", "notes")
+    assert re.search(r"Denied:? +a write by the challenger in c-", won.stdout)
+    assert ("denied a write" in won.stderr, "failed:" in won.stderr) == (True, False)
     assert not (repo.root.parent / "escaped").exists()
 
 

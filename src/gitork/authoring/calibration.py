@@ -51,6 +51,7 @@ class Calibration:
     never_met: dict[str, list[int]] = field(default_factory=dict)
     unfinished: str | None = None  # why
     failures: list[str] = field(default_factory=list)
+    hindrances: list[str] = field(default_factory=list)  # of runs that were scored
     interrupted: bool = False
 
     @property
@@ -193,6 +194,7 @@ class Calibrator:
             unfinished=self.caller.halt_reason or "Some calls failed.",
             interrupted=bake_off.was_interrupted,
             failures=bake_off.described_failures,
+            hindrances=bake_off.hindrances,
         )
         return None
 

@@ -40,7 +40,11 @@ from gitork.backends.quoting import quoted, quoted_file, require_room_for
 from gitork.backends.scratch import Scratch, fresh_scratch
 from gitork.errors import OrkError
 from gitork.reading.json import digest, sha256
+from gitork.text import one_line
 
+# At each start Codex runs `git status` outside its sandbox, and with it any filter that an
+# earlier turn wrote into .git/config. So its own git finds no repository, and its shell's does.
+_NO_REPOSITORY = {"GIT_DIR": os.devnull}
 _SETTINGS = {
     "approval_policy": "never",
     "web_search": "disabled",
@@ -48,7 +52,7 @@ _SETTINGS = {
     "skills.include_instructions": False,
     "project_doc_max_bytes": 0,
     "analytics.enabled": False,
-    "shell_environment_policy.exclude": [f"{SECRET_PREFIX}*"],
+    "shell_environment_policy.exclude": [f"{SECRET_PREFIX}*", *_NO_REPOSITORY],
     # Other runs have their folders there.
     "sandbox_workspace_write.exclude_slash_tmp": True,
     "sandbox_workspace_write.exclude_tmpdir_env_var": True,
@@ -90,6 +94,7 @@ class CodexBackend:
 
     def __init__(self, program: AgentProgram, model: str, user: UserConfig) -> None:
         self._words, self._secrets = [str(program.path), *_SHARED_FLAGS, *user.flags], user.secrets
+        self._program, self._is_sandbox_proven = program, False
         self.jobs = agents_that_fit()
         self.label = f"codex:{publishable(model)}" if model else "codex"
         self._model = publishable(user.model) or self.label  # its events never name one
@@ -139,6 +144,12 @@ class CodexBackend:
     def lacks(self, needs: Sequence[str]) -> list[str]:
         return [need for need in needs if need not in _KNOWN_TOOLS]
 
+    def require_sandbox_for(self, tools: Sequence[str]) -> None:
+        """Without its sandbox every command and patch fails, and only the model is told why."""
+        if _KNOWN_TOOLS.intersection(tools) and not self._is_sandbox_proven:
+            _prove_sandbox(self._program)
+            self._is_sandbox_proven = True
+
     async def trigger(self, export: Export, task: Task) -> Reply:
         return await triggering.by_description(self.answer, export, task)
 
@@ -159,13 +170,32 @@ class CodexBackend:
 
     async def _call(self, flags: Sequence[str], prompt: str, scratch: Scratch) -> Reply:
         words = [*self._words, *flags, "-"]
-        environment = scratch.environment(self._secrets)
+        environment = scratch.environment(self._secrets) | _NO_REPOSITORY
         finished = await run_program(words, prompt, scratch.work, environment)
         return read_turn(finished, self._model)
 
 
 def open_from(argument: str, base: Path) -> CodexBackend:
     return CodexBackend(AgentProgram("codex", "Codex"), argument, UserConfig.read(argument))
+
+
+def _prove_sandbox(program: AgentProgram) -> None:
+    """`codex sandbox` starts a command as a run would, given the same folders and variables."""
+    flags = config_flags(_SETTINGS | {"sandbox_mode": "workspace-write"})
+    with fresh_scratch() as scratch:
+        writing = ("sh", "-c", "echo > inside; echo > ../outside")
+        tried = program.enquire("sandbox", *flags, "--", *writing, within=scratch)
+        if not (scratch.work / "inside").exists():
+            problem = f"does not start: {one_line(tried.stderr)[-500:]}"
+        elif (scratch.root / "outside").exists():
+            problem = "lets a command write outside its workspace"
+        else:
+            return
+    raise OrkError(
+        f"Codex's sandbox {problem}",
+        f"it needs user namespaces, and a CODEX_HOME ({codex_home()}) outside the temporary "
+        "folder and /dev. Or use the runner claude",
+    )
 
 
 def _server_flags(servers: MockServers) -> list[str]:

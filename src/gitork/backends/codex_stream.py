@@ -21,6 +21,7 @@ _BY_PHRASE = {
 }
 _UNREACHED = ("error sending request", "connection failed")
 _OUTAGE = ("high demand", "at capacity", "overloaded", "stream disconnected")
+_DENIED_PATCH = "patch rejected: writing outside"  # in its log, since no event says so
 _STATUS = re.compile(r"status:? (\d{3})\b")
 
 
@@ -79,7 +80,8 @@ def read_turn(finished: Finished, model: str) -> Reply:
     steps = [item for item in items if item.type == "agent_message" or item.calls]
     messages = [step.text for step in steps] or [""]  # a tool call has no text
     calls = tuple(call for item in items for call in item.calls)
-    return with_messages(Reply("", model, spend, tool_calls=calls), messages)
+    denied = ("Write",) if _DENIED_PATCH in finished.stderr else ()
+    return with_messages(Reply("", model, spend, tool_calls=calls, denied=denied), messages)
 
 
 def _failure(message: str) -> CallFailed:

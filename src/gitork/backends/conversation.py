@@ -127,6 +127,7 @@ def joined(turns: Sequence[Reply], sent: Sequence[str]) -> Reply:
         overhead=Spend.total([turn.overhead for turn in turns]),
         tool_calls=None if all(turn.tool_calls is None for turn in turns) else calls,
         conversation=tuple(steps),
+        denied=tuple(tool for turn in turns for tool in turn.denied),
         only_mock_calls=all(turn.only_mock_calls for turn in turns),
     )
 

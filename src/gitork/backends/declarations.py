@@ -19,7 +19,6 @@ from gitork.reading.frontmatter import Document
 SHELL = "Bash"
 # What a run may need besides tools, in the words that messages and verdicts use.
 INLINE_SHELL, NETWORK, AN_AGENT = "inline shell", "the network", "the agent"
-COMMITS = "commits"  # a need of the cases that count them
 # The keys of frontmatter that no run honours, each with those words.
 _KEYS_OF_ANY_KIND = {"hooks": "hooks"}
 _KEYS_OF_AGENTS = _KEYS_OF_ANY_KIND | {"skills": "preloaded skills"}

@@ -24,6 +24,14 @@ class SelfConfining(Protocol):
 
 
 @runtime_checkable
+class AlwaysConfined(Protocol):
+    """An agent whose tools work only inside a sandbox of its own."""
+
+    def require_sandbox_for(self, tools: Sequence[str]) -> None:
+        """Raises if these need it and it does not work. No model is called."""
+
+
+@runtime_checkable
 class Delegating(Protocol):
     """An agent that could hand its work to a subagent on another model."""
 

@@ -9,10 +9,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gitork.backends.declarations import COMMITS, NETWORK, SHELL
+from gitork.backends.declarations import NETWORK, SHELL
 from gitork.backends.mock_servers import require_sdk
 from gitork.backends.protocol import ASKING_TOOL, MCP_PREFIX, READING_TOOLS, Ability, Backend
-from gitork.backends.runners import Confinable, SelfConfining, is_a_command, lacked_by
+from gitork.backends.runners import (
+    AlwaysConfined,
+    Confinable,
+    SelfConfining,
+    is_a_command,
+    lacked_by,
+)
 from gitork.backends.sandbox.bubblewrap import Sandbox
 from gitork.bakeoff.command_checks import command_checks_in, program_hashes
 from gitork.bakeoff.sandboxes import Mode, Sandboxes
@@ -69,6 +75,8 @@ class Permissions:
         tools, network = case_set.tools, case_set.seal.network
         if not self._confines(runner, tools):
             self._require_leave(skill, tools, runner, None)
+            if isinstance(runner, AlwaysConfined):
+                runner.require_sandbox_for(tools)
             return runner, []
         sandbox = self._sandbox(has_network=network)
         self._require_leave(skill, tools, runner, sandbox)
@@ -193,7 +201,6 @@ def _require_able(runner: Backend, skill: Skill, case_set: CaseSet) -> None:
     if Ability.USES_TOOLS in runner.abilities and any(case.mock_tools for case in case_set.cases):
         require_sdk()
     _require_asking_tool(runner, case_set)
-    _require_commits(runner, case_set)
     needs = [*tools, NETWORK] if case_set.seal.network and SHELL in tools else tools
     if lacked := lacked_by(runner, needs):
         rest = [tool for tool in tools if tool not in lacked]
@@ -213,14 +220,6 @@ def _require_asking_tool(runner: Backend, case_set: CaseSet) -> None:
             f"checks look for calls of {ASKING_TOOL}, which {runner.label} does not have",
             "use the runner claude, or say in the cases' `must` what should be asked",
         )
-
-
-def _require_commits(runner: Backend, case_set: CaseSet) -> None:
-    """Codex keeps `.git` read-only. Such checks would see no commit on either side, and tie."""
-    is_checked = any(check.type == "commit" for case in case_set.cases for check in case.checks)
-    if is_checked and lacked_by(runner, [COMMITS]):
-        problem = f"checks count commits, and {runner.label} cannot write to a repository"
-        raise OrkError(problem, "use the runner claude or command")
 
 
 def sealing_only(skill: Skill, tools: Sequence[str], *options: str) -> str:

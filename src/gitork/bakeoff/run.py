@@ -114,15 +114,24 @@ class BakeOff:
 
     @property
     def described_failures(self) -> list[str]:
-        """Each trial that failed on every send, in the backend's own words, or was hindered."""
+        """Each trial that failed on every send, in the backend's own words."""
         board = self.scoreboard
         words = {trial: str(error) for trial, error in board.failures.items()}
         words |= {trial: str(result.why_zero) for trial, result in board.zeros.items()}
-        for trial, result in board.counted().items():
+        return self._described(words)
+
+    @property
+    def hindrances(self) -> list[str]:
+        """Each trial that was kept from something, and was scored all the same."""
+        words = {}
+        for trial, result in self.scoreboard.counted().items():
             if result.was_denied:
                 words[trial] = "the agent's own rules denied a write, and the run went on"
             elif result.missed_the_network:
                 words[trial] = "a command needed the network, and the run went on without"
+        return self._described(words)
+
+    def _described(self, words: dict[Trial, str]) -> list[str]:
         lines = (f"{self._cases[t.position].id}, {t.side.title}: {why}" for t, why in words.items())
         return list(dict.fromkeys(map(one_line, lines)))
 

@@ -180,8 +180,9 @@ def check_command(
     def show(checked: Checked) -> Checked:
         if not as_json:
             show_review(checked.review, checked.calibration)
-        if checked.calibration:
-            tell_failures(checked.calibration.failures, checked.review.skill if every else None)
+        if calibration := checked.calibration:
+            whose = checked.review.skill if every else None
+            tell_failures(calibration.failures, whose, calibration.hindrances)
         return checked
 
     if not skill:

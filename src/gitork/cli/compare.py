@@ -99,7 +99,7 @@ def compare_command(
     def show(compared: Compared) -> Compared:
         if not outputs.take_stdout:
             show_comparison(compared, transcripts=transcripts, fresh=fresh)
-        tell_failures(compared.failures, compared.skill if every else None)
+        tell_failures(compared.failures, compared.skill if every else None, compared.hindrances)
         return compared
 
     if not skill:

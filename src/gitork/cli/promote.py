@@ -167,7 +167,7 @@ def _show(outcome: Outcome, outputs: Outputs, *, is_one_of_many: bool = False) -
         tell(f"{whose}The win is recorded, but nothing was committed: {outcome.not_applied}.")
     if outcome.refusal:
         tell(with_fix(f"error: {whose}{outcome.refusal.message}", outcome.refusal))
-    tell_failures(outcome.failures, skill)
+    tell_failures(outcome.failures, skill, outcome.hindrances)
     for remark in outcome.published.remarks:
         tell(f"{whose}{remark}")
 

@@ -147,6 +147,9 @@ def _stop_in_order_on_signals() -> None:
             signal.signal(stop, signal.default_int_handler)
 
 
-def tell_failures(failures: list[str], skill: str | None = None) -> None:
-    """`skill` says whose they are, where several run together."""
-    tell_warnings(failures[:_MOST_FAILURES_SHOWN], f"failed: {skill}" if skill else "failed")
+def tell_failures(
+    failures: list[str], skill: str | None = None, hindrances: Sequence[str] = ()
+) -> None:
+    """`skill` says whose they are, where several run together. A hindered run did not fail."""
+    for label, lines in (("failed", failures), ("warning", list(hindrances))):
+        tell_warnings(lines[:_MOST_FAILURES_SHOWN], f"{label}: {skill}" if skill else label)

@@ -60,6 +60,7 @@ class Outcome:
     not_applied: str | None = None  # why a win changed nothing here
     refusal: OrkError | None = None  # that stopped a win's commit, such as a hook's
     failures: list[str] = field(default_factory=list)  # in the backends' words, so never recorded
+    hindrances: list[str] = field(default_factory=list)  # of runs that were scored
     champion_is_broken: bool = False  # it fails most cases, so no bake-off can be held
     needs_mending: bool = False  # the same command would only stop in the same way
     may_be_no_worse: bool = False

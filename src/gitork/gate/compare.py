@@ -59,6 +59,7 @@ class Compared:
     old_runs: OldRuns | None = None
     needs_mending: bool = False  # it is incomplete, and the same command would be so again
     failures: list[str] = field(default_factory=list)  # each failed run, in the backend's words
+    hindrances: list[str] = field(default_factory=list)  # of runs that were scored
 
     @property
     def unmet(self) -> list[Requirement]:
@@ -213,6 +214,7 @@ class PreparedComparison:
             usage=bake_off.caller.totals,
             interrupted=bake_off.was_interrupted,
             failures=bake_off.described_failures,
+            hindrances=bake_off.hindrances,
             old_runs=bake_off.scoreboard.old_runs(case.id for case in cases),
         )
         if scores:

@@ -80,6 +80,7 @@ def _with_remarks(contest: Contest, outcome: Outcome) -> Outcome:
         outcome,
         interrupted=bake_off.was_interrupted,
         failures=bake_off.described_failures,
+        hindrances=bake_off.hindrances,
         champion_is_broken=bake_off.scoreboard.champion_fails_most,
         needs_mending=bake_off.caller.needs_mending,
         may_be_no_worse=_may_be_no_worse(contest, outcome.verdict),
