@@ -8,6 +8,7 @@ from pathlib import Path
 from string import Formatter
 
 import gitork
+from gitork.evolution.named_patterns import BUILT_IN
 from gitork.protocols.decisions.outline import adr_key
 from gitork.protocols.decisions.status import ACTIVE, read_status
 from gitork.translation import catalogue, speaking, tr
@@ -49,9 +50,10 @@ def test_a_call_its_message_and_the_translation_name_the_same_values():
 
 def test_every_term_is_one_that_can_be_asked_for():
     source = "".join(source_texts())
-    for table in JAPANESE.keys() - {"messages", "system", "adr"}:
+    for table in JAPANESE.keys() - {"messages", "system", "adr", "instructions"}:
         assert [word for word in JAPANESE[table] if f'"{word}"' not in source] == []
     assert set(JAPANESE["system"]) <= set(map(os.strerror, errno.errorcode))
+    assert set(JAPANESE["instructions"]) == {pattern.instruction for pattern in BUILT_IN}
 
 
 def test_the_words_written_into_an_adr_are_read_back_as_the_english_ones():

@@ -10,6 +10,7 @@ import pytest
 from gitork.evolution.drafting import with_instruction
 from gitork.evolution.suggestions import Suggestion
 from support.agent import OUTPUT, PAGINATED, SKILL, Agent
+from support.english import english_in
 from support.servers import OpenAIServer
 
 FILE = "skills/api/SKILL.md"
@@ -271,3 +272,17 @@ def test_a_rollback_brings_back_the_corrections_of_its_version(agent, repo, new_
     assert repo.json("report")[0]["suggestions"] == ["add_pagination"]
     repo.ork("rollback", "api", "1.2.0", "--yes")
     assert counts() == [(1, 4)]
+
+
+@pytest.mark.slow
+def test_instructions_are_written_in_the_chosen_language_under_one_heading(agent, repo):
+    agent.uses(5, TWO_CORRECTIONS)
+    repo.git("config", "ork.lang", "ja")
+    repo.ork("evolve", "api", "--apply", "add_pagination")
+    added = repo.read(FILE).partition("## 使用から学んだこと\n")[2]
+    prose = [line for line in added.splitlines() if line[:6].strip()]
+    assert (len(prose), english_in("\n".join(prose))) == (2, [])
+    repo.git("config", "ork.lang", "en")
+    repo.ork("evolve", "api", "--apply", "add_logging")
+    assert "Log each" in repo.read(FILE)
+    assert "Learned from use" not in repo.read(FILE)

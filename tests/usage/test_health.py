@@ -3,6 +3,7 @@ import pytest
 from gitork.repo.git import Repo
 from gitork.usage.by_hand import record_feedback
 from support.agent import OUTPUT, PAGINATED, REWRITTEN
+from support.english import english_in
 
 
 def rate(repo, outcomes):
@@ -87,3 +88,18 @@ def test_checked_out_line_endings_do_not_hide_the_version(agent, repo, new_versi
     repo.write("skills/api/SKILL.md", repo.read("skills/api/SKILL.md").replace("\n", "\r\n"))
     agent.uses(1)
     assert [step["uses"] for step in repo.json("history", "api")] == [1]
+
+
+@pytest.mark.slow
+def test_alerts_and_the_briefing_in_japanese(agent, repo, new_version):
+    new_version()
+    rate(repo, "+" * 6)
+    new_version("More.\n")
+    rate(repo, "-----")
+    repo.write("memory/a.md", "---\nname: 合計\ntype: feedback\ncount: 3\n---\n")
+    repo.write(".orkconfig", "[ork]\nlang = ja\n")
+    briefing = agent.start()["systemMessage"]
+    assert all(words in briefing for words in ("成功率", "すべて失敗", "仕組み化: 合計"))
+    alerts = [line for line in repo.ork("report").stdout.splitlines() if "アラート: " in line]
+    assert len(alerts) == 2
+    assert english_in("\n".join([briefing, *alerts]).replace("api v", "")) == []

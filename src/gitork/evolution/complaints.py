@@ -7,6 +7,7 @@ from gitork.evolution.terms import speaks_of_secrets
 from gitork.reading.json import digest
 from gitork.secret_text import secret_in
 from gitork.text import one_line, words
+from gitork.translation import chosen_language, speaking, tr
 
 _LEAST_SHARE = 0.6
 
@@ -52,7 +53,8 @@ def id_of(note: str) -> str:
 def instruction_about(note: str) -> str:
     # Claude Code runs !`command` when it loads a skill.
     quoted = note.replace("!`", "! `")
-    return f'Avoid this fault, which people have reported: "{quoted}"'
+    with speaking(chosen_language()):
+        return tr('Avoid this fault, which people have reported: "{note}"', note=quoted)
 
 
 def _say_the_same(one: tuple[str, ...], other: tuple[str, ...]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import PurePosixPath
+from typing import get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -16,8 +17,7 @@ from gitork.evolution.suggestions import Suggestion
 from gitork.reading.frontmatter import Document
 from gitork.reading.json import describe_invalid
 from gitork.text import printable
-
-HEADING = "## Learned from use"
+from gitork.translation import Language, chosen_language, speaking, tr
 
 _MOST_EXAMPLE_LINES = 4
 _WITHOUT_A_MODEL = f"try again, or add a plain instruction with `--drafter {NO_DRAFTER}`"
@@ -54,10 +54,12 @@ def with_instruction(text: str, suggestion: Suggestion) -> str:
     if suggestion.instruction in text:
         fix = "reword it there, let a model draft with --drafter, or reject the suggestion"
         raise OrkError(f"the skill already has the instruction for {suggestion.id}", fix)
-    lines = [f"- {suggestion.instruction}", *_example(suggestion)]
-    sections = list(re.finditer(rf"^{HEADING}\r?$(?s:.*?)(?=\s*^#{{1,2}} |\s*\Z)", text, re.M))
+    with speaking(chosen_language()):
+        lines = [f"- {suggestion.instruction}", *_example(suggestion)]
+    heading = "|".join(map(_heading, get_args(Language)))
+    sections = list(re.finditer(rf"^(?:{heading})\r?$(?s:.*?)(?=\s*^#{{1,2}} |\s*\Z)", text, re.M))
     if not sections:
-        return _appended(text, "\n".join([HEADING, "", *lines]))
+        return _appended(text, "\n".join([_heading(chosen_language()), "", *lines]))
     end = sections[-1].end()
     end -= text[:end].endswith("\r")
     return text[:end] + _in_style_of(text, "".join(f"\n{line}" for line in lines)) + text[end:]
@@ -109,6 +111,11 @@ def _unusable(backend: Backend, why: str) -> OrkError:
     return OrkError(f"{backend.label} gave no usable draft: {why}", _WITHOUT_A_MODEL)
 
 
+def _heading(language: Language) -> str:
+    with speaking(language):
+        return "## " + tr("Learned from use")
+
+
 def _example(suggestion: Suggestion) -> list[str]:
     for sample in suggestion.samples:
         if shown := [line for line in sample.shown_by if line in sample.added]:
@@ -116,7 +123,11 @@ def _example(suggestion: Suggestion) -> list[str]:
             short = len(sample.added) <= _MOST_EXAMPLE_LINES
             lines = sample.added if short else sample.added[start : start + _MOST_EXAMPLE_LINES]
             indent = min(len(line) - len(line.lstrip()) for line in lines)
-            return ["  For example:", "", *(f"      {printable(line[indent:])}" for line in lines)]
+            return [
+                "  " + tr("For example:"),
+                "",
+                *(f"      {printable(line[indent:])}" for line in lines),
+            ]
     return []
 
 

@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
 from gitork.errors import FileError
 from gitork.evolution.code_lines import code_of, is_prose_file, is_test_file, split_comment
 from gitork.repo.settings import SHARED_FILE, Settings
+from gitork.translation import chosen_language, speaking, term, tr
 from gitork.usage.corrections import Correction
 
 _MATCH_SECONDS = 1
@@ -49,7 +50,11 @@ def named_patterns(settings: Settings) -> list[NamedPattern]:
 
     A team's pattern replaces the built-in one of its name, or only its instruction.
     """
-    patterns = {pattern.name: pattern for pattern in BUILT_IN}
+    with speaking(chosen_language()):
+        patterns = {
+            each.name: replace(each, instruction=term("instructions", each.instruction))
+            for each in BUILT_IN
+        }
     for name in dict.fromkeys(key.partition(".")[2].rpartition(".")[0] for key in own(settings)):
         added, removed, instruction = (
             settings.get(f"pattern.{name}.{key}") for key in ("added", "removed", "instruction")
@@ -71,7 +76,11 @@ def own(settings: Settings) -> dict[str, str]:
 
 
 def instruction_from(name: str) -> str:
-    return f"Before you finish, {name.replace('_', ' ')}: people keep having to do it afterwards."
+    with speaking(chosen_language()):
+        return tr(
+            "Before you finish, {task}: people keep having to do it afterwards.",
+            task=name.replace("_", " "),
+        )
 
 
 def _team_matcher(name: str, added: str | None, removed: str | None) -> Matcher:

@@ -11,6 +11,7 @@ from gitork.evolution.japanese import has_japanese
 from gitork.evolution.phrases import Edit, Phrase, edits_in
 from gitork.reading.json import digest
 from gitork.text import one_line
+from gitork.translation import chosen_language, speaking, tr
 from gitork.usage.corrections import Correction
 
 _TOKEN = re.compile(r"[A-Za-z0-9_]+|\s+|[\u30a0-\u30ff]+|[\u4e00-\u9fff]+|\w+?|.")
@@ -126,7 +127,8 @@ def title_of(parts: list[Part]) -> str:
 
 
 def instruction_for(parts: list[Part]) -> str:
-    return " ".join(map(_sentence, parts[:_MOST_PARTS_TOLD]))
+    with speaking(chosen_language()):
+        return " ".join(map(_sentence, parts[:_MOST_PARTS_TOLD]))
 
 
 def title_without_text(parts: list[Part]) -> str:
@@ -139,15 +141,21 @@ def title_without_text(parts: list[Part]) -> str:
 
 def _sentence(part: Part) -> str:
     old, new = _code(part.old), _code(part.new)
+    if part.kind == "add" and HIDDEN in new:
+        return tr("Include a line like {line}.", line=new)
     if part.kind == "add":
-        return f"Include a line like {new}." if HIDDEN in new else f"Include the line {new}."
+        return tr("Include the line {line}.", line=new)
+    if part.kind == "drop" and HIDDEN in old:
+        return tr("Leave out a line like {line}.", line=old)
     if part.kind == "drop":
-        return f"Leave out a line like {old}." if HIDDEN in old else f"Leave out the line {old}."
+        return tr("Leave out the line {line}.", line=old)
     if not part.new:
-        return f"Leave out {old}."
+        return tr("Leave out {text}.", text=old)
     if part.phrase and part.phrase.whole != part.phrase.stem:
-        return f"Write {new} instead of {old}, and likewise in its other forms."
-    return f"Write {new} instead of {old}."
+        return tr(
+            "Write {new} instead of {old}, and likewise in its other forms.", new=new, old=old
+        )
+    return tr("Write {new} instead of {old}.", new=new, old=old)
 
 
 def _reworded(change: Correction) -> Iterator[tuple[str, str]]:

@@ -3,6 +3,7 @@
 import os
 
 from gitork.skills.layout import ENTRY, Skill
+from gitork.translation import choosing_with, speaking, tr
 from gitork.usage.checkout import Checkout
 from gitork.usage.faults import logged
 from gitork.usage.lessons_due import lessons_due
@@ -31,7 +32,7 @@ def _alerts(checkout: Checkout) -> str:
     from gitork.usage.health import alerts_for
     from gitork.usage.shares import shares_of
 
-    with open_store(checkout) as store:
+    with open_store(checkout) as store, choosing_with(checkout.language):
         used = store.rows(
             """SELECT DISTINCT skill, path FROM contents JOIN (
                 SELECT skill, max(id) AS latest FROM (
@@ -45,9 +46,15 @@ def _alerts(checkout: Checkout) -> str:
         here = [skill for skill in skills if os.path.exists(checkout.file(skill.file(ENTRY)))]
         by_skill = alerts_for(store, list(shares_of(store, here).values()))
     alerts = [alert for each in by_skill.values() for alert in each]
-    lines = [f"- {alert.message}. Suggested: {alert.command}" for alert in alerts]
-    heading = "gitork has alerts about skills. Only the user decides on a rollback."
-    return "\n".join([heading, *lines]) if lines else ""
+    if not alerts:
+        return ""
+    with speaking(checkout.language()):
+        lines = [
+            tr("- {message}. Suggested: {command}", message=alert.message, command=alert.command)
+            for alert in alerts
+        ]
+        heading = tr("gitork has alerts about skills. Only the user decides on a rollback.")
+    return "\n".join([heading, *lines])
 
 
 _SECTIONS = (_alerts, lessons_due)

@@ -4,6 +4,8 @@ import json
 import os
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from gitork.translation import Language
+
 if TYPE_CHECKING:
     from gitork.repo.git import Repo
 
@@ -60,6 +62,11 @@ class Checkout(NamedTuple):
         if os.path.isfile(self.file(_SHARED_SETTINGS)):
             teams = self.fields("config", "--no-includes", "--file", _SHARED_SETTINGS, *query)
         return teams + self.fields("config", *query)
+
+    def language(self) -> Language:
+        """`ork.lang`. A hook has nobody to tell of a mistyped one."""
+        chosen = "".join(self.shared_setting("ork.lang")[-1:])
+        return "ja" if chosen.lower() == "ja" else "en"
 
     def settings_stamp(self) -> str:
         """Changes when one of the usual files of settings does, and costs no call of git."""

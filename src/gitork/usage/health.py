@@ -4,6 +4,7 @@ from math import comb
 from typing import NamedTuple
 
 from gitork.skills.layout import Skill
+from gitork.translation import chosen_language, speaking, tr
 from gitork.usage.contents import content_on_disk
 from gitork.usage.shares import Share
 from gitork.usage.store import Store
@@ -99,7 +100,7 @@ def _alerts(store: Store, share: Share) -> list[Alert]:
     lineage = dict(store.rows(query, name)) if share.owns_name else {}
     figures = figures_by_version(store, name)
     declines = {
-        version: _declines(figures[version], figures[previous], previous)
+        version: _declines(figures[version], figures[previous])
         for version, previous in lineage.items()
         if previous and version in figures and previous in figures
     }
@@ -117,9 +118,15 @@ def _alerts(store: Store, share: Share) -> list[Alert]:
     content = content_on_disk(store, skill)
     label_contents(store, [name])
     version = store.value("SELECT version FROM contents WHERE id = ?", content)
-    troubles = declines.get(version, {})
+    troubles = {}
+    if version in declines and (previous := lineage[version]):
+        for kind in declines[version]:
+            troubles[kind] = _in_words(kind, figures[version], figures[previous], previous)
     if failing and all((label or used) == (version or content) for _, used, label in latest):
-        troubles["failures"] = f"the last {FAILURES_IN_A_ROW} uses with a known outcome all failed"
+        with speaking(chosen_language()):
+            troubles["failures"] = tr(
+                "the last {number} uses with a known outcome all failed", number=FAILURES_IN_A_ROW
+            )
     return [_alert(share, version, lineage.get(version), *trouble) for trouble in troubles.items()]
 
 
@@ -132,19 +139,33 @@ def _alert(share: Share, version: str | None, previous: str | None, kind: str, w
     return Alert(share.skill.name, version, kind, f"{subject}: {what}", command)
 
 
-def _declines(new: Figures, old: Figures, previous: str) -> dict[str, str]:
-    declines = {}
-    if _success_fell(new, old):
-        declines["success"] = (
-            f"success is {new.success_rate:.0%} in {new.known} uses, "
-            f"down from {old.success_rate:.0%} in {old.known} with v{previous}"
+def _declines(new: Figures, old: Figures) -> list[str]:
+    """The kinds of alert that a version calls for, against the one before it."""
+    found = {"success": _success_fell(new, old), "edits": _edits_grew(new, old)}
+    return [kind for kind, is_so in found.items() if is_so]
+
+
+def _in_words(kind: str, new: Figures, old: Figures, previous: str) -> str:
+    with speaking(chosen_language()):
+        if kind == "success":
+            return tr(
+                "success is {now:.0%} in {uses} uses, down from {then:.0%} in "
+                "{earlier_uses} with v{previous}",
+                now=new.success_rate,
+                uses=new.known,
+                then=old.success_rate,
+                earlier_uses=old.known,
+                previous=previous,
+            )
+        return tr(
+            "{now:.1f} edits a use in {uses} uses, up from {then:.1f} in "
+            "{earlier_uses} with v{previous}",
+            now=new.average_edits,
+            uses=new.reviewed,
+            then=old.average_edits,
+            earlier_uses=old.reviewed,
+            previous=previous,
         )
-    if _edits_grew(new, old):
-        declines["edits"] = (
-            f"{new.average_edits:.1f} edits a use in {new.reviewed} uses, "
-            f"up from {old.average_edits:.1f} in {old.reviewed} with v{previous}"
-        )
-    return declines
 
 
 def _success_fell(new: Figures, old: Figures) -> bool:

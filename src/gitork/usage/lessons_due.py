@@ -33,11 +33,9 @@ def _scan_and_keep(checkout: Checkout, folders: list[str], sources: str) -> str:
     from pathlib import Path
 
     from gitork.files import replace_file
-    from gitork.protocols.language import language_of
     from gitork.protocols.lessons.counting import queue_briefing
-    from gitork.repo.git import Repo
 
-    with speaking(language_of(Repo(Path(checkout.root)))):
+    with speaking(checkout.language()):
         text = queue_briefing(*map(Path, folders))
     with suppress(OSError):  # a read-only clone is still told
         replace_file(Path(checkout.state_file(_CACHE)), f"{sources}\0{text}")

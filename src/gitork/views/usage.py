@@ -57,7 +57,9 @@ def report_comment(healths: list[Health], versions: dict[Skill, Standing]) -> st
     ]
     alerts = [escaped(alert.message) for each in healths for alert in each.alerts]
     listing = markdown_table(_TITLES, rows)
-    return listing + "".join(f"\n**Alert:** {alert}\n" for alert in alerts)
+    with speaking(chosen_language()):
+        lines = [tr("**Alert:** {message}", message=alert) for alert in alerts]
+    return listing + "".join(f"\n{line}\n" for line in lines)
 
 
 def show_analysis(analysis: Analysis) -> None:
@@ -134,7 +136,8 @@ def _show_alerts(alerts: list[Alert]) -> None:
     if alerts:
         say()
     for alert, following in zip(alerts, [*alerts[1:], None], strict=False):
-        say(f"alert: {alert.message}", "red")
+        with speaking(chosen_language()):
+            say(tr("alert: {message}", message=alert.message), "red")
         if not following or following.command != alert.command:
             command(alert.command, "  ")
 
