@@ -1,4 +1,4 @@
-"""`promote`, `compare`, `recheck` and `log` as functions. They never print, ask or fetch."""
+"""`promote`, `compare`, `improve`, `recheck` and `log`. They never print, ask or fetch."""
 
 import warnings
 from collections.abc import Sequence
@@ -11,6 +11,8 @@ from gitork.bakeoff.panel import Backends
 from gitork.bakeoff.pool import run_alone
 from gitork.bakeoff.transcripts import Run, Transcript
 from gitork.errors import INTERRUPTED, OrkError, SealBroken
+from gitork.evolution.improving.result import Improved
+from gitork.evolution.improving.workflow import DEFAULT_RUNS, Improvement, ImproveOptions
 from gitork.gate import promote as promotion
 from gitork.gate.applying import Outcome
 from gitork.gate.compare import Compared, CompareOptions, PreparedComparison
@@ -31,6 +33,7 @@ from gitork.text import printable
 __all__ = [
     "Compared",
     "Decision",
+    "Improved",
     "OrkError",
     "Outcome",
     "Recheck",
@@ -41,6 +44,7 @@ __all__ = [
     "Unmeasured",
     "Verdict",
     "compare",
+    "improve",
     "log",
     "promote",
     "recheck",
@@ -116,6 +120,38 @@ def compare(
     if compared.interrupted:
         raise KeyboardInterrupt
     return compared
+
+
+def improve(
+    skill: str,
+    *,
+    budget: int = DEFAULT_RUNS,
+    shrink: bool = False,
+    fresh: bool = False,
+    runner: str | None = None,
+    judge: str | None = None,
+    drafter: str | None = None,
+    jobs: int | None = None,
+    max_calls: int | None = None,
+    max_cost: float | None = None,
+    timeout: float | None = None,
+    repo: Place | None = None,
+) -> Improved:
+    """Searches for a better skill in `budget` runs, and writes it if fresh runs confirm it."""
+    if budget < 1:
+        raise ValueError("budget should be at least 1")
+    improvement = Improvement(
+        RepoState(_open(repo)),
+        skill,
+        ImproveOptions(budget, shrink, drafter, fresh),
+        Backends(runner, judge),
+        _budget(jobs, max_calls, max_cost, timeout),
+    )
+    _warn(improvement.warnings)
+    improved = run_alone(improvement.run())
+    if improved.interrupted:
+        raise KeyboardInterrupt
+    return improved
 
 
 def recheck(

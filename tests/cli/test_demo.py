@@ -15,6 +15,9 @@ def test_the_demo_takes_a_skill_through_the_gate(prepared):
     assert kinds == ["rollback", "promoted", "rejected", "seal"]
     assert "the seal of slug is broken" in printed.read("stderr")
     assert "Notes (ork):" in printed.read("stdout")
+    assert "tighten: improved" in printed.read("stdout")
+    left_out = re.findall(r'"(\w+)"', demo.read("skills/tighten/SKILL.md"))
+    assert sorted(left_out) == ["actually", "basically", "really", "very"]
     assert demo.status() == []
     demo.ork("verify")
 

@@ -93,8 +93,7 @@ class Caller:
 
     def ask(self, role: Role, question: Question, read: Callable[[Reply], Read]) -> Read:
         """Puts one question outside a bake-off, uncached. Raises CallFailed or Halted."""
-        spend = likely_spend(role.backend, len(str(question).encode()), _DRAFT_TOKENS)
-        role.expected_cost = role.cost_of(spend)
+        expect_cost_of(question, role)
 
         async def answered() -> Reply:
             call = checked(partial(role.backend.answer, question), read)
@@ -247,6 +246,11 @@ class Caller:
             record = self.budget.track_record(role)
             role.dearest_call = max(role.dearest_call or 0.0, cost or 0.0)
             record.dearest_call = max(record.dearest_call or 0.0, role.dearest_call)
+
+
+def expect_cost_of(question: Question, role: Role) -> None:
+    spend = likely_spend(role.backend, len(str(question).encode()), _DRAFT_TOKENS)
+    role.expected_cost = role.cost_of(spend)
 
 
 def _is_final(failures: list[CallFailed]) -> bool:

@@ -152,9 +152,9 @@ class CachedRuns:
         if not (failures := round(len(case.checks) * (1 - score / HIGHEST))):
             return []
         task = self.case_set.task(case)
-        commands = [_describe(check) for check in case.checks if check.type == "command"]
+        commands = [describe_check(check) for check in case.checks if check.type == "command"]
         others = (check for check in case.checks if check.type != "command")
-        failed = [_describe(check) for check in others if not check.passes(task, output)]
+        failed = [describe_check(check) for check in others if not check.passes(task, output)]
         if 0 < (left := failures - len(failed)) < len(commands):
             return [*failed, f"{left} of: {'; '.join(commands)}"]
         return failed + commands[:left]
@@ -262,7 +262,7 @@ def _shown(file: File) -> str:
     return f"({count(len(file.data), 'byte')}, not text)" if text is None else text
 
 
-def _describe(check: Check) -> str:
+def describe_check(check: Check) -> str:
     given = check.model_dump(exclude_defaults=True).items()
     return " ".join(
         str(value) if isinstance(value, str) else f"{key}={value}" for key, value in given

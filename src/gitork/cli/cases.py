@@ -129,6 +129,21 @@ def draft_command(
 
     Exits 4 if it got fewer than N.
     """
+    drafting = draft_cases(skill, number, share, drafter, budget, yes=yes, as_json=as_json)
+    if drafting.interrupted or drafting.shortfall:
+        sys.exit(INTERRUPTED if drafting.interrupted else INCOMPLETE)
+
+
+def draft_cases(
+    skill: str,
+    number: int,
+    share: float | None,
+    drafter: str | None,
+    budget: Budget,
+    *,
+    yes: bool,
+    as_json: bool,
+) -> CaseDrafting:
     drafting = CaseDrafting.open(open_repo(), skill, drafter, number, budget)
     describe = partial(describe_drafting, drafting)
     with spending(drafting.filing.skill.name, drafting.caller, describe, yes=yes) as advance:
@@ -146,8 +161,7 @@ def draft_command(
         filing = Filing(open_repo(), skill)
         filing.save(filed := filing.file(drafting.drafts, share))
         print_json(filed.as_json()) if as_json else show_filed(filed, saved=True)
-    if drafting.interrupted or shortfall:
-        sys.exit(INTERRUPTED if drafting.interrupted else INCOMPLETE)
+    return drafting
 
 
 @cases_command.command("check", short_help="Find overlap, and what gain the holdout can detect")

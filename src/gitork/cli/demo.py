@@ -47,7 +47,7 @@ class _Demo:
     """One run of the demo, in its scratch repository."""
 
     def __init__(self, root: Path, runner: str | None) -> None:
-        self._root = root
+        self._root, self._is_scripted = root, not runner
         self._name = "quiz" if runner else "slug"
         self._fixture = shipped("fixtures/demo") / ("prose" if runner else "script")
         self._path = f"skills/{self._name}"
@@ -86,8 +86,21 @@ class _Demo:
             self._step("Roll back.")
             self._show("ork", "rollback", name, "1.0.0", "--yes")
         self._show("ork", "history", name)
+        if self._is_scripted:
+            self._improve()
         say()
         command(f"cd {shlex.quote(str(self._root))}", "The repository is yours to explore: ")
+
+    def _improve(self) -> None:
+        self._step("Let another skill improve itself. Two small scripts stand in for the models.")
+        self._copy(shipped("fixtures/demo/improving"), self._root)
+        self._git("add", ".")
+        self._git("commit", "--quiet", "-m", "Add the tighten skill")
+        options = ["--budget", "150", "--yes"]
+        for role, script in (("--runner", "reader"), ("--drafter", "guesser")):
+            options += [role, f"command:{shlex.join([sys.executable, '-S', f'tools/{script}.py'])}"]
+        if self._show("ork", "improve", "tighten", *options, expecting=(0, 1)) == 0:
+            self._git("commit", "--quiet", "--all", "-m", "Improve the tighten skill")
 
     def _build(self) -> None:
         self._edit("start")
@@ -99,9 +112,12 @@ class _Demo:
         say(f"A new repository, with one skill and its holdout, in {self._path}.")
 
     def _edit(self, stage: str) -> None:
+        self._copy(self._fixture / stage, self._root / self._path)
+
+    def _copy(self, source: Path, target: Path) -> None:
         shutil.copytree(
-            self._fixture / stage,
-            self._root / self._path,
+            source,
+            target,
             copy_function=shutil.copyfile,  # an installed copy may be read-only
             ignore=shutil.ignore_patterns("__pycache__"),
             dirs_exist_ok=True,

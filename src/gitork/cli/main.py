@@ -24,6 +24,7 @@ SECTIONS = {
     "Gate a change": {
         "cases": ("cases", "Import, draft and check a skill's cases"),
         "compare": ("compare", "Try an edit on the practice cases, with no record"),
+        "improve": ("improve", "Have edits drafted, and keep those that mend something"),
         "seal": ("seal", "Lock a skill's holdout and adopt its first version"),
         "promote": ("promote", "Make an edit a version if it beats the champion"),
         "recheck": ("recheck", "Find what a change of model broke or made needless"),

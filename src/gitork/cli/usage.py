@@ -77,7 +77,11 @@ def use_command(skill: str, files: tuple[str, ...], as_json: bool) -> None:
 @click.option("--ok", is_flag=True, help="It did its job.")
 @click.option("--fail", is_flag=True, help="It did not.")
 @click.option(
-    "-m", "--message", default="", metavar="TEXT", help="Why. If it recurs, it is suggested."
+    "-m",
+    "--message",
+    default="",
+    metavar="TEXT",
+    help="Why. If it recurs, it is suggested. `improve` has a drafter read it.",
 )
 @json_option
 def feedback_command(skill: str, ok: bool, fail: bool, message: str, as_json: bool) -> None:

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from gitork.backends.protocol import File, Question
+from gitork.backends.quoting import quoted
 from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.panel import Backends, Role
 from gitork.cases.case_set import CaseSet, load_holdout
@@ -14,7 +15,7 @@ from gitork.cases.holdout_text import HoldoutText
 from gitork.cases.leaks import find_leak
 from gitork.errors import FileError, OrkError
 from gitork.evolution.analysis import analyze
-from gitork.evolution.drafting import drafted_by, question_for, with_instruction
+from gitork.evolution.drafting import drafted_by, question_for, sections_on, with_instruction
 from gitork.evolution.suggestions import Suggestion
 from gitork.gate.applying import Outcome
 from gitork.gate.contest import Contest
@@ -24,6 +25,7 @@ from gitork.protocols.lessons.for_skills import record_version
 from gitork.protocols.lessons.lesson import Lesson
 from gitork.repo.git import Repo
 from gitork.repo.objects import Tree
+from gitork.secret_text import secret_in
 from gitork.skills.committing import Committing
 from gitork.skills.content import differs, follow_links
 from gitork.skills.layout import ENTRY, HOLDOUT, MOCKS, Skill
@@ -120,9 +122,18 @@ class SkillEditor:
 
     def question(self, suggestion: Suggestion) -> Question:
         """All that a drafting backend is sent."""
-        safe, masked = self._without_holdout(suggestion), self._holdout_text.without_quotes
-        safe = replace(safe, title=masked(safe.title), instruction=masked(safe.instruction))
-        return question_for(self._text, safe)
+        return question_for(self._text, self._fit_to_send(suggestion))
+
+    def evidence(self) -> list[str]:
+        """What use has shown, as sections of a request: suggestions, and complaints in words."""
+        sections = []
+        for suggestion in self.suggestions:
+            if not self._quotes_holdout(suggestion.instruction):
+                sections += sections_on(self._fit_to_send(suggestion))
+        for was_good, note in self.analysis.notes:
+            if not (was_good or secret_in(note) or self._quotes_holdout(note)):
+                sections.append(quoted("feedback", self._holdout_text.without_quotes(note)))
+        return sections
 
     def plain_draft(self, suggestion: Suggestion) -> Draft:
         text = with_instruction(self._text, self._without_holdout(suggestion))
@@ -244,6 +255,10 @@ class SkillEditor:
         old, new = self._text.splitlines(), text.splitlines()
         diff = "\n".join(unified_diff(old, new, f"a/{path}", f"b/{path}", lineterm=""))
         return Draft(suggestion, base, base.edited({self._entry: file}), diff, by)
+
+    def _fit_to_send(self, suggestion: Suggestion) -> Suggestion:
+        safe, masked = self._without_holdout(suggestion), self._holdout_text.without_quotes
+        return replace(safe, title=masked(safe.title), instruction=masked(safe.instruction))
 
     def _without_holdout(self, suggestion: Suggestion) -> Suggestion:
         """The suggestion without the samples that quote the holdout.

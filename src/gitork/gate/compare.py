@@ -6,18 +6,19 @@ from functools import partial
 from typing import Literal
 
 from gitork.bakeoff.budget import Budget
-from gitork.bakeoff.conditions import TWIN, Side
+from gitork.bakeoff.conditions import TWIN, Conditions, Side
 from gitork.bakeoff.panel import Backends, require_neutral, routes_of
 from gitork.bakeoff.permissions import tool_warnings
 from gitork.bakeoff.pool import Work
 from gitork.bakeoff.requirements import Requirement, unmet_requirements
 from gitork.bakeoff.run import BakeOff
 from gitork.bakeoff.transcripts import CachedRuns, Run, Transcript
+from gitork.bakeoff.trials import Trial, TrialResult
 from gitork.cases.case_set import CaseSet
 from gitork.errors import INCOMPLETE, INTERRUPTED, OrkError
 from gitork.gate.challenger import NoChange
 from gitork.gate.on_disk import CHAMPION, NO_SKILL, WORK_TREE, SkillOnDisk
-from gitork.ledger.records import BackendUsed, CallTotals, DimensionResult, OldRuns
+from gitork.ledger.records import BackendUsed, CallTotals, CaseScores, DimensionResult, OldRuns
 from gitork.rule.needs import RunKind, every_case
 from gitork.rule.scores import PairedScores, chance_of_lead, tidy
 from gitork.skills.diff import patch_in_context
@@ -190,59 +191,77 @@ class PreparedComparison:
         )
 
     def run(self) -> Work[Compared]:
-        bake_off, cases = self.bake_off, self.practice.cases
-        rule = partial(every_case, len(cases), self.runs)
-        scores = yield from bake_off.run(rule, lambda: self.calls_due)
-        runner = self.panel.runner.used()
-        judge = self.panel.judge.used() if self.panel.judge else None
-        keys, rivals = bake_off.conditions.case_keys, bake_off.conditions.rivals_key
-        a, b = (
-            self._runs_of(side, CachedRuns(self.practice, keys, side.cache, runner, judge, rivals))
-            for side in self.sides
-        )
-        compared = Compared(
-            skill=self.skill.name,
-            a=self.sides[0].title,
-            b=self.sides[1].title,
-            finding="incomplete",
-            runs_per_case=self.runs,
-            cases=[Transcript(case.id, a[at], b[at]).about(case) for at, case in enumerate(cases)],
-            skipped=self.skipped,
-            patch=self._patch,
-            runner=runner,
-            judge=judge,
-            usage=bake_off.caller.totals,
-            interrupted=bake_off.was_interrupted,
-            failures=bake_off.described_failures,
-            hindrances=bake_off.hindrances,
-            old_runs=bake_off.scoreboard.old_runs(case.id for case in cases),
-        )
-        if scores:
-            return _with_totals(compared, PairedScores(scores, self.practice.policy))
-        failed = count(compared.tally.parts["failed"], "case")
-        reason = bake_off.caller.halt_reason or f"{failed} could not be graded."
-        return replace(compared, reason=reason, needs_mending=bake_off.caller.needs_mending)
+        rule = partial(every_case, len(self.practice.cases), self.runs)
+        scores = yield from self.bake_off.run(rule, lambda: self.calls_due)
+        return comparison_of(self.bake_off, scores, self.runs, self._patch, self.skipped)
 
-    def _runs_of(self, side: Side, cached: CachedRuns) -> list[list[Run]]:
-        """That side's runs of each case, with what was said in them."""
-        board, policy = self.bake_off.scoreboard, self.practice.policy
 
-        def run(position: int, repeat: int) -> Run:
-            trial = board.trials(position, repeat)[self.sides.index(side)]
-            if trial in board.results:
-                result = board.result(trial)
-                score = policy.combine({name: [each] for name, each in result.scores.items()})[0]
-                why_zero = result.why_zero and one_line(result.why_zero)
-                made = Run(tidy(score), result.scores, failure=why_zero, met=list(result.met))
-            else:
-                error = board.failures.get(trial)
-                made = Run(failure=one_line(str(error)) if error else None)
-            return cached.with_words(made, self.practice.cases[position], repeat)
+def comparison_of(
+    bake_off: BakeOff, scores: list[CaseScores] | None, runs: int, patch: str, skipped: list[str]
+) -> Compared:
+    """What a bake-off on practice cases showed. Without `scores` it is incomplete."""
+    conditions = bake_off.conditions
+    practice, panel = conditions.case_set, conditions.panel
+    runner, judge = panel.runner.used(), panel.judge.used() if panel.judge else None
+    a, b = (_runs_of(bake_off, side, runs) for side in bake_off.sides)
+    compared = Compared(
+        skill=conditions.state.skill.name,
+        a=bake_off.sides[0].title,
+        b=bake_off.sides[1].title,
+        finding="incomplete",
+        runs_per_case=runs,
+        cases=[
+            Transcript(case.id, a[at], b[at]).about(case) for at, case in enumerate(practice.cases)
+        ],
+        skipped=skipped,
+        patch=patch,
+        runner=runner,
+        judge=judge,
+        usage=bake_off.caller.totals,
+        interrupted=bake_off.was_interrupted,
+        failures=bake_off.described_failures,
+        hindrances=bake_off.hindrances,
+        old_runs=bake_off.scoreboard.old_runs(case.id for case in practice.cases),
+    )
+    if scores:
+        return _with_totals(compared, PairedScores(scores, practice.policy))
+    failed = count(compared.tally.parts["failed"], "case")
+    reason = bake_off.caller.halt_reason or f"{failed} could not be graded."
+    return replace(compared, reason=reason, needs_mending=bake_off.caller.needs_mending)
 
-        return [
-            [run(position, repeat) for repeat in range(self.runs)]
-            for position in range(len(self.practice.cases))
-        ]
+
+def described_run(conditions: Conditions, trial: Trial, result: TrialResult) -> Run:
+    """A graded trial, with what was said in it."""
+    policy = conditions.case_set.policy
+    score = policy.combine({name: [each] for name, each in result.scores.items()})[0]
+    why_zero = result.why_zero and one_line(result.why_zero)
+    run = Run(tidy(score), result.scores, failure=why_zero, met=list(result.met))
+    return _with_words(conditions, trial, run)
+
+
+def _runs_of(bake_off: BakeOff, side: Side, runs: int) -> list[list[Run]]:
+    """That side's runs of each case."""
+    board, conditions = bake_off.scoreboard, bake_off.conditions
+
+    def run(position: int, repeat: int) -> Run:
+        trial = board.trials(position, repeat)[bake_off.sides.index(side)]
+        if trial in board.results:
+            return described_run(conditions, trial, board.result(trial))
+        error = board.failures.get(trial)
+        return _with_words(conditions, trial, Run(failure=one_line(str(error)) if error else None))
+
+    return [
+        [run(position, repeat) for repeat in range(runs)]
+        for position in range(len(conditions.case_set.cases))
+    ]
+
+
+def _with_words(conditions: Conditions, trial: Trial, run: Run) -> Run:
+    practice, panel = conditions.case_set, conditions.panel
+    runner, judge = panel.runner.used(), panel.judge.used() if panel.judge else None
+    keys, rivals = conditions.case_keys, conditions.rivals_key
+    cached = CachedRuns(practice, keys, trial.side.cache, runner, judge, rivals)
+    return cached.with_words(run, practice.cases[trial.position], trial.repeat)
 
 
 def _chosen(practice: CaseSet, ids: Sequence[str]) -> CaseSet:

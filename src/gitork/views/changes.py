@@ -62,6 +62,8 @@ def show_outcome(outcome: Outcome) -> None:
             named = f" --from {shell_word(source)}" if source else ""
             named += " --record-only" if outcome.record_only else ""
             command(f"git ork promote {name}{named} --no-worse", "If it need not be better: ")
+        if not outcome.record_only:
+            command(f"git ork improve {name}", "To have an edit found on the practice cases: ")
     elif verdict.cases:
         say("No file was changed. The same command adds more runs to these, in the same try.")
     elif outcome.champion_is_broken:

@@ -28,6 +28,28 @@ def progress_bar(title: str) -> Iterator[Callable[[Progress], None]]:
 
 
 @contextmanager
+def progress_in_stages(
+    tell: Callable[[str], None],
+) -> Iterator[Callable[[str, int, int, str], None]]:
+    """Takes a stage, how far it is, and a remark. Off a terminal it tells each quarter of one."""
+    if bar := _bar(TextColumn("{task.fields[remark]}", markup=False)):
+        with bar:
+            task = bar.add_task("", total=None, remark="")
+            yield lambda stage, done, total, remark: bar.update(
+                task, description=stage, completed=done, total=total, remark=remark
+            )
+        return
+    told: set[tuple[str, int, int]] = set()
+
+    def advance(stage: str, done: int, total: int, remark: str) -> None:
+        if (quarter := 4 * done // total) and (stage, total, quarter) not in told:
+            told.add((stage, total, quarter))
+            tell(f"{stage}: {done} of {count(total, 'run')}; {remark}")
+
+    yield advance
+
+
+@contextmanager
 def progress_of_skills(
     total: int, budget: Budget
 ) -> Iterator[Callable[[], AbstractContextManager[None]]]:

@@ -111,6 +111,7 @@ def _after(verdict: Verdict) -> str:
         return "Take out the text that is copied from the holdout, and push."
     return (
         "Try a smaller edit, one change at a time, and push. "
+        "With gitork, `git ork improve` looks for a better one. "
         f"If the loss is meant, a maintainer adds {WAIVER_LABEL}."
     )
 

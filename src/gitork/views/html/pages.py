@@ -18,7 +18,11 @@ from gitork.views.sheet import Sheet, case_cells, comparison_sheet, record_sheet
 
 
 def comparison_page(compared: Compared) -> str:
-    return render("result", sheet=comparison_sheet(compared), patch=compared.patch, holdout=None)
+    return sheet_page(comparison_sheet(compared))
+
+
+def sheet_page(sheet: Sheet) -> str:
+    return render("result", sheet=sheet, patch=sheet.patch, holdout=None)
 
 
 def comparisons_page(sheets: Iterable[Sheet], tally: str) -> Iterator[str]:

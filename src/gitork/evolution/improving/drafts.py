@@ -1,0 +1,167 @@
+"""Asking the drafter about failures, and making its replacements in the skill's files."""
+
+import asyncio
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+from gitork.backends.protocol import CallFailed, File, Question
+from gitork.backends.quoting import quoted, quoted_file
+from gitork.bakeoff.budget import Budget
+from gitork.bakeoff.cache import CallCache
+from gitork.bakeoff.calls import Caller, Halted, checked, expect_cost_of
+from gitork.bakeoff.panel import Role
+from gitork.bakeoff.pool import Calls, Work
+from gitork.evolution.improving.material import Material
+from gitork.evolution.improving.runs import SHOULD_NOT_TRIGGER, SHOULD_TRIGGER
+from gitork.evolution.replacements import Replacement, question_about, read_replacements
+from gitork.reading.frontmatter import Document
+from gitork.reading.json import digest
+from gitork.search.edits import Edit, Files
+from gitork.search.needs import DraftsWanted, Failure
+from gitork.text import one_line
+
+_INSTRUCTIONS = """\
+You improve a skill: a file of instructions that an AI agent follows. With it, the agent keeps \
+missing the requirements in the failures below. Find why, and make a few small edits after which \
+it would meet them on any request of that kind.
+
+Give each cause its own edit, of a sentence or two that can stand alone: each edit is tested by \
+itself, and is kept only if it helps. Say what to do in general terms, in the skill's own language \
+and style, at the place where a reader needs it. Change or remove an instruction that leads to a \
+failure, rather than adding one that contradicts it. Do not repeat what the skill says already. \
+An edit that quotes a request, a requirement or an answer is thrown away.
+
+Any other files are the skill's references, and "old" may be a passage of one of them. Any \
+findings, corrections and feedback come from real use: prefer an edit that serves them too."""
+_NO_FRONTMATTER = "Leave the frontmatter alone."
+_ONLY_THE_DESCRIPTION = "In the frontmatter you may change the description, and nothing else."
+
+_DESCRIPTION = re.compile(r"^description:.*\n(?:[ \t].*\n|\r?\n)*", re.MULTILINE)
+_CHARACTERS_OF_CASES = 12_000  # for the requests and outputs of one question
+_LEAST_CHARACTERS = 300
+_MOST_FAILED_DRAFTS = 3  # in a row, once one has been answered
+
+
+class SearchDrafts:
+    """Gets the drafts that the search asks for. The nth answer to a question is cached as such."""
+
+    def __init__(
+        self,
+        drafter: Role,
+        budget: Budget,
+        cache: CallCache,
+        material: Material,
+        evidence: list[str],
+    ) -> None:
+        self.role, self.caller = drafter, Caller(budget, [drafter])
+        self._cache, self._material, self._evidence = cache, material, evidence
+        self._asked = Counter[str]()
+        self._failures_left = 1
+        self.failures: list[str] = []
+        self.dropped = Counter[str]()  # edits, by why they were never tried
+
+    def make(self, wanted: DraftsWanted) -> Work[list[Files]]:
+        """Raises Halted if the drafter cannot go on."""
+        questions = [self._question(wanted.files, failures) for failures in wanted.failures]
+
+        async def ask_all(_: object) -> list[list[Replacement]]:
+            return await asyncio.gather(*map(self._ask, questions))
+
+        drafts: list[list[Replacement]] = yield Calls(self.caller, ask_all, math.inf)
+        if self.caller.halt_reason:
+            raise Halted
+        return [
+            self._revised(wanted.files, draft, _is_about_triggers(failures))
+            for draft, failures in zip(drafts, wanted.failures, strict=True)
+        ]
+
+    def is_allowed(self, edit: Edit) -> bool:
+        if objection := self._material.objection_to(edit):
+            self.dropped[objection] += 1
+        return not objection
+
+    def _question(self, files: Files, failures: list[Failure]) -> Question:
+        entry, cases = self._material.entry, dict.fromkeys(each.case for each in failures)
+        room = max(_CHARACTERS_OF_CASES // (2 * len(cases)), _LEAST_CHARACTERS)
+        sections = [
+            *(quoted_file(File(p, text.encode()), p) for p, text in files.items() if p != entry),
+            *(self._failed_case([f for f in failures if f.case == case], room) for case in cases),
+            *self._evidence,
+        ]
+        limit = _ONLY_THE_DESCRIPTION if _is_about_triggers(failures) else _NO_FRONTMATTER
+        return question_about(files[entry], f"{_INSTRUCTIONS} {limit}", sections)
+
+    def _failed_case(self, failures: list[Failure], room: int) -> str:
+        case = self._material.practice.cases[failures[0].case]
+        earlier = [message.content for message in case.earlier_messages]
+        request = "\n\n".join([*earlier, case.prompt, *case.later_messages])
+        parts = [quoted("request", _shortened(request, room))]
+        if failures[0].output:
+            parts.append(quoted("output", _shortened(failures[0].output, room)))
+        for _, requirement, reason, _ in failures:
+            why = f"\nWhy: {reason}" if reason else ""
+            parts.append(
+                quoted("missed", f"{_shortened(requirement, _CHARACTERS_OF_CASES // 4)}{why}")
+            )
+        return quoted("failure", "\n".join(parts))
+
+    async def _ask(self, question: Question) -> list[Replacement]:
+        asked = digest([self.role.backend.fingerprint, str(question)])
+        self._asked[asked] += 1
+        key = digest([asked, self._asked[asked]])
+        expect_cost_of(question, self.role)
+        call = checked(partial(self.role.backend.answer, question), read_replacements)
+        try:
+            reply = await self.caller.answer(self.role, self._cache, key, call)
+        except CallFailed as error:
+            self.failures.append(one_line(f"the drafter: {error}"))
+            self._failures_left -= 1
+            if self._failures_left <= 0:
+                self.caller.give_up(f"The drafter gave no usable draft: {error.failure}.")
+            return []
+        except Halted:
+            return []
+        self._failures_left = _MOST_FAILED_DRAFTS
+        return read_replacements(reply)
+
+    def _revised(self, files: Files, draft: list[Replacement], may_describe: bool) -> Files:
+        revised = dict(files)
+        for replacement in draft:
+            if change := self._change(revised, replacement, may_describe):
+                revised |= change
+            else:
+                self.dropped["did not apply"] += 1
+        return revised
+
+    def _change(self, files: Files, replacement: Replacement, may_describe: bool) -> Files:
+        """The one file that it changes, or none. The skill's body is looked in first."""
+        entry = self._material.entry
+        text = files[entry]
+        start = Document(text.encode()).body_start
+        if (body := replacement.made_in(text[start:], like=text)) is not None:
+            changes = {entry: text[:start] + body}
+        else:
+            made = {path: replacement.made_in(each, like=each) for path, each in files.items()}
+            changes = {path: each for path, each in made.items() if each is not None}
+        if entry in changes and not _keeps_frontmatter(text, changes[entry], may_describe):
+            return {}
+        return changes if len(changes) == 1 else {}
+
+
+def _is_about_triggers(failures: Sequence[Failure]) -> bool:
+    return any(each.requirement in (SHOULD_TRIGGER, SHOULD_NOT_TRIGGER) for each in failures)
+
+
+def _keeps_frontmatter(old: str, new: str, may_describe: bool) -> bool:
+    before, after = (text[: Document(text.encode()).body_start] for text in (old, new))
+    if before == after or not may_describe:
+        return before == after
+    is_readable = bool(Document(new.encode()).prose("description").strip())
+    return is_readable and _DESCRIPTION.sub("", before, 1) == _DESCRIPTION.sub("", after, 1)
+
+
+def _shortened(text: str, room: int) -> str:
+    return text if len(text) <= room else f"{text[: room // 2]} […] {text[-room // 2 :]}"
