@@ -120,7 +120,8 @@ def test_a_declared_mcp_tool_is_given_by_a_mock(repo):
     repo.write(PRACTICE, json.dumps(fact_cases(1)))
     repo.commit()
     assert "holdout.mocks.json" in repo.ork("seal", "notes", "--tools", GET_TICKET, code=2).stderr
-    repo.ork("seal", "notes")
+    assert MOCKS in repo.ork("seal", "notes", code=2).stderr
+    repo.ork("seal", "notes", "--tools", "declared")
     edit(repo, CASES)
     assert MOCKS in repo.ork("promote", "notes", "--dry-run", code=2).stderr
     repo.write(MOCKS, json.dumps(DESK))

@@ -59,7 +59,9 @@ def test_a_first_seal_takes_the_committed_tools_and_a_challenger_never_widens_th
 
 def test_runs_do_without_only_on_purpose_and_then_the_verdict_says_so(repo):
     add(repo, "Bash, Write, mcp__db__query")
-    assert "needs mcp__db__query" in repo.ork("seal", "notes", "--evidence", "margin").stderr
+    assert "needs mcp__db__query" in repo.ork("seal", "notes", code=2).stderr
+    insisting = repo.ork("seal", "notes", "--evidence", "margin", "--tools", "declared")
+    assert "can start yet: the skill needs mcp__db__query" in insisting.stderr
     assert seal(repo, "--tools", "Write", "-m", "Less")["tools"] == ["Write"]
     repo.write(RUN, "echo done")
     paste(repo, refusal(repo), which=-1)

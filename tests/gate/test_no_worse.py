@@ -150,7 +150,12 @@ def test_added_cases_do_not_buy_a_rejected_edit_its_way_in(prepared, monkeypatch
     seal = next(each for each in ledger.records("notes") if each.kind == "seal")
     claims = {"decision": "promoted", "no_worse": False, "replaces": seal.id}
     assert "do not win" in fault_in(ledger, ledger[lost["id"]].with_values(**claims))
-    for change in ({"margin": 0.2}, {"network": True}, {"gives_declared": False}):
+    for change in (
+        {"margin": 0.2},
+        {"network": True},
+        {"shell_for_scripts": True},
+        {"gives_declared": False},
+    ):
         assert "changes more" in fault_in(ledger, seal.with_values(**change))
 
 

@@ -32,6 +32,10 @@ def open_backend(spec: str, base: Path) -> Backend:
     return backend
 
 
+def can_only_chat(spec: str) -> bool:
+    return spec.strip().partition(":")[0] in ("anthropic", "openai")
+
+
 def is_plainly_another(asked: str, required: str) -> bool:
     """Whether no call is needed to tell. An unknown name may be a deployment of the model."""
     may_be_it = is_model(asked, required) or is_model(required, asked)

@@ -12,7 +12,7 @@ from gitork.backends.triggering import can_trigger, key_of_rivals
 from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.cache import CallCache, key_of_side, keys_of_cases
 from gitork.bakeoff.calls import Caller
-from gitork.bakeoff.declared_needs import admit_needs, needs_of
+from gitork.bakeoff.declared_needs import admit_needs, for_runner, needs_of
 from gitork.bakeoff.export import export, reference_warnings
 from gitork.bakeoff.panel import Backends, Panel, admit_skills_model, open_panel
 from gitork.bakeoff.rivals import rivals_of
@@ -135,6 +135,7 @@ def set_up(
         case_set = _with_declared_tools(
             case_set, panel, [export(repo, skill, each, context) for each in contents]
         )
+    case_set = for_runner(case_set, panel.runner.backend)
     grant = panel.permissions.grant(skill, case_set, panel.runner.backend)
     panel.runner.backend = grant.runner
     caller = Caller(budget, panel.roles)

@@ -2,6 +2,7 @@
 
 import fnmatch
 from dataclasses import replace
+from typing import NamedTuple
 
 from gitork.backends.declarations import (
     AN_AGENT,
@@ -26,23 +27,29 @@ from gitork.text import shell_word, some
 def needs_of(export: Export, runner: Backend | None) -> Declared:
     """An agent needs a shell for the skill's scripts. A command runner starts them by itself."""
     declared = declared_by(export)
-    if (
-        runner
-        and not is_a_command(runner)
-        and SHELL not in declared.tools
-        and names_a_script(export)
-    ):
+    starts_them = runner and is_a_command(runner)
+    if not starts_them and SHELL not in declared.tools and names_a_script(export):
         return replace(declared, tools=(*declared.tools, SHELL), runs_scripts=True)
     return declared
 
 
-def admit_needs(
-    state: SkillState, case_set: CaseSet, runner: Backend | None, side: str, export: Export
-) -> list[str]:
-    """What the side needs and its runs will lack. Raises unless the seal lets them lack it."""
+def for_runner(case_set: CaseSet, runner: Backend) -> CaseSet:
+    """Without a shell that only an agent needs, for which a command would need the user's leave."""
+    if case_set.seal.shell_for_scripts and is_a_command(runner):
+        return replace(case_set, withheld=(SHELL,))
+    return case_set
+
+
+class Unmet(NamedTuple):
+    """What a side needs and its runs would lack, in the words of messages and verdicts."""
+
+    by_seal: list[str]
+    by_runner: list[str]
+
+
+def unmet_needs(case_set: CaseSet, runner: Backend | None, declared: Declared) -> Unmet:
     if not case_set.invokes_the_skill:
-        return []
-    declared = needs_of(export, runner)
+        return Unmet([], [])
     unsealed = [tool for tool in declared.tools if not _is_given(tool, case_set)]
     features = list(declared.beyond_runs)  # which are up to the runner, and not to the seal
     if declared.runs_scripts and SHELL in unsealed:
@@ -51,10 +58,18 @@ def admit_needs(
         (unsealed if SHELL in unsealed else features).append(INLINE_SHELL)
     if declared.agent:
         (features if declared.agent_file else unsealed).append(f"{AN_AGENT} {declared.agent}")
-    beyond_runner = lacked_by(runner, features) if runner else []
+    return Unmet(unsealed, lacked_by(runner, features) if runner else [])
+
+
+def admit_needs(
+    state: SkillState, case_set: CaseSet, runner: Backend | None, side: str, export: Export
+) -> list[str]:
+    """What the side needs and its runs will lack. Raises unless the seal lets them lack it."""
+    declared = needs_of(export, runner)
+    unsealed, beyond_runner = unmet_needs(case_set, runner, declared)
     if not case_set.seal.gives_declared:
         return unsealed + beyond_runner
-    without = f"to do without, run `{sealing_only(state.skill, case_set.seal.tools)}`"
+    without = f"to do without, run `{sealing_only(state.skill, case_set.tools)}`"
     if unsealed:  # first, since doing without what the runner lacks would do without these too
         problem = f"the {side} needs {some(unsealed)}, which the seal does not give"
         raise OrkError(problem, f"{_how_to_give(state, case_set, export, declared)}. Or {without}")
@@ -73,7 +88,7 @@ def admit_run(skill: Skill, case_set: CaseSet, run: Reply) -> None:
         allow = f"git ork seal {shell_word(skill.name)} --allow-network -m REASON"
         problem = (
             f"a command needed the network; to give it, run `{allow}`. "
-            f"Or to do without, run `{sealing_only(skill, case_set.seal.tools)}`"
+            f"Or to do without, run `{sealing_only(skill, case_set.tools)}`"
         )
         raise CallFailed(Failure.SANDBOX, problem, spend=run.spend)
 
@@ -82,19 +97,19 @@ def _is_given(tool: str, case_set: CaseSet) -> bool:
     """A mock in any case gives an MCP tool. A skill may name a whole server, or use a `*`."""
     mocked = {mock.name for case in case_set.cases for mock in case.mock_tools}
     patterns = (tool, f"{tool}__*")
-    sealed = tool_names(case_set.seal.tools)  # by today's names
+    sealed = tool_names(case_set.tools)  # by today's names
     return tool in sealed or any(fnmatch.filter(mocked, each) for each in patterns)
 
 
 def _how_to_give(state: SkillState, case_set: CaseSet, export: Export, declared: Declared) -> str:
     seal, options = case_set.seal, []
-    tools = {*seal.tools, *declared.sealable_tools}
+    tools = {*case_set.tools, *declared.sealable_tools}
     if declared.agent and not declared.agent_file:
-        if not (file := _agent_in_head(state, declared.agent)):
+        if not (file := agent_in_head(state, declared.agent)):
             return f"commit {AN_AGENT} as agents/{declared.agent.rpartition(':')[2]}.md"
         options = [f"--context {shell_word(path)}" for path in (*seal.context, file.path)]
         tools.update(declared_by(replace(export, files=(*export.files, file))).sealable_tools)
-    if tools != set(seal.tools):
+    if tools != set(case_set.tools):
         options.append(f"--tools {','.join(sorted(tools))}")
     if not (options or case_set.is_holdout):
         return f"add each MCP tool to the mock_tools of a case in {state.skill.file(PRACTICE)}"
@@ -103,7 +118,7 @@ def _how_to_give(state: SkillState, case_set: CaseSet, export: Export, declared:
     return f"run `git ork seal {shell_word(state.skill.name)} {' '.join(options)} -m REASON`"
 
 
-def _agent_in_head(state: SkillState, agent: str) -> File | None:
+def agent_in_head(state: SkillState, agent: str) -> File | None:
     """Of several plugins' agents of that name, the one nearest to the skill."""
     tree, folders = state.branch.tree, set(state.skill.path.split("/"))
     paths = [path for path in tree.files() if "agents/" in path and path.endswith(".md")]

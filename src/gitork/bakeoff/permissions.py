@@ -37,6 +37,14 @@ _CONFINED_TOOLS = (
 _WEB_TOOLS = ("WebFetch", "WebSearch")
 
 
+class NotAllowed(OrkError):
+    """The seal gives runs tools that the user has yet to allow."""
+
+    def __init__(self, message: str, how_to_allow: str, without: str) -> None:
+        super().__init__(message, f"{how_to_allow}. Or to do without, run `{without}`")
+        self.how_to_allow = how_to_allow
+
+
 class Grant(NamedTuple):
     """How a set of cases may run here."""
 
@@ -122,6 +130,15 @@ class Permissions:
         lacked = lacked_by(runner, allowed)
         return [tool for tool in allowed if tool not in lacked]
 
+    def out_of_reach(self, tools: Sequence[str], runner: Backend) -> list[str]:
+        """Those that this runner cannot be given, whatever the user installs or allows."""
+        lacked, confines = lacked_by(runner, tools), self._confines(runner, tools)
+        return [
+            tool
+            for tool in tools
+            if tool in lacked or (self._is_ruled_out(tool) and not self._allows(tool, confines))
+        ]
+
     @property
     def _is_on_macos(self) -> bool:
         return sys.platform == "darwin" and self.sandboxes.mode is Mode.AUTO
@@ -184,18 +201,14 @@ class Permissions:
             problem, fix = f"{problem}, and {sandbox.message}", f"{sandbox.fix}. Or {fix}"
         elif SHELL in missing and is_a_command(runner):
             fix += ". Or to confine the runner, run `git config ork.sandbox required`"
-        raise OrkError(problem, f"{fix}. Or to do without, run `{without}`")
+        raise NotAllowed(problem, fix, without)
 
 
 def _require_able(runner: Backend, skill: Skill, case_set: CaseSet) -> None:
     tools = [tool for tool in case_set.tools if tool != ASKING_TOOL]  # any runner can ask
-    cases_need_an_agent = any(
-        case.needs_tool_calls or any(check.needs_an_agent for check in case.checks)
-        for case in case_set.cases
-    )
-    if (tools or cases_need_an_agent) and Ability.USES_TOOLS not in runner.abilities:
+    if (tools or case_set.needs_an_agent) and Ability.USES_TOOLS not in runner.abilities:
         fix = "use the runner claude, codex or command"
-        if not cases_need_an_agent:
+        if not case_set.needs_an_agent:
             fix += f". Or to gate its text alone, run `{sealing_only(skill, [])}`"
         raise OrkError(f"these cases need files or tools, and {runner.label} can only chat", fix)
     if Ability.USES_TOOLS in runner.abilities and any(case.mock_tools for case in case_set.cases):

@@ -37,6 +37,7 @@ class CaseSet:
     is_seal_intact: bool = False  # whether these are exactly the cases that `seal` covers
     folders: dict[str, list[str]] = field(default_factory=dict)  # attached, with their files' paths
     rivals: tuple[Rival, ...] = ()  # that trigger cases offer beside the skill
+    withheld: tuple[str, ...] = ()  # sealed tools that this runner has no use for
     # Both by a case's `files`, once they have been worked out.
     _placed: dict[tuple[Entry, ...], tuple[File, ...]] = field(default_factory=dict)
     _repositories: dict[tuple[Entry, ...], Repository | None] = field(default_factory=dict)
@@ -58,6 +59,14 @@ class CaseSet:
         return any(case.is_judged for case in self.cases)
 
     @property
+    def needs_an_agent(self) -> bool:
+        """Whether a case is about the files that a run leaves, or the tools that it calls."""
+        return any(
+            case.needs_tool_calls or any(check.needs_an_agent for check in case.checks)
+            for case in self.cases
+        )
+
+    @property
     def has_triggers(self) -> bool:
         return any(case.should_trigger is not None for case in self.cases)
 
@@ -69,13 +78,17 @@ class CaseSet:
     @property
     def tools(self) -> list[str]:
         """That the runs of these cases get."""
-        return self.seal.tools if self.invokes_the_skill else []
+        return self._given_tools if self.invokes_the_skill else []
+
+    @property
+    def _given_tools(self) -> list[str]:
+        return [tool for tool in self.seal.tools if tool not in self.withheld]
 
     def task(self, case: Case) -> Task:
         return Task(
             case.prompt,
             self.placed_files(case),
-            tuple(self.seal.tools),
+            tuple(self._given_tools),
             repository=self._repository(case),
             rivals=() if case.should_trigger is None else self.rivals,
             script=case.script,

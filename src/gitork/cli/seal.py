@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from functools import partial
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ from gitork.ledger.records import Evidence, NoWorseTest
 from gitork.skills.committing import Committing
 from gitork.skills.layout import MOCKS
 from gitork.skills.seal import TOOL_NAME
+from gitork.text import shell_word
 
 _ONLY = "only:"
 
@@ -39,6 +41,7 @@ class _Tools(NamedTuple):
 
     names: list[str] | None = None
     gives_declared: bool | None = None
+    does_without: bool = False
 
 
 def _tools(ctx: click.Context, param: click.Parameter, value: str | None) -> _Tools:
@@ -47,6 +50,8 @@ def _tools(ctx: click.Context, param: click.Parameter, value: str | None) -> _To
     value = value.strip()
     if value.lower() == "declared":
         return _Tools(None, True)
+    if value.lower() == "available":
+        return _Tools(None, True, does_without=True)
     if value.lower() in ("", "none"):
         return _Tools([], False)
     names = re.findall(r"[^\s,]+", value.removeprefix(_ONLY))
@@ -88,7 +93,8 @@ def _tools(ctx: click.Context, param: click.Parameter, value: str | None) -> _To
     metavar="LIST",
     callback=_tools,
     help="Tools for runs, like Write,Bash. With `only:` before them, or `none`, runs do without "
-    "what else the skill declares.  [first default: declared]",
+    "what else the skill declares; with `available`, without what they cannot be given.  "
+    "[first default: declared]",
 )
 @click.option(
     "--allow-network/--forbid-network",
@@ -158,6 +164,8 @@ def seal_command(
         no_worse_test,
         tools.gives_declared,
         network,
+        tools.does_without,
+        " ".join(["git ork", *map(shell_word, sys.argv[1:])]),
     )
     if not skill:
         batch = with_records(lambda repo: seal_all(repo, options, reason, committing))

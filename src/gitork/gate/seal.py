@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, field, replace
 
+from gitork.bakeoff.panel import Backends
 from gitork.cases.case_set import load_holdout
 from gitork.errors import FileError, OrkError, SealBroken
 from gitork.gate.open_cases import with_practice_cases
+from gitork.gate.seal_needs import NeedsReview
 from gitork.gate.seal_options import SealOptions, with_hashes, with_options
 from gitork.gate.seal_record import only_adds, seal_record
 from gitork.gate.seal_review import review_exposure, review_grading
@@ -49,7 +51,8 @@ class Sealing:
     reason: str
     committing: Committing
     give_up: bool = False  # on a pinned record that the ledger lacks
-    may_open: bool = False  # whether practice cases may stand in for a missing holdout
+    is_one_of_all: bool = False  # then practice cases may stand in for a missing holdout
+    backends: Backends = field(default_factory=Backends)
     rewrites: dict[str, Entry] = field(default_factory=dict)  # by the pre-commit hook
     warnings: list[str] = field(default_factory=list)
     unchanged: Record | None = None
@@ -73,7 +76,10 @@ class Sealing:
         if not is_pinned and self._starts_open(state, working):
             found = found.model_copy(update={"open": True})
         self._require_files(branch, working, is_open=found.open)
-        seal, seen = with_options(found, self.options, state, working)
+        options = self.options
+        if options.does_without and is_pinned and self.is_one_of_all:  # it is for those left out
+            options = replace(options, gives_declared=None, does_without=False)
+        seal, seen = with_options(found, options, state, working)
         working, self.warnings = seen, []
         if seal.open:
             replacing = bool(self.reason)
@@ -81,6 +87,11 @@ class Sealing:
         working = working.edited(self.rewrites)
         holdout = load_holdout(branch.repo, working, skill, seal)
         self.warnings += review_grading(holdout, skill)
+        needs = NeedsReview(state, holdout, self.backends)
+        if options.does_without:
+            seal = needs.seal_that_does_without()
+        elif not (options.chooses_tools or any(record.seal for record in state.lineage)):
+            needs.require_met(options.command, expects_default_runner=self.is_one_of_all)
         seal = with_hashes(seal, holdout, working, skill)
         if (
             is_pinned
@@ -98,12 +109,13 @@ class Sealing:
         elif not self.reason:
             self._require_first_seal(state, found, seal)
         self.warnings += review_exposure(state, holdout, record)
+        self.warnings += needs.warnings(seal)
         return [Change(record, skill, _files(state, working, seen, seal))]
 
     def _starts_open(self, state: SkillState, working: Tree) -> bool:
         """Retiring deletes the seal, but cases that were open do not become secret by that."""
         if (holdout := working.read(self.skill.file(HOLDOUT))) is None:
-            return self.may_open
+            return self.is_one_of_all
         seals = (record for record in state.lineage if isinstance(record, SealRecord))
         return any(seal.open and seal.holdout_hash == holdout_hash(holdout) for seal in seals)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from gitork.bakeoff.panel import Backends
 from gitork.gate.seal import Sealing, name_what_is_added
 from gitork.gate.seal_options import SealOptions
 from gitork.ledger.records import Kind
@@ -15,7 +16,7 @@ from gitork.skills.layout import HOLDOUT, PRACTICE
 from gitork.skills.publish import Change, publish
 from gitork.skills.seal import working_tree
 from gitork.skills.state import Branch, SkillState
-from gitork.text import shell_word
+from gitork.text import shell_word, some
 
 
 def seal_all(repo: Repo, options: SealOptions, reason: str, committing: Committing) -> Batch:
@@ -24,24 +25,33 @@ def seal_all(repo: Repo, options: SealOptions, reason: str, committing: Committi
     require_no_operation_in_progress(repo)
     batch = Batch(len(catalog.skills), "sealed")
     rewrites: dict[str, Entry] = {}
-    warnings: list[str] = []
+    warned: dict[str, list[str]] = {}  # the skills' names, by the warning
+    backends = Backends()
 
     def changes_of(state: SkillState, working: Tree) -> list[Change]:
         skill = state.skill
         _require_wanted(state, working)
         require_original(state, working, catalog, "seal")
         sealing = Sealing(
-            catalog, skill, options, reason.strip(), committing, may_open=True, rewrites=rewrites
+            catalog,
+            skill,
+            options,
+            reason.strip(),
+            committing,
+            is_one_of_all=True,
+            backends=backends,
+            rewrites=rewrites,
         )
         changes = sealing.changes(state.branch, working)
-        warnings.extend(f"warning: {skill.name}: {each}" for each in sealing.warnings)
+        for warning in sealing.warnings:
+            warned.setdefault(warning, []).append(skill.name)
         if not changes:
             raise NothingToDo("is already sealed like this")
         return changes
 
     def plan(branch: Branch) -> list[Change]:
         batch.start_again()
-        warnings.clear()
+        warned.clear()
         working = working_tree(repo, branch.tree, dict.fromkeys(catalog.skills))
         changes: list[Change] = []
         for skill in catalog.skills:
@@ -51,6 +61,7 @@ def seal_all(repo: Repo, options: SealOptions, reason: str, committing: Committi
         return changes
 
     published = publish(repo, plan, committing, rewrites.update)
+    warnings = [f"warning: {some(names)}: {warning}" for warning, names in warned.items()]
     batch.published = replace(published, remarks=published.remarks + warnings)
     return batch
 

@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from pydantic import ValidationError
 
 from gitork.backends.declarations import declared_by
-from gitork.backends.protocol import READING_TOOLS
+from gitork.backends.protocol import READING_TOOLS, Export
+from gitork.bakeoff.declared_needs import agent_in_head, needs_of
 from gitork.bakeoff.export import export
 from gitork.cases.case_set import CaseSet
 from gitork.errors import OrkError
@@ -37,6 +38,12 @@ class SealOptions:
     no_worse_test: NoWorseTest | None = None
     gives_declared: bool | None = None  # True without `tools` takes those that the skill declares
     network: bool | None = None
+    does_without: bool = False  # whatever the skill declares and runs cannot be given
+    command: str = "git ork seal --all"  # as it was typed, for a fix that adds to it
+
+    @property
+    def chooses_tools(self) -> bool:
+        return self.gives_declared is not None
 
 
 def with_options(
@@ -44,13 +51,19 @@ def with_options(
 ) -> tuple[Seal, Tree]:
     """Also gives the work tree again, with a rubric that lies outside the skill."""
     skill, repo = state.skill, state.repo
-    given = {key: value for key, value in vars(options).items() if value is not None}
+    given = {
+        key: value
+        for key, value in vars(options).items()
+        if key in Seal.model_fields and value is not None
+    }
     fields = seal.model_dump() | given
     if "no_worse" not in seal.model_fields_set | given.keys():
         fields["no_worse"] = fields["margin"] >= LEAST_NO_WORSE_MARGIN
     if fields["no_worse"] and not seal.no_worse:
         fields.setdefault("no_worse_test", "light")
     fields["context"] = sorted({_context_path(state, path) for path in fields["context"] if path})
+    if options.tools is not None:
+        fields["shell_for_scripts"] = False
     fields["tools"] = sorted(set(fields["tools"]) - set(READING_TOOLS))
     fields |= {key: (fields[key] or "").strip() or None for key in ("runner_model", "judge_model")}
     named = fields["rubric"]
@@ -70,16 +83,37 @@ def with_options(
         drawn_up = Seal.model_validate(fields)
     except ValidationError as error:
         raise OrkError(describe_invalid(error)) from None
-    if options.tools is None and (options.gives_declared or "tools" not in seal.model_fields_set):
-        drawn_up = _with_declared_tools(drawn_up, state)
-    return drawn_up, working
+    takes_declared = options.tools is None and (
+        options.gives_declared or "tools" not in seal.model_fields_set
+    )
+    if takes_declared:
+        drawn_up = drawn_up.model_copy(update={"gives_declared": True})
+    if takes_declared or options.chooses_tools or options.context:
+        kept = [] if options.context == [""] else seal.context
+        drawn_up = _with_its_agent(drawn_up, state, kept)
+    return (_with_declared_tools(drawn_up, state) if takes_declared else drawn_up), working
+
+
+def committed_export(state: SkillState, seal: Seal) -> Export:
+    """A seal goes by the committed skill, so that an edit in the work tree widens nothing."""
+    context = context_in(state.branch.tree, state.skill, seal)
+    return export(state.repo, state.skill, state.committed, context)
+
+
+def _with_its_agent(seal: Seal, state: SkillState, earlier_context: list[str]) -> Seal:
+    """The agent that a skill forks into is part of its context."""
+    declared = declared_by(committed_export(state, seal))
+    if declared.agent and not declared.agent_file:
+        file = agent_in_head(state, declared.agent)
+        if file and (seal.gives_declared or file.path in earlier_context):
+            return seal.model_copy(update={"context": sorted([*seal.context, file.path])})
+    return seal
 
 
 def _with_declared_tools(seal: Seal, state: SkillState) -> Seal:
-    """Those of the committed skill, so that an edit in the work tree widens nothing."""
-    context = context_in(state.branch.tree, state.skill, seal)
-    declared = declared_by(export(state.repo, state.skill, state.committed, context))
-    return seal.model_copy(update={"tools": declared.sealable_tools, "gives_declared": True})
+    needs = needs_of(committed_export(state, seal), None)
+    tools = sorted(needs.sealable_tools)
+    return seal.model_copy(update={"tools": tools, "shell_for_scripts": needs.runs_scripts})
 
 
 def _context_path(state: SkillState, path: str) -> str:

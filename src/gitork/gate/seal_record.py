@@ -51,6 +51,7 @@ def seal_record(state: SkillState, holdout: CaseSet, reason: str, lost: list[str
         evidence=seal.evidence,
         tools=seal.tools,
         gives_declared=seal.gives_declared,
+        shell_for_scripts=seal.shell_for_scripts,
         network=seal.network,
         open=seal.open,
         no_worse=seal.no_worse,

@@ -2,15 +2,15 @@
 
 from gitork.backends.declarations import SHELL
 from gitork.backends.protocol import Export
-from gitork.bakeoff.declared_needs import admit_needs
 from gitork.bakeoff.export import export
 from gitork.bakeoff.permissions import tool_warnings
 from gitork.cases.case_set import CaseSet
 from gitork.cases.leaks import copy_of_holdout, find_leak, source_of
-from gitork.errors import FileError, OrkError
+from gitork.errors import FileError
 from gitork.ledger.records import Record
 from gitork.skills.context import context_in
 from gitork.skills.layout import EVALS, Skill
+from gitork.skills.seal import Seal
 from gitork.skills.state import SkillState
 from gitork.skills.versions import version_content
 from gitork.text import shell_word, some
@@ -56,19 +56,16 @@ def review_exposure(state: SkillState, holdout: CaseSet, record: Record) -> list
         raise FileError(copy, None, problem, f"delete it or move it under {EVALS}/, and commit")
     leak = find_leak(holdout, exported.files)
     warnings = [f"{leak.path} already holds a passage of case {leak.case_id}"] if leak else []
-    return warnings + _review_needs(state, holdout, exported)
+    return warnings + _review_scripts(skill, holdout.seal, exported)
 
 
-def _review_needs(state: SkillState, holdout: CaseSet, exported: Export) -> list[str]:
-    """Says now what would stop a bake-off, or make one blind to the skill's scripts."""
-    try:
-        admit_needs(state, holdout, None, "skill", exported)
-    except OrkError as error:
-        return [f"{error.message}, so no bake-off can start; {error.fix}"]
-    seal, scripts = holdout.seal, f"{exported.folder}/scripts/"
-    has_scripts = any(file.path.startswith(scripts) for file in exported.files)
+def _review_scripts(skill: Skill, seal: Seal, exported: Export) -> list[str]:
+    """A seal takes a shell only for the scripts that the skill's text names."""
+    has_scripts = any(
+        file.path.startswith(f"{exported.folder}/scripts/") for file in exported.files
+    )
     if has_scripts and seal.gives_declared and SHELL not in seal.tools:
         tools = ",".join(sorted([*seal.tools, SHELL]))
-        sealing = f"git ork seal {shell_word(state.skill.name)} --tools {tools} -m REASON"
+        sealing = f"git ork seal {shell_word(skill.name)} --tools {tools} -m REASON"
         return [f"an agent cannot run the skill's scripts/; to give it a shell, run `{sealing}`"]
     return []

@@ -154,6 +154,7 @@ class SealRecord(Record):
     evidence: Evidence
     tools: list[str] = Field(default_factory=list)
     gives_declared: bool = False
+    shell_for_scripts: bool = False
     network: bool = False
     open: bool = False
     no_worse: bool = False

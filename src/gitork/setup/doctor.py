@@ -10,7 +10,7 @@ from gitork.audit.pin_conflicts import pin_conflicts
 from gitork.audit.unpinned import unpinned_edit
 from gitork.backends.declarations import SHELL
 from gitork.bakeoff.command_checks import command_checks_in
-from gitork.bakeoff.declared_needs import admit_needs
+from gitork.bakeoff.declared_needs import admit_needs, for_runner
 from gitork.bakeoff.export import export
 from gitork.bakeoff.panel import Backends, Panel, open_panel, routes_of
 from gitork.bakeoff.sandboxes import Mode, Sandboxes
@@ -98,9 +98,10 @@ def _backend(repo: Repo) -> Iterator[Problem]:
         try:
             seal = holdout.seal
             panel = panel_for(seal.runner_model, seal.judge_model, holdout.needs_judge)
-            runner = panel.permissions.grant(state.skill, holdout, panel.runner.backend).runner
+            cases = for_runner(holdout, panel.runner.backend)
+            runner = panel.permissions.grant(state.skill, cases, panel.runner.backend).runner
             committed = export(repo, state.skill, state.committed, committed_context(state))
-            admit_needs(state, holdout, runner, "skill", committed)
+            admit_needs(state, cases, runner, "skill", committed)
         except OrkError as error:
             yield f"{state.skill.name}: {error.message}", error.fix
 

@@ -36,6 +36,7 @@ class Seal(Stored):
     context: list[str] = Field(default_factory=list)
     tools: list[Annotated[str, Field(pattern=TOOL_NAME)]] = Field(default_factory=list)
     gives_declared: bool = False  # whether a side that declares more than its runs get is refused
+    shell_for_scripts: bool = False  # whether `tools` has Bash only for an agent to start those
     network: bool = False  # whether commands in the sandbox may use it
     open: bool = False  # whether the holdout is a copy of the practice cases
     no_worse: bool = False  # whether `promote --no-worse` is allowed
@@ -60,7 +61,8 @@ class Seal(Stored):
     def _without_unused_keys(self, serialize: SerializerFunctionWrapHandler) -> dict[str, object]:
         """So that sealing an older seal again, unchanged, gives the digest that it had."""
         fields: dict[str, object] = serialize(self)
-        for key in ("open", "folders", "no_worse_test", "gives_declared", "network"):
+        about_runs = ("gives_declared", "shell_for_scripts", "network")
+        for key in ("open", "folders", "no_worse_test", *about_runs):
             if not getattr(self, key):
                 fields.pop(key, None)
         return fields

@@ -10,7 +10,7 @@ from gitork.skills.seal import LEAST_NO_WORSE_MARGIN
 
 _RULES = (
     *("margin", "min_pass", "evidence", "weights", "blockers"),
-    *("tools", "gives_declared", "network"),
+    *("tools", "gives_declared", "shell_for_scripts", "network"),
     *("no_worse", "no_worse_test", "runner_model", "judge_model"),
 )
 
