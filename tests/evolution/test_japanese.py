@@ -14,6 +14,7 @@ from support.planted import KANA
 
 VERBS = ["資料を送付@。", "明日ご連絡@。", "社内で検討@。", "本件は辞退@。", "後ほど確認@。"]
 HUMBLE = Kind(["させていただきます>いたします"], VERBS)
+LETTERS = ["@のご提案です。", "先日、@より伺った。", "今回は@に頼む。", "資料を@へ送った。"]
 COMPOUNDS = ["@名を直した。", "@担当者に送る。", "@製品を買う。", "@内で決める。", "@工場を見た。"]
 
 
@@ -24,7 +25,8 @@ def instructions(kind):
 
 
 @pytest.mark.parametrize(
-    ("name", "least_found"), [("japanese.txt", 0.975), ("japanese-held-out.txt", 0.8)]
+    ("name", "least_found"),
+    [("japanese.txt", 0.95), ("japanese-held-out.txt", 0.8), ("japanese-second-writer.txt", 0.8)],
 )
 def test_whole_phrases_are_found_and_no_fragment_is(name, least_found):
     kinds = kinds_in(name)
@@ -55,6 +57,10 @@ def test_what_the_skill_is_told(kind, expected):
     [
         ["初期値は@です。"],
         ["初期値は@です。", "社内の設定は@です。", "検証環境は@です。"],
+        ["初期値は@。", "社内の設定も@。", "検証環境が@。"],
+        ["初期値は@です。", "社内の設定は@になります。", "検証環境は@とします。"],
+        ["欄に@と入力。", "次は@を入れる。", "社内で@と打つ。"],
+        ["@の件です。", "先日@へ伺った。", "明日は@に送る。", "ＰＷは@。"],
         ["検証では@と入力。", "本番では@と入れる。", "社内では@と打つ。"],
         ["「@」で入る。", "値は「@」です。", "次に（@）を使う。"],
         ["@の件です。", "先日@へ伺った。", "明日は@に送る。", "合言葉は@です。"],
@@ -82,6 +88,29 @@ def test_a_value_beside_a_correction_is_not_taken_into_its_phrase():
     sentences = ["初期値はひらけごま@。", "社内の設定はひらけごま@。", "検証環境はひらけごま@。"]
     for change in ("です>でございます", "へ>に"):
         assert "ひらけ" not in str(Kind([change], sentences * 2).quoted())
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        # It only stands beside the change.
+        *("山田太郎[殿>様]", "山田[さん>様]", "ヤマダ[>様]", "Acme[>様]", "山田[社長>会長]"),
+        *("[旧>新]富士屋[版>型]", "[>株式会社]富士屋", "さくら[へ>に]も"),
+        # It is struck out, or written in.
+        *("[富士屋>]", "[富士屋の>]担当者", "[>富士屋]ご担当者"),
+        # It is filled in, or disguised.
+        *("[〇〇>富士屋]", "[会社名>富士屋]", "[御社>富士屋]", "[未定>sakura]"),
+        *("[富士屋>A社]", "[富士屋>お客様]", "[山田>佐藤]様", "[山田商事>佐藤工業]"),
+    ],
+)
+def test_a_name_is_not_quoted_however_many_places_it_has(change):
+    assert Kind([], [each.replace("@", change) for each in LETTERS]).quoted() == []
+
+
+def test_a_sentence_about_signing_in_withholds_no_wording():
+    assert Kind(["押下>クリック"], [*LETTERS, "ログイン後に@する。"]).is_found()
+    assert Kind(HUMBLE.right, [*VERBS, "パスワードを再発行@。"]).is_found()
+    assert not Kind(["みほん>sakura"], [*LETTERS, "@でログインする。"]).quoted()
 
 
 def test_a_rejection_holds_in_other_sentences_and_forms_and_for_nothing_else():

@@ -1,15 +1,23 @@
 """What people keep saying with `feedback --fail -m`, grouped by what it says."""
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
+from gitork.evolution.code_shapes import SMALL_NUMBER
+from gitork.evolution.japanese import LETTER
+from gitork.evolution.stock_words import names_in
 from gitork.evolution.terms import speaks_of_secrets
 from gitork.reading.json import digest
-from gitork.secret_text import secret_in
 from gitork.text import one_line, words
 from gitork.translation import chosen_language, speaking, tr
 
 _LEAST_SHARE = 0.6
+_LONGEST_WORD = 15
+_LONGEST_ACRONYM = 5
+_BETWEEN_WORDS = re.compile(rf"[,.;?!]*(?: |$)|{LETTER}+|[、。，．！？]")
+_WORD = re.compile(r"([^\W\d_]+)(?:['\u2019-]([^\W\d_]+))?")
+_CALL = re.compile(r"(`?)(?:[A-Za-z_]{1,20}\.){0,2}[A-Za-z_]{1,30}\(\)\1")
 
 
 class Complaint(NamedTuple):
@@ -24,11 +32,11 @@ class Complaint(NamedTuple):
 
     @property
     def quotable(self) -> list[str]:
-        """Its wordings, the commonest first, or none if one of them may hold a secret."""
+        """Its wordings that are plain sentences, the commonest first."""
         times = Counter(map(one_line, self.notes.values()))
-        if any(secret_in(note) or speaks_of_secrets(note) for note in times):
+        if any(map(speaks_of_secrets, times)):
             return []
-        return sorted(times, key=lambda note: (-times[note], len(note), note))
+        return sorted(filter(_is_plain, times), key=lambda note: (-times[note], len(note), note))
 
 
 def complaints_in(notes: dict[int, str]) -> list[Complaint]:
@@ -55,6 +63,27 @@ def instruction_about(note: str) -> str:
     quoted = note.replace("!`", "! `")
     with speaking(chosen_language()):
         return tr('Avoid this fault, which people have reported: "{note}"', note=quoted)
+
+
+def _is_plain(note: str) -> bool:
+    """Whether it has only words, small numbers and bare calls.
+
+    People paste errors and commands into notes, and any value in those may be a password.
+    """
+    pieces = filter(None, _BETWEEN_WORDS.split(note))
+    return not names_in(note) and all(map(_holds_no_value, pieces))
+
+
+def _holds_no_value(piece: str) -> bool:
+    if word := _WORD.fullmatch(piece):
+        return all(map(_is_spelled_as_word, filter(None, word.groups())))
+    return bool(_CALL.fullmatch(piece) or re.fullmatch(SMALL_NUMBER, piece))
+
+
+def _is_spelled_as_word(letters: str) -> bool:
+    if letters.removesuffix("s").isupper():
+        return len(letters) <= _LONGEST_ACRONYM
+    return len(letters) <= _LONGEST_WORD and letters[1:] == letters[1:].lower()
 
 
 def _say_the_same(one: tuple[str, ...], other: tuple[str, ...]) -> bool:

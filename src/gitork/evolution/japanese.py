@@ -35,17 +35,6 @@ _LAST_KANA = "[うくぐすつぬぶむるい]"
 _LINKING = "[きぎしちびみりえけげせてべめれ]|[さら][れせ]"  # it ends a word only before a comma
 _ENDING = re.compile(f"{_LAST_KANA}|[{HIRAGANA}]?(?:{_AUXILIARY}){{1,3}}(?<![れせ])")
 
-# The set phrases of business letters. Like the keywords of a language, they are nobody's secret.
-_STOCK_WORD = (
-    "[御貴弊当自][社行校店]|各位|御中|皆様|皆さま|皆さん|お客様|お客さま|お客さん|担当者"
-    "|拝啓|敬具|前略|草々|以上|平素|何卒|なにとぞ|どうぞ|いつも|大変|誠に|今後とも|引き続き"
-    "|お?世話|お疲れ|ご苦労|様|さま|殿|よろしく|宜しく|お願い|申し上げ|申し訳|恐れ入り|失礼"
-    "|ありがとう|有難う|有り難う|すみません|了解|承知|かしこまり|取り急ぎ|幸い|存じ|思い"
-    "|ください|下さい|いただ[きけ]|頂[きけ]|いたし|致し|ござい|御座い|させて|おり|あり|なって|なり"
-    "|ます|ました|ません|します|しました|です|でした|である|でしょうか|よろしい|よろしかった"
-)
-_STOCK_PHRASE = re.compile(f"(?:[をに]?(?:{_STOCK_WORD})){{1,5}}{_CASE}?")
-
 
 class Edge(IntEnum):
     """Whether a place in a sentence is between two words."""
@@ -59,21 +48,11 @@ def has_japanese(text: str) -> bool:
     return re.search(LETTER, text) is not None
 
 
-def is_stock_phrase(text: str) -> bool:
-    return _STOCK_PHRASE.fullmatch(text) is not None
-
-
 def is_ending(text: str, after: str) -> bool:
     """Whether it can be what a verb or an adjective changes by: きます in 頂きます."""
     if re.fullmatch(_LINKING, text):
         return not after[:1].isalnum()
     return _ENDING.fullmatch(text) is not None
-
-
-def without_set_words(text: str, *, is_before: bool) -> str:
-    """The text beside a change, less the stock words and particles at its far end."""
-    run = f"(?:{_STOCK_WORD}|{_PARTICLE}|を|だ|して|する|した)+"
-    return re.sub(f"^{run}" if is_before else f"{run}$", "", text)
 
 
 def script_of(character: str) -> str:

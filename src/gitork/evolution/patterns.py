@@ -185,7 +185,7 @@ def _complaint_patterns(evidence: _Evidence) -> list[Pattern]:
             name, title, instruction, seen, complaint.ids, at_any_frequency=True
         )
         if pattern and wordings:
-            patterns.append(replace(pattern, covers=complaint.ids))
+            patterns.append(replace(pattern, covers=list(dict.fromkeys(map(id_of, wordings)))))
         elif pattern and pattern.status == "suggested":
             patterns.append(replace(pattern, status="withheld"))
     return patterns

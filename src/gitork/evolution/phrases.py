@@ -72,7 +72,6 @@ class Phrase(NamedTuple):
 
     whole: Swap
     stem: Swap  # without an ending that differs between the sentences
-    bare: Swap  # the stem without the stock words and particles at its ends
     heart: Swap  # the change, with the rest of the kanji or katakana that it lies in
     key: Swap
 
@@ -213,6 +212,10 @@ def _end_edge(edit: Edit, left: int, right: int) -> Edge:
     before = edit.before[: len(edit.before) - left]
     texts = _most_telling(swap, f"[{KANJI}]{{2}}$", f"[{HIRAGANA}]$")
     edges = [japanese.end_edge(before + text, after) for text in texts]
+    if swap.old.endswith("て") != swap.new.endswith("て") and after[:1].isalnum():
+        edges = [
+            min(edge, Edge.POSSIBLE) for edge in edges
+        ]  # 教えて is ご教示 only before some verbs
     return _of_both(edges, swap, after[:1], meets_edit=right == edit.room_after < _MOST_GROWTH)
 
 
@@ -274,14 +277,10 @@ def _phrase(edit: Edit, left: int, right: int, ending: str) -> Phrase:
     heart_left = _run_beside(edit.old[:1] + edit.new[:1], before[::-1])
     heart_right = _run_beside(edit.old[-1:] + edit.new[-1:], after)
     heart = edit.grown(heart_left, heart_right)
-    bare = edit.grown(
-        max(heart_left, len(japanese.without_set_words(before, is_before=True))),
-        max(heart_right, len(japanese.without_set_words(after, is_before=False))),
-    )
     is_loanword = re.fullmatch(f"[{KATAKANA}]+", heart.old)  # many of them gain the same ー
     keys = [heart] if is_loanword else edit.possible_keys()
     key = next(each for each in keys if each.old in stem.old and each.new in stem.new)
-    return Phrase(Swap(stem.old + ending, stem.new + ending), stem, bare, heart, key)
+    return Phrase(Swap(stem.old + ending, stem.new + ending), stem, heart, key)
 
 
 def _run_beside(changed: str, outward: str) -> int:

@@ -3,9 +3,10 @@
 import re
 
 from gitork.evolution.code_shapes import HIDDEN
+from gitork.evolution.quotable_phrases import is_quotable_phrase
 from gitork.evolution.recurring import Part, is_import
 from gitork.evolution.shapes import Sighting, shape_of
-from gitork.evolution.terms import are_terms, is_phrase_of_terms, whole_words
+from gitork.evolution.terms import are_terms, whole_words
 from gitork.text import one_line
 from gitork.usage.corrections import Correction
 
@@ -18,7 +19,7 @@ def quotable(part: Part, sightings: list[Sighting]) -> Part | None:
     Its id is a hash of what is left, so that the ledger cannot confirm a guess at a value.
     """
     if part.phrase:
-        return part if is_phrase_of_terms(part.phrase, sightings) else None
+        return part if is_quotable_phrase(part.phrase, sightings) else None
     if part.kind == "replace":
         in_shape = any(_is_in_shape(part, seen.shape) for seen in sightings)
         return part if in_shape or are_terms(part.old, part.new, sightings) else None

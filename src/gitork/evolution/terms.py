@@ -4,20 +4,18 @@ Both are plain words. But a term turns up among many different words, and a valu
 """
 
 import re
+import unicodedata
 from collections.abc import Iterator
-from itertools import chain
 
 from gitork.evolution.code_lines import is_code_file, is_prose_file, is_shell_file
 from gitork.evolution.code_shapes import is_wordlike
-from gitork.evolution.japanese import HIRAGANA, has_japanese, is_stock_phrase
-from gitork.evolution.phrases import Phrase, Swap, are_marks
+from gitork.evolution.japanese import LETTER, has_japanese
 from gitork.evolution.shapes import Sighting, shape_of
 from gitork.text import words
 from gitork.usage.corrections import Correction
 
 _FEWEST_PLACES = 3
 _FEWEST_OTHER_WORDS = 2
-_MOST_LETTERS_AROUND = 4
 
 _LETTERS = r"[^\W\d]+"
 _TERM = re.compile(rf"{_LETTERS}(?:[ '、-]{_LETTERS}){{0,2}}、?")
@@ -27,13 +25,21 @@ _AFTER_IN_SENTENCE = re.compile(rf"[,.;?!]?(?: [A-Za-z]|$)| ?{_JAPANESE}")
 # Japanese needs no space beside a number, a Latin word or a mark. A value is often in brackets.
 _BEFORE_JAPANESE = re.compile(r"(?:[^\W_]|[，．！？）」』】])$")
 _AFTER_JAPANESE = re.compile(r"[^\W_]|[，．！？（「『【]")
-_ABOUT_SECRETS = re.compile(
-    r"pass(?:w|.?phrase|.?code|\b)|pwd|secret|token|credential|(?:api|access|private).?key"
-    r"|\b(?:pin|auth|unlock)\b|\b(?:log|sign)(?:s|g?ed|g?ing)?.?(?:in|on)|authenticat"
+# 初期値は…です, 設定は…とします and …と入力 all state a value, whatever their other words.
+_BEFORE_STATED = re.compile(r"[はがも]、? ?$")
+_AFTER_STATED = re.compile(r" ?(?:[。．]|$|で[すしあご]|だ|[にと](?:な|し|する|設定))")
+_AFTER_TYPED = re.compile(r" ?[とを](?:入力|入れ|打)")
+_PASSWORD = (
+    r"pass(?:w|.?phrase|.?code|\b)|pwd|\bpw\b|secret|credential|\b(?:pin|unlock)\b"
     r"|change.?me|placeholder|\b(?:todo|tbd|x{3,})\b"
-    r"|パスワード|パスフレーズ|パスコード|合言葉|暗証|秘密|トークン|ログイン|認証|鍵",
-    re.IGNORECASE | re.ASCII,
+    r"|パスワード|パスフレーズ|パスコード|合い?言葉|あいことば|暗証|秘密|シークレット|解凍|解錠"
 )
+_ACCESS = (
+    r"token|(?:api|access|private).?key|\bauth\b|\b(?:log|sign)(?:s|g?ed|g?ing)?.?(?:in|on)"
+    r"|authenticat|トークン|ログ[イオ]ン|サインイン|認証|鍵|(?:API|アクセス) ?キー"
+)
+_ABOUT_PASSWORDS = re.compile(_PASSWORD, re.IGNORECASE | re.ASCII)
+_ABOUT_SECRETS = re.compile(f"{_PASSWORD}|{_ACCESS}", re.IGNORECASE | re.ASCII)
 
 
 def are_terms(old: str, new: str, sightings: list[Sighting]) -> bool:
@@ -43,44 +49,30 @@ def are_terms(old: str, new: str, sightings: list[Sighting]) -> bool:
     return all(_is_term(text, lines) for text, lines in ((old, removed), (new, added)) if text)
 
 
-def is_phrase_of_terms(phrase: Phrase, sightings: list[Sighting]) -> bool:
-    """Whether a Japanese phrase may be quoted.
-
-    A value could borrow the many places of the words that a phrase takes in. So what lies within it
-    must be a term too, and only a few letters may join its heart that are not from a fixed list.
-    """
-    if are_marks(*phrase.whole):
-        return True
-    if all(is_stock_phrase(text) for text in phrase.whole if text):
-        lines = (f"{each.path} {line}" for each in sightings for line in chain(*each.change))
-        return not any(map(speaks_of_secrets, lines))
-    if len(phrase.bare.old) - len(phrase.heart.old) > _MOST_LETTERS_AROUND:
-        return False
-    within = {Swap(*map(_if_long_enough, swap)) for swap in (phrase.bare, phrase.heart)}
-    return all(are_terms(*swap, sightings) for swap in {phrase.stem, *within})
-
-
-def _if_long_enough(text: str) -> str:
-    """Nothing, for a text as short as 害 or がい, which holds no value."""
-    return "" if re.fullmatch(f".|[{HIRAGANA}]{{2}}", text) else text
-
-
 def speaks_of_secrets(text: str) -> bool:
-    return _ABOUT_SECRETS.search(text) is not None
+    return _ABOUT_SECRETS.search(unicodedata.normalize("NFKC", text)) is not None
+
+
+def speaks_of_passwords(text: str) -> bool:
+    return _ABOUT_PASSWORDS.search(unicodedata.normalize("NFKC", text)) is not None
 
 
 def _is_term(text: str, lines: list[tuple[str, str]]) -> bool:
     if not (_TERM.fullmatch(text) and is_wordlike(text)):
         return False
     lines = [(path, line) for path, line in lines if text in line]
-    if any(speaks_of_secrets(f"{path} {line}") for path, line in lines):
+    # No token or key is in Japanese letters, and writing about software is full of ログイン.
+    is_warning = speaks_of_passwords if re.fullmatch(f"{LETTER}+、?", text) else speaks_of_secrets
+    if any(is_warning(f"{path} {line}") for path, line in lines):
         return False
-    places = {
-        (*words(_without_digits(before))[-1:], "", *words(_without_digits(after))[:1])
-        for path, line in lines
-        for before, after in _places_of(text, path, line)
-    }
+    places = {_place(*around) for path, line in lines for around in _places_of(text, path, line)}
     return len(places) >= _FEWEST_PLACES
+
+
+def _place(before: str, after: str) -> tuple[str, ...]:
+    if _AFTER_TYPED.match(after) or (_BEFORE_STATED.search(before) and _AFTER_STATED.match(after)):
+        return ()
+    return (*words(_without_digits(before))[-1:], "", *words(_without_digits(after))[:1])
 
 
 def _places_of(text: str, path: str, line: str) -> Iterator[tuple[str, str]]:

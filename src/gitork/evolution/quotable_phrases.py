@@ -1,0 +1,62 @@
+"""Whether a Japanese phrase that people keep replacing may be quoted.
+
+Japanese has no spaces, so a phrase can take in a customer's name that only stood beside the
+change, as 山田 does beside さん. And people strike names out, which leaves no term to compare.
+"""
+
+import re
+from difflib import SequenceMatcher
+from itertools import chain
+
+from gitork.evolution.japanese import HIRAGANA, KANJI, KATAKANA
+from gitork.evolution.phrases import Phrase, Swap, are_marks
+from gitork.evolution.shapes import Sighting
+from gitork.evolution.stock_words import is_harmless, is_stock_phrase, names_in, stands_for_name
+from gitork.evolution.terms import are_terms, speaks_of_passwords
+
+_OKURIGANA = "も?[いきしちみりえけせめれ]"
+
+
+def is_quotable_phrase(phrase: Phrase, sightings: list[Sighting]) -> bool:
+    if are_marks(*phrase.whole):
+        return True
+    lines = [line for each in sightings for line in chain(*each.change)]
+    if all(is_stock_phrase(text) for text in phrase.whole if text):
+        return not all(map(speaks_of_passwords, lines))
+    if not _holds_only_a_replacement(phrase.stem) or _is_about_a_name(phrase.stem, lines):
+        return False
+    # A value could borrow the many places of the words around it, so it must be a term by itself.
+    heart = Swap(*map(_if_long_enough, phrase.heart))
+    return all(are_terms(*swap, sightings) for swap in {phrase.stem, heart})
+
+
+def _holds_only_a_replacement(swap: Swap) -> bool:
+    """Whether all that people left alone, only removed or only added is harmless."""
+    steps = SequenceMatcher(None, *swap, autojunk=False).get_opcodes()
+    kept = [swap.old[a:b] for tag, a, b, _, _ in steps if tag == "equal"]
+    changed = [swap.old[a:b] + swap.new[c:d] for tag, a, b, c, d in steps if tag != "equal"]
+    if re.search(f"[{KATAKANA}]", "".join(changed)):  # as in サーバ to サーバー
+        kept = [re.sub(f"[{KATAKANA}]", "", text) for text in kept]
+    if re.fullmatch(_OKURIGANA, "".join(changed)):  # as in 手続 to 手続き
+        kept = [re.sub(f"^[{KANJI}]{{2}}", "", text) for text in kept]
+    is_replaced = any(tag == "replace" for tag, *_ in steps)
+    return all(map(is_harmless, kept if is_replaced else kept + changed))
+
+
+def _is_about_a_name(swap: Swap, lines: list[str]) -> bool:
+    for one, other in (swap, swap[::-1]):
+        if stands_for_name(one) and not is_harmless(other):
+            return True
+    return any(
+        found.start() < name.stop and name.start < found.end()
+        for line in lines
+        for name in names_in(line)
+        for text in swap
+        if not is_harmless(text)
+        for found in re.finditer(re.escape(text), line)
+    )
+
+
+def _if_long_enough(text: str) -> str:
+    """Nothing, for a text as short as 害 or がい, which holds no value."""
+    return "" if re.fullmatch(f".|[{HIRAGANA}]{{2}}", text) else text

@@ -1,0 +1,69 @@
+"""The Japanese that is nobody's secret, and the Japanese that marks someone's name.
+
+Like the keywords of a programming language, stock words may be quoted wherever they are found.
+"""
+
+import re
+
+from gitork.evolution.japanese import HIRAGANA, KANJI
+
+_PARTY = (
+    "[御貴弊当自同他][社行校店]|[我わ]が社|うち|[私わ](?:たし|たくし)?(?:ども|共|たち|達)?|我々|小職|当方"
+    "|[こそ]ちら|あなた|貴[殿方]|先方|お?取引先|顧客|クライアント|ユーザー?|利用者|ご?担当者"
+    "|お?客(?:様|さま|さん)|皆(?:様|さま|さん)"
+)
+_TITLE = "(?<![仕同多模])様(?![々子式])|さま|さん|殿|氏(?!名)|君|御中|先生|[社会部課係所店]長"
+_GREETING = (
+    "各位|拝啓|敬具|前略|草々|以上|平素|何卒|なにとぞ|どうぞ|いつも|大変|誠に|今後とも|引き続き"
+    "|お?世話|お疲れ|ご?苦労|よろしく|宜しく|お願い|申し上げ|申し訳|恐れ入り|失礼|お体|ご自愛"
+    "|ありがとう|有難う|有り難う|すみません|了解|承知|かしこまり|取り急ぎ|幸い|存じ|思い"
+)
+_POLITE = (
+    "ください|下さい|いただ[きけ]|頂[きけ]|いたし|致し|ござい|御座い|させて|おり|あり|なって|なり"
+    "|ます|ました|ません|します|しました|です|でした|である|でしょうか|よろしい|よろしかった"
+    "|おっしゃ|でき|とんでも"
+)
+_FILLER = (
+    "一応|一旦|いったん|とりあえず|取り敢えず|ちなみに|やはり|やっぱり|ちょっと|少し|かなり|とても"
+    "|非常に|本当に|実は|実際に|特に|多分|たぶん|おそらく|恐らく|しっかり|きちんと|ぜひ|是非"
+    "|まず|一番|なお|そして|さらに|また|もちろん|いわゆる|要するに|など|という|こと|もの|ほう"
+    "|(?:基本|個人|一般|具体|最終|全体)的に"
+)
+_COMMON_NOUN = "見積|メール|最初|最後|不足|部署"  # often part of a well-known slip
+_WORD = "|".join([_PARTY, _TITLE, _GREETING, _POLITE, _FILLER, _COMMON_NOUN])
+_GRAMMAR = "[がのにへとではもやをだ]|から|まで|より|ほど|ごと|して|する|した|ない"
+
+_PHRASE = re.compile(f"(?:[をに]?(?:{_WORD})){{1,5}}[がのにへとではもや]?")
+_RUN = f"(?:{_WORD}|{_GRAMMAR})*"
+_KANA = f"[{HIRAGANA}]"
+_FEW_LETTERS = f"{_KANA}?[{KANJI}]{_KANA}?|[{KANJI}]?{_KANA}{{0,2}}|{_KANA}{{2}}[{KANJI}]|."
+_HARMLESS = re.compile(f"{_RUN}(?:{_FEW_LETTERS})、?{_RUN}")
+_FIRM = "(?:株式|有限|合同)会社|商事|商会|物産|工業|産業|建設|電機|製作所|銀行"
+_LETTER_OF_NAME = rf"[^\W\d{HIRAGANA}]"
+_NAME = re.compile(
+    rf"{_LETTER_OF_NAME}{{2,}}?(?= ?(?:{_TITLE}|{_FIRM}))|(?<=[式限同]会社){_LETTER_OF_NAME}{{2,}}"
+)
+_STANDS_FOR_NAME = re.compile(
+    rf"(?:{_PARTY}|〇+|[A-ZＡ-Ｚ某][社氏様]|[XＸxｘ]{{2,}}|[{KANJI}]*[社氏者客品件先]名|お?名前|未定)"
+    f"(?:{_TITLE})?(?:{_GRAMMAR})?"
+)
+
+
+def is_stock_phrase(text: str) -> bool:
+    return _PHRASE.fullmatch(text) is not None
+
+
+def is_harmless(text: str) -> bool:
+    """Whether all but a kanji and two kana of it are stock words and grammar."""
+    return _HARMLESS.fullmatch(text) is not None
+
+
+def stands_for_name(text: str) -> bool:
+    """Whether it is what people write in place of a name: お客様, A社 or 〇〇."""
+    return _STANDS_FOR_NAME.fullmatch(text) is not None
+
+
+def names_in(line: str) -> list[range]:
+    """Where the line names a person or a firm, as far as a title such as 様 shows that."""
+    found = _NAME.finditer(line)
+    return [range(*name.span()) for name in found if not is_stock_phrase(name[0])]
