@@ -34,6 +34,9 @@ def test_namesakes_have_their_own_uses_feedback_answers_and_alerts(agent, repo, 
     for _ in range(5):
         record_feedback(Repo(repo.root), THEIRS, False, "")
     assert rows(repo) == {THEIRS: (5, 5, 1), OURS: (1, 0, 0)}
+    for command in ("list", "report"):
+        versions = {each["path"]: each["version"] for each in repo.json(command)}
+        assert versions == {THEIRS: None, OURS: "1.0.0"}
     said = repo.ork("report").stdout
     assert "skills 2 = used 2" in said
     assert f"Next: git ork evolve {THEIRS}" in said

@@ -7,6 +7,7 @@ from gitork.ledger.records import Recheck, Record, Verdict
 from gitork.repo.git import Repo
 from gitork.repo.refs import resolve
 from gitork.skills.history import steps_of
+from gitork.skills.names import mere_namesakes
 from gitork.skills.state import Branch, SkillState
 from gitork.skills.timeline import Milestone, patch_of, rechecks_of, timeline
 from gitork.usage.health import Figures
@@ -45,9 +46,17 @@ class Portrait:
 
 def portraits(repo: Repo, healths: list[Health]) -> list[Portrait]:
     if not resolve(repo, "HEAD"):
-        return [Portrait(health, [], {}, [], 0, []) for health in healths]
+        return list(map(_without_records, healths))
     branch = Branch.read(repo)
-    return [_portrait(branch, health) for health in healths]
+    versionless = mere_namesakes(branch, [health.skill for health in healths])
+    return [
+        _without_records(health) if health.skill in versionless else _portrait(branch, health)
+        for health in healths
+    ]
+
+
+def _without_records(health: Health) -> Portrait:
+    return Portrait(health, [], {}, [], 0, [])
 
 
 def _portrait(branch: Branch, health: Health) -> Portrait:

@@ -18,6 +18,7 @@ from gitork.skills.context import context_id_of
 from gitork.skills.context_edits import edit_on_disk
 from gitork.skills.discovery import Catalog, UnknownSkill
 from gitork.skills.layout import HOLDOUT, Skill
+from gitork.skills.names import is_mere_namesake
 from gitork.skills.state import Branch, SkillState
 from gitork.skills.versions import Versions, lacking_content
 from gitork.text import shell_word
@@ -137,7 +138,10 @@ def _recalled(state: SkillState, working: Tree, catalog: Catalog, memo: Memo) ->
     """
     skill, head = state.skill, state.branch.tree
     if not catalog.is_sealed(skill):
-        return _summary(state, working)
+        summary = _summary(state, working)
+        if summary.version and is_mere_namesake(state, catalog):
+            return replace(summary, version=None, edited=False, retired=False)
+        return summary
 
     def unedited() -> dict[str, Any] | None:
         summary = _summary(state, working)

@@ -4,7 +4,7 @@ from gitork.errors import OrkError
 from gitork.ledger.records import Kind
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import PIN, Skill
-from gitork.skills.state import SkillState
+from gitork.skills.state import Branch, SkillState
 from gitork.text import some
 
 
@@ -31,3 +31,23 @@ def owner_of_name(state: SkillState, catalog: Catalog) -> Skill | None:
     sealed = [skill for skill in namesakes if catalog.is_sealed(skill)]
     recorded = [skill for skill in namesakes if latest and skill.path == latest.path]
     return next(iter(sealed + recorded), None)
+
+
+def is_mere_namesake(state: SkillState, catalog: Catalog) -> bool:
+    """Whether the versions of its name are another skill's, of which it is not even a copy."""
+    if len(catalog.named(state.skill.name)) == 1 or catalog.is_sealed(state.skill):
+        return False
+    if owner_of_name(state, catalog) in (None, state.skill):
+        return False
+    try:
+        return not (state.current and state.current.content == state.committed.id)
+    except OrkError:  # `list` and `verify` say what is wrong
+        return False
+
+
+def mere_namesakes(branch: Branch, skills: list[Skill]) -> set[Skill]:
+    """Those among all of a repository's skills."""
+    if len({skill.name for skill in skills}) == len(skills):
+        return set()
+    catalog = Catalog(branch.repo)
+    return {skill for skill in skills if is_mere_namesake(SkillState(branch, skill), catalog)}

@@ -9,6 +9,7 @@ from gitork.repo.memo import remembered
 from gitork.repo.refs import resolve
 from gitork.skills.history import steps_of
 from gitork.skills.layout import Skill
+from gitork.skills.names import mere_namesakes
 from gitork.skills.state import Branch, SkillState
 from gitork.skills.timeline import timeline
 
@@ -24,9 +25,12 @@ class Standing(NamedTuple):
 def standings(repo: Repo, skills: list[Skill]) -> dict[Skill, Standing]:
     if not resolve(repo, "HEAD") or not (branch := Branch.read(repo)).ledger.tips:
         return dict.fromkeys(skills, Standing())
+    versionless = mere_namesakes(branch, skills)
     with remembered(repo, "standings-v1") as memo:
 
         def recalled(skill: Skill) -> Standing:
+            if skill in versionless:
+                return Standing()
             key = repr([*branch.ledger.tips, *skill, *map(branch.tree.entry, skill.places)])
             return Standing(*memo.recall(key, lambda: _standing(SkillState(branch, skill))))
 
