@@ -12,7 +12,8 @@ from gitork.protocols.decisions.decision_set import DecisionSet, read_record
 from gitork.protocols.decisions.layout import OWN, could_be_a_note, format_id, id_of, record_folders
 from gitork.protocols.decisions.record import DecisionRecord
 from gitork.repo.git import Repo, as_text, pathspec
-from gitork.repo.refs import ABSENT, list_refs, resolve_all
+from gitork.repo.main_branch import MainBranch
+from gitork.repo.refs import ABSENT, resolve_all
 from gitork.repo.settings import shared_settings
 from gitork.translation import tr
 
@@ -33,14 +34,8 @@ class Landed(NamedTuple):
 
 def main_refs(repo: Repo) -> list[str]:
     """The main branch on each remote, then here."""
-    settings = shared_settings(repo)
-    origin = repo.attempt("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD").stdout
-    default = as_text(origin).strip().removeprefix("refs/remotes/origin/")
-    usual = [default, "main", "master", "trunk", settings.get("init.defaultbranch")]
-    for name in filter(None, settings.all("ork.mainbranch")[-1:] or usual):
-        if refs := list_refs(repo, f"refs/remotes/*/{name}", f"refs/heads/{name}"):
-            return sorted((ref for ref in refs if ref.endswith(f"/{name}")), reverse=True)
-    return []
+    main = MainBranch.read(repo, shared_settings(repo).get("ork.mainbranch"))
+    return list(filter(None, [*main.remote, main.local]))
 
 
 def with_draft_mark(repo: Repo, message: str, branch: str) -> str:
