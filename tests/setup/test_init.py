@@ -77,6 +77,16 @@ def test_init_offers_a_baseline_and_to_ignore_built_copies(repo):
     ]
 
 
+def test_a_baseline_that_fails_for_a_skill_exits_1_and_the_rest_is_done(repo):
+    for path in ("one/a", "two/a", "one/b"):
+        repo.write(f"{path}/SKILL.md", path)
+    repo.commit()
+    done = repo.ork("init", "--baseline", "--claude", code=1)
+    assert "released 1 + failed 2" in done.stdout
+    assert "fix: release one by its path" in done.stderr
+    assert (repo.root / ".claude/settings.json").exists()
+
+
 def test_init_works_before_the_first_commit(repo):
     repo.ork("init")
     repo.write("README.md", "")

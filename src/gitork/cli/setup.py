@@ -12,6 +12,7 @@ from gitork.cli.common import (
     print_json,
     tell,
     verify_option,
+    with_fix,
     with_records,
 )
 from gitork.cli.protocol_options import speak
@@ -31,6 +32,7 @@ from gitork.setup.init import (
     undo,
 )
 from gitork.setup.workflow import WORKFLOW, steps_after_writing
+from gitork.skills.batch import Batch
 from gitork.skills.committing import Committing
 from gitork.skills.copies import built_copies, ignore
 from gitork.skills.discovery import Catalog
@@ -104,9 +106,12 @@ def init_command(
     if ci:
         tell("\n".join(steps_after_writing(repo)))
     offers: list[InitStep] = []
+    batch = None
     if not undoing and resolve(repo, "HEAD"):
         offers = _offer_to_ignore(repo, ignore_copies)
-        offers += with_records(lambda repo: _offer_baseline(repo, baseline, committing))
+        if batch := with_records(lambda repo: _offer_baseline(repo, baseline, committing)):
+            what = tr("baseline versions: {tally}", tally=batch.tally.line())
+            offers.append(InitStep(what, bool(batch.published.records)))
     if not undoing:
         offers += _offer_to_bump_plugins(repo, bump_plugins)  # after the baseline, which is no edit
         offers += _offer_claude_hooks(repo, claude)
@@ -114,6 +119,7 @@ def init_command(
         print_json([asdict(step) for step in steps + offers])
     elif offers:
         show_steps(offers, undoing=False)
+    sys.exit(1 if batch and batch.failed else 0)
 
 
 @click.command("doctor")
@@ -178,21 +184,16 @@ def _offer_to_bump_plugins(repo: Repo, answer: bool | None) -> list[InitStep]:
     return [InitStep(to_commit(what) if changed else what, changed)]
 
 
-def _offer_baseline(repo: Repo, answer: bool | None, committing: Committing) -> list[InitStep]:
+def _offer_baseline(repo: Repo, answer: bool | None, committing: Committing) -> Batch | None:
     catalog, versioned = Catalog(repo), Ledger(repo).skill_names()
     new = [s for s in catalog.skills if s.name not in versioned and not catalog.is_sealed(s)]
     question = tr("Commit and tag a baseline version of {number} skills?", number=len(new))
     if len(new) == 1:
         question = tr("Commit and tag a baseline version of 1 skill?")
     if not (new and accepts(answer, question, "--baseline")):
-        return []
+        return None
     with speaking("en"):  # as the gate's commands and records are
         batch = release_all(repo, "baseline", "patch", committing, only=new)
     for skill, error in batch.failed.items():
-        tell(f"{skill.shown_path}: {error.message}")
-    return [
-        InitStep(
-            tr("baseline versions: {tally}", tally=batch.tally.line()),
-            bool(batch.published.records),
-        )
-    ]
+        tell(with_fix(f"{skill.shown_path}: {error.message}", error))
+    return batch
