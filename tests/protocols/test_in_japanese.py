@@ -29,7 +29,7 @@ def test_the_detector_finds_a_mixed_line():
 @pytest.mark.slow
 def test_decisions(repo, say):
     repo.git("config", "--unset", "ork.lang")
-    say("init --protocols --lang ja")
+    say("init --protocols --ci --lang ja")
     repo.commit()
     say("decision list")
     say("decision new 表", code=2)

@@ -290,6 +290,10 @@ def test_promotion_walks_every_stage_and_a_recurrence_needs_a_stronger_place(rep
     for empty in ("tests/test_totals.py", "tests"):
         refused = learn(repo, "promote", "totals", "--to", empty, "--yes", code=2)
         assert f"{empty} is empty" in refused.stderr
+    repo.write("src/totals.py", "reconcile()\n")
+    for folder in (".", "..", "src"):
+        refused = learn(repo, "promote", "totals", "--to", folder, "--kind=script", code=2)
+        assert "is a folder" in refused.stderr
     repo.write("tests/test_totals.py", "assert reconciled()\n")
     learn(repo, "promote", "totals", "--to", "test_totals.py", "--yes", cwd="tests")
     lesson = load(path)

@@ -7,7 +7,7 @@ VERBATIM = re.compile(
     r"`[^`]*`|git ork .*|<!--.*?-->|(?<![a-z])--?[a-z-]+|[\w.*+/:-]*[/._][\w.*+/-]*"
     r"|\b[0-9a-f]{12}\b|\b(?:date|project|count)(?=,| [がの])"
     r"|\b(?:git|gitork|Claude Code|Conventional Commits|codex|(?:pre|post)-[a-z-]+|commit-msg|en|ja"
-    r"|memory|rule|procedure|skill|hook|script|permission)\b",
+    r"|GitHub|Actions|memory|rule|procedure|skill|hook|script|permission)\b",
     re.ASCII,
 )
 

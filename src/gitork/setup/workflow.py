@@ -12,6 +12,7 @@ from gitork.repo.git import Repo
 from gitork.repo.main_branch import MainBranch
 from gitork.repo.remotes import url_of
 from gitork.shipped import shipped
+from gitork.translation import tr
 
 WORKFLOW = ".github/workflows/ork.yml"
 UNKNOWN_ACTION = "OWNER/gitork/hooks/ci@COMMIT"
@@ -34,13 +35,18 @@ def write_workflow(repo: Repo, action: str) -> bool:
 def steps_after_writing(repo: Repo) -> list[str]:
     """What only the user can do."""
     steps = [
-        "On GitHub, add the secret ANTHROPIC_API_KEY, make ork/verify a required status check,",
-        "and if the branch is protected, allow Actions to create pull requests.",
+        tr(
+            "On GitHub, add the secret ANTHROPIC_API_KEY, make ork/verify a required status check,"
+            "\nand if the branch is protected, allow Actions to create pull requests."
+        )
     ]
     if UNKNOWN_ACTION.encode() in (repo.root / WORKFLOW).read_bytes():
         steps.append(
-            f"warning: this gitork was not installed from GitHub. In {WORKFLOW}, replace OWNER and "
-            "COMMIT with a copy of gitork that is there, and its commit."
+            tr(
+                "warning: this gitork was not installed from GitHub. In {path}, replace OWNER and "
+                "COMMIT with a copy of gitork that is there, and its commit.",
+                path=WORKFLOW,
+            )
         )
     return steps
 

@@ -128,6 +128,11 @@ class LessonPromotion:
                 tr("pass --to PATH or --to SKILL"),
             )
         target = self._target(wanted) if wanted else lesson.target
+        if self._is_mere_folder(target):
+            raise OrkError(
+                tr("{target} is a folder, which enforces nothing by itself", target=target),
+                tr("give --to the file that enforces the lesson"),
+            )
         if lesson.is_under_way and target == lesson.target:
             kind = kind or lesson.target_kind
         if not (
@@ -150,6 +155,13 @@ class LessonPromotion:
                 tr("choose one of these kinds: {kinds}", kinds=", ".join(failed.stronger())),
             )
         return Destination(target, kind)
+
+    def _is_mere_folder(self, target: str) -> bool:
+        """Whether it is a folder, and neither a skill nor one of hooks, tests or scripts."""
+        path = self._root / target
+        if not path.is_dir() or self._skills.name_of(target):
+            return False
+        return self._root.is_relative_to(path) or not kind_of(f"{path.name}/")
 
     def _target(self, wanted: str) -> str:
         if self._skills.is_version(wanted):
