@@ -4,10 +4,9 @@ import json
 import os
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from gitork.translation import Language
-
 if TYPE_CHECKING:
     from gitork.repo.git import Repo
+    from gitork.translation import Language
 
 _SHARED_SETTINGS = ".orkconfig"
 
@@ -63,7 +62,7 @@ class Checkout(NamedTuple):
             teams = self.fields("config", "--no-includes", "--file", _SHARED_SETTINGS, *query)
         return teams + self.fields("config", *query)
 
-    def language(self) -> Language:
+    def language(self) -> "Language":
         """`ork.lang`. A hook has nobody to tell of a mistyped one."""
         chosen = "".join(self.shared_setting("ork.lang")[-1:])
         return "ja" if chosen.lower() == "ja" else "en"

@@ -66,11 +66,29 @@ def load_everything():
         for value in vars(importlib.import_module(name)).copy().values():
             if isinstance(value, type) and BaseModel in value.__mro__[1:]:
                 value.model_rebuild()
+    insist_on_translated_tallies()
     # Only a power cut could tell the difference.
     pygit2.settings.enable_fsync_gitdir(False)
     os.fsync = lambda _: None
     gc.freeze()
     gc.enable()
+
+
+def insist_on_translated_tallies():
+    """Labels are put together as a command runs, so each test that prints a tally checks them."""
+    from gitork.tally import Tally
+    from gitork.translation import catalogue
+
+    line = Tally.line
+
+    def checked_line(tally):
+        labels = {tally.total_label, tally.remainder_label, *tally.parts}
+        if missing := labels - catalogue("ja")["tally"].keys():
+            print(f"[tally] in locale/ja.toml lacks {missing}", file=sys.stderr)
+            sys.exit(os.EX_SOFTWARE)
+        return line(tally)
+
+    Tally.line = checked_line
 
 
 def answer(client):
