@@ -8,6 +8,7 @@ import pytest
 from support.confinement import needs_bubblewrap, remove_bubblewrap
 from support.real_claude import needs_real_claude, real_claude
 from support.servers import OpenAIServer
+from support.skills import CASES, PATH, RUNNER, SKILL, add_skill, edit
 
 pytestmark = pytest.mark.slow
 
@@ -75,6 +76,18 @@ def test_a_command_needs_no_leave_for_scripts_and_gets_the_agent_of_a_fork(repo)
     lacked = lacked_by_a_typo_fix(repo, names)
     assert lacked == {"tickets": ["mcp__desk__get"], "stray": ["the agent elsewhere"]}
     assert {each["score"] for each in repo.json("report") if each["version"]} == {10}
+
+
+def test_one_skill_is_sealed_for_a_runner_that_only_promote_names(repo):
+    add_skill(repo)
+    repo.git("config", "--unset", "ork.runner")
+    front = SHAPES["hooked"][0]
+    repo.write(SKILL, f"---\ndescription: Works.\n{front}---\nRun scripts/fill.py.\n")
+    repo.write(f"{PATH}/scripts/fill.py", "")
+    repo.commit()
+    assert repo.json("seal", "notes")["tools"] == ["Bash", "Write"]
+    edit(repo, CASES, remark="Run scripts/fill.py.\n")
+    assert repo.json("promote", "notes", "--runner", RUNNER)["lacked"] == []
 
 
 def test_a_chat_model_gates_the_text_alone_without_a_waiver(repo, monkeypatch):

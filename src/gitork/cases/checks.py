@@ -2,7 +2,6 @@
 
 import fnmatch
 import json
-import posixpath
 import shlex
 import unicodedata
 from typing import Annotated, Any, Literal, Self
@@ -14,6 +13,7 @@ from gitork.backends.workspace import files_left
 from gitork.cases.arguments import fit, require_conditions
 from gitork.cases.keys import respelt
 from gitork.cases.patterns import is_found, json_spellings, require_pattern
+from gitork.cases.placements import normal_path
 
 DIMENSION = "checks"
 
@@ -106,7 +106,7 @@ class Check(BaseModel):
     @field_validator("path")
     @classmethod
     def _in_the_workspace(cls, path: str) -> str:
-        normal = posixpath.normpath(path.strip().replace("\\", "/"))
+        normal = normal_path(path.strip())
         if normal.split("/")[0] in ("", ".", ".."):
             raise ValueError(f"{path!r} is not a file inside the run's folder")
         return normal

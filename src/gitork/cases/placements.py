@@ -97,7 +97,7 @@ def source_of(entry: Entry) -> str:
 
 
 def path_in_skill(path: str) -> str:
-    normal = _normal(path)
+    normal = normal_path(path)
     if normal.split("/")[0] in ("", ".", "..") or "\0" in normal:
         raise ValueError(f"{normal} is not a file inside the skill's folder")
     return normal
@@ -128,7 +128,7 @@ def _placed(file: File, entry: Placement) -> File:
 
 def _path_in_workspace(path: str) -> str:
     """One that was written as a folder ends in a slash."""
-    normal = _normal(path)
+    normal = normal_path(path)
     if normal.split("/")[0] in ("", "..") or "\0" in normal:
         raise ValueError(f"{path} is not inside the run's folder")
     if ".git" in normal.lower().split("/"):
@@ -136,5 +136,5 @@ def _path_in_workspace(path: str) -> str:
     return f"{normal}/" if normal == "." or path.endswith(("/", "\\")) else normal
 
 
-def _normal(path: str) -> str:
+def normal_path(path: str) -> str:
     return posixpath.normpath(path.replace("\\", "/"))

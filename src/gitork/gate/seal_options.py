@@ -3,6 +3,7 @@
 import posixpath
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from pydantic import ValidationError
 
@@ -20,6 +21,8 @@ from gitork.skills.context import context_in
 from gitork.skills.layout import ENTRY, HOLDOUT, MOCKS, PIN, RUBRIC, SEAL, Skill
 from gitork.skills.seal import LEAST_NO_WORSE_MARGIN, Seal, holdout_hash
 from gitork.skills.state import SkillState
+
+_cached_export = lru_cache(maxsize=1)(export)  # sealing one skill asks for it several times
 
 
 @dataclass(frozen=True)
@@ -96,8 +99,12 @@ def with_options(
 
 def committed_export(state: SkillState, seal: Seal) -> Export:
     """A seal goes by the committed skill, so that an edit in the work tree widens nothing."""
+    return export_under(state, seal, state.committed)
+
+
+def export_under(state: SkillState, seal: Seal, content: Tree) -> Export:
     context = context_in(state.branch.tree, state.skill, seal)
-    return export(state.repo, state.skill, state.committed, context)
+    return _cached_export(state.repo, state.skill, content, context)
 
 
 def _with_its_agent(seal: Seal, state: SkillState, earlier_context: list[str]) -> Seal:

@@ -2,13 +2,12 @@
 
 from gitork.backends.declarations import SHELL
 from gitork.backends.protocol import Export
-from gitork.bakeoff.export import export
 from gitork.bakeoff.permissions import tool_warnings
 from gitork.cases.case_set import CaseSet
 from gitork.cases.leaks import copy_of_holdout, find_leak, source_of
 from gitork.errors import FileError
+from gitork.gate.seal_options import export_under
 from gitork.ledger.records import Record
-from gitork.skills.context import context_in
 from gitork.skills.layout import EVALS, Skill
 from gitork.skills.seal import Seal
 from gitork.skills.state import SkillState
@@ -48,9 +47,8 @@ def review_grading(holdout: CaseSet, skill: Skill) -> list[str]:
 
 def review_exposure(state: SkillState, holdout: CaseSet, record: Record) -> list[str]:
     """What the champion and the context already hold, no bake-off will call a leak."""
-    branch, skill = state.branch, state.skill
-    context = context_in(branch.tree, skill, holdout.seal)
-    exported = export(branch.repo, skill, version_content(branch.repo, record), context)
+    skill = state.skill
+    exported = export_under(state, holdout.seal, version_content(state.repo, record))
     if copy := copy_of_holdout(holdout, exported) or source_of(holdout, exported):
         problem = "is a copy of the holdout that every run could read"
         raise FileError(copy, None, problem, f"delete it or move it under {EVALS}/, and commit")
