@@ -162,7 +162,7 @@ def _in_one_line(edit: KeptEdit) -> str:
         parts.append(f"takes out “{_brief(edit.old)}”")
     if edit.new:
         parts.append(f"adds “{_brief(edit.new)}”")
-    return f"{' '.join(parts)}. {_mends(edit.mended) if edit.mended else 'No case needed it.'}"
+    return f"{' '.join(parts)} {_mends(edit.mended) if edit.mended else 'No case needed it.'}"
 
 
 def _mends(mended: MendedFailure) -> str:
