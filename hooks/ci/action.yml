@@ -12,6 +12,8 @@ inputs:
   max-calls:
     description: The most calls that one job may make.
     default: "5000"
+  improve:
+    description: The skills that a scheduled job tries to improve, with spaces between them.
   settings:
     description: git settings, a `key = value` on each line.
   token:
@@ -56,6 +58,7 @@ runs:
         ORK_JUDGE: ${{ inputs.judge }}
         ORK_MAX_COST: ${{ inputs.max-cost }}
         ORK_MAX_CALLS: ${{ inputs.max-calls }}
+        ORK_IMPROVE: ${{ inputs.improve }}
         ORK_SETTINGS: ${{ inputs.settings }}
         ORK_TOKEN: ${{ inputs.token }}
       run: exec "$PYTHON" -I -u -X utf8 -m gitork.action

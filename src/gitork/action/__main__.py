@@ -11,7 +11,7 @@ from gitork.action.clone import Clone
 from gitork.action.forge import Forge, PullRequest
 from gitork.action.inputs import Event, Inputs
 from gitork.action.pull_requests import Job
-from gitork.action.scheduled import recheck
+from gitork.action.scheduled import run_schedule
 from gitork.errors import OrkError
 from gitork.findings import Finding
 from gitork.views.plain import finding_lines
@@ -47,7 +47,7 @@ def run(inputs: Inputs, scratch: Path) -> bool:
     if inputs.event_name == "push":
         return catch_up(job_on(inputs.ref_name))
     if inputs.event_name in ("schedule", "workflow_dispatch"):
-        return recheck(job_on(inputs.ref_name))
+        return run_schedule(job_on(inputs.ref_name))
     raise OrkError(
         f"this action does not answer the event {inputs.event_name}",
         "`git ork init --ci` writes a workflow with the right ones",

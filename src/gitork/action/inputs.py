@@ -43,6 +43,7 @@ class Inputs(BaseModel):
     judge: str = Field(alias="ORK_JUDGE")
     max_calls: str = Field(alias="ORK_MAX_CALLS")
     max_cost: str = Field(alias="ORK_MAX_COST")
+    improve: str = Field(alias="ORK_IMPROVE")
     settings: str = Field(alias="ORK_SETTINGS")
 
     @property

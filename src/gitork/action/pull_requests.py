@@ -109,10 +109,14 @@ class Job:
         return self.check(pull)
 
     def is_catching_up(self, pull: PullRequest) -> bool:
-        """Whether it is the Action's own pull request."""
+        return self.is_from(pull, CATCH_UP_BRANCH)
+
+    def is_from(self, pull: PullRequest, branch: str) -> bool:
+        """Whether it comes from that branch of this repository, and not from a fork's."""
         head = pull.head
-        is_from_here = head.repo and head.repo.full_name == self.forge.repository
-        return head.ref == CATCH_UP_BRANCH and bool(is_from_here)
+        return head.ref == branch and bool(
+            head.repo and head.repo.full_name == self.forge.repository
+        )
 
     def _grade(self, commit: str) -> None:
         with self._reporting_errors(commit):
