@@ -203,10 +203,10 @@ def test_only_the_briefs_field_makes_work_a_batch(repo, hand_off):
         return repo.ork("handoff", "new", *words, "-o", "-", *options)
 
     suggested = drafted()
-    assert "write yes under BATCH" in suggested.stderr
-    assert "has no tally" in hand_off(report_text(), brief=drafted("--batch").stdout, code=5).stderr
+    assert "BATCH says yes" in suggested.stderr
+    assert "has no tally" in hand_off(report_text(), brief=suggested.stdout, code=5).stderr
     assert "warning" not in hand_off(report_text(), brief=drafted("--no-batch").stdout).stderr
-    unanswered = suggested.stdout
+    unanswered = suggested.stdout.replace("## BATCH\nyes", "## BATCH")
     assert "sounds like batch" in hand_off(report_text(), "--strict", brief=unanswered).stderr
     counted = report_text(VERIFICATION="total 1 = succeeded 1 + failed 0")
     assert "which success" in hand_off(counted, "--strict", brief=unanswered).stderr

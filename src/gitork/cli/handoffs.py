@@ -85,10 +85,7 @@ def _chosen(offers: list[str], yes: bool) -> list[str]:
 
 
 def _batch_answer(values: dict[str, str], batch: bool | None, yes: bool) -> str:
-    """The brief's BATCH field: as given, or as answered on a terminal.
-
-    Wording only suggests an answer, since a `yes` can fail the run.
-    """
+    """The brief's BATCH field: as given, as answered on a terminal, or as its wording suggests."""
     if batch is None and (given := values.get("BATCH")):
         if batches.read_answer(given) is None:
             raise OrkError(tr("BATCH is {value}", value=given), tr("set it to yes or no"))
@@ -100,9 +97,10 @@ def _batch_answer(values: dict[str, str], batch: bool | None, yes: bool) -> str:
         if on_terminal() and not yes and values.get("OBJECTIVE"):
             question = tr("Is this batch work, whose report must account for every input?")
             batch = click.confirm(question, suggested, err=True)
+        elif suggested:
+            tell(tr("This sounds like batch work, so BATCH says yes. If it is not, write no there."))
+            batch = True
         else:
-            if suggested:
-                tell(tr("This sounds like batch work. If it is, write yes under BATCH."))
             return ""
     return batches.YES if batch else batches.NO
 
@@ -137,7 +135,7 @@ def _tell_follow_ups(found: Sequence[views.FollowUp]) -> None:
 )
 @click.option("--report", is_flag=True, help="Write a report's form instead.")
 @click.option(
-    "--batch/--no-batch", default=None, help="Fills BATCH.  [default: asked on a terminal]"
+    "--batch/--no-batch", default=None, help="Fills BATCH.  [default: asked, or else suggested]"
 )
 @click.option("-y", "--yes", is_flag=True, help="Put all that is related in CONTEXT.")
 @memory_option
