@@ -10,8 +10,12 @@ from gitork.action.clone import Clone
 from gitork.action.forge import ForgeError, Label, PullRequest, Status
 from gitork.action.inputs import Inputs
 from gitork.action.pull_requests import CHECK, Job
+from gitork.action.scheduled import run_schedule
 from gitork.errors import OrkError
 from gitork.views.pull_request import GATE_LABEL, WAIVER_LABEL
+from support.confinement import needs_bubblewrap
+from support.drafter import DRAFTER, questions_asked
+from support.practice import practice_cases, write_practice
 from support.skills import PATH, SKILL, edit, skill_text
 
 pytestmark = pytest.mark.slow
@@ -209,3 +213,33 @@ def test_a_missing_input_does_not_print_the_others():
     with pytest.raises(ValidationError) as raised:
         Inputs.model_validate({"ORK_TOKEN": "dummy"})
     assert "dummy" not in str(raised.value)
+
+
+@needs_bubblewrap
+def test_a_schedule_proposes_what_improve_won_and_then_waits_for_that(project, monkeypatch):
+    write_practice(project.repo, practice_cases())
+    project.repo.commit()
+    project.repo.git("push", "--quiet")
+    main = project.repo.head()
+
+    def open_pull_request(head, base, title, body):
+        tip = {"ref": head, "sha": project.remote.git("rev-parse", head)}
+        tip["repo"] = {"full_name": project.repository}
+        project.pulls.append(PullRequest(number=0, state="open", head=tip, base=tip))
+        return project.pulls[-1]
+
+    def schedule():
+        job = project.job()
+        job.inputs.runner, job.inputs.improve = "command:cat $ORK_SKILL_FILE", "notes"
+        job.clone.repo.run("config", "ork.drafter", DRAFTER)
+        return run_schedule(job)
+
+    monkeypatch.setattr(project, "open_pull_request", open_pull_request)
+    assert schedule()
+    (pull,) = project.pulls
+    assert (pull.head.ref, project.state_of(pull)) == ("ork/improve/notes", "success")
+    assert project.remote.git("rev-parse", "main") == main
+    assert "skill/notes/v1.1.0" in project.remote.tags()
+    asked = questions_asked()
+    assert schedule()
+    assert (len(project.pulls), questions_asked()) == (1, asked)

@@ -98,7 +98,9 @@ def _batch_answer(values: dict[str, str], batch: bool | None, yes: bool) -> str:
             question = tr("Is this batch work, whose report must account for every input?")
             batch = click.confirm(question, suggested, err=True)
         elif suggested:
-            tell(tr("This sounds like batch work, so BATCH says yes. If it is not, write no there."))
+            tell(
+                tr("This sounds like batch work, so BATCH says yes. If it is not, write no there.")
+            )
             batch = True
         else:
             return ""
