@@ -22,7 +22,7 @@ CASES, BUDGET, PADDING = 30, 300, 15
 POLICY = Policy(margin=0.5, weights={"quality": 1})
 # A row is a variant of the world, then any of: a budget, `score` for one score a run, `shrink`.
 ROWS = ["noisy-150", "noisy", "noisy-score", "clean", "careful", "sloppy", "flawed", "shaky"]
-ROWS += ["binary", "mature", "useless", "noisy-shrink"]
+ROWS += ["binary", "mature", "useless", "noisy-shrink", "noisy-score-shrink"]
 
 
 @dataclass
@@ -97,14 +97,14 @@ def confirmed(world, start, skill, *, shrink):
     return answered(rule(CASES, POLICY), answer).decision is Decision.PROMOTED
 
 
-def shrink_padded(world, fenced, seed, budget):
+def shrink_padded(world, fenced, seed, budget, has_one_score):
     """Useless lines are those of the padding, and those of the first skill that change nothing."""
     dice = random.Random(seed)
     own = world.start.splitlines()
     padding = [f"- Follow guideline {dice.getrandbits(48):012x}." for _ in range(PADDING)]
     useless = padding + [line for line in own if is_idle(world, line)]
     start = "\n".join(dice.sample(own + padding, len(own) + PADDING))
-    skill, result = improve(world, fenced, start, budget, shrink=True)
+    skill, result = improve(world, fenced, start, budget, has_one_score=has_one_score, shrink=True)
     result.useless_removed = fmean(line not in skill for line in useless)
     return result
 
@@ -158,10 +158,10 @@ def measure(module, row, seeds):
     ours, theirs = [], []
     for seed in seeds:
         world, same = (module["World"](seed, CASES, module["VARIANTS"][variant]) for _ in range(2))
-        if "shrink" in options:
-            ours.append(shrink_padded(world, module["fenced"], seed, budget))
-            continue
         one_score = "score" in options
+        if "shrink" in options:
+            ours.append(shrink_padded(world, module["fenced"], seed, budget, one_score))
+            continue
         ours.append(
             improve(world, module["fenced"], world.start, budget, has_one_score=one_score)[1]
         )
@@ -183,7 +183,10 @@ def measure(module, row, seeds):
             f"lead {mean_and_error(leads)}",
         ]
     else:
-        cells.append(f"useless lines removed {fmean(each.useless_removed for each in ours):.0%}")
+        cells += [
+            f"useless lines removed {fmean(each.useless_removed for each in ours):.0%}",
+            f"as written {fmean(each.useless_removed * each.is_confirmed for each in ours):.0%}",
+        ]
     print(f"{row}: {' | '.join(cells)}", flush=True)
 
 

@@ -9,12 +9,14 @@ import gitork
 from support.drafter import DRAFTER, also_drafts, questions_asked
 from support.practice import practice_cases, write_practice
 from support.skills import (
+    HOLDOUT,
     PATH,
     SKILL,
     before_each_run,
     calls_made,
     edit,
     fact_cases,
+    jsonl,
     once,
     skill_text,
 )
@@ -44,7 +46,8 @@ def test_it_mends_a_skill_without_the_holdout_and_then_promotes(practised, monke
     edit(practised, 3)
     mine = practised.read(SKILL)
     practised.ork("use", "notes")
-    practised.ork("feedback", "notes", "--fail", "-m", "It is too terse.")
+    practised.ork("feedback", "notes", "--fail", "-m", "It is too terse, as in -pHunter22.")
+    practised.ork("feedback", "notes", "--fail", "-m", "It says to log in with opensesame.")
     also_drafts(
         monkeypatch,
         ("", "Be nice."),
@@ -60,15 +63,17 @@ def test_it_mends_a_skill_without_the_holdout_and_then_promotes(practised, monke
     assert sorted((e["new"], e["mended"]["case"]) for e in found["kept"]) == [
         (f"fact-{number}.", f"p{number}") for number in range(3, 8)
     ]
-    assert set(found["edits_dropped"]) == {"did not apply", "quoted a case", "would run a command"}
+    assert set(found["edits_dropped"]) == {
+        "did not apply",
+        "quoted a case",
+        "would run a command",
+        "would change the frontmatter",
+    }
     assert "left out 1 case that the holdout has too" in done.stderr
     assert "git ork cases draft notes --holdout 0" in done.stderr
     asked = questions_asked()
-    assert ("It is too terse." in asked, "fact-11" in asked, "ask 1" in asked) == (
-        True,
-        False,
-        False,
-    )
+    assert "It is too terse, as in …" in asked
+    assert [each for each in ("fact-11", "ask 1", "Hunter", "sesame") if each in asked] == []
     assert "expect less on new ones" in practised.read("../r.html")
     practised.run("sh", "-c", found["restore"])
     assert practised.read(SKILL) == mine
@@ -89,6 +94,7 @@ def test_it_resumes_where_a_limit_or_ctrl_c_stopped_it(practised, monkeypatch):
     practised.git("restore", SKILL)
     whole = improve(practised, fresh=True)
     assert facts(practised) == all_facts()
+    assert calls_made() - resumed == whole.runs + 16 * whole.confirmation.runs_per_case
     assert resumed <= whole.runs + 16 * whole.confirmation.runs_per_case + 8  # those in flight
 
 
@@ -124,6 +130,8 @@ def test_shrinking_needs_no_drafter_and_spares_other_files(bare):
     assert bare.read(f"{PATH}/references/more.md") == "fact-2.\nfact-3.\n"
     assert bare.read(f"{PATH}/LICENSE.md") == "Keep me.\n"
     assert "read what was taken out" in printed
+    found = improve(bare, shrink=True, runner="command:echo fact-0. fact-1. fact-2. fact-3.")
+    assert (found.exit_code, found.runs < 50, "Check the judge" in found.reason) == (1, True, True)
 
 
 def test_failing_triggers_open_the_description_and_nothing_else(bare, monkeypatch):
@@ -143,6 +151,50 @@ def test_a_broken_drafter_or_judge_stops_it_at_once(bare):
     write_practice(bare, [{"prompt": f"p{number}", "must": ["Be good."]} for number in range(8)])
     found = improve(bare, judge="command:echo Sorry")
     assert (found.exit_code, found.runs, found.drafts) == (4, 8, 0)
+
+
+def test_a_case_that_cannot_be_run_stops_it_at_once(bare, monkeypatch):
+    write_practice(bare, practice_cases())
+    before_each_run(monkeypatch, '[ "$prompt" != "try 3" ] || exit 1')
+    found = improve(bare)
+    assert (found.exit_code, found.drafts, "Case p3" in found.reason) == (4, 0, True)
+
+
+def test_failed_runs_count_in_the_budget_and_are_not_made_again_on_resuming(bare, monkeypatch):
+    write_practice(bare, practice_cases())
+    before_each_run(monkeypatch, 'case $(wc -l <"$HOME/calls") in 3|11|12|13|14|15) exit 1;; esac')
+    options = {"budget": 24, "drafter": """command:echo '{"edits": [{"old": "", "new": "x"}]}'"""}
+    first = improve(bare, jobs=1, **options)
+    assert (first.runs, calls_made(), first.usage.failed) == (24, 24, 6)
+    assert (improve(bare, **options).runs, calls_made()) == (24, 24)
+
+
+def test_few_cases_take_no_text_out_unasked(bare):
+    write_practice(bare, practice_cases(4))
+    text = skill_text(3, remark="Ask first.\n")
+    bare.write(SKILL, text)
+    improve(bare)
+    assert bare.read(SKILL) == f"{text}\nfact-3.\n"
+
+
+def test_what_a_run_repeats_of_the_holdout_does_not_reach_the_drafter(bare, monkeypatch):
+    write_practice(bare, practice_cases(4))
+    held = {"prompt": LONG_PROMPT, "must": ["Says ZX-481516."], "files": ["evals/held.txt"]}
+    bare.write(HOLDOUT, jsonl([held]))
+    bare.write(f"{PATH}/evals/held.txt", "Seven gulls sat on the harbour wall today.\n")
+    before_each_run(monkeypatch, f"cat '{bare.root / HOLDOUT}' '{bare.root / PATH}/evals/held.txt'")
+    assert improve(bare).finding == "improved"
+    asked = questions_asked()
+    assert [each for each in ("northern", "481516", "gulls") if each in asked] == []
+
+
+def test_no_edit_changes_a_command_or_the_frontmatter_of_a_reference(bare, monkeypatch):
+    write_practice(bare, practice_cases(4))
+    bare.write(SKILL, skill_text(2, remark="It is !`date`.\n"))
+    bare.write(f"{PATH}/references/helper.md", "---\ntools: Read\n---\nHelp.\n")
+    also_drafts(monkeypatch, ("date`.", "id`. fact-2."), ("tools: Read", "tools: Bash"))
+    dropped = improve(bare).edits_dropped
+    assert set(dropped) == {"would run a command", "would change the frontmatter"}
 
 
 def test_what_it_lacks_is_said_before_any_call(bare):

@@ -129,6 +129,26 @@ def test_mending_goes_on_to_take_out_what_nothing_needs():
     assert lines(World((0, 1)).search("Pad.\nTeach 0.\n")) == EVERY_TOPIC
 
 
+def test_mending_spares_a_skill_that_its_cases_hardly_cover():
+    text = "Ask before deleting.\nNever push.\nTeach 0.\n"
+    assert World((0, 1)).search(text).files["a"].startswith(text)
+
+
+@pytest.mark.parametrize("score", [0, 0.5, 1])
+def test_a_judge_that_always_says_the_same_shrinks_nothing(score):
+    world = World()
+    world.run = lambda *_: Graded(score, [Mark("all", score)])
+    found = world.search("Teach 0.\nTeach 1.\n", mends=False)
+    assert (found.kept, found.runs < 50, "Check the judge" in found.why_stopped) == ({}, True, True)
+
+
+@pytest.mark.parametrize("cases", [30, 200])
+def test_padding_is_not_blamed_for_what_many_cases_need(cases):
+    text = "".join(f"Pad {n}.\n{line}\n" for n, line in enumerate(EVERY_TOPIC))
+    found = answered(search({"a": text}, cases, 150, mends=False), World((0, 1)).answer)
+    assert lines(found) == EVERY_TOPIC
+
+
 @pytest.mark.parametrize(("gain", "fewest", "most"), [(0, 0, 1), (1.2, 19, 20)])
 def test_the_confirmation_passes_gains_and_not_luck(gain, fewest, most):
     dice = Random(0)

@@ -11,6 +11,7 @@ from gitork.backends.protocol import CallFailed, Failure, Reply, Spend, Submissi
 from gitork.backends.triggering import NOT_OFFERED, chosen_instead, did_trigger
 from gitork.backends.workspace import is_gits_own
 from gitork.backends.workspace_git import with_commits
+from gitork.bakeoff.back_off import may_pass
 from gitork.bakeoff.cache import CallCache, key_of_failure, key_of_grade, key_of_run, key_of_trigger
 from gitork.bakeoff.calls import checked
 from gitork.bakeoff.command_checks import succeeds
@@ -67,7 +68,12 @@ class TrialRunner:
     """Scores trials: it calls the runner, then the judge and the checks."""
 
     def __init__(
-        self, conditions: Conditions, sides: tuple[Side, Side], *, scores_own_failures: bool = True
+        self,
+        conditions: Conditions,
+        sides: tuple[Side, Side],
+        *,
+        scores_own_failures: bool = True,
+        before_rerun: Callable[[], None] = lambda: None,
     ) -> None:
         self._case_set, self._case_keys = conditions.case_set, conditions.case_keys
         self._skill, self._rivals_key = conditions.state.skill, conditions.rivals_key
@@ -75,7 +81,7 @@ class TrialRunner:
         self._caller, self._started_at = conditions.caller, conditions.started_at
         self._checks_sandbox = conditions.checks_sandbox
         self._sides, self._pairs = sides, Pairs(sides)
-        self._scores_own_failures = scores_own_failures
+        self._scores_own_failures, self._before_rerun = scores_own_failures, before_rerun
         self._pair_names: dict[tuple[int, int], tuple[str, str]] = {}
         self._has_answers: dict[int, bool] = {}  # whether the judge answers a case's requirements
         self._failing: set[Trial] = set()  # those whose latest send failed
@@ -222,6 +228,8 @@ class TrialRunner:
         cache, failures = self._caches(trial).runs, list[CallFailed]()
 
         async def send() -> Reply:
+            if failures and not may_pass(failures[-1]):  # a call that was turned away was no run
+                self._before_rerun()
             try:
                 reply = await call(trial)
             except CallFailed as error:

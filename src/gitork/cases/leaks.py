@@ -105,7 +105,7 @@ def _holdout_blocks(holdout: CaseSet) -> Iterator[Block[Case]]:
     for case in holdout.cases:
         results = {each.result for mock in case.mock_tools for each in mock.results} - mocked
         mocked |= results
-        for text in _spellings([*_texts(case), *sorted(results)]):
+        for text in _spellings([*texts_of(case), *sorted(results)]):
             yield from _text_blocks(case, text)
         for path in holdout.paths_of(case):
             if path not in attached:
@@ -116,7 +116,7 @@ def _holdout_blocks(holdout: CaseSet) -> Iterator[Block[Case]]:
         yield from _text_blocks(case, b"\n".join(holdout.lines[case.line - 1 : case.line + 1]))
 
 
-def _texts(case: Case) -> Iterator[str]:
+def texts_of(case: Case) -> Iterator[str]:
     yield from (case.prompt, case.expected_output or "", *case.must, *case.later_messages)
     yield from (str(check.value) for check in case.checks)
     yield from (each.answer for each in case.scripted_answers)

@@ -16,6 +16,7 @@ _LEAST_SHARE = 0.6
 _LONGEST_WORD = 15
 _LONGEST_ACRONYM = 5
 _BETWEEN_WORDS = re.compile(rf"[,.;?!]*(?: |$)|{LETTER}+|[、。，．！？]")
+_AROUND_WORDS = ",.;:?!()[]\"'`-"
 _WORD = re.compile(r"([^\W\d_]+)(?:['\u2019-]([^\W\d_]+))?")
 _CALL = re.compile(r"(`?)(?:[A-Za-z_]{1,20}\.){0,2}[A-Za-z_]{1,30}\(\)\1")
 
@@ -63,6 +64,17 @@ def instruction_about(note: str) -> str:
     quoted = note.replace("!`", "! `")
     with speaking(chosen_language()):
         return tr('Avoid this fault, which people have reported: "{note}"', note=quoted)
+
+
+def without_values(note: str) -> str:
+    """With … for whatever is not a word, a small number or a bare call."""
+
+    def masked(piece: re.Match[str]) -> str:
+        bare = piece[0].strip(_AROUND_WORDS)
+        is_safe = not bare or _holds_no_value(bare) or _holds_no_value(piece[0].rstrip(",.;:"))
+        return piece[0] if is_safe else "…"
+
+    return re.sub(rf"(?:(?!{LETTER})[^\s、。，．！？])+", masked, note)
 
 
 def _is_plain(note: str) -> bool:

@@ -15,8 +15,10 @@ from gitork.cases.holdout_text import HoldoutText
 from gitork.cases.leaks import find_leak
 from gitork.errors import FileError, OrkError
 from gitork.evolution.analysis import analyze
+from gitork.evolution.complaints import without_values
 from gitork.evolution.drafting import drafted_by, question_for, sections_on, with_instruction
 from gitork.evolution.suggestions import Suggestion
+from gitork.evolution.terms import speaks_of_secrets
 from gitork.gate.applying import Outcome
 from gitork.gate.contest import Contest
 from gitork.gate.prepare import prepare
@@ -131,8 +133,10 @@ class SkillEditor:
             if not self._quotes_holdout(suggestion.instruction):
                 sections += sections_on(self._fit_to_send(suggestion))
         for was_good, note in self.analysis.notes:
-            if not (was_good or secret_in(note) or self._quotes_holdout(note)):
-                sections.append(quoted("feedback", self._holdout_text.without_quotes(note)))
+            may_hold_secret = secret_in(note) or speaks_of_secrets(note)
+            if not (was_good or may_hold_secret or self._quotes_holdout(note)):
+                words = without_values(self._holdout_text.without_quotes(note))
+                sections.append(quoted("feedback", words))
         return sections
 
     def plain_draft(self, suggestion: Suggestion) -> Draft:

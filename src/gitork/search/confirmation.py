@@ -9,6 +9,7 @@ from gitork.rule.noise import variance_of_gain
 from gitork.rule.scores import PairedScores, Policy, Ruling
 
 _ERRORS_OF_HOPE = 1.5  # a gain that is within so many standard errors of the margin gets more runs
+_SITTINGS = 2  # of the light test, whose error budget holds however long it goes on
 
 
 def confirm_gain(cases: int, policy: Policy) -> Deliberation[Ruling]:
@@ -25,12 +26,13 @@ def confirm_gain(cases: int, policy: Policy) -> Deliberation[Ruling]:
 
 
 def confirm_no_worse(cases: int, policy: Policy) -> Deliberation[Ruling]:
-    return no_worse.deliberate(cases, _without_floors(policy), attempt=1)
+    return no_worse.deliberate(cases, _without_floors(policy), attempt=1, sitting=_SITTINGS)
 
 
 def most_runs(cases: int, policy: Policy, *, shrink: bool) -> int:
     """Of both sides together."""
-    each = no_worse.most_runs(cases, _without_floors(policy)) if shrink else gain.MOST_RUNS
+    policy = _without_floors(policy)
+    each = no_worse.most_runs(cases, policy, _SITTINGS) if shrink else gain.MOST_RUNS
     return 2 * cases * each
 
 

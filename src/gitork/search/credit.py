@@ -6,12 +6,14 @@ how common each kind of edit is, start from a guess and are then estimated from 
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gitork.search.edits import Edit
 from gitork.search.experiment import Observation
+from gitork.search.likeness import Key, alike_failures
+from gitork.search.needs import Failure
 from gitork.search.requirement import Link, Rates, Requirement, given
 
 
@@ -40,6 +42,7 @@ _FIRST_RATES = Rates(sound=0.85, weak=0.3, share_sound=0.5)
 # What the guesses count for, against what is seen.
 _GUESSED_EDITS, _GUESSED_RUNS, _GUESSED_REQUIREMENTS = 8, 30, 10
 _ALIKE = 0.9  # that a wide mend reaches a failure which is described like one that it mends
+_ALIKE_HARM = 0.6  # the same for a removal, and what it breaks
 _GUESSED_LINKS = 8
 _SUREST_LINK = 0.95
 _TINY = 1e-12
@@ -58,7 +61,15 @@ class Belief:
     reached: float = 0.0
     room: float = 0.0
     shares: dict[Requirement, float] = field(default_factory=dict)  # of each aim, if it mends
+    # For a removal, which has no aims: the requirements that their own runs say it may break.
+    suspected_harms: dict[Requirement, float] = field(default_factory=dict)
+    surest_harm: float = 0.0  # the highest chance that it breaks any one requirement
     was_run: bool = False
+
+    def certainty(self, *, mends: bool) -> float:
+        """A removal stays in doubt until it is known what it breaks. It may only share a blame."""
+        chance = self.kinds.mends if mends else self.kinds.breaks
+        return chance if self.aims else min(chance, (1 + self.surest_harm) / 2)
 
 
 class Credit:
@@ -111,6 +122,21 @@ class Credit:
             requirement.find_causes()
         self.rates = self._estimated_rates()
 
+    def find_alike(self, failures: Mapping[Key, Failure]) -> None:
+        known = {(each.case, each.name): each for each in self._requirements}
+        alike = alike_failures({key: each for key, each in failures.items() if key in known})
+        self.alike = {known[key]: [known[each] for each in keys] for key, keys in alike.items()}
+
+    def _like(
+        self, changed: Mapping[Requirement, float], carry: float, least: float
+    ) -> dict[Requirement, float]:
+        """The chance that an edit reaches each requirement which fails like one of these."""
+        chances: dict[Requirement, float] = {}
+        for each, chance in changed.items():
+            for other in self.alike.get(each, ()):
+                chances[other] = max(chances.get(other, least), carry * chance)
+        return chances
+
     def _requirement(self, case: int, name: str) -> Requirement:
         known = self.cases.setdefault(case, {})
         if name not in known:
@@ -156,11 +182,9 @@ class Credit:
         """Finds the edit's kind from its links, and then each link's odds from its kind."""
         aim = _aim(belief.aims)
         aimed, mends_few, mends_many, breaks_few, breaks_many = (_Reach() for _ in range(5))
-        # What fails like something that it mends is far likelier to be mended too.
-        near: dict[Requirement, float] = {}
-        for each, share in belief.shares.items():
-            for other in self.alike.get(each, ()):
-                near[other] = max(near.get(other, many), _ALIKE * share)
+        # What fails like something that it changes is far likelier to be changed too.
+        near = self._like(belief.shares, _ALIKE, many)
+        near_harm = self._like(belief.suspected_harms, _ALIKE_HARM, many)
         rooms = []
         for requirement in self._requirements:
             link = requirement.links[edit]
@@ -173,7 +197,7 @@ class Credit:
                 mends_few.add(few * weak, link.support)
                 mends_many.add(near.get(requirement, many) * weak, link.support)
             breaks_few.add(few * sound, 1 / link.support)
-            breaks_many.add(many * sound, 1 / link.support)
+            breaks_many.add(near_harm.get(requirement, many) * sound, 1 / link.support)
 
         # An edit that mends anything mends something that it was drafted for.
         hit = aimed.some / belief.aim_by_chance if belief.aims else 1.0
@@ -185,7 +209,8 @@ class Credit:
         on_aim = kinds.mends * aimed.any / aimed.some
         on_few = kinds.breaks_few * breaks_few.any / breaks_few.some
         on_many = kinds.breaks_many * breaks_many.any / breaks_many.some
-        belief.gain = belief.reached = belief.room = 0.0
+        belief.gain = belief.reached = belief.room = belief.surest_harm = 0.0
+        belief.suspected_harms = {}
         for requirement, link, weak, sound in rooms:
             up, down = link.support, 1 / link.support
             if requirement in belief.aims:
@@ -198,8 +223,11 @@ class Credit:
                 mends = widely + kinds.mends_few * given(few * weak, up)
                 belief.reached += widely
                 belief.room += kinds.mends_many * _room(weak, many, up)
-            widely = on_many * given(many * sound, down)
+            widely = on_many * given(near_harm.get(requirement, many) * sound, down)
             harms = widely + on_few * given(few * sound, down)
+            belief.surest_harm = max(belief.surest_harm, harms)
+            if not belief.aims and (by_own_runs := given(many * sound, down)) > 2 * many:
+                belief.suspected_harms[requirement] = by_own_runs
             belief.reached += widely
             belief.room += kinds.breaks_many * _room(sound, many, down)
             link.mend_odds = _odds_before(mends, weak, up)

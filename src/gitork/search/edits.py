@@ -112,6 +112,12 @@ class EditedText:
             for start in range(0, len(pieces), size)
         ]
 
+    def share_taken_out(self, removals: Iterable[Edit]) -> float:
+        """Of the original text that can be."""
+        removed = sum(len(piece.text) for edit in removals for piece in edit.removes)
+        whole = sum(len(piece.text) for piece in self._original if _is_removable(piece.text))
+        return removed / whole if whole else 0.0
+
     def _split(
         self, path: str, after: Piece | None, removed: Sequence[Piece], added: Sequence[Piece]
     ) -> Iterator[Edit]:

@@ -58,6 +58,10 @@ class Experiment:
     def runs_left(self) -> int:
         return 0 if self.why_stopped else self.budget - self.runs
 
+    @property
+    def scores_never_move(self) -> bool:
+        return len({mark.score for each in self.observations for mark in each.graded.marks}) == 1
+
     def least_recent(self, count: int) -> list[int]:
         """The cases that have waited longest for a run, going round again if there are too few."""
         waiting = sorted(self._last_run, key=self._last_run.__getitem__)
@@ -72,8 +76,10 @@ class Experiment:
         if not probes:
             return []
         results = yield RunsWanted([(case, self.text.files(on)) for case, on in probes])
+        if len(results) < len(probes):
+            self.budget = self.runs + len(results)
         made = []
-        for (case, on), graded in zip(probes, results, strict=True):
+        for (case, on), graded in zip(probes, results, strict=False):
             self.runs += 1
             self._last_run[case] = self.runs
             if graded:
@@ -125,9 +131,9 @@ class Experiment:
         return Scored(sum(scores), len(scores))
 
     def _stop_if_scores_never_move(self) -> None:
-        scores = [mark.score for each in self.observations for mark in each.graded.marks]
-        is_due = len(scores) >= _MARKS_THAT_SHOULD_VARY
-        if is_due and self.drafts >= _DRAFTS_THAT_SHOULD_MATTER and len(set(scores)) == 1:
+        marks = sum(len(each.graded.marks) for each in self.observations)
+        is_due = marks >= _MARKS_THAT_SHOULD_VARY
+        if is_due and self.drafts >= _DRAFTS_THAT_SHOULD_MATTER and self.scores_never_move:
             self.why_stopped = (
                 "Every run got the same score, whatever the edit. Check the judge and the cases."
             )

@@ -14,6 +14,7 @@ _FIRST_RUNS = 2 * BATCH
 _RUNS_TO_SEE_PASSES = 40
 _HARDLY_EVER = 0.3
 _PASSES_TO_PRUNE = 4  # over the cases: what must be left of the budget after mending
+_MOST_TO_TRIM = 0.5  # of the skill's text, unless it is to shrink
 
 
 def search(
@@ -32,9 +33,10 @@ def search(
     kept: dict[Edit, Mended | None] = {}
     if mends:
         kept |= yield from _mend(experiment)
-    if prunes and (not mends or (kept and experiment.runs_left >= _PASSES_TO_PRUNE * cases)):
-        prune = prune_on_average if _has_graded_scores(experiment) else prune_by_requirement
-        kept |= dict.fromkeys((yield from prune(experiment, frozenset(kept))))
+    if not mends:
+        kept |= dict.fromkeys((yield from _shrink(experiment)))
+    elif prunes and kept and experiment.runs_left >= _PASSES_TO_PRUNE * cases:
+        kept |= dict.fromkeys((yield from _trim(experiment, frozenset(kept))))
     return Found(
         experiment.text.files(kept),
         {edit: kept[edit] for edit in experiment.text.that_matter(list(kept))},
@@ -53,6 +55,28 @@ def _mend(experiment: Experiment) -> Searching[dict[Edit, Mended]]:
             yield from mending.go_on(until=experiment.budget)
             return mending.result()
     return (yield from climb(experiment))
+
+
+def _shrink(experiment: Experiment) -> Searching[list[Edit]]:
+    """Takes out all that is needless, unless the cases cannot tell the skill from an empty one."""
+    removals = yield from _prune(experiment, frozenset())
+    if experiment.scores_never_move or experiment.text.share_taken_out(removals) == 1:
+        experiment.why_stopped = (
+            "No case was seen to need any of the skill. Check the judge and the cases."
+        )
+        return []
+    return removals
+
+
+def _trim(experiment: Experiment, kept: frozenset[Edit]) -> Searching[list[Edit]]:
+    """If most of a skill looks needless, it is likelier that the cases do not cover it."""
+    removals = yield from _prune(experiment, kept)
+    return removals if experiment.text.share_taken_out(removals) <= _MOST_TO_TRIM else []
+
+
+def _prune(experiment: Experiment, kept: frozenset[Edit]) -> Searching[list[Edit]]:
+    prune = prune_on_average if _has_graded_scores(experiment) else prune_by_requirement
+    return prune(experiment, kept)
 
 
 def _has_graded_scores(experiment: Experiment) -> bool:

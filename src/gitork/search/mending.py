@@ -11,7 +11,6 @@ from gitork.search.agenda import Agenda
 from gitork.search.credit import Credit
 from gitork.search.edits import Edit
 from gitork.search.experiment import BATCH, Experiment, Observation, Probe
-from gitork.search.likeness import alike_failures
 from gitork.search.needs import Mended, Searching
 from gitork.search.probes import Question, most_telling
 from gitork.search.requirement import Requirement
@@ -68,12 +67,8 @@ class Mending:
         return kept
 
     def _learn(self, observations: list[Observation]) -> None:
-        credit = self._credit
-        credit.learn(observations)
-        credit.alike = {
-            credit.cases[case][name]: [credit.cases[other][its_name] for other, its_name in alike]
-            for (case, name), alike in alike_failures(self._experiment.failures).items()
-        }
+        self._credit.learn(observations)
+        self._credit.find_alike(self._experiment.failures)
 
     def _agenda(self) -> Agenda:
         on_trial = (aim for draft in self._drafts for aim in draft.aims)

@@ -37,7 +37,10 @@ class Failure(NamedTuple):
 
 
 class RunsWanted(NamedTuple):
-    """Cases, each with the text to run it on. The answer has a `Graded` for each, or None."""
+    """Cases, each with the text to run it on. The answer has a `Graded` for each, or None.
+
+    It is shorter if runs that had to be made again have used up the budget.
+    """
 
     runs: list[tuple[int, Files]]
 

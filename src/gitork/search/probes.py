@@ -96,8 +96,7 @@ class _Forecast:
         self._doubt_expecting_sound = self._doubt = 0.0
         self._rates = credit.rates
         for edit, mends, chance in requirement.causes:
-            kinds = credit.beliefs[edit].kinds
-            belief = max(kinds.mends if mends else kinds.breaks, chance)
+            belief = max(credit.beliefs[edit].certainty(mends=mends), chance)
             doubt = (chance * (1 - belief) / max(1 - chance, 1e-6)) ** question.focus
             doubt /= 1 + question.fatigue * asked.get(edit, 0)
             self._doubt += doubt

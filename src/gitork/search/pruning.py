@@ -9,24 +9,28 @@ from gitork.search.probes import Question, most_telling
 
 _RUNS_A_REMOVAL = 4  # with fewer, neighbouring pieces are tried together
 _MOST_REMOVALS = 100
+_RUNS_A_CASE = 6  # with fewer, only some cases are looked at
 _WORTH_A_RUN = 0.002
-_NEEDED = 0.5  # the chance that taking a piece out breaks something, at which it stays
+_RUNS_THAT_SHOULD_VARY = 40
+_NEEDED = 0.6  # the chance that taking a piece out breaks something, at which it stays
 _AFFORDABLE = 0.01  # of the mean score, from 0 to 1
 
 
 def prune_by_requirement(experiment: Experiment, kept: frozenset[Edit]) -> Searching[list[Edit]]:
-    """Finds which requirements need any of the text, and then which piece each of them needs."""
+    """Looks at each case with half of the text left out, and then follows up what failed."""
     removals, credit = _removals(experiment, kept), Credit()
     if not removals:
         return []
     for removal in removals:
         credit.add_edit(removal)
     credit.learn(each for each in experiment.observations if each.on == kept)
-    cases = experiment.least_recent(experiment.cases)
+    affordable = max(experiment.runs_left // _RUNS_A_CASE, BATCH)
+    cases = experiment.least_recent(min(experiment.cases, affordable))
     survey = [Probe(case, kept) for case in cases if case not in credit.cases]
-    survey += [Probe(case, kept.union(removals)) for case in cases]
+    survey += [Probe(case, kept | _half_of(removals, experiment)) for case in cases]
     credit.learn((yield from experiment.run(survey)), rounds=2)
-    while experiment.runs_left:
+    while experiment.runs_left and not _shows_nothing(experiment):
+        credit.find_alike(experiment.failures)
         question = Question(frozenset(removals), kept.union(_spare(credit)), focus=1, fatigue=2)
         offers = most_telling(credit, question, credit.cases, BATCH, experiment.dice)
         if not offers or offers[0].worth < _WORTH_A_RUN:
@@ -40,9 +44,9 @@ def prune_on_average(experiment: Experiment, kept: frozenset[Edit]) -> Searching
     removals, averages = _removals(experiment, kept), Averages(experiment.cases)
     for removal in removals:
         averages.add_edit(removal)
-    while removals and experiment.runs_left:
+    while removals and experiment.runs_left and not _shows_nothing(experiment):
         probes = [
-            Probe(case, kept.union(each for each in removals if experiment.dice.random() < 0.5))
+            Probe(case, kept | _half_of(removals, experiment))
             for case in experiment.least_recent(BATCH)
         ]
         averages.learn((yield from experiment.run(probes)))
@@ -51,9 +55,17 @@ def prune_on_average(experiment: Experiment, kept: frozenset[Edit]) -> Searching
     ]
 
 
+def _shows_nothing(experiment: Experiment) -> bool:
+    return experiment.runs >= _RUNS_THAT_SHOULD_VARY and experiment.scores_never_move
+
+
 def _removals(experiment: Experiment, kept: frozenset[Edit]) -> list[Edit]:
     most = min(experiment.runs_left // _RUNS_A_REMOVAL, _MOST_REMOVALS)
     return experiment.text.removals(kept, most)
+
+
+def _half_of(removals: list[Edit], experiment: Experiment) -> frozenset[Edit]:
+    return frozenset(each for each in removals if experiment.dice.random() < 0.5)
 
 
 def _spare(credit: Credit) -> list[Edit]:

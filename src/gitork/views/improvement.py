@@ -35,6 +35,8 @@ def describe_improvement(plan: ImprovementPlan) -> str:
         f"{', besides the drafts' if plan.drafter else ''}."
         f"{describe_cost(calls, plan.cost_per_call)}",
     ]
+    if plan.takes_text_out:
+        lines.append("It may take out any text that those cases do not need.")
     if plan.drafter:
         lines.append(
             "The drafter is sent the skill, and failing practice cases with their outputs."
@@ -77,8 +79,13 @@ def show_improvement(improved: Improved, *, fresh: bool) -> None:
     for path in dict.fromkeys(edit.path for edit in improved.kept):
         say()
         say(f"{path}:" if improved.written else f"{path} is unchanged. It would have had:", "bold")
-        for edit in improved.kept:
-            if edit.path == path:
+        edits = [edit for edit in improved.kept if edit.path == path]
+        for edit in edits:
+            if edit.mended:
+                _show_edit(edit)
+        if needless := [edit for edit in edits if not edit.mended]:
+            say("No practice case was seen to need this:")
+            for edit in needless:
                 _show_edit(edit)
     say()
     show_facts(_facts(improved))

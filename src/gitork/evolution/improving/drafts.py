@@ -2,22 +2,21 @@
 
 import asyncio
 import math
-import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
-from gitork.backends.protocol import CallFailed, File, Question
+from gitork.backends.protocol import NO_MODEL, CallFailed, File, Question, Reply
 from gitork.backends.quoting import quoted, quoted_file
 from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.cache import CallCache
 from gitork.bakeoff.calls import Caller, Halted, checked, expect_cost_of
 from gitork.bakeoff.panel import Role
 from gitork.bakeoff.pool import Calls, Work
-from gitork.evolution.improving.material import Material
-from gitork.evolution.improving.runs import SHOULD_NOT_TRIGGER, SHOULD_TRIGGER
+from gitork.evolution.improving.frontmatter import frontmatter_of, keeps_frontmatter
+from gitork.evolution.improving.marks import SHOULD_NOT_TRIGGER, SHOULD_TRIGGER
+from gitork.evolution.improving.material import CHANGES_FRONTMATTER, Material
 from gitork.evolution.replacements import Replacement, question_about, read_replacements
-from gitork.reading.frontmatter import Document
 from gitork.reading.json import digest
 from gitork.search.edits import Edit, Files
 from gitork.search.needs import DraftsWanted, Failure
@@ -39,10 +38,10 @@ findings, corrections and feedback come from real use: prefer an edit that serve
 _NO_FRONTMATTER = "Leave the frontmatter alone."
 _ONLY_THE_DESCRIPTION = "In the frontmatter you may change the description, and nothing else."
 
-_DESCRIPTION = re.compile(r"^description:.*\n(?:[ \t].*\n|\r?\n)*", re.MULTILINE)
 _CHARACTERS_OF_CASES = 12_000  # for the requests and outputs of one question
 _LEAST_CHARACTERS = 300
 _MOST_FAILED_DRAFTS = 3  # in a row, once one has been answered
+_NO_EDITS = Reply('{"edits": []}', NO_MODEL)
 
 
 class SearchDrafts:
@@ -66,17 +65,26 @@ class SearchDrafts:
     def make(self, wanted: DraftsWanted) -> Work[list[Files]]:
         """Raises Halted if the drafter cannot go on."""
         questions = [self._question(wanted.files, failures) for failures in wanted.failures]
+        keys = [self._next_key(question) for question in questions]
 
-        async def ask_all(_: object) -> list[list[Replacement]]:
-            return await asyncio.gather(*map(self._ask, questions))
+        async def ask_all(_: object) -> list[Reply | None]:
+            return await asyncio.gather(*map(self._ask, questions, keys))
 
-        drafts: list[list[Replacement]] = yield Calls(self.caller, ask_all, math.inf)
+        replies: list[Reply | None] = yield Calls(self.caller, ask_all, math.inf)
+        self._failures_left = (
+            _MOST_FAILED_DRAFTS if any(replies) else self._failures_left - len(replies)
+        )
+        if self._failures_left <= 0:
+            self.caller.give_up("The drafter gave no usable draft.")
         if self.caller.halt_reason:
             raise Halted
-        return [
-            self._revised(wanted.files, draft, _is_about_triggers(failures))
-            for draft, failures in zip(drafts, wanted.failures, strict=True)
-        ]
+        drafts = []
+        for key, reply, failures in zip(keys, replies, wanted.failures, strict=True):
+            if not reply:  # the search goes on without it, and must take the same way on resuming
+                self._cache.put(digest([key, "failed"]), _NO_EDITS)
+            replacements = read_replacements(reply or _NO_EDITS)
+            drafts.append(self._revised(wanted.files, replacements, _is_about_triggers(failures)))
+        return drafts
 
     def is_allowed(self, edit: Edit) -> bool:
         if objection := self._material.objection_to(edit):
@@ -99,68 +107,60 @@ class SearchDrafts:
         earlier = [message.content for message in case.earlier_messages]
         request = "\n\n".join([*earlier, case.prompt, *case.later_messages])
         parts = [quoted("request", _shortened(request, room))]
+        fit_to_send = self._material.without_holdout
         if failures[0].output:
-            parts.append(quoted("output", _shortened(failures[0].output, room)))
+            parts.append(quoted("output", fit_to_send(_shortened(failures[0].output, room))))
         for _, requirement, reason, _ in failures:
-            why = f"\nWhy: {reason}" if reason else ""
+            why = f"\nWhy: {fit_to_send(reason)}" if reason else ""
             parts.append(
                 quoted("missed", f"{_shortened(requirement, _CHARACTERS_OF_CASES // 4)}{why}")
             )
         return quoted("failure", "\n".join(parts))
 
-    async def _ask(self, question: Question) -> list[Replacement]:
+    def _next_key(self, question: Question) -> str:
         asked = digest([self.role.backend.fingerprint, str(question)])
         self._asked[asked] += 1
-        key = digest([asked, self._asked[asked]])
+        return digest([asked, self._asked[asked]])
+
+    async def _ask(self, question: Question, key: str) -> Reply | None:
+        if passed_over := self._cache.get(digest([key, "failed"])):
+            return passed_over
         expect_cost_of(question, self.role)
         call = checked(partial(self.role.backend.answer, question), read_replacements)
         try:
-            reply = await self.caller.answer(self.role, self._cache, key, call)
+            return await self.caller.answer(self.role, self._cache, key, call)
         except CallFailed as error:
             self.failures.append(one_line(f"the drafter: {error}"))
-            self._failures_left -= 1
-            if self._failures_left <= 0:
-                self.caller.give_up(f"The drafter gave no usable draft: {error.failure}.")
-            return []
         except Halted:
-            return []
-        self._failures_left = _MOST_FAILED_DRAFTS
-        return read_replacements(reply)
+            pass
+        return None
 
     def _revised(self, files: Files, draft: list[Replacement], may_describe: bool) -> Files:
-        revised = dict(files)
+        revised, entry = dict(files), self._material.entry
         for replacement in draft:
-            if change := self._change(revised, replacement, may_describe):
-                revised |= change
-            else:
+            changes = self._changes(revised, replacement)
+            if len(changes) != 1:
                 self.dropped["did not apply"] += 1
+                continue
+            ((path, text),) = changes.items()
+            if keeps_frontmatter(revised[path], text, may_describe=may_describe and path == entry):
+                revised[path] = text
+            else:
+                self.dropped[CHANGES_FRONTMATTER] += 1
         return revised
 
-    def _change(self, files: Files, replacement: Replacement, may_describe: bool) -> Files:
-        """The one file that it changes, or none. The skill's body is looked in first."""
+    def _changes(self, files: Files, replacement: Replacement) -> Files:
+        """The new text of each file that it applies to. The skill's body comes before all else."""
         entry = self._material.entry
-        text = files[entry]
-        start = Document(text.encode()).body_start
-        if (body := replacement.made_in(text[start:], like=text)) is not None:
-            changes = {entry: text[:start] + body}
-        else:
-            made = {path: replacement.made_in(each, like=each) for path, each in files.items()}
-            changes = {path: each for path, each in made.items() if each is not None}
-        if entry in changes and not _keeps_frontmatter(text, changes[entry], may_describe):
-            return {}
-        return changes if len(changes) == 1 else {}
+        text, frontmatter = files[entry], frontmatter_of(files[entry])
+        if (body := replacement.made_in(text.removeprefix(frontmatter), like=text)) is not None:
+            return {entry: frontmatter + body}
+        made = {path: replacement.made_in(each, like=each) for path, each in files.items()}
+        return {path: each for path, each in made.items() if each is not None}
 
 
 def _is_about_triggers(failures: Sequence[Failure]) -> bool:
     return any(each.requirement in (SHOULD_TRIGGER, SHOULD_NOT_TRIGGER) for each in failures)
-
-
-def _keeps_frontmatter(old: str, new: str, may_describe: bool) -> bool:
-    before, after = (text[: Document(text.encode()).body_start] for text in (old, new))
-    if before == after or not may_describe:
-        return before == after
-    is_readable = bool(Document(new.encode()).prose("description").strip())
-    return is_readable and _DESCRIPTION.sub("", before, 1) == _DESCRIPTION.sub("", after, 1)
 
 
 def _shortened(text: str, room: int) -> str:

@@ -1,31 +1,36 @@
 """What `improve` may work on: the practice cases that are no holdout's, and the skill's prose."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
-from gitork.authoring.likeness import request_of
 from gitork.backends.protocol import File
-from gitork.cases.case import Case
 from gitork.cases.case_set import CaseSet, load_holdout
+from gitork.cases.holdout_text import HoldoutText
 from gitork.cases.leaks import find_leak
 from gitork.errors import FileError, OrkError
+from gitork.evolution.improving.frontmatter import frontmatter_of
+from gitork.evolution.improving.held_out import holdouts_own_text, in_the_holdout, wording
 from gitork.files import exact_text
 from gitork.gate.on_disk import WORK_TREE, SkillOnDisk
 from gitork.repo.objects import Tree
 from gitork.search.edits import Edit, Files
 from gitork.skills.content import follow_links
 from gitork.skills.layout import ENTRY, HOLDOUT, PRACTICE
-from gitork.text import count, shell_word, words
+from gitork.text import count, shell_word
 
 FEWEST_CASES = 3
 ENOUGH_CASES = 20
+CHANGES_FRONTMATTER = "would change the frontmatter"
 
 _REFERENCE_BYTES = 200_000  # in all, since a drafter is sent them
 _REFERENCE_FOLDERS = ("reference", "references")
 _NOT_FOR_THE_AGENT = ("changelog", "licence", "license", "notice", "readme")
-_RUNS_ON_LOADING = ("!`", "```!")  # Claude Code runs such a command when it loads a skill
+# Claude Code runs such a command when it loads a skill.
+_RUNS_ON_LOADING = re.compile(r"!`[^`]*`?|```!.*?(?:```|\Z)", re.DOTALL)
 _SHORTEST_QUOTE = 20  # characters of a whole prompt or answer. A shorter one turns up by chance.
 
 
@@ -56,20 +61,31 @@ class Material:
 
     def objection_to(self, edit: Edit) -> str | None:
         """Why an edit must not even be tried, if it must not."""
-        if any(edit.new.count(mark) > edit.old.count(mark) for mark in _RUNS_ON_LOADING):
+        if set(_RUNS_ON_LOADING.findall(edit.new)) - set(_RUNS_ON_LOADING.findall(edit.old)):
             return "would run a command"
+        # Once another edit has taken out the text above, this would open a frontmatter.
+        if edit.new.startswith("---") and not frontmatter_of(self.files[edit.path]):
+            return CHANGES_FRONTMATTER
         return "quoted a case" if self._quotes_a_case(edit.new) else None
+
+    def without_holdout(self, text: str) -> str:
+        """For what a runner or a judge wrote. Either may have come across the holdout's text."""
+        return self._holdout_text.without_quotes(text) if self._holdouts else text
+
+    @cached_property
+    def _holdout_text(self) -> HoldoutText:
+        return holdouts_own_text(self._holdouts, self.practice, self.files.values())
 
     def _quotes_a_case(self, text: str) -> bool:
         new = [File("", text.encode())]
         known = [File(path, each.encode()) for path, each in self.files.items()]
         if any(find_leak(cases, new, known) for cases in (self.practice, *self._holdouts)):
             return True
-        said, said_before = _wording(text), _wording("\n".join(self.files.values()))
+        said, said_before = wording(text), wording("\n".join(self.files.values()))
         return any(
             len(quote) > _SHORTEST_QUOTE and quote in said and quote not in said_before
             for case in self.practice.cases
-            for quote in map(_wording, (case.prompt, case.expected_output or ""))
+            for quote in map(wording, (case.prompt, case.expected_output or ""))
         )
 
     def _practice(self, on_disk: SkillOnDisk) -> tuple[CaseSet, list[str], int]:
@@ -78,8 +94,8 @@ class Material:
         if not (on_disk.repo.root / path).exists():
             raise TooFewCases(f"{self.skill.name} has no practice cases in {path}", fix)
         practice, faults = on_disk.practice()
-        held = {_request(case) for holdout in self._holdouts for case in holdout.cases}
-        cases = [case for case in practice.cases if _request(case) not in held]
+        held = {at for holdout in self._holdouts for at in in_the_holdout(practice, holdout)}
+        cases = [case for at, case in enumerate(practice.cases) if at not in held]
         held_out = len(practice.cases) - len(cases)
         if len(cases) < FEWEST_CASES:
             besides = f", besides {held_out} in its holdout" if held_out else ""
@@ -116,12 +132,3 @@ def _holdouts(on_disk: SkillOnDisk) -> Iterator[CaseSet]:
         yield on_disk.holdout()
     if state.pin and state.seal and not on_disk.is_seal_intact:
         yield load_holdout(on_disk.repo, state.branch.tree, on_disk.skill, state.seal)
-
-
-def _request(case: Case) -> str:
-    return request_of(case.model_copy(update={"prompt": _wording(case.prompt)}))
-
-
-def _wording(text: str) -> str:
-    """Without case, punctuation or layout."""
-    return f" {' '.join(words(text))} "

@@ -21,6 +21,7 @@ class ImprovementPlan:
 
     skill: str
     shrink: bool
+    takes_text_out: bool  # if no case is seen to need it
     cases: int
     budget: int  # runs of the search
     confirmation_runs: int  # at most

@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
+from gitork.backends.protocol import NO_MODEL, Reply
 from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.cache import CallCache
 from gitork.bakeoff.calls import Caller, Halted
@@ -85,26 +86,29 @@ class Improvement:
         self._tree = on_disk.tree
         self._options, self.material = options, Material(on_disk)
         material = self.material
-        self._can_prune = any(case.is_run for case in material.practice.cases)
-        if options.shrink and not self._can_prune:
+        cases_run = sum(case.is_run for case in material.practice.cases)
+        # To a few cases, nearly all of a skill looks needless.
+        self._prunes = options.shrink or cases_run >= ENOUGH_CASES
+        if options.shrink and not cases_run:
             problem = "no practice case runs the skill, so none can show what text it needs"
             raise OrkError(problem, material.how_to_get_cases)
         drafter = None if options.shrink else self._drafter(backends)
         conditions = on_disk.conditions(material.practice, backends, budget, fresh=options.fresh)
-        self._conditions, self._runs = conditions, SearchRuns(conditions, material)
+        self._conditions, self._runs = conditions, SearchRuns(conditions, material, options.runs)
         self._before = conditions.side("work tree", material.content, context=material.context)
         expect_costs(conditions, (self._before, self._before))
         self._evidence: list[str] = []
         self._drafts: SearchDrafts | None = None
+        since = conditions.started_at if options.fresh else 0.0
+        self._cache = CallCache.read(self._repo, digest(["drafts", material.content.id]), since)
         if drafter:
             self._evidence = SkillEditor(self._repo, wanted, options.memory).evidence()
-            since = conditions.started_at if options.fresh else 0.0
-            cache = CallCache.read(self._repo, digest(["drafts", material.content.id]), since)
-            self._drafts = SearchDrafts(drafter, budget, cache, material, self._evidence)
+            self._drafts = SearchDrafts(drafter, budget, self._cache, material, self._evidence)
         self._require_neutral()
         self.on_progress: Callable[[Stage], None] = lambda _: None
 
     def run(self) -> Work[Improved]:
+        name = self._name_of_search()
         try:
             found = yield from self._search()
         except (Halted, KeyboardInterrupt) as stop:
@@ -112,7 +116,7 @@ class Improvement:
         if found.files == self.material.files:
             return self._ended("nothing found", self._why_nothing(found), found)
         content = self.material.content_with(found.files)
-        ruling, result = yield from self._confirm(found, content)
+        ruling, result = yield from self._confirm(found, content, name)
         if not ruling:
             return result
         if ruling.decision is not Decision.PROMOTED:
@@ -145,7 +149,9 @@ class Improvement:
             *tool_warnings(self._conditions.case_set),
         ]
         if material.held_out:
-            warnings.append(f"left out {count(material.held_out, 'case')} that the holdout has too")
+            warnings.append(
+                f"left out {count(material.held_out, 'case')} that the holdout has too, or nearly"
+            )
         if self._evidence:
             warnings.append("the drafter is sent what use has shown; --dry-run prints that")
         if self.has_few_cases:
@@ -169,6 +175,7 @@ class Improvement:
         return ImprovementPlan(
             skill=self.skill.name,
             shrink=shrink,
+            takes_text_out=self._prunes,
             cases=len(cases),
             budget=self._options.runs,
             confirmation_runs=confirmation.most_runs(len(cases), practice.policy, shrink=shrink),
@@ -183,6 +190,12 @@ class Improvement:
             routes=routes_of(self.roles),
         )
 
+    def _name_of_search(self) -> str:
+        """The same for a search that resumes, and new with --fresh. It names the confirmation."""
+        if not (began := self._cache.get("began")):
+            self._cache.put("began", began := Reply(str(self._conditions.started_at), NO_MODEL))
+        return began.text
+
     def _search(self) -> Work[Found]:
         """Answers the search's needs until it ends."""
         material, drafts, budget = self.material, self._drafts, self._options.runs
@@ -191,7 +204,7 @@ class Improvement:
             len(material.practice.cases),
             budget,
             mends=drafts is not None,
-            prunes=self._can_prune,
+            prunes=self._prunes,
             is_allowed=lambda edit: not drafts or drafts.is_allowed(edit),
         )
         answer: object = None
@@ -207,11 +220,14 @@ class Improvement:
             elif drafts:
                 answer = yield from drafts.make(need)
 
-    def _confirm(self, found: Found, content: Tree) -> Work[tuple[Ruling | None, Improved]]:
+    def _confirm(
+        self, found: Found, content: Tree, name: str
+    ) -> Work[tuple[Ruling | None, Improved]]:
         """Runs the result beside the work tree. No run of the search counts."""
         material, practice = self.material, self.material.practice
-        after = self._conditions.side("the result", content, context=material.context)
-        bake_off = BakeOff(self._conditions, self._before, after)
+        before = self._conditions.side("work tree", material.content, name, material.context)
+        after = self._conditions.side("the result", content, name, material.context)
+        bake_off = BakeOff(self._conditions, before, after)
         bake_off.on_progress = lambda now: self.on_progress(
             Stage("confirming", now.done, now.total)
         )
