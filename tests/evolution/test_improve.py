@@ -6,11 +6,16 @@ import subprocess
 import pytest
 
 import gitork
+from gitork.protocols.lessons.memory import memory_folders
+from gitork.repo.git import Repo
+from gitork.skills.layout import HOMES
+from support.agent import PAGINATED
 from support.drafter import DRAFTER, also_drafts, questions_asked
 from support.practice import practice_cases, write_practice
 from support.skills import (
     HOLDOUT,
     PATH,
+    RUNNER,
     SKILL,
     before_each_run,
     calls_made,
@@ -182,10 +187,11 @@ def test_what_a_run_repeats_of_the_holdout_does_not_reach_the_drafter(bare, monk
     held = {"prompt": LONG_PROMPT, "must": ["Says ZX-481516."], "files": ["evals/held.txt"]}
     bare.write(HOLDOUT, jsonl([held]))
     bare.write(f"{PATH}/evals/held.txt", "Seven gulls sat on the harbour wall today.\n")
-    before_each_run(monkeypatch, f"cat '{bare.root / HOLDOUT}' '{bare.root / PATH}/evals/held.txt'")
+    files = f"'{bare.root / HOLDOUT}' '{bare.root / PATH}/evals/held.txt'"
+    before_each_run(monkeypatch, f"cat {files}; echo PASSWORD=hunter22")
     assert improve(bare).finding == "improved"
     asked = questions_asked()
-    assert [each for each in ("northern", "481516", "gulls") if each in asked] == []
+    assert [each for each in ("northern", "481516", "gulls", "hunter") if each in asked] == []
 
 
 def test_no_edit_changes_a_command_or_the_frontmatter_of_a_reference(bare, monkeypatch):
@@ -195,6 +201,52 @@ def test_no_edit_changes_a_command_or_the_frontmatter_of_a_reference(bare, monke
     also_drafts(monkeypatch, ("date`.", "id`. fact-2."), ("tools: Read", "tools: Bash"))
     dropped = improve(bare).edits_dropped
     assert set(dropped) == {"would run a command", "would change the frontmatter"}
+
+
+def test_corrections_and_due_lessons_are_evidence(agent, repo):
+    repo.write("skills/api/evals/evals.json", json.dumps({"evals": practice_cases(4)}))
+    agent.uses(5, corrected_to=PAGINATED)
+    memory = memory_folders(Repo(repo.root))[0]
+    for name, says in (("brief", "Be brief."), ("key", "Connect with DB_PASSWORD=hunter22.")):
+        lesson = f"---\nname: {name}\ndescription: {says}\ntype: feedback\ncount: 3\n---\n"
+        repo.write(memory / f"{name}.md", lesson)
+        repo.ork("learn", "promote", name, "--to", "api")
+    repo.ork("improve", "api", "--runner", RUNNER, "--drafter", DRAFTER, "--budget", "24")
+    asked = questions_asked()
+    assert ("<correction" in asked, "Be brief." in asked, "hunter" in asked) == (True, True, False)
+
+
+@pytest.mark.parametrize("file", ["skills/notes/text.md", ".claude/commands/notes.md"])
+def test_it_writes_through_a_symlink_or_to_a_single_file_as_that_was_saved(repo, file):
+    text = "\ufeff" + skill_text(2).replace("\n", "\r\n")
+    repo.write(file, text)
+    home = PATH if file.startswith(PATH) else f"{HOMES}/{file}"
+    if home == PATH:
+        (repo.root / SKILL).symlink_to("text.md")
+    repo.write(f"{home}/evals/evals.json", json.dumps({"evals": practice_cases(3)}))
+    repo.commit()
+    name = "notes" if home == PATH else file
+    runner = """command:sh -c 'cat "$ORK_SKILL_FILE"'"""
+    repo.ork("improve", name, "--runner", runner, "--drafter", DRAFTER, "--budget", "24")
+    assert (repo.root / file).read_bytes() == f"{text}\r\nfact-2.\r\n".encode()
+    assert repo.git("status", "--short").split() == ["M", file]
+
+
+def test_it_goes_on_with_the_cases_that_it_offered_to_draft(bare):
+    cases = [
+        {"difficulty": "easy", "prompt": f"topic{number}", "must": ["Be good."]}
+        for number in range(20)
+    ]
+    reply = bare.write("../cases.json", json.dumps({"cases": cases}))
+    judge = """command:echo '{"must": [{"met": true, "why": "It is."}]}'"""
+    command = ["git-ork", *IMPROVE, "--drafter", f"command:cat {reply}", "--judge", judge]
+    ours, theirs = pty.openpty()
+    os.write(ours, b"y\n" * 24)
+    done = subprocess.run(
+        command, cwd=bare.root, stdin=theirs, stderr=theirs, stdout=subprocess.PIPE, timeout=120
+    )
+    assert (done.returncode, b"on 20 cases" in done.stdout) == (1, True)
+    assert not (bare.root / HOLDOUT).exists()
 
 
 def test_what_it_lacks_is_said_before_any_call(bare):

@@ -133,6 +133,26 @@ def test_plain_shell_commands_do_not_reach_the_holdout(project, guarded):
     assert ("out of this search" in str(server.requests[-1].body)) == guarded
 
 
+def test_the_command_improves_a_skill_once_that_is_allowed(project):
+    check = {"type": "contains", "value": "limit"}
+    cases = [{"prompt": f"Practice {number}", "checks": [check]} for number in range(4)]
+    project.write(f"{FOLDER}/evals/evals.json", json.dumps({"evals": cases}))
+    improve = ToolUse("Bash", {"command": "git ork improve api --budget 16 --yes"})
+    working = working_model(project.root)
+
+    def script(request):
+        return in_turn(improve)(request) if "The request:" in request.prompt else working(request)
+
+    asked = ("/gitork:skill-evolution improve api", f"--plugin-dir={PLUGIN}")
+    with real_claude(script) as server:
+        claude(project, *asked)
+        assert "approv" in server.requests[-1].tool_results[0]
+        claude(project, *asked, "--allowedTools=Bash(git ork improve:*)")
+    assert "api: improved, by 1 edit" in server.requests[-1].tool_results[0]
+    assert "with pagination" in project.read(f"{FOLDER}/SKILL.md")
+    assert not any(CANARY in request.text for request in server.requests)
+
+
 def test_the_plugin_validates_installs_and_asks_before_it_changes_anything(project):
     commands = ("git ork history api", "git ork rollback api 1.0.0 --yes")
     calls = [ToolUse("Bash", {"command": command}) for command in commands]

@@ -96,7 +96,7 @@ class _Demo:
         self._copy(shipped("fixtures/demo/improving"), self._root)
         self._git("add", ".")
         self._git("commit", "--quiet", "-m", "Add the tighten skill")
-        options = ["--budget", "150", "--yes"]
+        options = ["--budget", "200", "--yes"]
         for role, script in (("--runner", "reader"), ("--drafter", "guesser")):
             options += [role, f"command:{shlex.join([sys.executable, '-S', f'tools/{script}.py'])}"]
         if self._show("ork", "improve", "tighten", *options, expecting=(0, 1)) == 0:

@@ -130,7 +130,8 @@ class SkillEditor:
         """What use has shown, as sections of a request: suggestions, and complaints in words."""
         sections = []
         for suggestion in self.suggestions:
-            if not self._quotes_holdout(suggestion.instruction):
+            instruction = suggestion.instruction
+            if not (secret_in(instruction) or self._quotes_holdout(instruction)):
                 sections += sections_on(self._fit_to_send(suggestion))
         for was_good, note in self.analysis.notes:
             may_hold_secret = secret_in(note) or speaks_of_secrets(note)

@@ -107,7 +107,7 @@ class SearchDrafts:
         earlier = [message.content for message in case.earlier_messages]
         request = "\n\n".join([*earlier, case.prompt, *case.later_messages])
         parts = [quoted("request", _shortened(request, room))]
-        fit_to_send = self._material.without_holdout
+        fit_to_send = self._material.fit_to_send
         if failures[0].output:
             parts.append(quoted("output", fit_to_send(_shortened(failures[0].output, room))))
         for _, requirement, reason, _ in failures:

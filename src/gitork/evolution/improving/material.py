@@ -9,7 +9,7 @@ from functools import cached_property
 
 from gitork.backends.protocol import File
 from gitork.cases.case_set import CaseSet, load_holdout
-from gitork.cases.holdout_text import HoldoutText
+from gitork.cases.holdout_text import WITHHELD, HoldoutText
 from gitork.cases.leaks import find_leak
 from gitork.errors import FileError, OrkError
 from gitork.evolution.improving.frontmatter import frontmatter_of
@@ -18,6 +18,7 @@ from gitork.files import exact_text
 from gitork.gate.on_disk import WORK_TREE, SkillOnDisk
 from gitork.repo.objects import Tree
 from gitork.search.edits import Edit, Files
+from gitork.secret_text import secret_in
 from gitork.skills.content import follow_links
 from gitork.skills.layout import ENTRY, HOLDOUT, PRACTICE
 from gitork.text import count, shell_word
@@ -68,8 +69,9 @@ class Material:
             return CHANGES_FRONTMATTER
         return "quoted a case" if self._quotes_a_case(edit.new) else None
 
-    def without_holdout(self, text: str) -> str:
-        """For what a runner or a judge wrote. Either may have come across the holdout's text."""
+    def fit_to_send(self, text: str) -> str:
+        """What a runner or a judge wrote. Either may have come across a secret, or the holdout."""
+        text = "\n".join(WITHHELD if secret_in(line) else line for line in text.split("\n"))
         return self._holdout_text.without_quotes(text) if self._holdouts else text
 
     @cached_property
