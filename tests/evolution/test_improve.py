@@ -174,6 +174,15 @@ def test_failed_runs_count_in_the_budget_and_are_not_made_again_on_resuming(bare
     assert (improve(bare, **options).runs, calls_made()) == (24, 24)
 
 
+def test_a_draft_that_failed_is_not_asked_for_again_on_resuming(bare):
+    write_practice(bare, practice_cases(5))
+    script = """grep -q fact-2 && echo Sorry || echo '{"edits": [{"old": "", "new": "x"}]}'\n"""
+    drafter = f"command:sh {bare.write('../drafter.sh', script)}"
+    first, again = (improve(bare, drafter=drafter, budget=16) for _ in range(2))
+    assert (first.finding, first.drafter_usage.failed > 0) == ("nothing found", True)
+    assert (again.usage.calls, again.drafter_usage.calls) == (0, 0)
+
+
 def test_few_cases_take_no_text_out_unasked(bare):
     write_practice(bare, practice_cases(4))
     text = skill_text(3, remark="Ask first.\n")
