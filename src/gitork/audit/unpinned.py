@@ -108,7 +108,8 @@ class UnpinnedEdit:
         elif self.defect:
             mend = self.defect.fix or "mend that"
             fix = f"{mend}; or `{self._rollback()}` drops the edit"
-            return Finding.of("content", self.defect, skill.name)._replace(fix=fix)
+            message = f"{skill.shown_path}: {problem}. {self.defect.message}"
+            return Finding("content", message, fix, skill.name, self.defect.path, self.defect.line)
         elif self.verdict and self.verdict.decision is Decision.REJECTED:
             fixes.remove(gating)
             if self.only_failed_to_win:

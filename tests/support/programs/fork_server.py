@@ -42,6 +42,8 @@ def serve(listener):
             else:
                 signal.set_wakeup_fd(-1)
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                # A test run in the background ignores Ctrl-C, and its commands would too.
+                signal.signal(signal.SIGINT, signal.default_int_handler)
                 for each in (listener, ended, on_signal, *clients.values()):
                     each.close()
                 os._exit(answer(client))
