@@ -9,7 +9,7 @@ from gitork.size_limits import TEXT_FILE_BYTES, require_size
 from gitork.translation import tr
 
 # Control characters, bidirectional overrides and the surrogates of undecodable bytes.
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 # Thai, Lao, Burmese, Khmer, kana and kanji, which put no spaces between words.
 UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
 WORD = rf"(?P<spaced>[^\W_{UNSPACED}]+)|[^\W_]"  # not compiled, since hooks import this file
@@ -28,7 +28,7 @@ def decode(data: bytes, path: str) -> str:
 
 def printable(text: str) -> str:
     """The text with nothing in it that a terminal would obey."""
-    return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
+    return re.sub(_UNPRINTABLE, "\ufffd", text.replace("\r\n", "\n"))
 
 
 def one_line(text: str) -> str:

@@ -224,11 +224,11 @@ class AdrForm:
         by_date = (self._repo.root / LOG4BRAINS).exists()
         latest = self._records[0].file_name if self._records else ""
         latest = latest or ("20000101-a.md" if by_date else "0000-a.md")
-        if like := DATED_NAME.fullmatch(latest):
+        if like := re.fullmatch(DATED_NAME, latest):
             day = read_date(draft.values.get("date", "")) or date.today()
             number = day.isoformat().replace("-", like["dash"])
         else:
-            like = NUMBERED_NAME.fullmatch(latest)
+            like = re.fullmatch(NUMBERED_NAME, latest)
             assert like
             number = str(next_number(self._repo, self._decisions, FOREIGN, self._folder))
             number = number.zfill(len(like["number"]))

@@ -20,16 +20,14 @@ _USUAL_FOLDERS = tuple(
     for parent in ("", "doc/", "docs/", "architecture/", "doc/architecture/", "docs/architecture/")
     for name in (HOME, "adr", "adrs", "ADR", "ADRs", "decision-records", "architecture-decisions")
 )
-_FLAGS = re.IGNORECASE | re.ASCII
-DATED_NAME = re.compile(
-    r"(?P<prefix>ADR[-_]?)?(?P<year>(?:19|20)\d\d)(?P<dash>-?)(?P<month>[01]\d)(?P=dash)"
-    r"(?P<day>[0-3]\d)(?P<gap>[-_ ]|(?=\.md)).*\.md",
-    _FLAGS,
+# Not compiled, since every commit imports this file and few need them.
+DATED_NAME = (
+    r"(?ai)(?P<prefix>ADR[-_]?)?(?P<year>(?:19|20)\d\d)(?P<dash>-?)(?P<month>[01]\d)(?P=dash)"
+    r"(?P<day>[0-3]\d)(?P<gap>[-_ ]|(?=\.md)).*\.md"
 )
-NUMBERED_NAME = re.compile(
-    r"(?P<prefix>(?P<kind>DEC|ADR)[-_]?)?(?P<number>\d{1,6})(?![-_](?:adr[-_])?template\.md)"
-    r"(?:(?P<gap>(?(prefix)[^0-9a-z]|[-_ .])).*)?\.md",
-    _FLAGS,
+NUMBERED_NAME = (
+    r"(?ai)(?P<prefix>(?P<kind>DEC|ADR)[-_]?)?(?P<number>\d{1,6})(?![-_](?:adr[-_])?template\.md)"
+    r"(?:(?P<gap>(?(prefix)[^0-9a-z]|[-_ .])).*)?\.md"
 )
 _SLUG_BYTES = 90
 
@@ -40,8 +38,10 @@ def record_folders(repo: Repo) -> list[str]:
 
 def tools_folders(repo: Repo) -> list[str]:
     """The folders that adr-tools and log4brains have noted, the main one first."""
-    noted = re.findall(r"(?m)^[- ]*adrFolder: *[\"']?([^\"'#\n]+)", _read(repo, LOG4BRAINS))
-    return _inside([_read(repo, ADR_TOOLS), *noted])
+    noted = [_read(repo, ADR_TOOLS)]
+    if settings := _read(repo, LOG4BRAINS):
+        noted += re.findall(r"(?m)^[- ]*adrFolder: *[\"']?([^\"'#\n]+)", settings)
+    return _inside(noted)
 
 
 def named_folders(repo: Repo) -> list[str]:
@@ -58,7 +58,7 @@ def _read(repo: Repo, name: str) -> str:
 
 
 def _inside(folders: list[str]) -> list[str]:
-    tidy = (posixpath.normpath(each.strip()) for each in folders)
+    tidy = (posixpath.normpath(each.strip()) for each in folders if each)
     return [each for each in tidy if not re.search(r"(?i)^(/|\.\.|\.$|\.git(/|$))|\n", each)]
 
 
@@ -72,9 +72,9 @@ def id_of(path: str) -> str | None:
     A day can have several records, so the id of one that is named by date is its whole name.
     """
     name = posixpath.basename(path)
-    if DATED_NAME.fullmatch(name):
+    if re.fullmatch(DATED_NAME, name):
         return re.sub(r"[^\w-]+", "-", unicodedata.normalize("NFC", name[:-3]))
-    match = NUMBERED_NAME.fullmatch(name)
+    match = re.fullmatch(NUMBERED_NAME, name)
     return format_id(match["kind"] or FOREIGN, match["number"]) if match else None
 
 

@@ -91,7 +91,7 @@ class DecisionRecord:
     @property
     def number(self) -> int | None:
         """None for a record that is named by its date."""
-        return None if DATED_NAME.fullmatch(self.file_name) else int(self.id.partition("-")[2])
+        return None if re.fullmatch(DATED_NAME, self.file_name) else int(self.id.partition("-")[2])
 
     @property
     def position(self) -> tuple[bool, bool, int, str]:
@@ -205,7 +205,7 @@ class DecisionRecord:
 
     @cached_property
     def date(self) -> date | None:
-        named = DATED_NAME.fullmatch(self.file_name)
+        named = re.fullmatch(DATED_NAME, self.file_name)
         in_name = "-".join(named.group("year", "month", "day")) if named else ""
         # `Accepted on 5 May 2024` dates the decision, and `Superseded on` does not.
         is_later = self.is_own or self.status == SUPERSEDED or self.says_partly_superseded
