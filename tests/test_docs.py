@@ -118,18 +118,19 @@ BEFORE = {
     "backends.md": f"{SEALED}; {EDIT}; echo 'print(1)' >skills/commit/run.py",
     "compare.md": f"{SEALED}; {RELEASED}; {RELEASED}; {EDIT}",
     "compare.md#An agent loop": HOLDOUT,
-    "cost.md": f"{SEALED}; sed -i.bak /^name:/d skills/commit/SKILL.md",
-    "decisions.md": "",
-    "handoffs.md": "",
+    "gate.md": f"{SEALED}; sed -i.bak /^name:/d skills/commit/SKILL.md",
+    "protocols.md": "",
+    "protocols.md#Handoffs": "",
     "learning-from-use.md": "mkdir src skills/api; echo x | tee src/users.py skills/api/SKILL.md",
-    "lessons.md": "mkdir tests; echo 'assert 1' >tests/test_totals.py",
-    "many-skills.md": f"{SEALED}; {EDIT}",
-    "orchestkit.md": "mkdir -p skills/api/versions/1.0.0; echo x | tee skills/api/SKILL.md "
-    "skills/api/versions/1.0.0/SKILL.md; git add .; git commit -m snapshot",
+    "protocols.md#Lessons": "mkdir tests; echo 'assert 1' >tests/test_totals.py",
+    "everyday-edits.md": f"{SEALED}; {EDIT}",
+    "installing.md#Moving in from OrchestKit": "mkdir -p skills/api/versions/1.0.0;"
+    "echo x | tee skills/api/SKILL.md skills/api/versions/1.0.0/SKILL.md;"
+    "git add .; git commit -m snapshot",
     "recheck.md": SEALED,
-    "reports.md": f"{SEALED}; {EDIT}",
-    "single-files.md": "mkdir -p .claude/agents; echo Review. | tee .claude/agents/reviewer.md "
-    "CLAUDE.md; git add .; git commit -m agent;"
+    "verification.md": f"{SEALED}; {EDIT}",
+    "gate.md#Single files": "mkdir -p .claude/agents;"
+    "echo Review. | tee .claude/agents/reviewer.md CLAUDE.md; git add .; git commit -m agent;"
     "git config ork.runner 'command:cat $ORK_SKILL_FILE'",
     "teams.md": f"{SEALED}; git push; git switch -c topic; git push -u origin topic;"
     f"{EDIT}; git add .",
@@ -140,13 +141,14 @@ PARSED_ONLY = ("git ork handoff check", "git ork handoff run")
 
 
 def text_of(name):
-    """A page up to the heading from which it starts afresh, or with `#heading`, the rest."""
+    """A page from its top, or from `#heading`, up to the next heading that starts afresh."""
     page, _, heading = name.partition("#")
     text = PAGES[page].read_text()
+    if heading:
+        text = text[text.index(f"\n## {heading}\n") :]
     for other in BEFORE:
-        if other.startswith(f"{page}#"):
-            start = text.index(f"\n## {other.partition('#')[2]}\n")
-            return text[start:] if heading else text[:start]
+        if other.startswith(f"{page}#") and other != name:
+            text = text.partition(f"\n## {other.partition('#')[2]}\n")[0]
     return text
 
 

@@ -1,6 +1,6 @@
 """The import beside the real promptfoo, whose echo provider replies with the prompt.
 
-Opt in with ORK_TEST_PROMPTFOO=<path to the program>; docs/writing-cases.md has the command. Each
+Opt in with ORK_TEST_PROMPTFOO=<path to the program>; CONTRIBUTING.md has the command. Each
 start of promptfoo takes seconds, so a test puts all its cases into one.
 """
 

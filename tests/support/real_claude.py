@@ -1,6 +1,6 @@
 """The real Claude Code binary, talking to a scripted server with a dummy key.
 
-Opt in with ORK_TEST_CLAUDE=<path to the binary>; docs/backends.md has the command. The autouse
+Opt in with ORK_TEST_CLAUDE=<path to the binary>; CONTRIBUTING.md has the command. The autouse
 fixture in conftest.py has already emptied the environment and made a scratch HOME.
 """
 

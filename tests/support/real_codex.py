@@ -1,6 +1,6 @@
 """The real Codex binary, talking to a scripted server with a dummy key.
 
-Opt in with ORK_TEST_CODEX=<path to the binary>; docs/handoffs.md has the command. The autouse
+Opt in with ORK_TEST_CODEX=<path to the binary>; CONTRIBUTING.md has the command. The autouse
 fixture in conftest.py has already emptied the environment and made a scratch HOME.
 """
 
