@@ -269,3 +269,14 @@ def test_what_it_lacks_is_said_before_any_call(bare):
     assert "git ork seal notes" in bare.ork(*IMPROVE, "--promote", code=2).stderr
     assert "at most 64 runs, and up to 128 more" in bare.ork(*IMPROVE, "--dry-run").stdout
     assert calls_made() == 0
+
+
+def test_a_drafter_that_cannot_copy_a_passage_is_asked_only_to_add(practised, tmp_path):
+    (script := tmp_path / "miscopies.sh").write_text(
+        f"""question=$(cat)
+        case $question in
+        *'"enum": [""]'*) printf %s "$question" | {DRAFTER.removeprefix("command:")} ;;
+        *) echo '{{"edits": [{{"old": "not there", "new": "x"}}]}}' ;;
+        esac"""
+    )
+    assert improve(practised, drafter=f"command:sh {script}").finding == "improved"

@@ -16,7 +16,12 @@ from gitork.bakeoff.pool import Calls, Work
 from gitork.evolution.improving.frontmatter import frontmatter_of, keeps_frontmatter
 from gitork.evolution.improving.marks import SHOULD_NOT_TRIGGER, SHOULD_TRIGGER
 from gitork.evolution.improving.material import CHANGES_FRONTMATTER, Material
-from gitork.evolution.replacements import Replacement, question_about, read_replacements
+from gitork.evolution.replacements import (
+    Replacement,
+    only_adding,
+    question_about,
+    read_replacements,
+)
 from gitork.reading.json import digest
 from gitork.search.edits import Edit, Files
 from gitork.search.needs import DraftsWanted, Failure
@@ -41,6 +46,8 @@ _ONLY_THE_DESCRIPTION = "In the frontmatter you may change the description, and 
 _CHARACTERS_OF_CASES = 12_000  # for the requests and outputs of one question
 _LEAST_CHARACTERS = 300
 _MOST_FAILED_DRAFTS = 3  # in a row, once one has been answered
+_MOST_MISCOPIES = 3  # after which a drafter that has copied no passage is asked only to add
+_DID_NOT_APPLY = "did not apply"
 _NO_EDITS = Reply('{"edits": []}', NO_MODEL)
 
 
@@ -59,12 +66,15 @@ class SearchDrafts:
         self._cache, self._material, self._evidence = cache, material, evidence
         self._asked = Counter[str]()
         self._failures_left = 1
+        self._has_applied_any = False  # of the edits that replace a passage
         self.failures: list[str] = []
         self.dropped = Counter[str]()  # edits, by why they were never tried
 
     def make(self, wanted: DraftsWanted) -> Work[list[Files]]:
         """Raises Halted if the drafter cannot go on."""
         questions = [self._question(wanted.files, failures) for failures in wanted.failures]
+        if not self._has_applied_any and self.dropped[_DID_NOT_APPLY] >= _MOST_MISCOPIES:
+            questions = list(map(only_adding, questions))
         keys = [self._next_key(question) for question in questions]
 
         async def ask_all(_: object) -> list[Reply | None]:
@@ -140,8 +150,9 @@ class SearchDrafts:
         for replacement in draft:
             changes = self._changes(revised, replacement)
             if len(changes) != 1:
-                self.dropped["did not apply"] += 1
+                self.dropped[_DID_NOT_APPLY] += 1
                 continue
+            self._has_applied_any |= bool(replacement.old)
             ((path, text),) = changes.items()
             if keeps_frontmatter(revised[path], text, may_describe=may_describe and path == entry):
                 revised[path] = text
