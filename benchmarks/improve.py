@@ -9,14 +9,18 @@ import random
 import runpy
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import fmean, stdev
 from types import SimpleNamespace
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from gitork.ledger.records import CaseScores, Decision
 from gitork.rule.scores import Policy
 from gitork.search.confirmation import confirm_gain, confirm_no_worse
 from gitork.search.loop import search
 from gitork.search.needs import Graded, Mark, RunsWanted
+from support.simulation import follow
 
 CASES, BUDGET, PADDING = 30, 300, 15
 POLICY = Policy(margin=0.5, weights={"quality": 1})
@@ -35,16 +39,6 @@ class Try:
     is_confirmed: bool = True
     confirmation_runs: int = 0
     useless_removed: float = 0.0
-
-
-def answered(generator, answer):
-    reply = None
-    while True:
-        try:
-            need = generator.send(reply)
-        except StopIteration as finished:
-            return finished.value
-        reply = answer(need)
 
 
 def gain_and_lines(world, start, skill):
@@ -67,7 +61,7 @@ def improve(world, fenced, start, budget, *, has_one_score=False, shrink=False):
             return [graded(*run) for run in need.runs]
         return [drafted(need.files, failures) for failures in need.failures]
 
-    found = answered(search({"SKILL.md": f"{start}\n"}, CASES, budget, mends=not shrink), answer)
+    found = follow(search({"SKILL.md": f"{start}\n"}, CASES, budget, mends=not shrink), answer)
     assert world.rollouts == found.runs <= budget
     skill = found.files["SKILL.md"].strip()
     is_confirmed = skill != start and confirmed(world, start, skill, shrink=shrink)
@@ -94,7 +88,7 @@ def confirmed(world, start, skill, *, shrink):
         ]
 
     rule = confirm_no_worse if shrink else confirm_gain
-    return answered(rule(CASES, POLICY), answer).decision is Decision.PROMOTED
+    return follow(rule(CASES, POLICY), answer).decision is Decision.PROMOTED
 
 
 def shrink_padded(world, fenced, seed, budget, has_one_score):

@@ -9,18 +9,9 @@ from gitork.rule.scores import Policy
 from gitork.search.confirmation import confirm_gain
 from gitork.search.loop import search
 from gitork.search.needs import Graded, Mark, RunsWanted
+from support.simulation import follow
 
 CASES, TOPICS = 12, 6
-
-
-def answered(generator, answer):
-    reply = None
-    while True:
-        try:
-            need = generator.send(reply)
-        except StopIteration as finished:
-            return finished.value
-        reply = answer(need)
 
 
 class World:
@@ -51,7 +42,7 @@ class World:
         return [self.draft(need.files["a"], failures) for failures in need.failures]
 
     def search(self, text="Teach 0.\n", budget=200, **options):
-        return answered(search({"a": text}, CASES, budget, **options), self.answer)
+        return follow(search({"a": text}, CASES, budget, **options), self.answer)
 
 
 def lines(found):
@@ -145,7 +136,7 @@ def test_a_judge_that_always_says_the_same_shrinks_nothing(score):
 @pytest.mark.parametrize("cases", [30, 200])
 def test_padding_is_not_blamed_for_what_many_cases_need(cases):
     text = "".join(f"Pad {n}.\n{line}\n" for n, line in enumerate(EVERY_TOPIC))
-    found = answered(search({"a": text}, cases, 150, mends=False), World((0, 1)).answer)
+    found = follow(search({"a": text}, cases, 150, mends=False), World((0, 1)).answer)
     assert lines(found) == EVERY_TOPIC
 
 
@@ -164,7 +155,7 @@ def test_the_confirmation_passes_gains_and_not_luck(gain, fewest, most):
                 for a, b in runs
             ]
 
-        ruling = answered(confirm_gain(20, Policy(0.5, {"q": 1}, min_pass=9)), scores)
+        ruling = follow(confirm_gain(20, Policy(0.5, {"q": 1}, min_pass=9)), scores)
         return ruling.decision is Decision.PROMOTED
 
     assert fewest <= sum(is_confirmed() for _ in range(20)) <= most

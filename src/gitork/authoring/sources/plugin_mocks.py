@@ -16,11 +16,11 @@ from gitork.errors import FileError
 from gitork.files import read_text
 from gitork.reading.json import parse_json
 from gitork.skills.layout import EVALS
+from gitork.skills.plugins import PLUGIN
 
 _MOCKS = "mocks"
 _SCHEMAS = "_tools.json"  # a saved answer to `tools/list`
 _WHOLE_SERVER = "_server.md"
-_MANIFEST = ".claude-plugin/plugin.json"
 _FIXTURE = re.compile(r"\{\{\s*file:((?:[^{}]|\{input\.[^{}]+\})+?)\s*\}\}")
 _ARGUMENT = re.compile(r"\{input\.([^{}]+)\}")
 _REFUSAL = {"result": "The arguments are not what this tool expects.", "error": True}
@@ -153,10 +153,10 @@ def _server_name(candidate: Candidate, file: _MockFile) -> str:
 
 def _plugin_around(folder: Path) -> tuple[str, set[str]]:
     """Its name, and those of the servers that it declares."""
-    root = next((each for each in (folder, *folder.parents) if (each / _MANIFEST).is_file()), None)
+    root = next((each for each in (folder, *folder.parents) if (each / PLUGIN).is_file()), None)
     if not root:
         return "", set()
-    manifest = _object_in(root / _MANIFEST)
+    manifest = _object_in(root / PLUGIN)
     servers: set[str] = set()
     for source in (".mcp.json", *listed(manifest.get("mcpServers"))):
         declared = _object_in(root / source) if isinstance(source, str) else source
