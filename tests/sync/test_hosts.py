@@ -37,8 +37,31 @@ def test_a_host_without_atomic_pushes(team):
     for clone in clones:
         clone.ork("sync")
         assert shared_refs(clone) == shared_refs(team.remote)
-    assert (len(team.remote.tags()), len(markers_in(team.remote))) == (4, 6)
+    tagged = team.remote.git("rev-list", "--no-walk", "--tags").split()
+    assert (len(tagged), len(markers_in(team.remote))) == (4, 6)
     team.ci()
+
+
+def test_a_winner_that_a_rival_had_already_renamed(team):
+    """Without atomic pushes, a rival can send its tags between the winner's record and tag."""
+    winner, rival = team.first, team.member()
+    release(winner, "one", "why")
+    release(rival, "two", "why")
+    rule = team.remote.write("hooks/update", '#!/bin/sh\n[ "${1##*/}" != v1.0.1 ]\n', 0o755)
+    winner.git("push", "-q", "origin", "HEAD:refs/heads/one")
+    rival.git("fetch", "-q")
+    rival.git("push", "-q", "origin", "HEAD:refs/heads/two")
+    rule.unlink()
+    winner.git("push", "-q", "--no-verify", "origin", "skill/notes/v1.0.1")
+
+    for clone in (rival, winner):
+        clone.git("fetch", "-q")
+        clone.ork("sync")
+        assert shared_refs(clone) == shared_refs(team.remote)
+    assert len(team.remote.tags()) == 4  # the winner has two
+    rival.ork("rollback", "notes", "1.0.1", "-y")
+    assert "MARK-one" in rival.read("skills/notes/SKILL.md")
+    team.ci(branch="one")
 
 
 @pytest.mark.parametrize("refused", ["refs/tags/", "-e refs/tags/ -e refs/ork/"])

@@ -110,17 +110,18 @@ class Versions:
             self._by_number[record.version].append(record)
 
     def label(self, record: Record) -> str:
-        yielded = f"refs/tags/{tag_name(record, yielded=True)}" in self._tags
-        return tag_name(record, yielded=yielded or self._is_outranked(record)).rpartition("/v")[2]
+        return tag_name(record, yielded=self._is_outranked(record)).rpartition("/v")[2]
 
     def _is_outranked(self, record: Record) -> bool:
         """Whether another version has its number. One that was never published has no tag here."""
         rivals = self._by_number[record.version]
-        if len(rivals) < 2:
+        has_yielded = f"refs/tags/{tag_name(record, yielded=True)}" in self._tags
+        if len(rivals) < 2 and not has_yielded:
             return False
         tag = self._tags.get(f"refs/tags/{tag_name(record)}")
-        claim = claim_of(self._ledger, tag) if tag else None
-        return record.version_id != (claim.id if claim else rivals[-1].id)
+        if claim := claim_of(self._ledger, tag) if tag else None:
+            return record.version_id != claim.id
+        return has_yielded or record.version_id != rivals[-1].id
 
     def find(self, wanted: str) -> Record | None:
         """The record of a version, by label or by tag: 1.2.0, v1.2.0 or skill/name/v1.2.0."""

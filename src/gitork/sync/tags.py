@@ -79,13 +79,21 @@ class TagPlanner:
         if tag := self._genuine(record, ref) or self._new_tag(record, ref, plain, commit):
             targets[ref] = tag
             if is_owner:
-                self._move(_yielded(record), ABSENT)
+                self._move(_yielded(record), self._second_tag(record))
         for name, target in targets.items():
             self._move(name, target)
         if self._is_shared(record):
             self._plan.shared |= targets
         else:
             self._plan.held.append(record)
+
+    def _second_tag(self, record: Record) -> str:
+        """The winner's `+` tag stays only if the remote has it, since a fetch would bring it back.
+
+        On a host without atomic pushes, a rival can send it before the plain tag arrives.
+        """
+        ref = _yielded(record)
+        return (ref in self._remote and self._genuine(record, ref)) or ABSENT
 
     def _commit(self, record: Record, plain: str) -> str | None:
         """The version's commit: the remote's, else this clone's, else a new one if it can be."""
