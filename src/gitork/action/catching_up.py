@@ -64,7 +64,7 @@ def _own_pull_request(job: Job) -> PullRequest | None:
 
 def _edits_that_were_let_in(repo: Repo) -> list[UnpinnedEdit]:
     repo_state, edits = RepoState(repo), []
-    for skill in filter(repo_state.catalog.is_sealed, repo_state.catalog.skills):
+    for skill in repo_state.catalog.sealed:
         with suppress(OrkError):  # `verify` reports it at the end
             edit = unpinned_edit(repo_state.skill(skill))
             if edit and (edit.has_passed or approval_of(edit.state, edit.text)):

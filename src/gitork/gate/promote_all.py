@@ -55,8 +55,7 @@ class Promotions(AllSkills[Plan, Outcome]):
         committing: Committing,
         bump: Bump | None,
     ) -> None:
-        catalog = repo_state.catalog
-        super().__init__(repo_state, shard.share_of(filter(catalog.is_sealed, catalog.skills)))
+        super().__init__(repo_state, shard.share_of(repo_state.catalog.sealed))
         self._prepare, self._committing, self._bump = prepare, committing, bump
         self._reaches: dict[Skill, _Reach] = {}
 

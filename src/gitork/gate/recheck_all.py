@@ -77,7 +77,7 @@ class Rechecks(AllSkills[_Planned, Rechecked]):
         identity(repo)  # a missing identity should show before the calls, not after them
         require_no_secret(options.accepting or "")
         named = set(map(catalog.find, options.skills))
-        wanted = named or set(filter(catalog.is_sealed, catalog.skills))
+        wanted = named or set(catalog.sealed)
         skills = options.shard.share_of(wanted)
         self.runners: list[str | None] = list(dict.fromkeys(options.runners)) or [None]
         # A budget that always runs out then reaches every skill in turn.

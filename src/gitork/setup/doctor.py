@@ -250,8 +250,7 @@ def _usage(repo: Repo) -> Iterator[Problem]:
 
 
 def _sealed(repo: Repo) -> list[SkillState]:
-    catalog = Catalog(repo)
-    skills = list(filter(catalog.is_sealed, catalog.skills))
+    skills = Catalog(repo).sealed
     branch = Branch.read(repo) if skills else None
     return [SkillState(branch, skill) for skill in skills if branch]
 

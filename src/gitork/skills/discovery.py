@@ -63,6 +63,10 @@ class Catalog:
     def is_sealed(self, skill: Skill) -> bool:
         return self._pinned_name(skill.path) is not None
 
+    @property
+    def sealed(self) -> list[Skill]:
+        return list(filter(self.is_sealed, self.skills))
+
     def _pinned_name(self, folder: str) -> str | None:
         entry = self._head.entry(folder)
         return entry and self._memo.recall(entry.id, lambda: _pinned_name(self._head, folder))
