@@ -8,7 +8,6 @@ import pytest
 from gitork.ledger.records import CaseScores
 from gitork.rule.noise import (
     cases_to_settle,
-    chance_above,
     interval_across_cases,
     mean_gain,
     p_value,
@@ -78,11 +77,6 @@ def test_twice_the_evidence_takes_four_times_the_cases():
 
 def test_equal_scores_are_no_evidence():
     assert p_value([([7, 7], [7, 7])] * 9) == 1
-
-
-def test_the_tail_of_t_matches_the_tables():
-    assert chance_above(1.895, 7) == pytest.approx(0.05, abs=0.002)
-    assert chance_above(2.042, 30) == pytest.approx(0.025, abs=0.001)
 
 
 @pytest.mark.parametrize("runs", [1, 3])

@@ -49,8 +49,8 @@ class Base:
         except FileError:  # its lock is damaged, and was so on the base
             return self.changes(*skill.places)
 
-    def is_to_blame_for(self, finding: Finding, skills: list[Skill]) -> bool:
-        """Whether a fault in a seal, a pin or its records is the base's own."""
+    def already_had(self, finding: Finding, skills: list[Skill]) -> bool:
+        """Whether a fault in a seal, a pin or its records was there before the pull request."""
         if finding.check not in ("seal", "pin", "record", "signature"):
             return False
         named = [skill for skill in skills if skill.name == finding.skill]

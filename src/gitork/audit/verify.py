@@ -205,7 +205,7 @@ def _excuse_what_the_base_had(base: Base, report: Report, in_decisions: list[Fin
     repo = base.merged.repo
     had = decisions.in_commit(repo, base.start, None)[0] if in_decisions else []
     for finding in list(report.findings):
-        if finding in had or base.is_to_blame_for(finding, report.skills):
+        if finding in had or base.already_had(finding, report.skills):
             report.findings.remove(finding)
             report.warnings.append(_of_the_base(finding, base))
 

@@ -69,11 +69,6 @@ def chance_of_such_a_loss(pairs: Sequence[Pair]) -> float:
     return _NORMAL.cdf(lead / math.sqrt(spread)) if spread else 1.0
 
 
-def chance_above(t: float, freedom: int) -> float:
-    """The upper tail of Student's t, by a normal approximation that is close from 7 degrees."""
-    return _NORMAL.cdf(-t * (1 - 1 / (4 * freedom)) / math.sqrt(1 + t * t / (2 * freedom)))
-
-
 def cases_to_settle(cases: int, p: float, needed: float) -> int:
     """About how many cases would show a gain of the same size clearly enough."""
     have, need = (-_NORMAL.inv_cdf(min(max(chance, 1e-12), 0.3)) for chance in (p, needed))
