@@ -26,7 +26,12 @@ def instructions(kind):
 
 @pytest.mark.parametrize(
     ("name", "least_found"),
-    [("japanese.txt", 0.95), ("japanese-held-out.txt", 0.8), ("japanese-second-writer.txt", 0.8)],
+    [
+        ("japanese.txt", 0.95),
+        ("japanese-held-out.txt", 0.8),
+        ("japanese-second-writer.txt", 0.8),
+        ("japanese-third-writer.txt", 0.8),
+    ],
 )
 def test_whole_phrases_are_found_and_no_fragment_is(name, least_found):
     kinds = kinds_in(name)
@@ -105,6 +110,14 @@ def test_a_value_beside_a_correction_is_not_taken_into_its_phrase():
 )
 def test_a_name_is_not_quoted_however_many_places_it_has(change):
     assert Kind([], [each.replace("@", change) for each in LETTERS]).quoted() == []
+
+
+def test_a_verb_is_not_quoted_without_the_one_noun_that_it_always_follows():
+    places = ["部長の@必要がある。", "着手の前に@。", "全員から@のは難しい。", "まず@こと。"]
+    for change in ("了承を取る>了承を得る", "目処が付く>目処が立つ"):
+        assert Kind([change], places).quoted() == []
+    nouns = ["了承を@。", "先に許可を@こと。", "部長の承認を@。", "必ず同意を@ように。"]
+    assert Kind(["取る>得る"], nouns).is_found()
 
 
 def test_a_sentence_about_signing_in_withholds_no_wording():

@@ -25,6 +25,8 @@ def is_quotable_phrase(phrase: Phrase, sightings: list[Sighting]) -> bool:
         return not all(map(speaks_of_passwords, lines))
     if not _holds_only_a_replacement(phrase.stem) or _is_about_a_name(phrase.stem, lines):
         return False
+    if _belongs_to_one_noun(phrase, lines):
+        return False
     # A value could borrow the many places of the words around it, so it must be a term by itself.
     heart = Swap(*map(_if_long_enough, phrase.heart))
     return all(are_terms(*swap, sightings) for swap in {phrase.stem, heart})
@@ -55,6 +57,21 @@ def _is_about_a_name(swap: Swap, lines: list[str]) -> bool:
         if not is_harmless(text)
         for found in re.finditer(re.escape(text), line)
     )
+
+
+def _belongs_to_one_noun(phrase: Phrase, lines: list[str]) -> bool:
+    """Whether it is a verb that was only seen after one noun, as 取る is in 了承を取る.
+
+    To write 得る for it is right there, and wrong in 休みを取る.
+    """
+    if not re.fullmatch(f"[{KANJI}]+[{HIRAGANA}]+", phrase.whole.old):
+        return False
+    for verb in filter(None, phrase.stem):
+        pattern = rf"(\w\w[をがに])?{re.escape(verb)}"
+        nouns = {noun for line in lines for noun in re.findall(pattern, line)}
+        if len(nouns) == 1 and "" not in nouns:
+            return True
+    return False
 
 
 def _if_long_enough(text: str) -> str:
