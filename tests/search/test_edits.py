@@ -56,3 +56,9 @@ def test_removals_spare_the_frontmatter_and_take_an_emptied_heading_along():
     assert text.files(removals[2:])["a"] == "".join(PIECES[:4])
     assert text.files(removals)["a"] == PIECES[0]
     assert (len(removals), len(text.removals((), most=3))) == (6, 3)
+
+
+def test_frontmatter_is_spared_as_the_gate_reads_it():
+    frontmatter = "---\u3000\nname: a\ndisable-model-invocation: true\n---\n"
+    text = EditedText({"a": f"{frontmatter}Body.\n"})
+    assert text.files(text.removals((), most=10))["a"] == frontmatter

@@ -13,7 +13,7 @@ from gitork.errors import OrkError
 from gitork.evolution.replacements import appended, in_style_of, question_about, read_replacements
 from gitork.evolution.shapes import Sample
 from gitork.evolution.suggestions import Suggestion
-from gitork.reading.frontmatter import Document
+from gitork.reading.frontmatter import frontmatter_of
 from gitork.text import printable
 from gitork.translation import Language, chosen_language, speaking, tr
 
@@ -68,7 +68,7 @@ def drafted_by(drafter: Role, budget: Budget, text: str, question: Question) -> 
     except Halted:
         fix = f"raise the limit, or add a plain instruction with `--drafter {NO_DRAFTER}`"
         raise OrkError(f"there is no draft. {caller.halt_reason}", fix) from None
-    start = Document(text.encode()).body_start
+    start = len(frontmatter_of(text))
     body = text[start:]
     for edit in edits:
         if (edited := edit.made_in(body, like=text)) is None:

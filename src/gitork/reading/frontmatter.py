@@ -146,3 +146,8 @@ class Document:
         for scalar in sorted(set(scalars), key=lambda scalar: -scalar.start):
             text = text[: scalar.start] + value + text[scalar.end :]
         return text.encode("utf-8", "surrogateescape") + self._rest
+
+
+def frontmatter_of(text: str) -> str:
+    """The start of the text, up to its body. It is empty if there is no frontmatter."""
+    return text[: Document(text.encode()).body_start]

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import zip_longest
 
-from gitork.search.pieces import heading_level, is_frontmatter, pieces_of
+from gitork.reading.frontmatter import frontmatter_of
+from gitork.search.pieces import heading_level, pieces_of
 
 Files = Mapping[str, str]  # the text of each, by its path in the skill
 
@@ -176,7 +177,7 @@ class EditedText:
 
 
 def _is_removable(piece: str) -> bool:
-    return bool(piece.strip()) and not heading_level(piece) and not is_frontmatter(piece)
+    return bool(piece.strip()) and not heading_level(piece) and not frontmatter_of(piece)
 
 
 def _joined(pieces: Sequence[Piece]) -> str:

@@ -2,7 +2,8 @@
 
 import re
 
-_FRONTMATTER = re.compile(r"\ufeff?-{3,}[ \t]*\r?\n.*?^-{3,}[ \t]*(?:\r?\n|\Z)", re.M | re.S)
+from gitork.reading.frontmatter import frontmatter_of
+
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
 _HEADING = re.compile(r"\s*(#{1,6}) ")
@@ -17,7 +18,7 @@ def pieces_of(text: str) -> list[str]:
     A code block stays with what introduces it. A piece starts with the blank lines before it, so
     the pieces add up to the text.
     """
-    start = match.end() if (match := _FRONTMATTER.match(text)) else 0
+    start = len(frontmatter_of(text))
     pieces = [text[:start]] if start else []
     gap = fence = previous = ""
     for line in _LINE.findall(text, start):
@@ -42,10 +43,6 @@ def pieces_of(text: str) -> list[str]:
 def heading_level(piece: str) -> int:
     """0 for a piece that is no heading."""
     return len(match[1]) if (match := _HEADING.match(piece)) else 0
-
-
-def is_frontmatter(piece: str) -> bool:
-    return bool(_FRONTMATTER.fullmatch(piece.rstrip()))
 
 
 def _goes_on(previous: str, line: str, *, is_after_gap: bool) -> bool:

@@ -13,7 +13,7 @@ from gitork.bakeoff.cache import CallCache
 from gitork.bakeoff.calls import Caller, Halted, checked, expect_cost_of
 from gitork.bakeoff.panel import Role
 from gitork.bakeoff.pool import Calls, Work
-from gitork.evolution.improving.frontmatter import frontmatter_of, keeps_frontmatter
+from gitork.evolution.improving.frontmatter import keeps_frontmatter
 from gitork.evolution.improving.marks import SHOULD_NOT_TRIGGER, SHOULD_TRIGGER
 from gitork.evolution.improving.material import CHANGES_FRONTMATTER, Material
 from gitork.evolution.replacements import (
@@ -22,6 +22,7 @@ from gitork.evolution.replacements import (
     question_about,
     read_replacements,
 )
+from gitork.reading.frontmatter import frontmatter_of
 from gitork.reading.json import digest
 from gitork.search.edits import Edit, Files
 from gitork.search.needs import DraftsWanted, Failure

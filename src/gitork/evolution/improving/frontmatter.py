@@ -4,14 +4,10 @@ import re
 
 import yaml
 
-from gitork.reading.frontmatter import Document
+from gitork.reading.frontmatter import Document, frontmatter_of
 
 _DESCRIPTION = re.compile(r"^description:.*\n(?:[ \t].*\n|\r?\n)*", re.MULTILINE)
 _LONGEST_DESCRIPTION = 1024  # by the Agent Skills specification
-
-
-def frontmatter_of(text: str) -> str:
-    return text[: Document(text.encode()).body_start]
 
 
 def keeps_frontmatter(old: str, new: str, *, may_describe: bool) -> bool:

@@ -12,10 +12,10 @@ from gitork.cases.case_set import CaseSet, load_holdout
 from gitork.cases.holdout_text import WITHHELD, HoldoutText
 from gitork.cases.leaks import find_leak
 from gitork.errors import FileError, OrkError
-from gitork.evolution.improving.frontmatter import frontmatter_of
 from gitork.evolution.improving.held_out import holdouts_own_text, in_the_holdout, wording
 from gitork.files import exact_text
 from gitork.gate.on_disk import WORK_TREE, SkillOnDisk
+from gitork.reading.frontmatter import frontmatter_of
 from gitork.repo.objects import Tree
 from gitork.search.edits import Edit, Files
 from gitork.secret_text import secret_in
