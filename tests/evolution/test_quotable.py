@@ -4,10 +4,12 @@ import json
 
 import pytest
 
+from gitork.evolution.evolve import SkillEditor
 from gitork.ledger.records import Rejection
 from gitork.repo.git import Repo
 from gitork.skills.publish import Change, publish
 from support.agent import OUTPUT
+from support.drafter import DRAFTER, also_drafts, questions_asked
 
 SENTENCES = ["Thank our @@ today.", "Most @@ agree.", "We wrote to @@ again.", "@@ pay late."]
 JAPANESE = ["@@の件です。", "先日@@へ伺った。", "明日は@@に送る。", "@@から届いた。"]
@@ -63,6 +65,27 @@ def test_a_word_that_may_be_a_password_is_withheld(agent, ending, lines):
     analysis = agent.analysis()
     assert [(each.id, each.status) for each in analysis.patterns] == [("withheld-1", "withheld")]
     assert "marmalade" not in json.dumps(analysis.as_json())
+
+
+@pytest.mark.parametrize(
+    ("lines", "old", "new", "sent"),
+    [
+        (SENTENCES, "endpoint", "marmalade", "Write `⟦term 1⟧` instead of `endpoint`."),
+        (JAPANESE, "林檎", "翡翠", "Write `⟦term 2⟧` instead of `⟦term 1⟧`."),
+    ],
+)
+def test_a_term_reaches_no_drafter_unless_the_skill_has_it(
+    agent, repo, monkeypatch, lines, old, new, sent
+):
+    """A password that is a plain word can pass for one."""
+    replace(agent, "md", lines, old, new)
+    editor = SkillEditor(Repo(repo.root), "api")
+    assert editor.evidence() == []
+    also_drafts(monkeypatch, ("", sent))
+    draft = repo.json("evolve", "api", "--draft", editor.suggestions[0].id, "--drafter", DRAFTER)
+    asked = json.loads(questions_asked())["message"]
+    assert (sent in asked, new in asked) == (True, False)
+    assert f"+Write `{new}` instead of `{old}`." in draft["diff"]
 
 
 @pytest.mark.slow

@@ -27,7 +27,8 @@ they would not have to.
 Say what to do in general terms, in the skill's own language and style, at the place where a \
 reader needs it. Change any instruction or example that leads to the fault. Leave the frontmatter \
 and everything else alone. Copy no names from the corrections. In them, … stands for a value or \
-a text that is withheld."""
+a text that is withheld. A label such as ⟦term 1⟧ stands for a word: write the label exactly as it \
+is, and the word will be put in its place."""
 
 
 def with_instruction(text: str, suggestion: Suggestion) -> str:

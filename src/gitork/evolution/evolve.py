@@ -17,6 +17,7 @@ from gitork.errors import FileError, OrkError
 from gitork.evolution.analysis import analyze
 from gitork.evolution.complaints import without_values
 from gitork.evolution.drafting import drafted_by, question_for, sections_on, with_instruction
+from gitork.evolution.stand_ins import StandIns
 from gitork.evolution.suggestions import Suggestion
 from gitork.evolution.terms import speaks_of_secrets
 from gitork.gate.applying import Outcome
@@ -131,7 +132,9 @@ class SkillEditor:
         sections = []
         for suggestion in self.suggestions:
             instruction = suggestion.instruction
-            if not (secret_in(instruction) or self._quotes_holdout(instruction)):
+            # A draft goes on to the runner and the judge, so no term could be put back into it.
+            has_terms = bool(StandIns(suggestion, self._text).labels)
+            if not (has_terms or secret_in(instruction) or self._quotes_holdout(instruction)):
                 sections += sections_on(self._fit_to_send(suggestion))
         for was_good, note in self.analysis.notes:
             may_hold_secret = secret_in(note) or speaks_of_secrets(note)
@@ -148,6 +151,7 @@ class SkillEditor:
         """A new draft, which is kept so that the one a person has read is the one applied."""
         backend = drafter.backend
         text = drafted_by(drafter, budget, self._text, self.question(suggestion))
+        text = StandIns(suggestion, self._text).taken_out_of(text)
         with open_store(checkout_of(self.repo)) as store:
             store.memorize(self._key(suggestion), self._content.id, [text, backend.label])
         return self._draft(suggestion, text, backend.label)
@@ -262,7 +266,11 @@ class SkillEditor:
         return Draft(suggestion, base, base.edited({self._entry: file}), diff, by)
 
     def _fit_to_send(self, suggestion: Suggestion) -> Suggestion:
-        safe, masked = self._without_holdout(suggestion), self._holdout_text.without_quotes
+        safe, stand_ins = self._without_holdout(suggestion), StandIns(suggestion, self._text)
+
+        def masked(text: str) -> str:
+            return self._holdout_text.without_quotes(stand_ins.put_into(text))
+
         return replace(safe, title=masked(safe.title), instruction=masked(safe.instruction))
 
     def _without_holdout(self, suggestion: Suggestion) -> Suggestion:

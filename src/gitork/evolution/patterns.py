@@ -26,7 +26,7 @@ _LOST_WHEN_DISCARDED = 0.8  # throwing an output away says nothing against any o
 class Pattern:
     """A correction or a complaint that recurs, how often, and whether that makes it a suggestion.
 
-    It has the shapes of corrections and none of their values, so all of it may be passed on.
+    It has the shapes of corrections and none of their values. Only its `terms` are not for a model.
     """
 
     id: str
@@ -40,6 +40,7 @@ class Pattern:
     status: str  # "suggested", "rejected", "watching", or "withheld" if it cannot be quoted
     covers: list[str] = field(default_factory=list)  # the ids of all its parts
     samples: list[Sample] = field(default_factory=list)
+    terms: list[str] = field(default_factory=list)  # the words that it quotes from corrected lines
 
     @property
     def is_named(self) -> bool:
@@ -158,8 +159,10 @@ def _recurring_patterns(seen: Seen, evidence: _Evidence) -> list[Pattern]:
         if quoted := list(dict.fromkeys(filter(None, map(seen.quoted, parts)))):
             words = recurring.title_of(quoted), recurring.instruction_for(quoted)
             if pattern := evidence.weigh(quoted[0].id, *words, sightings, aliases):
+                terms = [term for part in parts for term in seen.terms_of(part)]
+                pattern = replace(pattern, covers=[part.id for part in quoted], terms=terms)
                 # Lines that differ only in their values have one id. The most frequent has it.
-                patterns.setdefault(pattern.id, replace(pattern, covers=[p.id for p in quoted]))
+                patterns.setdefault(pattern.id, pattern)
         else:
             name, title = f"withheld-{withheld + 1}", recurring.title_without_text(parts)
             pattern = evidence.weigh(name, title, "", sightings, aliases)

@@ -6,8 +6,9 @@ from gitork.evolution.code_shapes import HIDDEN
 from gitork.evolution.quotable_phrases import is_quotable_phrase
 from gitork.evolution.recurring import Part, is_import
 from gitork.evolution.shapes import Sighting, shape_of
+from gitork.evolution.stock_words import is_stock_phrase
 from gitork.evolution.terms import are_terms, whole_words
-from gitork.text import one_line
+from gitork.text import one_line, words
 from gitork.usage.corrections import Correction
 
 _CALL = re.compile(r"\w!?[(\[]")
@@ -21,8 +22,8 @@ def quotable(part: Part, sightings: list[Sighting]) -> Part | None:
     if part.phrase:
         return part if is_quotable_phrase(part.phrase, sightings) else None
     if part.kind == "replace":
-        in_shape = any(_is_in_shape(part, seen.shape) for seen in sightings)
-        return part if in_shape or are_terms(part.old, part.new, sightings) else None
+        is_quotable = _is_in_a_shape(part, sightings) or are_terms(part.old, part.new, sightings)
+        return part if is_quotable else None
     if not all(_shape_tells(part, seen) for seen in sightings):
         return None
     # The line is taken alone, since its id must not depend on the lines around it.
@@ -30,6 +31,17 @@ def quotable(part: Part, sightings: list[Sighting]) -> Part | None:
     if not _is_worth_saying(shape):
         return None
     return Part("add", "", shape) if part.kind == "add" else Part("drop", shape, "")
+
+
+def terms_of(part: Part, sightings: list[Sighting]) -> list[str]:
+    """The words of a quotable part that no shape keeps. A password could pass for one."""
+    if part.kind != "replace" or _is_in_a_shape(part, sightings):
+        return []
+    return [text for text in (part.old, part.new) if words(text) and not is_stock_phrase(text)]
+
+
+def _is_in_a_shape(part: Part, sightings: list[Sighting]) -> bool:
+    return any(_is_in_shape(part, seen.shape) for seen in sightings)
 
 
 def _is_in_shape(part: Part, shape: Correction) -> bool:

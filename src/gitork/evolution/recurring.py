@@ -41,7 +41,7 @@ class Part(NamedTuple):
         return f"{self.kind}-{digest(list(texts))[-8:]}"
 
     def __str__(self) -> str:
-        old, new = _code(self.old), _code(self.new)
+        old, new = code_span(self.old), code_span(self.new)
         if self.old and self.new:
             return f"{old} becomes {new}"
         return f"{new} is added" if self.new else f"{old} is removed"
@@ -140,7 +140,7 @@ def title_without_text(parts: list[Part]) -> str:
 
 
 def _sentence(part: Part) -> str:
-    old, new = _code(part.old), _code(part.new)
+    old, new = code_span(part.old), code_span(part.new)
     if part.kind == "add" and HIDDEN in new:
         return tr("Include a line like {line}.", line=new)
     if part.kind == "add":
@@ -184,6 +184,6 @@ def _tells(line: str) -> bool:
     return sum(map(str.isalnum, line)) >= _FEWEST_LETTERS
 
 
-def _code(text: str) -> str:
+def code_span(text: str) -> str:
     """A Markdown code span. Claude Code would run what follows !` when it loads the skill."""
     return f"` {text} `" if text.endswith("!") else f"`{text}`"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gitork.evolution.answers import Answers
 from gitork.evolution.named_patterns import NamedPattern
 from gitork.evolution.phrases import whole_phrases
-from gitork.evolution.quotable import quotable
+from gitork.evolution.quotable import quotable, terms_of
 from gitork.evolution.recurring import Part, Rewording, is_import, parts_of, rewordings
 from gitork.evolution.shapes import Sighting
 from gitork.usage.corrections import Correction
@@ -89,6 +89,9 @@ class Seen:
         """What may be said of a part that recurs."""
         return self._recurring.get(part)
 
+    def terms_of(self, part: Part) -> list[str]:
+        return terms_of(part, self._sightings_of(part)) if self.quoted(part) else []
+
     def ids_of(self, part: Part) -> list[str]:
         """The ids by which the ledger may know a part. They are for looking up, never for showing.
 
@@ -98,13 +101,16 @@ class Seen:
             return [quoted.id, *self._ids_by_shape[quoted], *self._other_ids[part]]
         return [part.id, *self._other_ids[part]]
 
+    def _sightings_of(self, part: Part) -> list[Sighting]:
+        return [each for found in self.by_part[part].values() for each in found]
+
     def _any_answered(self, swaps: Iterable[Part], answered: Container[str]) -> bool:
         return any(each in answered for swap in swaps for each in (swap.id, *self._other_ids[swap]))
 
     @cached_property
     def _recurring(self) -> dict[Part, Part | None]:
         return {
-            part: quotable(part, [each for found in by_use.values() for each in found])
+            part: quotable(part, self._sightings_of(part))
             for part, by_use in self.by_part.items()
             if len(by_use) >= _FEWEST_TO_RECUR
         }
