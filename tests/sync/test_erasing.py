@@ -173,6 +173,17 @@ def test_the_version_in_effect_cannot_be_erased(team):
     assert "git ork release notes" in said
 
 
+def test_another_skill_s_copy_is_named_and_never_erased_while_in_effect(team):
+    repo = team.first
+    release(repo, "key", "copied", name="twin")
+    assert "git ork release twin" in repo.ork(*ERASE, code=2).stderr
+    release(repo, "clean", "why", name="twin")
+    assert "notes v1.0.1, twin v1.0.0" in repo.ork(*ERASE[:-1], code=2).stderr
+    assert repo.ork(*ERASE).stdout == "notes: erased v1.0.1\ntwin: erased v1.0.0\n"
+    assert repo.git("ls-tree", "skill/twin/v1.0.0") == ""
+    repo.ork("verify")
+
+
 def test_a_host_that_will_not_move_a_tag_fails_the_sync_until_it_does(team):
     repo = team.first
     squash_and_delete(repo)

@@ -17,7 +17,7 @@ from gitork.skills.layout import Skill
 from gitork.skills.publish import Change, Published, publish
 from gitork.skills.state import Branch, SkillState
 from gitork.sync.joining import Synced, join
-from gitork.text import shell_word, some
+from gitork.text import shell_word
 from gitork.usage.checkout import checkout_of
 from gitork.usage.store import open_store
 
@@ -32,45 +32,61 @@ class PlannedErasure:
     """What an erasure would remove, for the user to agree to."""
 
     repo: Repo
-    skill: Skill
+    skills: list[Skill]  # the one that was named comes first
     versions: list[Record]  # those that were named, and any other with the same content
-    copies: list[str]  # the refs of the skill's drafts and backups, which may hold the same
+    copies: list[str]  # the refs of their skills' drafts and backups, which may hold the same
 
     @property
     def summary(self) -> str:
-        numbers = some([f"v{record.version}" for record in self.versions])
-        copies = f", its drafts and backups ({len(self.copies)})" if self.copies else ""
-        return f"{self.skill.name} {numbers}{copies} and the call cache"
+        versions = ", ".join(f"{record.skill} v{record.version}" for record in self.versions)
+        copies = f", drafts and backups ({len(self.copies)})" if self.copies else ""
+        return f"{versions}{copies} and the call cache"
+
+    def numbers_of(self, skill: Skill) -> dict[str, str]:
+        return {each.id: each.version or "" for each in self.versions if each.skill == skill.name}
 
 
 def plan_erasure(repo: Repo, name: str, numbers: list[str]) -> PlannedErasure:
     """Works out what would go, and changes nothing."""
     branch = Branch.read(repo)
-    state = SkillState(branch, known_skill(branch.ledger, name))
-    named = [find_record(branch.ledger, name, number) for number in numbers]
-    for version in named:
-        is_pinned = state.pin and state.pin.content == version.content
-        if is_pinned or not differs(state.committed, version.content):
-            raise OrkError(
-                f"v{version.version} is what {state.skill.name} has now, so it cannot be erased",
-                f"take out what must go, and run `git ork release {shell_word(name)} -m REASON`",
-            )
-    contents = {version.content for version in named}
-    versions = [record for record in state.versions.minted if record.content in contents]
-    return PlannedErasure(repo, state.skill, versions[::-1], _copies(branch.ledger, state.skill))
+    ledger = branch.ledger
+    contents = {find_record(ledger, name, number).content for number in numbers}
+    # It is a content that is erased, so a copy that another skill has goes with it.
+    versions = [each for each in ledger.in_effect() if each.mints and each.content in contents]
+    named = known_skill(ledger, name)
+    skills = {named.name: named} | {v.skill: known_skill(ledger, v.skill) for v in versions}
+    for version in versions:
+        _require_not_current(SkillState(branch, skills[version.skill]), version)
+    copies = {ref for skill in skills.values() for ref in _copies(ledger, skill)}
+    return PlannedErasure(repo, list(skills.values()), versions[::-1], sorted(copies))
+
+
+def _require_not_current(state: SkillState, version: Record) -> None:
+    is_pinned = state.pin and state.pin.content == version.content
+    if is_pinned or not differs(state.committed, version.content):
+        name = state.skill.name
+        raise OrkError(
+            f"that content is what {name} has now, as v{version.version}, so it cannot be erased",
+            f"take out what must go, and run `git ork release {shell_word(name)} -m REASON`",
+        )
 
 
 def erase(planned: PlannedErasure, reason: str) -> Published:
     """Records the erasure and clears this clone. After a kill it can be run again."""
-    repo, skill = planned.repo, planned.skill
-    erases = {record.id: record.version or "" for record in planned.versions}
+    repo = planned.repo
 
-    def recorded(ledger: Ledger) -> list[Record]:
-        return [each for each in ledger.erasures if erases.keys() <= each.erases.keys()]
+    def recorded(ledger: Ledger, skill: Skill) -> Record | None:
+        wanted = planned.numbers_of(skill).keys()
+        return next((each for each in ledger.erasures if wanted <= each.erases.keys()), None)
+
+    def change(skill: Skill) -> Change:
+        erases = planned.numbers_of(skill)
+        return Change(
+            Erasure(skill=skill.name, path=skill.path, reason=reason, erases=erases), skill
+        )
 
     def plan(branch: Branch) -> list[Change]:
-        erasure = Erasure(skill=skill.name, path=skill.path, reason=reason, erases=erases)
-        return [] if recorded(branch.ledger) else [Change(erasure, skill)]
+        return [change(skill) for skill in planned.skills if not recorded(branch.ledger, skill)]
 
     published = publish(repo, plan)
     join(repo, None, Synced(None), published=[])  # empties the versions' commits
@@ -81,8 +97,11 @@ def erase(planned: PlannedErasure, reason: str) -> Published:
     if (cache := repo.state_dir / "cache").exists():
         shutil.rmtree(cache)
     with open_store(checkout_of(repo), create=False) as store:
-        store.run("DELETE FROM memos WHERE instr(key, ?) = 1", f"draft {skill.name} ")
-    return Published(recorded(Ledger(repo))[:1], remarks=[*published.remarks, _NEXT_STEPS])
+        for skill in planned.skills:
+            store.run("DELETE FROM memos WHERE instr(key, ?) = 1", f"draft {skill.name} ")
+    ledger = Ledger(repo)
+    erasures = [record for skill in planned.skills if (record := recorded(ledger, skill))]
+    return Published(erasures, remarks=[*published.remarks, _NEXT_STEPS])
 
 
 def _copies(ledger: Ledger, skill: Skill) -> list[str]:
