@@ -2,7 +2,17 @@
 
 import pytest
 
-from support.skills import before_each_run, calls_made, edit, fact_cases, lose, once, seal_new, win
+from support.skills import (
+    PATH,
+    before_each_run,
+    calls_made,
+    edit,
+    fact_cases,
+    lose,
+    once,
+    seal_new,
+    win,
+)
 
 
 def crash(monkeypatch, *, unless, on="ask 5"):
@@ -92,7 +102,7 @@ def test_stopping_and_going_on_does_not_draw_a_crash_again(repo, monkeypatch):
     seal_new(repo, facts=0, cases=fact_cases(2), options=["--evidence", "margin"])
     edit(repo, 2, remark="broken")
     before_each_run(monkeypatch, '! grep -q broken "$ORK_SKILL_DIR/SKILL.md"  || exit 1')
-    repo.ork("promote", "notes", "-j", 1, "--max-calls", 6, code=4)
+    repo.ork("promote", "notes", "-j", 1, "--max-calls", 7, code=4)
     monkeypatch.delenv("BEFORE_RUN")
     verdict = repo.json("promote", "notes")
     assert (verdict["challenger_score"], verdict["usage"]["calls"]) == (5, 2)
@@ -108,8 +118,38 @@ def test_an_outage_that_outlasts_the_retries_is_not_scored(repo, monkeypatch):
 
 
 @pytest.mark.slow
+def test_a_rate_limit_that_lets_only_the_other_side_through_is_not_scored(repo, monkeypatch):
+    seal_new(repo, facts=1, cases=fact_cases(1), options=["--evidence", "margin"])
+    edit(repo, 1, remark="reworded")
+    before_each_run(monkeypatch, 'case $(($(wc -l <"$HOME/calls"))) in 1|5) ;; *) exit 22;; esac')
+    assert repo.json("promote", "notes", "-j", 1, code=4)["failed"] == {"h0": "error"}
+    monkeypatch.delenv("BEFORE_RUN")
+    verdict = repo.json("promote", "notes", code=1)
+    assert (verdict["champion_score"], verdict["challenger_score"]) == (10, 10)
+
+
+@pytest.mark.slow
+def test_no_crash_is_scored_once_the_other_side_has_failed_by_chance(repo, monkeypatch):
+    seal_new(repo, facts=1, cases=fact_cases(1), options=["--evidence", "margin"])
+    edit(repo, 1, remark="reworded")
+    challenger_fails = '! grep -q reworded "$ORK_SKILL_DIR/SKILL.md" || exit 22'
+    before_each_run(monkeypatch, f"{challenger_fails}; {once('exit 22')}")
+    assert repo.json("promote", "notes", code=4)["failed"] == {"h0": "error"}
+
+
+@pytest.mark.slow
+def test_a_short_outage_while_the_challenger_runs_alone_is_not_held_against_it(sealed, monkeypatch):
+    lose(sealed, 1)
+    outage = f'[ $(wc -l <"$HOME/calls") -gt {calls_made() + 8} ] || exit 22'
+    before_each_run(monkeypatch, outage)
+    assert win(sealed, 12, PATH, "-j", 8)["decision"] == "promoted"
+
+
+@pytest.mark.slow
 def test_a_crash_while_screening_is_named_though_its_run_is_replaced(sealed, monkeypatch):
     lose(sealed, 1)
-    before_each_run(monkeypatch, once("exit 1"))
-    failures = [each for case in win(sealed)["cases"] for each in case.get("own_failures", ())]
+    sends = f'$(($(wc -l <"$HOME/calls") - {calls_made()}))'  # the champion has the 4th and 6th
+    before_each_run(monkeypatch, f"case {sends} in 1|2|3|5) exit 1;; esac")
+    cases = win(sealed, 12, PATH, "-j", 1)["cases"]
+    failures = [each for case in cases for each in case.get("own_failures", ())]
     assert [(each["side"], each["scored_zero"]) for each in failures] == [("challenger", False)]

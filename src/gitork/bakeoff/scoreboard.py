@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from gitork.backends.protocol import CallFailed
+from gitork.backends.protocol import CallFailed, Failure
 from gitork.bakeoff.conditions import Conditions, Side
 from gitork.bakeoff.trials import Trial, TrialResult
 from gitork.ledger.records import CaseScores, OldRuns, OwnFailure, Runs, SideName
@@ -126,7 +126,9 @@ class Scoreboard:
         result, replaced = self.results[trial], self.results.get(trial._replace(is_paired=False))
         failure = result.own_failure
         if not failure and replaced and replaced.made_at is None:
-            failure = replaced.own_failure
+            # An outage can end a program too, and the other side was not running to meet it.
+            may_be_an_outage = replaced.own_failure == Failure.ERROR and not replaced.why_zero
+            failure = None if may_be_an_outage else replaced.own_failure
         side = _SIDE_NAMES[self._sides.index(trial.side)]
         return (
             OwnFailure(side, trial.repeat + 1, str(failure), bool(result.why_zero))

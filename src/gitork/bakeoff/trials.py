@@ -85,6 +85,7 @@ class TrialRunner:
         self._pair_names: dict[tuple[int, int], tuple[str, str]] = {}
         self._has_answers: dict[int, bool] = {}  # whether the judge answers a case's requirements
         self._failing: set[Trial] = set()  # those whose latest send failed
+        self._unsteady: set[Side] = set()  # whose program has failed, and then worked on a retry
 
     async def score(self, trial: Trial) -> TrialResult:
         cache, key = self._caches(trial).runs, key_of_failure(self.run_key(trial))
@@ -238,6 +239,8 @@ class TrialRunner:
                 raise
             self._failing.discard(trial)
             own = next((each.failure for each in failures if each.is_own), None)
+            if own is Failure.ERROR:
+                self._unsteady.add(trial.side)
             return replace(reply, failed_first=own)  # which the retry would otherwise hide
 
         try:
@@ -251,12 +254,26 @@ class TrialRunner:
         try:
             return await self._caller.answer(self._runner, cache, key, send, sends=1)
         except CallFailed as error:
-            raise _SkillFailed(error.failure, error.detail) if error.is_own else error from None
+            if not error.is_own:
+                raise
+            if error.failure is Failure.ERROR and await self._may_be_the_service(trial, call):
+                raise
+            raise _SkillFailed(error.failure, error.detail) from None
+
+    async def _may_be_the_service(
+        self, trial: Trial, call: Callable[[Trial], Awaitable[Reply]]
+    ) -> bool:
+        """Whether the other side's program fails now and then too, as under a rate limit."""
+        gets_through_again = await self._other_side_gets_through(trial, call)
+        return not gets_through_again or self._other_side(trial) in self._unsteady
+
+    def _other_side(self, trial: Trial) -> Side:
+        return self._sides[trial.side is self._sides[0]]
 
     async def _other_side_gets_through(
         self, trial: Trial, call: Callable[[Trial], Awaitable[Reply]]
     ) -> bool:
-        other = trial._replace(side=self._sides[trial.side is self._sides[0]])
+        other = trial._replace(side=self._other_side(trial))
         if other in self._failing or self._caller.halt_reason:
             return False
         try:
