@@ -242,7 +242,10 @@ def test_verdicts_are_pooled_and_no_run_counts_twice(new):
     assert baseline_after("c", [2]) == ([8, 9, 7], True)
 
 
-def test_both_sides_of_a_no_worse_step_are_its_baseline(new):
+@pytest.mark.parametrize("is_replayed", [False, True])
+def test_both_sides_of_a_no_worse_step_are_its_baseline(new, is_replayed):
+    if is_replayed:  # as after a pull request
+        win(new, [*range(8), 99], PATH, "--no-worse", "--record-only")
     step = Verdict.model_validate(win(new, [*range(8), 99], PATH, "--no-worse"))
     state, policy = RepoState(Repo(new.root)).skill("notes"), replace(POLICY, weights={"checks": 1})
     baseline = Measurements(state, policy).precedents(step.runner, None).baseline

@@ -40,10 +40,12 @@ class Measurement:
         if not (isinstance(self.record, Verdict) and isinstance(other.record, Verdict)):
             return False
         mine, theirs = self.record, other.record
+        if (mine.replay_of or mine.id) == (theirs.replay_of or theirs.id):
+            return self.version == other.version  # or they are the two sides of one bake-off
         is_same_edit = (
             mine.graded_content == theirs.graded_content or mine.contest == theirs.contest
         )
-        return mine is not theirs and (is_same_edit or mine.old_runs is not None)
+        return is_same_edit or mine.old_runs is not None
 
     @property
     def share_read(self) -> float:
