@@ -7,7 +7,8 @@ from functools import cached_property
 from gitork.errors import FileError, NotFetched
 from gitork.findings import Finding
 from gitork.gate.committed_edits import committed_edit, last_verdict_on
-from gitork.ledger.records import Decision, Kind, Record, Rule, Verdict
+from gitork.gate.wins import may_be_no_worse
+from gitork.ledger.records import Decision, Kind, Record, Verdict
 from gitork.repo.git import pathspec
 from gitork.repo.objects import Tree
 from gitork.skills.content import differs, require_self_contained
@@ -44,10 +45,7 @@ class UnpinnedEdit:
     @property
     def only_failed_to_win(self) -> bool:
         """Whether a plain promotion rejected it, and it may yet pass as no worse."""
-        verdict, seal = self.verdict, self.state.seal
-        if not (verdict and seal and seal.no_worse) or verdict.no_worse:
-            return False
-        return verdict.rule in (Rule.MARGIN, Rule.NOISE) and (verdict.delta or 0) > -seal.margin
+        return self.verdict is not None and may_be_no_worse(self.verdict, self.state.lineage)
 
     @cached_property
     def defect(self) -> FileError | None:

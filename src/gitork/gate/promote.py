@@ -12,11 +12,10 @@ from gitork.gate.applying import Outcome, record_alone, record_and_apply
 from gitork.gate.contest import Contest
 from gitork.gate.replay import Replay
 from gitork.gate.verdicts import inconclusive_verdict, leak_verdict, ruled_verdict
+from gitork.gate.wins import may_be_no_worse
 from gitork.ledger.read import Ledger
-from gitork.ledger.records import Decision, Rule, Verdict
+from gitork.ledger.records import Decision, Verdict
 from gitork.reading.json import digest
-from gitork.rule.gain import missed_floor
-from gitork.rule.scores import ROUNDING, PairedScores
 from gitork.skills.version_numbers import Bump
 
 
@@ -60,19 +59,6 @@ def _hold_bake_off(contest: Contest, ledger: Ledger) -> Work[Verdict]:
     return inconclusive_verdict(contest, attempt)
 
 
-def _may_be_no_worse(contest: Contest, verdict: Verdict) -> bool:
-    """Whether a plain promotion turned it down only because it did not gain enough."""
-    if contest.no_worse or not contest.holdout.seal.no_worse:
-        return False
-    if verdict.rule not in (Rule.MARGIN, Rule.NOISE) or verdict.further_runs:
-        return False
-    policy = contest.holdout.policy
-    paired = PairedScores(verdict.cases, policy)
-    if verdict.rule is Rule.MARGIN and not paired.shortfall(policy.margin):
-        return False  # it lost on the earlier cases
-    return paired.delta > ROUNDING - policy.margin and not missed_floor(paired, policy)
-
-
 def _with_remarks(contest: Contest, outcome: Outcome) -> Outcome:
     """Adds what the user should hear of the bake-off, and the ledger should not."""
     bake_off = contest.bake_off
@@ -83,7 +69,7 @@ def _with_remarks(contest: Contest, outcome: Outcome) -> Outcome:
         hindrances=bake_off.hindrances,
         champion_is_broken=bake_off.scoreboard.champion_fails_most,
         needs_mending=bake_off.caller.needs_mending,
-        may_be_no_worse=_may_be_no_worse(contest, outcome.verdict),
+        may_be_no_worse=may_be_no_worse(outcome.verdict, contest.state.lineage),
         source=contest.edit.source,
         record_only=contest.record_only,
     )

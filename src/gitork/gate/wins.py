@@ -14,13 +14,14 @@ from gitork.ledger.records import (
     Decision,
     Kind,
     Record,
+    Rule,
     SealRecord,
     Verdict,
 )
 from gitork.rule import gain, no_worse
 from gitork.rule.earlier_cases import holds_on
 from gitork.rule.gain import RULE_VERSION
-from gitork.rule.scores import MUST, PairedScores, Policy, Ruling
+from gitork.rule.scores import MUST, ROUNDING, PairedScores, Policy, Ruling
 from gitork.skills.seal import no_worse_test_of
 from gitork.skills.yardstick import (
     only_adds_cases,
@@ -71,7 +72,7 @@ def fault_in_win(verdict: Verdict, chain: list[Record]) -> str | None:
     if not _had_the_right_opponent(verdict, chain):
         return "ran against neither the champion that it replaced nor the yardstick"
     with suppress(KeyError, ValueError, IndexError):  # scores of a shape that no bake-off gives
-        if ruling := _recomputed(verdict, seal, chain):
+        if ruling := _recomputed(verdict, chain):
             found = (ruling.paired.champion, ruling.paired.challenger, ruling.paired.delta)
             stated = (verdict.champion_score, verdict.challenger_score, verdict.delta)
             pairs = zip(found, stated, strict=True)
@@ -84,6 +85,32 @@ def fault_in_win(verdict: Verdict, chain: list[Record]) -> str | None:
 def still_counts(verdict: Verdict) -> bool:
     """An earlier rule may have been wrong, so its verdict stands only if it made a version."""
     return verdict.rule_version >= RULE_VERSION or verdict.version is not None
+
+
+def policy_of(chain: list[Record]) -> Policy:
+    """That of the seal in force, as its record has it."""
+    seal = seals_in_force(chain)[0]
+    return Policy(
+        seal.margin,
+        _with_must(seal.weights),
+        seal.min_pass,
+        _with_must(seal.blockers),
+        seal.evidence,
+        no_worse_test_of(seal),
+    )
+
+
+def may_be_no_worse(verdict: Verdict, chain: list[Record]) -> bool:
+    """Whether a plain promotion turned the edit down only because it did not gain enough."""
+    if verdict.no_worse or not seals_in_force(chain)[0].no_worse:
+        return False
+    if verdict.rule not in (Rule.MARGIN, Rule.NOISE) or verdict.further_runs:
+        return False
+    policy = policy_of(chain)
+    paired = PairedScores(verdict.cases, policy)
+    if verdict.rule is Rule.MARGIN and not paired.shortfall(policy.margin):
+        return False  # it lost on the earlier cases
+    return paired.delta > ROUNDING - policy.margin and not gain.missed_floor(paired, policy)
 
 
 def _had_the_right_opponent(verdict: Verdict, chain: list[Record]) -> bool:
@@ -99,16 +126,9 @@ def _had_the_right_opponent(verdict: Verdict, chain: list[Record]) -> bool:
     )
 
 
-def _recomputed(verdict: Verdict, seal: SealRecord, chain: list[Record]) -> Ruling | None:
+def _recomputed(verdict: Verdict, chain: list[Record]) -> Ruling | None:
     """The ruling on the recorded scores, if it is a promotion. An early stop can only reject."""
-    policy = Policy(
-        seal.margin,
-        _with_must(seal.weights),
-        seal.min_pass,
-        _with_must(seal.blockers),
-        seal.evidence,
-        no_worse_test_of(seal),
-    )
+    policy = policy_of(chain)
     if not all(map(_is_in_range, verdict.cases + verdict.further_runs)):
         return None
     paired = PairedScores(verdict.cases, policy)
