@@ -134,6 +134,33 @@ def test_while_the_pin_lags_an_edit_is_graded_on_its_merge_and_other_work_goes_o
     assert sealed.tags() == ["skill/notes/v1.0.0", "skill/notes/v1.1.0"]
 
 
+def test_while_the_pin_lags_no_edit_undoes_the_merged_gain(sealed):
+    propose(sealed, "first", lambda: edit(sealed, 12))
+    propose(sealed, "second", lambda: edit(sealed, 9), start="first")
+    gate(sealed, "first")
+    gate(sealed, "second")
+    check(sealed, "second")  # nothing is merged yet
+    merge(sealed, "first")
+    (finding,) = check(sealed, "second", code=1)["findings"]
+    assert "is not shown to keep" in finding["message"]
+    check(sealed, "second", "--allow-waivers")
+
+    sealed.git("switch", "--quiet", "--create", "with-a-pin", "second")
+    sealed.ork("promote", "notes")
+    assert check(sealed, "with-a-pin", code=1)["findings"] == [finding]
+
+    head = sealed.head()
+    edit(sealed, 8)
+    said = sealed.ork("promote", "notes", code=2).stderr
+    assert sealed.head() == head
+    assert commands_in(said) == commands_in(finding["fix"]) * 2  # before the calls, and after
+    calls = calls_made()
+    paste(sealed, commands_in(said)[0])
+    assert calls_made() == calls
+    verdict = sealed.json("promote", "notes", "--no-worse", code=1)
+    assert (verdict["champion_score"], verdict["challenger_score"]) == pytest.approx((10, 20 / 3))
+
+
 def test_a_waived_edit_is_listed_and_catching_up_leaves_it_to_release(sealed):
     propose(sealed, "pr", lambda: edit(sealed, 0))
     (waiver,) = check(sealed, "pr", "--allow-waivers")["waivers"]
@@ -222,6 +249,14 @@ def test_an_edit_that_only_failed_to_win_is_pointed_to_no_worse(sealed):
     paste(sealed, commands_in(sealed.json("verify", code=1)["findings"][0]["fix"])[0])
     assert sealed.json("show", "notes")["no_worse"]
     sealed.ork("verify")
+
+
+def test_an_edit_under_the_floor_is_not_pointed_to_no_worse(repo):
+    seal_new(repo, options=("--min-pass", "5"))
+    reword(repo, "Knows things.", "Knows a lot.")()
+    repo.commit()
+    assert "--no-worse" not in repo.ork("promote", "notes", code=1).stdout
+    assert "--no-worse" not in repo.json("verify", code=1)["findings"][0]["fix"]
 
 
 def test_a_link_cannot_put_another_skill_in_the_place_of_a_sealed_one(sealed):

@@ -10,7 +10,8 @@ from gitork.audit.verify import verify
 from gitork.errors import OrkError
 from gitork.gate.applying import record_and_apply
 from gitork.gate.committed_edits import approval_of
-from gitork.gate.prepare import prepare_replay
+from gitork.gate.prepare import state_for_a_version
+from gitork.gate.replay import find_replay
 from gitork.ledger.messages import subject
 from gitork.repo.git import Repo
 from gitork.repo.refs import resolve
@@ -86,7 +87,8 @@ def _pin(repo: Repo, due: list[UnpinnedEdit]) -> None:
     for edit in due:
         name = edit.skill.name
         try:
-            if replay := prepare_replay(repo_state, name, committing, no_worse=True):
+            state = state_for_a_version(repo_state, name)
+            if replay := find_replay(repo_state, state, committing, no_worse=True):
                 outcome = record_and_apply(replay, replay.verdict, None)
                 print(outcome.not_applied or subject(outcome.verdict))
             elif approval := approval_of(edit.state, edit.text):

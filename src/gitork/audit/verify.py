@@ -1,11 +1,12 @@
 """The full check of HEAD, for CI. It calls no model and trusts no cache."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from gitork.audit import decisions
 from gitork.audit.base import Base
 from gitork.audit.broken_seals import with_command_to_undo
-from gitork.audit.lineage import in_own_history, pins_of, since_base
+from gitork.audit.lineage import in_own_history, pins_in, pins_of, since_base
 from gitork.audit.pin_conflicts import with_conflicts_explained
 from gitork.audit.pins import repeated_names, unvouched, without_ambiguous
 from gitork.audit.shared_pins import dropped_here
@@ -14,10 +15,11 @@ from gitork.audit.unpinned import UnpinnedEdit, unpinned_edit
 from gitork.audit.ways_around import LET_IN
 from gitork.errors import OrkError
 from gitork.findings import Finding
+from gitork.gate.lagging_pins import undone_gain
 from gitork.gate.wins import fault_in
 from gitork.ledger.messages import headline
 from gitork.ledger.read import DamagedRecord, Ledger, fetched_tips
-from gitork.ledger.records import Record
+from gitork.ledger.records import Record, Verdict
 from gitork.ledger.signatures import unsigned
 from gitork.ref_names import TAGS
 from gitork.repo.git import Repo
@@ -107,6 +109,7 @@ def verify(
     if against and not against.has_head:
         _excuse_what_the_base_had(against, report, errors)
         report.conflicts = against.start != against.commit
+        report.displaced += _gains_undone(against, report)
     if not allow_waivers:
         report.findings += [*map(_unapproved, report.waivers), *report.displaced]
     for edit in (edit for edit in report.edits if not edit.has_passed):
@@ -208,6 +211,20 @@ def _excuse_what_the_base_had(base: Base, report: Report, in_decisions: list[Fin
         if finding in had or base.already_had(finding, report.skills):
             report.findings.remove(finding)
             report.warnings.append(_of_the_base(finding, base))
+
+
+def _gains_undone(base: Base, report: Report) -> list[Finding]:
+    """Findings for edits that passed only because the base's pin lags behind a better one."""
+    unsound = {each.skill for each in report.findings} | {each.skill for each in report.waivers}
+    sound = (record for record in report.changes if record.skill not in unsound)
+    verdicts = [record for record in sound if isinstance(record, Verdict)]
+    before, findings = replace(base.merged, tree=base.before), []
+    pins = pins_in(before.repo, before.tree) if verdicts else {}
+    for verdict in (each for each in verdicts if each.skill in pins):
+        with suppress(OrkError):  # the base's pin or lock is damaged, and this branch mends it
+            if undone := undone_gain(SkillState(before, pins[verdict.skill][0]), verdict):
+                findings.append(Finding.of("waiver", undone, verdict.skill))
+    return findings
 
 
 def _of_the_base(finding: Finding, base: Base) -> Finding:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from gitork.errors import INCOMPLETE, INTERRUPTED, CommitRefused, FileError, OrkError
 from gitork.gate.challenger import Challenger
 from gitork.gate.committed_edits import last_verdict_on
+from gitork.gate.lagging_pins import undone_gain
 from gitork.ledger.records import CallTotals, Decision, Opponent, Record, Verdict
 from gitork.repo.objects import Tree
 from gitork.repo.worktree import require_no_operation_in_progress
@@ -90,6 +91,8 @@ def record_and_apply(challenge: Challenge, verdict: Verdict, bump: Bump | None) 
         state = SkillState(branch, challenge.skill)
         obstacle = _obstacle(challenge, state) if is_win else None
         if is_win and not obstacle:
+            if undone := undone_gain(state, verdict):
+                raise undone
             return [_win(challenge, state, verdict, bump or usual)]
         return only_record(branch)
 

@@ -37,7 +37,7 @@ def last_verdict_on(state: SkillState, edit: InContext) -> Verdict | None:
         verdict
         for verdict in state.ledger.verdicts(state.skill.name)
         if verdict.champion_content == champion.content
-        and _is_about(state, edit, verdict, verdict.graded_content)
+        and is_about(state, edit, verdict, verdict.graded_content)
     ]
     distrusted = unsigned(state.ledger, verdicts)
     verdicts = [verdict for verdict in verdicts if verdict not in distrusted]
@@ -47,6 +47,11 @@ def last_verdict_on(state: SkillState, edit: InContext) -> Verdict | None:
         if still_counts(verdict) and not fault_in_win(verdict, state.lineage):
             return verdict
     return next((each for each in verdicts if each.decision is Decision.INCONCLUSIVE), None)
+
+
+def passing_verdict(state: SkillState, edit: InContext) -> Verdict | None:
+    verdict = last_verdict_on(state, edit)
+    return verdict if verdict and verdict.decision is Decision.PROMOTED else None
 
 
 def approval_of(state: SkillState, edit: InContext) -> Record | None:
@@ -59,14 +64,15 @@ def approval_of(state: SkillState, edit: InContext) -> Record | None:
         record
         for record in state.ledger.records(state.skill.name)
         if (record.kind == Kind.APPROVAL or record.id in in_effect)
-        and _is_about(state, edit, record, record.content)
+        and is_about(state, edit, record, record.content)
     ]
     distrusted = unsigned(state.ledger, records)
     last = next((record for record in records if record not in distrusted), None)
     return last if last and last.kind == Kind.APPROVAL and last.waiver else None
 
 
-def _is_about(state: SkillState, edit: InContext, record: Record, content: str | None) -> bool:
+def is_about(state: SkillState, edit: InContext, record: Record, content: str | None) -> bool:
+    """Whether a record that names this content is about exactly this edit, under this seal."""
     return (
         record.seal == state.lineage[0].seal
         and record.context == context_id(edit.context, state.seal)

@@ -7,6 +7,7 @@ from gitork.bakeoff.run import BakeOff
 from gitork.cases.case_set import CaseSet
 from gitork.cases.leaks import Leak
 from gitork.gate.applying import Challenge
+from gitork.gate.lagging_pins import lag_note
 from gitork.gate.wins import still_counts
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import Decision, Rule, Verdict
@@ -93,6 +94,8 @@ class Contest(Challenge):
             notes.append("it has disable-model-invocation, so it triggers in no case")
         if self.record_only:
             return notes
+        if note := lag_note(self.state, self.edit.in_context):
+            notes.append(note)
         if added := sorted(self.challenger.files().keys() - self.state.committed.files().keys()):
             notes.append(f"a win also commits these new files: {', '.join(added)}")
         if shared := sorted(self.edit.context_edit.entries):

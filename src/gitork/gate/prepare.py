@@ -49,12 +49,16 @@ def replay_or_prepare(
     record_only: bool = False,
 ) -> Contest | Replay:
     """A merged edit is replayed whatever backend graded it, unless the user names one now."""
-    wants_a_bake_off = source or backends.runner or backends.judge or fresh or record_only
-    if not wants_a_bake_off and (replay := prepare_replay(repo_state, name, committing, no_worse)):
-        return replay
+    state = state_for_a_version(repo_state, name)
+    wants_a_bake_off = backends.runner or backends.judge or fresh or record_only
+    if not wants_a_bake_off and source in (None, "HEAD"):
+        from_head = source is not None
+        replay = find_replay(repo_state, state, committing, no_worse=no_worse, from_head=from_head)
+        if replay:
+            return replay
     return prepare(
         repo_state,
-        name,
+        state,
         source,
         backends,
         budget,
@@ -65,17 +69,9 @@ def replay_or_prepare(
     )
 
 
-def prepare_replay(
-    repo_state: RepoState, name: str, committing: Committing, no_worse: bool
-) -> Replay | None:
-    state = _state_that_can_take_a_version(repo_state, name)
-    working = _work_tree_under_an_intact_seal(repo_state, state)
-    return find_replay(state, working, committing, no_worse=no_worse)
-
-
 def prepare(
     repo_state: RepoState,
-    name: str,
+    skill: str | SkillState,
     source: str | Tree | None,
     backends: Backends,
     budget: Budget,
@@ -87,12 +83,12 @@ def prepare(
 ) -> Contest:
     """Makes every check that needs no call. The challenger is `source`, or else the work tree.
 
+    `skill` is a name, or what `state_for_a_version` gave for it.
     With `record_only`, a revision stands for its merge into HEAD, which is what would be merged.
     """
     repo = repo_state.repo
-    state = _state_that_can_take_a_version(repo_state, name)
-    working = _work_tree_under_an_intact_seal(repo_state, state)
-    champion, holdout = champion_and_holdout(state, working)
+    state = state_for_a_version(repo_state, skill) if isinstance(skill, str) else skill
+    champion, holdout = champion_and_holdout(state, repo_state.working_tree(state))
     if record_only:
         committing = Committing(commit=False)  # so that no hook runs
     merge = merge_of(state, source) if record_only and isinstance(source, str) else None
@@ -137,21 +133,17 @@ def prepare(
     )
 
 
-def _state_that_can_take_a_version(repo_state: RepoState, name: str) -> SkillState:
+def state_for_a_version(repo_state: RepoState, name: str) -> SkillState:
+    """The skill, if a version of it can be committed and its seal is intact."""
     state = repo_state.skill(name)
     if state.pin:
         require_own_name(state, repo_state.catalog)
     repo_state.require_ready_to_commit()
     state.require_in_place()
-    return state
-
-
-def _work_tree_under_an_intact_seal(repo_state: RepoState, state: SkillState) -> Tree:
-    """HEAD's seal is checked first, since it says which files of the work tree to read."""
+    # HEAD's seal is checked first, since it says which files of the work tree to read.
     require_intact(state.branch.tree, state.skill)
-    working = repo_state.working_tree(state)
-    require_intact(working, state.skill)
-    return working
+    require_intact(repo_state.working_tree(state), state.skill)
+    return state
 
 
 def _require_that_a_win_applies(state: SkillState, challenger: Tree, replaceable: Tree) -> None:

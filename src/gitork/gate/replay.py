@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from gitork.errors import OrkError
 from gitork.gate.applying import Challenge
 from gitork.gate.challenger import Challenger
-from gitork.gate.committed_edits import committed_edit, last_verdict_on
+from gitork.gate.committed_edits import committed_edit, passing_verdict
 from gitork.gate.contest import Estimate, Plan
-from gitork.ledger.records import Decision, Verdict
-from gitork.repo.objects import Tree
+from gitork.ledger.records import Verdict
 from gitork.skills.committing import Committing
 from gitork.skills.content import require_self_contained
-from gitork.skills.context_edits import edit_on_disk
+from gitork.skills.context_edits import ContextEdit
 from gitork.skills.loading import require_still_loadable
+from gitork.skills.repo_state import RepoState
 from gitork.skills.state import SkillState
 from gitork.text import shell_word
 
@@ -43,24 +43,29 @@ class Replay(Challenge):
 
 
 def find_replay(
-    state: SkillState, working: Tree, committing: Committing, *, no_worse: bool
+    repo_state: RepoState,
+    state: SkillState,
+    committing: Committing,
+    *,
+    no_worse: bool,
+    from_head: bool = False,
 ) -> Replay | None:
-    """The replay of the skill's committed edit, if that passed and the work tree has no other."""
-    edit = committed_edit(state)
-    if not edit or state.content_in(working).id != edit.content.id:
+    """The replay of the skill's committed edit, if that has passed and is the challenger."""
+    if not (edit := committed_edit(state)):
         return None
-    verdict = last_verdict_on(state, edit)
-    if not verdict or verdict.decision is not Decision.PROMOTED:
+    if not from_head and (
+        state.content_in(repo_state.working_tree(state)).id != edit.content.id
+        or repo_state.context_edit(state).entries
+    ):
         return None
-    context_edit = edit_on_disk(state)
-    if context_edit.entries:
+    if not (verdict := passing_verdict(state, edit)):
         return None
     if not (no_worse or verdict.is_win):  # a bake-off would cost, and a tie would undo the pass
-        name = state.skill.name
+        name, source = state.skill.name, " --from HEAD" if from_head else ""
         raise OrkError(
             f"the committed edit to {name} has passed as no worse, and only its pin lags",
-            f"`git ork promote {shell_word(name)} --no-worse` makes its version, with no calls. "
-            "To hold a bake-off all the same, name a --runner",
+            f"`git ork promote {shell_word(name)} --no-worse{source}` makes its version, with no "
+            "calls. To hold a bake-off all the same, name a --runner",
         )
     require_self_contained(edit.content, state.skill)
     require_still_loadable(state, edit.content)
@@ -68,7 +73,7 @@ def find_replay(
         state=state,
         champion=state.lineage[0],
         opponent=verdict.ran_against,
-        edit=Challenger(edit.content, context_edit, source=None),
+        edit=Challenger(edit.content, ContextEdit.of(state, {}), source=None),
         replaceable=edit.content,
         committing=committing,
         co_authors=[],

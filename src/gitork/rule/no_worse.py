@@ -76,21 +76,28 @@ def look(paired: PairedScores, policy: Policy, attempt: int) -> Ruling | None:
 
 
 def against_the_champion(ruling: Ruling, champion: Sequence[CaseScores], policy: Policy) -> Ruling:
-    """Turns a pass into a rejection if the champion did clearly better against the same yardstick.
+    """Turns a pass into a rejection if the champion did clearly better."""
+    if not (loss := clear_loss(ruling.paired.cases, champion, policy)):
+        return ruling
+    reason = f"It is {loss:.3g} below the champion, which had gained on the yardstick."
+    return Ruling(Rule.MARGIN, reason, ruling.paired)
+
+
+def clear_loss(cases: Sequence[CaseScores], step: Sequence[CaseScores], policy: Policy) -> float:
+    """How much less an edit gained on the yardstick than an earlier step. 0 unless that is clear.
 
     Each has met the yardstick side by side, so this holds even if the model has changed since.
     """
-    theirs = {case.id: case for case in champion}
-    if not (shared := [case for case in ruling.paired.cases if case.id in theirs]):
-        return ruling
+    theirs = {case.id: case for case in step}
+    if not (shared := [case for case in cases if case.id in theirs]):
+        return 0
     edit = PairedScores(shared, policy).pairs
     before = PairedScores([theirs[case.id] for case in shared], policy).pairs
     loss = mean_gain(before) - mean_gain(edit)
     error = math.sqrt(variance_of_gain(before) + variance_of_gain(edit))
     if loss < policy.margin - ROUNDING or loss < _ERRORS_BELOW_THE_CHAMPION * error:
-        return ruling
-    reason = f"It is {loss:.3g} below the champion, which had gained on the yardstick."
-    return Ruling(Rule.MARGIN, reason, ruling.paired)
+        return 0
+    return loss
 
 
 def unsettled(paired: PairedScores, policy: Policy) -> Ruling:

@@ -80,9 +80,9 @@ def _has_new_pin(report: Report, edit: UnpinnedEdit) -> bool:
 def _row(report: Report, edit: UnpinnedEdit, was_gated: bool) -> list[str]:
     verdict = edit.verdict
     result = messages.headline(verdict) if verdict else "none yet"
-    if edit.has_passed:
+    if edit.has_passed and all(each.skill != edit.skill.name for each in report.findings):
         next_step = "Nothing. It becomes a version after the merge."
-    elif edit.defect:
+    elif edit.has_passed or edit.defect:
         next_step = "Mend the error below."
     elif edit in report.waived_edits:
         result = f"waived; {result}" if verdict else "waived"
