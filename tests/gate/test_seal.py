@@ -3,6 +3,7 @@ import json
 import pytest
 
 from gitork.skills.seal import holdout_hash
+from support.fixes import commands_in, paste
 from support.skills import (
     HOLDOUT,
     LOCK,
@@ -252,3 +253,12 @@ def test_a_copy_of_the_holdout_that_runs_could_read_is_refused(repo, copy):
     repo.commit()
     done = repo.ork("seal", "notes", "--context", "docs", code=2)
     assert f"{copy}: is a copy of the holdout" in done.stderr
+
+
+def test_the_fix_that_adds_a_reason_keeps_the_options(sealed):
+    for skill, margin in (("notes", 0.3), ("--all", 0.4)):
+        done = sealed.ork("seal", skill, "--margin", margin, code=None)
+        (fix,) = commands_in(done.stdout + done.stderr)
+        assert fix == f"git ork seal notes --margin {margin} -m REASON"
+        paste(sealed, fix)
+        assert sealed.json("show")["margin"] == margin

@@ -144,7 +144,10 @@ class Sealing:
             raise FileError(path, None, "does not exist", fix)
 
     def _require_first_seal(self, state: SkillState, found: Seal, seal: Seal) -> None:
-        fix = f"say why: `git ork seal {shell_word(self.skill.name)} -m REASON`"
+        command = self.options.command
+        if self.is_one_of_all:  # a reason for all would let in edits to other skills' cases too
+            command = command.replace(" --all", f" {shell_word(self.skill.name)}", 1)
+        fix = f"say why: `{command} -m REASON`"
         if any(record.seal for record in state.lineage):
             message = f"{self.skill.name} was sealed before, so this needs a reason"
             raise OrkError(f"{message}. Only adding cases needs none", fix)
