@@ -163,6 +163,8 @@ def test_a_case_that_cannot_be_run_stops_it_at_once(bare, monkeypatch):
     before_each_run(monkeypatch, '[ "$prompt" != "try 3" ] || exit 1')
     found = improve(bare)
     assert (found.exit_code, found.drafts, "Case p3" in found.reason) == (4, 0, True)
+    found = improve(bare, budget=8, runner="command:false")  # with no run left to try it again
+    assert (found.finding, "exit 1" in found.failures[0]) == ("incomplete", True)
 
 
 def test_failed_runs_count_in_the_budget_and_are_not_made_again_on_resuming(bare, monkeypatch):

@@ -73,7 +73,7 @@ class TrialRunner:
         sides: tuple[Side, Side],
         *,
         scores_own_failures: bool = True,
-        before_rerun: Callable[[], None] = lambda: None,
+        before_rerun: Callable[[CallFailed], None] = lambda _: None,
     ) -> None:
         self._case_set, self._case_keys = conditions.case_set, conditions.case_keys
         self._skill, self._rivals_key = conditions.state.skill, conditions.rivals_key
@@ -230,7 +230,7 @@ class TrialRunner:
 
         async def send() -> Reply:
             if failures and not may_pass(failures[-1]):  # a call that was turned away was no run
-                self._before_rerun()
+                self._before_rerun(failures[-1])
             try:
                 reply = await call(trial)
             except CallFailed as error:

@@ -27,6 +27,9 @@ _SHARE_THAT_MAY_FAIL = 0.25
 class _NoRunLeft(Exception):
     """A failed run cannot be made again within the budget."""
 
+    def __init__(self, failure: CallFailed) -> None:
+        self.failure = failure
+
 
 @dataclass
 class _Outcome:
@@ -90,9 +93,9 @@ class SearchRuns:
         if not was_graded:
             return outcome
 
-        def count_rerun() -> None:
+        def count_rerun(failure: CallFailed) -> None:
             if self.made == self._budget:
-                raise _NoRunLeft
+                raise _NoRunLeft(failure)
             self.made += 1
             outcome.reruns += 1
 
@@ -108,7 +111,9 @@ class SearchRuns:
             self._graded_cases.add(trial.position)
         except CallFailed as error:
             self._note_failure(trial, error)
-        except (Halted, _NoRunLeft):
+        except _NoRunLeft as error:
+            self._note_failure(trial, error.failure)
+        except Halted:
             pass
         return outcome
 
