@@ -86,6 +86,12 @@ def test_the_same_answers_give_the_same_search_in_full_batches():
     assert sum(first.batches) / len(first.batches) > 7
 
 
+def test_runs_that_do_not_depend_on_each_other_are_asked_for_together():
+    world = World(one_score=True)
+    world.search("Teach 0.\nPad.\n", budget=150, mends=False)
+    assert world.batches == [CASES, 64, 64, 10]
+
+
 def test_a_drafter_that_never_helps_changes_nothing():
     assert World((0, 1), helps=False).search("Teach 0.\nPad.\n").kept == {}
 

@@ -10,6 +10,7 @@ from gitork.search.probes import Question, most_telling
 _RUNS_A_REMOVAL = 4  # with fewer, neighbouring pieces are tried together
 _MOST_REMOVALS = 100
 _RUNS_A_CASE = 6  # with fewer, only some cases are looked at
+_WIDE_BATCH = 64  # for runs that are not chosen by those before them
 _WORTH_A_RUN = 0.002
 _RUNS_THAT_SHOULD_VARY = 40
 _NEEDED = 0.6  # the chance that taking a piece out breaks something, at which it stays
@@ -45,9 +46,10 @@ def prune_on_average(experiment: Experiment, kept: frozenset[Edit]) -> Searching
     for removal in removals:
         averages.add_edit(removal)
     while removals and experiment.runs_left and not _shows_nothing(experiment):
+        size = BATCH if experiment.scores_never_move else _WIDE_BATCH
         probes = [
             Probe(case, kept | _half_of(removals, experiment))
-            for case in experiment.least_recent(BATCH)
+            for case in experiment.least_recent(size)
         ]
         averages.learn((yield from experiment.run(probes)))
     return [

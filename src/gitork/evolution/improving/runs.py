@@ -4,6 +4,7 @@ import asyncio
 import json
 import math
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from gitork.backends.protocol import NO_MODEL, CallFailed, Reply
@@ -49,11 +50,13 @@ class SearchRuns:
         self._graded_cases: set[int] = set()
         self.made = 0  # with those that were made again
         self.failures: list[str] = []
+        self.on_progress: Callable[[int], None] = lambda _: None  # with how many have ended
+        self._unfinished = 0
 
     def make(self, wanted: RunsWanted) -> Work[list[Graded | None]]:
         """As many as the budget has left. Raises Halted if it could not make those."""
         trials = self._trials(wanted.runs[: self._budget - self.made])
-        self.made += len(trials)
+        self.made, self._unfinished = self.made + len(trials), len(trials)
         outcomes: list[_Outcome] = yield Calls(
             self.caller, lambda _: self._score_all(trials), math.inf
         )
@@ -81,10 +84,17 @@ class SearchRuns:
     async def _score_all(self, trials: list[Trial]) -> list[_Outcome]:
         try:
             async with asyncio.TaskGroup() as group:
-                tasks = [group.create_task(self._score(trial)) for trial in trials]
+                tasks = [group.create_task(self._score_and_tell(trial)) for trial in trials]
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
         return [task.result() for task in tasks]
+
+    async def _score_and_tell(self, trial: Trial) -> _Outcome:
+        outcome = await self._score(trial)
+        self._unfinished -= 1
+        if not self.caller.halt_reason:
+            self.on_progress(self.made - self._unfinished)
+        return outcome
 
     async def _score(self, trial: Trial) -> _Outcome:
         reruns, was_graded = self._earlier_trouble(trial)

@@ -207,6 +207,7 @@ class Improvement:
             prunes=self._prunes,
             is_allowed=lambda edit: not drafts or drafts.is_allowed(edit),
         )
+        self._runs.on_progress = lambda done: self.on_progress(Stage("searching", done, budget))
         answer: object = None
         while True:
             try:
@@ -216,7 +217,6 @@ class Improvement:
                 return found
             if isinstance(need, RunsWanted):
                 answer = yield from self._runs.make(need)
-                self.on_progress(Stage("searching", self._runs.made, budget))
             elif drafts:
                 answer = yield from drafts.make(need)
 
