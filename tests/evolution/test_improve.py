@@ -282,3 +282,14 @@ def test_a_drafter_that_cannot_copy_a_passage_is_asked_only_to_add(practised, tm
         esac"""
     )
     assert improve(practised, drafter=f"command:sh {script}").finding == "improved"
+
+
+def test_one_bad_draft_or_a_failing_trigger_never_limits_the_drafter_to_adding(bare, monkeypatch):
+    also_drafts(monkeypatch, *[("not there", "x")] * 3, ("", "Be nice."))
+    write_practice(bare, [{"prompt": f"tides {n}", "should_trigger": True} for n in range(8)])
+    assert improve(bare, runner="command:echo false", budget=24).drafts > 4
+    failing = {"prompt": "tides", "checks": [{"type": "contains", "value": "never"}]}
+    write_practice(bare, [*practice_cases(2), failing])
+    also_drafts(monkeypatch, *[("not there", "x")] * 3)
+    assert improve(bare, budget=13).drafts == 2
+    assert '"enum"' not in questions_asked()

@@ -47,8 +47,7 @@ _ONLY_THE_DESCRIPTION = "In the frontmatter you may change the description, and 
 _CHARACTERS_OF_CASES = 12_000  # for the requests and outputs of one question
 _LEAST_CHARACTERS = 300
 _MOST_FAILED_DRAFTS = 3  # in a row, once one has been answered
-_MOST_MISCOPIES = 3  # after which a drafter that has copied no passage is asked only to add
-_DID_NOT_APPLY = "did not apply"
+_MOST_MISCOPIES = 3  # drafts, after which a drafter that has copied no passage is asked only to add
 _NO_EDITS = Reply('{"edits": []}', NO_MODEL)
 
 
@@ -67,15 +66,14 @@ class SearchDrafts:
         self._cache, self._material, self._evidence = cache, material, evidence
         self._asked = Counter[str]()
         self._failures_left = 1
-        self._has_applied_any = False  # of the edits that replace a passage
+        self._has_copied_any = False  # passage of the skill, exactly
+        self._miscopied_drafts = 0
         self.failures: list[str] = []
         self.dropped = Counter[str]()  # edits, by why they were never tried
 
     def make(self, wanted: DraftsWanted) -> Work[list[Files]]:
         """Raises Halted if the drafter cannot go on."""
         questions = [self._question(wanted.files, failures) for failures in wanted.failures]
-        if not self._has_applied_any and self.dropped[_DID_NOT_APPLY] >= _MOST_MISCOPIES:
-            questions = list(map(only_adding, questions))
         keys = [self._next_key(question) for question in questions]
 
         async def ask_all(_: object) -> list[Reply | None]:
@@ -110,8 +108,13 @@ class SearchDrafts:
             *(self._failed_case([f for f in failures if f.case == case], room) for case in cases),
             *self._evidence,
         ]
-        limit = _ONLY_THE_DESCRIPTION if _is_about_triggers(failures) else _NO_FRONTMATTER
-        return question_about(files[entry], f"{_INSTRUCTIONS} {limit}", sections)
+        if _is_about_triggers(failures):  # which nothing that is added to the body can mend
+            return question_about(
+                files[entry], f"{_INSTRUCTIONS} {_ONLY_THE_DESCRIPTION}", sections
+            )
+        question = question_about(files[entry], f"{_INSTRUCTIONS} {_NO_FRONTMATTER}", sections)
+        cannot_copy = not self._has_copied_any and self._miscopied_drafts >= _MOST_MISCOPIES
+        return only_adding(question) if cannot_copy else question
 
     def _failed_case(self, failures: list[Failure], room: int) -> str:
         case = self._material.practice.cases[failures[0].case]
@@ -147,18 +150,20 @@ class SearchDrafts:
         return None
 
     def _revised(self, files: Files, draft: list[Replacement], may_describe: bool) -> Files:
-        revised, entry = dict(files), self._material.entry
+        revised, entry, has_miscopied = dict(files), self._material.entry, False
         for replacement in draft:
             changes = self._changes(revised, replacement)
             if len(changes) != 1:
-                self.dropped[_DID_NOT_APPLY] += 1
+                self.dropped["did not apply"] += 1
+                has_miscopied = True
                 continue
-            self._has_applied_any |= bool(replacement.old)
+            self._has_copied_any |= bool(replacement.old)
             ((path, text),) = changes.items()
             if keeps_frontmatter(revised[path], text, may_describe=may_describe and path == entry):
                 revised[path] = text
             else:
                 self.dropped[CHANGES_FRONTMATTER] += 1
+        self._miscopied_drafts += has_miscopied
         return revised
 
     def _changes(self, files: Files, replacement: Replacement) -> Files:
