@@ -201,6 +201,9 @@ def test_what_a_run_repeats_of_the_holdout_does_not_reach_the_drafter(bare, monk
     files = f"'{bare.root / HOLDOUT}' '{bare.root / PATH}/evals/held.txt'"
     before_each_run(monkeypatch, f"cat {files}; echo PASSWORD=hunter22")
     assert improve(bare).finding == "improved"
+    bare.git("restore", SKILL)
+    # A long output is cut in the middle, which would part this value from its name.
+    improve(bare, budget=12, runner="command:printf '%9000s PASSWORD=%09000dhunter22' x 0")
     asked = questions_asked()
     assert [each for each in ("northern", "481516", "gulls", "hunter") if each in asked] == []
 

@@ -123,7 +123,7 @@ class SearchDrafts:
         parts = [quoted("request", _shortened(request, room))]
         fit_to_send = self._material.fit_to_send
         if failures[0].output:
-            parts.append(quoted("output", fit_to_send(_shortened(failures[0].output, room))))
+            parts.append(quoted("output", _shortened(fit_to_send(failures[0].output), room)))
         for _, requirement, reason, _ in failures:
             why = f"\nWhy: {fit_to_send(reason)}" if reason else ""
             parts.append(
