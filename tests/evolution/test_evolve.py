@@ -142,15 +142,14 @@ def test_the_draft_that_was_read_is_applied_and_the_holdout_is_never_sent(agent,
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "reply", ["Sure!", edits("absent", "x"), edits("name: api", "name: x"), '{"edits": []}']
-)
-def test_an_unusable_draft_changes_nothing(agent, repo, model, reply):
-    model.script = lambda _: reply
+def test_an_unusable_draft_changes_nothing(agent, repo, model):
     agent.uses(5, PAGINATED)
-    done = repo.ork("evolve", "api", "--apply", "add_pagination", "--drafter", "openai:m", code=2)
-    assert "gave no usable draft" in done.stderr
-    assert (repo.read(FILE), repo.tags()) == (SKILL, [])
+    apply = ("evolve", "api", "--apply", "add_pagination", "--drafter", "openai:m")
+    bad_edits = [("absent", "x"), ("name: api", "name: x"), ("", "It is !`date`.")]
+    for reply in ["Sure!", '{"edits": []}', *(edits(*each) for each in bad_edits)]:
+        model.script = lambda _, reply=reply: reply
+        assert "gave no usable draft" in repo.ork(*apply, code=2).stderr, reply
+        assert (repo.read(FILE), repo.tags()) == (SKILL, [])
 
 
 def test_a_draft_that_was_read_is_not_swapped_for_an_unread_one(agent, repo, model):

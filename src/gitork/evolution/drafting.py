@@ -10,7 +10,13 @@ from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.calls import Caller, Halted
 from gitork.bakeoff.panel import NO_DRAFTER, Role
 from gitork.errors import OrkError
-from gitork.evolution.replacements import appended, in_style_of, question_about, read_replacements
+from gitork.evolution.replacements import (
+    adds_a_command,
+    appended,
+    in_style_of,
+    question_about,
+    read_replacements,
+)
 from gitork.evolution.shapes import Sample
 from gitork.evolution.suggestions import Suggestion
 from gitork.reading.frontmatter import frontmatter_of
@@ -77,6 +83,8 @@ def drafted_by(drafter: Role, budget: Budget, text: str, question: Question) -> 
         body = edited
     if body == text[start:]:
         raise _unusable(backend, "it changes nothing")
+    if adds_a_command(text[start:], body):
+        raise _unusable(backend, "it adds a command that would run whenever the skill loads")
     return text[:start] + body
 
 

@@ -1,7 +1,6 @@
 """What `improve` may work on: the practice cases that are no holdout's, and the skill's prose."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -13,6 +12,7 @@ from gitork.cases.holdout_text import WITHHELD, HoldoutText
 from gitork.cases.leaks import find_leak
 from gitork.errors import FileError, OrkError
 from gitork.evolution.improving.held_out import holdouts_own_text, in_the_holdout, wording
+from gitork.evolution.replacements import adds_a_command
 from gitork.files import exact_text
 from gitork.gate.on_disk import WORK_TREE, SkillOnDisk
 from gitork.reading.frontmatter import frontmatter_of
@@ -30,8 +30,6 @@ CHANGES_FRONTMATTER = "would change the frontmatter"
 _REFERENCE_BYTES = 200_000  # in all, since a drafter is sent them
 _REFERENCE_FOLDERS = ("reference", "references")
 _NOT_FOR_THE_AGENT = ("changelog", "licence", "license", "notice", "readme")
-# Claude Code runs such a command when it loads a skill.
-_RUNS_ON_LOADING = re.compile(r"!`[^`]*`?|```!.*?(?:```|\Z)", re.DOTALL)
 _SHORTEST_QUOTE = 20  # characters of a whole prompt or answer. A shorter one turns up by chance.
 
 
@@ -62,7 +60,7 @@ class Material:
 
     def objection_to(self, edit: Edit) -> str | None:
         """Why an edit must not even be tried, if it must not."""
-        if set(_RUNS_ON_LOADING.findall(edit.new)) - set(_RUNS_ON_LOADING.findall(edit.old)):
+        if adds_a_command(edit.old, edit.new):
             return "would run a command"
         # Once another edit has taken out the text above, this would open a frontmatter.
         if edit.new.startswith("---") and not frontmatter_of(self.files[edit.path]):
