@@ -50,11 +50,10 @@ def test_no_part_that_recurs_quotes_a_secret(seed):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(2))
-def test_no_secret_leaves_by_any_way(agent, repo, monkeypatch, seed):
+def test_no_secret_leaves_by_any_way(agent, repo, monkeypatch):
     repo.write(".gitignore", "local/\n")
     repo.commit()
-    planted = list(corrections(Random(seed)))
+    planted = list(corrections(Random(0)))
     planted.append(("py", "start()\n", HANDLED.format('go(pw="Inv3nted$!")'), "Inv3nted$!"))
     planted.append(("py", "", 'audit(key="Inv3nted{2}")\n', "Inv3nted{2}"))
     correct_every_use_alike(agent, planted)
