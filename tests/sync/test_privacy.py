@@ -332,6 +332,36 @@ def test_a_push_that_git_will_refuse_for_being_behind_sends_no_version(team):
     assert (reasons(team.member()), len(team.remote.tags())) == ({"why"}, 2)
 
 
+def test_a_tag_that_git_will_refuse_to_move_sends_no_version(team):
+    repo = team.first
+    team.remote.git("tag", "latest", "main")
+    release(repo, "text", "why")
+    repo.git("tag", "latest")
+    assert "already exists" in repo.run("git", "push", "origin", "latest", code=1).stderr
+    assert markers_in(team.remote) == set()
+
+
+def test_a_push_url_that_will_refuse_the_branch_gets_no_version(team, tmp_path):
+    repo, ahead = team.first, team.remote.clone(tmp_path / "ahead.git", "--bare")
+    later = ahead.git("commit-tree", "-p", "main", "-m", "Meanwhile", "main^{tree}")
+    ahead.git("update-ref", "refs/heads/main", later)
+    for remote in (team.remote, ahead):
+        repo.git("remote", "set-url", "--add", "--push", "origin", remote.root.as_uri())
+    release(repo, "text", "why")
+    repo.git("push", code=1)
+    assert (len(team.remote.tags()), markers_in(ahead)) == (2, set())
+
+
+def test_content_that_the_host_refuses_does_not_get_in_under_another_ref(team):
+    """The host scans branches and tags, which are all that its users know of."""
+    scan = "! git grep MARK-key $(awk '/ refs.(heads|tags)/ {print $2}') main --"
+    team.remote.write("hooks/pre-receive", f"#!/bin/sh\n{scan}\n", 0o755)
+    release(team.first, "key", "why")
+    team.first.git("push", code=1)
+    assert "key" not in markers_in(team.remote)
+    assert team.remote.git("rev-parse", "notes/ork") == team.first.git("rev-parse", "notes/ork")
+
+
 def test_pushing_tags_or_a_mirror_is_stopped_with_a_fix_that_works(team, tmp_path):
     repo, mirror = team.first, Sandbox.create(tmp_path / "mirror.git", "--bare")
     repo.git("tag", "v9")

@@ -20,6 +20,7 @@ class Parcel:
     targets: dict[str, str] = field(default_factory=dict)
     overwrites: dict[str, str] = field(default_factory=dict)  # ref -> the target that must give way
     skip_hooks: bool = False
+    is_ahead_of_work: bool = False  # the host has yet to accept the branch that it goes with
 
     def missing_from(self, refs: dict[str, str]) -> list[str]:
         return sorted(ref for ref, new in self.targets.items() if refs.get(ref, ABSENT) != new)
@@ -48,8 +49,11 @@ def deliver(repo: Repo, remote: str, parcel: Parcel) -> GitError | None:
     # The ledger goes first, and alone, so that no other ref can get there without its record.
     if LEDGER_REF in parcel.targets:
         send([LEDGER_REF])
-    refusal = None
-    for refs in _by_kind(parcel):
+    refusal, was_tag_refused = None, False
+    for (kind, is_overwrite), refs in _by_kind(parcel).items():
+        # The host may have found a secret in that version, and may scan only branches and tags.
+        if kind == KEPT_VERSIONS and was_tag_refused and parcel.is_ahead_of_work and not is_overwrite:
+            continue
         size, refusals = len(refs), 0
         while refs and refusals < _MOST_REFUSALS:
             try:
@@ -59,14 +63,19 @@ def deliver(repo: Repo, remote: str, parcel: Parcel) -> GitError | None:
                     size = min(size // 2, _FEW)
                     continue
                 refusal, refusals = error, refusals + 1
+                was_tag_refused |= kind == TAGS
             refs = refs[size:]
     return refusal
 
 
-def _by_kind(parcel: Parcel) -> list[list[str]]:
-    """The refs but the ledger's, in groups that a host's rules are likely to treat alike."""
+def _by_kind(parcel: Parcel) -> dict[tuple[str, bool], list[str]]:
+    """The refs but the ledger's, in groups that a host's rules are likely to treat alike.
+
+    A group goes by its kind of ref, and by whether it overwrites. Tags come first.
+    """
     groups = defaultdict(list)
-    for ref in sorted(parcel.targets.keys() - {LEDGER_REF}):
+    refs = parcel.targets.keys() - {LEDGER_REF}
+    for ref in sorted(refs, key=lambda ref: (not ref.startswith(f"{TAGS}/"), ref)):
         kind = next((each for each in (KEPT_VERSIONS, TAGS) if ref.startswith(f"{each}/")), ref)
         groups[kind, ref in parcel.overwrites].append(ref)
-    return list(groups.values())
+    return groups

@@ -145,7 +145,7 @@ def _pack(
         for ref in moved
         if ref not in mended
     ]
-    return Parcel(targets, overwrites, sending.skip_hooks), findings
+    return Parcel(targets, overwrites, sending.skip_hooks, bool(sending.alongside)), findings
 
 
 def _left_to_the_push(updates: list[Update]) -> set[str]:
@@ -185,7 +185,7 @@ def _account(
         synced.findings.append(Finding("tag", message, fix))
     else:
         synced.remarks.append(
-            f"warning: {name} has the records, which is enough, but refused {some(missed, 2)}: "
+            f"warning: {name} has the records, which is enough, but lacks {some(missed, 2)}: "
             f"{refusal.message}"
         )
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gitork.ref_names import GUARD_REF, KEPT_VERSIONS, LEDGER_REF, REASONS_REF, TAGS
 from gitork.repo.git import Repo, as_text
-from gitork.repo.refs import ABSENT, known_commits
+from gitork.repo.refs import ABSENT, is_ancestor, known_commits
 from gitork.repo.remotes import list_remote
 
 REPLACEMENTS = "refs/replace"
@@ -53,9 +53,17 @@ def published_commits(repo: Repo, branches: dict[str, str], updates: list[Update
 
     Remote-tracking branches do not count: they outlive a branch that was deleted or rewritten.
     """
-    tips = branches | {update.ref: update.new for update in updates if not update.is_gitorks}
-    # git will refuse to push a branch over commits that it has not fetched, unless it is forced.
-    replaced = {each.ref: each.old for each in updates if each.ref in branches}
-    fetched = set(known_commits(repo, replaced.values()))
-    doomed = {ref for ref, old in replaced.items() if old not in fetched}
-    return sorted(set(known_commits(repo, (tip for ref, tip in tips.items() if ref not in doomed))))
+    work = [update for update in updates if not update.is_gitorks]
+    fetched = set(known_commits(repo, (update.old for update in work)))
+
+    def needs_force(update: Update) -> bool:
+        """Such an update reaches the hook even when git is about to refuse it."""
+        if update.ref.startswith("refs/tags/"):
+            return update.old != ABSENT
+        tip = branches.get(update.ref, update.old)
+        if tip != update.old:  # the update is for another push URL, or someone has just pushed
+            return not is_ancestor(repo, tip, update.new)
+        return tip != ABSENT and tip not in fetched
+
+    tips = branches | {update.ref: ABSENT if needs_force(update) else update.new for update in work}
+    return sorted(set(known_commits(repo, tips.values())))
