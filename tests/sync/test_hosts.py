@@ -137,6 +137,18 @@ def test_a_push_that_would_replace_a_teammates_tag_or_records_works_the_second_t
     assert shared_refs(late) == shared_refs(team.remote)
 
 
+def test_a_push_that_prunes_spares_what_this_clone_has_yet_to_fetch(team):
+    late = team.member()
+    release(team.first, "text", "why")
+    team.first.git("push")
+    before = shared_refs(team.remote)
+    push = ("git", "push", "--prune", "origin", "refs/tags/*", "refs/ork/versions/*")
+    assert "fix: push again" in late.run(*push, code=1).stderr
+    late.run(*push)
+    assert shared_refs(team.remote) == before
+    late.git("push", "origin", ":skill/notes/v1.0.1")  # on purpose
+
+
 def test_a_moved_tag_stops_no_push(team):
     team.remote.git("update-ref", "refs/tags/skill/notes/v1.0.0", "main")
     win(team.first)

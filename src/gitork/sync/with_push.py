@@ -57,21 +57,29 @@ def sync_with_push(repo: Repo, name: str, updates: list[Update], duty: Duty) -> 
 
 
 def _require_up_to_date(repo: Repo, remote: Remote, updates: list[Update], synced: Synced) -> None:
-    """A hook is not told of `--force`, which would move a version's tag or drop records."""
+    """`--force` could move a teammate's tag or drop their records, and `--prune` delete them.
+
+    A hook is told of neither, so it catches up, and sees whether git would now push the same.
+    """
     if not (replacing := [each for each in updates if _replaces(repo, remote, each)]):
         return
+    sources = [each.ref if each.new == ABSENT else each.source for each in replacing]
+    before = resolve_all(repo, sources)
     receive(repo, remote, synced)
-    now = resolve_all(repo, [each.source for each in replacing])
-    if outdated := [each.ref for each, new in zip(replacing, now, strict=True) if new != each.new]:
+    after = resolve_all(repo, sources)
+    changes = zip(replacing, before, after, strict=True)
+    if outdated := [each.ref for each, old, new in changes if old != new]:
         message = f"this push would replace what {remote.shown_name} has as {some(outdated, 3)}"
         raise _OutdatedPush(message, "push again, since this clone has now caught up with it")
 
 
 def _replaces(repo: Repo, remote: Remote, update: Update) -> bool:
     """Whether it takes one of gitork's refs away from its target, and does not just add to it."""
-    if not update.is_gitorks or update.old == ABSENT or update.ref not in remote.refs:
+    if update.old == ABSENT or update.ref not in remote.refs:
         return False
-    return update.is_under(f"{TAGS}/") or not is_ancestor(repo, update.old, update.new)
+    if update.new == ABSENT or update.is_under(f"{TAGS}/"):
+        return True
+    return not is_ancestor(repo, update.old, update.new)
 
 
 def _makes_a_version(repo: Repo, updates: list[Update]) -> bool:
