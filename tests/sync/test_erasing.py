@@ -154,7 +154,8 @@ def test_the_draft_that_became_an_erased_version_is_not_brought_back(hooked_team
     repo.git("switch", "main")
     repo.ork(*ERASE)
 
-    assert "was erased" in repo.run("git", "push", "origin", "draft", code=1).stderr
+    for options in ([], ["--literal-pathspecs"]):
+        assert "was erased" in repo.run("git", *options, "push", "origin", "draft", code=1).stderr
     assert markers_in(hooked_team.remote) == set()
 
 

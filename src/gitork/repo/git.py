@@ -26,6 +26,8 @@ _OPTIONS = (
     *(word for setting in _SETTINGS for word in ("-c", setting)),
 )
 _LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE")
+# `git --literal-pathspecs push`, which Magit runs, passes these on to its hooks.
+_PATHSPEC_VARIABLES = [f"GIT_{how}_PATHSPECS" for how in ("LITERAL", "GLOB", "NOGLOB", "ICASE")]
 _KEPT_ANSWERS = 32
 OWN_COMMIT_VARIABLE = "ORK_COMMITTING"  # for the hooks of a commit that gitork makes
 
@@ -48,9 +50,8 @@ class Repo:
     def __init__(self, where: Path | None = None) -> None:
         """Opens the repository at `where`, or the one that git itself would use here."""
         self.environment = dict(os.environ)
-        if where:
-            for name in _LOCATING_VARIABLES:
-                self.environment.pop(name, None)
+        for name in [*_PATHSPEC_VARIABLES, *(_LOCATING_VARIABLES if where else ())]:
+            self.environment.pop(name, None)
         self._kept_text = lru_cache(maxsize=_KEPT_ANSWERS)(self.text)
         self.root = where or Path.cwd()
         places = ("--show-toplevel", "--git-dir", "--git-common-dir")
