@@ -5,9 +5,9 @@ import json
 import re
 import shutil
 
+from gitork.ledger.sources import synced_ref
 from gitork.repo.git import Repo
 from gitork.skills.seal import Seal, holdout_hash
-from gitork.sync.remote import synced_ref
 from support.sandbox import Sandbox
 from support.skills import HOLDOUT, LOCK, PATH, PIN, RUNNER, fact_cases, jsonl, seal_new, skill_text
 

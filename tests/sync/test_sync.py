@@ -282,6 +282,31 @@ def test_a_fork(team, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_stranger_s_records_are_taken_only_when_their_fork_is_named(team, tmp_path):
+    """Otherwise reviewing a pull request would carry its made-up verdict into the base's ledger."""
+    repo, stranger = team.first, team.clone()
+    fork = team.remote.clone(tmp_path / "fork.git", "--bare")
+    won = win(stranger)
+    stranger.git("push", fork.root, "main")
+    stranger.ork("sync", fork.root)
+    repo.git("remote", "add", "fork", fork.root)
+    repo.ork("init")
+    repo.git("fetch", "--no-tags", "fork")
+    repo.git("switch", "-c", "review", "fork/main")
+
+    assert "is not in this clone" in repo.ork("history", "notes", code=2).stderr
+    assert "the ledger has no record" in repo.ork("verify", code=1).stderr
+    repo.commit("A mend by the reviewer")
+    said = [repo.run("git", "push", "fork", "HEAD:main").stderr]
+    said += [repo.ork(*command, code=2).stderr for command in (["sync"], ["verify", "--fetch"])]
+    assert all("run `git ork sync fork`" in each for each in said)
+    assert won["id"] not in repo.git("log", "notes/ork")
+
+    repo.ork("sync", "fork")
+    repo.ork("verify", "--fetch")
+
+
+@pytest.mark.slow
 def test_records_that_a_pull_brought_are_used(team):
     team.first.write("skills/plain/SKILL.md", "one")
     team.first.ork("release", "plain", "-m", "first")

@@ -18,6 +18,7 @@ from gitork.ledger.records import (
     parse_record,
     record_id,
 )
+from gitork.ledger.sources import is_trusted
 from gitork.ref_names import ERASURE_TRAILER, GUARD_REF, LEDGER_REF, TRACKING
 from gitork.repo.git import Repo
 from gitork.repo.refs import list_refs, resolve_all
@@ -155,5 +156,9 @@ class Ledger:
 
 
 def fetched_tips(repo: Repo) -> list[str]:
-    """Remotes' ledgers that `git fetch` has brought, and that may not be joined yet."""
-    return list(list_refs(repo, f"{TRACKING}/**/notes/ork").values())
+    """Trusted remotes' ledgers that `git fetch` has brought, and that may not be joined yet."""
+    return [
+        tip
+        for ref, tip in list_refs(repo, f"{TRACKING}/**/notes/ork").items()
+        if is_trusted(repo, ref.removeprefix(f"{TRACKING}/").removesuffix("/notes/ork"))
+    ]

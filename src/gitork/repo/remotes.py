@@ -55,6 +55,10 @@ def is_team_remote(repo: Repo, remote: str) -> bool:
     return remote in ("origin", main_remote(repo))
 
 
+def shown_remote(remote: str) -> str:
+    return "the remote" if "@" in remote else remote  # a URL may carry a password
+
+
 def url_of(repo: Repo, remote: str) -> str:
     return repo.kept_text("ls-remote", "--get-url", "--end-of-options", remote)
 

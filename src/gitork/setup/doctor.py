@@ -22,11 +22,12 @@ from gitork.findings import Finding
 from gitork.ledger.index import count_new
 from gitork.ledger.read import Ledger, fetched_tips
 from gitork.ledger.records import Decision, Recheck, Verdict
+from gitork.ledger.sources import is_trusted, synced_ref
 from gitork.ref_names import DRAFTS, LEDGER_REF
 from gitork.repo.commits import identity
 from gitork.repo.git import Repo
 from gitork.repo.refs import resolve
-from gitork.repo.remotes import default_remote, push_targets, remote_names
+from gitork.repo.remotes import default_remote, main_remote, push_targets, remote_names
 from gitork.repo.settings import ENABLING_KEY, shared_settings, user_settings
 from gitork.repo.worktree import staged_files
 from gitork.setup.hook_files import Hook, hooks_of
@@ -39,7 +40,6 @@ from gitork.skills.seal import Seal, seal_faults, working_tree
 from gitork.skills.state import Branch, SkillState
 from gitork.sync.integrity import rewound_here, untagged
 from gitork.sync.last_sync import LastSync
-from gitork.sync.remote import synced_ref
 from gitork.text import count, shell_word
 from gitork.usage.checkout import checkout_of
 from gitork.usage.claude_settings import SETTINGS, has_outdated_hooks, lacks_shell_guard
@@ -179,6 +179,8 @@ def _ledger(repo: Repo) -> Iterator[Problem]:
         yield finding.message, finding.fix
     fetched = fetched_tips(repo)
     remote = default_remote(repo)
+    if remote and not is_trusted(repo, remote):  # as on the branch of a contributor's fork
+        remote = main_remote(repo)
     if target := remote and push_targets(repo, remote)[0]:
         shared = filter(None, [resolve(repo, synced_ref(repo, target)), *fetched])
         if unsent := count_new(repo, ledger.tips, beyond=shared):

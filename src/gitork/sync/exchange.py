@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from gitork.errors import OrkError
 from gitork.findings import Finding
 from gitork.ledger.index import count_new
+from gitork.ledger.sources import require_trusted
 from gitork.protocols.decisions.chain import rebuild_chain
 from gitork.ref_names import KEPT_VERSIONS, LEDGER_REF, LEDGER_REFS, MENDED, REASONS_REF
 from gitork.repo.commits import Author
@@ -46,6 +47,8 @@ class Sending:
 def sync(repo: Repo, name: str | None, sending: Sending | None) -> Synced:
     """Without a remote it still mends this clone, and without `sending` it only receives."""
     synced = Synced(name or default_remote(repo))
+    if synced.remote and not name:
+        require_trusted(repo, synced.remote)
     is_chosen = name in remote_names(repo)  # the user has added this remote, and names it now
     rebuild_chain(repo)
     if not synced.remote:

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from gitork.errors import NotFetched, OrkError
 from gitork.ledger.read import Ledger, fetched_tips
+from gitork.ledger.sources import is_trusted
 from gitork.ref_names import TAGS
 from gitork.repo.git import Repo
 from gitork.repo.refs import is_ancestor, list_refs
@@ -40,12 +41,12 @@ def _is_behind(repo: Repo) -> bool:
 
 
 def _fetch(repo: Repo, tell: Callable[[str], None]) -> bool:
-    """Returns whether every remote answered."""
+    """Returns whether every trusted remote answered."""
     from gitork.sync.joining import pull
     from gitork.sync.remote import read_remote
 
     has_asked_all = True
-    for name in remote_names(repo):
+    for name in (name for name in remote_names(repo) if is_trusted(repo, name)):
         try:
             pulled = pull(repo, read_remote(repo, name))
         except OrkError as error:

@@ -7,6 +7,7 @@ from gitork.findings import Finding
 from gitork.ledger.index import count_new
 from gitork.ledger.messages import subject
 from gitork.ledger.read import Ledger
+from gitork.ledger.sources import require_trusted
 from gitork.ledger.write import LedgerBuilder
 from gitork.ref_names import LEDGER_REF, REASONS_REF
 from gitork.repo.commits import Author
@@ -55,6 +56,7 @@ class Joined:
 
 def pull(repo: Repo, remote: Remote) -> Synced:
     """Takes in what is sound, sends nothing, and needs no identity in a fresh clone."""
+    require_trusted(repo, remote.name)
     require_no_outside_erasure(repo, remote, remote.name)
     synced = Synced(remote.name, findings=remote.rewound + remote.altered)
     join(repo, remote, synced, published=[], repair=False)

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 from gitork.findings import Finding
 from gitork.ledger.read import Ledger
-from gitork.reading.json import digest
-from gitork.ref_names import GUARD_REF, LEDGER_REF, REASONS_REF, SYNCED
+from gitork.ledger.sources import synced_ref
+from gitork.ref_names import GUARD_REF, LEDGER_REF, REASONS_REF
 from gitork.repo.git import Repo
 from gitork.repo.refs import is_ancestor, resolve
-from gitork.repo.remotes import fetch, fetch_objects, url_of
+from gitork.repo.remotes import fetch, fetch_objects, shown_remote
 from gitork.sync.integrity import MEND, altered_records
 from gitork.sync.listing import REPLACEMENTS, list_refs_and_branches
 
@@ -27,18 +27,10 @@ class Remote:
 
     @property
     def shown_name(self) -> str:
-        return _shown(self.name)
+        return shown_remote(self.name)
 
     def under(self, prefix: str) -> dict[str, str]:
         return {ref: target for ref, target in self.refs.items() if ref.startswith(f"{prefix}/")}
-
-
-def synced_ref(repo: Repo, remote: str) -> str:
-    """The ref that holds the ledger tip last seen on a remote.
-
-    It goes by URL, because a name can be given to another repository.
-    """
-    return f"{SYNCED}/{digest(url_of(repo, remote))[-16:]}"
 
 
 def read_remote(repo: Repo, name: str) -> Remote:
@@ -65,7 +57,7 @@ def _read(repo: Repo, name: str) -> Remote:
     rewound = []
     if any(not (tip and is_ancestor(repo, was, tip)) for was in filter(None, [last_seen, guard])):
         what = "rewound or rewritten" if tip else "deleted"
-        rewound = [Finding("ledger", f"the ledger on {_shown(name)} was {what}", MEND)]
+        rewound = [Finding("ledger", f"the ledger on {shown_remote(name)} was {what}", MEND)]
     altered, sound = [], []
     for each in dict.fromkeys(filter(None, [tip, guard])):
         if each != last_seen and (
@@ -75,7 +67,3 @@ def _read(repo: Repo, name: str) -> Remote:
         else:
             sound.append(each)
     return Remote(name, refs, branches, synced, rewound, altered, sound)
-
-
-def _shown(name: str) -> str:
-    return "the remote" if "@" in name else name  # a URL may carry a password

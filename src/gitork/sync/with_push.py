@@ -1,6 +1,7 @@
 """The pre-push hook's work: check the push, then send the records that go with it."""
 
 from gitork.errors import OrkError
+from gitork.ledger.sources import require_trusted
 from gitork.protocols.decisions.chain import rebuild_chain
 from gitork.ref_names import RECORD_TRAILER, TAGS
 from gitork.repo.git import Repo
@@ -36,6 +37,7 @@ def sync_with_push(repo: Repo, name: str, updates: list[Update], duty: Duty) -> 
         require_nothing_private(repo, remote, updates)
         try:
             if duty is Duty.SYNC:
+                require_trusted(repo, name)
                 rebuild_chain(repo)
                 _require_up_to_date(repo, remote, updates, synced)
                 exchange(repo, remote, synced, Sending(skip_hooks=True, alongside=updates))
@@ -53,6 +55,8 @@ def sync_with_push(repo: Repo, name: str, updates: list[Update], duty: Duty) -> 
             trouble.message += " (`git push --no-verify` sends the branch without its records)"
             raise trouble
         synced.remarks.append(f"warning: the records were not synced: {trouble.message}")
+        if trouble.fix:
+            synced.remarks.append(f"  fix: {trouble.fix}")
     return synced
 
 
