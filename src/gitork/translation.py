@@ -16,6 +16,9 @@ from typing import Literal, TypeVar
 Language = Literal["en", "ja"]
 Value = TypeVar("Value")
 
+LANGUAGE_SETTING = "ork.lang"
+_LANGUAGES: dict[str, Language] = {"": "en", "en": "en", "ja": "ja"}
+
 _spoken: ContextVar[Language] = ContextVar("spoken", default="en")
 _setting: ContextVar[Callable[[], Language]] = ContextVar("setting", default=lambda: "en")
 
@@ -43,6 +46,11 @@ def catalogue(language: Language) -> dict[str, dict[str, str]]:
 
     with (Path(__file__).parent / "locale" / f"{language}.toml").open("rb") as file:
         return tomllib.load(file)
+
+
+def language_named(setting: str) -> Language | None:
+    """The language that a value of `ork.lang` stands for, or None if it is mistyped."""
+    return _LANGUAGES.get(setting.lower())
 
 
 def spoken_language() -> Language:

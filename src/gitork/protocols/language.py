@@ -6,20 +6,19 @@ import subprocess
 from gitork.errors import OrkError
 from gitork.repo.git import Repo, as_text
 from gitork.repo.settings import shared_settings
-from gitork.translation import Language
+from gitork.translation import LANGUAGE_SETTING, Language, language_named
 
 
 def language_of(repo: Repo | None) -> Language:
     if repo:
-        chosen = shared_settings(repo).get("ork.lang")
+        chosen = shared_settings(repo).get(LANGUAGE_SETTING)
     else:
-        asked = subprocess.run(["git", "config", "ork.lang"], capture_output=True, check=False)
+        asked = subprocess.run(
+            ["git", "config", LANGUAGE_SETTING], capture_output=True, check=False
+        )
         chosen = as_text(asked.stdout).strip()
-    match (chosen or "en").lower():
-        case "en":
-            return "en"
-        case "ja":
-            return "ja"
+    if language := language_named(chosen or ""):
+        return language
     raise OrkError(f"ork.lang is {chosen}", "set it to en or ja, in .orkconfig or git config")
 
 

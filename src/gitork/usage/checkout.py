@@ -64,8 +64,9 @@ class Checkout(NamedTuple):
 
     def language(self) -> "Language":
         """`ork.lang`. A hook has nobody to tell of a mistyped one."""
-        chosen = "".join(self.shared_setting("ork.lang")[-1:])
-        return "ja" if chosen.lower() == "ja" else "en"
+        from gitork.translation import LANGUAGE_SETTING, language_named  # few events need it
+
+        return language_named("".join(self.shared_setting(LANGUAGE_SETTING)[-1:])) or "en"
 
     def settings_stamp(self) -> str:
         """Changes when one of the usual files of settings does, and costs no call of git."""

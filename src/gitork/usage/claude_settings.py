@@ -50,10 +50,11 @@ def update_hooks(repo: Repo) -> bool:
 
     Returns whether that changed anything.
     """
-    if not (has_outdated_hooks(repo) or lacks_shell_guard(repo)):
+    needs_guard = lacks_shell_guard(repo)
+    if not (needs_guard or has_outdated_hooks(repo)):
         return False
     text, settings = _read(repo)
-    if lacks_shell_guard(repo):
+    if needs_guard:
         groups = _plugin_hooks()["PreToolUse"]
         settings["hooks"]["PreToolUse"] += [each for each in groups if each["matcher"] == "Bash"]
     for hook in _outdated(settings):
