@@ -45,7 +45,7 @@ def replace_file(path: Path, text: str | bytes) -> None:
     """Writes all of the text or none of it. The file keeps its mode, and a link stays a link."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".ork-{uuid.uuid4().hex}.tmp")
+    temporary = path.with_name(f".ork-{uuid.uuid4().hex}~")  # litter, if a kill leaves it
     try:
         with temporary.open("xb") as file:
             with suppress(FileNotFoundError):

@@ -57,6 +57,13 @@ def test_hooks_that_are_there_go_on_working(team, request, kind):
     assert setup_of(repo)[:2] == before[:2]
 
 
+def test_a_full_disk_leaves_the_users_hook_whole(repo):
+    script = "#!/bin/sh\n" + "# a long hook\n" * 1000
+    repo.write(".git/hooks/pre-commit", script, 0o755)
+    repo.run("sh", "-c", "ulimit -f 8; git ork init", code=2)
+    assert repo.read(".git/hooks/pre-commit") == script
+
+
 def test_the_hooks_work_where_git_ork_is_not_on_the_path(sealed, monkeypatch, real_starts):
     sealed.ork("init")
     without_gitork(monkeypatch)

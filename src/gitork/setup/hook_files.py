@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from gitork.files import replace_file
 from gitork.repo.git import Repo
 from gitork.repo.settings import ENABLING_KEY
 from gitork.shipped import shipped
@@ -76,7 +77,7 @@ class Hook:
                 script += self._call_of_earlier_hook()
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch(0o777)
-        path.write_bytes(script[:start] + block_for(self.name) + script[start:])
+        replace_file(path, script[:start] + block_for(self.name) + script[start:])
         return True
 
     def remove(self) -> bool:
@@ -95,7 +96,7 @@ class Hook:
             with suppress(OSError):
                 self._alias.parent.rmdir()
         else:
-            self.path.write_bytes(script)
+            replace_file(self.path, script)
         return True
 
     def _count_user(self, *, is_user: bool) -> int:
