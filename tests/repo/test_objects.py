@@ -1,4 +1,5 @@
 import random
+from unittest import mock
 
 from gitork.repo.git import Repo
 
@@ -18,6 +19,13 @@ def test_edits_of_a_tree_match_a_plain_model_of_its_files(repo):
         tree = tree.edited(edits)
         assert tree.files() == model
         assert tree.id == objects.tree().edited(model).id
+
+
+def test_an_object_is_written_though_git_gc_takes_its_folder_away(repo):
+    objects = Repo(repo.root).objects
+    objects._odb = mock.Mock(wraps=objects._odb)
+    objects._odb.write.side_effect = [OSError("failed to rename lockfile"), mock.DEFAULT]
+    assert objects.blob(objects.add_file(b"text").id) == b"text"
 
 
 def test_a_name_that_is_not_utf8_survives(repo):

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -101,7 +102,7 @@ class Objects:
         return _OBJECT_ID.fullmatch(object_id) is not None and self._odb.exists(object_id)
 
     def add_file(self, data: bytes, like: Entry | None = None) -> Entry:
-        return Entry(like.mode if like else _FILE, str(self._store.create_blob(data)))
+        return Entry(like.mode if like else _FILE, self._write(ObjectType.BLOB, data))
 
     def add_tree(self, entries: dict[str, Entry]) -> "Tree":
         # pygit2's TreeBuilder refuses a name that is not UTF-8, and git allows one.
@@ -113,7 +114,13 @@ class Objects:
             b"%o %b\0%b" % (entry.mode, name.removesuffix(b"/"), bytes.fromhex(entry.id))
             for name, entry in rows
         )
-        return Tree(self, str(self._odb.write(ObjectType.TREE, data)), entries)
+        return Tree(self, self._write(ObjectType.TREE, data), entries)
+
+    def _write(self, kind: ObjectType, data: bytes) -> str:
+        # A `git gc` in the background removes empty folders, even one just made for this object.
+        with suppress(OSError):
+            return str(self._odb.write(kind, data))
+        return str(self._odb.write(kind, data))
 
     def _tree(self, tree_or_commit: str = EMPTY_TREE) -> "Tree":
         tree = self._load_tree(tree_or_commit)
