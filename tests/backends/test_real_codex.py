@@ -2,6 +2,7 @@
 
 import json
 import re
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -185,3 +186,13 @@ def test_a_sandbox_that_does_not_start_is_refused_before_any_call(repo, monkeypa
         refusal = repo.run("git", "ork", "promote", "notes", "--runner", "codex", code=2).stderr
     assert "Codex's sandbox does not start" in refusal
     assert not server.requests
+
+
+def test_the_proof_ignores_writable_folders_in_the_users_config_as_runs_do(tmp_path):
+    with real_codex(lambda _: "Done."):
+        roots = json.dumps([tempfile.gettempdir()])
+        with (Path.home() / ".codex/config.toml").open("a") as config:
+            config.write(f"[sandbox_workspace_write]\nwritable_roots = {roots}\n")
+        backend = open_backend("codex", tmp_path)
+        backend.require_sandbox_for(["Write"])
+    assert backend._is_sandbox_proven

@@ -181,7 +181,9 @@ def open_from(argument: str, base: Path) -> CodexBackend:
 
 def _prove_sandbox(program: AgentProgram) -> None:
     """`codex sandbox` starts a command as a run would, given the same folders and variables."""
-    flags = config_flags(_SETTINGS | {"sandbox_mode": "workspace-write"})
+    # Unlike a run, it reads the user's config, which may make the temporary folder writable.
+    as_in_a_run = {"sandbox_mode": "workspace-write", "sandbox_workspace_write.writable_roots": []}
+    flags = config_flags(_SETTINGS | as_in_a_run)
     with fresh_scratch() as scratch:
         writing = ("sh", "-c", "echo > inside; echo > ../outside")
         tried = program.enquire("sandbox", *flags, "--", *writing, within=scratch)
