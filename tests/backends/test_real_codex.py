@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from gitork.backends.protocol import CallFailed, Failure
+from gitork.backends.protocol import CallFailed, Failure, File
 from gitork.backends.spec import open_backend
 from support.real_codex import Code, needs_real_codex, real_codex
 from support.servers import Answer, HttpError
@@ -196,3 +196,11 @@ def test_the_proof_ignores_writable_folders_in_the_users_config_as_runs_do(tmp_p
         backend = open_backend("codex", tmp_path)
         backend.require_sandbox_for(["Write"])
     assert backend._is_sandbox_proven
+
+
+def test_a_denied_patch_is_reported_however_much_is_logged_after_it(run):
+    denied = PATCH.replace("a.txt", ".codex/a.txt")
+    misfit = PATCH.replace("Add File: a.txt", "Update File: a.txt\\n@@" + "\\n-not there" * 300)
+    code = "".join(f"try {{ {patch} }} catch {{}}" for patch in (denied, misfit))
+    with real_codex(doing(code)):
+        assert run("codex", tools=["Write"], given=[File("a.txt", b"a\n")]).denied == ("Write",)

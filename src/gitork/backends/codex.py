@@ -171,8 +171,9 @@ class CodexBackend:
     async def _call(self, flags: Sequence[str], prompt: str, scratch: Scratch) -> Reply:
         words = [*self._words, *flags, "-"]
         environment = scratch.environment(self._secrets) | _NO_REPOSITORY
-        finished = await run_program(words, prompt, scratch.work, environment)
-        return read_turn(finished, self._model)
+        log = bytearray()
+        finished = await run_program(words, prompt, scratch.work, environment, log.extend)
+        return read_turn(finished, bytes(log), self._model)
 
 
 def open_from(argument: str, base: Path) -> CodexBackend:

@@ -21,7 +21,7 @@ _BY_PHRASE = {
 }
 _UNREACHED = ("error sending request", "connection failed")
 _OUTAGE = ("high demand", "at capacity", "overloaded", "stream disconnected")
-_DENIED_PATCH = "patch rejected: writing outside"  # in its log, since no event says so
+_DENIED_PATCH = b"patch rejected: writing outside"  # in its log, since no event says so
 _STATUS = re.compile(r"status:? (\d{3})\b")
 
 
@@ -63,7 +63,8 @@ class _Event(BaseModel):
     output_tokens: int = Field(0, validation_alias=AliasPath("usage", "output_tokens"))
 
 
-def read_turn(finished: Finished, model: str) -> Reply:
+def read_turn(finished: Finished, log: bytes, model: str) -> Reply:
+    """`log` is the whole of its stderr."""
     try:
         events = [_Event.model_validate(event) for event in finished.events()]
     except ValidationError as error:
@@ -80,7 +81,7 @@ def read_turn(finished: Finished, model: str) -> Reply:
     steps = [item for item in items if item.type == "agent_message" or item.calls]
     messages = [step.text for step in steps] or [""]  # a tool call has no text
     calls = tuple(call for item in items for call in item.calls)
-    denied = ("Write",) if _DENIED_PATCH in finished.stderr else ()
+    denied = ("Write",) if _DENIED_PATCH in log else ()
     return with_messages(Reply("", model, spend, tool_calls=calls, denied=denied), messages)
 
 
