@@ -204,3 +204,12 @@ def test_a_denied_patch_is_reported_however_much_is_logged_after_it(run):
     code = "".join(f"try {{ {patch} }} catch {{}}" for patch in (denied, misfit))
     with real_codex(doing(code)):
         assert run("codex", tools=["Write"], given=[File("a.txt", b"a\n")]).denied == ("Write",)
+
+
+@pytest.mark.parametrize("status", [0, 6])
+def test_a_command_that_fails_for_want_of_the_network_is_noticed_in_any_turn(run_case, status):
+    command = f"echo 'curl: (6) Could not resolve host: example.invalid'; exit {status}"
+    first_turn = doing(f"await tools.exec_command({json.dumps({'cmd': command})})")
+    with real_codex(lambda request: "Bye." if "Thanks." in said(request) else first_turn(request)):
+        reply = run_case("codex", tools=["Bash"], later_messages="Thanks.")
+    assert reply.missed_the_network == bool(status)

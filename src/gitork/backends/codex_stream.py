@@ -9,6 +9,7 @@ from gitork.backends.answers import with_messages
 from gitork.backends.http import failed_with_status
 from gitork.backends.process import Finished
 from gitork.backends.protocol import MCP_PREFIX, CallFailed, Failure, Reply, Spend, ToolCall
+from gitork.backends.sandbox.offline import says_offline
 from gitork.reading.json import describe_invalid
 
 _BY_PHRASE = {
@@ -35,6 +36,7 @@ class _Item(BaseModel):
     text: str = ""
     command: str = ""
     aggregated_output: str | None = None
+    exit_code: int | None = None
     changes: list[_Change] = []
     server: str = ""
     tool: str = ""
@@ -82,7 +84,9 @@ def read_turn(finished: Finished, log: bytes, model: str) -> Reply:
     messages = [step.text for step in steps] or [""]  # a tool call has no text
     calls = tuple(call for item in items for call in item.calls)
     denied = ("Write",) if _DENIED_PATCH in log else ()
-    return with_messages(Reply("", model, spend, tool_calls=calls, denied=denied), messages)
+    offline = any(says_offline(item.aggregated_output or "") for item in items if item.exit_code)
+    reply = Reply("", model, spend, tool_calls=calls, denied=denied, missed_the_network=offline)
+    return with_messages(reply, messages)
 
 
 def _failure(message: str) -> CallFailed:

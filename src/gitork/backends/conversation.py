@@ -128,6 +128,7 @@ def joined(turns: Sequence[Reply], sent: Sequence[str]) -> Reply:
         tool_calls=None if all(turn.tool_calls is None for turn in turns) else calls,
         conversation=tuple(steps),
         denied=tuple(tool for turn in turns for tool in turn.denied),
+        missed_the_network=any(turn.missed_the_network for turn in turns),
         only_mock_calls=all(turn.only_mock_calls for turn in turns),
     )
 

@@ -1,7 +1,6 @@
 """The sandbox on Linux: bubblewrap around each command, with only what it needs mounted."""
 
 import os
-import re
 import shlex
 import shutil
 import subprocess
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from gitork.backends.protocol import CallFailed, Failure, Spend
+from gitork.backends.sandbox.offline import says_offline
 from gitork.backends.sandbox.toolchains import missed_program
 from gitork.backends.sandbox.view import SYSTEM_FOLDERS, View
 from gitork.backends.scratch import Scratch, fresh_scratch
@@ -27,12 +27,6 @@ _GIT_CONFIG = "[user]\n\tname = User\n\temail = user@example.com\n"
 _TMP = Path("/tmp")
 _SPARE_HOME = Path("/home/user")
 _PROOF_SECONDS = 60
-# What curl, git, pip, npm, gh and the like say where there is no network.
-_OFFLINE = re.compile(
-    "could not resolve (?:host|proxy)|unable to resolve host|failure in name resolution"
-    "|network is unreachable|EAI_AGAIN|dial tcp: lookup|check your internet connection",
-    re.IGNORECASE,
-)
 # Each command is logged as it is asked for, and again from inside, so a failed start shows.
 _LAUNCHER = """\
 #!/bin/sh
@@ -190,7 +184,7 @@ class Launcher:
 
     def missed_the_network(self, output: str) -> bool:
         """Whether the command that failed with this output did so for want of it."""
-        return not self.sandbox.has_network and bool(_OFFLINE.search(output))
+        return not self.sandbox.has_network and says_offline(output)
 
 
 def write_script(path: Path, text: str) -> None:
