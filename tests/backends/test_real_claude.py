@@ -226,3 +226,15 @@ def test_a_misspelt_tool_fails_the_run(run):
         assert run("claude", tools=["Agent", "Bash", "Edit", "NotebookEdit", "Skill", "WebFetch"])
         with pytest.raises(CallFailed, match="no tool Wirte"):
             run("claude", tools=["Wirte"])
+
+
+def test_a_run_leaves_no_notes_on_its_subagents_in_the_users_home(run):
+    def script(request):
+        if request.tool_results or "Say hello." in request.prompt:
+            return "Hello."
+        return ToolUse("Agent", {"description": "From the holdout", "prompt": "Say hello."})
+
+    (mine := Path.home() / ".claude/projects/mine").mkdir(parents=True)
+    with real_claude(script):
+        assert [call.name for call in run("claude", tools=["Agent"]).tool_calls] == ["Agent"]
+    assert list(mine.parent.iterdir()) == [mine]

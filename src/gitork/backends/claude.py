@@ -20,10 +20,10 @@ from gitork.backends.claude_tools import (
     Approves,
     Toolbox,
     denied_writes,
-    own_task_list,
     settings_flag,
     tool_flags,
 )
+from gitork.backends.claude_traces import leaving_no_traces
 from gitork.backends.memory import agents_that_fit
 from gitork.backends.mock_servers import serving
 from gitork.backends.model_names import model_asked_for_by, publishable
@@ -146,10 +146,9 @@ class ClaudeBackend:
             equipment = self._toolbox.equip(export, task.tools, scratch)
             flags, environment = [*flags, *equipment.flags], environment | equipment.variables
             flags += _RUNNER_FLAGS
-            with own_task_list(self._user) as task_list:
-                stream, sent = await self._work_on(
-                    task, flags, message, scratch, environment | task_list, equipment.approves
-                )
+            stream, sent = await self._work_on(
+                task, flags, message, scratch, environment, equipment.approves
+            )
             equipment.require_sound(stream.events, stream.spend)
             if export.kind != "subagent":  # whose frontmatter may take tools away
                 stream.require_tools([*tools, *(mock.name for mock in task.mocks)])
@@ -216,7 +215,8 @@ class ClaudeBackend:
             if approves or task.script or ASKING_TOOL in task.tools:
                 flags = [*flags, *dialogue.flags(scratch.root)]
                 message, respond = dialogue.opening(message), dialogue.respond
-            stream = await self._call(flags, message, scratch, variables, respond)
+            with leaving_no_traces(self._user, scratch) as own:
+                stream = await self._call(flags, message, scratch, {**variables, **own}, respond)
         stream.require_servers(servers.commands)
         return stream, dialogue.sent()
 

@@ -3,13 +3,10 @@
 import json
 import os
 import shlex
-import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
-from uuid import uuid4
 
 from gitork.backends.claude_probes import Probes
 from gitork.backends.claude_settings import UserSettings
@@ -150,16 +147,6 @@ def denied_writes(events: Iterable[dict[str, Any]]) -> tuple[str, ...]:
     denials = (denial for event in events for denial in event.get("permission_denials") or ())
     tools = {denial.get("tool_use_id"): denial.get("tool_name") for denial in denials}
     return tuple(tool for tool in tools.values() if tool in _WRITING_TOOLS)
-
-
-@contextmanager
-def own_task_list(user: UserSettings) -> Iterator[dict[str, str]]:
-    """The variables that give a run one. Claude Code keeps it in HOME, with what a case said."""
-    name = str(uuid4())
-    try:
-        yield {"CLAUDE_CODE_TASK_LIST_ID": name}
-    finally:
-        shutil.rmtree(user.path.parent / "tasks" / name, ignore_errors=True)
 
 
 def _agent_flags(export: Export) -> list[str]:
