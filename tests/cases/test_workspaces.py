@@ -1,15 +1,20 @@
 """Folders in a case's `files`, and the git repositories that they make."""
 
+import asyncio
 import json
 import subprocess
+from dataclasses import replace
 
 import pytest
 
+from gitork.backends.answers import require_words_or_work
 from gitork.backends.inline_skill import task_message
-from gitork.backends.protocol import CallFailed, Commit, Reply, Task
+from gitork.backends.protocol import CallFailed, Commit, Export, Reply, Task
 from gitork.backends.scratch import fresh_scratch
+from gitork.backends.spec import open_backend
 from gitork.backends.workspace import files_after, with_changes
 from gitork.backends.workspace_git import with_commits
+from gitork.bakeoff.command_checks import succeeds
 from gitork.cases.case import read_cases
 from gitork.cases.case_set import load_cases
 from gitork.cases.checks import Check
@@ -120,6 +125,18 @@ def test_a_run_finds_the_history_and_its_commits_are_read(task_with, isolated_en
     )
     assert all(text in run.git for text in ("feat: three", "+y", "refs/tags/v2", ".env"))
     assert "With a body" not in run.git
+
+
+def test_plumbing_sees_only_real_changes_in_a_run_and_in_a_command_check(task_with, tmp_path):
+    task = task_with([*HISTORY[:2], {"from": "evals/next", "to": "."}])
+    runner = open_backend("command:git diff-index --name-only HEAD", tmp_path)
+    run = asyncio.run(runner.run(Export("s", "s", ()), task))
+    assert run.text == "a.py\n"
+    for path, is_unchanged in (("old.py", True), ("a.py", False)):
+        check = Check(type="command", value=f"git diff-index --quiet HEAD {path}")
+        assert asyncio.run(succeeds(check, task, run, None)) == is_unchanged
+    with pytest.raises(CallFailed, match="no text"):  # a refreshed index is no work
+        require_words_or_work(replace(run, text=""))
 
 
 def test_a_repository_may_have_no_commit_yet_or_be_made_or_lost_by_the_run(task_with):

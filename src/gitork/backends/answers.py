@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from gitork.backends.protocol import READING_TOOLS, CallFailed, Failure, Reply
+from gitork.backends.workspace import is_gits_own
 from gitork.reading.json import digest
 
 _OPENING, _CLOSING = "<think>", "</think>"
@@ -71,6 +72,7 @@ def with_messages(reply: Reply, messages: Iterable[str]) -> Reply:
 def require_words_or_work(run: Reply) -> Reply:
     """An agent may do its work and say nothing. One that did neither has given no answer."""
     acted = any(call.name not in READING_TOOLS for call in run.tool_calls or ())
-    if not (run.text or run.written or run.deleted or acted):
+    wrote = any(not is_gits_own(file.path) for file in run.written)
+    if not (run.text or wrote or run.deleted or acted):
         raise CallFailed(Failure.UNREADABLE, "the reply has no text", spend=run.spend)
     return run

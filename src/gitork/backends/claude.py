@@ -47,6 +47,7 @@ from gitork.backends.quoting import quoted
 from gitork.backends.sandbox.bubblewrap import Sandbox
 from gitork.backends.sandbox.view import View
 from gitork.backends.scratch import Scratch, fresh_scratch
+from gitork.backends.workspace_git import fresh_workspace
 from gitork.reading.json import digest
 
 _SHARED_FLAGS = (
@@ -130,7 +131,7 @@ class ClaudeBackend:
         return self.confined(OwnSandbox(view, has_network))
 
     async def run(self, export: Export, task: Task) -> Reply:
-        with fresh_scratch(claude_plugin.plugin_files(export), task.workspace) as scratch:
+        with fresh_workspace(claude_plugin.plugin_files(export), task.workspace) as scratch:
             tools = _tools_of(task)
             flags = [*claude_plugin.install(export, scratch.export), *tool_flags(tools)]
             name, message = await self._name(export, flags, scratch), _task_message(task)

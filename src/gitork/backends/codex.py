@@ -38,6 +38,7 @@ from gitork.backends.protocol import (
 )
 from gitork.backends.quoting import quoted, quoted_file, require_room_for
 from gitork.backends.scratch import Scratch, fresh_scratch
+from gitork.backends.workspace_git import fresh_workspace
 from gitork.errors import OrkError
 from gitork.reading.json import digest, sha256
 from gitork.text import one_line
@@ -113,7 +114,7 @@ class CodexBackend:
         if unknown := tools - _KNOWN_TOOLS:
             raise CallFailed(Failure.BAD_REQUEST, f"Codex has no tool {min(unknown)}")
         flags = [f"--sandbox={'workspace-write' if tools else 'read-only'}"]
-        with fresh_scratch(export.files, task.workspace) as scratch:
+        with fresh_workspace(export.files, task.workspace) as scratch:
             # `$name` would load nothing, and say nothing, if the name were taken or unreadable.
             sections = [
                 _RUN_HEADING.format(folder=scratch.export / export.folder),

@@ -37,6 +37,7 @@ from gitork.backends.protocol import (
 from gitork.backends.sandbox.bubblewrap import Sandbox
 from gitork.backends.sandbox.toolchains import require_program
 from gitork.backends.scratch import SKILL_DIR_VARIABLE, SKILL_FILE_VARIABLE, Scratch, fresh_scratch
+from gitork.backends.workspace_git import fresh_workspace
 from gitork.errors import OrkError
 from gitork.reading.json import describe_invalid, digest, sha256
 
@@ -107,7 +108,7 @@ class CommandBackend:
         return confined
 
     async def run(self, export: Export, task: Task) -> Reply:
-        with fresh_scratch(export.files, task.workspace) as scratch:
+        with fresh_workspace(export.files, task.workspace) as scratch:
             async with serving(task.mocks) as servers:
                 take_turn = partial(self._take_turn, export, task, scratch, servers)
                 reply = await converse(task.script, task.prompt, take_turn)

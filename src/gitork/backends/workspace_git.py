@@ -4,7 +4,8 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from itertools import permutations
@@ -14,7 +15,7 @@ from threading import Timer
 
 from gitork.backends.disarming import SETTINGS, with_empty_folders
 from gitork.backends.protocol import CallFailed, Commit, Failure, File, Reply, Repository, Task
-from gitork.backends.scratch import fresh_scratch
+from gitork.backends.scratch import Scratch, fresh_scratch
 from gitork.backends.workspace import files_after, files_in
 from gitork.size_limits import MEGABYTE
 
@@ -104,10 +105,21 @@ def build_repository(layers: Sequence[Layer]) -> Repository:
     return Repository(tuple(with_empty_folders(files, ".git/")), summary, tuple(ids))
 
 
+@contextmanager
+def fresh_workspace(export: Sequence[File], work: Sequence[File]) -> Iterator[Scratch]:
+    """A scratch for a program that may run git. Any repository in `work` must be disarmed."""
+    with fresh_scratch(export, work) as scratch:
+        if _has_repository(work):
+            # Or to plumbing such as `git diff-index`, every file would look changed.
+            with suppress(_Unreadable):
+                _git(scratch.work, "update-index", "-q", "--ignore-submodules", "--refresh")
+        yield scratch
+
+
 def with_commits(reply: Reply, task: Task) -> Reply:
     """Adds what the run did with git, as read from a disarmed copy of its workspace."""
     files = files_after(task, reply)
-    if not any(file.path == ".git/HEAD" for file in files):
+    if not _has_repository(files):
         return replace(reply, git="The repository is gone.") if task.repository else reply
     earlier = task.repository.commit_ids if task.repository else ()
     kept = [file for file in files if not f"{file.path}/".startswith(".git/info/")]
@@ -122,6 +134,10 @@ def with_commits(reply: Reply, task: Task) -> Reply:
                 return reply
             problem = f"cannot read the repository that the run left: {error}"
             raise CallFailed(Failure.UNREADABLE, problem, spend=reply.spend, is_own=True) from None
+
+
+def _has_repository(files: Sequence[File]) -> bool:
+    return any(file.path == ".git/HEAD" for file in files)
 
 
 def _apply(layer: Layer, folder: Path, date: datetime) -> None:

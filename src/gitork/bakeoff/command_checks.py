@@ -9,8 +9,8 @@ from gitork.backends.process import run_program
 from gitork.backends.protocol import Reply, Task
 from gitork.backends.sandbox.bubblewrap import Sandbox
 from gitork.backends.sandbox.toolchains import require_program
-from gitork.backends.scratch import fresh_scratch
 from gitork.backends.workspace import files_after
+from gitork.backends.workspace_git import fresh_workspace
 from gitork.cases.case import Case
 from gitork.cases.checks import Check
 from gitork.errors import OrkError
@@ -40,7 +40,7 @@ def program_hashes(cases: Iterable[Case], sandbox: Sandbox | None) -> dict[str, 
 async def succeeds(check: Check, task: Task, run: Reply, sandbox: Sandbox | None) -> bool:
     """Never cached, so both sides always meet the same programs. Each check has its own copy."""
     files = files_after(task, run)
-    with fresh_scratch(work=files) as scratch:
+    with fresh_workspace((), files) as scratch:
         program = check.words[0]
         if _is_in_the_workspace(program) and not shutil.which(scratch.work / program):
             return False
