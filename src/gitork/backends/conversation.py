@@ -72,7 +72,7 @@ class ScriptedUser:
 
     def next_message(self, reply: str) -> str | None:
         """None ends the conversation, which it must, since each of these is sent only once."""
-        questions = _questions_in(reply)
+        questions = _questions_in(reply) if self._unused else []
         message = self._unused_answers(questions) if questions else ""
         if not message and self._later:
             message = self._later.pop(0)
