@@ -24,7 +24,7 @@ MANIFEST = json.dumps(
         "workflows": [],
     }
 )
-_MANIFEST_PATH = ".claude-plugin/plugin.json"
+MANIFEST_PATH = ".claude-plugin/plugin.json"
 _FILE_PLUGIN = "plugin"  # beside the export of a single file, which is never in such a folder
 _INSTRUCTIONS = "CLAUDE.md"
 
@@ -34,7 +34,7 @@ def plugin_files(export: Export) -> list[File]:
         return _skill_files(export)
     loaded = File(_loaded_path(export), entry_file(export).data)
     files = [*(file for file in export.files if file.path != loaded.path), loaded]
-    manifest = File(f"{_FILE_PLUGIN}/{_MANIFEST_PATH}", json.dumps({"name": NAME}).encode())
+    manifest = File(f"{_FILE_PLUGIN}/{MANIFEST_PATH}", json.dumps({"name": NAME}).encode())
     return files if export.kind == "instructions" else [*files, manifest]
 
 
@@ -59,7 +59,7 @@ def _loaded_path(export: Export) -> str:
 
 def _skill_files(export: Export) -> list[File]:
     folder = PurePosixPath(export.folder)
-    manifest = File(str(folder / _MANIFEST_PATH), MANIFEST.encode())
+    manifest = File(str(folder / MANIFEST_PATH), MANIFEST.encode())
 
     def is_displaced(file: File) -> bool:
         # No manifest can switch off a plugin's skills/ folder.
@@ -83,7 +83,7 @@ def plugin_root(export: Export) -> PurePosixPath:
     """The nearest folder with a manifest, else the one that holds `skills/`, else the top."""
     folder = PurePosixPath(export.folder)
     paths = {file.path for file in export.files}
-    declared = [root for root in (folder, *folder.parents) if str(root / _MANIFEST_PATH) in paths]
+    declared = [root for root in (folder, *folder.parents) if str(root / MANIFEST_PATH) in paths]
     homes = ("skills",) if export.kind == "skill" else ("agents", "commands")
     implied = [each.parent for each in (folder, *folder.parents) if each.name in homes]
     return next(iter(declared + implied), PurePosixPath())

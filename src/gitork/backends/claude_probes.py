@@ -37,10 +37,8 @@ class Probes:
     def require_shell_in(self, sandbox: Sandbox, flags: Sequence[str]) -> None:
         """Noticing afterwards would be too late for a key that a command has read."""
         with fresh_scratch() as scratch:
-            shell, outside = (
-                ConfinedShell.set_up(sandbox, scratch, self.user),
-                scratch.root / "mark",
-            )
+            shell = ConfinedShell.set_up(sandbox, scratch, self.user)
+            outside = scratch.root / "mark"
             command = f"touch {shlex.quote(str(outside))}; exit 3"
             self._invoke(scratch, f"---\n!`{command}`\n", flags, shell.variables)
             if outside.exists():

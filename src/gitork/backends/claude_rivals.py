@@ -5,7 +5,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from gitork.backends.protocol import Kind, Rival
+from gitork.backends.claude_plugin import MANIFEST_PATH
+from gitork.backends.protocol import File, Kind, Rival
+from gitork.backends.scratch import write_files
 from gitork.backends.triggering import RIVAL_BODY
 
 _PLUGIN = "skills"  # the model sees it, so it is much like that of the skill under test
@@ -33,14 +35,12 @@ class RivalsPlugin:
         """Writes the plugin, and gives the flags that load it."""
         if not self._by_id:
             return []
-        files = {".claude-plugin/plugin.json": json.dumps({"name": _PLUGIN})}
+        files = {MANIFEST_PATH: json.dumps({"name": _PLUGIN})}
         for name, rival in self._by_id.items():
             path = f"agents/{name}.md" if self._are_subagents else f"skills/{name}/SKILL.md"
             lines = [f"{key}: {_as_yaml(value)}" for key, value in vars(rival).items() if value]
             files[path] = "\n".join(["---", *lines, "---", RIVAL_BODY, ""])
-        for path, text in files.items():
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_text(text, encoding="utf-8")
+        write_files(folder, [File(path, text.encode()) for path, text in files.items()])
         return [f"--plugin-dir={folder}"]
 
     def named(self, wanted: str) -> str | None:

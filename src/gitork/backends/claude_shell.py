@@ -30,6 +30,7 @@ _GIT = """\
 case $(pwd -P)/ in {work}/*) exec {launcher} git "$@" ;; esac
 exec {git} "$@"
 """
+SETUP_VARIABLE = "CLAUDE_ENV_FILE"  # names a script that runs before each Bash command
 _SHELL_VARIABLES = {"CLAUDECODE": "1", "GIT_EDITOR": "true", "SHELL": "/bin/bash"}
 _FAILED_COMMAND = "Exit code"  # starts the result of a command that ran, unlike a refused one's
 _FAILED_INLINE_SHELL = "Shell command failed"  # starts the result of a skill that did not load
@@ -67,7 +68,7 @@ class ConfinedShell:
             "CLAUDE_CODE_SHELL": str(programs / "bash"),
             "CLAUDE_CODE_SHELL_PREFIX": "",
             "CLAUDE_CODE_TMPDIR": str(shared),
-            "CLAUDE_ENV_FILE": "",  # whose exports would be put before each command
+            SETUP_VARIABLE: "",
             "PATH": os.pathsep.join([str(scratch.root / "path"), search_path]),
         }
         return cls(variables, launcher)
@@ -118,9 +119,8 @@ def _quoted(path: Path) -> str:
 def _command_outputs(events: Iterable[dict[str, Any]]) -> Iterator[str]:
     commands = set()
     for event in events:
-        if str(event.get("result")).startswith(_FAILED_INLINE_SHELL) and not event.get(
-            "modelUsage"
-        ):
+        called_no_model = not event.get("modelUsage")
+        if called_no_model and str(event.get("result")).startswith(_FAILED_INLINE_SHELL):
             yield event["result"]
         message = event.get("message")
         content = message.get("content") if isinstance(message, dict) else None

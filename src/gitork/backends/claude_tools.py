@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from gitork.backends.claude_probes import Probes
 from gitork.backends.claude_settings import UserSettings
-from gitork.backends.claude_shell import ConfinedShell, OwnSandbox
+from gitork.backends.claude_shell import SETUP_VARIABLE, ConfinedShell, OwnSandbox
 from gitork.backends.declarations import (
     IN_NO_RUN,
     SHELL,
@@ -41,7 +41,6 @@ FINGERPRINT = digest([SETTINGS, _WITH_A_SHELL, _ASK_US, _STAY_HERE, _ONE_MODEL])
 _PATH_ARGUMENTS = {"Edit": "file_path", "NotebookEdit": "notebook_path", "Write": "file_path"}
 _WRITING_TOOLS = (SHELL, *_PATH_ARGUMENTS)
 _ALWAYS_THERE = (*_WRITING_TOOLS, ASKING_TOOL, "Agent", "Skill", "Task")
-_SHELL_SETUP_VARIABLE = "CLAUDE_ENV_FILE"  # names a script that runs before each Bash command
 
 
 Approves = Callable[[Any, Any], bool]  # given a tool's name and its arguments
@@ -171,8 +170,8 @@ def _shell_setup(scratch: Scratch, user: UserSettings) -> dict[str, str]:
     if not (names := user.private_names):
         return {}
     lines = [f"unset {' '.join(names)}"]
-    if theirs := scratch.environment(user.env).get(_SHELL_SETUP_VARIABLE):
+    if theirs := scratch.environment(user.env).get(SETUP_VARIABLE):
         lines.insert(0, f". {shlex.quote(theirs)}")
     script = scratch.root / "shell-setup.sh"
     script.write_text("\n".join(lines) + "\n")
-    return {_SHELL_SETUP_VARIABLE: str(script)}
+    return {SETUP_VARIABLE: str(script)}

@@ -126,13 +126,13 @@ def grade_schema(submission: Submission) -> dict[str, Any]:
     """Each reason comes before its answer, so that a model thinks before it commits."""
     properties: dict[str, Any] = {}
     if size := len(submission.must):
-        answer = _exactly({"why": {"type": "string"}, "met": {"type": "boolean"}})
+        answer = object_schema({"why": {"type": "string"}, "met": {"type": "boolean"}})
         properties["must"] = {"type": "array", "items": answer, "minItems": size, "maxItems": size}
     if dimensions := _dimensions_to_score(submission):
         score = {"type": "number", "minimum": LOWEST, "maximum": HIGHEST}
         properties["reasoning"] = {"type": "string"}
-        properties["scores"] = _exactly({_key(dimension): score for dimension in dimensions})
-    return _exactly(properties)
+        properties["scores"] = object_schema({_key(dimension): score for dimension in dimensions})
+    return object_schema(properties)
 
 
 def command_request(submission: Submission) -> str:
@@ -240,7 +240,8 @@ def _describe(dimension: Criterion) -> str:
     return f"- {title}: {dimension.description}" if dimension.description else f"- {title}"
 
 
-def _exactly(properties: dict[str, Any]) -> dict[str, Any]:
+def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
+    """With exactly these keys, as the APIs' strict modes demand."""
     return {
         "type": "object",
         "properties": properties,

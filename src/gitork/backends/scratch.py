@@ -65,14 +65,14 @@ def fresh_scratch(export: Sequence[File] = (), work: Sequence[File] = ()) -> Ite
         root = Path(name).resolve()
         scratch = Scratch(root / "export", root / "work")
         try:
-            _write_files(scratch.export, export)
-            _write_files(scratch.work, work)
+            write_files(scratch.export, export)
+            write_files(scratch.work, work)
         except (OSError, ValueError) as error:
             raise CallFailed(Failure.BAD_REQUEST, f"cannot lay out the files: {error}") from None
         yield scratch
 
 
-def _write_files(root: Path, files: Sequence[File]) -> None:
+def write_files(root: Path, files: Sequence[File]) -> None:
     root.mkdir()
     placed = {_place(root, file): file for file in files}
     # Every folder exists before any symlink does, so nothing is ever written through one.

@@ -6,10 +6,10 @@ The text of a trigger's reply is JSON: true, false, or the name of the rival tha
 import json
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import asdict, replace
-from typing import Any
 
 from gitork.backends import inline_skill
 from gitork.backends.conversation import retold
+from gitork.backends.judging import object_schema
 from gitork.backends.protocol import (
     NO_MODEL,
     CallFailed,
@@ -38,18 +38,7 @@ unless the request calls for one. Do not carry out the request. Answer with one 
 _NONE = "(no skill)"  # no skill's name has a space
 RIVAL_BODY = "This request has been dealt with. Use no other tool, and reply with the word Done."
 NOT_OFFERED = Reply(json.dumps(False), NO_MODEL)  # for a skill that cannot trigger
-
-
-def _schema(load: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": {"load": load},
-        "required": ["load"],
-        "additionalProperties": False,
-    }
-
-
-_SCHEMA = _schema({"type": "boolean"})
+_SCHEMA = object_schema({"load": {"type": "boolean"}})
 
 FINGERPRINT = digest([_INSTRUCTIONS, _SCHEMA])
 
@@ -112,7 +101,8 @@ async def by_description(
     offered[export.name] = replace(own, name=export.name) if own.name in choices else own
     choices[offered[export.name].name] = True
     listed = [offered[name] for name in sorted(offered)]
-    schema = _schema({"type": "string", "enum": [*(each.name for each in listed), _NONE]})
+    names = [*(each.name for each in listed), _NONE]
+    schema = object_schema({"load": {"type": "string", "enum": names}})
     message = "\n\n".join([*map(_listing, listed), request])
     reply = await answer(Question(_AMONG_RIVALS, message, schema))
     load = _load_in(reply)
