@@ -10,7 +10,7 @@ from gitork.backends.protocol import CallFailed, Failure
 from gitork.bakeoff import throttle as module
 from gitork.bakeoff.throttle import Throttle
 
-REFUSED = 0
+REFUSED, DOWN = 0, 0.001
 
 
 def width_after(monkeypatch, seconds, timeout, most=32, jobs=None, **options):
@@ -25,6 +25,8 @@ def width_after(monkeypatch, seconds, timeout, most=32, jobs=None, **options):
                     now[0] += each
                     if each == REFUSED:
                         raise CallFailed(Failure.RATE_LIMIT, "Too many")
+                    if each == DOWN:
+                        raise CallFailed(Failure.ERROR, "Overloaded", is_outage=True)
 
     asyncio.run(answer_each())
     return throttle.width
@@ -52,6 +54,17 @@ def test_it_widens_while_answers_are_quick_or_no_slower(monkeypatch, seconds, wi
 )
 def test_the_first_round_leaps_as_far_as_is_safe(monkeypatch, seconds, width):
     assert width_after(monkeypatch, seconds, timeout=600, most=128) == width
+
+
+def test_stray_server_errors_close_nothing_and_a_run_of_them_does(monkeypatch):
+    assert width_after(monkeypatch, ([DOWN] + [1] * 30) * 10, 600, most=128) == 128
+    assert width_after(monkeypatch, [1] * 200 + [DOWN, 1] * 4, 600, most=128) == 64
+
+
+def test_after_an_outage_it_doubles_back_to_half_of_what_it_was(monkeypatch):
+    outage = [1] * 200 + [DOWN] * 12
+    assert width_after(monkeypatch, outage, 600, most=128) == 1
+    assert width_after(monkeypatch, outage + [1] * 100, 600, most=128) == 64
 
 
 def test_it_need_not_leap_and_keeps_to_the_users_number(monkeypatch):
