@@ -24,6 +24,11 @@ class Pairs:
         self._prefix = digest([[masked(side.content).id, side.context.id] for side in sides])[-16:]
         self._token = secrets.token_hex(6)
 
+    @property
+    def have_met(self) -> bool:
+        """Whether any call has been made for a pair of these two sides."""
+        return any(side.cache.pair_names(self._prefix) for side in self._sides)
+
     def name(self, has_call: Callable[[Side, CallCache], object], within: str = "") -> str:
         """Of the first pair in which both sides have their call, or else of a new one.
 

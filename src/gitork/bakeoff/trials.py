@@ -149,12 +149,16 @@ class TrialRunner:
 
     def calls_due(self, trial: Trial) -> int:
         """How many of the trial's calls the cache does not hold."""
+        case = self.case_of(trial)
+        if trial.is_paired and not self._pairs.have_met:  # a plan asks this of thousands of trials
+            is_offered = case.should_trigger is not None and trial.side.can_trigger
+            return case.is_run + is_offered + case.is_judged
         if self._cached_failure(trial):
             return 0
         cache, model = self._caches(trial).runs, self._runner.model
         keys = self._keys(trial) if trial.side.can_trigger else self._run_keys(trial)
         runs = sum(not cache.get(key, model) for key in keys)
-        return runs + (self.case_of(trial).is_judged and not self.cached_grade(trial))
+        return runs + (case.is_judged and not self.cached_grade(trial))
 
     def has_begun_pair(self, position: int) -> bool:
         """Whether a bake-off of these two sides has made either run of this case's first pair."""
