@@ -161,16 +161,23 @@ def ignored_among(repo: Repo, paths: Iterable[str]) -> list[str]:
 def read_checked_out(repo: Repo, files: Mapping[str, Entry]) -> dict[str, bytes]:
     """The bytes of blobs, with filters such as LFS undone. Line endings stay as stored."""
     _require_loadable({path: repo.objects.size(entry.id) for path, entry in files.items()})
-    answers = repo.fields("check-attr", "-z", "--stdin", "filter", stdin=nul_separated(files))
-    filters = dict(zip(answers[::3], answers[2::3], strict=True))
+    filtered = _filtered_among(repo, files)
     data = {
         path: repo.run("cat-file", "--filters", f"--path={path}", entry.id)
-        if entry.is_file and filters[path] not in ("unspecified", "unset")
+        if entry.is_file and path in filtered
         else repo.objects.blob(entry.id)
         for path, entry in files.items()
     }
     _require_loadable({path: len(each) for path, each in data.items()})  # LFS files have grown
     return data
+
+
+def _filtered_among(repo: Repo, paths: Iterable[str]) -> set[str]:
+    if not user_settings(repo).under("filter."):  # an attribute alone names no program
+        return set()
+    answers = repo.fields("check-attr", "-z", "--stdin", "filter", stdin=nul_separated(paths))
+    filters = zip(answers[::3], answers[2::3], strict=True)
+    return {path for path, name in filters if name not in ("unspecified", "unset")}
 
 
 def _require_loadable(sizes: dict[str, int]) -> None:
