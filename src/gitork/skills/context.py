@@ -14,12 +14,13 @@ from gitork.repo.git import pathspec
 from gitork.repo.objects import Entry, Objects, Tree
 from gitork.skills.content import differs, follow_links, in_place, masked
 from gitork.skills.layout import ENTRY, EVALS, PIN, Skill, skill_in_file
+from gitork.skills.plugins import MARKETPLACE, PLUGIN
 from gitork.skills.seal import Seal
 from gitork.skills.state import SkillState
 from gitork.skills.versions import version_content
 from gitork.text import shell_word
 
-_MANIFESTS = (".claude-plugin/plugin.json", ".claude-plugin/marketplace.json")
+_MANIFESTS = (PLUGIN, MARKETPLACE)
 _MANIFEST_VERSION = re.compile(rb'("version"\s*:\s*)"[^"]*"')
 
 
