@@ -7,6 +7,7 @@ import pytest
 
 from support.real_claude import needs_real_claude, real_claude
 from support.skills import CASES, SKILL, calls_made, edit, seal_new, skill_text, win
+from support.team import Team, checks
 
 PLUGIN, MARKET = ".claude-plugin/plugin.json", ".claude-plugin/marketplace.json"
 
@@ -62,6 +63,48 @@ def test_a_win_and_a_rollback_count_upwards_and_a_rejection_does_not(plugin):
     plugin.ork("rollback", "notes", "1.0.0", "--yes")
     assert (has("0.4.2"), plugin.status()) == (True, [])
     plugin.ork("verify", "--base", base)
+
+
+@pytest.mark.slow
+def test_two_branches_cannot_publish_one_number(plugin):
+    team = Team(plugin)
+    plugin.ork("init")
+    plugin.git("switch", "-c", "second")
+    win(plugin)
+    plugin.git("push", "origin", "second")
+    plugin.git("switch", "main")
+    release(plugin, "skills/other")
+    plugin.git("push")
+
+    plugin.git("switch", "second")
+    (finding,) = plugin.json("verify", "--base", "main", code=1)["findings"]
+    assert finding["fix"].endswith(f"commit 0.4.2 as its version in {PLUGIN} and {MARKET}")
+    plugin.git("switch", "main")
+    plugin.git("merge", "second")
+    assert "is 0.4.1 on origin/main too" in plugin.run("git", "push", code=1).stderr
+
+    add(plugin, {PLUGIN: manifest("0.4.2"), MARKET: market(entry(version="0.4.2"))})
+    plugin.git("push")
+    assert team.remote.git("rev-parse", "main") == plugin.head()
+
+
+@pytest.mark.slow
+def test_only_a_version_that_raised_the_number_needs_a_new_one(plugin):
+    def faults(base):
+        return checks(plugin.json("verify", "--base", base, "--allow-waivers", code=None))
+
+    release(plugin)
+    release(plugin, "skills/other")
+    base = plugin.head()
+    edit(plugin, 3)  # as in a pull request, whose version is made after the merge
+    plugin.git("mv", "skills/other", "skills/moved")
+    plugin.commit()
+    assert faults(base) == set()
+
+    release(plugin, "skills/new")
+    plugin.git("checkout", base, "--", PLUGIN, MARKET)
+    plugin.commit()
+    assert faults(base) == {"plugin"}
 
 
 def test_only_the_number_changes(repo):

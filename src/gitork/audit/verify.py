@@ -9,6 +9,7 @@ from gitork.audit.broken_seals import with_command_to_undo
 from gitork.audit.lineage import in_own_history, pins_in, pins_of, since_base
 from gitork.audit.pin_conflicts import with_conflicts_explained
 from gitork.audit.pins import repeated_names, unvouched, without_ambiguous
+from gitork.audit.plugin_numbers import reused_numbers
 from gitork.audit.shared_pins import dropped_here
 from gitork.audit.taking_pins import command_to_take, typed
 from gitork.audit.unpinned import UnpinnedEdit, unpinned_edit
@@ -160,7 +161,7 @@ def _check_against_ledger(
         report.checked.append(skill)
     if base:
         lineage = since_base(base, pins)
-        report.findings += lineage.findings
+        report.findings += lineage.findings + reused_numbers(branch, base.before, base.name)
         report.steps = lineage.steps
         report.waivers, report.displaced = lineage.waivers, lineage.displaced
     else:

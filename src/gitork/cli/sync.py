@@ -36,7 +36,7 @@ def sync_command(
         if not (duty := duty_for(Repo(), remote or "", updates)):
             return
         if duty is not Duty.CHECK:
-            _refuse_to_drop_a_champion(remote or "", updates)
+            _guard_the_main_branch(remote or "", updates)
         from gitork.sync.with_push import sync_with_push
 
         synced = sync_with_push(open_repo(), remote or "", updates, duty)
@@ -64,9 +64,11 @@ def sync_command(
     sys.exit(1 if synced.findings and not pre_push else 0)
 
 
-def _refuse_to_drop_a_champion(remote: str, updates: list[Update]) -> None:
+def _guard_the_main_branch(remote: str, updates: list[Update]) -> None:
+    from gitork.audit.plugin_numbers import reused_by_push
     from gitork.audit.shared_pins import dropped_by_push
 
-    if findings := dropped_by_push(Repo(), remote, updates):
+    repo = Repo()
+    if findings := dropped_by_push(repo, remote, updates) + reused_by_push(repo, remote, updates):
         tell("\n".join(map(finding_lines, findings)))
         sys.exit(1)

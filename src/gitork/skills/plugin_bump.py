@@ -45,7 +45,7 @@ class PluginBump:
     def add(self, plugin: Plugin, head: Tree) -> None:
         """Gives a plugin its next patch number, or a higher one that the user has typed."""
         paths = [listing.path for listing in plugin.listings]
-        if not (taken := self._highest(plugin, _entries(head, paths))):
+        if not (taken := plugin.version_in(head)):
             return  # Claude Code then goes by the commit
         if graded := [path for path in paths if _is_content(self.tree, path)]:
             self.remarks.append(
@@ -53,16 +53,16 @@ class PluginBump:
                 "Raise its version in the edit itself."
             )
             return
-        copies = (_entries(self.tree, paths), self.staged, self.on_disk)
-        typed = max(filter(None, (self._highest(plugin, each) for each in copies)), default=None)
+        copies = (self.tree, self.tree.edited(self.staged), self.tree.edited(self.on_disk))
+        typed = max(filter(None, map(plugin.version_in, copies)), default=None)
         number = number_after(taken, typed, "patch")
         self.numbers |= dict.fromkeys(plugin.listings, number)
         self.remarks.append(f"The plugin {plugin.name} is now {number}.")
 
     def files(self) -> dict[str, Entry]:
         """The manifests as they go into the commit."""
-        manifests = _entries(self.tree, [listing.path for listing in self.numbers])
-        return {path: self._bumped(path, entry) for path, entry in manifests.items()}
+        manifests = {listing.path: self.tree.entry(listing.path) for listing in self.numbers}
+        return {path: self._bumped(path, entry) for path, entry in manifests.items() if entry}
 
     def replacements(
         self, head: Tree, committed: Tree
@@ -79,14 +79,6 @@ class PluginBump:
         on_disk = {path: replacement(path, self.on_disk.get(path)) for path in paths}
         return index, {path: step for path, step in on_disk.items() if step.old != step.new}
 
-    def _highest(self, plugin: Plugin, copies: dict[str, Entry]) -> Number | None:
-        numbers = (
-            Manifest(self.repo.objects.blob(copies[each.path].id), each.path).version(each)
-            for each in plugin.listings
-            if each.path in copies
-        )
-        return max(filter(None, numbers), default=None)
-
     def _bumped(self, path: str, entry: Entry) -> Entry:
         data = self.repo.objects.blob(entry.id)
         for listing, number in self.numbers.items():
@@ -97,9 +89,7 @@ class PluginBump:
 
 def plan_plugin_bump(repo: Repo, head: Tree, tree: Tree, skills: list[Skill]) -> PluginBump:
     """The bump for a commit of `tree` that changes these skills. It is empty unless asked for."""
-    if not (
-        is_below_a_manifest(tree, skills) and shared_settings(repo).enabled(BUMP_SETTING.lower())
-    ):
+    if not (is_below_a_manifest(tree, skills) and is_bump_on(repo)):
         return PluginBump(repo, tree)
     if not (plugins := plugins_shipping(tree, skills)):
         return PluginBump(repo, tree)
@@ -117,6 +107,10 @@ def reaches_users(record: Record) -> bool:
     return is_win or record.kind in (Kind.RELEASE, Kind.ROLLBACK)
 
 
+def is_bump_on(repo: Repo) -> bool:
+    return shared_settings(repo).enabled(BUMP_SETTING.lower())
+
+
 def is_bump_undecided(repo: Repo) -> bool:
     """Whether the repository has a plugin, and no setting that says whether to bump it."""
     patterns = [f":(glob)**/{name}" for name in (PLUGIN, MARKETPLACE)]
@@ -131,10 +125,6 @@ def turn_bump_on(repo: Repo) -> bool:
         return False
     repo.run(*shared, "true")
     return True
-
-
-def _entries(tree: Tree, paths: list[str]) -> dict[str, Entry]:
-    return {path: entry for path in paths if (entry := tree.entry(path))}
 
 
 def _is_content(tree: Tree, path: str) -> bool:

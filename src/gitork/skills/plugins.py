@@ -37,6 +37,18 @@ class Plugin:
     name: str
     listings: tuple[Listing, ...]
 
+    def version_in(self, tree: Tree) -> Number | None:
+        """The highest, if its listings disagree."""
+        return max(self.versions_in(tree).values(), default=None)
+
+    def versions_in(self, tree: Tree) -> dict[Listing, Number]:
+        return {
+            listing: number
+            for listing in self.listings
+            if (data := tree.read(listing.path)) is not None
+            and (number := Manifest(data, listing.path).version(listing))
+        }
+
 
 class Manifest:
     """One copy of a plugin.json or a marketplace.json."""

@@ -1,0 +1,77 @@
+"""Whether a plugin gets new text under a number that its users may already have.
+
+Two branches that start from one number both take the next, and git merges that without a conflict.
+Claude Code would then never fetch the text of the second.
+"""
+
+from contextlib import suppress
+from itertools import takewhile
+
+from gitork.errors import OrkError
+from gitork.findings import Finding
+from gitork.ledger.read import Ledger
+from gitork.repo.git import Repo
+from gitork.repo.main_branch import MainBranch
+from gitork.repo.objects import Tree
+from gitork.repo.refs import Head
+from gitork.skills.discovery import skills_in
+from gitork.skills.pin import read_pin
+from gitork.skills.plugin_bump import is_bump_on, reaches_users
+from gitork.skills.plugins import Plugin, plugins_shipping
+from gitork.skills.state import Branch, SkillState
+from gitork.skills.version_numbers import Number
+from gitork.sync.listing import Update
+
+
+def reused_by_push(repo: Repo, remote: str, updates: list[Update]) -> list[Finding]:
+    """Findings for a push to the main branch, as git describes it to its pre-push hook."""
+    main, objects = MainBranch.read(repo), repo.objects
+    for _, new, ref, old in updates:
+        if ref == f"refs/heads/{main.name}" and objects.has(new) and objects.has(old):
+            pushed = Branch(repo, Head(ref, new), objects.tree(new), Ledger(repo))
+            return reused_numbers(pushed, objects.tree(old), f"{remote}/{main.name}")
+    return []
+
+
+def reused_numbers(branch: Branch, published: Tree, label: str) -> list[Finding]:
+    """A finding for each plugin that ships a new version under the number that `published` has."""
+    findings = []
+    with suppress(OrkError):  # the next version's command names a broken manifest or setting
+        if not is_bump_on(branch.repo):
+            return []
+        states = (SkillState(branch, skill) for skill in skills_in(branch.repo, branch.tree))
+        changed = [state.skill for state in states if _has_new_version(state, published)]
+        for plugin in plugins_shipping(branch.tree, changed):
+            number = plugin.version_in(branch.tree)
+            if number and number == plugin.version_in(published):
+                findings.append(_finding(plugin, number, branch.tree, label))
+    return findings
+
+
+def _finding(plugin: Plugin, number: Number, tree: Tree, label: str) -> Finding:
+    paths = list(dict.fromkeys(listing.path for listing in plugin.versions_in(tree)))
+    message = (
+        f"the plugin {plugin.name} has new text, but is {number} on {label} too, "
+        "so `claude plugin update` would keep the old text"
+    )
+    fix = (
+        f"once this branch is up to date with {label}, "
+        f"commit {number.bumped('patch')} as its version in {' and '.join(paths)}"
+    )
+    return Finding("plugin", message, fix, path=paths[0])
+
+
+def _has_new_version(state: SkillState, published: Tree) -> bool:
+    """Whether it has had a version since then of the kind that raises a plugin's number."""
+    skill = state.skill
+    if all(published.entry(path) == state.branch.tree.entry(path) for path in skill.places):
+        return False
+    with suppress(OrkError):  # other checks report a broken pin
+        if pin := read_pin(published, skill):
+            since = list(takewhile(lambda record: record.id != pin.record, state.lineage))
+        elif state.committed.id != state.content_in(published).id:
+            since = [record for record in state.lineage if record.content == state.committed.id]
+        else:
+            since = []
+        return any(reaches_users(record) and record.path == skill.path for record in since)
+    return False
