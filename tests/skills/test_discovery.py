@@ -1,8 +1,9 @@
 import pytest
 
 from gitork.repo.git import Repo
-from gitork.skills.history import summaries
 from gitork.skills.layout import name_from
+from gitork.skills.summaries import summaries
+from support.many import add_skills
 from support.skills import PATH, edit
 
 
@@ -71,7 +72,7 @@ def test_what_is_remembered_of_skills_follows_every_change(sealed, monkeypatch):
         return [(skill.name, skill.path, skill.version, skill.edited) for skill in again]
 
     assert listed() == [("notes", PATH, "1.0.0", False)]
-    assert (sealed.root / ".git/ork/cache/summaries-v2.json").exists()
+    assert (sealed.root / ".git/ork/cache/summaries-v3.json").exists()
     edit(sealed, 12)
     assert listed() == [("notes", PATH, "1.0.0", True)]
     sealed.ork("promote", "notes")
@@ -81,3 +82,16 @@ def test_what_is_remembered_of_skills_follows_every_change(sealed, monkeypatch):
     sealed.write(".git/ork/cache/pinned-names-v1.json", "[damaged")
     sealed.ork("retire", "notes", "-m", "done")
     assert listed() == [("moved", "moved", None, False)]
+
+
+@pytest.mark.slow
+def test_the_contexts_of_many_skills_are_read_from_disk_once(repo, tmp_path, monkeypatch):
+    repo.write("shared/rules.md", "Rules.\n")
+    add_skills(repo, ["a", "b", "c"])
+    repo.ork("seal", "--all", "--context", "shared")
+    repo.write("shared/rules.md", "Other rules.\n")
+    trace = tmp_path / "trace"
+    monkeypatch.setenv("GIT_TRACE", str(trace))
+    assert [skill["edited"] for skill in repo.json("list")] == [True] * 3
+    assert len(repo.json("release", "--all", "-m", "Why")) == 3
+    assert trace.read_text().count("git diff-index") == 2 * 2  # for content, and for contexts

@@ -8,7 +8,8 @@ import click
 from gitork.cli.common import json_option, print_json, with_records
 from gitork.cli.outputs import Outputs, ci_options, html_option, write
 from gitork.ledger.read import Ledger
-from gitork.skills.history import find_record, newest_records, summaries
+from gitork.skills.history import find_record, newest_records
+from gitork.skills.summaries import summaries
 from gitork.views.records import show_log, show_record, show_skills
 
 

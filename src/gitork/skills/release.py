@@ -11,12 +11,13 @@ from gitork.skills.batch import Batch, NothingToDo, require_original
 from gitork.skills.committing import Committing
 from gitork.skills.content import differs, in_place, require_self_contained, with_version
 from gitork.skills.context import context_id, context_id_of
-from gitork.skills.context_edits import ContextEdit, edit_on_disk
+from gitork.skills.context_edits import ContextEdit, contexts_on_disk, edit_on_disk
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import ENTRY, Skill
 from gitork.skills.loading import require_still_loadable
 from gitork.skills.names import require_own_name
 from gitork.skills.publish import Change, Published, content_change, name_untracked, publish
+from gitork.skills.seal import readable_seals
 from gitork.skills.state import Branch, SkillState
 from gitork.skills.untracked import left_out_notes
 from gitork.skills.version_numbers import Bump
@@ -65,6 +66,7 @@ def release_all(
     def plan(branch: Branch) -> list[Change]:
         batch.start_again()
         working = snapshot(repo, branch.tree, [p for each in catalog.skills for p in each.places])
+        contexts = contexts_on_disk(branch, readable_seals(branch.tree, skills).values())
         formatted = working.edited(rewrites)
         changes, shared = [], set[str]()
         for skill in skills:
@@ -72,7 +74,7 @@ def release_all(
             with batch.accounting_for(skill):
                 require_original(state, working, catalog, "release")
                 content, seen = state.content_in(formatted), state.content_in(working)
-                edit = edit_on_disk(state)
+                edit = edit_on_disk(state, contexts)
                 changes.append(_release(state, content, edit, reason, bump, seen))
                 shared.update(edit.entries)
         for note in left_out_notes(repo, [p for each in changes for p in each.skill.places]):

@@ -11,7 +11,7 @@ from gitork.repo.worktree import require_no_operation_in_progress
 from gitork.skills.context_edits import ContextEdit, contexts_on_disk, edit_on_disk
 from gitork.skills.discovery import Catalog
 from gitork.skills.layout import Skill
-from gitork.skills.seal import Seal, read_seal, working_tree
+from gitork.skills.seal import Seal, readable_seals, working_tree
 from gitork.skills.state import Branch, SkillState
 
 
@@ -43,11 +43,7 @@ class RepoState:
 
     def read_from_disk(self, skills: Iterable[Skill]) -> None:
         """Reads these skills in one go. What cannot be read fails later, for its own skill only."""
-        seals = {}
-        for skill in skills:
-            with suppress(OrkError):
-                seals[skill] = read_seal(self.branch.tree, skill)
-        if seals:
+        if seals := readable_seals(self.branch.tree, skills):
             with suppress(OrkError):
                 self._read(seals)
                 contexts = contexts_on_disk(self.branch, seals.values())

@@ -1,6 +1,7 @@
 """The seal: its stored form, a superset of OrchestKit's lock, and whether it still holds."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
@@ -92,6 +93,15 @@ def no_worse_test_of(seal: Seal | SealRecord) -> NoWorseTest:
 def read_seal(tree: Tree, skill: Skill) -> Seal | None:
     data = tree.read(skill.file(SEAL))
     return None if data is None else read_model(Seal, data, skill.file(SEAL))
+
+
+def readable_seals(tree: Tree, skills: Iterable[Skill]) -> dict[Skill, Seal | None]:
+    """Leaves out the skills whose seal is damaged, so that each can fail alone when it is used."""
+    seals = {}
+    for skill in skills:
+        with suppress(FileError):
+            seals[skill] = read_seal(tree, skill)
+    return seals
 
 
 def holdout_hash(data: bytes) -> str:

@@ -6,7 +6,8 @@ from typing import Literal
 
 from gitork.ledger import messages
 from gitork.ledger.records import Decision, DimensionResult, Kind, Recheck, Record, Trend, Verdict
-from gitork.skills.history import HistoryStep, Summary
+from gitork.skills.history import HistoryStep
+from gitork.skills.summaries import Summary
 from gitork.tally import Tally
 from gitork.text import one_line, shell_word
 from gitork.translation import chosen_language
