@@ -36,6 +36,12 @@ def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
 
 
+def brief(text: str, limit: int = 200) -> str:
+    """The text as one line, cut off after `limit` characters."""
+    text = one_line(text)
+    return text if len(text) <= limit else f"{text[:limit]}…"
+
+
 def words(text: str) -> list[str]:
     """The text's words, without case, width or punctuation.
 

@@ -1,6 +1,6 @@
 """A result as a comment on a pull request. It holds no prompt, and no text of a holdout."""
 
-from gitork.text import count
+from gitork.text import brief, count
 from gitork.views.markdown import escaped, markdown_table
 from gitork.views.records import dimension_cells
 from gitork.views.sheet import Sheet, case_cells, requirement_cells
@@ -8,7 +8,6 @@ from gitork.views.sheet import Sheet, case_cells, requirement_cells
 # GitHub refuses a comment of more than 65,536 characters.
 _MOST_CASES = 100
 _MOST_REQUIREMENTS = 20
-_LONGEST_CELL = 200
 
 
 def comment(sheet: Sheet) -> str:
@@ -21,7 +20,7 @@ def comment(sheet: Sheet) -> str:
     parts.append("".join(f"- **{label}:** {escaped(text)}\n" for label, text in sheet.facts))
     if not sheet.is_ruling and (unmet := sheet.unmet):
         header = ["case", "requirement", *sheet.sides, "why not"]
-        rows = [[_shortened(cell) for cell in requirement_cells(each)] for each in unmet]
+        rows = [list(map(brief, requirement_cells(each))) for each in unmet]
         parts.append(_folded("missed requirement", header, rows, _MOST_REQUIREMENTS))
     if cases := sheet.worst_first:
         rows = [list(case_cells(case)) for case in cases]
@@ -35,7 +34,3 @@ def _folded(noun: str, header: list[str], rows: list[list[str]], most: int) -> s
         summary += f", of which {most} are listed"
     table = markdown_table(header, rows[:most])
     return f"<details><summary>{summary}</summary>\n\n{table}\n</details>\n"
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _LONGEST_CELL else f"{text[:_LONGEST_CELL]}…"

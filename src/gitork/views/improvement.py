@@ -7,7 +7,7 @@ from gitork.evolution.improving.result import Improved, ImprovementPlan, KeptEdi
 from gitork.ledger import messages
 from gitork.ledger.records import HIGHEST, CallTotals
 from gitork.search.needs import Scored
-from gitork.text import count, one_line, shell_word
+from gitork.text import brief, count, shell_word
 from gitork.views.changes import describe_backends, describe_cost
 from gitork.views.records import COLOURS, Tone, show_facts
 from gitork.views.sheet import Sheet, comparison_sheet
@@ -20,7 +20,6 @@ _NOT_A_FORECAST = (
 _ONLY_WHAT_IS_TESTED = (
     "Text that no practice case tests looks needless too, so read what was taken out."
 )
-_LONGEST_LINE = 200
 
 
 def describe_improvement(plan: ImprovementPlan) -> str:
@@ -160,29 +159,24 @@ def _show_edit(edit: KeptEdit) -> None:
     if edit.mended:
         say(f"    {_mends(edit.mended)}", "dim")
         if edit.mended.reason:
-            say(f"    It had failed with: {_brief(edit.mended.reason)}", "dim")
+            say(f"    It had failed with: {brief(edit.mended.reason)}", "dim")
 
 
 def _in_one_line(edit: KeptEdit) -> str:
     parts = [f"{edit.path}:"]
     if edit.old:
-        parts.append(f"takes out “{_brief(edit.old)}”")
+        parts.append(f"takes out “{brief(edit.old)}”")
     if edit.new:
-        parts.append(f"adds “{_brief(edit.new)}”")
+        parts.append(f"adds “{brief(edit.new)}”")
     return f"{' '.join(parts)} {_mends(edit.mended) if edit.mended else 'No case needed it.'}"
 
 
 def _mends(mended: MendedFailure) -> str:
     scores = f"{_scored(mended.without)} without, {_scored(mended.with_it)} with"
-    return f"Mends case {mended.case} ({scores}): {_brief(mended.requirement)}"
+    return f"Mends case {mended.case} ({scores}): {brief(mended.requirement)}"
 
 
 def _scored(scored: Scored) -> str:
     if scored.total == int(scored.total):
         return f"{scored.total:g}/{scored.runs}"
     return f"{HIGHEST * scored.total / scored.runs:.1f}"
-
-
-def _brief(text: str) -> str:
-    text = one_line(text)
-    return text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}…"
