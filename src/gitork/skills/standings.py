@@ -7,11 +7,10 @@ from gitork.ledger import messages
 from gitork.repo.git import Repo
 from gitork.repo.memo import remembered
 from gitork.repo.refs import resolve
-from gitork.skills.history import steps_of
 from gitork.skills.layout import Skill
 from gitork.skills.names import mere_namesakes
 from gitork.skills.state import Branch, SkillState
-from gitork.skills.timeline import timeline
+from gitork.skills.timeline import score_of
 
 
 class Standing(NamedTuple):
@@ -39,11 +38,10 @@ def standings(repo: Repo, skills: list[Skill]) -> dict[Skill, Standing]:
 
 def _standing(state: SkillState) -> Standing:
     try:
-        current = [step for step in steps_of(state) if step.current]
+        if not (record := state.current):
+            return Standing()
+        score = score_of(state.ledger, record)
     except OrkError:  # `list` and `verify` say what is wrong
         return Standing()
-    if not current:
-        return Standing()
-    record = current[0].record
     came_in_by = "waiver" if record.waiver else messages.how(record)
-    return Standing(record.version, came_in_by, timeline(state.ledger, current)[0].score)
+    return Standing(record.version, came_in_by, score)

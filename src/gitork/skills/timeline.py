@@ -8,6 +8,8 @@ from gitork.skills.context import InContext
 from gitork.skills.diff import patch_in_context
 from gitork.skills.history import HistoryStep
 
+_Scores = dict[tuple[str | None, str | None], float | None]  # by seal and content
+
 
 @dataclass(frozen=True)
 class Milestone:
@@ -18,13 +20,29 @@ class Milestone:
 
 
 def timeline(ledger: Ledger, steps: list[HistoryStep]) -> list[Milestone]:
-    """The steps with their scores, oldest first.
+    """The steps of one skill with their scores, oldest first."""
+    scores = _measured(ledger, steps[0].record.skill) if steps else {}
+    return [Milestone(step, _score(step.record, scores)) for step in reversed(steps)]
 
-    A score is from a full pass, since an early stop read only some cases. A version that no
-    verdict measured has the score of its first recheck.
+
+def score_of(ledger: Ledger, record: Record) -> float | None:
+    """The score of the version that a record put into effect."""
+    return _score(record, _measured(ledger, record.skill))
+
+
+def _score(record: Record, scores: _Scores) -> float | None:
+    if isinstance(record, Verdict):
+        return record.challenger_score
+    return scores.get((record.seal, record.content))
+
+
+def _measured(ledger: Ledger, name: str) -> _Scores:
+    """The scores from full passes, since an early stop read only some cases.
+
+    A version that no verdict measured has the score of its first recheck.
     """
-    scores: dict[tuple[str | None, str | None], float | None] = {}
-    records = list(ledger.records(steps[0].record.skill)) if steps else []
+    scores: _Scores = {}
+    records = list(ledger.records(name))
     for record in records:
         if isinstance(record, Verdict) and record.cases and record.graded_n == record.holdout_n:
             scores.setdefault((record.seal, record.ran_against.content), record.champion_score)
@@ -33,13 +51,7 @@ def timeline(ledger: Ledger, steps: list[HistoryStep]) -> list[Milestone]:
     for record in reversed(records):
         if isinstance(record, Recheck):
             scores.setdefault((record.seal, record.champion_content), record.score)
-
-    def score(record: Record) -> float | None:
-        if isinstance(record, Verdict):
-            return record.challenger_score
-        return scores.get((record.seal, record.content))
-
-    return [Milestone(step, score(step.record)) for step in reversed(steps)]
+    return scores
 
 
 def rechecks_of(ledger: Ledger, name: str) -> list[Recheck]:
