@@ -1,6 +1,5 @@
-"""`kill -9` before and after each step that writes."""
+"""What `kill -9` leaves, before and after each step that writes."""
 
-import itertools
 import os
 import shutil
 import signal
@@ -10,28 +9,47 @@ import pytest
 
 from support.fixes import command_to_get_edits_back, paste
 from support.sandbox import Sandbox
-from support.skills import PROGRAMS, SKILL, edit, lose, skill_text, win
+from support.skills import SKILL, edit, lose, skill_text, win
 
 pytestmark = pytest.mark.slow
 
 
-def killed_copies(repo, tmp_path, *arguments, remote=None):
-    """Yields a copy of the repository for each step at which the command can be killed."""
-    (tmp_path / "shim").mkdir()
-    (tmp_path / "shim/git").symlink_to(PROGRAMS / "dying-git.sh")
-    for step in itertools.count():
-        copy = repo.copy(tmp_path / f"killed{step}")
-        if remote:
-            copy.git("remote", "set-url", "origin", remote.copy(tmp_path / f"remote{step}").root)
-        env = {"REAL_GIT": shutil.which("git"), "DIE_AT": str(step), "STEPS": f"{copy.root}.steps"}
-        env["PATH"] = f"{tmp_path}/shim:{os.environ['PATH']}"
-        with mock.patch.dict(os.environ, env):
-            process = copy.ork(*arguments, code=None)
-        if process.returncode != -signal.SIGKILL:
-            assert (process.returncode, step >= 8) == (0, True)
-            return
-        copy.git("fsck", "--strict")
-        yield copy
+# Stands in for git. Before and after each call that writes, it copies the test's files, which are
+# then just what a kill would leave. It skips a copy that differs from the last only by objects.
+COPYING_GIT = """#!/bin/sh
+case " $* " in
+*" commit-tree "* | *" mktag "* | *" update-ref "* | *" --index-info "* | *" checkout-index "* | \
+    *" --refresh "* | *" fetch "* | *" push "*) ;;
+*) exec "$REAL_GIT" "$@" ;;
+esac
+copy() {
+    echo >>"$COPIES.steps"
+    last=$(ls "$COPIES" | wc -l)
+    diff -r -x objects "$FILES" "$COPIES/$((last))" || cp -RPp "$FILES" "$COPIES/$((last + 1))"
+} >/dev/null 2>&1 </dev/null
+copy
+"$REAL_GIT" "$@"
+status=$?
+copy
+exit $status
+"""
+
+
+def as_each_kill_leaves_it(repo, *arguments):
+    """Runs the command once. Then yields for each step, with the files as they were at it."""
+    files, home = repo.root.parent, Sandbox(os.environ["HOME"])
+    shim, copies = home.write("shim/git", COPYING_GIT, 0o755), home.root / "copies"
+    copies.mkdir()
+    env = {"REAL_GIT": shutil.which("git"), "FILES": str(files), "COPIES": str(copies)}
+    with mock.patch.dict(os.environ, env, PATH=f"{shim.parent}:{os.environ['PATH']}"):
+        repo.ork(*arguments)
+    states = sorted(copies.iterdir())
+    assert (len(home.read("copies.steps")) >= 8, len(states) >= 4) == (True, True)
+    for state in states:
+        shutil.rmtree(files)
+        state.rename(files)
+        repo.git("fsck", "--strict")
+        yield
 
 
 def finished(repo, arguments, records):
@@ -49,36 +67,36 @@ def finished(repo, arguments, records):
     return said
 
 
-def test_promote(sealed, tmp_path):
+def test_promote(sealed):
     edit(sealed, 12)
-    for copy in killed_copies(sealed, tmp_path, "promote", "notes"):
-        finished(copy, ["promote", "notes"], records=2)
-        assert copy.read(SKILL) == skill_text(12, "1.1.0")
+    for _ in as_each_kill_leaves_it(sealed, "promote", "notes"):
+        finished(sealed, ["promote", "notes"], records=2)
+        assert sealed.read(SKILL) == skill_text(12, "1.1.0")
 
 
-def test_rollback(sealed, tmp_path):
+def test_rollback(sealed):
     win(sealed)
     edit(sealed, 7)
     arguments = ["rollback", "notes", "1.0.0", "-y"]
-    for copy in killed_copies(sealed, tmp_path, *arguments):
-        copy.git("gc", "--quiet", "--prune=now")
-        said = finished(copy, arguments, records=3)
-        assert copy.read(SKILL) == skill_text(2, "1.0.0")
-        paste(copy, command_to_get_edits_back(said))
-        assert copy.read(SKILL) == skill_text(7, "1.1.0")
+    for _ in as_each_kill_leaves_it(sealed, *arguments):
+        sealed.git("gc", "--quiet", "--prune=now")
+        said = finished(sealed, arguments, records=3)
+        assert sealed.read(SKILL) == skill_text(2, "1.0.0")
+        paste(sealed, command_to_get_edits_back(said))
+        assert sealed.read(SKILL) == skill_text(7, "1.1.0")
 
 
-def test_sync(team, tmp_path):
-    other = team.clone()
+def test_sync(team):
+    repo, other, remote = team.first, team.clone(), team.remote
     win(other, 11)
     team.push(other)
-    win(team.first)
-    team.first.git("push", "origin", "HEAD:refs/heads/first")
-    for copy in killed_copies(team.first, tmp_path, "sync", remote=team.remote):
-        assert copy.json("sync")["records"] == 3
-        remote = Sandbox(copy.git("remote", "get-url", "origin"))
-        assert remote.git("rev-parse", "notes/ork") == copy.git("rev-parse", "notes/ork")
-        assert (remote.tags(), len(copy.tags())) == (copy.tags(), 3)
+    shutil.rmtree(other.root)  # or it would be copied at each step
+    win(repo)
+    repo.git("push", "origin", "HEAD:refs/heads/first")
+    for _ in as_each_kill_leaves_it(repo, "sync"):
+        assert repo.json("sync")["records"] == 3
+        assert remote.git("rev-parse", "notes/ork") == repo.git("rev-parse", "notes/ork")
+        assert (remote.tags(), len(repo.tags())) == (repo.tags(), 3)
 
 
 def kill_in_transaction(repo, state, victims):
