@@ -1,10 +1,11 @@
 import pytest
 
 from gitork.repo.git import Repo
-from gitork.skills.layout import name_from
+from gitork.skills.layout import Skill, name_from
+from gitork.skills.standings import standings
 from gitork.skills.summaries import summaries
 from support.many import add_skills
-from support.skills import PATH, edit
+from support.skills import PATH, edit, lose
 
 
 def test_skills_are_found_in_every_layout_and_samples_are_not(repo):
@@ -95,3 +96,21 @@ def test_the_contexts_of_many_skills_are_read_from_disk_once(repo, tmp_path, mon
     assert [skill["edited"] for skill in repo.json("list")] == [True] * 3
     assert len(repo.json("release", "--all", "-m", "Why")) == 3
     assert trace.read_text().count("git diff-index") == 2 * 2  # for content, and for contexts
+
+
+@pytest.mark.slow
+def test_a_standing_is_worked_out_again_only_after_a_record_of_its_skill(sealed, monkeypatch):
+    monkeypatch.setattr("gitork.repo.memo._WORTH_SAVING", 1)
+    notes = Skill("notes", PATH)
+
+    def standing():
+        return standings(Repo(sealed.root), [notes])[notes]
+
+    assert standing() == ("1.0.0", "seal", None)
+    lose(sealed, 2, remark="A tie, which scores the champion too.")
+    scored = standing()
+    assert scored.score == pytest.approx(10 * 2 / 12, abs=0.01)
+    sealed.write("skills/other/SKILL.md", "Other.")
+    sealed.ork("release", "other", "-m", "Why")
+    monkeypatch.delattr("gitork.skills.standings._standing")
+    assert standing() == scored

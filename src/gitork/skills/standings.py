@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from gitork.errors import OrkError
 from gitork.ledger import messages
+from gitork.reading.json import digest
 from gitork.repo.git import Repo
-from gitork.repo.memo import remembered
+from gitork.repo.memo import Memo, remembered
 from gitork.repo.refs import resolve
 from gitork.skills.layout import Skill
 from gitork.skills.names import mere_namesakes
@@ -25,15 +26,22 @@ def standings(repo: Repo, skills: list[Skill]) -> dict[Skill, Standing]:
     if not resolve(repo, "HEAD") or not (branch := Branch.read(repo)).ledger.tips:
         return dict.fromkeys(skills, Standing())
     versionless = mere_namesakes(branch, skills)
-    with remembered(repo, "standings-v1") as memo:
+    with remembered(repo, "standings-v2") as memo:
+        return {
+            skill: Standing() if skill in versionless else _recalled(branch, skill, memo)
+            for skill in skills
+        }
 
-        def recalled(skill: Skill) -> Standing:
-            if skill in versionless:
-                return Standing()
-            key = repr([*branch.ledger.tips, *skill, *map(branch.tree.entry, skill.places)])
-            return Standing(*memo.recall(key, lambda: _standing(SkillState(branch, skill))))
 
-        return {skill: recalled(skill) for skill in skills}
+def _recalled(branch: Branch, skill: Skill, memo: Memo) -> Standing:
+    """The ledger's tips are the quick key. Once they move, the skill's own records may not have."""
+    files = " ".join([*skill, *(e.id for e in map(branch.tree.entry, skill.places) if e)])
+
+    def by_own_records() -> Standing:
+        records = [listing.id for listing in branch.ledger.index.of_skill(skill.name)]
+        return memo.recall(digest([files, *records]), lambda: _standing(SkillState(branch, skill)))
+
+    return Standing(*memo.recall(" ".join([files, *branch.ledger.tips]), by_own_records))
 
 
 def _standing(state: SkillState) -> Standing:
