@@ -28,6 +28,8 @@ def decode(data: bytes, path: str) -> str:
 
 def printable(text: str) -> str:
     """The text with nothing in it that a terminal would obey."""
+    if text.isprintable():  # as for nearly every cell of a long table
+        return text
     return re.sub(_UNPRINTABLE, "\ufffd", text.replace("\r\n", "\n"))
 
 

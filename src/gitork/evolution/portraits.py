@@ -6,10 +6,11 @@ from gitork.evolution.analysis import Health, version_figures
 from gitork.ledger.records import Recheck, Record, Verdict
 from gitork.repo.git import Repo
 from gitork.repo.refs import resolve
+from gitork.skills.diff import patch_of
 from gitork.skills.history import steps_of
 from gitork.skills.names import mere_namesakes
 from gitork.skills.state import Branch, SkillState
-from gitork.skills.timeline import Milestone, patch_of, rechecks_of, timeline
+from gitork.skills.timeline import Milestone, rechecks_of, timeline
 from gitork.usage.health import Figures
 
 _MOST_RECORDS = 10

@@ -1,8 +1,10 @@
-"""Two contents of one skill, ready for `git diff`."""
+"""How two contents of one skill differ: those that a user names, or those of a record."""
 
 import tempfile
 from typing import NamedTuple
 
+from gitork.ledger.read import Ledger
+from gitork.ledger.records import Record, Rule, Verdict
 from gitork.repo.git import Repo, as_text
 from gitork.repo.objects import Tree
 from gitork.size_limits import MEGABYTE, SHOWN_PATCH_BYTES, TEXT_FILE_BYTES
@@ -53,6 +55,30 @@ def patch_in_context(repo: Repo, old: InContext, new: InContext) -> str:
     """The changes to the content, and then those to the context."""
     pairs = [(old.content, new.content), (old.context, new.context)]
     return "\n".join(patch_between(repo, a, b) for a, b in pairs if a.id != b.id)
+
+
+def patch_of(ledger: Ledger, record: Record, *, holdout_text: bool = False) -> str | None:
+    """What the record changed or tried. None where this clone lacks a side, or must not show it."""
+    if isinstance(record, Verdict):
+        if record.rule is Rule.LEAK and not holdout_text:
+            return None
+        contents = [record.champion_content, record.graded_content]
+        contexts = [record.ran_against.context, record.context]
+    elif record.content and (before := ledger.get(record.replaces)) and before.content:
+        contents = [before.content, record.content]
+        contexts = [before.context, record.context]
+    else:
+        return ""
+    objects = ledger.repo.objects
+    if not all(objects.has(each) and each not in ledger.erased for each in contents):
+        return None
+    if not all(context and objects.has(context) for context in contexts):
+        contexts = [None, None]
+    old, new = (
+        InContext(objects.tree(content), objects.tree(context) if context else objects.tree())
+        for content, context in zip(contents, contexts, strict=True)
+    )
+    return patch_in_context(ledger.repo, old, new)
 
 
 def compared_trees(repo: Repo, name: str, old: str | None, new: str | None) -> ComparedTrees:

@@ -1,11 +1,9 @@
-"""How a skill scored from version to version, and what each record changed."""
+"""How a skill scored from version to version."""
 
 from dataclasses import dataclass
 
 from gitork.ledger.read import Ledger
-from gitork.ledger.records import Recheck, Record, Rule, Verdict
-from gitork.skills.context import InContext
-from gitork.skills.diff import patch_in_context
+from gitork.ledger.records import Recheck, Record, Verdict
 from gitork.skills.history import HistoryStep
 
 _Scores = dict[tuple[str | None, str | None], float | None]  # by seal and content
@@ -58,27 +56,3 @@ def rechecks_of(ledger: Ledger, name: str) -> list[Recheck]:
     """The skill's rechecks, oldest first."""
     rechecks = (record for record in ledger.records(name) if isinstance(record, Recheck))
     return sorted(rechecks, key=lambda record: record.created_at)
-
-
-def patch_of(ledger: Ledger, record: Record, *, holdout_text: bool = False) -> str | None:
-    """What the record changed or tried. None where this clone lacks a side, or must not show it."""
-    if isinstance(record, Verdict):
-        if record.rule is Rule.LEAK and not holdout_text:
-            return None
-        contents = [record.champion_content, record.graded_content]
-        contexts = [record.ran_against.context, record.context]
-    elif record.content and (before := ledger.get(record.replaces)) and before.content:
-        contents = [before.content, record.content]
-        contexts = [before.context, record.context]
-    else:
-        return ""
-    objects = ledger.repo.objects
-    if not all(objects.has(each) and each not in ledger.erased for each in contents):
-        return None
-    if not all(context and objects.has(context) for context in contexts):
-        contexts = [None, None]
-    old, new = (
-        InContext(objects.tree(content), objects.tree(context) if context else objects.tree())
-        for content, context in zip(contents, contexts, strict=True)
-    )
-    return patch_in_context(ledger.repo, old, new)

@@ -10,7 +10,7 @@ from gitork.bakeoff.transcripts import with_holdout_text
 from gitork.gate.compare import Compared
 from gitork.ledger.read import Ledger
 from gitork.ledger.records import Record, Verdict
-from gitork.skills.timeline import patch_of
+from gitork.skills.diff import patch_of
 from gitork.text import count, printable
 from gitork.views.html.patches import patch_lines
 from gitork.views.records import dimension_cells
