@@ -159,6 +159,14 @@ def test_a_case_that_must_stay_keeps_its_twin_out_of_the_holdout(bare):
     assert (held(bare), practice(bare)) == ([], cases)
 
 
+def test_a_practice_prompt_with_nothing_to_grade_by_stays_out_of_the_holdout(bare):
+    write_practice(bare, [{"id": 1, "prompt": "Seen"}])
+    cases = [{"id": 1, "prompt": "Seen", "must": "x"}, {"id": 2, "prompt": "New", "must": "x"}]
+    take(bare, bare.write("in.jsonl", jsonl(cases)), 1)
+    assert held(bare) == cases[1:]
+    assert [case["id"] for case in practice(bare)] == [1, "1-2"]
+
+
 def test_a_split_never_takes_one_item_for_another(bare):
     several = {"vars": {"q": ["a", "b"]}, "assert": [{"type": "contains", "value": "x"}]}
     source = write_practice(bare, [several, *practice_cases(2)])

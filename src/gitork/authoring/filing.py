@@ -63,7 +63,7 @@ class Filing:
         self.practised = {
             position: case
             for position, item in enumerate(self._list.items)
-            if (case := _readable(item))
+            if (case := _readable(item) or _as_if_graded(item))
         }
         self._items = dict(enumerate(self._list.items))
         self._lines: list[str] = []
@@ -157,7 +157,7 @@ class Filing:
                     why += f" (not carried over: {', '.join(candidate.losses)})"
                 filed.reasons.append((candidate, why))
                 # It stays among the practice cases, so no case that asks the same may be held.
-                if filed.split and (case := _readable({**candidate.fields, "must": "stays"})):
+                if filed.split and (case := _as_if_graded(candidate.fields)):
                     self.practised.setdefault(index, case)
                 continue
             if candidate.question:
@@ -277,6 +277,11 @@ def _readable(item: object) -> Case | None:
         return read_case(item, PRACTICE, 0, set())
     except FileError:
         return None
+
+
+def _as_if_graded(item: object) -> Case | None:
+    """A practice case that cannot be graded still shows its prompt to whoever edits the skill."""
+    return _readable({**item, "must": "stays"}) if isinstance(item, dict) else None
 
 
 def _substance(case: Case) -> str:
