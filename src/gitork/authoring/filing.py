@@ -66,6 +66,7 @@ class Filing:
             if (case := _readable(item) or _as_if_graded(item))
         }
         self._items = dict(enumerate(self._list.items))
+        self._held_ids = {case.id for case in self.held}
         self._lines: list[str] = []
         self._leaders: dict[str, str] = {}  # a request -> that of its test's first template
 
@@ -217,17 +218,17 @@ class Filing:
             filed.repeated.append(candidate.place)
             return
         if position is None:
-            case = _with_free_id(arrival, taken, filed)
+            case = _with_free_id(candidate, case, taken, filed)
             taken.add(case.id)
         elif held:
             # The practice file's own copy moves, with any notes that it has gathered there.
             if not filed.split:
                 candidate.fields, case = dict(self._items[position]), self.practised[position]
-            in_use = {each.id for each in (*self.held, *filed.holdout)}
-            case = _with_free_id(_Arrival(candidate, case, position), in_use, filed)
+            case = _with_free_id(candidate, case, self._held_ids, filed)
             taken.add(case.id)
             del self._items[position]
         if held:
+            self._held_ids.add(case.id)
             self._lines.append(json.dumps(candidate.fields, ensure_ascii=False))
         else:
             key = len(self._list.items) + len(filed.practice) if position is None else position
@@ -290,12 +291,11 @@ def _substance(case: Case) -> str:
     return digest([prompt, case.model_dump(mode="json", exclude={"id", "prompt"})])
 
 
-def _with_free_id(arrival: _Arrival, taken: set[str], filed: Filed) -> Case:
-    case = arrival.case
+def _with_free_id(candidate: Candidate, case: Case, taken: set[str], filed: Filed) -> Case:
     if case.id not in taken:
         return case
     free = next(each for each in (f"{case.id}-{n}" for n in count(2)) if each not in taken)
-    arrival.candidate.fields[_key_for(arrival.candidate, "id")] = free
+    candidate.fields[_key_for(candidate, "id")] = free
     filed.renamed.append(f"{case.id} to {free}")
     return case.model_copy(update={"id": free})
 
