@@ -302,3 +302,11 @@ def test_a_folder_of_files_comes_whole_or_the_case_is_left_out(bare):
     assert list(filed.not_carried) == ["the files in evals/app that git ignores"]
     assert "evals/keys/.env may hold a secret" in filed.left_out[0]
     bare.ork("seal", "notes")
+
+
+def test_the_next_step_works_for_a_skill_whose_name_another_has(bare):
+    bare.write("plugins/p/skills/notes/SKILL.md", bare.read(SKILL))
+    bare.commit()
+    source = bare.write("in.jsonl", jsonl(practice_cases(2)))
+    said = bare.ork("cases", "import", PATH, source, "--holdout", 0).stdout
+    bare.run("sh", "-c", said.rpartition("Next: ")[2].strip() + " --dry-run")

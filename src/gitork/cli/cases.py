@@ -91,7 +91,7 @@ def import_command(
     filed = filing.file(filing.read(file), share)
     if not dry_run:
         filing.save(filed)
-    print_json(filed.as_json()) if as_json else show_filed(filed, saved=not dry_run)
+    print_json(filed.as_json()) if as_json else show_filed(filed, skill, saved=not dry_run)
     if len(filed.left_out) == filed.total:
         raise OrkError("no case could be used", "mend what is named above, and run it again")
 
@@ -160,7 +160,7 @@ def draft_cases(
         # The files may have been edited in the minutes that drafting and reading took.
         filing = Filing(open_repo(), skill)
         filing.save(filed := filing.file(drafting.drafts, share))
-        print_json(filed.as_json()) if as_json else show_filed(filed, saved=True)
+        print_json(filed.as_json()) if as_json else show_filed(filed, skill, saved=True)
     return drafting
 
 

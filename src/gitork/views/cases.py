@@ -20,7 +20,8 @@ _MOST_FINDINGS = 20
 _YES_OR_NO = {True: "yes", False: "no", None: "unknown"}
 
 
-def show_filed(filed: Filed, *, saved: bool) -> None:
+def show_filed(filed: Filed, called: str, *, saved: bool) -> None:
+    """`called` is the skill as the user gave it. Its name alone may fit another skill too."""
     if filed.holdout:
         say(f"{filed.holdout_path}: {count(len(filed.holdout), 'case')} added")
     if filed.practice:
@@ -49,7 +50,7 @@ def show_filed(filed: Filed, *, saved: bool) -> None:
         if items:
             say(one_line(f"{label}: {some(items, 6)}"))
     say(accounting_line(filed.tally))
-    name = shell_word(filed.skill)
+    name = shell_word(called)
     if not saved:
         say("Nothing was written.")
     elif filed.holdout:
