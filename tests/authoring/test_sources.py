@@ -280,7 +280,7 @@ def test_a_key_that_yaml_gives_twice_is_refused(read):
         read("a.yaml", "- prompt: a\n  must: b\n  must: c\n")
 
 
-def test_yaml_numbers_are_numbers_to_a_json_check_alone(read):
+def test_yaml_numbers_are_numbers_to_a_json_check_and_text_to_others(read):
     checks = "[{type: json, value: {a: 1, b: '2'}}, {type: contains, value: 1.10}]"
     (case,) = cases_of(read("a.yaml", f"- prompt: 12\n  checks: {checks}\n"))
     assert case["prompt"] == "12"
@@ -414,3 +414,10 @@ def test_a_word_boundary_does_not_hide_the_last_message_or_compact_json(read):
     said, call = ("Here is my plan.", "Done."), ToolCall.of("Bash", {"command": "rm a"})
     run = Reply("\n\n".join(said), "m", messages=said, tool_calls=(call,))
     assert [Check(**check).passes(Task(""), run) for check in case["checks"]] == [True, True]
+
+
+def test_yaml_numbers_are_numbers_in_the_json_that_a_model_reads(read):
+    written = "- {prompt: a, expected: {n: 5}, mock_tools: {mcp__a__b: {result: [5, '5']}}}"
+    (case,) = cases_of(read("a.yaml", written))
+    assert case["expected_output"] == '{"n": 5}'
+    assert case["mock_tools"][0]["results"] == [{"result": '[5,"5"]'}]

@@ -13,6 +13,7 @@ from gitork.authoring.sources.yaml_files import with_numbers
 from gitork.cases.assertions import NEGATING_KEYS, WORDS_KEYS, is_negated, type_of
 from gitork.cases.case import field_of
 
+_HOLD_JSON = ("expected_output", "mock_tools")  # a model reads these, and to it 5 is not "5"
 _LABELS = ("id", *WORDS_KEYS)
 _KEYS_OF_A_PLAIN_CHECK = {"type", "value", "weight", *_LABELS, *NEGATING_KEYS}
 # A longer text may be a sentence for a judge. So may one in a script that has no spaces.
@@ -24,6 +25,8 @@ def read_written_case(item: Mapping[str, Any], file: Path, line: int | None) -> 
     for key, written in item.items():
         if field_of(key) == "checks" and written:
             candidate.fields[key] = list(map(_with_numbers, listed(written)))
+        if field_of(key) in _HOLD_JSON and isinstance(written, dict | list):
+            candidate.fields[key] = with_numbers(written)
         if field_of(key) == "prompt" and isinstance(variables := item.get("vars"), Mapping):
             for name in sorted(placeholders_in(str(written)) & variables.keys()):
                 candidate.leave_out(f"its prompt is a template for {name}; move it to `prompts`")
