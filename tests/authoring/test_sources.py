@@ -421,3 +421,10 @@ def test_yaml_numbers_are_numbers_in_the_json_that_a_model_reads(read):
     (case,) = cases_of(read("a.yaml", written))
     assert case["expected_output"] == '{"n": 5}'
     assert case["mock_tools"][0]["results"] == [{"result": '[5,"5"]'}]
+
+
+def test_a_yaml_tag_gives_text_or_is_refused_at_its_line(read):
+    (case,) = cases_of(read("a.yaml", "- {prompt: a, expected: !!timestamp 2027-01-02}"))
+    assert case["expected_output"] == "2027-01-02"
+    with pytest.raises(FileError, match=r"a.yaml:2: .*binary"):
+        read("a.yaml", "- prompt: a\n  expected: !!binary gA==")

@@ -51,8 +51,10 @@ def _placed(loader: _Loader, node: yaml.MappingNode) -> Iterator[Placed]:
 
 
 _Loader.add_constructor("tag:yaml.org,2002:map", _placed)
-for _tag in ("bare", "float"):
+for _tag in ("bare", "float", "timestamp"):
     _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: Bare(node.value))
+for _tag in ("binary", "set"):  # JSON has nothing like them
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.construct_undefined)
 for _tag, _pattern in _RESOLVED.items():
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
 
