@@ -283,6 +283,8 @@ def test_the_folders_that_a_plugin_eval_adds_become_its_files(bare):
     case = "execution: {prompt: Read it}\ncontext: {add_dirs: [docs]}\n"
     bare.write("in/read/case.yaml", case + "graders: [{type: llm, criteria: reads}]\n")
     bare.write("in/read/docs/a.md", "x")
+    from_inside = bare.json("cases", "import", "notes", "case.yaml", "--dry-run", cwd="in/read")
+    assert from_inside["copied"] == ["evals/files/docs/a.md"]
     assert take(bare, bare.root / "in", 1).copied == ["evals/files/read/docs/a.md"]
     assert held(bare)[0]["files"] == [{"from": "evals/files/read/docs", "to": "docs"}]
 

@@ -77,7 +77,8 @@ def _fill(candidate: Candidate, settings: Mapping[str, Any], skill_name: str) ->
     candidate.fields["prompt"] = settings.get("prompt") or ""
     candidate.fields |= {key: settings[key] for key in _LABELS if settings.get(key)}
     for folder in listed(settings.get("add_dirs")):
-        candidate.add("files", {"from": f"{candidate.file.name}/{folder}", "to": str(folder)})
+        source = Path(candidate.file.name, str(folder)).as_posix()  # "." has no name
+        candidate.add("files", {"from": source, "to": str(folder)})
     for grader in settings["graders"]:
         add_grader(candidate, grader, skill_name)
     if candidate.fields.get("should_trigger") is False and candidate.is_run:
