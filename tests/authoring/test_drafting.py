@@ -3,7 +3,9 @@ import re
 from itertools import count
 
 import pytest
+from click.testing import CliRunner
 
+from gitork.cli.main import ork
 from support.practice import PRACTICE, write_practice
 from support.real_claude import needs_real_claude, real_claude
 from support.servers import STRUCTURED_OUTPUT, HttpError, OpenAIServer, ToolUse
@@ -61,8 +63,20 @@ def test_a_model_that_repeats_itself_falls_short(bare, draft):
 
 @pytest.mark.parametrize(("reply", "calls"), [("Sure!", 6), (HttpError(401), 1)])
 def test_a_failure_writes_nothing(bare, draft, reply, calls):
-    _, requests = draft(lambda _: reply, code=4)
-    assert (len(requests), bare.status()) == (calls, [])
+    done, requests = draft(lambda _: reply, "--json", code=4)
+    assert (len(requests), bare.status(), json.loads(done.stdout)["total"]) == (calls, [], 0)
+
+
+def test_stopping_at_a_question_keeps_the_drafts_that_were_kept(bare, monkeypatch):
+    monkeypatch.chdir(bare.root)
+    monkeypatch.setattr("gitork.cli.cases.on_terminal", lambda: True)
+    monkeypatch.setattr("gitork.cli.spending._stop_in_order_on_signals", lambda: None)
+    with OpenAIServer(as_asked) as server:
+        words = ["cases", "draft", "notes", "-n", "4", "--drafter", "openai:m"]
+        done = CliRunner().invoke(ork, words, input="y\nn\ny\n", env=server.environment)
+    assert done.exit_code == 130
+    assert "cases 4 = holdout 1 + practice 1 + already there 0 + left out 2" in done.stdout
+    assert len(bare.read(HOLDOUT).splitlines()) == 1
 
 
 @pytest.mark.slow

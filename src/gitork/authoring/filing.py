@@ -86,7 +86,8 @@ class Filing:
     def file(self, candidates: list[Candidate], share: float | None) -> Filed:
         """Without a share, a sealed holdout gets nothing, since that would break its seal."""
         holdout, practice = self.skill.file(HOLDOUT), self.skill.file(PRACTICE)
-        split = candidates[0].file.resolve() == (self._root / practice).resolve()
+        own = (self._root / practice).resolve()
+        split = bool(candidates) and candidates[0].file.resolve() == own
         filed = Filed(self.skill.name, holdout, practice, self._sealed, len(candidates), split)
         if split and any(each.line for each in candidates[len(self._list.items) :]):
             problem = "has a promptfoo test that stands for several cases"

@@ -152,16 +152,26 @@ def draft_cases(
     if shortfall := drafting.shortfall:
         tell(shortfall)
     if on_terminal() and not yes:
-        for position, draft in enumerate(drafting.drafts, 1):
-            tell(describe_draft(draft, position, len(drafting.drafts)))
-            if not click.confirm("Keep it?", default=True, err=True):
-                draft.fault = "you dropped it"
-    if drafting.drafts:
-        # The files may have been edited in the minutes that drafting and reading took.
-        filing = Filing(open_repo(), skill)
-        filing.save(filed := filing.file(drafting.drafts, share))
-        print_json(filed.as_json()) if as_json else show_filed(filed, skill, saved=True)
+        _ask_about_each(drafting)
+    # The files may have been edited in the minutes that drafting and reading took.
+    filing = Filing(open_repo(), skill)
+    filing.save(filed := filing.file(drafting.drafts, share))
+    print_json(filed.as_json()) if as_json else show_filed(filed, skill, saved=True)
     return drafting
+
+
+def _ask_about_each(drafting: CaseDrafting) -> None:
+    """The drafts were paid for, so Ctrl-C loses none that the user has kept."""
+    for index, draft in enumerate(drafting.drafts):
+        tell(describe_draft(draft, index + 1, len(drafting.drafts)))
+        try:
+            if not click.confirm("Keep it?", default=True, err=True):
+                draft.leave_out("you dropped it")
+        except click.Abort:
+            drafting.interrupted = True
+            for unread in drafting.drafts[index:]:
+                unread.leave_out("you stopped before it")
+            return
 
 
 @cases_command.command("check", short_help="Find overlap, and what gain the holdout can detect")
