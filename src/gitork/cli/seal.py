@@ -211,6 +211,8 @@ def retire_command(
         retired = with_records(lambda repo: retire(repo, skill, reason, committing))
         report_change(retired, as_json)
         return
+    if not committing.commit:
+        raise click.UsageError("--erase cannot be staged, so it does not go with --no-commit")
     from gitork.sync.erase import erase, plan_erasure
 
     planned = with_records(lambda repo: plan_erasure(repo, skill, list(numbers)))
