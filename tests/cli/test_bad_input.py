@@ -56,6 +56,7 @@ def test_a_bad_file_is_named_with_its_line(repo, path, text, message):
         (["release", "notes", "-m", " "], "cannot be empty"),
         (["retire", "a/twin", "-m", "why"], "is not sealed"),
         (["retire", "notes", "--erase", "1.0.0", "-ymwhy", "--no-commit"], "cannot be staged"),
+        (["decision", "log", "--mermaid", "--json"], "choose one"),
         (["show", "abcdef"], "no record or skill"),
     ],
 )

@@ -201,6 +201,8 @@ def log(wanted: str | None, patch: bool, mermaid: bool, as_json: bool) -> None:
 
     `git log ork/decisions/ID` shows the same.
     """
+    if mermaid and as_json:
+        raise click.UsageError("--mermaid and --json would both print; choose one")
     repo = Repo()
     decisions = _open_decisions(repo)
     record = decisions.find(wanted) if wanted else None
