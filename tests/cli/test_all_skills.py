@@ -167,3 +167,10 @@ def test_a_repository_without_skills_has_nothing_to_do(repo):
     repo.commit()
     for command in ("promote", "compare", "cases check"):
         assert repo.json(*command.split(), "--all") == []
+
+
+@pytest.mark.parametrize("command", ["compare a", "compare --all", "promote a"])
+def test_a_dry_run_prints_only_the_format_that_was_asked_for(many, command):
+    done = many.ork(*command.split(), "--dry-run", "--junit")
+    assert ElementTree.fromstring(done.stdout).get("tests") == "0"
+    assert "It needs" in done.stderr

@@ -87,6 +87,7 @@ def show_plans(
             say(f"{describe(plan)}\n")
     for text in (describe_total(_expenses(skills)), accounting_line(skills.tally(dry_run=True))):
         (tell if outputs.take_stdout else say)(text)
+    outputs.write_for_ci([])
 
 
 def run_all(

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable
-from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -35,7 +34,6 @@ from gitork.skills.repo_state import RepoState
 from gitork.views.accounting import accounting_line
 from gitork.views.comparison import describe_comparison, show_comparison
 from gitork.views.routes import with_routes
-from gitork.views.terminal import say
 from gitork.views.totals import Sheets
 
 
@@ -118,8 +116,7 @@ def compare_command(
     tell_warnings(prepared.warnings)
     plan, bake_off = prepared.plan(), prepared.bake_off
     if dry_run:
-        description = with_routes(describe_comparison(plan), plan.routes)
-        print_json(asdict(plan)) if as_json else say(description)
+        outputs.show_plan(plan, with_routes(describe_comparison(plan), plan.routes))
         return
 
     def describe() -> str | None:

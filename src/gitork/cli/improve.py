@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -116,7 +115,7 @@ def improve_command(
     plan = improvement.plan()
     description = with_routes(describe_improvement(plan), plan.routes)
     if dry_run:
-        print_json(asdict(plan)) if as_json else say(description)
+        outputs.show_plan(plan, description)
         return
     ask_before_calls(budget, improvement.roles, lambda: description, yes=yes)
     improved = _run(improvement)

@@ -1,13 +1,14 @@
 """`--html`, `--markdown` and `--junit`."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from gitork.cli.common import Command, tell
+from gitork.cli.common import Command, print_json, tell
+from gitork.views.terminal import say
 
 if TYPE_CHECKING:
     from gitork.gate.compare import Compared
@@ -82,6 +83,14 @@ class Outputs:
         flags = {"--json": self.as_json, "--markdown": self.markdown}
         flags |= {"--junit": self.junit == STDOUT, "--html": self.html == STDOUT}
         return [flag for flag, given in flags.items() if given]
+
+    def show_plan(self, plan: Any, description: str) -> None:
+        """Ends a dry run of one skill. A plan is a dataclass."""
+        if self.as_json:
+            print_json(asdict(plan))
+        else:
+            (tell if self.take_stdout else say)(description)
+        self.write_for_ci([])
 
     def write_for_ci(self, results: Iterable["Record | Compared | Sheet"]) -> None:
         """`results` is read once for each format."""

@@ -2,7 +2,7 @@
 
 import sys
 from contextlib import ExitStack, suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -54,7 +54,6 @@ from gitork.skills.version_numbers import Bump
 from gitork.views.changes import describe_plan, show_outcome
 from gitork.views.plain import finding_lines
 from gitork.views.routes import with_routes
-from gitork.views.terminal import say
 from gitork.views.totals import Sheets
 
 
@@ -120,7 +119,6 @@ def promote_command(
         )
         if dry_run:
             show_plans(promotions, describe_plan, outputs)
-            outputs.write_for_ci([])
         else:
             _promote_all(promotions, budget, outputs, yes=yes)
             if not (source or record_only) and promotions.exit_code:
@@ -130,7 +128,9 @@ def promote_command(
         committing = Committing(commit=False)  # so that no hook runs
     contest = with_records(lambda repo: contest_of(RepoState(repo), skill, committing))
     if dry_run:
-        _plan(contest, outputs)
+        _tell_remarks(contest)
+        plan = contest.plan()
+        outputs.show_plan(plan, with_routes(describe_plan(plan), plan.routes))
         return
     outcome = hold(contest, outputs, yes=yes, bump=bump)
     if as_json:
@@ -170,16 +170,6 @@ def _show(outcome: Outcome, outputs: Outputs, *, is_one_of_many: bool = False) -
     tell_failures(outcome.failures, skill, outcome.hindrances)
     for remark in outcome.published.remarks:
         tell(f"{whose}{remark}")
-
-
-def _plan(contest: Contest | Replay, outputs: Outputs) -> None:
-    _tell_remarks(contest)
-    plan = contest.plan()
-    if outputs.as_json:
-        print_json(asdict(plan))
-    elif not outputs.take_stdout:
-        say(with_routes(describe_plan(plan), plan.routes))
-    outputs.write_for_ci([])
 
 
 def _tell_remarks(contest: Challenge) -> None:
