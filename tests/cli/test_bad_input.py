@@ -57,6 +57,8 @@ def test_a_bad_file_is_named_with_its_line(repo, path, text, message):
         (["retire", "a/twin", "-m", "why"], "is not sealed"),
         (["retire", "notes", "--erase", "1.0.0", "-ymwhy", "--no-commit"], "cannot be staged"),
         (["decision", "log", "--mermaid", "--json"], "choose one"),
+        (["handoff", "run", "--timeout", "nan"], "seconds above 0"),
+        (["promote", "notes", "--timeout", "0"], "seconds above 0"),
         (["show", "abcdef"], "no record or skill"),
     ],
 )
@@ -79,9 +81,8 @@ def test_a_merge_in_progress(sealed):
     sealed.git("switch", "main")
     sealed.git("merge", "--no-ff", "--no-commit", "other")
     edit(sealed, 12)
-    for arguments in (["promote"], ["seal"], ["release", "-mx"], ["rollback", "-y"]):
-        version = ["1.0.0"] * ("rollback" in arguments)
-        assert "a merge is in progress" in refusal(sealed, *arguments, "notes", *version)
+    for line in ("promote notes", "seal notes", "release notes -mx", "rollback notes 1.0.0 -y"):
+        assert "a merge is in progress" in refusal(sealed, *line.split())
 
 
 def test_a_move_that_is_not_committed(sealed):

@@ -43,13 +43,6 @@ shard_option = click.option(
 )
 
 
-def require_one_or_all(skill: str | None, every: bool, shard: Shard | None) -> None:
-    if bool(skill) == every:
-        raise click.UsageError("name one skill, or pass --all")
-    if shard and not every:
-        raise click.UsageError("--shard goes with --all")
-
-
 def previewed(take_skills: Callable[[RepoState], All]) -> All:
     """Previews every skill, and says what is amiss with any. Missing records are fetched once."""
     tries: list[All] = []

@@ -1,6 +1,5 @@
 """`cases import`, `cases draft` and `cases check`."""
 
-import math
 import sys
 from functools import partial
 from pathlib import Path
@@ -19,7 +18,6 @@ from gitork.bakeoff.run import Progress
 from gitork.cli.all_skills import (
     previewed,
     print_json_list,
-    require_one_or_all,
     run_all,
     shard_option,
 )
@@ -28,6 +26,7 @@ from gitork.cli.common import (
     on_terminal,
     open_repo,
     print_json,
+    require_one_or_all,
     tell,
     with_records,
     yes_option,
@@ -53,7 +52,7 @@ from gitork.views.cases import (
 
 
 def _share(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
-    if value is not None and (math.isnan(value) or not 0 <= value <= 1):
+    if value is not None and not 0 <= value <= 1:
         raise click.BadParameter("a share runs from 0 to 1")
     return value
 

@@ -53,6 +53,13 @@ max_cost_option = click.option(
 )
 
 
+def seconds(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
+    """The callback of a `--timeout`. Click's own range would let nan through."""
+    if value is not None and not value > 0:
+        raise click.BadParameter("give a number of seconds above 0")
+    return value
+
+
 def reason_option(*, required: bool) -> Callable[[Command], Command]:
     def stripped(ctx: click.Context, param: click.Parameter, value: str | None) -> str:
         if required and not (value or "").strip():
@@ -77,6 +84,13 @@ def bump_option(default: str | None, shown: str | None = None) -> Callable[[Comm
         show_default=shown or True,
         help="Which part of the version number grows, unless the frontmatter has a higher one.",
     )
+
+
+def require_one_or_all(skill: str | None, every: bool, shard: object = None) -> None:
+    if bool(skill) == every:
+        raise click.UsageError("name one skill, or pass --all")
+    if shard and not every:
+        raise click.UsageError("--shard goes with --all")
 
 
 def open_repo() -> Repo:

@@ -12,12 +12,11 @@ from gitork.bakeoff.pool import run_alone
 from gitork.cli.all_skills import (
     previewed,
     print_json_list,
-    require_one_or_all,
     run_all,
     shard_option,
     show_plans,
 )
-from gitork.cli.common import json_option, print_json, with_records, yes_option
+from gitork.cli.common import json_option, print_json, require_one_or_all, with_records, yes_option
 from gitork.cli.outputs import Outputs, ci_options, html_option, write
 from gitork.cli.spending import (
     bake_off_options,

@@ -8,7 +8,7 @@ from typing import Literal
 
 import click
 
-from gitork.cli.common import json_option, on_terminal, print_json, tell
+from gitork.cli.common import json_option, on_terminal, print_json, seconds, tell
 from gitork.cli.lessons import scan_aloud
 from gitork.cli.protocol_options import (
     EXISTING_FILE,
@@ -239,7 +239,8 @@ def check(
 @click.option("--read-only", is_flag=True, help="The agent may not change files.")
 @click.option(
     "--timeout",
-    type=click.FloatRange(min=0, min_open=True),
+    type=float,
+    callback=seconds,
     metavar="SECONDS",
     help="Stop it after this long.",
 )

@@ -14,7 +14,6 @@ from gitork.bakeoff.pool import run_alone
 from gitork.cli.all_skills import (
     previewed,
     print_json_list,
-    require_one_or_all,
     run_all,
     shard_option,
     show_plans,
@@ -24,6 +23,7 @@ from gitork.cli.common import (
     commit_options,
     json_option,
     print_json,
+    require_one_or_all,
     tell,
     with_fix,
     with_records,

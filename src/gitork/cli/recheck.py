@@ -12,10 +12,9 @@ from gitork.cli.all_skills import (
     account_for,
     previewed,
     print_json_list,
-    require_one_or_all,
     shard_option,
 )
-from gitork.cli.common import json_option, reason_option, tell, yes_option
+from gitork.cli.common import json_option, reason_option, require_one_or_all, tell, yes_option
 from gitork.cli.outputs import STDOUT, Outputs, ci_options, write
 from gitork.cli.spending import (
     ask_before_calls,

@@ -1,6 +1,5 @@
 """`seal` and `retire`."""
 
-import math
 import re
 import sys
 from functools import partial
@@ -14,6 +13,7 @@ from gitork.cli.common import (
     confirm,
     json_option,
     reason_option,
+    require_one_or_all,
     with_records,
     yes_option,
 )
@@ -31,7 +31,7 @@ _ONLY = "only:"
 
 
 def _score(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
-    if value is not None and (math.isnan(value) or not 0 <= value <= 10):
+    if value is not None and not 0 <= value <= 10:
         raise click.BadParameter("scores run from 0 to 10")
     return value
 
@@ -147,25 +147,24 @@ def seal_command(
     With --all, a skill that has only practice cases gets an open seal on a copy of them. Exits 1
     if a skill could not be sealed.
     """
-    if bool(skill) == every:
-        raise click.UsageError("name one skill, or pass --all")
+    require_one_or_all(skill, every)
     if every and name:
         raise click.UsageError("--name goes with one skill")
     options = SealOptions(
-        margin,
-        min_pass,
-        evidence,
-        rubric,
-        list(context) or None,
-        tools.names,
-        no_worse,
-        runner_model,
-        judge_model,
-        no_worse_test,
-        tools.gives_declared,
-        network,
-        tools.does_without,
-        " ".join(["git ork", *map(shell_word, sys.argv[1:])]),
+        margin=margin,
+        min_pass=min_pass,
+        evidence=evidence,
+        rubric=rubric,
+        context=list(context) or None,
+        tools=tools.names,
+        gives_declared=tools.gives_declared,
+        does_without=tools.does_without,
+        network=network,
+        no_worse=no_worse,
+        no_worse_test=no_worse_test,
+        runner_model=runner_model,
+        judge_model=judge_model,
+        command=" ".join(["git ork", *map(shell_word, sys.argv[1:])]),
     )
     if not skill:
         batch = with_records(lambda repo: seal_all(repo, options, reason, committing))

@@ -1,6 +1,5 @@
 """What the commands that call models share: their options, asking first, and stopping."""
 
-import math
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -16,17 +15,11 @@ from gitork.bakeoff.budget import Budget, Limits
 from gitork.bakeoff.calls import Caller
 from gitork.bakeoff.panel import Backends, Role, routes_of
 from gitork.bakeoff.run import Progress
-from gitork.cli.common import Command, confirm, max_cost_option, on_terminal, tell
+from gitork.cli.common import Command, confirm, max_cost_option, on_terminal, seconds, tell
 from gitork.views.progress import progress_bar
 from gitork.views.routes import with_routes
 
 _MOST_FAILURES_SHOWN = 3
-
-
-def _not_nan(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
-    if value is not None and math.isnan(value):
-        raise click.BadParameter("give a number of seconds")
-    return value
 
 
 jobs_option = click.option(
@@ -55,8 +48,8 @@ _BUDGET_OPTIONS = (
     max_cost_option,
     click.option(
         "--timeout",
-        type=click.FloatRange(min=0, min_open=True),
-        callback=_not_nan,
+        type=float,
+        callback=seconds,
         metavar="SECONDS",
         help=f"For each call.  [default: ork.timeout, or {AGENT_TIMEOUT_SECONDS:g}; "
         f"for an API, {API_TIMEOUT_SECONDS:g}]",

@@ -8,6 +8,7 @@ from gitork.cli.common import (
     confirm,
     json_option,
     reason_option,
+    require_one_or_all,
     with_records,
     yes_option,
 )
@@ -32,8 +33,7 @@ def release_command(
 
     On a sealed skill this is a waiver, which `verify --base` asks a reviewer to let in.
     """
-    if bool(skill) == every:
-        raise click.UsageError("name one skill, or pass --all")
+    require_one_or_all(skill, every)
     if skill:
         report_change(
             with_records(lambda repo: release(repo, skill, reason, bump, committing)), as_json
