@@ -62,10 +62,15 @@ class Report:
     conflicts: bool = False  # whether HEAD conflicts with its base, and so was checked alone
 
     @property
+    def passed(self) -> list[Record]:
+        """The verdicts that let in the edits."""
+        return [edit.verdict for edit in self.edits if edit.verdict and edit.has_passed]
+
+    @property
     def changes(self) -> list[Record]:
         """All that the branch brings: its steps, and each edit's verdict or waiver."""
-        passed = [edit.verdict for edit in self.edits if edit.verdict and edit.has_passed]
-        return [*self.steps, *passed, *(each for each in self.waivers if each not in self.steps)]
+        others = [waiver for waiver in self.waivers if waiver not in self.steps]
+        return [*self.steps, *self.passed, *others]
 
     @property
     def tally(self) -> Tally:

@@ -74,7 +74,7 @@ def _verify_head(
         waivers=[record.as_json() for record in report.waivers],
         warnings=[warning._asdict() for warning in report.warnings],
         changes=[record.id for record in report.steps],
-        verdicts=[edit.verdict.id for edit in report.edits if edit.verdict and edit.has_passed],
+        verdicts=[verdict.id for verdict in report.passed],
         skills={"total": report.tally.total, **report.tally.parts},
     )
     if not as_json:
