@@ -311,4 +311,5 @@ def test_the_next_step_works_for_a_skill_whose_name_another_has(bare):
     bare.commit()
     source = bare.write("in.jsonl", jsonl(practice_cases(2)))
     said = bare.ork("cases", "import", PATH, source, "--holdout", 0).stdout
-    bare.run("sh", "-c", said.rpartition("Next: ")[2].strip() + " --dry-run")
+    edit(bare, 0)
+    bare.run("sh", "-c", said.rpartition("Edit the skill, then: ")[2])

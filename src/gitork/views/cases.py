@@ -60,7 +60,7 @@ def show_filed(filed: Filed, called: str, *, saved: bool) -> None:
     elif filed.practice:
         if filed.sealed:
             say("The sealed holdout is as it was; --holdout SHARE adds to it.")
-        command(f"git ork compare {name}", "Next: ")
+        command(f"git ork compare {name}", "Edit the skill, then: ")
 
 
 def _left_out(filed: Filed) -> list[str]:
