@@ -39,7 +39,7 @@ def _shard(ctx: click.Context, param: click.Parameter, value: str | None) -> Sha
 
 
 shard_option = click.option(
-    "--shard", metavar="I/N", callback=_shard, help="With --all: only this share."
+    "--shard", metavar="I/N", callback=_shard, help="With --all: only part I of N of the skills."
 )
 
 

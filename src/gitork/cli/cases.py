@@ -63,7 +63,8 @@ _share_option = click.option(
     type=float,
     callback=_share,
     metavar="SHARE",
-    help=f"How many go to the holdout, from 0 to 1.  [default: {DEFAULT_SHARE}; 0 once sealed]",
+    help=f"The share that goes to the holdout, from 0 to 1.  [default: {DEFAULT_SHARE}; 0 once "
+    "sealed]",
 )
 
 
@@ -108,7 +109,10 @@ def import_command(
 )
 @_share_option
 @click.option(
-    "--drafter", "--runner", metavar="SPEC", help="What writes them.  [default: the runner]"
+    "--drafter",
+    "--runner",
+    metavar="SPEC",
+    help="What writes them.  [default: ork.drafter, or the runner]",
 )
 @budget_options
 @yes_option
@@ -177,7 +181,9 @@ def _ask_about_each(drafting: CaseDrafting) -> None:
 @click.argument("skill", required=False)
 @click.option("--all", "every", is_flag=True, help="Every skill that has a holdout.")
 @shard_option
-@click.option("--calibrate", is_flag=True, help="Also measure the noise, the judge and the room.")
+@click.option(
+    "--calibrate", is_flag=True, help="Also measure the noise, the judge, and the room to improve."
+)
 @bake_off_options
 @yes_option
 @json_option

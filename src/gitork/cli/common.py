@@ -48,8 +48,14 @@ def _dollars(ctx: click.Context, param: click.Parameter, value: str | None) -> f
     return float(amount[1])
 
 
+dry_run_option = click.option(
+    "--dry-run", is_flag=True, help="Check everything and estimate the cost, but call no model."
+)
 max_cost_option = click.option(
-    "--max-cost", metavar="USD", callback=_dollars, help="Start no call that would pass this."
+    "--max-cost",
+    metavar="USD",
+    callback=_dollars,
+    help="Stop before the cost would pass this amount.",
 )
 
 
@@ -72,17 +78,17 @@ def reason_option(*, required: bool) -> Callable[[Command], Command]:
         required=required,
         callback=stripped,
         metavar="REASON",
-        help="Why. It is shared once the work is.",
+        help="Why, for the record. It is shared once the work is pushed.",
     )
 
 
-def bump_option(default: str | None, shown: str | None = None) -> Callable[[Command], Command]:
+def bump_option(default: str | None, shown: str) -> Callable[[Command], Command]:
     return click.option(
         "--bump",
         type=click.Choice(["major", "minor", "patch"]),
         default=default,
-        show_default=shown or True,
-        help="Which part of the version number grows, unless the frontmatter has a higher one.",
+        help="Which part of the version grows. A higher version in the frontmatter is used "
+        f"instead.  [default: {shown}]",
     )
 
 

@@ -16,7 +16,14 @@ from gitork.cli.all_skills import (
     shard_option,
     show_plans,
 )
-from gitork.cli.common import json_option, print_json, require_one_or_all, with_records, yes_option
+from gitork.cli.common import (
+    dry_run_option,
+    json_option,
+    print_json,
+    require_one_or_all,
+    with_records,
+    yes_option,
+)
 from gitork.cli.outputs import Outputs, ci_options, html_option, write
 from gitork.cli.spending import (
     bake_off_options,
@@ -47,14 +54,14 @@ from gitork.views.totals import Sheets
     type=click.IntRange(1, MOST_RUNS),
     default=1,
     metavar="N",
-    help="Of each case on each side.",
+    help="Runs of each case on each side.",
     show_default=True,
 )
 @click.option("--case", "only", metavar="ID", multiple=True, help="Only this case. Repeatable.")
 @click.option("--transcripts", is_flag=True, help="Print every prompt, output and grade.")
 @fresh_option
 @bake_off_options
-@click.option("--dry-run", is_flag=True, help="Check everything and estimate the cost.")
+@dry_run_option
 @html_option
 @ci_options
 @yes_option
@@ -80,7 +87,7 @@ def compare_command(
 ) -> None:
     """Run B against A on SKILL's practice cases. Nothing is recorded.
 
-    Each is a version, a revision, a path, `champion`, `worktree`, or `none` for no skill. They
+    A side is a version, a revision, a path, `champion`, `worktree`, or `none` for no skill. They
     default to the champion and the work tree. With --all, leave out SKILL.
 
     Exits 0 whichever side leads, 2 if it cannot start, and 4 if some case was not graded.

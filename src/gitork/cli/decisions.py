@@ -96,10 +96,11 @@ def new(
 ) -> None:
     """Record a decision, and commit it.
 
-    For a choice of approach, an outside service, or a decision not to do something. The fields are
-    QUESTION, CONTEXT, OPTIONS, DECISION, WHY, TRADE-OFF, ASSUMPTIONS, REVERSIBILITY and
-    REVISIT_TRIGGER. On a terminal the editor opens for those that --set does not give. Elsewhere,
-    or with --file, they stay empty.
+    Use it for a choice of approach or of an outside service, or a decision not to do something.
+
+    The fields are QUESTION, CONTEXT, OPTIONS, DECISION, WHY, TRADE-OFF, ASSUMPTIONS, REVERSIBILITY
+    and REVISIT_TRIGGER. On a terminal the editor opens for those that --set does not give.
+    Elsewhere, or with --file, they stay empty.
 
     In a repository with ADRs it writes the next ADR, and --set also takes their headings.
     """
@@ -135,14 +136,15 @@ def supersede(
 
 
 @decision_command.command("list")
-@click.option("--search", metavar="TEXT", help="Was this settled? Shows the records now in force.")
+@click.option("--search", metavar="TEXT", help="Show the records in force that match this text.")
 @click.option(
     "-n",
     "--max-count",
     type=click.IntRange(min=1),
     default=5,
+    show_default=True,
     metavar="N",
-    help="The most that --search shows.  [default: 5]",
+    help="The most that --search shows.",
 )
 @lang_option
 @json_option

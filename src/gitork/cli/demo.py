@@ -30,7 +30,9 @@ _CONFIG = {
 @click.command("demo")
 @click.argument("folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path))
 @click.option(
-    "--runner", metavar="SPEC", help="Use this backend, on a prose skill. Make paths absolute."
+    "--runner",
+    metavar="SPEC",
+    help="Run a skill of prose on this backend. Any path in it must be absolute.",
 )
 def demo_command(folder: Path | None, runner: str | None) -> None:
     """Build a repository in DIR, or in a temporary folder, and take a skill through the gate.

@@ -43,9 +43,13 @@ from gitork.views.terminal import command, say
 @click.argument("skill")
 @click.option("--apply", "to_apply", metavar="ID", help="Make this suggestion a version.")
 @click.option("--reject", "to_reject", metavar="ID", help="Never suggest this one again.")
-@click.option("--draft", "to_draft", metavar="ID", help="Only have it drafted, and show the diff.")
 @click.option(
-    "--drafter", metavar="SPEC", help=f"What drafts edits, or {NO_DRAFTER}.  [default: the runner]"
+    "--draft", "to_draft", metavar="ID", help="Have this one drafted, and only show the diff."
+)
+@click.option(
+    "--drafter",
+    metavar="SPEC",
+    help=f"What drafts edits, or {NO_DRAFTER}.  [default: ork.drafter, or the runner]",
 )
 @bake_off_options
 @memory_option

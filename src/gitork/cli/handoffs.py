@@ -133,13 +133,15 @@ def _tell_follow_ups(found: Sequence[views.FollowUp]) -> None:
     "--out",
     type=NEW_FILE,
     metavar="PATH",
-    help="- for stdout.  [default: handoffs/TASK_ID.md]",
+    help="Where to write it; - for stdout.  [default: handoffs/TASK_ID.md]",
 )
 @click.option("--report", is_flag=True, help="Write a report's form instead.")
 @click.option(
-    "--batch/--no-batch", default=None, help="Fills BATCH.  [default: asked, or else suggested]"
+    "--batch/--no-batch",
+    default=None,
+    help="Whether the report needs a tally.  [default: asked, or else guessed]",
 )
-@click.option("-y", "--yes", is_flag=True, help="Put all that is related in CONTEXT.")
+@click.option("-y", "--yes", is_flag=True, help="Put every related decision and lesson in CONTEXT.")
 @memory_option
 @lang_option
 def new(
@@ -234,8 +236,14 @@ def check(
     required=True,
     help="Where the agent works.",
 )
-@click.option("--agent", type=click.Choice(["codex", "claude"]), default="codex", show_default=True)
-@click.option("--model", metavar="MODEL", help="Instead of the agent's own choice.")
+@click.option(
+    "--agent",
+    type=click.Choice(["codex", "claude"]),
+    default="codex",
+    show_default=True,
+    help="Who does the work.",
+)
+@click.option("--model", metavar="MODEL", help="The model.  [default: the agent's own]")
 @click.option("--read-only", is_flag=True, help="The agent may not change files.")
 @click.option(
     "--timeout",
@@ -244,7 +252,12 @@ def check(
     metavar="SECONDS",
     help="Stop it after this long.",
 )
-@click.option("--report", type=NEW_FILE, metavar="PATH", help="[default: BRIEF.report.md]")
+@click.option(
+    "--report",
+    type=NEW_FILE,
+    metavar="PATH",
+    help="Where to save the report.  [default: BRIEF.report.md]",
+)
 @_batch_option
 @click.option("--strict", is_flag=True, help="Treat warnings as errors.")
 @memory_option

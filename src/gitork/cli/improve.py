@@ -10,6 +10,7 @@ from gitork.bakeoff.budget import Budget
 from gitork.bakeoff.panel import Backends
 from gitork.bakeoff.pool import run_alone
 from gitork.cli.common import (
+    dry_run_option,
     json_option,
     on_terminal,
     print_json,
@@ -57,14 +58,18 @@ from gitork.views.terminal import say
     default=DEFAULT_RUNS,
     show_default=True,
     metavar="RUNS",
-    help="For the search. The confirmation comes on top.",
+    help="The most runs that the search makes. Confirming its result takes more.",
 )
-@click.option("--shrink", is_flag=True, help="Only take text out: the shortest that is no worse.")
+@click.option(
+    "--shrink", is_flag=True, help="Only take text out, as long as the skill is no worse."
+)
 @click.option("--promote", is_flag=True, help="Then try the result on the holdout, once.")
-@click.option("--drafter", metavar="SPEC", help="What drafts edits.  [default: the runner]")
+@click.option(
+    "--drafter", metavar="SPEC", help="What drafts edits.  [default: ork.drafter, or the runner]"
+)
 @fresh_option
 @bake_off_options
-@click.option("--dry-run", is_flag=True, help="Check everything and estimate the cost.")
+@dry_run_option
 @memory_option
 @verify_option
 @html_option

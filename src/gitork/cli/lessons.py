@@ -79,7 +79,7 @@ def list_lessons(memory_dir: Path | None, as_json: bool) -> None:
 
 @learn_command.command()
 @click.argument("file")
-@click.option("--critical", is_flag=True, help="It is due at once.")
+@click.option("--critical", is_flag=True, help="Mark it critical, which makes it due at once.")
 @click.option("--dry", "--dry-run", is_flag=True, help="Show the change, and write nothing.")
 @memory_option
 @json_option
@@ -99,7 +99,13 @@ def bump(file: str, critical: bool, dry: bool, memory_dir: Path | None, as_json:
 @learn_command.command()
 @click.argument("words", metavar="TEXT", nargs=-1, required=True)
 @click.option(
-    "-n", "--max-count", type=click.IntRange(min=1), default=5, show_default=True, metavar="N"
+    "-n",
+    "--max-count",
+    type=click.IntRange(min=1),
+    default=5,
+    show_default=True,
+    metavar="N",
+    help="The most to show.",
 )
 @memory_option
 @lang_option
@@ -110,7 +116,7 @@ def similar(
     memory_dir: Path | None,
     as_json: bool,
 ) -> None:
-    """Find the lesson to bump instead of writing a twin."""
+    """Find a lesson to bump before you write a new one."""
     found = scan_aloud(memory_dir)
     matches = counting.similar(found, " ".join(words))[:max_count]
     if not as_json:
@@ -125,7 +131,10 @@ def similar(
 @lang_option
 @json_option
 def queue(out: Path | None, memory_dir: Path | None, as_json: bool) -> None:
-    """List what is due: critical, counted 3 times, or back after its promotion."""
+    """List the lessons that are due.
+
+    Those are critical, counted 3 times, or back after their promotion.
+    """
     found = scan_aloud(memory_dir)
     if out:
         counting.save_queue(found, out)
@@ -137,12 +146,12 @@ def queue(out: Path | None, memory_dir: Path | None, as_json: bool) -> None:
 
 @learn_command.command()
 @click.argument("file")
-@click.option("--to", "wanted", metavar="PATH|SKILL|TAG", help="The destination.")
+@click.option("--to", "wanted", metavar="PATH|SKILL|TAG", help="Where the lesson goes.")
 @click.option(
     "--kind",
     type=click.Choice(DestinationKind, case_sensitive=False),
     metavar="KIND",
-    help=f"Weakest first: {', '.join(DestinationKind)}.  [default: told from the path]",
+    help=f"The kind, weakest first: {', '.join(DestinationKind)}.  [default: from the path]",
 )
 @click.option(
     "--done",

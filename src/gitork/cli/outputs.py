@@ -41,7 +41,7 @@ html_option = click.option(
     type=_FILE,
     metavar="FILE",
     callback=_output(".html", ".htm"),
-    help="Also write a self-contained page.",
+    help="Also write a self-contained HTML page.",
 )
 markdown_option = click.option(
     "--markdown", is_flag=True, help="Print Markdown, for a pull request comment."

@@ -21,6 +21,7 @@ from gitork.cli.all_skills import (
 from gitork.cli.common import (
     bump_option,
     commit_options,
+    dry_run_option,
     json_option,
     print_json,
     require_one_or_all,
@@ -61,7 +62,9 @@ from gitork.views.totals import Sheets
 @click.argument("skill", required=False)
 @click.option("--all", "every", is_flag=True, help="Every sealed skill that has been edited.")
 @shard_option
-@click.option("--from", "source", metavar="REV|PATH", help="Take the challenger from here.")
+@click.option(
+    "--from", "source", metavar="REV|PATH", help="Take the edit from here, not from the work tree."
+)
 @click.option(
     "--no-worse",
     is_flag=True,
@@ -70,12 +73,13 @@ from gitork.views.totals import Sheets
 @click.option(
     "--record-only",
     is_flag=True,
-    help="Make no version, as in CI. --from REV then grades the merge of REV into HEAD.",
+    help="Record the verdict but make no version, as in CI. --from REV then grades the merge "
+    "of REV into HEAD.",
 )
 @fresh_option
 @bake_off_options
-@click.option("--dry-run", is_flag=True, help="Check everything and estimate the cost.")
-@bump_option(None, shown="minor; patch if only no worse")
+@dry_run_option
+@bump_option(None, shown="minor for a win, else patch")
 @commit_options
 @ci_options
 @yes_option

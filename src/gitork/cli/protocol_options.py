@@ -25,13 +25,14 @@ lang_option = click.option(
     callback=speak,
     is_eager=True,
     expose_value=False,
-    help="Instead of the language in ork.lang.",
+    help="The language to use.  [default: ork.lang]",
 )
 memory_option = click.option(
     "--memory-dir",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     metavar="DIR",
-    help="[default: Claude Code's for this repository, and any inside it]",
+    help="The folder of lessons.  [default: Claude Code's memory for this repository, and any "
+    "inside it]",
 )
 set_option = click.option(
     "--set", "assignments", multiple=True, metavar="FIELD=TEXT", help="A field's text. Repeatable."

@@ -14,7 +14,14 @@ from gitork.cli.all_skills import (
     print_json_list,
     shard_option,
 )
-from gitork.cli.common import json_option, reason_option, require_one_or_all, tell, yes_option
+from gitork.cli.common import (
+    dry_run_option,
+    json_option,
+    reason_option,
+    require_one_or_all,
+    tell,
+    yes_option,
+)
 from gitork.cli.outputs import STDOUT, Outputs, ci_options, write
 from gitork.cli.spending import (
     ask_before_calls,
@@ -46,19 +53,26 @@ from gitork.views.totals import Sheets, describe_errors, describe_total
 @click.option("--all", "every", is_flag=True, help="Every sealed skill.")
 @shard_option
 @click.option(
-    "--runner", "runners", metavar="SPEC", multiple=True, help=f"{spec_forms()}. Repeatable."
+    "--runner",
+    "runners",
+    metavar="SPEC",
+    multiple=True,
+    help=f"What runs the skills: {spec_forms()}. Repeatable.",
 )
 @click.option(
     "--judge",
     metavar="SPEC",
-    help="Grades outputs.  [default: the first runner that is no command, or claude]",
+    help="What grades the runs.  [default: ork.judge, or the first runner that is not a "
+    "command, or claude]",
 )
 @jobs_option
 @budget_options
-@click.option("--accept", is_flag=True, help="Make these scores the baseline, lower or not.")
+@click.option(
+    "--accept", is_flag=True, help="Make these scores the baseline even if they fell. Needs -m."
+)
 @reason_option(required=False)
 @click.option("--fresh", is_flag=True, help="Start again instead of continuing an unfinished one.")
-@click.option("--dry-run", is_flag=True, help="Check everything and estimate the cost.")
+@dry_run_option
 @ci_options
 @yes_option
 @json_option
@@ -78,10 +92,10 @@ def recheck_command(
     yes: bool,
     as_json: bool,
 ) -> None:
-    """Run each champion afresh on its holdout, and no skill too, as when the model has changed.
+    """Run each champion on its holdout again, as when the model has changed.
 
-    Prints skills by models: the score, the lift over no skill, and the change since it was last
-    measured. That goes in the ledger, and is no try.
+    For each skill and model it prints the score, the lift over using no skill, and the change
+    since the last measurement. These go in the ledger, and do not count as a try.
 
     Exits 1 if a skill fell. Otherwise 2 if one cannot start, 3 if a seal is broken, and 4 if one
     was left unmeasured.

@@ -23,7 +23,9 @@ def list_command(as_json: bool) -> None:
 
 @click.command("log")
 @click.argument("skill", required=False)
-@click.option("-n", "--max-count", type=click.IntRange(min=0), metavar="N", help="Only the newest.")
+@click.option(
+    "-n", "--max-count", type=click.IntRange(min=0), metavar="N", help="Only the newest N."
+)
 @json_option
 def log_command(skill: str | None, max_count: int | None, as_json: bool) -> None:
     """List the ledger's records, or SKILL's, newest first. `git log notes/ork` shows the same."""
@@ -35,7 +37,9 @@ def log_command(skill: str | None, max_count: int | None, as_json: bool) -> None
 @click.argument("what", metavar="[RECORD|SKILL]", required=False)
 @click.argument("version", required=False)
 @html_option
-@click.option("--holdout-text", is_flag=True, help="With --html: add the prompts and outputs.")
+@click.option(
+    "--holdout-text", is_flag=True, help="With --html: add the holdout's prompts and outputs."
+)
 @ci_options
 @json_option
 def show_command(

@@ -73,13 +73,20 @@ def _tools(ctx: click.Context, param: click.Parameter, value: str | None) -> _To
     "--margin",
     type=float,
     callback=_score,
-    help="The gain a challenger needs.  [first default: 0.5]",
+    metavar="POINTS",
+    help="The gain that a challenger needs.  [default: 0.5]",
 )
-@click.option("--min-pass", type=float, callback=_score, help="The score a challenger needs.")
+@click.option(
+    "--min-pass",
+    type=float,
+    callback=_score,
+    metavar="SCORE",
+    help="The score that a challenger needs.",
+)
 @click.option(
     "--evidence",
     type=click.Choice(["test", "margin"]),
-    help="`margin` switches the test against noise off.  [first default: test]",
+    help="`margin` switches the test against noise off.  [default: test]",
 )
 @click.option("--rubric", metavar="PATH", help="A rubric other than evals/rubric.json.")
 @click.option(
@@ -92,30 +99,30 @@ def _tools(ctx: click.Context, param: click.Parameter, value: str | None) -> _To
     "--tools",
     metavar="LIST",
     callback=_tools,
-    help="Tools for runs, like Write,Bash. With `only:` before them, or `none`, runs do without "
-    "what else the skill declares; with `available`, without what they cannot be given.  "
-    "[first default: declared]",
+    help="The tools that runs get, like Write,Bash. A skill that needs more cannot be run, unless "
+    "you write `only:Write,Bash`, `none`, or `available` for those that the runner can give.  "
+    "[default: declared]",
 )
 @click.option(
     "--allow-network/--forbid-network",
     "network",
     default=None,
-    help="Whether commands in the sandbox may use the network.  [first default: forbid]",
+    help="Whether commands in the sandbox may use the network.  [default: forbid]",
 )
 @click.option(
     "--allow-no-worse/--forbid-no-worse",
     "no_worse",
     default=None,
-    help="Whether `promote --no-worse` may be used.  [first default: allow]",
+    help="Whether `promote --no-worse` may be used.  [default: allow]",
 )
 @click.option(
     "--no-worse-test",
     type=click.Choice(["light", "betting"]),
-    help="`betting` is stricter, on over twice the runs.  [first default: light]",
+    help="`betting` is stricter, and takes over twice the runs.  [default: light]",
 )
 @click.option("--runner-model", metavar="ID", help="The only model that may run; '' for any.")
 @click.option("--judge-model", metavar="ID", help="The only model that may judge; '' for any.")
-@click.option("--name", help="The name to fix, if the folder's name is taken.")
+@click.option("--name", help="The skill's name, if another skill has its folder's name.")
 @reason_option(required=False)
 @commit_options
 @json_option
@@ -140,9 +147,9 @@ def seal_command(
 ) -> None:
     """Lock SKILL's evals/holdout.jsonl, its rubric and its thresholds.
 
-    The first seal makes the committed skill the champion. Sealing again keeps the settings that
-    you do not give. Unless it only adds cases, it needs a reason and is recorded as a waiver.
-    It also mends a skill whose record is lost for good.
+    The first seal makes the committed skill the champion. The defaults below are for that seal:
+    sealing again keeps the settings that you do not give. Unless it only adds cases, it needs a
+    reason and is recorded as a waiver. It also mends a skill whose record is lost for good.
 
     With --all, a skill that has only practice cases gets an open seal on a copy of them. Exits 1
     if a skill could not be sealed.

@@ -46,12 +46,14 @@ from gitork.views.setup import show_examination, show_steps
 
 @click.command("init")
 @click.option(
-    "--baseline/--no-baseline", default=None, help="Give each skill without a version its first."
+    "--baseline/--no-baseline",
+    default=None,
+    help="Make a first version of each skill that has none.",
 )
 @click.option(
     "--ignore-copies/--no-ignore-copies",
     default=None,
-    help=f"List built copies of skills in {SHARED_FILE}.",
+    help=f"Ignore built copies of skills; stored in {SHARED_FILE}.",
 )
 @click.option(
     "--bump-plugins/--no-bump-plugins",

@@ -23,18 +23,19 @@ _MOST_FAILURES_SHOWN = 3
 
 
 jobs_option = click.option(
-    "-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Calls in flight."
+    "-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="How many calls to make at once."
 )
 _BACKEND_OPTIONS = (
     click.option(
         "--runner",
         metavar="SPEC",
-        help=f"{spec_forms()}.",
+        help=f"What runs the skill: {spec_forms()}.  [default: ork.runner, or claude]",
     ),
     click.option(
         "--judge",
         metavar="SPEC",
-        help="Grades outputs.  [default: the runner; for a command, claude]",
+        help="What grades the runs.  [default: ork.judge, or the runner; claude if that is a "
+        "command]",
     ),
     jobs_option,
 )
@@ -51,7 +52,7 @@ _BUDGET_OPTIONS = (
         type=float,
         callback=seconds,
         metavar="SECONDS",
-        help=f"For each call.  [default: ork.timeout, or {AGENT_TIMEOUT_SECONDS:g}; "
+        help=f"The limit for each call.  [default: ork.timeout, or {AGENT_TIMEOUT_SECONDS:g}; "
         f"for an API, {API_TIMEOUT_SECONDS:g}]",
     ),
 )

@@ -27,9 +27,10 @@ def _list_option(outcome: str, meaning: str) -> Callable[[Command], Command]:
 @lang_option
 @json_option
 def tally_command(inputs: Path, as_json: bool, **outcomes: tuple[Path, ...]) -> None:
-    """Account for every line of INPUTS. Exits 1 if any is in no list or in two.
+    """Account for every line of INPUTS.
 
-    Each file lists one input a line. A name in a list that is no input also exits 1.
+    Each file lists one input a line. Exits 1 if an input is in no list or in two, or if a list
+    names something that is not an input.
     """
     counted = tally_batch(inputs, outcomes)
     if not counted.tally.total:

@@ -81,7 +81,7 @@ def use_command(skill: str, files: tuple[str, ...], as_json: bool) -> None:
     "--message",
     default="",
     metavar="TEXT",
-    help="Why. If it recurs, it is suggested. `improve` has a drafter read it.",
+    help="Why. A note that recurs becomes a suggestion, and `improve` sends notes to its drafter.",
 )
 @json_option
 def feedback_command(skill: str, ok: bool, fail: bool, message: str, as_json: bool) -> None:

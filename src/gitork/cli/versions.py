@@ -23,7 +23,7 @@ from gitork.skills.version_numbers import Bump
 @click.argument("skill", required=False)
 @click.option("--all", "every", is_flag=True, help="Every skill that has changed.")
 @reason_option(required=True)
-@bump_option("patch")
+@bump_option("patch", shown="patch")
 @commit_options
 @json_option
 def release_command(
