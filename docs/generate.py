@@ -5,6 +5,7 @@ any of them is stale.
 """
 
 import json
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -12,6 +13,7 @@ import click
 from gitork.cli.main import COMMANDS, ork
 
 PROJECT = Path(__file__).parents[1]
+FEWEST_THAT_SHARE = 3  # commands, for an option that the reference describes only once
 COMPLETES = {
     **dict.fromkeys(("skill", "skills", "what"), "skill"),
     **dict.fromkeys(("version", "target", "old", "new", "a", "b"), "version"),
@@ -43,10 +45,40 @@ def walk(ctx):
         yield from walk(child)
 
 
+def options_of(ctx):
+    """Each as its flags and its help, by its long name."""
+    options = (each for each in ctx.command.params if isinstance(each, click.Option))
+    return {each.opts[-1]: row for each in options if (row := each.get_help_record(ctx))}
+
+
+def section(ctx, shared):
+    """A command's help, in which the shared options are only named."""
+    text, options = ctx.make_formatter(), options_of(ctx)
+    ctx.command.format_usage(ctx, text)
+    ctx.command.format_help_text(ctx, text)
+    if own := [row for row in options.values() if row not in shared]:
+        text.write_paragraph()
+        with text.indentation():
+            text.write_dl(own)
+    named = ", ".join(f"`{name}`" for name, row in options.items() if row in shared)
+    also = f"\nShared options: {named}\n" if named else ""
+    return f"## {ctx.command_path}\n\n```text\n{text.getvalue()}```\n{also}"
+
+
 def reference():
-    pages = [f"## {ctx.command_path}\n\n```text\n{ctx.get_help()}\n```\n" for ctx in walk(root())]
+    commands = [ctx for ctx in walk(root()) if not isinstance(ctx.command, click.Group)]
+    uses = Counter(row for ctx in commands for row in options_of(ctx).values())
+    shared = [row for row, number in uses.items() if number >= FEWEST_THAT_SHARE]
+    listed = root().make_formatter()
+    listed.write_dl(shared)
     return "\n".join(
-        ["# Commands\n\nMade from `git ork COMMAND -h` by `make reference`.\n", *pages]
+        [
+            "# Commands\n\nMade from `git ork COMMAND -h` by `make reference`.\n",
+            f"```text\n{root().get_help()}\n```\n",
+            "## Shared options\n\nEach command below names those that it takes.\n",
+            f"```text\n{listed.getvalue()}```\n",
+            *(section(ctx, shared) for ctx in commands),
+        ]
     )
 
 
