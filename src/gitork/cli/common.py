@@ -78,7 +78,7 @@ def reason_option(*, required: bool) -> Callable[[Command], Command]:
         required=required,
         callback=stripped,
         metavar="REASON",
-        help="Why, for the record. It is shared once the work is pushed.",
+        help="Why, for the record. Your team will see it.",
     )
 
 
