@@ -67,13 +67,29 @@ def test_a_failure_writes_nothing(bare, draft, reply, calls):
     assert (len(requests), bare.status(), json.loads(done.stdout)["total"]) == (calls, [], 0)
 
 
-def test_stopping_at_a_question_keeps_the_drafts_that_were_kept(bare, monkeypatch):
+@pytest.fixture
+def answering(bare, monkeypatch):
+    """Runs a command in this process, as on a terminal. The end of the answers is like Ctrl-C."""
     monkeypatch.chdir(bare.root)
-    monkeypatch.setattr("gitork.cli.cases.on_terminal", lambda: True)
+    for module in ("cases", "improve"):
+        monkeypatch.setattr(f"gitork.cli.{module}.on_terminal", lambda: True)
     monkeypatch.setattr("gitork.cli.spending._stop_in_order_on_signals", lambda: None)
-    with OpenAIServer(as_asked) as server:
-        words = ["cases", "draft", "notes", "-n", "4", "--drafter", "openai:m"]
-        done = CliRunner().invoke(ork, words, input="y\nn\ny\n", env=server.environment)
+
+    def run(line, answers):
+        with OpenAIServer(as_asked) as server:
+            return CliRunner().invoke(ork, line, input=answers, env=server.environment)
+
+    return run
+
+
+def test_improve_has_its_cases_drafted_by_the_drafter_and_not_the_runner(bare, answering):
+    bare.git("config", "ork.drafter", "openai:chosen")
+    answering("improve notes --runner openai:other", "y\ny\n")
+    assert [case["drafted_by"] for case in json.loads(bare.read(PRACTICE))["evals"]] == ["chosen"]
+
+
+def test_stopping_at_a_question_keeps_the_drafts_that_were_kept(bare, answering):
+    done = answering("cases draft notes -n 4 --drafter openai:m", "y\nn\ny\n")
     assert done.exit_code == 130
     assert "cases 4 = holdout 1 + practice 1 + already there 0 + left out 2" in done.stdout
     assert len(bare.read(HOLDOUT).splitlines()) == 1

@@ -78,9 +78,18 @@ class CaseDrafting:
     interrupted: bool = False
 
     @classmethod
-    def open(cls, repo: Repo, name: str, spec: str | None, wanted: int, budget: Budget) -> Self:
+    def open(
+        cls,
+        repo: Repo,
+        name: str,
+        wanted: int,
+        budget: Budget,
+        spec: str | None,
+        runner: str | None,
+    ) -> Self:
+        """`spec` names the drafter. Without it or `ork.drafter`, the runner drafts."""
         filing = Filing(repo, name)
-        if not (drafter := open_drafter(repo, spec, None)):
+        if not (drafter := open_drafter(repo, spec, runner)):
             fix = "name one with --drafter, such as claude or openai:MODEL"
             raise OrkError("there is no model at hand to write cases", fix)
         # Through git's view of the content, so that a symlink cannot send a file from elsewhere.

@@ -144,10 +144,11 @@ def draft_cases(
     drafter: str | None,
     budget: Budget,
     *,
-    yes: bool,
-    as_json: bool,
+    runner: str | None = None,
+    yes: bool = False,
+    as_json: bool = False,
 ) -> CaseDrafting:
-    drafting = CaseDrafting.open(open_repo(), skill, drafter, number, budget)
+    drafting = CaseDrafting.open(open_repo(), skill, number, budget, drafter, runner)
     describe = partial(describe_drafting, drafting)
     with spending(drafting.filing.skill.name, drafting.caller, describe, yes=yes) as advance:
         drafting.run(lambda done: advance(Progress(done, number, 0)))

@@ -111,7 +111,7 @@ def improve_command(
         )
 
     if on_terminal() and not (yes or dry_run or outputs.take_stdout):
-        improvement = _offering_more_cases(prepared, skill, drafter or backends.runner, budget)
+        improvement = _offering_more_cases(prepared, skill, drafter, backends, budget)
     else:
         improvement = prepared()
     if promote:
@@ -146,7 +146,11 @@ def improve_command(
 
 
 def _offering_more_cases(
-    prepared: Callable[[], Improvement], skill: str, drafter: str | None, budget: Budget
+    prepared: Callable[[], Improvement],
+    skill: str,
+    drafter: str | None,
+    backends: Backends,
+    budget: Budget,
 ) -> Improvement:
     from gitork.cli.cases import draft_cases
 
@@ -161,7 +165,7 @@ def _offering_more_cases(
         question = f"What is found on {few} may not hold on others. {question}"
         if not (improvement.has_few_cases and click.confirm(question, err=True)):
             return improvement
-    if draft_cases(skill, ENOUGH_CASES, 0, drafter, budget, yes=False, as_json=False).interrupted:
+    if draft_cases(skill, ENOUGH_CASES, 0, drafter, budget, runner=backends.runner).interrupted:
         raise KeyboardInterrupt
     return prepared()
 
