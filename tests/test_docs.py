@@ -9,7 +9,6 @@ import click
 import pytest
 
 from gitork.cli.main import ork
-from support.demo import FOLDER, played
 from support.practice import practice_cases
 from support.sandbox import Sandbox
 from support.servers import OpenAIServer
@@ -74,25 +73,6 @@ def test_no_link_is_dead(page):
 def test_the_readme_lists_every_page():
     readme = PAGES["README.md"].read_text("utf-8")
     assert [p.name for p in PROJECT.glob("docs/*.md") if f"(docs/{p.name})" not in readme] == []
-
-
-@pytest.mark.slow
-def test_the_readme_shows_the_verdict_that_the_demo_prints(prepared):
-    def masked(text):
-        return re.sub(r"\b[0-9a-f]{7,12}\b|command:\S+", "", text)
-
-    shown = re.search(r"\$ git ork promote slug\n(.*?)```", PAGES["README.md"].read_text(), re.S)
-    assert masked(shown[1]) in masked(prepared(played).read("stdout"))
-
-
-@pytest.mark.slow
-def test_the_audit_reads_with_plain_git(prepared):
-    repo = prepared(played)
-    lines = re.findall(r"\| `(git .*)` \|", PAGES["verification.md"].read_text("utf-8"))
-    assert lines
-    for line in lines:
-        line = line.replace(r"\|", "|").replace("sha256sum", "cat")  # macOS has shasum instead
-        assert repo.run("sh", "-c", line, cwd=FOLDER).stdout, line
 
 
 # Writes what a person would: cases, or a better skill.
@@ -195,8 +175,8 @@ def test_a_page_can_be_followed(reader, name):
     for step in steps:
         if step.startswith(PARSED_ONLY):
             continue
-        if DEMO.fullmatch(step) and name != "installing.md":
-            continue  # that page runs the very same command
+        if DEMO.fullmatch(step):
+            continue  # tests/cli/test_demo.py plays it
         step = re.sub(r"^OPENAI_BASE_URL=\S+ ", "", step)
         step = re.sub(r"(--runner|--judge) (claude|codex|anthropic)\S*", r"\1 openai:m", step)
         if name == "backends.md" and "promote" in step:

@@ -1,10 +1,15 @@
 import re
+import tempfile
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from gitork.cli.main import ork
 from support.demo import FOLDER, played
 from support.sandbox import Sandbox
+
+PROJECT = Path(__file__).parents[2]
 
 
 @pytest.mark.slow
@@ -22,6 +27,24 @@ def test_the_demo_takes_a_skill_through_the_gate(prepared):
     demo.ork("verify")
 
 
+@pytest.mark.slow
+def test_the_readme_shows_the_verdict_that_the_demo_prints(prepared):
+    def masked(text):
+        return re.sub(r"\b[0-9a-f]{7,12}\b|command:\S+", "", text)
+
+    readme = (PROJECT / "README.md").read_text()
+    shown = re.search(r"\$ git ork promote slug\n(.*?)```", readme, re.S)
+    assert masked(shown[1]) in masked(prepared(played).read("stdout"))
+
+
+def test_without_a_folder_the_demo_plays_in_a_new_temporary_one(monkeypatch):
+    roots = []
+    monkeypatch.setattr("gitork.cli.demo._Demo.play", lambda demo: roots.append(demo._root))
+    assert CliRunner().invoke(ork, "demo").exit_code == 0
+    assert [root.parent for root in roots] == [Path(tempfile.gettempdir()).resolve()]
+    assert list(roots[0].iterdir()) == []
+
+
 def test_the_demo_leaves_a_folder_with_files_alone(repo):
     repo.write("mine", "")
     assert "not an empty folder" in repo.ork("demo", ".", code=2).stderr
@@ -30,7 +53,7 @@ def test_the_demo_leaves_a_folder_with_files_alone(repo):
 @pytest.mark.slow
 def test_the_plain_git_commands_in_the_manual_work_on_the_demo(prepared):
     demo = Sandbox(prepared(played).root / FOLDER)
-    page = (Path(__file__).parents[2] / "docs/verification.md").read_text()
+    page = (PROJECT / "docs/verification.md").read_text()
     commands = re.findall(r"\| `(git .*)` \|$", page, re.MULTILINE)
     printed = [
         demo.run("bash", "-o", "pipefail", "-c", c.replace("\\|", "|")).stdout for c in commands

@@ -53,7 +53,7 @@ class _Demo:
         self._name = "quiz" if runner else "slug"
         self._fixture = shipped("fixtures/demo") / ("prose" if runner else "script")
         self._path = f"skills/{self._name}"
-        script = shlex.join([sys.executable, "$ORK_SKILL_DIR/scripts/slug.py"])
+        script = shlex.join([sys.executable, "-S", "$ORK_SKILL_DIR/scripts/slug.py"])
         self._runner = runner or f"command:{script}"
         self._environment = {k: v for k, v in os.environ.items() if not k.startswith("GIT_")}
 
