@@ -24,6 +24,8 @@ from support.skills import (
 from support.team import Team
 
 FACTS = "".join(f"fact-{number}.\n" for number in range(CASES))
+# The fewest runs that let an edit win, for tests whose subject is not the bake-off.
+ONE_CASE, NO_NOISE_TEST = fact_cases()[-1:], ("--evidence", "margin")
 PLAIN = "---\nname: notes\nversion: 1.2.0\n---\nBODY"
 
 # The file, the version that it is adopted as, and what a promotion replaces in it.
@@ -48,19 +50,16 @@ SAVED = {
     "blank lines": lambda text: "\n" + text.replace("\n", "\n \n"),
     "no final newline": str.rstrip,
 }
-LOCALES = {
-    "C": {"LC_ALL": "C"},
-    "C, uncoerced": {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"},
-}
+UNCOERCED = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("text", "adopted", "bump"), SHAPES.values(), ids=SHAPES)
 def test_a_skill_file_keeps_every_byte_but_its_version(repo, text, adopted, bump):
-    add_skill(repo)
+    add_skill(repo, cases=ONE_CASE)
     repo.write(SKILL, before := text.replace("BODY", "Nothing."))
     repo.commit()
-    assert repo.json("seal", "notes")["version"] == adopted
+    assert repo.json("seal", "notes", *NO_NOISE_TEST)["version"] == adopted
     repo.write(SKILL, after := text.replace("BODY", FACTS))
     repo.ork("promote", "notes")
     assert repo.read(SKILL) == (after.replace(*bump, 1) if bump else after)
@@ -77,7 +76,7 @@ def test_each_layout_passes_the_gate_with_its_binaries_and_without_a_nested_skil
     repo.write(inside(path, "assets/logo.png"), bytes(range(256)) * 4096)
     repo.write(inside(path, "assets/sample/SKILL.md"), "A sample.")
     nested = repo.write(inside(path, "inner/SKILL.md"), "Old.")
-    name = seal_new(repo, path)["skill"]
+    name = seal_new(repo, path, cases=ONE_CASE, options=NO_NOISE_TEST)["skill"]
     before = repo.files()
     (repo.root / path / "scripts/run.sh").chmod(0o644)
     (repo.root / path / "assets/logo.png").unlink()
@@ -111,7 +110,7 @@ def test_a_holdout_and_the_settings_read_as_the_clean_files_do(repo, saved):
     repo.write("出力 先/copy/SKILL.md", "")
     repo.write(".orkconfig", saved("[ORK]\n  Lang = JA\n  ignore = 出力 先/\n"))
     repo.commit()
-    repo.ork("seal", "notes")
+    repo.ork("seal", "notes", *NO_NOISE_TEST)
     verdict = win(repo)
     assert (verdict["holdout_n"], verdict["delta"]) == (CASES, pytest.approx(100 / 12, abs=0.01))
     assert "母数: 1 = 封印済み 1" in repo.ork("list").stdout
@@ -129,10 +128,9 @@ def test_another_encoding_is_named_as_the_cause(repo, file, encoding):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("locale", LOCALES.values(), ids=LOCALES)
-def test_spaces_and_japanese_go_through_every_command(repo, monkeypatch, real_starts, locale):
+def test_spaces_and_japanese_go_through_every_command(repo, monkeypatch, real_starts):
     repo.root = repo.root.rename(repo.root.with_name("作業 場"))
-    for variable, value in locale.items():
+    for variable, value in UNCOERCED.items():
         monkeypatch.setenv(variable, value)
     path, name = "技 能/議事 録", "議事-録"
     add_skill(repo, path)
@@ -171,8 +169,13 @@ def test_spaces_and_japanese_go_through_every_command(repo, monkeypatch, real_st
     accounts("show", name, "1.1.0", "--html", "判定 結果.html")
     for command in ("list", "report", "verify", "sync", "doctor", "decision list"):
         accounts(*command.split())
-    repo.ork("retire", name, "-m", "終了")
-    assert repo.ork("log", name).stdout.count(name) == 5
+    # Only a real start sets Python up from the locale: first uncoerced, and then as is usual.
+    assert "誤字の修正" in repo.run("git", "ork", "history", path).stdout
+    monkeypatch.delenv("PYTHONUTF8")
+    monkeypatch.delenv("PYTHONCOERCECLOCALE")
+    repo.run("git", "ork", "retire", name, "-m", "終了")
+    assert "終了" in (log := repo.ork("log", name).stdout)
+    assert log.count(name) == 5
     assert f"skill/{name}/v1.1.0" in repo.tags()
     assert "total 12 = graded 12" in repo.git("log", "notes/ork")
 
@@ -187,10 +190,10 @@ def test_a_mistyped_language_fails_no_promotion(sealed):
 @pytest.mark.parametrize("folder", ["--all", "-f", ":(top)x", "[a]*", "a.lock", "HEAD"])
 def test_a_folder_never_acts_as_an_option_or_a_pattern(repo, folder):
     repo.write("a/SKILL.md", "Mine.")
-    add_skill(repo, folder)
+    add_skill(repo, folder, cases=ONE_CASE)
     repo.commit()
     repo.write("a/SKILL.md", "Edited.")
-    name = repo.json("seal", f"./{folder}")["skill"]
+    name = repo.json("seal", f"./{folder}", *NO_NOISE_TEST)["skill"]
     edit(repo, CASES, folder)
     assert "+fact-11." in repo.ork("diff", name).stdout
     repo.ork("promote", name)
@@ -203,7 +206,7 @@ def test_a_folder_never_acts_as_an_option_or_a_pattern(repo, folder):
 @pytest.mark.slow
 def test_a_reason_or_a_case_id_forges_no_trailer_and_steers_no_terminal(repo):
     forged = "# 理由 %s $(x) \x1b[2J[red]\n\nOrk-Skill: other\nOrk-Record: " + "0" * 64
-    cases = fact_cases()
+    cases = fact_cases(2)
     cases[0]["id"] = "Ork-Skill: other"
     seal_new(repo, cases=cases, options=("-m", forged))
     lose(repo)
