@@ -6,10 +6,13 @@ import sys
 from unittest import mock
 
 import pytest
+from click.testing import CliRunner
 
 from gitork.cases.case import read_cases
+from gitork.cli.main import ork
 from gitork.errors import FileError
 from gitork.reading.frontmatter import Document
+from support.clock import SkippingClock
 from support.forked import LIMITS
 from support.prose import prose
 from support.servers import OpenAIServer
@@ -29,6 +32,13 @@ from support.skills import (
 MEGABYTE = 2**20
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
 DEEP = "a: " + "[" * 200_000 + "]" * 200_000 + "\n"
+
+
+@pytest.fixture(autouse=True)
+def uncompressed(isolated_environment):
+    """Compressing the large files would be most of what these tests cost."""
+    with (isolated_environment / ".gitconfig").open("a") as settings:
+        settings.write("[core]\n    compression = 0\n")
 
 
 def capped_ork(repo, *arguments, code=0):
@@ -102,12 +112,24 @@ def test_yaml(sealed, text, message):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("script", ["yes", "head -c 5000000 /dev/zero | tr '\\0' a"])
-def test_a_runners_output(repo, monkeypatch, script):
+def test_a_runner_whose_output_never_ends(repo, monkeypatch):
     seal_new(repo, cases=fact_cases(1))
-    before_each_run(monkeypatch, script)
+    before_each_run(monkeypatch, "yes")
     edit(repo, 0)
     assert "failed: h0" in refusal(repo, "promote", "notes", "-j", 1, code=4)
+
+
+@pytest.mark.slow
+def test_a_runner_whose_output_is_too_long(repo, monkeypatch):
+    seal_new(repo, cases=fact_cases(1))
+    before_each_run(monkeypatch, "head -c 5000000 /dev/zero | tr '\\0' a")
+    edit(repo, 0)
+    monkeypatch.chdir(repo.root)
+    monkeypatch.setattr("gitork.cli.spending._stop_in_order_on_signals", lambda: None)
+    SkippingClock(monkeypatch)
+    done = CliRunner().invoke(ork, "promote notes -j 1")
+    assert (done.exit_code, "failed: h0" in done.stderr) == (4, True)
+    assert "longer than the limit of 4,000,000 characters" in done.stderr
 
 
 @pytest.mark.slow

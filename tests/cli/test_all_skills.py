@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from support.forked import forked_program
 from support.many import CALLS, NAMES, add_skills, by_skill, edited_skills
 from support.skills import calls_made, edit, skill_text
 
@@ -55,7 +56,7 @@ def test_a_terminal_is_asked_once_for_the_total(many, command):
     def answering(answer):
         ours, theirs = pty.openpty()
         os.write(ours, answer)
-        words, pipes = ["git-ork", *command.split()], {"stdin": theirs, "stderr": theirs}
+        words, pipes = [forked_program(), *command.split()], {"stdin": theirs, "stderr": theirs}
         with subprocess.Popen(words, cwd=many.root, stdout=subprocess.PIPE, **pipes) as process:
             os.close(theirs)
             shown = b"".join(iter(lambda: _read(ours), b"")).decode()
