@@ -284,8 +284,7 @@ def run(
     brief, templates = Paper(read_text(prompt_file)), checking.known_templates(repo)
     if not brief.text.strip():
         raise FileError(str(prompt_file), None, tr("is empty"))
-    findings = checking.brief_findings(brief, templates)
-    findings = [each for each in findings if batch is None or not each.rule.endswith("_batch")]
+    findings = checking.brief_findings(brief, templates, batch)
     _warn(prompt_file, findings)
     if strict and checking.are_faults(findings):
         raise OrkError(

@@ -37,7 +37,10 @@ def known_templates(repo: Repo | None) -> list[str]:
     return own + ([read_text(team)] if team.is_file() else [])
 
 
-def brief_findings(brief: Paper, templates: list[str]) -> list[HandoffFinding]:
+def brief_findings(
+    brief: Paper, templates: list[str], batch: bool | None = None
+) -> list[HandoffFinding]:
+    """`batch` overrules the brief's BATCH field, which then goes unchecked."""
     findings = []
     criteria, line = brief.done_criteria, brief.line_of("DONE_CRITERIA")
     if criteria is None:
@@ -46,7 +49,7 @@ def brief_findings(brief: Paper, templates: list[str]) -> list[HandoffFinding]:
     elif says_nothing(criteria, templates):
         message = tr("the done criteria (DONE_CRITERIA) are empty, or still the template's text")
         findings.append(HandoffFinding("unfilled_done_criteria", message, line))
-    if brief.batch is not None or not brief.is_structured_brief:
+    if batch is not None or brief.batch is not None or not brief.is_structured_brief:
         return findings
     if not is_unfilled(brief.fields.get("BATCH", ""), templates):
         message = tr("BATCH says neither yes nor no")
