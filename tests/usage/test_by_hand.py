@@ -3,11 +3,13 @@ from support.agent import OUTPUT, PAGINATED, REWRITTEN
 
 
 def test_use_follows_files_from_any_folder(agent, repo):
-    repo.write("src/out.py", OUTPUT)
+    name = "利用者\u3000一覧.py"
+    repo.write(f"src/{name}", OUTPUT)
     repo.write("src/.env", "KEY=1")
-    use = repo.json("use", "api", "out.py", ".env", cwd="src")
-    assert (use["followed"], list(use["passed_over"])) == (["src/out.py"], [".env"])
-    repo.write("src/out.py", PAGINATED)
+    repo.write("src/\x1b.py", OUTPUT)
+    use = repo.json("use", "api", name, ".env", "\x1b.py", cwd="src")
+    assert (use["followed"], list(use["passed_over"])) == ([f"src/{name}"], [".env", "\x1b.py"])
+    repo.write(f"src/{name}", PAGINATED)
     assert [pattern["id"] for pattern in repo.json("analyze", "api")["patterns"]] == [
         "add_pagination"
     ]

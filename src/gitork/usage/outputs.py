@@ -53,7 +53,9 @@ def reason_not_to_follow(store: Store, place: str) -> str | None:
         return "it belongs to a holdout"
     if may_hold_secrets(store.checkout.root, path):
         return "it may hold secrets"
-    if not path.isprintable() or not os.path.isfile(place) or _text(place) is None:
+    if not path.replace("\u3000", " ").isprintable():  # Japanese names often have a wide space
+        return "its name is not printable"
+    if not os.path.isfile(place) or _text(place) is None:
         return f"it is not a text file of up to {LARGEST_FILE // 1024} KiB"
     return None
 
