@@ -29,3 +29,10 @@ def test_a_long_file_of_repeating_lines_is_one_correction_with_the_right_loss():
 )
 def test_a_formatter_corrects_nothing(written, now, corrections):
     assert len(changes_to_output("", written, now).corrections) == corrections
+
+
+def test_a_correction_at_the_end_of_a_paragraph_on_one_line_is_kept():
+    paragraph = "We went through the figures for the quarter. " * 20 + "Tell the customers."
+    corrected = paragraph.replace("customers", "clients")
+    (correction,) = changes_to_output("", paragraph, corrected).corrections
+    assert correction == Correction([paragraph], [corrected])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 _NEAR = 2  # a change this many lines from the agent's own is still about them
 _MOST_LINES = 60  # of each side of a correction
-_LONGEST_LINE = 300
+_LONGEST_LINE = 1000  # prose often has a whole paragraph on a line
 _MOST_TO_ALIGN = 40_000  # lines times lines
 # Other scripts count by the character, since some have no spaces.
 _WORD = r"[0-9A-Za-z_]+|\w"
