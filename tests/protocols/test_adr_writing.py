@@ -5,6 +5,7 @@ from datetime import date
 import pytest
 
 from support.decisions import findings, handwritten, lineage
+from support.fixes import commands_in
 
 TODAY = date.today().isoformat()
 NYGARD = "# {}\n\nDate: 2020-01-05\n\n## Status\n\n{}\n\n## Context\n\nWhy.\n\n## Decision\n\nSo.\n"
@@ -212,3 +213,14 @@ def test_an_adr_keeps_its_own_language_whatever_the_setting(repo, head, ended):
     listed = [(each["status"], each["supersedes"]) for each in repo.json("decision", "list")]
     assert listed == [("SUPERSEDED", []), ("SUPERSEDED", ["ADR-0001"]), (in_force, ["ADR-0002"])]
     assert findings(repo) == []
+
+
+def test_a_printed_fix_names_one_of_two_records_with_a_number(repo):
+    statuses = {"1-a": "Superseded by [B](0002-b.md)", "2-b": "Accepted", "2-c": "Accepted"}
+    for name, status in statuses.items():
+        repo.write(f"docs/adr/000{name}.md", f"# {name}\n\n## Status\n\n{status}\n")
+    repo.commit()
+    refused = repo.ork("decision", "supersede", "1", "Next", "--set=WHY=x", code=2)
+    (fix,) = commands_in(refused.stderr)
+    repo.ork(*fix.split()[2:], "--set=WHY=x")
+    assert "Superseded" in repo.read("docs/adr/0002-b.md")

@@ -153,7 +153,7 @@ def _links(decisions: DecisionSet, record: DecisionRecord) -> Iterator[DecisionF
     # A later record may have settled the matter by superseding both.
     if len(successors := decisions.successors(record)) > 1 and len(decisions.in_force(record)) > 1:
         ids = tuple(each.id for each in successors)
-        heads = ",".join(map(decisions.name_of, decisions.in_force(record)))
+        heads = decisions.as_argument(*decisions.in_force(record))
         problem = tr("{id} has two successors or more: {ids}", id=record.id, ids=", ".join(ids))
         fix = tr("settle it with `git ork decision supersede {ids} TITLE`", ids=heads)
         yield DecisionFinding(
@@ -179,7 +179,7 @@ def _status(decisions: DecisionSet, record: DecisionRecord) -> Iterator[Decision
         fix = tr(
             "set it to {status}, or run `git ork decision supersede {id} TITLE`",
             status=ACTIVE,
-            id=record.id,
+            id=decisions.as_argument(record),
         )
     else:
         return
@@ -279,7 +279,7 @@ def _changed(decisions: DecisionSet, landed: list[Landed]) -> list[DecisionFindi
                 "undo that with {restore} and supersede it; or for a typo or an empty "
                 "field, run `{amend}`",
                 restore=restore,
-                amend=_AMEND.format(now.id),
+                amend=_AMEND.format(decisions.as_argument(now)),
             )
             problem = tr("{id} was rewritten after it reached the main branch", id=old.id)
             findings[old.path] = DecisionFinding(
@@ -290,7 +290,9 @@ def _changed(decisions: DecisionSet, landed: list[Landed]) -> list[DecisionFindi
                 "{id} seems to have been edited as a draft, which a new clone cannot tell",
                 id=old.id,
             )
-            fix = tr("if so, record that with `{amend}`", amend=_AMEND.format(now.id))
+            fix = tr(
+                "if so, record that with `{amend}`", amend=_AMEND.format(decisions.as_argument(now))
+            )
             findings[old.path] = DecisionFinding(
                 "edited_draft", now.path, problem, fix, is_error=False
             )

@@ -163,7 +163,11 @@ class DecisionSet:
         else:
             named = self._by_file_name.get(name) or self._by_file_name.get(f"{name}.md", [])
             found = [each for each in named if each.path == wanted] or named
-            found = found or [each for each in self.records if self.name_of(each) == wanted]
+            found = found or [
+                each
+                for each in self.records
+                if wanted in (self.name_of(each), self.as_argument(each))
+            ]
         if not found:
             raise OrkError(
                 tr("there is no decision {wanted}", wanted=wanted),
@@ -182,6 +186,14 @@ class DecisionSet:
         """Its id, with `+2` if it is the second that has it."""
         twin = self.by_id[record.id].index(record)
         return f"{record.id}+{twin + 1}" if twin else record.id
+
+    def as_argument(self, *records: DecisionRecord) -> str:
+        """What a command takes for just these records: `+1` too, if another has the same id."""
+        names = []
+        for record in records:
+            twins = self.by_id[record.id]
+            names.append(f"{record.id}+{twins.index(record) + 1}" if twins[1:] else record.id)
+        return ",".join(names)
 
     def find(self, wanted: str) -> DecisionRecord:
         first, *others = self.matching(wanted)

@@ -159,7 +159,7 @@ def _replaceable(repo: Repo, decisions: DecisionSet, names: Sequence[str]) -> li
     named, committed = list(map(decisions.find, names)), DecisionSet.in_commit(repo, "HEAD")
     for old in named:
         if decisions.successors(old):
-            current = ",".join(map(decisions.name_of, decisions.in_force(old)))
+            current = decisions.as_argument(*decisions.in_force(old))
             raise OrkError(
                 tr(
                     "{old} is already superseded by {new}",
