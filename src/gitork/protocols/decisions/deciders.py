@@ -44,15 +44,15 @@ def _additions(repo: Repo) -> dict[str, Decider]:
     cut_off = repo.shallow_commits()  # there, every older file seems to be added
     added: dict[str, Decider] = {}
     for commit, (author, moment), changes in file_changes(repo):
-        gone = [each for each in changes if each.kind == "D"]
+        gone = {mark: old.path for old in changes[::-1] if old.kind == "D" for mark in _marks(old)}
         for new in (each for each in changes if each.kind == "A" and commit not in cut_off):
-            was = next((old.path for old in gone if _is_renamed(old, new)), None)
+            was = next(filter(None, map(gone.get, _marks(new))), None)
             decider = added.get(was) if was else Decider(author, moment)
             if decider:
                 added.setdefault(new.path, decider)
     return added
 
 
-def _is_renamed(old: FileChange, new: FileChange) -> bool:
-    same_slug = re.sub(r"\d+", "", old.path, count=1) == re.sub(r"\d+", "", new.path, count=1)
-    return old.blob == new.blob or same_slug or id_of(old.path) == id_of(new.path)
+def _marks(file: FileChange) -> list[str]:
+    """What a renamed file may keep, surest first: its text, its name but for the number, its id."""
+    return [file.blob, re.sub(r"\d+", "", file.path, count=1), id_of(file.path) or file.path]
