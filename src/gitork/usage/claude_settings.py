@@ -5,7 +5,9 @@ import re
 from typing import Any
 
 from gitork.errors import FileError
+from gitork.files import replace_file
 from gitork.reading.json import parse_json
+from gitork.reading.markdown import line_ending
 from gitork.repo.git import Repo
 from gitork.shipped import shipped
 from gitork.text import decode
@@ -138,11 +140,5 @@ def _write(repo: Repo, old_text: str, settings: dict[str, Any]) -> None:
     """Replaces the settings all at once, in the indentation and line endings that they had."""
     indent = match[1] if (match := re.search(r"\n([ \t]+)\S", old_text)) else "  "
     text = json.dumps(settings, indent=indent, ensure_ascii=False) + "\n"
-    file = (repo.root / SETTINGS).resolve()
-    file.parent.mkdir(exist_ok=True)
-    temporary = file.with_suffix(".ork-tmp")
-    newline = "\r\n" if "\r\n" in old_text else "\n"
-    temporary.write_text(text, encoding="utf-8", errors="backslashreplace", newline=newline)
-    if file.exists():
-        temporary.chmod(file.stat().st_mode)
-    temporary.replace(file)
+    text = text.replace("\n", line_ending(old_text))
+    replace_file(repo.root / SETTINGS, text.encode(errors="backslashreplace"))
