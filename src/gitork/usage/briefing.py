@@ -20,7 +20,7 @@ def briefing(checkout: Checkout) -> str:
     A section that fails does not silence the others.
     """
     sections = []
-    for section in _SECTIONS:
+    for section in (_alerts, lessons_due):
         with logged(checkout, "SessionStart"):
             sections.append(section(checkout))
     return "\n\n".join(filter(None, sections))[:_LONGEST]
@@ -55,6 +55,3 @@ def _alerts(checkout: Checkout) -> str:
         ]
         heading = tr("gitork has alerts about skills. Only the user decides on a rollback.")
     return "\n".join([heading, *lines])
-
-
-_SECTIONS = (_alerts, lessons_due)

@@ -43,7 +43,8 @@ _ADR_NAMES = {
 }
 _MAIN_FIELDS = ("STATUS", "CONTEXT", "DECISION")
 
-# Not parsed as YAML, since MADR's own template would be refused.
+# `reading.frontmatter` would load YAML in every commit hook, and take a record's sections for
+# frontmatter where rules of `---` stand above and below them.
 _FRONTMATTER = re.compile(r"\ufeff?---[ \t]*\r?\n(?P<keys>(?:(?!## ).*\n)*?)---[ \t]*(?:\r?\n|\Z)")
 _UNDERLINED = re.compile(r"^\ufeff?(\w.*?)[ \t]*\r?\n(={3,}|-{3,})[ \t]*\r?$\n?", re.MULTILINE)
 # At the start of a line, or after another label on it.
