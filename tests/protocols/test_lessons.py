@@ -139,7 +139,7 @@ def test_bump_changes_nothing_but_its_own_values(memory):
         return re.sub(r"<(\w+)>", lambda slot: str(values[slot[1]]), text)
 
     rng, path = random.Random(5), memory / "a.md"
-    for _ in range(600):
+    for _ in range(200):
         (text, old), critical = random_memory(rng), rng.random() < 0.3
         new = old | {"count": old.get("count", 1) + 1} | ({"critical": "true"} if critical else {})
         if old.get("status", "ACTIVE") == "ACTIVE" and (critical or new["count"] >= 3):

@@ -1,9 +1,26 @@
+import time
+
 import pytest
 
 from gitork.repo.git import Repo
+from gitork.skills.layout import Skill
 from gitork.usage.by_hand import record_feedback
+from gitork.usage.checkout import find_checkout
+from gitork.usage.contents import content_on_disk
+from gitork.usage.store import open_store
 from support.agent import OUTPUT, PAGINATED, REWRITTEN
 from support.english import english_in
+
+OUTCOMES = [
+    ("+" * 10, "--+-++++++", ["success"]),
+    ("+" * 10, "--++++++++", []),  # 20 points, and not more
+    ("+" * 10, "----", []),
+    ("+" * 6, "--+++", []),
+    ("+" * 6, "--+--", ["success"]),
+    ("+" * 4, "-+" * 6, []),
+    ("+" * 6, "-----", ["success", "failures"]),
+    ("+---", "--", []),  # a run of failures does not cross versions
+]
 
 
 def rate(repo, outcomes):
@@ -15,26 +32,21 @@ def kinds(agent):
     return [alert.kind for alert in agent.analysis().alerts]
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("before", "after", "expected"),
-    [
-        ("+" * 10, "--+-++++++", ["success"]),
-        ("+" * 10, "--++++++++", []),  # 20 points, and not more
-        ("+" * 10, "----", []),
-        ("+" * 6, "--+++", []),
-        ("+" * 6, "--+--", ["success"]),
-        ("+" * 4, "-+" * 6, []),
-        ("+" * 6, "-----", ["success", "failures"]),
-        ("+---", "--", []),  # a run of failures does not cross versions
-    ],
-)
-def test_alerts_on_outcomes(agent, repo, new_version, before, after, expected):
-    new_version()
-    rate(repo, before)
-    new_version("More.\n")
-    rate(repo, after)
-    assert kinds(agent) == expected
+def test_alerts_on_outcomes(agent, repo, new_version):
+    with open_store(find_checkout(str(repo.root))) as store:
+        contents = []
+        for addition in ("", "More.\n"):
+            new_version(addition)
+            contents.append(content_on_disk(store, Skill("api", "skills/api")))
+        for before, after, expected in OUTCOMES:
+            with store.writing():
+                store.run("DELETE FROM uses")
+                for content, outcomes in zip(contents, (before, after), strict=True):
+                    store.db.executemany(
+                        "INSERT INTO uses (skill, content, at, outcome) VALUES ('api', ?, ?, ?)",
+                        [(content, time.time(), outcome == "+") for outcome in outcomes],
+                    )
+            assert kinds(agent) == expected, (before, after)
 
 
 def test_edits_up_by_half(agent, new_version):
