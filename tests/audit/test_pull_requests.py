@@ -3,7 +3,21 @@
 import pytest
 
 from support.fixes import commands_in, paste
-from support.skills import HOLDOUT, PATH, PIN, RUNNER, SKILL, calls_made, edit, seal_new
+from support.skills import (
+    HOLDOUT,
+    PATH,
+    PIN,
+    RUNNER,
+    SKILL,
+    add_skill,
+    before_each_run,
+    calls_made,
+    edit,
+    fact_cases,
+    jsonl,
+    seal_new,
+    skill_text,
+)
 from support.team import checks
 
 SHARED = "shared/style.md"
@@ -159,6 +173,40 @@ def test_while_the_pin_lags_no_edit_undoes_the_merged_gain(sealed):
     assert calls_made() == calls
     verdict = sealed.json("promote", "notes", "--no-worse", code=1)
     assert (verdict["champion_score"], verdict["challenger_score"]) == pytest.approx((10, 20 / 3))
+
+
+def test_a_branch_that_pins_the_merged_win_is_not_asked_to_gain_it_again(repo, monkeypatch):
+    """With no number in its frontmatter, an edit to its context leaves the content as it was."""
+    before_each_run(monkeypatch, f'cat "$ORK_SKILL_DIR/../../{SHARED}"')
+    add_skill(repo)
+    repo.write(SKILL, skill_text(2))
+    repo.write(SHARED, "Be brief.\n")
+    repo.commit()
+    repo.ork("seal", "notes", "--context", SHARED)
+    propose(repo, "first", lambda: repo.write(SHARED, skill_text(12)))
+    assert gate(repo, "first")[0]["delta"] > 5
+    merge(repo, "first")
+
+    repo.git("switch", "--quiet", "--create", "next")
+    catch_up(repo)
+    reword(repo, "Knows things.", "Knows a lot.")()
+    repo.ork("promote", "notes", "--no-worse")
+    assert len(check(repo, "next")["changes"]) == 2
+
+
+def test_a_merged_win_that_is_graded_again_on_more_cases_is_not_held_to_its_luck(
+    sealed, monkeypatch
+):
+    propose(sealed, "first", lambda: edit(sealed, 12))
+    gate(sealed, "first")
+    merge(sealed, "first")
+
+    sealed.git("switch", "--quiet", "--create", "more-cases")
+    sealed.write(HOLDOUT, jsonl(fact_cases(13)))
+    sealed.ork("seal", "notes")
+    before_each_run(monkeypatch, '[ "$prompt" != "ask 5" ] || { echo unlucky; exit; }')
+    sealed.ork("promote", "notes")
+    assert len(check(sealed, "more-cases")["changes"]) == 2
 
 
 def test_a_waived_edit_is_listed_and_catching_up_leaves_it_to_release(sealed):

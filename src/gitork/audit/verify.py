@@ -222,11 +222,15 @@ def _excuse_what_the_base_had(base: Base, report: Report, in_decisions: list[Fin
 def _gains_undone(base: Base, report: Report) -> list[Finding]:
     """Findings for edits that passed only because the base's pin lags behind a better one."""
     unsound = {each.skill for each in report.findings} | {each.skill for each in report.waivers}
-    sound = (record for record in report.changes if record.skill not in unsound)
-    verdicts = [record for record in sound if isinstance(record, Verdict)]
+    # Only a skill's first verdict met the base's champion. Later ones are held by the gate itself.
+    verdicts = {
+        record.skill: record
+        for record in [*report.passed, *report.steps]  # newest first, so the oldest stays
+        if isinstance(record, Verdict) and record.skill not in unsound
+    }
     before, findings = replace(base.merged, tree=base.before), []
     pins = pins_in(before.repo, before.tree) if verdicts else {}
-    for verdict in (each for each in verdicts if each.skill in pins):
+    for verdict in (each for each in verdicts.values() if each.skill in pins):
         with suppress(OrkError):  # the base's pin or lock is damaged, and this branch mends it
             if undone := undone_gain(SkillState(before, pins[verdict.skill][0]), verdict):
                 findings.append(Finding.of("waiver", undone, verdict.skill))

@@ -73,8 +73,11 @@ def approval_of(state: SkillState, edit: InContext) -> Record | None:
 
 def is_about(state: SkillState, edit: InContext, record: Record, content: str | None) -> bool:
     """Whether a record that names this content is about exactly this edit, under this seal."""
-    return (
-        record.seal == state.lineage[0].seal
-        and record.context == context_id(edit.context, state.seal)
-        and (edit.content.id == record.content or not differs(edit.content, content))
+    return record.seal == state.lineage[0].seal and has_text_of(state, edit, record, content)
+
+
+def has_text_of(state: SkillState, edit: InContext, record: Record, content: str | None) -> bool:
+    """The same, under whatever seal."""
+    return record.context == context_id(edit.context, state.seal) and (
+        edit.content.id == record.content or not differs(edit.content, content)
     )
