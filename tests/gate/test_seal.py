@@ -262,3 +262,9 @@ def test_the_fix_that_adds_a_reason_keeps_the_options(sealed):
         assert fix == f"git ork seal notes --margin {margin} -m REASON"
         paste(sealed, fix)
         assert sealed.json("show")["margin"] == margin
+
+
+def test_the_fix_for_one_of_all_spares_options_that_start_like_all(sealed):
+    done = sealed.ork("seal", "--allow-network", "--all", code=1)
+    fixes = commands_in(done.stdout + done.stderr)
+    assert fixes == ["git ork seal --allow-network notes -m REASON"]

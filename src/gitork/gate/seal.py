@@ -146,7 +146,8 @@ class Sealing:
     def _require_first_seal(self, state: SkillState, found: Seal, seal: Seal) -> None:
         command = self.options.command
         if self.is_one_of_all:  # a reason for all would let in edits to other skills' cases too
-            command = command.replace(" --all", f" {shell_word(self.skill.name)}", 1)
+            name = shell_word(self.skill.name)
+            command = " ".join(name if word == "--all" else word for word in command.split(" "))
         fix = f"say why: `{command} -m REASON`"
         if any(record.seal for record in state.lineage):
             message = f"{self.skill.name} was sealed before, so this needs a reason"
