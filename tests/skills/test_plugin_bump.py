@@ -107,6 +107,17 @@ def test_only_a_version_that_raised_the_number_needs_a_new_one(plugin):
     assert faults(base) == {"plugin"}
 
 
+@pytest.mark.slow
+def test_a_number_that_came_with_a_merged_edit_needs_no_other_when_its_pin_catches_up(repo):
+    own = f"skills/notes/{PLUGIN}"
+    repo.write(own, manifest())
+    seal_new(repo)
+    edit(repo, CASES)
+    merged = add(repo, {own: manifest("0.4.1")})
+    assert "is part of a skill's content" in repo.ork("promote", "notes").stderr
+    repo.ork("verify", "--base", merged)
+
+
 def test_only_the_number_changes(repo):
     text = '\ufeff{\r\n\t"x": {"version":"1.0"},"n":"日本\\u00e9",\r\n\t"version" :  "1.0"}'
     add(repo, {PLUGIN: text})

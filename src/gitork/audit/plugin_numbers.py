@@ -16,7 +16,7 @@ from gitork.repo.objects import Tree
 from gitork.repo.refs import Head
 from gitork.skills.discovery import skills_in
 from gitork.skills.pin import read_pin
-from gitork.skills.plugin_bump import is_bump_on, reaches_users
+from gitork.skills.plugin_bump import is_bump_on, is_content, reaches_users
 from gitork.skills.plugins import Plugin, plugins_shipping
 from gitork.skills.state import Branch, SkillState
 from gitork.skills.version_numbers import Number
@@ -42,6 +42,8 @@ def reused_numbers(branch: Branch, published: Tree, label: str) -> list[Finding]
         states = (SkillState(branch, skill) for skill in skills_in(branch.repo, branch.tree))
         changed = [state.skill for state in states if _has_new_version(state, published)]
         for plugin in plugins_shipping(branch.tree, changed):
+            if any(is_content(branch.tree, listing.path) for listing in plugin.listings):
+                continue  # its number comes with the edit, which may be merged before its pin
             number = plugin.version_in(branch.tree)
             if number and number == plugin.version_in(published):
                 findings.append(_finding(plugin, number, branch.tree, label))

@@ -47,7 +47,7 @@ class PluginBump:
         paths = [listing.path for listing in plugin.listings]
         if not (taken := plugin.version_in(head)):
             return  # Claude Code then goes by the commit
-        if graded := [path for path in paths if _is_content(self.tree, path)]:
+        if graded := [path for path in paths if is_content(self.tree, path)]:
             self.remarks.append(
                 f"warning: {graded[0]} is part of a skill's content, so gitork cannot change it. "
                 "Raise its version in the edit itself."
@@ -127,7 +127,7 @@ def turn_bump_on(repo: Repo) -> bool:
     return True
 
 
-def _is_content(tree: Tree, path: str) -> bool:
+def is_content(tree: Tree, path: str) -> bool:
     """Content is pinned byte for byte. A skill at the root leaves out its dot-folders."""
     return any(
         tree.entry(str(folder / ENTRY)) and (folder.parts or not is_repository_own(path))
