@@ -428,3 +428,39 @@ def test_a_yaml_tag_gives_text_or_is_refused_at_its_line(read):
     assert case["expected_output"] == "2027-01-02"
     with pytest.raises(FileError, match=r"a.yaml:2: .*binary"):
         read("a.yaml", "- prompt: a\n  expected: !!binary gA==")
+
+
+@pytest.mark.parametrize("value", ["!!int []", "!!bool maybe", "!!map a", "!!float [1]"])
+def test_a_yaml_tag_that_does_not_fit_its_value_is_refused(read, value):
+    with pytest.raises(FileError, match="this is not YAML"):
+        read("a.yaml", f"- prompt: a\n  expected: {value}")
+
+
+@pytest.mark.parametrize(
+    "grading",
+    [
+        "assert: [{type: equals, value: {n: 1.50}}]",
+        "assertions: [{type: equals, value: {n: 1.50}}]",
+        "Checks: [{Type: json, Value: {n: 1.50}}]",
+    ],
+)
+def test_a_check_of_json_that_is_written_in_yaml_passes_its_number(read, grading):
+    ((check,),) = (case["checks"] for case in cases_of(read("a.yaml", f"- prompt: a\n  {grading}")))
+    assert (passes(check, '{"n": 1.5}'), passes(check, '{"n": "1.50"}')) == (True, False)
+
+
+def test_a_model_reads_a_version_or_a_hash_in_yaml_as_it_was_typed(read):
+    written = """
+    - prompt: a
+      expected: {python: 3.10, commit: 12e4567}
+      mock_tools: {mcp__a__b: 3.10}
+      earlier_messages:
+        - {role: user, content: 1}
+        - {role: tool, name: Read, input: {limit: 5}, content: 3.10}
+        - {role: assistant, content: b}
+    """
+    (case,) = cases_of(read("a.yaml", written))
+    assert case["expected_output"] == '{"python": "3.10", "commit": "12e4567"}'
+    assert case["mock_tools"][0]["results"] == [{"result": "3.10"}]
+    asked, call, _ = case["earlier_messages"]
+    assert (asked["content"], call["input"], call["content"]) == ("1", {"limit": 5}, "3.10")

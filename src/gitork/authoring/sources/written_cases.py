@@ -12,8 +12,10 @@ from gitork.authoring.sources.promptfoo.variables import placeholders_in
 from gitork.authoring.sources.yaml_files import with_numbers
 from gitork.cases.assertions import NEGATING_KEYS, WORDS_KEYS, is_negated, type_of
 from gitork.cases.case import field_of
+from gitork.cases.keys import plain_key
 
-_HOLD_JSON = ("expected_output", "mock_tools")  # a model reads these, and to it 5 is not "5"
+# A model reads these, and to it 5 is not "5".
+_HOLD_JSON = ("expected_output", "mock_tools", "earlier_messages")
 _LABELS = ("id", *WORDS_KEYS)
 _KEYS_OF_A_PLAIN_CHECK = {"type", "value", "weight", *_LABELS, *NEGATING_KEYS}
 # A longer text may be a sentence for a judge. So may one in a script that has no spaces.
@@ -23,10 +25,8 @@ _ONE_WORD = re.compile(r"[!-~]+")
 def read_written_case(item: Mapping[str, Any], file: Path, line: int | None) -> Candidate:
     candidate = Candidate(file, line, dict(item))
     for key, written in item.items():
-        if field_of(key) == "checks" and written:
-            candidate.fields[key] = list(map(_with_numbers, listed(written)))
         if field_of(key) in _HOLD_JSON and isinstance(written, dict | list):
-            candidate.fields[key] = with_numbers(written)
+            candidate.fields[key] = with_numbers(written, as_typed=True)
         if field_of(key) == "prompt" and isinstance(variables := item.get("vars"), Mapping):
             for name in sorted(placeholders_in(str(written)) & variables.keys()):
                 candidate.leave_out(f"its prompt is a template for {name}; move it to `prompts`")
@@ -39,12 +39,17 @@ def read_written_case(item: Mapping[str, Any], file: Path, line: int | None) -> 
                 _add_typed(candidate, assertion)
     for assertion in listed(candidate.fields.pop("assert", None)):
         add_assertion(candidate, assertion)
+    for key, checks in candidate.fields.items():
+        if field_of(key) == "checks" and checks:
+            candidate.fields[key] = list(map(_with_numbers, listed(checks)))
     return candidate
 
 
 def _with_numbers(check: Any) -> Any:
     """To a json check, 1 and "1" differ."""
-    is_json = isinstance(check, Mapping) and type_of(check) == "json"
+    if not isinstance(check, Mapping):
+        return check
+    is_json = type_of({plain_key(key): value for key, value in check.items()}) == "json"
     return with_numbers(check) if is_json else check
 
 

@@ -17,7 +17,8 @@ _RESOLVED = {
     "bool": "true|false|True|False",
     "bare": r"[\s\S]+",
 }
-_JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+# One that is too large for a float, such as 12e4567, is more likely a hash.
+_JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
 
 
 class Bare(str):
@@ -50,11 +51,19 @@ def _placed(loader: _Loader, node: yaml.MappingNode) -> Iterator[Placed]:
     placed.update((str(key), value) for key, value in loader.construct_mapping(node).items())
 
 
+def _bare(loader: _Loader, node: yaml.ScalarNode) -> Bare:
+    return Bare(loader.construct_scalar(node))
+
+
+def _refuse(loader: _Loader, node: yaml.Node) -> None:
+    loader.construct_undefined(node)
+
+
 _Loader.add_constructor("tag:yaml.org,2002:map", _placed)
 for _tag in ("bare", "float", "timestamp"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: Bare(node.value))
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _bare)
 for _tag in ("binary", "set"):  # JSON has nothing like them
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.construct_undefined)
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _refuse)
 for _tag, _pattern in _RESOLVED.items():
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"), None)
 
@@ -66,16 +75,21 @@ def parse_yaml(text: str, file: Path, first_line: int = 1) -> Any:
     except yaml.MarkedYAMLError as error:
         line = first_line + error.problem_mark.line if error.problem_mark else None
         raise FileError(str(file), line, f"this is not YAML ({error.problem})") from None
-    except (yaml.YAMLError, RecursionError):
+    # PyYAML lets Python's own errors through for a value that does not fit its tag: `!!int x`.
+    except (yaml.YAMLError, RecursionError, ValueError, LookupError, TypeError):
         raise FileError(str(file), None, "this is not YAML") from None
 
 
-def with_numbers(value: Any) -> Any:
+def with_numbers(value: Any, *, as_typed: bool = False) -> Any:
+    """With `as_typed`, one that would be printed in another way, such as 3.10, stays text."""
     if isinstance(value, dict):
-        return {key: with_numbers(each) for key, each in value.items()}
+        return {key: with_numbers(each, as_typed=as_typed) for key, each in value.items()}
     if isinstance(value, list):
-        return list(map(with_numbers, value))
-    return json.loads(value) if isinstance(value, Bare) and _JSON_NUMBER.fullmatch(value) else value
+        return [with_numbers(each, as_typed=as_typed) for each in value]
+    if not (isinstance(value, Bare) and _JSON_NUMBER.fullmatch(value)):
+        return value
+    number = json.loads(value)
+    return value if as_typed and json.dumps(number) != value else number
 
 
 def line_of(value: object) -> int | None:
