@@ -213,6 +213,12 @@ def test_only_the_briefs_field_makes_work_a_batch(repo, hand_off):
     assert "yes or no" in repo.ork("handoff", "new", "x", "--set=BATCH=maybe", code=2).stderr
 
 
+def test_the_batch_option_answers_for_the_brief_in_a_check_too(repo):
+    repo.write("a.md", "## TASK_ID\nT-1\n## BATCH\nmaybe\n## DONE_CRITERIA\nEach file opens.\n")
+    assert "neither yes nor no" in repo.ork("handoff", "check", "a.md", "--strict", code=1).stderr
+    repo.ork("handoff", "check", "a.md", "--strict", "--no-batch")
+
+
 def test_a_report_leads_to_the_lesson_to_bump_and_the_decision_to_record(decided, remember, memory):
     lesson = remember("wal", "Back up SQLite before a schema change")
     report = report_text(

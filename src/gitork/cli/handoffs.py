@@ -211,7 +211,7 @@ def check(
         asked = Paper(read_text(brief)) if brief else None
         findings = checking.report_findings(paper, asked, templates, batch)
     else:
-        findings = checking.brief_findings(paper, templates)
+        findings = checking.brief_findings(paper, templates, batch)
     kind = "report" if is_report else "brief"
     _warn(file, findings)
     following = _follow_ups(repo, paper, memory_dir) if is_report else []
