@@ -36,6 +36,13 @@ def test_duplicates_and_overlap_are_named_without_their_text(bare):
     assert calls_made() == 0
 
 
+def test_a_holdout_prompt_shows_even_in_a_practice_case_that_cannot_be_graded(bare):
+    bare.write(HOLDOUT, jsonl(cases(a="Say hi")))
+    write_practice(bare, [{"id": "p", "prompt": "Say hi"}])
+    found = bare.json("cases", "check", "notes", code=1)
+    assert found["problems"] == ["practice case p asks the same as holdout case a"]
+
+
 def test_trigger_cases_of_one_kind_are_warned_of(bare):
     bare.write(HOLDOUT, jsonl([{"prompt": "Take notes", "should_trigger": True}]))
     (warning,) = bare.json("cases", "check", "notes")["warnings"]

@@ -159,8 +159,11 @@ def test_a_case_that_must_stay_keeps_its_twin_out_of_the_holdout(bare):
     assert (held(bare), practice(bare)) == ([], cases)
 
 
-def test_a_practice_prompt_with_nothing_to_grade_by_stays_out_of_the_holdout(bare):
-    write_practice(bare, [{"id": 1, "prompt": "Seen"}])
+@pytest.mark.parametrize(
+    "grading", [{}, {"assertions": [{"type": "contains", "value": "a"}]}, {"expectation": "x"}]
+)
+def test_a_practice_prompt_that_cannot_be_graded_stays_out_of_the_holdout(bare, grading):
+    write_practice(bare, [{"id": 1, "prompt": "Seen", **grading}])
     cases = [{"id": 1, "prompt": "Seen", "must": "x"}, {"id": 2, "prompt": "New", "must": "x"}]
     take(bare, bare.write("in.jsonl", jsonl(cases)), 1)
     assert held(bare) == cases[1:]

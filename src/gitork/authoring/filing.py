@@ -10,7 +10,7 @@ from pathlib import Path
 from gitork.authoring.attachments import Attachments
 from gitork.authoring.candidate import Candidate, listed
 from gitork.authoring.filed import Filed
-from gitork.authoring.likeness import request_of
+from gitork.authoring.likeness import case_shown_by, request_of
 from gitork.authoring.sides import groups_for_holdout
 from gitork.authoring.sources.reading import read_candidates
 from gitork.authoring.sources.references import Reach
@@ -63,7 +63,7 @@ class Filing:
         self.practised = {
             position: case
             for position, item in enumerate(self._list.items)
-            if (case := _readable(item) or _as_if_graded(item))
+            if (case := case_shown_by(item))
         }
         self._items = dict(enumerate(self._list.items))
         self._held_ids = {case.id for case in self.held}
@@ -159,7 +159,7 @@ class Filing:
                     why += f" (not carried over: {', '.join(candidate.losses)})"
                 filed.reasons.append((candidate, why))
                 # It stays among the practice cases, so no case that asks the same may be held.
-                if filed.split and (case := _as_if_graded(candidate.fields)):
+                if filed.split and (case := case_shown_by(candidate.fields)):
                     self.practised.setdefault(index, case)
                 continue
             if candidate.question:
@@ -272,18 +272,6 @@ def _letters_of(text: str) -> str:
 
 def _prompt_of(candidate: Candidate) -> str:
     return str(candidate.fields.get(_key_for(candidate, "prompt")))
-
-
-def _readable(item: object) -> Case | None:
-    try:
-        return read_case(item, PRACTICE, 0, set())
-    except FileError:
-        return None
-
-
-def _as_if_graded(item: object) -> Case | None:
-    """A practice case that cannot be graded still shows its prompt to whoever edits the skill."""
-    return _readable({**item, "must": "stays"}) if isinstance(item, dict) else None
 
 
 def _substance(case: Case) -> str:

@@ -5,13 +5,16 @@ import unicodedata
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from functools import cache, lru_cache
 
-from gitork.cases.case import Case
+from gitork.cases.case import Case, field_of, read_case
+from gitork.errors import FileError
 from gitork.reading.json import digest
 from gitork.text import words
 
+_WHAT_IS_ASKED = ("id", "prompt", "files", "earlier_messages")
 _NEAR = Fraction(4, 5)  # the share of their words that two prompts have in common
 _SHARED_RARE_TERMS = 4
 _BUCKETS = 2**15  # terms share them, so that memory does not grow with the vocabulary
@@ -22,6 +25,21 @@ def request_of(case: Case) -> str:
     prompt = unicodedata.normalize("NFKC", case.prompt).split()
     earlier = [message.content for message in case.earlier_messages]  # "Yes, do" asks for those
     return digest([prompt, sorted(map(str, case.files)), *earlier])
+
+
+def case_shown_by(item: object) -> Case | None:
+    """An item of the practice file as a case.
+
+    One that cannot be graded still shows its prompt to whoever edits the skill, so it gets a
+    requirement that stands in for its own.
+    """
+    with suppress(FileError):
+        return read_case(item, "", 0, set())
+    if isinstance(item, dict):
+        asked = {key: value for key, value in item.items() if field_of(key) in _WHAT_IS_ASKED}
+        with suppress(FileError):
+            return read_case(asked | {"must": "unknown"}, "", 0, set())
+    return None
 
 
 class Lookalikes:

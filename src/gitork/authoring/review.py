@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from gitork.authoring.likeness import Lookalikes, request_of
+from gitork.authoring.likeness import Lookalikes, case_shown_by, request_of
 from gitork.cases.case import Case
 from gitork.cases.case_set import CaseSet
 from gitork.cases.leaks import find_leak
@@ -38,8 +38,9 @@ def review(on_disk: SkillOnDisk, holdout: CaseSet) -> Review:
     listed = on_disk.practice_list()
     practice, errors = listed.read() if listed else (None, [])
     practised = practice.cases if practice else []
+    shown = filter(None, map(case_shown_by, listed.items)) if listed and errors else practised
     sealed = {case.id for case in held} if holdout.seal.open else set()
-    cases = held + [case for case in practised if case.id not in sealed]  # no copy repeats itself
+    cases = held + [case for case in shown if case.id not in sealed]  # no copy repeats itself
     result = Review(
         skill=on_disk.skill.name,
         sealed=on_disk.is_seal_intact,
