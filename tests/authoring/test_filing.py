@@ -6,6 +6,7 @@ import pytest
 from gitork.authoring.filing import Filing
 from gitork.errors import FileError
 from gitork.repo.git import Repo
+from support.forked import LIMITS
 from support.practice import PRACTICE, practice_cases, write_practice
 from support.skills import HOLDOUT, PATH, SKILL, before_each_run, edit, jsonl, win
 
@@ -316,3 +317,13 @@ def test_the_next_step_works_for_a_skill_whose_name_another_has(bare):
     said = bare.ork("cases", "import", PATH, source, "--holdout", 0).stdout
     edit(bare, 0)
     bare.run("sh", "-c", said.rpartition("Edit the skill, then: ")[2])
+
+
+def test_a_copy_that_is_cut_short_does_not_block_the_next_import(bare, monkeypatch):
+    bare.write("in/big.txt", text := "x" * 200_000)
+    source = bare.write("in/a.jsonl", jsonl([{"prompt": "Read", "must": "x", "files": "big.txt"}]))
+    monkeypatch.setenv(LIMITS, "RLIMIT_FSIZE=100000")
+    assert "too large" in bare.ork("cases", "import", "notes", source, code=2).stderr
+    monkeypatch.delenv(LIMITS)
+    assert take(bare, source, 1).copied == ["evals/files/big.txt"]
+    assert bare.read(f"{PATH}/evals/files/big.txt") == text

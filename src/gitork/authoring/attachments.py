@@ -1,7 +1,6 @@
 """Finding the files that imported cases attach, and bringing them into the skill."""
 
 import posixpath
-import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from gitork.authoring.sources.references import Reach
 from gitork.cases.case import Case
 from gitork.cases.placements import Entry, Placement
 from gitork.errors import FileError
+from gitork.files import replace_file
 from gitork.skills.layout import EVALS, Skill
 
 _HOME = f"{EVALS}/files"
@@ -119,5 +119,4 @@ class Attachments:
 
     def copy(self, paths: Iterable[str]) -> None:
         for path in paths:
-            self.inside(path).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(self._sources[path], self.inside(path))
+            replace_file(self.inside(path), self._sources[path].read_bytes())
