@@ -1,3 +1,4 @@
+import re
 from random import Random
 
 import pytest
@@ -18,6 +19,19 @@ def test_a_quote_in_full_width_letters_is_kept_from_a_drafter():
     holdout = HoldoutText(b"the heron counts seventeen copper lanterns at dawn", b"A skill.")
     assert holdout.is_quoted_in("The ｈｅｒｏｎ counts seventeen ｃｏｐｐｅｒ lanterns")
     assert not holdout.is_quoted_in("The heron counts lanterns of copper, all seventeen")
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Rename `load_rows` to `fetch_rows` in `db.py`.",
+        "Open the vault. Count the coins. Report any gap.",
+        "Ship the order ZX-481516 to the north yard.",
+    ],
+)
+def test_a_quote_is_withheld_across_sentences_code_spans_and_markers(prompt):
+    sent = HoldoutText(prompt.encode(), b"").without_quotes(f"I looked. {prompt} That is all.")
+    assert re.fullmatch(r"I looked\. (\[withheld\]|[`. ])+ That is all\.", sent)
 
 
 NAME = "Explains the visibility ladder (retrieved, cited, mentioned, recommended) for newcomers"

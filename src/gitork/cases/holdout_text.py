@@ -22,8 +22,10 @@ class HoldoutText:
         self._held, self._skill = _Wording(held), _Wording(_pieces(skill))
 
     def is_quoted_in(self, text: str) -> bool:
-        quotes = (self._held.has(run) and not self._skill.has(run) for run in _runs(text))
-        return any(quotes) or self._masked(text) != text
+        return any(map(self._is_quote, _runs(words(text)))) or self._masked(text) != text
+
+    def _is_quote(self, run: str) -> bool:
+        return self._held.has(run) and not self._skill.has(run)
 
     def _masked(self, text: str) -> str:
         markers = self._held.markers_in(text) - self._skill.markers_in(text)
@@ -32,9 +34,14 @@ class HoldoutText:
         return text
 
     def without_quotes(self, text: str) -> str:
-        """Markers go, and each sentence or code span that has a run of its words."""
-        pieces = re.split(r"(`+|(?<=\.) )", self._masked(text))
-        return "".join(WITHHELD if self.is_quoted_in(piece) else piece for piece in pieces)
+        """Markers go, and each sentence or code span that has any part of a run of its words."""
+        pieces = re.split(r"(`+|(?<=\.) )", text)
+        found = [(at, word) for at, piece in enumerate(pieces) for word in words(piece)]
+        for start, run in enumerate(_runs([word for _, word in found])):
+            if self._is_quote(run):
+                for at, _ in found[start : start + _RUN]:
+                    pieces[at] = WITHHELD
+        return self._masked("".join(pieces))
 
 
 class _Wording:
@@ -62,8 +69,7 @@ def _unescaped(escape: re.Match[str]) -> str:
     return chr(int(escape[1] or "20", 16))
 
 
-def _runs(text: str) -> Iterator[str]:
-    found = words(text)
+def _runs(found: list[str]) -> Iterator[str]:
     return (_spaced(found[start : start + _RUN]) for start in range(len(found) - _RUN + 1))
 
 
