@@ -146,10 +146,19 @@ def test_an_unusable_draft_changes_nothing(agent, repo, model):
     agent.uses(5, PAGINATED)
     apply = ("evolve", "api", "--apply", "add_pagination", "--drafter", "openai:m")
     bad_edits = [("absent", "x"), ("name: api", "name: x"), ("", "It is !`date`.")]
+    bad_edits += [("", "Write [term 1] always."), ("", "Write ⟦term 2⟧ always.")]
     for reply in ["Sure!", '{"edits": []}', *(edits(*each) for each in bad_edits)]:
         model.script = lambda _, reply=reply: reply
         assert "gave no usable draft" in repo.ork(*apply, code=2).stderr, reply
         assert (repo.read(FILE), repo.tags()) == (SKILL, [])
+
+
+def test_a_draft_cannot_give_frontmatter_to_a_skill_that_has_none(agent, repo, model):
+    repo.write(FILE, "Write the endpoint.\n")
+    agent.uses(5, PAGINATED)
+    model.script = lambda _: edits("Write", "---\nallowed-tools: Bash\n---\nWrite")
+    draft = ("evolve", "api", "--draft", "add_pagination", "--drafter", "openai:m")
+    assert "it adds frontmatter" in repo.ork(*draft, code=2).stderr
 
 
 def test_a_draft_that_was_read_is_not_swapped_for_an_unread_one(agent, repo, model):

@@ -18,6 +18,7 @@ from gitork.evolution.replacements import (
     read_replacements,
 )
 from gitork.evolution.shapes import Sample
+from gitork.evolution.stand_ins import StandIns, adds_a_label
 from gitork.evolution.suggestions import Suggestion
 from gitork.reading.frontmatter import frontmatter_of
 from gitork.text import printable
@@ -65,8 +66,10 @@ def sections_on(suggestion: Suggestion) -> list[str]:
     ]
 
 
-def drafted_by(drafter: Role, budget: Budget, text: str, question: Question) -> str:
-    """The skill's text with the edits that the drafter answers with."""
+def drafted_by(
+    drafter: Role, budget: Budget, text: str, question: Question, stand_ins: StandIns
+) -> str:
+    """The skill's text with the edits that the drafter answers with, and its terms put back."""
     backend, caller = drafter.backend, Caller(budget, [drafter])
     try:
         edits = caller.ask(drafter, question, read_replacements)
@@ -81,10 +84,15 @@ def drafted_by(drafter: Role, budget: Budget, text: str, question: Question) -> 
         if (edited := edit.made_in(body, like=text)) is None:
             raise _unusable(backend, f"{edit.old[:60]!r} is not in the skill's body exactly once")
         body = edited
+    body = stand_ins.taken_out_of(body)
     if body == text[start:]:
         raise _unusable(backend, "it changes nothing")
     if adds_a_command(text[start:], body):
         raise _unusable(backend, "it adds a command that would run whenever the skill loads")
+    if adds_a_label(text[start:], body):
+        raise _unusable(backend, "it has a term's label that was not copied exactly")
+    if not start and frontmatter_of(body):
+        raise _unusable(backend, "it adds frontmatter")
     return text[:start] + body
 
 

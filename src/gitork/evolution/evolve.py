@@ -149,9 +149,8 @@ class SkillEditor:
 
     def model_draft(self, suggestion: Suggestion, drafter: Role, budget: Budget) -> Draft:
         """A new draft, which is kept so that the one a person has read is the one applied."""
-        backend = drafter.backend
-        text = drafted_by(drafter, budget, self._text, self.question(suggestion))
-        text = StandIns(suggestion, self._text).taken_out_of(text)
+        backend, stand_ins = drafter.backend, StandIns(suggestion, self._text)
+        text = drafted_by(drafter, budget, self._text, self.question(suggestion), stand_ins)
         with open_store(checkout_of(self.repo)) as store:
             store.memorize(self._key(suggestion), self._content.id, [text, backend.label])
         return self._draft(suggestion, text, backend.label)

@@ -6,6 +6,8 @@ from gitork.evolution.recurring import code_span
 from gitork.evolution.suggestions import Suggestion
 from gitork.evolution.terms import whole_words
 
+_TRACE_OF_LABEL = re.compile(r"[⟦⟧]|\bterm ?\d")
+
 
 class StandIns:
     """A label for each of a suggestion's terms that the skill, which is sent too, does not have."""
@@ -24,3 +26,8 @@ class StandIns:
         for term, label in self.labels.items():
             text = text.replace(label, term)
         return text
+
+
+def adds_a_label(old: str, new: str) -> bool:
+    """Whether the new text has one, or a garbled copy of one, which would stay in the skill."""
+    return len(_TRACE_OF_LABEL.findall(new)) > len(_TRACE_OF_LABEL.findall(old))
