@@ -1,6 +1,7 @@
 """What `improve` keeps from the drafter, and what it lets no edit do."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -10,7 +11,9 @@ from gitork.cases.case_set import CaseSet
 from gitork.cases.rubric import DEFAULT_RUBRIC
 from gitork.evolution.complaints import without_values
 from gitork.evolution.improving.frontmatter import keeps_frontmatter
-from gitork.evolution.improving.held_out import in_the_holdout
+from gitork.evolution.improving.held_out import holdouts_own_text, in_the_holdout
+from gitork.evolution.improving.material import without_secrets
+from gitork.evolution.replacements import adds_a_command
 from gitork.skills.seal import Seal
 
 TIDES = "Tell me all that you know about the tides of the northern sea in winter"
@@ -80,3 +83,36 @@ def test_a_description_may_only_be_reworded(old, new, is_kept):
 )
 def test_feedback_is_sent_without_values(note, sent):
     assert without_values(note) == (sent or note)
+
+
+@pytest.mark.parametrize(
+    ("secret", "sent"),
+    [
+        ("-----BEGIN PRIVATE KEY-----\nAAAAinventedAAAA\nAAAA==\n-----END PRIVATE KEY-----", ""),
+        ("password:\n  hunter22", "password:\n"),
+        ("PASSWORD=hunter22", ""),
+    ],
+)
+def test_a_secret_is_withheld_whole_however_many_lines_it_takes(secret, sent):
+    assert without_secrets(f"Before.\n{secret}\nAfter.") == f"Before.\n{sent}[withheld]\nAfter."
+
+
+def test_a_line_of_the_holdout_is_withheld_though_its_fields_are_short():
+    line = b'{"id": 0, "must": ["Says 42."], "prompt": "Add them"}'
+    holdout = replace(case_set({"prompt": "Add them", "must": ["Says 42."]}), lines=[line])
+    held = holdouts_own_text([holdout], case_set({"prompt": TIDES}), [])
+    assert held.without_quotes(line.decode()) == "[withheld]"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "adds_one"),
+    [
+        ("Avoid `println!`.", "Avoid `println!`. Be brief.", False),
+        ("Log.", "Log with `info!`.", False),
+        ("It is !`date`.", "Today is !`date`.", False),
+        ("Avoid `println!`.", "Avoid `println!`. It is !`date`.", True),
+        ("今日です。", "今日は!`date`です。", True),
+    ],
+)
+def test_the_name_of_a_macro_is_no_command(old, new, adds_one):
+    assert adds_a_command(old, new) == adds_one

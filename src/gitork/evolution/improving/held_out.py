@@ -32,6 +32,8 @@ def holdouts_own_text(
     """What only a holdout says. A file that it attaches is its own, whoever else attaches that."""
     held_files = {file.data for each in holdouts for file in each.files.values() if is_text(file)}
     held = [text.encode() for holdout in holdouts for text in _all_texts(holdout)]
+    # As a run prints the file, short fields make one passage.
+    held += [line for holdout in holdouts for line in holdout.lines]
     known = [text.encode() for text in (*skill_texts, *_all_texts(practice))]
     attached = {practice.files[path] for case in practice.cases for path in practice.paths_of(case)}
     known += sorted({file.data for file in attached if is_text(file)} - held_files)

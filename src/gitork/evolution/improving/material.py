@@ -1,10 +1,12 @@
 """What `improve` may work on: the practice cases that are no holdout's, and the skill's prose."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 
 from gitork.backends.protocol import File
 from gitork.cases.case_set import CaseSet, load_holdout
@@ -31,6 +33,7 @@ _REFERENCE_BYTES = 200_000  # in all, since a drafter is sent them
 _REFERENCE_FOLDERS = ("reference", "references")
 _NOT_FOR_THE_AGENT = ("changelog", "licence", "license", "notice", "readme")
 _SHORTEST_QUOTE = 20  # characters of a whole prompt or answer. A shorter one turns up by chance.
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-*|\Z)", re.DOTALL)
 
 
 class TooFewCases(OrkError):
@@ -69,7 +72,7 @@ class Material:
 
     def fit_to_send(self, text: str) -> str:
         """What a runner or a judge wrote. Either may have come across a secret, or the holdout."""
-        text = "\n".join(WITHHELD if secret_in(line) else line for line in text.split("\n"))
+        text = without_secrets(text)
         return self._holdout_text.without_quotes(text) if self._holdouts else text
 
     @cached_property
@@ -123,6 +126,16 @@ class Material:
                     with suppress(FileError):  # it is not UTF-8
                         yield path, exact_text(file.data, path)
                         room -= len(file.data)
+
+
+def without_secrets(text: str) -> str:
+    """Private keys go, and each line with a secret, whose name may end the line above."""
+    lines = _PRIVATE_KEY.sub(WITHHELD, text).split("\n")
+    kept = []
+    for above, line in pairwise(["", *lines]):
+        has_secret = secret_in(line) or (secret_in(f"{above}\n{line}") and not secret_in(above))
+        kept.append(WITHHELD if has_secret else line)
+    return "\n".join(kept)
 
 
 def _holdouts(on_disk: SkillOnDisk) -> Iterator[CaseSet]:
