@@ -41,6 +41,17 @@ def test_whole_phrases_are_found_and_no_fragment_is(name, least_found):
     assert sum(found) >= least_found * len(found)
 
 
+def test_the_blind_set_gives_the_figure_in_the_manual():
+    kinds = kinds_in("japanese-blind.txt")
+    assert (sum(kind.is_found() for kind in kinds), len(kinds)) == (28, 40)
+    assert [phrase for kind in kinds for phrase in kind.unlisted()] == [
+        "取り急ぎ>まずは",
+        "を鑑みた>を踏まえた",
+        "お休み>休み",
+        "立ち上げた>起動した",
+    ]
+
+
 @pytest.mark.parametrize(
     ("kind", "expected"),
     [
