@@ -9,6 +9,7 @@ import pytest
 
 from gitork.backends.protocol import CallFailed, Failure, File
 from gitork.backends.spec import open_backend
+from support.confinement import needs_bubblewrap, replace_bubblewrap
 from support.real_codex import Code, needs_real_codex, real_codex
 from support.servers import Answer, HttpError
 from support.skills import PATH, edit, seal_new
@@ -179,12 +180,16 @@ def test_a_run_commits_and_no_program_that_it_names_in_git_runs_outside_its_sand
     assert "failed:" not in won.stderr
 
 
-def test_a_sandbox_that_does_not_start_is_refused_before_any_call(repo, monkeypatch):
+@needs_bubblewrap
+def test_a_sandbox_that_does_not_start_is_refused_before_any_call(repo):
     seal_a_commit_skill(repo)
+    # Codex takes the system's bubblewrap in place of its own only if the help suits it.
+    replace_bubblewrap(
+        '[ "$1" = --help ] && exec /usr/bin/bwrap --help; echo Forbidden >&2; exit 1'
+    )
     with real_codex(lambda _: "Done.") as server:
-        monkeypatch.setenv("TMPDIR", str(Path.home()))  # where Codex puts none of its helpers
-        refusal = repo.run("git", "ork", "promote", "notes", "--runner", "codex", code=2).stderr
-    assert "Codex's sandbox does not start" in refusal
+        refusal = repo.ork("promote", "notes", "--runner", "codex", code=2).stderr
+    assert "Codex's sandbox does not start: Forbidden" in refusal
     assert not server.requests
 
 

@@ -197,8 +197,8 @@ def _prove_sandbox(program: AgentProgram) -> None:
             return
     raise OrkError(
         f"Codex's sandbox {problem}",
-        f"it needs user namespaces, and a CODEX_HOME ({codex_home()}) outside the temporary "
-        "folder and /dev. Or use the runner claude",
+        "on Linux it needs bubblewrap and user namespaces, which containers and Ubuntu's AppArmor "
+        "may forbid. Or use the runner claude",
     )
 
 
