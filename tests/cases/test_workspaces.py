@@ -31,6 +31,7 @@ FILES = {
     "evals/fix/a.py": "two\n",
     "evals/next/a.py": "three\n",
     "evals/.env": "KEY=1\n",
+    "evals/clone/.git/config": "",  # git would not add it, but a tree can hold it
 }
 HISTORY = [
     {"from": "evals/app", "to": ".", "commit": "Start\n\nWith a body.", "tag": "v1.0.0"},
@@ -87,6 +88,7 @@ def test_files_go_where_the_case_says(task_with, files, paths):
         ({"from": "evals/none", "to": "."}, "evals/none is missing"),
         ({"from": "evals/fix", "to": "../x"}, "not inside the run's folder"),
         ({"from": "evals/fix", "to": "a/.Git/hooks"}, "git's own"),
+        ({"from": "evals/clone", "to": "."}, "git's own"),
         ({"from": "evals/fix", "stage": True}, "stage"),
         ({"to": "."}, 'needs "from"'),
         ({"commit": "a", "staged": True}, "either"),

@@ -16,7 +16,7 @@ from threading import Timer
 from gitork.backends.disarming import SETTINGS, with_empty_folders
 from gitork.backends.protocol import CallFailed, Commit, Failure, File, Reply, Repository, Task
 from gitork.backends.scratch import Scratch, fresh_scratch
-from gitork.backends.workspace import files_after, files_in
+from gitork.backends.workspace import files_after, files_in, is_gits_own
 from gitork.size_limits import MEGABYTE
 
 _FIRST_BRANCH = "main"
@@ -72,6 +72,9 @@ def laid_out(layers: Sequence[Layer]) -> tuple[File, ...]:
             for path in paths:
                 del files[path]
         files |= {file.path: file for file in layer.files}
+        # git is run here outside the sandbox, and a .git can name programs.
+        if own := [file.path for file in layer.files if is_gits_own(file.path.lower())]:
+            raise ValueError(f"{min(own)} is git's own")
         folders = {str(folder) for path in files for folder in PurePosixPath(path).parents}
         if both := folders & files.keys():
             raise ValueError(f"{min(both)} would be both a file and a folder")
