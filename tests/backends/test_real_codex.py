@@ -218,3 +218,14 @@ def test_a_command_that_fails_for_want_of_the_network_is_noticed_in_any_turn(run
     with real_codex(lambda request: "Bye." if "Thanks." in said(request) else first_turn(request)):
         reply = run_case("codex", tools=["Bash"], later_messages="Thanks.")
     assert reply.missed_the_network == bool(status)
+
+
+def test_a_run_that_needs_the_network_is_told_which_runner_has_it(repo):
+    seal_a_commit_skill(repo)
+    command = json.dumps({"cmd": "echo 'Could not resolve host: example.invalid'; exit 6"})
+    with real_codex(doing(f"await tools.exec_command({command})")):
+        failed = repo.ork("promote", "notes", "--runner", "codex", code=4).stderr
+        assert "to give it, use the runner claude and run" in failed
+        repo.run("sh", "-c", re.findall(r"`(git ork seal.*?)`", failed)[-1])
+        verdict = repo.json("promote", "notes", "--runner", "codex", code=1)
+    assert verdict["lacked"] == ["the network"]

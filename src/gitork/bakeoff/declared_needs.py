@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gitork.backends.declarations import (
     AN_AGENT,
     INLINE_SHELL,
+    NETWORK,
     SHELL,
     Declared,
     declared_by,
@@ -82,12 +83,14 @@ def admit_needs(
     return []
 
 
-def admit_run(skill: Skill, case_set: CaseSet, run: Reply) -> None:
+def admit_run(skill: Skill, case_set: CaseSet, runner: Backend, run: Reply) -> None:
     """No text declares the network, so only a run can show that a side needs it."""
     if run.missed_the_network and case_set.seal.gives_declared:
-        allow = f"git ork seal {shell_word(skill.name)} --allow-network -m REASON"
+        allow = f"run `git ork seal {shell_word(skill.name)} --allow-network -m REASON`"
+        if lacked_by(runner, [NETWORK]):
+            allow = f"use the runner claude and {allow}"
         problem = (
-            f"a command needed the network; to give it, run `{allow}`. "
+            f"a command needed the network; to give it, {allow}. "
             f"Or to do without, run `{sealing_only(skill, case_set.tools)}`"
         )
         raise CallFailed(Failure.SANDBOX, problem, spend=run.spend)

@@ -297,7 +297,7 @@ class TrialRunner:
         if task.repository or any(is_gits_own(file.path) for file in reply.written):
             reply = await asyncio.to_thread(with_commits, reply, task)
         _require_tool_calls(case, reply)
-        admit_run(self._skill, self._case_set, reply)
+        admit_run(self._skill, self._case_set, self._runner.backend, reply)
         return reply
 
     async def _graded(self, trial: Trial, output: Reply) -> Grade:
