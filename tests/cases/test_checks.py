@@ -32,6 +32,28 @@ def test_true_is_no_number_in_json(text, passes):
     assert Check(type="json", value=[1]).passes(Task(""), Reply(text, "m")) is passes
 
 
+@pytest.mark.parametrize("ignore_case", [True, False])
+def test_json_ignores_case_only_when_asked(ignore_case):
+    check = Check(type="json", value={"Answer": ["Yes"]}, ignore_case=ignore_case)
+    assert check.passes(Task(""), Reply('{"answer": ["YES"]}', "m")) is ignore_case
+    assert not check.passes(Task(""), Reply('{"Answer": ["No"]}', "m"))
+
+
+@pytest.mark.parametrize(
+    ("keys", "passes"),
+    [
+        ({"value": "last\n"}, True),
+        ({"value": "  first"}, True),
+        ({"value": r"\n\Z", "regex": True}, True),
+        ({"value": "last$", "regex": True}, True),
+        ({"value": "^first", "regex": True}, False),
+    ],
+)
+def test_a_file_is_checked_with_the_space_around_it(keys, passes):
+    run = Reply("", "m", written=(File("a", b"  first\r\nlast\r\n"),))
+    assert Check(type="file_contains", path="a", **keys).passes(Task(""), run) is passes
+
+
 @pytest.mark.parametrize(
     ("pattern", "matches"),
     [

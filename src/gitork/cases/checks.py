@@ -46,15 +46,6 @@ def _composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def _comparable(value: object) -> object:
-    """Parsed JSON in which true is not 1, as it is to Python."""
-    if isinstance(value, dict):
-        return {_composed(key): _comparable(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return list(map(_comparable, value))
-    return _composed(value) if isinstance(value, str) else (isinstance(value, bool), value)
-
-
 class Check(BaseModel):
     """One test of a run's reply, files or tool calls, which passes or fails."""
 
@@ -158,7 +149,8 @@ class Check(BaseModel):
         if self.type == "commit":
             return self._is_in_range(sum(map(self._fits_the_commit, run.commits)))
         if not self.path:
-            return any(map(self._fits, [run.text, *self._messages_that_may_fit(run)]))
+            replies = [run.text, *self._messages_that_may_fit(run)]
+            return any(self._fits(reply.strip()) for reply in replies)
         files = [file for file in files_left(task, run) if self._names(file.path)]
         if self.type == "file_exists":
             return bool(files) == self.exists
@@ -209,20 +201,18 @@ class Check(BaseModel):
     def _fits_the_commit(self, commit: Commit) -> bool:
         if self.path and not any(map(self._names, commit.paths)):
             return False
-        return self.value is None or self._fits(commit.message)
+        return self.value is None or self._fits(commit.message.strip())
 
     def _is_in_range(self, number: int) -> bool:
         return self._fewest <= number and (self.max is None or number <= self.max)
 
     def _fits(self, text: str) -> bool:
-        text, value = text.replace("\r\n", "\n").strip(), str(self.value).replace("\r\n", "\n")
+        text, value = text.replace("\r\n", "\n"), str(self.value).replace("\r\n", "\n")
         if self.type == "json":
             return self._is_json(text)
         if self._is_pattern:
             return self._finds(str(self.value), text)
-        if self.ignore_case:
-            text, value = text.casefold(), value.casefold()
-        text, value = _composed(text), _composed(value)
+        text, value = self._as_compared(text), self._as_compared(value)
         if self.type == "equals":
             return text == value.strip()
         return (value in text) != (self.type == "not_contains")
@@ -232,10 +222,23 @@ class Check(BaseModel):
             raise ValueError(constant)
 
         try:
-            parsed = _comparable(json.loads(output, parse_constant=refuse))
+            parsed = self._comparable(json.loads(output, parse_constant=refuse))
         except (ValueError, RecursionError):
             return False
-        return self.value is None or parsed == _comparable(self.value)
+        return self.value is None or parsed == self._comparable(self.value)
+
+    def _comparable(self, value: object) -> object:
+        """Parsed JSON in which true is not 1, as it is to Python."""
+        if isinstance(value, dict):
+            return {self._as_compared(key): self._comparable(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return list(map(self._comparable, value))
+        if isinstance(value, str):
+            return self._as_compared(value)
+        return isinstance(value, bool), value
+
+    def _as_compared(self, text: str) -> str:
+        return _composed(text.casefold() if self.ignore_case else text)
 
     def _finds(self, pattern: str, text: str) -> bool:
         return is_found(_composed(pattern), _composed(text), ignore_case=self.ignore_case)
