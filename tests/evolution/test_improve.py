@@ -2,6 +2,7 @@ import json
 import os
 import pty
 import subprocess
+import threading
 
 import pytest
 
@@ -12,6 +13,7 @@ from gitork.skills.layout import HOMES
 from support.agent import PAGINATED
 from support.drafter import DRAFTER, also_drafts, questions_asked
 from support.practice import practice_cases, write_practice
+from support.servers import HttpError, OpenAIServer
 from support.skills import (
     HOLDOUT,
     PATH,
@@ -103,6 +105,38 @@ def test_it_resumes_where_a_limit_or_ctrl_c_stopped_it(practised, monkeypatch):
     assert resumed <= whole.runs + 16 * whole.confirmation.runs_per_case + 8  # those in flight
 
 
+def test_it_runs_a_batch_at_once_shows_progress_and_resumes_after_a_usage_limit(bare, monkeypatch):
+    write_practice(bare, practice_cases(4))
+    command, first_batch = (*IMPROVE, "--runner", "openai:m", "--budget=24"), threading.Barrier(4)
+
+    def until_the_limit(request):
+        if len(server.requests) > 4:
+            return HttpError(429, "insufficient_quota", "You exceeded your quota")
+        first_batch.wait(timeout=60)
+        return request.system
+
+    with OpenAIServer(until_the_limit) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.environment["OPENAI_BASE_URL"])
+        printed = bare.ork(*command, code=4).stdout
+        assert ("usage limit" in printed, "Run the same command" in printed) == (True, True)
+        server.script = lambda request: request.system
+        done = bare.ork(*command, "--json")
+    assert (facts(bare), json.loads(done.stdout)["usage"]["cached"]) == (all_facts(4), 4)
+    assert "notes, searching: 6 of 24 runs; " in done.stderr
+
+
+def test_it_mends_a_reference_and_leaves_out_one_that_quotes_the_holdout(bare, monkeypatch):
+    write_practice(bare, practice_cases(3))
+    bare.write(HOLDOUT, jsonl([{"prompt": LONG_PROMPT, "must": ["Be right."]}]))
+    bare.write(f"{PATH}/references/held.md", f"{LONG_PROMPT}.\n")
+    bare.write(f"{PATH}/references/more.md", "fact-0. fact-1.\nKnow fact-two.\n")
+    also_drafts(monkeypatch, ("fact-two", "fact-2"))
+    runner = """command:sh -c 'cat "$ORK_SKILL_DIR/references/more.md"'"""
+    assert improve(bare, runner=runner, budget=40).written == [f"{PATH}/references/more.md"]
+    assert bare.read(f"{PATH}/references/more.md") == "fact-0. fact-1.\nKnow fact-2.\n"
+    assert "northern" not in questions_asked()
+
+
 def test_a_gain_that_fresh_runs_do_not_show_changes_nothing(practised, monkeypatch):
     runs = improve(practised).runs
     practised.git("restore", SKILL)
@@ -153,6 +187,7 @@ def test_a_broken_drafter_or_judge_stops_it_at_once(bare):
     write_practice(bare, practice_cases())
     found = improve(bare, drafter="command:echo Sorry")
     assert (found.exit_code, found.runs <= 8, "drafter" in found.reason) == (4, True, True)
+    assert found.needs_mending
     write_practice(bare, [{"prompt": f"p{number}", "must": ["Be good."]} for number in range(8)])
     found = improve(bare, judge="command:echo Sorry")
     assert (found.exit_code, found.runs, found.drafts) == (4, 8, 0)
@@ -163,6 +198,7 @@ def test_a_case_that_cannot_be_run_stops_it_at_once(bare, monkeypatch):
     before_each_run(monkeypatch, '[ "$prompt" != "try 3" ] || exit 1')
     found = improve(bare)
     assert (found.exit_code, found.drafts, "Case p3" in found.reason) == (4, 0, True)
+    assert found.needs_mending
     found = improve(bare, budget=8, runner="command:false")  # with no run left to try it again
     assert (found.finding, "exit 1" in found.failures[0]) == ("incomplete", True)
 

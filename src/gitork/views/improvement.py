@@ -96,7 +96,7 @@ def show_improvement(improved: Improved, *, fresh: bool) -> None:
         command(improved.restore, lead)
     if improved.finding == "incomplete":
         again = "it without --fresh" if fresh else "the same command"
-        mend = "Mend what stopped it, then run" if _may_recur(improved) else "Run"
+        mend = "Mend what stopped it, then run" if improved.needs_mending else "Run"
         say(f"Nothing was changed. {mend} {again} to continue; finished calls are kept.")
     elif improved.finding == "not confirmed":
         say("Nothing was changed. To search anew, add --fresh, a larger --budget, or more cases.")
@@ -110,10 +110,6 @@ def show_next_step(improved: Improved, *, is_sealed: bool) -> None:
     if is_sealed:
         no_worse = " --no-worse" if improved.finding == "shrunk" else ""
         command(f"git ork promote {name}{no_worse}", "To try it on the holdout: ")
-
-
-def _may_recur(improved: Improved) -> bool:
-    return improved.needs_mending or bool(improved.failures and not improved.interrupted)
 
 
 def _title(improved: Improved) -> str:

@@ -69,6 +69,7 @@ class SearchDrafts:
         self._has_copied_any = False  # passage of the skill, exactly
         self._miscopied_drafts = 0
         self.failures: list[str] = []
+        self.has_given_up = False  # over failures that waiting will not mend
         self.dropped = Counter[str]()  # edits, by why they were never tried
 
     def make(self, wanted: DraftsWanted) -> Work[list[Files]]:
@@ -83,7 +84,8 @@ class SearchDrafts:
         self._failures_left = (
             _MOST_FAILED_DRAFTS if any(replies) else self._failures_left - len(replies)
         )
-        if self._failures_left <= 0:
+        if self._failures_left <= 0 and not self.caller.halt_reason:
+            self.has_given_up = True
             self.caller.give_up("The drafter gave no usable draft.")
         if self.caller.halt_reason:
             raise Halted

@@ -50,6 +50,7 @@ class SearchRuns:
         self._graded_cases: set[int] = set()
         self.made = 0  # with those that were made again
         self.failures: list[str] = []
+        self.has_given_up = False  # over failures that waiting will not mend
         self.on_progress: Callable[[int], None] = lambda _: None  # with how many have ended
         self._unfinished = 0
 
@@ -130,11 +131,14 @@ class SearchRuns:
     def _note_failure(self, trial: Trial, error: CallFailed) -> None:
         case = self._material.practice.cases[trial.position].id
         self.failures.append(one_line(f"{case}: {error}"))
+        if self.caller.halt_reason:  # a usage limit, say, which is no fault of this case
+            return
         may_be_an_edit = error.is_own and trial.side.content.id != self._material.content.id
         if trial.position not in self._graded_cases and not may_be_an_edit:
             self.caller.give_up(f"Case {case} could not be graded, so nothing could be confirmed.")
         if len(self.failures) >= max(_MOST_FAILED_RUNS, _SHARE_THAT_MAY_FAIL * self.made):
             self.caller.give_up("Too many calls failed.")
+        self.has_given_up = self.caller.halt_reason is not None
 
     # The cache holds only what succeeded. A search that resumes must also meet the same trouble,
     # or it would take another way and spend its budget anew.

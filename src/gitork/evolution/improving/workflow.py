@@ -295,7 +295,11 @@ class Improvement:
     def _stopped(self, *, was_interrupted: bool) -> Improved:
         reasons = [caller.halt_reason for caller in self.callers if caller.halt_reason]
         reason = "It was interrupted." if was_interrupted else reasons[0]
-        needs_mending = any(caller.needs_mending for caller in self.callers)
+        needs_mending = any(
+            each.has_given_up or each.caller.needs_mending
+            for each in (self._runs, self._drafts)
+            if each
+        )
         result = self._ended("incomplete", reason)
         return replace(result, interrupted=was_interrupted, needs_mending=needs_mending)
 
