@@ -10,7 +10,7 @@ from gitork.ledger.sources import synced_ref
 from gitork.repo.git import Repo
 from gitork.usage.checkout import find_checkout
 from gitork.usage.store import open_store
-from support.skills import SKILL, edit, lose
+from support.skills import SKILL, add_skill, edit, lose
 from support.team import Team, give_parent, hooked, markers_in, release
 
 pytestmark = pytest.mark.slow
@@ -185,6 +185,26 @@ def test_another_skill_s_copy_is_named_and_never_erased_while_in_effect(team):
     assert repo.ork(*ERASE).stdout == "notes: erased v1.0.1\ntwin: erased v1.0.0\n"
     assert repo.git("ls-tree", "skill/twin/v1.0.0") == ""
     repo.ork("verify")
+
+
+def test_a_skill_that_has_a_built_copy_is_erased_by_its_path(team):
+    repo = team.first
+    for content in ("old", "new"):
+        release(repo, content, "why", name="tool")
+    repo.write("dist/tool/SKILL.md", repo.read("skills/tool/SKILL.md"))
+    erased = repo.ork("retire", "skills/tool", "--erase", "1.0.0", "-m", "x", "-y")
+    assert erased.stdout == "tool: erased v1.0.0\n"
+
+
+def test_a_version_under_the_skill_s_earlier_name_goes_too(repo):
+    add_skill(repo)
+    repo.commit()
+    repo.ork("release", "notes", "-m", "x")
+    repo.ork("seal", "notes", "--name", "memo")
+    edit(repo, 3)
+    repo.ork("release", "memo", "-m", "x")
+    erased = repo.ork("retire", "memo", "--erase", "1.0.0", "-m", "x", "-y")
+    assert erased.stdout == "memo: erased v1.0.0\nnotes: erased v1.0.0\n"
 
 
 def test_a_host_that_will_not_move_a_tag_fails_the_sync_until_it_does(team):

@@ -11,9 +11,11 @@ from gitork.repo.git import Repo
 from gitork.repo.refs import ABSENT, Move, list_refs, move_refs
 from gitork.skills.commit_search import skill_of
 from gitork.skills.content import differs
+from gitork.skills.discovery import Catalog
 from gitork.skills.history import find_record, known_skill
 from gitork.skills.journal import sole_writer
 from gitork.skills.layout import Skill
+from gitork.skills.names import owner_of_name
 from gitork.skills.publish import Change, Published, publish
 from gitork.skills.state import Branch, SkillState
 from gitork.sync.joining import Synced, join
@@ -53,12 +55,20 @@ def plan_erasure(repo: Repo, name: str, numbers: list[str]) -> PlannedErasure:
     contents = {find_record(ledger, name, number).content for number in numbers}
     # It is a content that is erased, so a copy that another skill has goes with it.
     versions = [each for each in ledger.in_effect() if each.mints and each.content in contents]
-    named = known_skill(ledger, name)
-    skills = {named.name: named} | {v.skill: known_skill(ledger, v.skill) for v in versions}
+    named, catalog = known_skill(ledger, name), Catalog(repo)
+    others = {v.skill: _holder(branch, catalog, v) for v in versions if v.skill != named.name}
+    skills = {named.name: named} | others
     for version in versions:
         _require_not_current(SkillState(branch, skills[version.skill]), version)
     copies = {ref for skill in skills.values() for ref in _copies(ledger, skill)}
     return PlannedErasure(repo, list(skills.values()), versions[::-1], sorted(copies))
+
+
+def _holder(branch: Branch, catalog: Catalog, version: Record) -> Skill:
+    """The skill that has this version, where it lies now. It may have moved, or be gone."""
+    recorded = skill_of(version)
+    owner = owner_of_name(SkillState(branch, recorded), catalog)
+    return owner or next(iter(catalog.named(version.skill)), recorded)
 
 
 def _require_not_current(state: SkillState, version: Record) -> None:
