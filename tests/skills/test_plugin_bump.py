@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from gitork.ref_names import LEDGER_REFS
 from support.real_claude import needs_real_claude, real_claude
 from support.skills import CASES, SKILL, calls_made, edit, seal_new, skill_text, win
 from support.team import Team, checks
@@ -116,6 +117,33 @@ def test_a_number_that_came_with_a_merged_edit_needs_no_other_when_its_pin_catch
     merged = add(repo, {own: manifest("0.4.1")})
     assert "is part of a skill's content" in repo.ork("promote", "notes").stderr
     repo.ork("verify", "--base", merged)
+
+
+@pytest.mark.slow
+def test_undoing_an_edit_by_hand_is_no_new_version(repo):
+    add(repo, {PLUGIN: manifest()})
+    release(repo)
+    edit(repo, 3)
+    base = repo.commit()
+    repo.git("revert", "--no-edit", "HEAD")
+    repo.ork("verify", "--base", base)
+
+    repo.git("reset", "--hard", base)
+    repo.ork("rollback", "notes", "1.0.0", "-y")
+    add(repo, {PLUGIN: manifest("0.4.1")})
+    assert checks(repo.json("verify", "--base", base, code=1)) == {"plugin"}
+
+
+@pytest.mark.slow
+def test_a_seal_that_gives_up_a_lost_record_needs_no_new_number(plugin):
+    win(plugin, 7)
+    ledger = plugin.git("rev-parse", "notes/ork")
+    win(plugin)
+    base = plugin.head()
+    for ref in LEDGER_REFS:
+        plugin.git("update-ref", ref, ledger)
+    plugin.ork("seal", "notes", "-m", "Its record was lost")
+    plugin.ork("verify", "--base", base, "--allow-waivers")
 
 
 def test_only_the_number_changes(repo):

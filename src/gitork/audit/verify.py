@@ -166,7 +166,7 @@ def _check_against_ledger(
         report.checked.append(skill)
     if base:
         lineage = since_base(base, pins)
-        report.findings += lineage.findings + reused_numbers(branch, base.before, base.name)
+        report.findings += lineage.findings + reused_numbers(branch, base.start, base.name)
         report.steps = lineage.steps
         report.waivers, report.displaced = lineage.waivers, lineage.displaced
     else:
