@@ -6,6 +6,7 @@ from gitork.skills.standings import standings
 from gitork.skills.summaries import summaries
 from support.many import add_skills
 from support.skills import PATH, edit, lose
+from support.team import release
 
 
 def test_skills_are_found_in_every_layout_and_samples_are_not(repo):
@@ -114,3 +115,21 @@ def test_a_standing_is_worked_out_again_only_after_a_record_of_its_skill(sealed,
     sealed.ork("release", "other", "-m", "Why")
     monkeypatch.delattr("gitork.skills.standings._standing")
     assert standing() == scored
+
+
+@pytest.mark.slow
+def test_a_standing_follows_content_that_arrives_after_its_record(team, monkeypatch):
+    monkeypatch.setattr("gitork.repo.memo._WORTH_SAVING", 1)
+    repo, tool = team.first, Skill("tool", "skills/tool")
+    release(repo, "one", "why", name="tool")
+    team.push()
+    other = team.clone()
+    edit(other, 5, tool.path)
+    other.commit()
+    release(repo, "two", "why", name="tool")
+    repo.ork("sync")
+    other.ork("sync")
+    assert standings(Repo(other.root), [tool])[tool].version == "1.0.0"
+    repo.git("push")
+    other.git("fetch")
+    assert standings(Repo(other.root), [tool])[tool].version == "1.0.1"

@@ -26,7 +26,7 @@ def standings(repo: Repo, skills: list[Skill]) -> dict[Skill, Standing]:
     if not resolve(repo, "HEAD") or not (branch := Branch.read(repo)).ledger.tips:
         return dict.fromkeys(skills, Standing())
     versionless = mere_namesakes(branch, skills)
-    with remembered(repo, "standings-v2") as memo:
+    with remembered(repo, "standings-v3") as memo:
         return {
             skill: Standing() if skill in versionless else _recalled(branch, skill, memo)
             for skill in skills
@@ -35,21 +35,29 @@ def standings(repo: Repo, skills: list[Skill]) -> dict[Skill, Standing]:
 
 def _recalled(branch: Branch, skill: Skill, memo: Memo) -> Standing:
     """The ledger's tips are the quick key. Once they move, the skill's own records may not have."""
+    state = SkillState(branch, skill)
     files = " ".join([*skill, *(e.id for e in map(branch.tree.entry, skill.places) if e)])
 
-    def by_own_records() -> Standing:
+    def by_own_records() -> Standing | None:
         records = [listing.id for listing in branch.ledger.index.of_skill(skill.name)]
-        return memo.recall(digest([files, *records]), lambda: _standing(SkillState(branch, skill)))
+        return memo.recall(digest([files, *records]), lambda: _lasting_standing(state))
 
-    return Standing(*memo.recall(" ".join([files, *branch.ledger.tips]), by_own_records))
+    try:
+        kept = memo.recall(" ".join([files, *branch.ledger.tips]), by_own_records)
+        return Standing(*kept) if kept else _standing(state)
+    except OrkError:  # `list` and `verify` say what is wrong
+        return Standing()
+
+
+def _lasting_standing(state: SkillState) -> Standing | None:
+    """None for an edited skill without a pin: a fetch that brings a content may change it."""
+    if not state.pin and state.current and state.current.content != state.committed.id:
+        return None
+    return _standing(state)
 
 
 def _standing(state: SkillState) -> Standing:
-    try:
-        if not (record := state.current):
-            return Standing()
-        score = score_of(state.ledger, record)
-    except OrkError:  # `list` and `verify` say what is wrong
+    if not (record := state.current):
         return Standing()
     came_in_by = "waiver" if record.waiver else messages.how(record)
-    return Standing(record.version, came_in_by, score)
+    return Standing(record.version, came_in_by, score_of(state.ledger, record))
