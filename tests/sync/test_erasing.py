@@ -10,7 +10,7 @@ from gitork.ledger.sources import synced_ref
 from gitork.repo.git import Repo
 from gitork.usage.checkout import find_checkout
 from gitork.usage.store import open_store
-from support.skills import SKILL, add_skill, edit, lose
+from support.skills import SKILL, add_skill, calls_made, edit, lose
 from support.team import Team, give_parent, hooked, markers_in, release
 
 pytestmark = pytest.mark.slow
@@ -205,6 +205,47 @@ def test_a_version_under_the_skill_s_earlier_name_goes_too(repo):
     repo.ork("release", "memo", "-m", "x")
     erased = repo.ork("retire", "memo", "--erase", "1.0.0", "-m", "x", "-y")
     assert erased.stdout == "memo: erased v1.0.0\nnotes: erased v1.0.0\n"
+
+
+def test_erased_text_makes_no_new_version(sealed):
+    edit(sealed, 12, remark="MARK-key\n")
+    draft = sealed.commit()  # it has the old number
+    sealed.ork("promote", "notes")
+    edit(sealed, 3)
+    sealed.ork("release", "notes", "-m", "x")
+    base, calls = sealed.head(), calls_made()
+    sealed.ork("retire", "notes", "--erase", "1.1.0", "-m", "x", "-y")
+    assert "MARK-key" not in sealed.ork("show", "notes", "1.1.0", "--html", "-").stdout
+
+    def is_refused(*arguments, code=2):
+        said = sealed.ork(*arguments, code=code)
+        return "has the text of v1.1.0, which was erased" in said.stdout + said.stderr
+
+    assert is_refused("rollback", "notes", draft, "-y")
+    edit(sealed, 12, remark="MARK-key\n")
+    assert is_refused("promote", "notes")
+    assert is_refused("release", "notes", "-m", "x")
+    sealed.commit()
+    assert is_refused("verify", "--base", base, "--allow-waivers", code=1)
+    sealed.ork("retire", "notes", "-m", "x")
+    assert is_refused("seal", "notes", "-m", "x")
+    assert calls_made() == calls
+    edit(sealed, 12)
+    sealed.ork("release", "notes", "-m", "x")
+
+
+def test_an_erased_yardstick_is_replaced_by_the_printed_fix(sealed):
+    edit(sealed, 2, remark="Reworded.\n")
+    sealed.ork("promote", "notes", "--no-worse")
+    sealed.ork("retire", "notes", "--erase", "1.0.0", "-m", "x", "-y")
+    sealed.git("checkout", "--orphan", "rewritten")
+    sealed.commit()
+    sealed.git("branch", "-D", "main")
+    left_in(sealed)
+    edit(sealed, 3)
+    said = sealed.ork("promote", "notes", "--no-worse", code=2).stderr
+    sealed.run("sh", "-ec", said.split("`")[1])
+    assert sealed.json("list")[0]["version"] == "1.0.2"
 
 
 def test_a_host_that_will_not_move_a_tag_fails_the_sync_until_it_does(team):

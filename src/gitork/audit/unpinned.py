@@ -13,8 +13,8 @@ from gitork.repo.git import pathspec
 from gitork.repo.objects import Tree
 from gitork.skills.content import differs, require_self_contained
 from gitork.skills.context import InContext, context_id, context_in, context_of, differing
+from gitork.skills.fitness import require_fit_for_a_version
 from gitork.skills.layout import ENTRY, PIN, Skill
-from gitork.skills.loading import require_still_loadable
 from gitork.skills.state import SkillState
 from gitork.text import shell_word, some
 
@@ -52,7 +52,7 @@ class UnpinnedEdit:
         """What keeps it from becoming a version, even as a waiver."""
         try:
             require_self_contained(self.text.content, self.skill)
-            require_still_loadable(self.state, self.text.content)
+            require_fit_for_a_version(self.state, self.text.content)
         except FileError as error:
             return error
         return None

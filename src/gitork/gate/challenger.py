@@ -10,7 +10,7 @@ from gitork.skills.committing import Committing
 from gitork.skills.content import differs, require_self_contained
 from gitork.skills.context import InContext, context_id, context_id_of
 from gitork.skills.context_edits import ContextEdit, edit_from, edit_in
-from gitork.skills.loading import require_still_loadable
+from gitork.skills.fitness import require_fit_for_a_version
 from gitork.skills.repo_state import RepoState
 from gitork.skills.sources import Merge, content_from
 from gitork.skills.state import SkillState
@@ -61,5 +61,5 @@ def find_challenger(
             f"{name or state.skill.name} does not differ from the champion, v{champion.version}",
             "edit the skill, or name a draft with --from",
         )
-    require_still_loadable(state, content)
+    require_fit_for_a_version(state, content)
     return Challenger(content, edit, name)

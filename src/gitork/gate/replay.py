@@ -11,7 +11,7 @@ from gitork.ledger.records import Verdict
 from gitork.skills.committing import Committing
 from gitork.skills.content import require_self_contained
 from gitork.skills.context_edits import ContextEdit
-from gitork.skills.loading import require_still_loadable
+from gitork.skills.fitness import require_fit_for_a_version
 from gitork.skills.repo_state import RepoState
 from gitork.skills.state import SkillState
 from gitork.text import shell_word
@@ -68,7 +68,7 @@ def find_replay(
             "calls. To hold a bake-off all the same, name a --runner",
         )
     require_self_contained(edit.content, state.skill)
-    require_still_loadable(state, edit.content)
+    require_fit_for_a_version(state, edit.content)
     return Replay(
         state=state,
         champion=state.lineage[0],

@@ -6,8 +6,8 @@ from gitork.ledger.records import SealRecord
 from gitork.reading.json import digest
 from gitork.skills.content import content_in, require_self_contained
 from gitork.skills.context import context_id, context_in
+from gitork.skills.fitness import require_fit_for_a_version
 from gitork.skills.layout import EVALS
-from gitork.skills.loading import require_still_loadable
 from gitork.skills.seal import Seal
 from gitork.skills.state import SkillState
 from gitork.skills.versions import version_content
@@ -24,7 +24,7 @@ def seal_record(state: SkillState, holdout: CaseSet, reason: str, lost: list[str
     else:
         content = content_in(state.branch.tree, skill, seal)
         require_self_contained(content, skill)
-        require_still_loadable(state, content)
+        require_fit_for_a_version(state, content)
     same = current if current and current.content == content.id else state.versions.holding(content)
     before = next((each.cases for each in state.lineage if isinstance(each, SealRecord)), None)
     cases = {

@@ -14,7 +14,7 @@ from gitork.ledger.records import Kind, Record
 from gitork.repo.git import Repo, pathspec
 from gitork.repo.objects import Tree
 from gitork.repo.refs import is_ancestor
-from gitork.skills.content import content_in, content_of, with_version
+from gitork.skills.content import content_in, content_of, has_text_of
 from gitork.skills.layout import SNAPSHOTS, Skill
 from gitork.skills.pin import Pin
 from gitork.skills.pin_history import PinChange, pin_changes
@@ -65,7 +65,7 @@ class CommitSearch:
             with suppress(FileError):
                 content = content_in(self._repo.objects.tree(commit), skill)
                 for record in (each for each in records if each.skill == skill.name):
-                    if with_version(content, record.version or "").id == record.content:
+                    if has_text_of(content, record):
                         found[record.id] = record
         return list(found.values())
 

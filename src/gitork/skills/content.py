@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable
 
 from gitork.errors import FileError
+from gitork.ledger.records import Record
 from gitork.reading.frontmatter import Document, Scalar
 from gitork.repo.objects import Tree
 from gitork.skills.layout import ENTRY, EVALS, PIN, Skill, folder_of, is_sample
@@ -142,6 +143,11 @@ def differs(content: Tree, other_id: str | None) -> bool:
     if not (other_id and content.objects.has(other_id)):
         return True
     return masked(content).id != masked(content.objects.tree(other_id)).id
+
+
+def has_text_of(content: Tree, version: Record) -> bool:
+    """Whether it is that version's, under any number. The version's own tree may be gone."""
+    return version.content in (content.id, with_version(content, version.version or "").id)
 
 
 def with_frontmatter(content: Tree, keys: Iterable[tuple[str, ...]], value: str) -> Tree:

@@ -70,7 +70,9 @@ def patch_of(ledger: Ledger, record: Record, *, holdout_text: bool = False) -> s
     else:
         return ""
     objects = ledger.repo.objects
-    if not all(objects.has(each) and each not in ledger.erased for each in contents):
+    # What a win graded differs from its version in the number, and so has another id.
+    is_erased = any(each in ledger.erased for each in (record.content, *contents))
+    if is_erased or not all(map(objects.has, contents)):
         return None
     if not all(context and objects.has(context) for context in contexts):
         contexts = [None, None]

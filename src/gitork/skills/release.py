@@ -13,8 +13,8 @@ from gitork.skills.content import differs, in_place, require_self_contained, wit
 from gitork.skills.context import context_id, context_id_of
 from gitork.skills.context_edits import ContextEdit, contexts_on_disk, edit_on_disk
 from gitork.skills.discovery import Catalog
+from gitork.skills.fitness import require_fit_for_a_version
 from gitork.skills.layout import ENTRY, Skill
-from gitork.skills.loading import require_still_loadable
 from gitork.skills.names import require_own_name
 from gitork.skills.publish import Change, Published, content_change, name_untracked, publish
 from gitork.skills.seal import readable_seals
@@ -109,7 +109,7 @@ def _release(
         raise NothingToDo(f"{skill.name} has not changed since v{current.version}")
     if state.pin or not working.entry(ENTRY):
         require_self_contained(working, skill)
-    require_still_loadable(state, working)
+    require_fit_for_a_version(state, working)
     version = state.versions.next_number(working, bump)
     # A first version takes its number from the file, so the file has nothing to catch up on.
     content = with_version(working, version) if state.versions.minted else working

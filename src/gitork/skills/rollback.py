@@ -18,8 +18,8 @@ from gitork.skills.context import (
     differing,
 )
 from gitork.skills.discovery import Catalog
+from gitork.skills.fitness import require_fit_for_a_version
 from gitork.skills.history import known_skill
-from gitork.skills.loading import require_still_loadable
 from gitork.skills.names import require_own_name
 from gitork.skills.publish import Change, Published, content_change, publish
 from gitork.skills.sources import stored_content
@@ -55,7 +55,7 @@ def plan_rollback(repo: Repo, name: str, target: str) -> PlannedRollback:
     had = (each for each in state.lineage if each.content == content.id)
     version = state.versions.find(target) or next(had, None) or state.versions.holding(content)
     if not version:
-        require_still_loadable(state, content)
+        require_fit_for_a_version(state, content)
     return PlannedRollback(state, content, version, target, working.id != state.committed.id)
 
 

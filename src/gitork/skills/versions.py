@@ -55,7 +55,11 @@ def lacking_content(repo: Repo, records: list[Record]) -> list[Record]:
 
 def require_not_erased(ledger: Ledger, content_id: str | None) -> None:
     if erased := ledger.erased.get(content_id or ""):
-        raise OrkError(f"the content of {erased.skill} v{erased.version} was erased")
+        release = f"git ork release {shell_word(erased.skill)} -m 'A version was erased'"
+        raise OrkError(
+            f"the content of {erased.skill} v{erased.version} was erased",
+            f"if an edit must be tested against it, `{release}` takes the edit as a waiver",
+        )
 
 
 def make_version(ledger: Ledger, author: Author, record: Record, *, is_erased: bool = False) -> str:
