@@ -4,7 +4,7 @@ import fnmatch
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 
 from gitork.audit.pin_conflicts import pin_conflicts
 from gitork.audit.unpinned import unpinned_edit
@@ -15,7 +15,7 @@ from gitork.bakeoff.export import export
 from gitork.bakeoff.panel import Backends, Panel, open_panel, routes_of
 from gitork.bakeoff.sandboxes import Mode, Sandboxes
 from gitork.cases.case_set import CaseSet, load_holdout
-from gitork.errors import OrkError
+from gitork.errors import FileError, OrkError
 from gitork.evolution.named_patterns import named_patterns
 from gitork.evolution.settings import Thresholds
 from gitork.findings import Finding
@@ -35,7 +35,7 @@ from gitork.setup.init import has_setting, run_by_manager, wanted_settings
 from gitork.setup.lefthook import Lefthook, runs_through_lefthook
 from gitork.skills.context import committed_context
 from gitork.skills.discovery import Catalog
-from gitork.skills.layout import PIN
+from gitork.skills.layout import PIN, Skill
 from gitork.skills.seal import Seal, seal_faults, working_tree
 from gitork.skills.state import Branch, SkillState
 from gitork.sync.integrity import rewound_here, untagged
@@ -53,13 +53,46 @@ _SYNC = "run `git ork sync`"
 Problem = tuple[str, str | None]  # what is wrong, and what mends it
 
 
+class _Clone:
+    """What several checks need of the clone, each part read once."""
+
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        return Catalog(self.repo)
+
+    @cached_property
+    def branch(self) -> Branch:
+        return Branch.read(self.repo)
+
+    @cached_property
+    def sealed(self) -> list[SkillState]:
+        return [SkillState(self.branch, skill) for skill in self.catalog.sealed]
+
+    @cached_property
+    def committed_faults(self) -> dict[Skill, list[FileError]]:
+        return {each.skill: seal_faults(self.branch.tree, each.skill) for each in self.sealed}
+
+    @cached_property
+    def holdouts(self) -> list[tuple[SkillState, CaseSet]]:
+        """Those whose seals are intact."""
+        return [
+            (each, load_holdout(self.repo, self.branch.tree, each.skill, each.seal))
+            for each in self.sealed
+            if each.seal and not self.committed_faults[each.skill]
+        ]
+
+
 def examine(repo: Repo) -> dict[str, list[Finding]]:
     """By the name of the check. One that cannot run says so, and the others go on."""
     results: dict[str, list[Finding]] = {}
+    clone = _Clone(repo)
     for name, check in CHECKS.items():
         findings = results[name] = []
         try:
-            for message, fix in check(repo):
+            for message, fix in check(clone):
                 findings.append(Finding(name, message, fix))
         except OrkError as error:
             findings.append(Finding.of(name, error))
@@ -74,16 +107,16 @@ def usual_routes(repo: Repo) -> dict[str, str]:
     return {}
 
 
-def _identity(repo: Repo) -> Iterator[Problem]:
-    identity(repo)
+def _identity(clone: _Clone) -> Iterator[Problem]:
+    identity(clone.repo)
     yield from ()
 
 
-def _backend(repo: Repo) -> Iterator[Problem]:
-    sealed = _sealed(repo)
-    if not (sealed or user_settings(repo).get("ork.runner")):
+def _backend(clone: _Clone) -> Iterator[Problem]:
+    repo = clone.repo
+    if not (clone.sealed or user_settings(repo).get("ork.runner")):
         return
-    holdouts, backends = _holdouts(sealed), Backends()
+    holdouts, backends = clone.holdouts, Backends()
 
     @cache
     def panel_for(runner_model: str | None, judge_model: str | None, with_judge: bool) -> Panel:
@@ -106,12 +139,11 @@ def _backend(repo: Repo) -> Iterator[Problem]:
             yield f"{state.skill.name}: {error.message}", error.fix
 
 
-def _sandbox(repo: Repo) -> Iterator[Problem]:
+def _sandbox(clone: _Clone) -> Iterator[Problem]:
     """That none works is a problem only where something would run in it."""
-    sandboxes = Sandboxes(repo)
+    sandboxes = Sandboxes(clone.repo)
     is_wanted = sandboxes.mode is Mode.REQUIRED or any(
-        SHELL in holdout.tools or command_checks_in(holdout.cases)
-        for _, holdout in _holdouts(_sealed(repo))
+        SHELL in holdout.tools or command_checks_in(holdout.cases) for _, holdout in clone.holdouts
     )
     if is_wanted and sandboxes.mode is not Mode.OFF:
         found = sandboxes.proven(has_network=False)
@@ -120,15 +152,8 @@ def _sandbox(repo: Repo) -> Iterator[Problem]:
             yield found.message, f"{found.fix}. {without}"
 
 
-def _holdouts(sealed: list[SkillState]) -> list[tuple[SkillState, CaseSet]]:
-    return [
-        (each, load_holdout(each.repo, each.branch.tree, each.skill, each.seal))
-        for each in sealed
-        if each.seal and not seal_faults(each.branch.tree, each.skill)
-    ]
-
-
-def _hooks(repo: Repo) -> Iterator[Problem]:
+def _hooks(clone: _Clone) -> Iterator[Problem]:
+    repo = clone.repo
     folder = user_settings(repo).get(ENABLING_KEY.lower())
     hooks, lefthook = hooks_of(repo), Lefthook(repo, repo.root)
     yield from dict.fromkeys(filter(None, (_hook_problem(repo, hook, folder) for hook in hooks)))
@@ -155,7 +180,8 @@ def _hook_problem(repo: Repo, hook: Hook, folder: str | None) -> Problem | None:
     return None
 
 
-def _refspecs(repo: Repo) -> Iterator[Problem]:
+def _refspecs(clone: _Clone) -> Iterator[Problem]:
+    repo = clone.repo
     for key, value in wanted_settings(repo):
         if not has_setting(repo, key, value):
             yield f"{key} lacks {value}", _INIT
@@ -173,7 +199,8 @@ def _refspecs(repo: Repo) -> Iterator[Problem]:
                 yield f"{key} = {refspec} can overwrite the ledger", fix
 
 
-def _ledger(repo: Repo) -> Iterator[Problem]:
+def _ledger(clone: _Clone) -> Iterator[Problem]:
+    repo = clone.repo
     ledger = Ledger(repo)
     for finding in rewound_here(ledger):
         yield finding.message, finding.fix
@@ -185,7 +212,7 @@ def _ledger(repo: Repo) -> Iterator[Problem]:
         shared = filter(None, [resolve(repo, synced_ref(repo, target)), *fetched])
         if unsent := count_new(repo, ledger.tips, beyond=shared):
             yield f"{count(unsent, 'record')} not sent to {remote}", _SYNC
-    unknown = sum(each.pin.record not in ledger for each in _sealed(repo) if each.pin)
+    unknown = sum(each.pin.record not in ledger for each in clone.sealed if each.pin)
     if missing := max(unknown, count_new(repo, fetched, beyond=ledger.tips)):
         fix = f"{_SYNC}; if one is still missing, `git ork verify --fetch` says what to do"
         yield f"{count(missing, 'record')} from other clones not taken in", fix
@@ -193,19 +220,21 @@ def _ledger(repo: Repo) -> Iterator[Problem]:
         yield f"{count(pruned, 'version tag')} missing", _SYNC
 
 
-def _unfinished_work(repo: Repo) -> Iterator[Problem]:
+def _unfinished_work(clone: _Clone) -> Iterator[Problem]:
+    repo = clone.repo
     conflicts = pin_conflicts(repo)
     for finding in conflicts:
         yield finding.message, finding.fix
     if conflicts or not resolve(repo, "HEAD"):
         return
-    branch, skills = Branch.read(repo), Catalog(repo).skills
+    branch, skills = clone.branch, clone.catalog.skills
+    sealed = {each.skill: each for each in clone.sealed}
     staged = staged_files(repo, [skill.file(PIN) for skill in skills])
     for skill in skills:
         if staged.get(skill.file(PIN)) != branch.tree.entry(skill.file(PIN)):
             yield f"a change to {skill.name}'s pin is staged but not committed", "run `git commit`"
-        else:
-            yield from _unapplied_verdict(SkillState(branch, skill))
+        elif skill in sealed:
+            yield from _unapplied_verdict(sealed[skill])
 
 
 def _unapplied_verdict(state: SkillState) -> Iterator[Problem]:
@@ -229,16 +258,17 @@ def _unapplied_verdict(state: SkillState) -> Iterator[Problem]:
         yield f"the last bake-off of {name} {what}", fix
 
 
-def _seals(repo: Repo) -> Iterator[Problem]:
-    if not (sealed := _sealed(repo)):
+def _seals(clone: _Clone) -> Iterator[Problem]:
+    if not (seals := {each.skill: each.seal for each in clone.sealed}):
         return
-    working = working_tree(repo, sealed[0].branch.tree, {each.skill: each.seal for each in sealed})
-    for each in sealed:
-        for fault in seal_faults(each.branch.tree, each.skill) or seal_faults(working, each.skill):
+    working = working_tree(clone.repo, clone.branch.tree, seals)
+    for skill, faults in clone.committed_faults.items():
+        for fault in faults or seal_faults(working, skill):
             yield fault.message, fault.fix
 
 
-def _usage(repo: Repo) -> Iterator[Problem]:
+def _usage(clone: _Clone) -> Iterator[Problem]:
+    repo = clone.repo
     checkout = checkout_of(repo)
     if faults := read_faults(checkout):
         for fault in faults[-_MOST_FAULTS:]:
@@ -251,13 +281,7 @@ def _usage(repo: Repo) -> Iterator[Problem]:
         named_patterns(settings)
 
 
-def _sealed(repo: Repo) -> list[SkillState]:
-    skills = Catalog(repo).sealed
-    branch = Branch.read(repo) if skills else None
-    return [SkillState(branch, skill) for skill in skills if branch]
-
-
-CHECKS: dict[str, Callable[[Repo], Iterator[Problem]]] = {
+CHECKS: dict[str, Callable[[_Clone], Iterator[Problem]]] = {
     "identity": _identity,
     "backend": _backend,
     "sandbox": _sandbox,
