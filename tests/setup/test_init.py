@@ -57,11 +57,30 @@ def test_hooks_that_are_there_go_on_working(team, request, kind):
     assert setup_of(repo)[:2] == before[:2]
 
 
+def init_on_a_disk_that_fills(repo, blocks):
+    repo.run("sh", "-c", f"ulimit -f {blocks}; git-ork init", code=2)
+
+
 def test_a_full_disk_leaves_the_users_hook_whole(repo):
     script = "#!/bin/sh\n" + "# a long hook\n" * 1000
     repo.write(".git/hooks/pre-commit", script, 0o755)
-    repo.run("sh", "-c", "ulimit -f 8; git ork init", code=2)
+    init_on_a_disk_that_fills(repo, 8)
     assert repo.read(".git/hooks/pre-commit") == script
+
+
+def test_a_hook_that_is_set_aside_outlasts_a_full_disk_and_a_later_one(repo):
+    first, later = ("#!/usr/bin/env python3\n" + line for line in ("exit(1)\n", "exit(2)\n"))
+    repo.write(".git/hooks/pre-commit", first, 0o755)
+    init_on_a_disk_that_fills(repo, 0)
+    assert repo.read(".git/hooks/pre-commit") == first
+    repo.ork("init")
+
+    repo.write(".git/hooks/pre-commit", later, 0o755)  # as when a tool installs its own again
+    assert "pre-commit.before-ork: " in repo.ork("init", code=2).stderr
+    assert repo.read(".git/hooks/pre-commit.before-ork") == first
+    (repo.root / ".git/hooks/pre-commit.before-ork").unlink()
+    repo.ork("init")
+    assert repo.read(".git/hooks/pre-commit.before-ork") == later
 
 
 def test_the_hooks_work_where_git_ork_is_not_on_the_path(sealed, monkeypatch, real_starts):

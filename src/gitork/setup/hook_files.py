@@ -5,10 +5,12 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from gitork.errors import FileError
 from gitork.files import replace_file
 from gitork.repo.git import Repo
 from gitork.repo.settings import ENABLING_KEY
 from gitork.shipped import shipped
+from gitork.translation import tr
 
 # Each hook, with its script in hooks/git/. A rebase runs post-checkout and then post-commit.
 HOOKS = {
@@ -69,20 +71,40 @@ class Hook:
         elif shebang and os.access(path, os.X_OK) and not path.is_symlink():
             start = shebang.end()
         else:
-            script, start = _OUR_SHEBANG, len(_OUR_SHEBANG)
-            if path.exists() or path.is_symlink():
-                self._alias.parent.mkdir(exist_ok=True)
-                self._alias.symlink_to(Path("..", path.parent.name, self._set_aside.name))
-                path.rename(self._set_aside)
-                script += self._call_of_earlier_hook()
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch(0o777)
+            self._write_own_script()
+            return True
         replace_file(path, script[:start] + block_for(self.name) + script[start:])
         return True
 
     def remove(self) -> bool:
         """Takes gitork out. Returns False if it was not there, or if another clone shares it."""
         return not self._count_user(is_user=False) and self._take_out()
+
+    def _write_own_script(self) -> None:
+        """Any hook that is there is set aside, but only once the script that calls it is whole."""
+        path, script = self.path, _OUR_SHEBANG + block_for(self.name)
+        if has_earlier := os.path.lexists(path):
+            self._make_alias()
+            script += self._call_of_earlier_hook()
+        draft = path.with_name(f".ork-{self.name}~")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.touch(0o777)
+        draft.write_bytes(script)
+        if has_earlier:
+            path.rename(self._set_aside)
+        draft.replace(path)
+
+    def _make_alias(self) -> None:
+        if os.path.lexists(self._set_aside):
+            raise FileError(
+                str(self._set_aside),
+                None,
+                tr("this earlier hook no longer runs, and another needs its name"),
+                tr("delete or rename it, then run `git ork init` again"),
+            )
+        self._alias.parent.mkdir(exist_ok=True)
+        self._alias.unlink(missing_ok=True)
+        self._alias.symlink_to(Path("..", self.path.parent.name, self._set_aside.name))
 
     def _take_out(self) -> bool:
         script, blocks = _BLOCK.subn(b"", _read(self.path))

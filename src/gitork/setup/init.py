@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from gitork.files import replace_file
 from gitork.protocols.decisions.chain import rebuild_chain
 from gitork.protocols.decisions.layout import CHAIN
 from gitork.protocols.installing import install_protocols, store_language
@@ -83,8 +84,7 @@ def set_up(repo: Repo) -> list[InitStep]:
     for key, value in wanted_settings(repo):
         if is_new := not has_setting(repo, key, value):
             added.append((key, value))
-            repo.state_dir.mkdir(exist_ok=True)
-            _memo(repo).write_bytes(_Added(settings=added).to_bytes())
+            replace_file(_memo(repo), _Added(settings=added).to_bytes())
             repo.run("config", "--local", "--add", key, value)
         steps.append(InitStep(f"{key} = {value}", is_new))
     if rebuild_chain(repo):
