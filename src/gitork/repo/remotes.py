@@ -28,7 +28,10 @@ _FETCH = (
 
 
 def remote_names(repo: Repo) -> list[str]:
-    return repo.kept_text("remote").splitlines()
+    """In the order in which they were added. `git remote` could list a stranger's fork first."""
+    keys = user_settings(repo).under("remote.")
+    names = (key.removeprefix("remote.").rpartition(".")[0] for key in keys)
+    return list(dict.fromkeys(filter(None, names)))
 
 
 def default_remote(repo: Repo) -> str | None:
