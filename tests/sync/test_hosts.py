@@ -149,6 +149,26 @@ def test_a_push_that_prunes_spares_what_this_clone_has_yet_to_fetch(team):
     late.git("push", "origin", ":skill/notes/v1.0.1")  # on purpose
 
 
+def test_a_forced_push_is_stopped_if_this_clone_cannot_catch_up(team, tmp_path):
+    second = team.remote.clone(tmp_path / "second.git", "--mirror")
+    teammate = team.member()
+    lose(teammate)
+    teammate.ork("sync", second.root)
+    theirs = second.git("rev-parse", "notes/ork")
+    push = ("git", "push", second.root, "+refs/notes/ork")
+    assert "never synced" in team.first.run(*push, code=1).stderr
+    assert second.git("rev-parse", "notes/ork") == theirs
+
+
+def test_a_clone_that_has_no_record_yet_prunes_none(team):
+    early = team.clone("--no-tags")
+    early.ork("init")
+    before = shared_refs(team.remote)
+    push = ("git", "push", "--prune", "origin", "refs/heads/*", "refs/notes/*")
+    assert "fix: push again" in early.run(*push, code=1).stderr
+    assert shared_refs(team.remote) == before
+
+
 def test_a_moved_tag_stops_no_push(team):
     team.remote.git("update-ref", "refs/tags/skill/notes/v1.0.0", "main")
     win(team.first)

@@ -29,6 +29,10 @@ class Update(NamedTuple):
     def is_gitorks(self) -> bool:
         return self.new != ABSENT and self.is_under(*_OUR_PREFIXES)
 
+    @property
+    def deletes_gitorks(self) -> bool:
+        return self.new == ABSENT and self.is_under(*_OUR_PREFIXES)
+
 
 def read_updates(hook_input: bytes) -> list[Update]:
     lines = (line.rsplit(" ", 3) for line in as_text(hook_input).split("\n"))

@@ -25,7 +25,8 @@ class Duty(Enum):
 def duty_for(repo: Repo, remote: str, updates: list[Update]) -> Duty | None:
     is_interrupted = (repo.state_dir / JOURNAL).exists()
     in_use = repo.text("for-each-ref", "--count=1", *LEDGER_REFS, TAGS, TRACKING)
-    if not (in_use or is_interrupted) or (dry_run := is_dry_run()):
+    is_deleting = any(update.deletes_gitorks for update in updates)
+    if not (in_use or is_interrupted or is_deleting) or (dry_run := is_dry_run()):
         return None
     needs_check = is_interrupted or any(update.is_gitorks for update in updates)
     if not _shares_records(repo, remote):

@@ -18,10 +18,6 @@ from gitork.sync.remote import Remote, read_remote
 from gitork.text import some
 
 
-class _OutdatedPush(OrkError):
-    """git picked gitork's refs for its push before this clone had the remote's newer ones."""
-
-
 def sync_with_push(repo: Repo, name: str, updates: list[Update], duty: Duty) -> Synced:
     """Raises to stop a push that would leak, undo a teammate's refs, or lack a version's record."""
     if duty is Duty.SYNC:
@@ -35,14 +31,14 @@ def sync_with_push(repo: Repo, name: str, updates: list[Update], duty: Duty) -> 
             trouble = error
             continue
         require_nothing_private(repo, remote, updates)
+        if duty is not Duty.CHECK:
+            _require_up_to_date(repo, name, remote, updates, synced)
+        if duty is not Duty.SYNC:
+            continue
         try:
-            if duty is Duty.SYNC:
-                require_trusted(repo, name)
-                rebuild_chain(repo)
-                _require_up_to_date(repo, remote, updates, synced)
-                exchange(repo, remote, synced, Sending(skip_hooks=True, alongside=updates))
-        except _OutdatedPush:
-            raise
+            require_trusted(repo, name)
+            rebuild_chain(repo)
+            exchange(repo, remote, synced, Sending(skip_hooks=True, alongside=updates))
         except OrkError as error:
             trouble = error
     if duty is Duty.CHECK_AND_WARN:
@@ -60,13 +56,17 @@ def sync_with_push(repo: Repo, name: str, updates: list[Update], duty: Duty) -> 
     return synced
 
 
-def _require_up_to_date(repo: Repo, remote: Remote, updates: list[Update], synced: Synced) -> None:
+def _require_up_to_date(
+    repo: Repo, name: str, remote: Remote, updates: list[Update], synced: Synced
+) -> None:
     """`--force` could move a teammate's tag or drop their records, and `--prune` delete them.
 
     A hook is told of neither, so it catches up, and sees whether git would now push the same.
+    If it cannot catch up, the push is stopped too.
     """
     if not (replacing := [each for each in updates if _replaces(repo, remote, each)]):
         return
+    require_trusted(repo, name)
     sources = [each.ref if each.new == ABSENT else each.source for each in replacing]
     before = resolve_all(repo, sources)
     receive(repo, remote, synced)
@@ -74,7 +74,7 @@ def _require_up_to_date(repo: Repo, remote: Remote, updates: list[Update], synce
     changes = zip(replacing, before, after, strict=True)
     if outdated := [each.ref for each, old, new in changes if old != new]:
         message = f"this push would replace what {remote.shown_name} has as {some(outdated, 3)}"
-        raise _OutdatedPush(message, "push again, since this clone has now caught up with it")
+        raise OrkError(message, "push again, since this clone has now caught up with it")
 
 
 def _replaces(repo: Repo, remote: Remote, update: Update) -> bool:
