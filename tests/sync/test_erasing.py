@@ -282,9 +282,7 @@ def test_a_stranger_s_fork_cannot_erase_a_version(team, tmp_path):
         assert "holds an erasure" in repo.ork("sync", *options, fork.root, code=2).stderr
 
     repo.git("remote", "add", "fork", fork.root)  # as to review a pull request
-    repo.git(
-        "update-ref", synced_ref(Repo(repo.root), "fork"), "notes/ork"
-    )  # not for the first time
+    repo.git("update-ref", synced_ref(Repo(repo.root), "fork"), "notes/ork")  # as if synced before
     repo.git("fetch", "--no-tags", "fork")
     repo.git("switch", "-c", "review", "fork/main")
     assert "holds an erasure" in repo.ork("history", "notes", code=None).stderr

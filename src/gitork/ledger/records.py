@@ -358,9 +358,7 @@ class Verdict(Record):
     challenger_footprint: Footprint | None = None
     rivals: Rivals | None = None
     cases: list[CaseScores] = Field(default_factory=list)  # in the order that the rule read them
-    further_runs: list[CaseScores] = Field(
-        default_factory=list
-    )  # of earlier cases, if any took more
+    further_runs: list[CaseScores] = Field(default_factory=list)  # of earlier cases that took more
 
     @field_serializer("cases", "further_runs", mode="wrap")
     def _without_empty_keys(

@@ -13,9 +13,8 @@ from pygit2.enums import FileMode, ObjectType
 from gitork.repo.git import Repo, as_bytes, as_text
 
 pygit2.settings.enable_fsync_gitdir(True)
-pygit2.settings.enable_strict_hash_verification(
-    False
-)  # as in git; records and seals have their own
+# As in git, reading checks no object's hash. Records and seals have their own.
+pygit2.settings.enable_strict_hash_verification(False)
 
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 

@@ -27,7 +27,6 @@ def write_workflow(repo: Repo, action: str) -> bool:
         return False
     text = shipped("hooks/ci/workflow.yml").read_text(encoding="utf-8")
     text = text.replace("[main]", json.dumps([MainBranch.read(repo).name], ensure_ascii=False))
-    path.parent.mkdir(parents=True, exist_ok=True)
     replace_file(path, text.replace(UNKNOWN_ACTION, action).encode())
     return True
 

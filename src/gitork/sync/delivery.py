@@ -52,12 +52,8 @@ def deliver(repo: Repo, remote: str, parcel: Parcel) -> GitError | None:
     refusal, was_tag_refused = None, False
     for (kind, is_overwrite), refs in _by_kind(parcel).items():
         # The host may have found a secret in that version, and may scan only branches and tags.
-        if (
-            kind == KEPT_VERSIONS
-            and was_tag_refused
-            and parcel.is_ahead_of_work
-            and not is_overwrite
-        ):
+        is_new_version = kind == KEPT_VERSIONS and not is_overwrite
+        if is_new_version and was_tag_refused and parcel.is_ahead_of_work:
             continue
         size, refusals = len(refs), 0
         while refs and refusals < _MOST_REFUSALS:
