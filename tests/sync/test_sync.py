@@ -301,6 +301,7 @@ def test_a_stranger_s_records_are_taken_only_when_their_fork_is_named(team, tmp_
     said += [repo.ork(*command, code=2).stderr for command in (["sync"], ["verify", "--fetch"])]
     assert all("run `git ork sync fork`" in each for each in said)
     assert won["id"] not in repo.git("log", "notes/ork")
+    assert "run `git ork sync origin`" in repo.ork("doctor", code=1).stdout
 
     repo.ork("sync", "fork")
     repo.ork("verify", "--fetch")

@@ -48,7 +48,6 @@ from gitork.usage.store import open_store
 
 _MOST_FAULTS = 5
 _INIT = "run `git ork init`"
-_SYNC = "run `git ork sync`"
 
 Problem = tuple[str, str | None]  # what is wrong, and what mends it
 
@@ -205,19 +204,20 @@ def _ledger(clone: _Clone) -> Iterator[Problem]:
     for finding in rewound_here(ledger):
         yield finding.message, finding.fix
     fetched = fetched_tips(repo)
-    remote = default_remote(repo)
+    remote, sync = default_remote(repo), "run `git ork sync`"
     if remote and not is_trusted(repo, remote):  # as on the branch of a contributor's fork
-        remote = main_remote(repo)
+        remote = main_remote(repo) or remote
+        sync = f"run `git ork sync {shell_word(remote)}`"
     if target := remote and push_targets(repo, remote)[0]:
         shared = filter(None, [resolve(repo, synced_ref(repo, target)), *fetched])
         if unsent := count_new(repo, ledger.tips, beyond=shared):
-            yield f"{count(unsent, 'record')} not sent to {remote}", _SYNC
+            yield f"{count(unsent, 'record')} not sent to {remote}", sync
     unknown = sum(each.pin.record not in ledger for each in clone.sealed if each.pin)
     if missing := max(unknown, count_new(repo, fetched, beyond=ledger.tips)):
-        fix = f"{_SYNC}; if one is still missing, `git ork verify --fetch` says what to do"
+        fix = f"{sync}; if one is still missing, `git ork verify --fetch` says what to do"
         yield f"{count(missing, 'record')} from other clones not taken in", fix
     if pruned := len(untagged(ledger) - set(LastSync.read(repo, target).without_content)):
-        yield f"{count(pruned, 'version tag')} missing", _SYNC
+        yield f"{count(pruned, 'version tag')} missing", sync
 
 
 def _unfinished_work(clone: _Clone) -> Iterator[Problem]:
