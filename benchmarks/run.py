@@ -11,6 +11,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
+import adoption
 import bake_offs
 import everyday
 import growth
@@ -25,6 +26,7 @@ SECTIONS = {
     "peers": bake_offs.peers,
     "many": many_skills.many_skills,
     "commands": everyday.commands,
+    "adoption": adoption.adoption,
     "appending": everyday.appending,
     "protocols": protocols.commands,
     "growth": growth.growth,
