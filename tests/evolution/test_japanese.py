@@ -41,15 +41,22 @@ def test_whole_phrases_are_found_and_no_fragment_is(name, least_found):
     assert sum(found) >= least_found * len(found)
 
 
-def test_the_blind_set_gives_the_figure_in_the_manual():
-    kinds = kinds_in("japanese-blind.txt")
-    assert (sum(kind.is_found() for kind in kinds), len(kinds)) == (28, 40)
-    assert [phrase for kind in kinds for phrase in kind.unlisted()] == [
-        "取り急ぎ>まずは",
-        "を鑑みた>を踏まえた",
-        "お休み>休み",
-        "立ち上げた>起動した",
-    ]
+@pytest.mark.parametrize(
+    ("name", "found", "whole_words"),
+    [
+        ("japanese-fourth-writer.txt", 34, "取り急ぎ>まずは を鑑みた>を踏まえた お休み>休み"),
+        (
+            "japanese-fifth-writer.txt",
+            47,
+            "デフォルト>既定 まず最初>最初 挽回>返上 清算>精算 過半数>半数 足元を>足を",
+        ),
+        ("japanese-blind.txt", 49, ""),
+    ],
+)
+def test_sets_whose_lists_were_not_added_to_give_their_figures(name, found, whole_words):
+    kinds = kinds_in(name)
+    assert sum(kind.is_found() for kind in kinds) == found
+    assert [phrase for kind in kinds for phrase in kind.unlisted()] == whole_words.split()
 
 
 @pytest.mark.parametrize(
@@ -62,6 +69,35 @@ def test_the_blind_set_gives_the_figure_in_the_manual():
             "Write `できます` instead of `出来ます`, and likewise in its other forms.",
         ),
         (Kind(["一応>"], ["@確認した。", "結果を@送る。", "手順は@ある。"]), "Leave out `一応`."),
+        (
+            Kind(
+                [],
+                [
+                    "端末を[使う>使用する]。",
+                    "洗剤を[使った>使用した]。",
+                    "工具を[使います>使用します]。",
+                ],
+            ),
+            "Write `使用する` instead of `使う`, and likewise in its other forms.",
+        ),
+        (
+            Kind(
+                [],
+                [
+                    "[ちなみに、>]無料です。",
+                    "期限は[ちなみに>]明日だ。",
+                    "[ちなみに、>]休みです。",
+                ],
+            ),
+            "Leave out `ちなみに`.",
+        ),
+        (
+            Kind(
+                ["ヶ月>か月"],
+                ["期間は3@です。", "1@前に出す。", "6@連続で増えた。", "2@分を払う。"],
+            ),
+            "Write `か月` instead of `ヶ月`.",
+        ),
     ],
 )
 def test_what_the_skill_is_told(kind, expected):
@@ -78,6 +114,8 @@ def test_what_the_skill_is_told(kind, expected):
         ["欄に@と入力。", "次は@を入れる。", "社内で@と打つ。"],
         ["@の件です。", "先日@へ伺った。", "明日は@に送る。", "ＰＷは@。"],
         ["検証では@と入力。", "本番では@と入れる。", "社内では@と打つ。"],
+        ["初期値は@する。", "初期値は@した。", "初期値は@します。"],
+        ["初期値はお@です。", "社内の設定はお@です。", "検証環境はお@です。"],
         ["「@」で入る。", "値は「@」です。", "次に（@）を使う。"],
         ["@の件です。", "先日@へ伺った。", "明日は@に送る。", "合言葉は@です。"],
     ],
@@ -127,6 +165,8 @@ def test_a_verb_is_not_quoted_without_the_one_noun_that_it_always_follows():
     places = ["部長の@必要がある。", "着手の前に@。", "全員から@のは難しい。", "まず@こと。"]
     for change in ("了承を取る>了承を得る", "目処が付く>目処が立つ"):
         assert Kind([change], places).quoted() == []
+    uses = ["本日はご利用@。", "夜間はご利用@ので注意。", "この券はご利用@。"]
+    assert Kind(["できません>いただけません"], uses).quoted() == []
     nouns = ["了承を@。", "先に許可を@こと。", "部長の承認を@。", "必ず同意を@ように。"]
     assert Kind(["取る>得る"], nouns).is_found()
 

@@ -55,6 +55,16 @@ def is_ending(text: str, after: str) -> bool:
     return _ENDING.fullmatch(text) is not None
 
 
+def is_verb_ending(text: str) -> bool:
+    """Whether it can be all the kana after a verb's last kanji: げました in 立ち上げました."""
+    return re.fullmatch(f"[{HIRAGANA}]{{0,2}}(?:{_ENDING.pattern})", text) is not None
+
+
+def is_past_or_te(verb: str) -> bool:
+    """Such a form reads oddly in a rule."""
+    return verb.endswith(("た", "て", "んだ", "んで"))
+
+
 def script_of(character: str) -> str:
     found = (name for name, letters in _SCRIPTS.items() if re.match(f"[{letters}]", character))
     return next(found, "other")

@@ -23,6 +23,7 @@ _MOST_GROWTH = 16  # characters on each side
 _CONTEXT = _MOST_GROWTH + 6  # an edge is judged by what lies beyond it
 _LEAST_LIKENESS = 0.5
 _TITLES = "様殿氏"  # each is a word, even straight after a name
+_COUNTING = ("ヶ", "ケ", "ヵ", "カ")  # one kanji after it is a word, as in ヶ月
 
 
 class Swap(NamedTuple):
@@ -74,6 +75,7 @@ class Phrase(NamedTuple):
     stem: Swap  # without an ending that differs between the sentences
     heart: Swap  # the change, with the rest of the kanji or katakana that it lies in
     key: Swap
+    is_inflected: bool = False  # whether it was seen to be a verb, in more than one form
 
 
 def edits_in(old_line: str, new_line: str) -> list[Edit]:
@@ -248,6 +250,7 @@ def _cuts_off_one_kanji(neighbour: str, inward: list[str]) -> bool:
         and all(each[:1] == ["kanji"] for each in scripts)
         and any(each != ["kanji", "kanji"] for each in scripts)
         and not all(text[0] in _TITLES for text in inward)
+        and not any(text[1:] in _COUNTING for text in inward)
     )
 
 
@@ -255,11 +258,16 @@ def _usual_ending(edits: list[Edit], ends: list[Edge], left: int, right: int) ->
     """The commonest way in which the word goes on, if the sentences have it in several forms."""
     if Edge.SURE in ends and not re.search(f"[{HIRAGANA}]$", edits[0].grown(left, right).old):
         return ""  # a noun
+    if ends.count(Edge.SURE) > len(ends) / 2:
+        return ""  # it is whole as it is, like 下さい beside one 下さいます
     # し and さ may be a verb's own, as in 見直し, rather than する after a noun.
     may_be_verb = all(re.match("[さしすせ]", edit.after[right:]) for edit in edits)
     unfinished = [e for e, end in zip(edits, ends, strict=True) if may_be_verb or end is Edge.NO]
     endings = Counter(filter(None, (_ending(edit, left, right) for edit in unfinished)))
-    return min(endings, key=lambda each: (-endings[each], len(each), each), default="")
+    plainest_first = sorted(
+        endings, key=lambda each: (japanese.is_past_or_te(each), len(each), each)
+    )
+    return max(plainest_first, key=endings.__getitem__, default="")
 
 
 def _ending(edit: Edit, left: int, right: int) -> str:

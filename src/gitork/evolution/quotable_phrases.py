@@ -21,15 +21,23 @@ def is_quotable_phrase(phrase: Phrase, sightings: list[Sighting]) -> bool:
     if are_marks(*phrase.whole):
         return True
     lines = [line for each in sightings for line in chain(*each.change)]
+    if _helps_one_noun(phrase, lines):
+        return False
     if all(is_stock_phrase(text) for text in phrase.whole if text):
         return not all(map(speaks_of_passwords, lines))
     if not _holds_only_a_replacement(phrase.stem) or _is_about_a_name(phrase.stem, lines):
         return False
     if _belongs_to_one_noun(phrase, lines):
         return False
+    if phrase.is_inflected:  # as no value is
+        return not any(map(speaks_of_passwords, lines))
+    swaps = {_what_could_be_a_value(phrase.stem)}
+    if not any(*swaps):
+        swaps = {phrase.stem}
     # A value could borrow the many places of the words around it, so it must be a term by itself.
-    heart = Swap(*map(_if_long_enough, phrase.heart))
-    return all(are_terms(*swap, sightings) for swap in {phrase.stem, heart})
+    if not _is_honorific(phrase):
+        swaps.add(_what_could_be_a_value(phrase.heart))
+    return all(are_terms(*swap, sightings) for swap in swaps)
 
 
 def _holds_only_a_replacement(swap: Swap) -> bool:
@@ -74,6 +82,22 @@ def _belongs_to_one_noun(phrase: Phrase, lines: list[str]) -> bool:
     return False
 
 
-def _if_long_enough(text: str) -> str:
-    """Nothing, for a text as short as 害 or がい, which holds no value."""
-    return "" if re.fullmatch(f".|[{HIRAGANA}]{{2}}", text) else text
+def _helps_one_noun(phrase: Phrase, lines: list[str]) -> bool:
+    """The same for a helping verb in several sentences, as できません in ご利用できません."""
+    if not (phrase.stem.new and re.match(f"[{HIRAGANA}]{{2}}", phrase.stem.old)):
+        return False
+    pattern = rf"([{KANJI}]{{2}})?{re.escape(phrase.stem.old)}"
+    nouns = [noun for line in set(lines) for noun in re.findall(pattern, line)]
+    return len(nouns) > 2 and len(set(nouns)) == 1 and "" not in nouns
+
+
+def _what_could_be_a_value(swap: Swap) -> Swap:
+    return Swap(*("" if is_harmless(text) else text for text in swap))
+
+
+def _is_honorific(phrase: Phrase) -> bool:
+    """Whether お or ご always stands before the word, as before no value."""
+    return all(
+        re.match(f"[おご][{KANJI}]", stem) and stem[1:].startswith(heart)
+        for stem, heart in zip(phrase.stem, phrase.heart, strict=True)
+    )

@@ -79,7 +79,8 @@ class Rewording(NamedTuple):
         end = edit.start + len(edit.old)
         tokens = [part for part, at in by_token if at.start <= end and edit.start <= at.stop]
         lines = [Part("add", "", self.new), Part("drop", self.old, "")]
-        keys = [Part("replace", *key) for key in (*phrase, *edit.possible_keys())]
+        swaps = (phrase.whole, phrase.stem, phrase.heart, phrase.key)
+        keys = [Part("replace", *key) for key in (*swaps, *edit.possible_keys())]
         return keys + (tokens or lines)
 
 
