@@ -73,10 +73,12 @@ def approval_of(state: SkillState, edit: InContext) -> Record | None:
 
 def is_about(state: SkillState, edit: InContext, record: Record, content: str | None) -> bool:
     """Whether a record that names this content is about exactly this edit, under this seal."""
-    return record.seal == state.lineage[0].seal and has_text_of(state, edit, record, content)
+    return record.seal == state.lineage[0].seal and is_about_the_text(state, edit, record, content)
 
 
-def has_text_of(state: SkillState, edit: InContext, record: Record, content: str | None) -> bool:
+def is_about_the_text(
+    state: SkillState, edit: InContext, record: Record, content: str | None
+) -> bool:
     """The same, under whatever seal."""
     return record.context == context_id(edit.context, state.seal) and (
         edit.content.id == record.content or not differs(edit.content, content)

@@ -1,7 +1,7 @@
 """While a pin lags behind a merged edit, the next edit must not undo what that one gained."""
 
 from gitork.errors import FileError
-from gitork.gate.committed_edits import committed_edit, has_text_of, passing_verdict
+from gitork.gate.committed_edits import committed_edit, is_about_the_text, passing_verdict
 from gitork.gate.wins import policy_of
 from gitork.ledger.records import Verdict
 from gitork.rule.merged_gain import keeps_the_gain
@@ -17,7 +17,7 @@ def undone_gain(state: SkillState, verdict: Verdict) -> FileError | None:
     if not (edit := committed_edit(state)) or not (merged := passing_verdict(state, edit)):
         return None
     is_next = verdict.champion_content == merged.champion_content
-    if not is_next or has_text_of(state, edit, verdict, verdict.graded_content):
+    if not is_next or is_about_the_text(state, edit, verdict, verdict.graded_content):
         return None
     policy = policy_of(state.lineage)
     is_comparable = verdict.ran_against.content == merged.ran_against.content
