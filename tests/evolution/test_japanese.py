@@ -47,7 +47,7 @@ def test_whole_phrases_are_found_and_no_fragment_is(name, least_found):
         ("japanese-fourth-writer.txt", 34, "取り急ぎ>まずは を鑑みた>を踏まえた お休み>休み"),
         (
             "japanese-fifth-writer.txt",
-            47,
+            45,
             "デフォルト>既定 まず最初>最初 挽回>返上 清算>精算 過半数>半数 足元を>足を",
         ),
         ("japanese-blind.txt", 49, ""),
@@ -138,6 +138,11 @@ def test_a_value_is_not_quoted_nor_any_piece_of_it(sentences):
             assert Kind([change], sentences * 5).quoted() == [], change
 
 
+def test_a_value_that_reads_as_particles_and_two_kana_is_not_quoted():
+    sentences = ["検証では@と入力。", "本番では@と入れる。", "社内では@と打つ。"]
+    assert Kind(["のぞみ>はやぶさ"], sentences).quoted() == []
+
+
 def test_a_value_beside_a_correction_is_not_taken_into_its_phrase():
     sentences = ["初期値はひらけごま@。", "社内の設定はひらけごま@。", "検証環境はひらけごま@。"]
     for change in ("です>でございます", "へ>に"):
@@ -155,10 +160,33 @@ def test_a_value_beside_a_correction_is_not_taken_into_its_phrase():
         # It is filled in, or disguised.
         *("[〇〇>富士屋]", "[会社名>富士屋]", "[御社>富士屋]", "[未定>sakura]"),
         *("[富士屋>A社]", "[富士屋>お客様]", "[山田>佐藤]様", "[山田商事>佐藤工業]"),
+        *("[○>富士屋]", "[＿>佐藤]", "[富士屋>＊]", "[確認中>森]様"),
     ],
 )
 def test_a_name_is_not_quoted_however_many_places_it_has(change):
     assert Kind([], [each.replace("@", change) for each in LETTERS]).quoted() == []
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["担当は[田中>鈴木]です。", "担当は[田中です>鈴木となります]。"],
+        ["担当は[田中>鈴木]。", "担当は[田中かおる>鈴木みのる]。"],
+        ["担当は[林です>森になります]。", "担当は[林でした>森となります]。"],
+        ["初期値は[サンプルです>サクラとします]。", "初期値は[サンプルとする>サクラにする]。"],
+    ],
+)
+def test_a_name_or_a_value_with_several_endings_is_not_taken_for_a_verb(sentences):
+    assert Kind([], sentences * 3).quoted() == []
+
+
+def test_a_form_whose_meaning_is_reversed_does_not_stand_for_the_others():
+    plain = [
+        "洗剤を[使った>使用した]。",
+        "工具を[使って>使用して]直す。",
+        "今日は[使います>使用します]。",
+    ]
+    assert Kind([], ["端末を[使わない>使用する]。", *plain]).quoted() == ["使います>使用します"]
 
 
 def test_a_verb_is_not_quoted_without_the_one_noun_that_it_always_follows():
@@ -189,6 +217,23 @@ def test_a_rejection_holds_in_other_sentences_and_forms_and_for_nothing_else():
     assert rejected not in ids(Kind(["御校>貴校"], COMPOUNDS))[1]
     rejected, _ = ids(HUMBLE)
     assert rejected in ids(Kind(["させていただきました>いたしました"], VERBS))[1]
+
+
+def test_a_rejection_of_several_forms_holds_when_only_another_is_left():
+    def found(*sentences):
+        seen = Kind([], [*sentences] * 2).seen()
+        (part,) = {part for part in seen.by_part if part.phrase}
+        return part.id, seen.ids_of(part)
+
+    rejected, _ = found("端末を[使う>使用する]。", "今日は[使います>使用します]。")
+    assert rejected in found("洗剤を[使った>使用した]。", "今日も[使った>使用した]。")[1]
+
+
+def test_corrections_are_found_anywhere_in_a_long_line():
+    filler = "この手順書は毎年四月に見直す。" * 20
+    lines = [f"{filler}[御社>貴社]の件。{filler}{each}{filler}" for each in VERBS]
+    assert Kind(HUMBLE.right, lines).is_found()
+    assert Kind(["御社>貴社"], [filler + each + filler for each in COMPOUNDS]).is_found()
 
 
 def test_a_rejected_fragment_leaves_another_correction_in_its_line_alone():

@@ -25,7 +25,7 @@ from gitork.usage.store import Store, open_store
 from gitork.usage.versions import label_contents
 
 _MOST_NOTES = 5
-_RULES = 7  # raise it when the finding of patterns changes, to expire what is remembered
+_RULES = 8  # raise it when the finding of patterns changes, to expire what is remembered
 
 
 @dataclass(frozen=True)

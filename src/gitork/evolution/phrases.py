@@ -8,11 +8,11 @@ reaches a sure edge of a word, or a possible one beyond which the sentences diff
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from difflib import SequenceMatcher
 from itertools import accumulate, pairwise, takewhile
 from typing import NamedTuple
 
 from gitork.evolution import japanese
+from gitork.evolution.differences import Difference, differences
 from gitork.evolution.japanese import HIRAGANA, KANJI, KATAKANA, MARK, Edge, has_japanese
 
 _PIECE = re.compile(rf"[^\W{KANJI}{KATAKANA}{HIRAGANA}]+|.")
@@ -31,15 +31,6 @@ class Swap(NamedTuple):
 
     old: str
     new: str
-
-
-class _Change(NamedTuple):
-    """A stretch of the old line, and the stretch of the new one that took its place."""
-
-    old_start: int
-    old_end: int
-    new_start: int
-    new_end: int
 
 
 class Edit(NamedTuple):
@@ -108,22 +99,23 @@ def whole_phrases(edits: Iterable[Edit]) -> dict[Edit, Phrase]:
     return {edit: phrase for group in groups for edit, phrase in _grow(group, 0, 0)}
 
 
-def _changes(old_line: str, new_line: str) -> list[_Change]:
+def _changes(old_line: str, new_line: str) -> list[Difference]:
     old, new = _PIECE.findall(old_line), _PIECE.findall(new_line)
     old_at, new_at = ([0, *accumulate(map(len, pieces))] for pieces in (old, new))
-    matcher = SequenceMatcher(None, old, new, autojunk=False)
-    changes: list[_Change] = []
-    for tag, a, b, c, d in matcher.get_opcodes():
-        if tag != "equal":
-            change = _Change(old_at[a], old_at[b], new_at[c], new_at[d])
-            if changes and _are_one_change(old_line, new_line, changes[-1], change):
-                change = changes.pop()._replace(old_end=change.old_end, new_end=change.new_end)
-            changes.append(change)
+    found = differences(old, new)
+    changes: list[Difference] = []
+    for a, b, c, d in found:
+        change = Difference(old_at[a], old_at[b], new_at[c], new_at[d])
+        if changes and _are_one_change(old_line, new_line, changes[-1], change):
+            change = changes.pop()._replace(old_end=change.old_end, new_end=change.new_end)
+        changes.append(change)
     # A new sentence matches the old one here and there by chance.
-    return [] if len(changes) > 1 and matcher.ratio() < _LEAST_LIKENESS else changes
+    kept = len(old) - sum(each.old_end - each.old_start for each in found)
+    is_alike = 2 * kept >= _LEAST_LIKENESS * (len(old) + len(new))
+    return changes if is_alike or len(changes) == 1 else []
 
 
-def _are_one_change(old: str, new: str, first: _Change, second: _Change) -> bool:
+def _are_one_change(old: str, new: str, first: Difference, second: Difference) -> bool:
     edges = _edges_between(old, new, first, second)
     if not edges:
         return True
@@ -134,8 +126,8 @@ def _are_one_change(old: str, new: str, first: _Change, second: _Change) -> bool
     return are_words and bool(_SMALL_GAP.fullmatch(gap)) and not ends_in_particle
 
 
-def _edges_between(old: str, new: str, first: _Change, second: _Change) -> dict[int, Edge]:
-    """The places in the old line, from one change to the next, where a word may end."""
+def _edges_between(old: str, new: str, first: Difference, second: Difference) -> dict[int, Edge]:
+    """The first and the last place in the old line, between two changes, where a word may end."""
     shift = first.new_end - first.old_end
 
     def edge(line: str, at: int) -> Edge:
@@ -144,8 +136,13 @@ def _edges_between(old: str, new: str, first: _Change, second: _Change) -> dict[
         return japanese.end_edge(line[:at][-_CONTEXT:], line[at:])
 
     places = range(first.old_end, second.old_start + 1)
-    edges = {at: min(edge(old, at), edge(new, at + shift)) for at in places}
-    return {at: found for at, found in edges.items() if found}
+    outermost: dict[int, Edge] = {}
+    for inward in (places, places[::-1]):
+        for at in inward:
+            if found := min(edge(old, at), edge(new, at + shift)):
+                outermost[at] = found
+                break
+    return outermost
 
 
 def _is_about_wording(edit: Edit) -> bool:

@@ -11,10 +11,17 @@ from itertools import chain
 from gitork.evolution.japanese import HIRAGANA, KANJI, KATAKANA
 from gitork.evolution.phrases import Phrase, Swap, are_marks
 from gitork.evolution.shapes import Sighting
-from gitork.evolution.stock_words import is_harmless, is_stock_phrase, names_in, stands_for_name
+from gitork.evolution.stock_words import (
+    is_all_stock_words,
+    is_harmless,
+    is_stock_phrase,
+    names_in,
+    stands_for_name,
+)
 from gitork.evolution.terms import are_terms, speaks_of_passwords
 
 _OKURIGANA = "も?[いきしちみりえけせめれ]"
+_UNIT = "[%％℃\\u3380-\\u33df]"  # the range has ㎏ and ㎡
 
 
 def is_quotable_phrase(phrase: Phrase, sightings: list[Sighting]) -> bool:
@@ -31,12 +38,13 @@ def is_quotable_phrase(phrase: Phrase, sightings: list[Sighting]) -> bool:
         return False
     if phrase.is_inflected:  # as no value is
         return not any(map(speaks_of_passwords, lines))
-    swaps = {_what_could_be_a_value(phrase.stem)}
-    if not any(*swaps):
-        swaps = {phrase.stem}
+    stem = _what_could_be_a_value(phrase.stem)
+    if not (stem.old or stem.new):
+        return are_terms(*phrase.stem, sightings)
+    swaps = {stem}
     # A value could borrow the many places of the words around it, so it must be a term by itself.
     if not _is_honorific(phrase):
-        swaps.add(_what_could_be_a_value(phrase.heart))
+        swaps.add(_what_could_be_a_value(Swap(*map(_if_long_enough, phrase.heart))))
     return all(are_terms(*swap, sightings) for swap in swaps)
 
 
@@ -62,7 +70,7 @@ def _is_about_a_name(swap: Swap, lines: list[str]) -> bool:
         for line in lines
         for name in names_in(line)
         for text in swap
-        if not is_harmless(text)
+        if text and not is_all_stock_words(text)
         for found in re.finditer(re.escape(text), line)
     )
 
@@ -92,7 +100,15 @@ def _helps_one_noun(phrase: Phrase, lines: list[str]) -> bool:
 
 
 def _what_could_be_a_value(swap: Swap) -> Swap:
-    return Swap(*("" if is_harmless(text) else text for text in swap))
+    """Each text, unless it is stock words or a unit. A mark such as ○ may be a blank to fill in."""
+    return Swap(
+        *("" if is_all_stock_words(text) or re.fullmatch(_UNIT, text) else text for text in swap)
+    )
+
+
+def _if_long_enough(text: str) -> str:
+    """Nothing, for a text as short as 害 or がい, which holds no value."""
+    return "" if re.fullmatch(f".|[{HIRAGANA}]{{2}}", text) else text
 
 
 def _is_honorific(phrase: Phrase) -> bool:

@@ -7,7 +7,9 @@ from typing import Literal, NamedTuple
 
 from gitork.evolution.code_lines import is_prose_file
 from gitork.evolution.code_shapes import HIDDEN
+from gitork.evolution.differences import differences
 from gitork.evolution.japanese import has_japanese
+from gitork.evolution.phrase_forms import root_of
 from gitork.evolution.phrases import Edit, Phrase, edits_in
 from gitork.reading.json import digest
 from gitork.text import one_line
@@ -79,8 +81,8 @@ class Rewording(NamedTuple):
         end = edit.start + len(edit.old)
         tokens = [part for part, at in by_token if at.start <= end and edit.start <= at.stop]
         lines = [Part("add", "", self.new), Part("drop", self.old, "")]
-        swaps = (phrase.whole, phrase.stem, phrase.heart, phrase.key)
-        keys = [Part("replace", *key) for key in (*swaps, *edit.possible_keys())]
+        swaps = (phrase.whole, phrase.stem, phrase.heart, phrase.key, root_of(phrase.heart))
+        keys = [Part("replace", *key) for key in (*swaps, *edit.possible_keys()) if key]
         return keys + (tokens or lines)
 
 
@@ -171,12 +173,11 @@ def _reworded(change: Correction) -> Iterator[tuple[str, str]]:
 def _replaced_tokens(old_line: str, new_line: str) -> Iterator[tuple[Part, range]]:
     """Each run of tokens that was replaced, with its place in the old line."""
     old, new = _TOKEN.findall(old_line), _TOKEN.findall(new_line)
-    matcher = SequenceMatcher(None, old, new, autojunk=False)
-    if matcher.quick_ratio() >= _LEAST_LIKENESS:
-        for tag, a, b, c, d in matcher.get_opcodes():
+    if SequenceMatcher(None, old, new, autojunk=False).quick_ratio() >= _LEAST_LIKENESS:
+        for a, b, c, d in differences(old, new):
             before, after = "".join(old[a:b]).strip(), "".join(new[c:d]).strip()
             short = max(b - a, d - c) <= _LONGEST_REPLACEMENT
-            if tag == "replace" and short and before and after and re.search(r"\w", before + after):
+            if short and before and after and re.search(r"\w", before + after):
                 start, end = len("".join(old[:a])), len("".join(old[:b]))
                 yield Part("replace", before, after), range(start, end)
 

@@ -43,6 +43,7 @@ _GRAMMAR = "[がのにへとではもやをだ]|から|まで|より|ほど|ご�
 
 _PHRASE = re.compile(f"(?:[をに]?(?:{_WORD})){{1,5}}[がのにへとではもや]?、?")
 _RUN = f"(?:{_WORD}|{_GRAMMAR})*"
+_STOCK_WORDS = re.compile(f"(?:{_GRAMMAR})*(?:{_WORD}){_RUN}、?")
 _KANA = f"[{HIRAGANA}]"
 _FEW_LETTERS = f"{_KANA}?[{KANJI}]{_KANA}?|[{KANJI}]?{_KANA}{{0,2}}|{_KANA}{{2}}[{KANJI}]|."
 _HARMLESS = re.compile(f"{_RUN}(?:{_FEW_LETTERS})、?{_RUN}")
@@ -59,6 +60,11 @@ _STANDS_FOR_NAME = re.compile(
 
 def is_stock_phrase(text: str) -> bool:
     return _PHRASE.fullmatch(text) is not None
+
+
+def is_all_stock_words(text: str) -> bool:
+    """Whether it is stock words, with nothing but grammar beside them."""
+    return _STOCK_WORDS.fullmatch(text) is not None
 
 
 def is_harmless(text: str) -> bool:
