@@ -175,3 +175,10 @@ def test_a_dry_run_prints_only_the_format_that_was_asked_for(many, command):
     done = many.ork(*command.split(), "--dry-run", "--junit")
     assert ElementTree.fromstring(done.stdout).get("tests") == "0"
     assert "It needs" in done.stderr
+
+
+def test_a_stray_secret_is_named_for_its_own_skill_alone(many):
+    many.write("skills/b/.env", "TOKEN=invented\n")
+    lines = many.ork("promote", "--all", "--dry-run").stderr.splitlines()
+    [note] = [line for line in lines if "is left out" in line]
+    assert note.startswith("note: b: skills/b/.env ")

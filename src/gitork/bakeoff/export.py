@@ -12,7 +12,7 @@ from gitork.repo.git import Repo
 from gitork.repo.objects import Entry, Tree
 from gitork.repo.worktree import read_checked_out
 from gitork.size_limits import MEGABYTE, TEXT_FILE_BYTES, require_size
-from gitork.skills.content import follow_links, in_place, masked, with_frontmatter
+from gitork.skills.content import files_in_place, follow_links, masked, with_frontmatter
 from gitork.skills.layout import ENTRY, Skill, folder_of
 from gitork.text import some
 
@@ -31,7 +31,7 @@ def export(repo: Repo, skill: Skill, content: Tree, context: Tree) -> Export:
         require_size(repo.objects.size(main.id), TEXT_FILE_BYTES, skill.file(ENTRY))
     invocable = with_frontmatter(masked(content), [("user-invocable",)], "true")
     without_cases = invocable.edited(dict.fromkeys(filter(invocable.entry, _CASE_LISTS)))
-    entries = _without_case_lists(context) | in_place(without_cases, skill).files()
+    entries = _without_case_lists(context) | files_in_place(without_cases, skill)
     # A root skill has no folder of its own, and an agent needs one to name it by.
     shift = "" if skill.path else f"skills/{skill.name}"
     if skill.single_file:

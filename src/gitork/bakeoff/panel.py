@@ -266,10 +266,10 @@ def expect_latest_models(panel: Panel, ledger: Ledger, skill: Skill) -> None:
 def require_neutral(panel: Panel, state: SkillState, *sides: InContext) -> None:
     """Refuses a command that names an edited file, since both sides would get the one copy."""
     root, skill = state.repo.root, state.skill
-    old, new = (side.in_place(skill) for side in sides)
     for file in (file for role in panel.roles for file in role.backend.named_files):
         if file.resolve().is_relative_to(root):
             path = file.resolve().relative_to(root).as_posix()
+            old, new = (side.in_place(skill) for side in sides)
             if old.entry(path) != new.entry(path):
                 inner = posixpath.relpath(path, skill.path or ".")
                 own = "$ORK_SKILL_FILE" if skill.single_file else f"$ORK_SKILL_DIR/{inner}"

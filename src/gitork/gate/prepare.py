@@ -27,7 +27,6 @@ from gitork.skills.repo_state import RepoState
 from gitork.skills.seal import require_intact
 from gitork.skills.sources import merge_of
 from gitork.skills.state import SkillState
-from gitork.skills.untracked import left_out_of
 from gitork.skills.versions import version_content
 from gitork.skills.yardstick import (
     since_the_yardsticks_context,
@@ -128,7 +127,7 @@ def prepare(
         key=_contest_key(conditions, current, challenger),
         leak=find_leak(holdout, new.export.files, known=known.files),
         record_only=record_only,
-        left_out=left_out_of(repo, state.skill, edit.source),
+        left_out=repo_state.left_out(state.skill, edit.source),
         co_authors=co_authors(state, edit.source) if edit.source else [],
     )
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from gitork.errors import FileError
 from gitork.ledger.records import Record
 from gitork.reading.frontmatter import Document, Scalar
-from gitork.repo.objects import Tree
+from gitork.repo.objects import Entry, Tree
 from gitork.skills.layout import ENTRY, EVALS, PIN, Skill, folder_of, is_sample
 from gitork.skills.seal import Seal, read_seal
 
@@ -47,6 +47,11 @@ def in_place(content: Tree, skill: Skill) -> Tree:
     if not skill.single_file:
         return content.placed_at(skill.path)
     return content.objects.tree().edited({skill.single_file: content.entry(ENTRY)})
+
+
+def files_in_place(content: Tree, skill: Skill) -> dict[str, Entry]:
+    """By their paths in the repository. A folder's need no tree, which is slow to write."""
+    return in_place(content, skill).files() if skill.single_file else content.files(skill.path)
 
 
 def is_repository_own(path: str) -> bool:

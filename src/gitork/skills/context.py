@@ -12,7 +12,7 @@ from gitork.errors import NotFetched
 from gitork.ledger.records import Kind, Record, SealRecord
 from gitork.repo.git import pathspec
 from gitork.repo.objects import Entry, Objects, Tree
-from gitork.skills.content import differs, follow_links, in_place, masked
+from gitork.skills.content import differs, files_in_place, follow_links, masked
 from gitork.skills.layout import ENTRY, EVALS, PIN, Skill, skill_in_file
 from gitork.skills.plugins import MARKETPLACE, PLUGIN
 from gitork.skills.seal import Seal
@@ -36,7 +36,7 @@ class InContext:
 
     def in_place(self, skill: Skill) -> Tree:
         """A tree of the whole repository that holds only these."""
-        return self.context.edited(in_place(self.content, skill).files())
+        return self.context.edited(files_in_place(self.content, skill))
 
 
 def context_in(tree: Tree, skill: Skill, seal: Seal | None) -> Tree:

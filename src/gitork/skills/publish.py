@@ -21,7 +21,7 @@ from gitork.skills.committing import (
     pass_pre_commit,
     refusal_to_rewrite,
 )
-from gitork.skills.content import in_place
+from gitork.skills.content import files_in_place
 from gitork.skills.credit import credit_lines
 from gitork.skills.journal import Journal, Replacement, carry_out, sole_writer
 from gitork.skills.layout import PIN, Skill
@@ -112,12 +112,12 @@ def name_untracked(repo: Repo, committing: Committing, files: Mapping[str, FileC
 def content_change(state: SkillState, content: Tree, *, seen: Tree) -> dict[str, FileChange]:
     """Replaces the skill's content in HEAD, and `seen` in the work tree, with `content`."""
     skill = state.skill
-    old, new, working = (in_place(tree, skill).files() for tree in (state.committed, content, seen))
+    old, new, working = (files_in_place(tree, skill) for tree in (state.committed, content, seen))
     edits = {path: new.get(path) for path in old | new | working}
     # Files that were content once may now be sealed, or lie in a nested skill.
     reached = state.content_in(state.branch.tree.edited(edits))
     if reached.id != content.id:
-        clash = min(set(new.items()) ^ set(in_place(reached, skill).files().items()))[0]
+        clash = min(set(new.items()) ^ set(files_in_place(reached, skill).items()))[0]
         raise OrkError(f"{clash} cannot be written: it is now sealed or part of another skill")
     require_no_stray_in_the_way(state.repo, new)
     return {path: FileChange(entry, working.get(path)) for path, entry in edits.items()}

@@ -13,6 +13,7 @@ from gitork.skills.discovery import Catalog
 from gitork.skills.layout import Skill
 from gitork.skills.seal import Seal, readable_seals, working_tree
 from gitork.skills.state import Branch, SkillState
+from gitork.skills.untracked import left_out_notes, left_out_of
 
 
 class RepoState:
@@ -24,6 +25,7 @@ class RepoState:
         self.branch = Branch.read(repo)
         self._working: dict[Skill, Tree] = {}
         self._contexts: dict[Skill, Tree] = {}
+        self._with_nothing_left_out: set[Skill] = set()
         self._is_ready_to_commit = False
 
     def skill(self, wanted: str | Skill) -> SkillState:
@@ -41,6 +43,12 @@ class RepoState:
         """The work tree's edit to this skill's context."""
         return edit_on_disk(state, self._contexts.get(state.skill))
 
+    def left_out(self, skill: Skill, source: str | None) -> list[str]:
+        """Notes on the untracked files that may hold secrets, and so are no part of the edit."""
+        if not source and skill in self._with_nothing_left_out:
+            return []
+        return left_out_of(self.repo, skill, source)
+
     def read_from_disk(self, skills: Iterable[Skill]) -> None:
         """Reads these skills in one go. What cannot be read fails later, for its own skill only."""
         if seals := readable_seals(self.branch.tree, skills):
@@ -48,6 +56,8 @@ class RepoState:
                 self._read(seals)
                 contexts = contexts_on_disk(self.branch, seals.values())
                 self._contexts |= dict.fromkeys(seals, contexts)
+                if not left_out_notes(self.repo, [path for each in seals for path in each.places]):
+                    self._with_nothing_left_out.update(seals)
 
     def require_ready_to_commit(self) -> None:
         """What would stop any commit should show before the calls, not after them."""

@@ -10,7 +10,7 @@ from gitork.repo.objects import Tree
 from gitork.repo.worktree import require_no_operation_in_progress, working_files
 from gitork.skills.backups import back_up
 from gitork.skills.committing import Committing
-from gitork.skills.content import folder_in, in_place, require_self_contained
+from gitork.skills.content import files_in_place, folder_in, in_place, require_self_contained
 from gitork.skills.context import (
     committed_context,
     context_id,
@@ -99,7 +99,7 @@ def _about_shared_files(state: SkillState, version: Record) -> str:
 def _in_the_way(state: SkillState, content: Tree) -> Tree:
     """The working content, with any ignored file that the rollback will overwrite."""
     repo, skill = state.repo, state.skill
-    ignored = working_files(repo, in_place(content, skill).files(), even_ignored=True)
+    ignored = working_files(repo, files_in_place(content, skill), even_ignored=True)
     return folder_in(in_place(state.working(), skill).edited(ignored), skill)
 
 

@@ -40,7 +40,7 @@ from gitork.search.edits import Edit, Files
 from gitork.search.loop import search
 from gitork.search.needs import Found, Mended, RunsWanted
 from gitork.skills.backups import back_up
-from gitork.skills.content import in_place
+from gitork.skills.content import files_in_place, in_place
 from gitork.skills.context import InContext
 from gitork.skills.diff import patch_in_context
 from gitork.skills.repo_state import RepoState
@@ -252,7 +252,7 @@ class Improvement:
         """Writes the files that differ. It builds on an uncommitted edit, and backs that up."""
         repo, skill, objects = self._repo, self.skill, self._repo.objects
         before, now = in_place(self.material.content, skill), in_place(self._state.working(), skill)
-        after = in_place(content, skill).files()
+        after = files_in_place(content, skill)
         files = {path: entry for path, entry in after.items() if entry != before.entry(path)}
         if any(now.entry(path) != before.entry(path) for path in files):
             restore = back_up(repo, objects.tree().edited(files), "an improvement")
