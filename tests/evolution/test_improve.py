@@ -312,6 +312,15 @@ def test_what_it_lacks_is_said_before_any_call(bare):
     assert calls_made() == 0
 
 
+def test_promoting_without_a_seal_is_refused_before_cases_are_offered(bare):
+    ours, theirs = pty.openpty()
+    os.write(ours, b"n\n")
+    command = ["git-ork", *IMPROVE, "--promote"]
+    done = subprocess.run(command, cwd=bare.root, stdin=theirs, stderr=theirs, timeout=60)
+    said = os.read(ours, 4096)
+    assert (done.returncode, b"git ork seal notes" in said, b"drafted" in said) == (2, True, False)
+
+
 def test_a_drafter_that_cannot_copy_a_passage_is_asked_only_to_add(practised, tmp_path):
     (script := tmp_path / "miscopies.sh").write_text(
         f"""question=$(cat)

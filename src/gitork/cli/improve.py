@@ -103,7 +103,7 @@ def improve_command(
     short. With --promote, a change then exits as `promote` does.
     """
     outputs = Outputs(as_json, markdown, junit, html)
-    options = ImproveOptions(runs, shrink, drafter, fresh, memory_dir)
+    options = ImproveOptions(runs, shrink, drafter, fresh, memory_dir, to_promote=promote)
 
     def prepared() -> Improvement:
         return with_records(
@@ -114,8 +114,6 @@ def improve_command(
         improvement = _offering_more_cases(prepared, skill, drafter, backends, budget)
     else:
         improvement = prepared()
-    if promote:
-        improvement.require_sealed()
     tell_warnings(improvement.warnings)
     plan = improvement.plan()
     description = with_routes(describe_improvement(plan), plan.routes)

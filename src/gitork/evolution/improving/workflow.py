@@ -60,6 +60,7 @@ class ImproveOptions:
     drafter: str | None = None
     fresh: bool = False  # whether to pass over cached runs and drafts
     memory: Path | None = None  # the folder that holds the lessons
+    to_promote: bool = False  # whether the result is to be tried on the holdout
 
 
 class Stage(NamedTuple):
@@ -84,6 +85,8 @@ class Improvement:
         on_disk = SkillOnDisk(repo_state, wanted)
         self._repo, self._state, self.skill = on_disk.repo, on_disk.state, on_disk.skill
         self._tree = on_disk.tree
+        if options.to_promote:
+            self._require_sealed()
         self._options, self.material = options, Material(on_disk)
         material = self.material
         cases_run = sum(case.is_run for case in material.practice.cases)
@@ -162,7 +165,7 @@ class Improvement:
             )
         return warnings
 
-    def require_sealed(self) -> None:
+    def _require_sealed(self) -> None:
         """For a result that is to be promoted, so that it is not searched for in vain."""
         if not self.is_sealed:
             fix = f"run `git ork seal {shell_word(self.skill.name)}` first, or leave out --promote"
