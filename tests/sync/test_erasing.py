@@ -1,5 +1,6 @@
 """Erasing a version's content for good."""
 
+import json
 import re
 import shutil
 from pathlib import Path
@@ -183,6 +184,8 @@ def test_another_skill_s_copy_is_named_and_never_erased_while_in_effect(team):
     release(repo, "clean", "why", name="twin")
     assert "notes v1.0.1, twin v1.0.0" in repo.ork(*ERASE[:-1], code=2).stderr
     assert repo.ork(*ERASE).stdout == "notes: erased v1.0.1\ntwin: erased v1.0.0\n"
+    printed = json.loads(repo.ork(*ERASE, "--json").stdout)
+    assert [each["skill"] for each in (printed, *printed["others"])] == ["notes", "twin"]
     assert repo.git("ls-tree", "skill/twin/v1.0.0") == ""
     repo.ork("verify")
 

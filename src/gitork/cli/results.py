@@ -19,6 +19,17 @@ def report_change(published: Published, as_json: bool) -> None:
         tell(remark)
 
 
+def report_erasure(published: Published, as_json: bool) -> None:
+    """Each skill that had the content gets a record, and the named skill's comes first."""
+    if as_json:
+        named, *others = (record.as_json() for record in published.records)
+        print_json(named | {"others": others})
+    else:
+        show_change(published)
+    for remark in published.remarks:
+        tell(remark)
+
+
 def report_batch(batch: Batch, as_json: bool) -> NoReturn:
     """Exits 1 if any skill failed."""
     remarks = batch.published.remarks

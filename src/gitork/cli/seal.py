@@ -17,7 +17,7 @@ from gitork.cli.common import (
     with_records,
     yes_option,
 )
-from gitork.cli.results import report_batch, report_change
+from gitork.cli.results import report_batch, report_change, report_erasure
 from gitork.gate.seal import retire, seal_holdout
 from gitork.gate.seal_all import seal_all
 from gitork.gate.seal_options import SealOptions
@@ -224,4 +224,4 @@ def retire_command(
     planned = with_records(lambda repo: plan_erasure(repo, skill, list(numbers)))
     if not yes:
         confirm(f"Erase {planned.summary} for good?")
-    report_change(erase(planned, reason), as_json)
+    report_erasure(erase(planned, reason), as_json)
