@@ -52,14 +52,33 @@ def table(
         lines(_aligned([header, *rows] if any(header) else rows, numeric))
         return
     grid = Table(box=None, pad_edge=False, header_style="dim", show_header=any(header))
-    for index, title in enumerate(header):
-        grid.add_column(title, justify="right" if index in numeric else "left", overflow="fold")
+    shown = _columns_worth_room(header, rows, out.width)
+    # The first column names the row, and a broken name cannot be read or pasted.
+    names_fit = all(cell_len(str(row[0])) <= out.width // 3 for row in rows)
+    for index in shown:
+        grid.add_column(
+            header[index],
+            justify="right" if index in numeric else "left",
+            overflow="fold",
+            no_wrap=index == 0 and names_fit,
+        )
     for row in rows:
-        grid.add_row(*(cell if isinstance(cell, Text) else styled(cell) for cell in row))
+        cells = (row[index] for index in shown)
+        grid.add_row(*(cell if isinstance(cell, Text) else styled(cell) for cell in cells))
     with out.capture() as captured:
         out.print(grid)
     out.file.write("".join(f"{line.rstrip()}\n" for line in captured.get().splitlines()))
     out.file.flush()
+
+
+def _columns_worth_room(
+    header: Sequence[str], rows: Sequence[Sequence[Cell]], room: int
+) -> list[int]:
+    """Every column, or if they do not fit, those that hold more than dashes."""
+    every = list(range(len(header)))
+    if all(cell_len(line) <= room for line in _aligned([header, *rows])):
+        return every
+    return [index for index in every if {str(row[index]) for row in rows} != {"-"}]
 
 
 def columns(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
