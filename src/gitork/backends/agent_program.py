@@ -16,7 +16,7 @@ SECRET_NAME = re.compile(r"auth|credential|header|key|pass|secret|sig|token", re
 
 _ENQUIRY_SECONDS = 60
 _RELEASE = re.compile(r"\d+\.\d+")
-_ALTERNATIVE = "or choose another backend with --runner and --judge"
+_ALTERNATIVE = "or choose another backend with the git settings ork.runner and ork.judge"
 
 
 class AgentProgram:
