@@ -9,7 +9,7 @@ from gitork.cli.common import (
     print_json,
     with_records,
 )
-from gitork.evolution.analysis import version_figures
+from gitork.evolution.figures import version_figures
 from gitork.skills.diff import compared_trees
 from gitork.skills.history import history
 from gitork.views.figures import show_version_figures

@@ -1,28 +1,23 @@
-"""What use has shown: of every skill in brief, of one in full, and of one's versions."""
+"""What use has shown: of every skill in brief, and of one in full."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gitork.evolution.answers import Answers, Event, read_events, shared_ledger
+from gitork.evolution.figures import current_store
 from gitork.evolution.named_patterns import named_patterns, own
-from gitork.evolution.patterns import Pattern, find_patterns
+from gitork.evolution.patterns import Pattern
 from gitork.evolution.settings import Thresholds
 from gitork.evolution.suggestions import Suggestion, pending
-from gitork.ledger.records import ImportedVersion
 from gitork.protocols.lessons.for_skills import lessons_by_skill
 from gitork.repo.git import Repo
 from gitork.repo.settings import shared_settings
 from gitork.skills.discovery import Catalog
-from gitork.skills.history import HistoryStep
 from gitork.skills.layout import Skill
-from gitork.usage.checkout import checkout_of
-from gitork.usage.health import Alert, Figures, alerts_for, figures_by_version, figures_of
-from gitork.usage.outputs import findings_key, look_for_corrections
+from gitork.usage.health import Alert, Figures, alerts_for, figures_of
+from gitork.usage.outputs import findings_key
 from gitork.usage.shares import Share, shares_of
-from gitork.usage.store import Store, open_store
-from gitork.usage.versions import label_contents
+from gitork.usage.store import Store
 
 _MOST_NOTES = 5
 _RULES = 8  # raise it when the finding of patterns changes, to expire what is remembered
@@ -66,7 +61,7 @@ class Analysis(Health):
 def report(repo: Repo) -> list[Health]:
     """The health of every skill, for `git ork report`."""
     catalog = Catalog(repo)
-    with _current_store(repo) as store:
+    with current_store(repo) as store:
         analyst = _Analyst(repo, store)
         by_name = sorted(catalog.skills, key=lambda skill: skill.name)
         shares = list(shares_of(store, by_name).values())
@@ -86,7 +81,7 @@ def analyze(repo: Repo, name: str, memory: Path | None = None) -> Analysis:
     """All that use has shown of one skill. `memory` is the folder that holds the lessons."""
     catalog = Catalog(repo)
     skill = catalog.find(name)
-    with _current_store(repo) as store:
+    with current_store(repo) as store:
         analyst = _Analyst(repo, store, memory)
         share = shares_of(store, [skill, *catalog.named(skill.name)])[skill]
         patterns = analyst.patterns(share)
@@ -108,30 +103,6 @@ def analyze(repo: Repo, name: str, memory: Path | None = None) -> Analysis:
         )
 
 
-def version_figures(repo: Repo, steps: list[HistoryStep]) -> dict[str, Figures]:
-    """The usage figures of each version in one skill's history, by its label."""
-    if not steps:
-        return {}
-    skill = steps[0].record.skill
-    with _current_store(repo) as store:
-        label_contents(store, [skill])
-        collected = figures_by_version(store, skill)
-    figures = {step.label: collected.get(step.label, Figures()) for step in steps}
-    for step in steps:
-        if isinstance(record := step.record, ImportedVersion):
-            carried = Figures.from_averages(record.uses, record.success_rate, record.average_edits)
-            figures[step.label] = figures[step.label].plus(carried)
-    return figures
-
-
-@contextmanager
-def _current_store(repo: Repo) -> Iterator[Store]:
-    with open_store(checkout_of(repo), create=False) as store:
-        with store.writing():
-            look_for_corrections(store, reviewed=False)
-        yield store
-
-
 class _Analyst:
     """Works a skill's patterns out again only when its uses, answers or settings have changed."""
 
@@ -150,6 +121,9 @@ class _Analyst:
         self._events = {name: [Event(*each) for each in events] for name, events in stored.items()}
 
     def patterns(self, share: Share) -> list[Pattern]:
+        # It is slow to load, and most reports find their patterns remembered.
+        from gitork.evolution.finding_patterns import find_patterns
+
         answers = self._answers_of(share)
         return find_patterns(self._store, share, self._named, self.thresholds, answers)
 

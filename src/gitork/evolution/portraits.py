@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from gitork.evolution.analysis import Health, version_figures
+from gitork.evolution.analysis import Health
+from gitork.evolution.figures import version_figures
 from gitork.ledger.records import Recheck, Record, Verdict
 from gitork.repo.git import Repo
 from gitork.repo.refs import resolve
