@@ -79,8 +79,7 @@ def adoption(*sizes):
     for size in sizes:
         repo = unadopted(size)
         columns.append({step: cost_of(repo, *step) for step in its_life(repo)})
-    heading("Command", *(f"{size:,} skills: seconds, processor seconds, MB" for size in sizes))
+    heading("Command", *(f"{size:,} skills, seconds" for size in sizes))
     for words, note in columns[0]:
-        costs = (column[words, note] for column in columns)
-        cells = (f"{c.seconds:.2f}, {c.processor_seconds:.2f}, {c.megabytes:.0f}" for c in costs)
+        cells = (f"{column[words, note].seconds:.1f}" for column in columns)
         row(f"`git {words}` {note}", *cells)
