@@ -12,6 +12,7 @@ KATAKANA = r"ァ-ヴー\uff66-\uff9f"
 HIRAGANA = r"ぁ-ゖ"
 LETTER = rf"[{KANJI}{KATAKANA}{HIRAGANA}]"
 MARK = r"[、。，．！？：；・（）「」『』【】〜～,.!?:;()~]"
+STEM_KANA = "[いきしちみりえけせめれ]"  # it ends a verb that is part of a longer word: 立ち上げる
 
 _SCRIPTS = {"kanji": KANJI, "katakana": KATAKANA, "hiragana": HIRAGANA}
 _NOUN = rf"(?:[{KANJI}]{{2}}|[^\W{KANJI}{HIRAGANA}])"  # one kanji may be the stem of a verb

@@ -8,10 +8,17 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from gitork.evolution.japanese import HIRAGANA, KANJI, KATAKANA, is_past_or_te, is_verb_ending
+from gitork.evolution.japanese import (
+    HIRAGANA,
+    KANJI,
+    KATAKANA,
+    STEM_KANA,
+    is_past_or_te,
+    is_verb_ending,
+)
 from gitork.evolution.phrases import Edit, Phrase, Swap
 
-_VERB_ROOT = f"[{KANJI}]{{1,3}}(?:[いきしちみりえけせめれ][{KANJI}])?|[{KATAKANA}]+"
+_VERB_ROOT = f"[{KANJI}]{{1,3}}(?:{STEM_KANA}[{KANJI}])?|[{KATAKANA}]+"
 _VERB = re.compile(f"[をにがと]?(?P<root>{_VERB_ROOT})(?P<ending>[{HIRAGANA}]*)")
 # 田中です and 田中となります end as verbs do.
 _NOUN_WITH_ENDING = re.compile(

@@ -8,7 +8,7 @@ import re
 from difflib import SequenceMatcher
 from itertools import chain
 
-from gitork.evolution.japanese import HIRAGANA, KANJI, KATAKANA
+from gitork.evolution.japanese import HIRAGANA, KANJI, KATAKANA, STEM_KANA
 from gitork.evolution.phrases import Phrase, Swap, are_marks
 from gitork.evolution.shapes import Sighting
 from gitork.evolution.stock_words import (
@@ -20,7 +20,7 @@ from gitork.evolution.stock_words import (
 )
 from gitork.evolution.terms import are_terms, speaks_of_passwords
 
-_OKURIGANA = "も?[いきしちみりえけせめれ]"
+_OKURIGANA = f"も?{STEM_KANA}"
 _UNIT = "[%％℃\\u3380-\\u33df]"  # the range has ㎏ and ㎡
 
 
@@ -82,21 +82,22 @@ def _belongs_to_one_noun(phrase: Phrase, lines: list[str]) -> bool:
     """
     if not re.fullmatch(f"[{KANJI}]+[{HIRAGANA}]+", phrase.whole.old):
         return False
-    for verb in filter(None, phrase.stem):
-        pattern = rf"(\w\w[をがに])?{re.escape(verb)}"
-        nouns = {noun for line in lines for noun in re.findall(pattern, line)}
-        if len(nouns) == 1 and "" not in nouns:
-            return True
-    return False
+    verbs = filter(None, phrase.stem)
+    return any(_times_after_one_noun(verb, r"\w\w[をがに]", lines) for verb in verbs)
 
 
 def _helps_one_noun(phrase: Phrase, lines: list[str]) -> bool:
     """The same for a helping verb in several sentences, as できません in ご利用できません."""
     if not (phrase.stem.new and re.match(f"[{HIRAGANA}]{{2}}", phrase.stem.old)):
         return False
-    pattern = rf"([{KANJI}]{{2}})?{re.escape(phrase.stem.old)}"
+    return _times_after_one_noun(phrase.stem.old, f"[{KANJI}]{{2}}", lines) > 2
+
+
+def _times_after_one_noun(verb: str, noun_pattern: str, lines: list[str]) -> int:
+    """How often the different lines have it, or 0 unless it always follows the same noun."""
+    pattern = f"({noun_pattern})?{re.escape(verb)}"
     nouns = [noun for line in set(lines) for noun in re.findall(pattern, line)]
-    return len(nouns) > 2 and len(set(nouns)) == 1 and "" not in nouns
+    return len(nouns) if len(set(nouns)) == 1 and "" not in nouns else 0
 
 
 def _what_could_be_a_value(swap: Swap) -> Swap:

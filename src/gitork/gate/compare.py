@@ -24,7 +24,6 @@ from gitork.rule.scores import PairedScores, chance_of_lead, tidy
 from gitork.skills.diff import patch_in_context
 from gitork.skills.layout import Skill
 from gitork.skills.repo_state import RepoState
-from gitork.skills.untracked import left_out_of
 from gitork.tally import Tally
 from gitork.text import count, one_line, shell_word, some
 
@@ -160,7 +159,7 @@ class PreparedComparison:
         self._left_out = [
             note
             for source in dict.fromkeys([first, options.b or WORK_TREE])
-            for note in left_out_of(repo, self.skill, None if source == WORK_TREE else source)
+            for note in repo_state.left_out(self.skill, None if source == WORK_TREE else source)
         ]
 
     @property

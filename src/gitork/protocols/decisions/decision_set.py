@@ -184,8 +184,7 @@ class DecisionSet:
 
     def name_of(self, record: DecisionRecord) -> str:
         """Its id, with `+2` if it is the second that has it."""
-        twin = self.by_id[record.id].index(record)
-        return f"{record.id}+{twin + 1}" if twin else record.id
+        return self.as_argument(record) if self.by_id[record.id].index(record) else record.id
 
     def as_argument(self, *records: DecisionRecord) -> str:
         """What a command takes for just these records: `+1` too, if another has the same id."""
