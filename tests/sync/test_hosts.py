@@ -137,6 +137,22 @@ def test_a_push_that_would_replace_a_teammates_tag_or_records_works_the_second_t
     assert shared_refs(late) == shared_refs(team.remote)
 
 
+def test_a_teammates_tag_on_origin_stays_when_there_is_an_upstream_too(team, tmp_path):
+    upstream, late = team.remote.clone(tmp_path / "upstream.git", "--mirror"), team.member()
+    late.git("remote", "add", "upstream", upstream.root)
+    late.ork("sync", "--no-push", "upstream")
+    second = release(late, "late", "why")
+    first = release(team.first, "first", "why")
+    team.first.git("push")
+    push = ("git", "push", "--force", "--tags", "origin", "HEAD:refs/heads/late")
+    assert "fix: push again" in late.run(*push, code=1).stderr
+    late.run(*push)
+    late.ork("sync", "--no-push", "upstream")
+    for repo in (team.remote, late):
+        assert first["id"] in repo.git("log", "-1", "skill/notes/v1.0.1")
+        assert second["id"] in repo.git("log", "-1", f"skill/notes/v1.0.1+{second['id'][:12]}")
+
+
 def test_a_push_that_prunes_spares_what_this_clone_has_yet_to_fetch(team):
     late = team.member()
     release(team.first, "text", "why")

@@ -21,12 +21,15 @@ def synced_ref(repo: Repo, remote: str) -> str:
     return f"{SYNCED}/{digest(url_of(repo, remote))[-16:]}"
 
 
+def synced_tips(repo: Repo, remote: str) -> list[str]:
+    """The ledger tips last seen where a remote fetches from and pushes to."""
+    places = dict.fromkeys([remote, *push_targets(repo, remote)])
+    return list(filter(None, resolve_all(repo, [synced_ref(repo, place) for place in places])))
+
+
 def is_trusted(repo: Repo, remote: str) -> bool:
     """Whether it is the team's own, or this clone has synced with it before."""
-    if is_team_remote(repo, remote):
-        return True
-    places = {remote, *push_targets(repo, remote)}
-    return any(resolve_all(repo, [synced_ref(repo, place) for place in places]))
+    return is_team_remote(repo, remote) or bool(synced_tips(repo, remote))
 
 
 def require_trusted(repo: Repo, remote: str) -> None:

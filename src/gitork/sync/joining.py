@@ -7,7 +7,7 @@ from gitork.findings import Finding
 from gitork.ledger.index import count_new
 from gitork.ledger.messages import subject
 from gitork.ledger.read import Ledger
-from gitork.ledger.sources import require_trusted
+from gitork.ledger.sources import require_trusted, synced_tips
 from gitork.ledger.write import LedgerBuilder
 from gitork.ref_names import LEDGER_REF, REASONS_REF
 from gitork.repo.commits import Author
@@ -87,12 +87,13 @@ def join(
     theirs = remote.refs if remote else {}
     last = LastSync.read(repo, remote.name if remote else None) if published else LastSync()
     is_main = main_remote(repo) in (synced.remote, None)
+    staying = _keeping_their_tags(repo, synced.remote)
 
     def plan_and_move() -> Joined:
         ledger, had = Ledger(repo, tips), Ledger(repo).tips
         builder = LedgerBuilder(ledger, author)
         publication = Publication(ledger, theirs, published, last)
-        tags = TagPlanner(publication, author if repair else None, defer=is_main).plan()
+        tags = TagPlanner(publication, author if repair else None, staying).plan()
         reasons = Reasons(ledger, theirs.get(REASONS_REF))
         notes = NoteMender(ledger) if repair else None
         attached = notes.attach(builder) if notes else 0
@@ -112,3 +113,16 @@ def join(
     with sole_writer(repo) as completed:
         synced.remarks += completed
         return again_after_lost_races(plan_and_move)
+
+
+def _keeping_their_tags(repo: Repo, remote: str | None) -> set[str] | None:
+    """The records whose tags here outrank this remote's, or None if all do.
+
+    Where a number is given twice, upstream wins, then origin, then this clone.
+    """
+    main = main_remote(repo)
+    if not main or main == remote:
+        return set()
+    if remote and is_team_remote(repo, remote):
+        return Ledger.at(repo, synced_tips(repo, main)).ids()
+    return None

@@ -28,9 +28,15 @@ class TagPlanner:
     Of versions that share a number, the one that reached the remote first keeps the tag.
     """
 
-    def __init__(self, publication: Publication, author: Author | None, *, defer: bool) -> None:
-        """Without an `author` nothing is made. Without `defer` this clone's own tags stay."""
-        self._defer = defer
+    def __init__(
+        self, publication: Publication, author: Author | None, staying: set[str] | None
+    ) -> None:
+        """Without an `author` nothing is made.
+
+        This clone's tags give way to the remote's, but for those of the records in `staying`.
+        If that is None, they all stay.
+        """
+        self._staying = staying
         self._publication = publication
         self._ledger = publication.ledger
         self._claim = publication.claim
@@ -46,7 +52,8 @@ class TagPlanner:
             owner = self._owner(plain, records)
             for record in records:
                 self._place(record, plain, is_owner=record.id == owner)
-            if self._defer and owner and owner not in self._ledger and plain in self._remote:
+            is_unknown = owner and owner not in self._ledger
+            if is_unknown and plain in self._remote and self._gives_way(plain):
                 self._move(plain, self._remote[plain])
         if self._rebuilt:
             noun = "tag" if len(self._rebuilt) == 1 else "tags"
@@ -65,11 +72,17 @@ class TagPlanner:
         rivals = list(filter(self._is_shared, records)) or records
         unyielded = [record.id for record in rivals if _yielded(record) not in self._remote]
         theirs, ours = (self._claim(place.get(plain)) for place in (self._remote, self._local))
-        claims = [(theirs, ids), (ours, unyielded)] if self._defer else [(ours, ids), (theirs, ids)]
+        claims = [(ours, ids), (theirs, ids)]
+        if self._gives_way(plain):
+            claims = [(theirs, ids), (ours, unyielded)]
         for claim, candidates in claims:
             if claim and (claim.id in candidates or claim.id not in self._ledger):
                 return claim.id
         return next(iter(unyielded), None)
+
+    def _gives_way(self, plain: str) -> bool:
+        ours = self._claim(self._local.get(plain))
+        return self._staying is not None and not (ours and ours.id in self._staying)
 
     def _place(self, record: Record, plain: str, *, is_owner: bool) -> None:
         if not (commit := self._commit(record, plain)):
