@@ -524,3 +524,10 @@ def test_from_python_and_a_fall_that_passes_is_over(measured, monkeypatch):
     model_forgets(monkeypatch, 0)
     (record,) = gitork.recheck("notes", repo=measured.root)
     assert (record.trend, record.last.delta) == ("steady", 2)
+
+
+def test_a_recheck_does_not_read_the_work_tree(new):
+    edit(new, 0, remark="Never committed.\n")
+    blob = new.git("hash-object", f"{PATH}/SKILL.md")
+    new.ork("recheck", "--all", "--dry-run")
+    new.git("cat-file", "-e", blob, code=1)

@@ -70,6 +70,7 @@ class AllSkills(ABC, Generic[Planned, Result]):
     title = "skills"  # what the tally counts
     endings: tuple[str, ...]  # every word that `ending_of` gives
     omissions: tuple[str, ...] = (UNCHANGED,)  # why a skill may have nothing to be done for it
+    reads_work_tree = True
 
     def __init__(self, repo_state: RepoState, skills: list[Skill]) -> None:
         self.repo_state = repo_state
@@ -101,7 +102,8 @@ class AllSkills(ABC, Generic[Planned, Result]):
         omissions = {skill: self.omission(skill) for skill in self.skills}
         self._counts.update(filter(None, omissions.values()))
         skills = [skill for skill, omission in omissions.items() if not omission]
-        self.repo_state.read_from_disk(skills)
+        if self.reads_work_tree:
+            self.repo_state.read_from_disk(skills)
         for done, skill in enumerate(skills):
             on_progress(done, len(skills))
             try:

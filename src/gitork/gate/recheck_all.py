@@ -71,6 +71,7 @@ class Rechecks(AllSkills[_Planned, Rechecked]):
 
     endings = ("held", "fell", "unclear", "unmeasured")
     omissions = ()
+    reads_work_tree = False
 
     def __init__(self, repo_state: RepoState, options: RecheckOptions, budget: Budget) -> None:
         repo, catalog = repo_state.repo, repo_state.catalog
