@@ -54,7 +54,7 @@ def table(
     grid = Table(box=None, pad_edge=False, header_style="dim", show_header=any(header))
     shown = _columns_worth_room(header, rows, out.width)
     # The first column names the row, and a broken name cannot be read or pasted.
-    names_fit = all(cell_len(str(row[0])) <= out.width // 3 for row in rows)
+    names_fit = all(cell_len(str(row[0])) <= out.width // 2 for row in rows)
     for index in shown:
         grid.add_column(
             header[index],
@@ -71,12 +71,23 @@ def table(
     out.file.flush()
 
 
+def fits(header: Sequence[str], rows: Sequence[Sequence[Cell]]) -> bool:
+    """Whether `table` can print these without wrapping a cell."""
+    room = console().width
+    shown = _columns_worth_room(header, rows, room)
+    return _width_of([[row[index] for index in shown] for row in (header, *rows)]) <= room
+
+
+def _width_of(rows: Sequence[Sequence[Cell]]) -> int:
+    return max(map(cell_len, _aligned(rows)))
+
+
 def _columns_worth_room(
     header: Sequence[str], rows: Sequence[Sequence[Cell]], room: int
 ) -> list[int]:
     """Every column, or if they do not fit, those that hold more than dashes."""
     every = list(range(len(header)))
-    if all(cell_len(line) <= room for line in _aligned([header, *rows])):
+    if _width_of([header, *rows]) <= room:
         return every
     return [index for index in every if {str(row[index]) for row in rows} != {"-"}]
 

@@ -1,5 +1,7 @@
 """What use has shown: the report, and one skill's patterns."""
 
+from collections.abc import Sequence
+
 from gitork.evolution.analysis import Analysis, Health
 from gitork.evolution.patterns import Pattern
 from gitork.evolution.shapes import Sample
@@ -13,7 +15,7 @@ from gitork.views.accounting import accounting_line
 from gitork.views.figures import FIGURE_TITLES, figure_cells
 from gitork.views.markdown import escaped, markdown_table
 from gitork.views.records import show_skills
-from gitork.views.terminal import command, say, styled, table
+from gitork.views.terminal import Cell, command, fits, say, styled, table
 
 _TITLES = ["skill", "version", "score", *FIGURE_TITLES, "suggestions"]
 _MOST_SAMPLE_LINES = 6  # of each side
@@ -36,7 +38,7 @@ def show_report(
         )
         for health in healths
     ]
-    table([*_TITLES, "alerts"], rows, numeric=range(2, 9))
+    _show_rows([*_TITLES, "alerts"], rows)
     _show_alerts([alert for health in healths for alert in health.alerts])
     used = sum(bool(health.figures.uses) for health in healths)
     say()
@@ -98,6 +100,22 @@ def show_samples(samples: list[Sample]) -> None:
                 say(f"    {sign} {line}", colour)
             if len(lines) > _MOST_SAMPLE_LINES:
                 say(f"    {sign} ({len(lines) - _MOST_SAMPLE_LINES} more)", "dim")
+
+
+def _show_rows(header: list[str], rows: Sequence[Sequence[Cell]]) -> None:
+    """In a narrow terminal, the figures of the skills that were used get a table of their own."""
+    if fits(header, rows):
+        table(header, rows, numeric=range(2, len(header)))
+        return
+
+    def show(titles: list[str], listed: Sequence[Sequence[Cell]], first_number: int) -> None:
+        cells = [[row[header.index(title)] for title in titles] for row in listed]
+        table(titles, cells, numeric=range(first_number, len(titles)))
+
+    show([title for title in header if title not in FIGURE_TITLES], rows, 2)
+    if used := [row for row in rows if row[header.index("uses")] != "0"]:
+        say()
+        show(["skill", *FIGURE_TITLES], used, 1)
 
 
 def _standing_cells(standing: Standing) -> tuple[str, str]:
