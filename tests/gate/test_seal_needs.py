@@ -78,6 +78,14 @@ def test_a_command_needs_no_leave_for_scripts_and_gets_the_agent_of_a_fork(repo)
     assert {each["score"] for each in repo.json("report") if each["version"]} == {10}
 
 
+def test_a_missing_runner_does_not_hide_that_web_tools_need_leave(repo):
+    lay_out(repo, ["searcher", "writer"], "command:no-such-program")
+    missing, leave = repo.ork(*SEALING).stderr.splitlines()
+    assert missing.startswith("warning: searcher, writer: ") and "was not found" in missing
+    assert leave.startswith("warning: searcher: ")
+    assert leave.endswith("`git config --add ork.allowedTools WebFetch,WebSearch`")
+
+
 def test_one_skill_is_sealed_for_a_runner_that_only_promote_names(repo):
     add_skill(repo)
     repo.git("config", "--unset", "ork.runner")

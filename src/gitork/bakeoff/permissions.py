@@ -130,6 +130,10 @@ class Permissions:
         lacked = lacked_by(runner, allowed)
         return [tool for tool in allowed if tool not in lacked]
 
+    def web_tools_to_allow(self, tools: Sequence[str]) -> list[str]:
+        """No sandbox spares them the user's leave, so this is known without a runner."""
+        return [tool for tool in tools if tool in _WEB_TOOLS and tool not in self.tools]
+
     def out_of_reach(self, tools: Sequence[str], runner: Backend) -> list[str]:
         """Those that this runner cannot be given, whatever the user installs or allows."""
         lacked, confines = lacked_by(runner, tools), self._confines(runner, tools)
@@ -192,16 +196,21 @@ class Permissions:
             )
         if not missing:
             return
-        problem = f"the seal gives runs {', '.join(missing)}, which you have not allowed"
-        fix = (
-            "if you trust the skill and its cases, run "
-            f"`git config --add ork.allowedTools {','.join(missing)}`"
-        )
+        problem, fix = asking_leave_for(missing)
         if isinstance(sandbox, OrkError) and SHELL in missing:
             problem, fix = f"{problem}, and {sandbox.message}", f"{sandbox.fix}. Or {fix}"
         elif SHELL in missing and is_a_command(runner):
             fix += ". Or to confine the runner, run `git config ork.sandbox required`"
         raise NotAllowed(problem, fix, without)
+
+
+def asking_leave_for(tools: Sequence[str]) -> tuple[str, str]:
+    """The problem and its fix."""
+    return (
+        f"the seal gives runs {', '.join(tools)}, which you have not allowed",
+        "if you trust the skill and its cases, run "
+        f"`git config --add ork.allowedTools {','.join(tools)}`",
+    )
 
 
 def _require_able(runner: Backend, skill: Skill, case_set: CaseSet) -> None:

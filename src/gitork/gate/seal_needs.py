@@ -12,7 +12,7 @@ from gitork.backends.spec import can_only_chat
 from gitork.bakeoff.command_checks import command_checks_in
 from gitork.bakeoff.declared_needs import admit_needs, for_runner, needs_of, unmet_needs
 from gitork.bakeoff.panel import Backends, Panel, open_panel
-from gitork.bakeoff.permissions import NotAllowed
+from gitork.bakeoff.permissions import NotAllowed, Permissions, asking_leave_for
 from gitork.cases.case_set import CaseSet
 from gitork.errors import OrkError
 from gitork.gate.seal_options import committed_export
@@ -65,10 +65,18 @@ class NeedsReview:
                 self._panel.permissions.grant(self.state.skill, cases, self._runner)
         except OrkError as error:
             fix = error.how_to_allow if isinstance(error, NotAllowed) else error.fix
-            stop = [f"no bake-off can start yet: {error.message}; {fix}"]
+            stops = [(error.message, fix), *self._stops_once_there_is_a_runner(cases)]
         else:
-            stop = []
+            stops = []
+        stop = [f"no bake-off can start yet: {problem}; {fix}" for problem, fix in stops]
         return [f"runs will lack {some(lacks)}", *stop] if lacks else stop
+
+    def _stops_once_there_is_a_runner(self, cases: CaseSet) -> list[tuple[str, str]]:
+        if self._runner:
+            return []
+        permissions = Permissions.of_user(self.backends.sandboxes(self.state.repo))
+        tools = permissions.web_tools_to_allow(cases.tools)
+        return [asking_leave_for(tools)] if tools else []
 
     @cached_property
     def _export(self) -> Export:
