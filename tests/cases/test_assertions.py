@@ -25,6 +25,9 @@ def case_with(*items):
         ({"type": "mustNotContain", "text": "密钥"}, f"{FREE_OF}密钥"),
         ({"kind": "must_not", "text": "Apologises"}, f"{FREE_OF}Apologises"),
         ({"type": "contains", "text": "TODO", "negate": True}, f"{FREE_OF}TODO"),
+        ({"text": "Apologises", "negate": "true"}, f"{FREE_OF}Apologises"),
+        ({"text": "Apologises", "negate": 1}, f"{FREE_OF}Apologises"),
+        ({"text": "Apologises", "negate": "false"}, "Apologises"),
         ({"type": "not_regex", "text": "a+"}, FREE_OF + 'a+ {"regex": true}'),
         (
             {"type": "not_contains", "text": "Reads the key from a file", "value": "sk-"},

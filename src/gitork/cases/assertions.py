@@ -12,6 +12,7 @@ from typing import Any
 WORDS_KEYS = ("text", "description", "name")
 NEGATING_KEYS = ("negate", "negated", "negative", "invert")
 
+_TRUE = ("true", "yes", "on", "1")
 _TYPE_KEYS = ("type", "kind")
 _SOUGHT_KEYS = ("value", "values", "pattern", "patterns", "keywords", "substring")
 _OTHER_KEYS = ("check", "criteria", "assertion", "expected", "regex", "path", "count")
@@ -62,7 +63,7 @@ def type_of(item: Mapping[str, Any]) -> str:
 
 
 def is_negated(item: Mapping[str, Any]) -> bool:
-    return any(item.get(key) is True for key in NEGATING_KEYS)
+    return any(str(item.get(key)).strip().lower() in _TRUE for key in NEGATING_KEYS)
 
 
 def _details(item: Mapping[str, Any], said: object) -> dict[str, Any]:
