@@ -363,6 +363,7 @@ def test_what_no_grader_saw_is_not_graded(read):
         ({"type": "not_contains", "text": "TODO"}, "done", "a TODO"),
         ({"type": "not_contains", "text": "No draft marks", "value": "TODO"}, "done", "TODO"),
         ({"type": "contains", "text": "lorem", "negate": True}, "done", "lorem ipsum"),
+        ({"type": "contains", "value": "lorem", "negate": "Yes"}, "done", "lorem ipsum"),
         ({"id": "a", "type": "notContains", "text": "TODO"}, "done", "a TODO"),
         ({"type": "regex", "pattern": "^a b"}, "a b", "b"),
         ({"type": "not_regex", "text": "(?i)todo"}, "done", "TODO"),
@@ -421,6 +422,41 @@ def test_yaml_numbers_are_numbers_in_the_json_that_a_model_reads(read):
     (case,) = cases_of(read("a.yaml", written))
     assert case["expected_output"] == '{"n": 5}'
     assert case["mock_tools"][0]["results"] == [{"result": '[5,"5"]'}]
+
+
+def test_yaml_words_in_capitals_are_values_only_to_a_json_check(read):
+    checks = "[{type: json, value: [TRUE, Null, 'TRUE']}, {type: contains, value: NULL}]"
+    (case,) = cases_of(read("a.yaml", f"- {{prompt: a, checks: {checks}}}"))
+    assert [check["value"] for check in case["checks"]] == [[True, None, "TRUE"], "NULL"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "is_cut"),
+    [("Closes #12", True), ("'Closes #12'", False), ("Closes it # why", False), ("Is C#", False)],
+)
+def test_text_that_yaml_takes_for_a_comment_is_named(read, typed, is_cut):
+    (found,) = read("a.yaml", f"- prompt: 請求を要約 🙂\n  must:\n  - {typed}\n")
+    assert ["text after a #" in loss for loss in found.losses] == ([True] if is_cut else [])
+
+
+def test_a_requirement_that_yaml_takes_for_a_key_is_named(read):
+    typed, meant = read("a.yaml", "- {prompt: a, must: [Says: b]}\n- {prompt: a, must: [text: b]}")
+    assert ("put it in quotes" in typed.fault, meant.fault) == (True, None)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("\tmust: b", "indent with plain spaces"),
+        ("  must: Says: b", "put quotes around"),
+        ("  must: b\f", "control characters"),
+        ("---\n- prompt: b", "a second YAML document"),
+    ],
+)
+def test_mistyped_yaml_is_refused_with_its_line_and_cause(read, line, cause):
+    with pytest.raises(FileError, match=r"a\.yaml:2: ") as refusal:
+        read("a.yaml", f"- prompt: 請求を要約\n{line}\n")
+    assert cause in f"{refusal.value.message} {refusal.value.fix}"
 
 
 def test_a_yaml_tag_gives_text_or_is_refused_at_its_line(read):

@@ -9,7 +9,7 @@ from gitork.authoring.candidate import Candidate, listed
 from gitork.authoring.sources.patterns import absence_of
 from gitork.authoring.sources.promptfoo.assertions import ON_TEXT, add_assertion
 from gitork.authoring.sources.promptfoo.variables import placeholders_in
-from gitork.authoring.sources.yaml_files import with_numbers
+from gitork.authoring.sources.yaml_files import Placed, has_text_cut_short, with_numbers
 from gitork.cases.assertions import NEGATING_KEYS, WORDS_KEYS, is_negated, type_of
 from gitork.cases.case import field_of
 from gitork.cases.keys import plain_key
@@ -24,6 +24,8 @@ _ONE_WORD = re.compile(r"[!-~]+")
 
 def read_written_case(item: Mapping[str, Any], file: Path, line: int | None) -> Candidate:
     candidate = Candidate(file, line, dict(item))
+    if has_text_cut_short(item):
+        candidate.lose("text after a #, which YAML takes for a comment unless it is in quotes")
     for key, written in item.items():
         if field_of(key) in _HOLD_JSON and isinstance(written, dict | list):
             candidate.fields[key] = with_numbers(written, as_typed=True)
@@ -31,6 +33,8 @@ def read_written_case(item: Mapping[str, Any], file: Path, line: int | None) -> 
             for name in sorted(placeholders_in(str(written)) & variables.keys()):
                 candidate.leave_out(f"its prompt is a template for {name}; move it to `prompts`")
     for key in [key for key in item if field_of(key) == "must"]:
+        if any(map(_is_a_sentence_with_a_colon, listed(item[key]))):
+            candidate.leave_out("YAML takes a requirement with a colon for a key; put it in quotes")
         if typed := list(filter(_is_a_check, listed(item[key]))):
             del candidate.fields[key]
             if prose := [each for each in listed(item[key]) if each not in typed]:
@@ -51,6 +55,10 @@ def _with_numbers(check: Any) -> Any:
         return check
     is_json = type_of({plain_key(key): value for key, value in check.items()}) == "json"
     return with_numbers(check) if is_json else check
+
+
+def _is_a_sentence_with_a_colon(item: object) -> bool:
+    return isinstance(item, Placed) and len(item) == 1 and {"type", *WORDS_KEYS}.isdisjoint(item)
 
 
 def _is_a_check(item: object) -> bool:

@@ -19,10 +19,19 @@ _RESOLVED = {
 }
 # One that is too large for a float, such as 12e4567, is more likely a hash.
 _JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
+# The loader leaves these as text, since a case may well look for NULL in a reply.
+CAPITALISED_WORDS = {"Null": None, "NULL": None, "TRUE": True, "FALSE": False}
+_HASH_WORD = re.compile(r"[ \t]+#\S")
+_HOW_TO_WRITE = (
+    "indent with plain spaces, put one after each key's colon, "
+    "and put quotes around a value that has punctuation"
+)
 
 
 class Bare(str):
     """Text without quotes, which another tool may take for a number or a date."""
+
+    is_cut_short = False  # by a comment that looks like more of it, as in `Closes #12`
 
 
 class Placed(dict[str, Any]):
@@ -35,6 +44,10 @@ class _Loader(yaml.CSafeLoader):
     """libyaml, since the pure parser refuses `{question: Why?}`, which other tools accept."""
 
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self.text = text
 
 
 def _placed(loader: _Loader, node: yaml.MappingNode) -> Iterator[Placed]:
@@ -52,7 +65,10 @@ def _placed(loader: _Loader, node: yaml.MappingNode) -> Iterator[Placed]:
 
 
 def _bare(loader: _Loader, node: yaml.ScalarNode) -> Bare:
-    return Bare(loader.construct_scalar(node))
+    bare = Bare(loader.construct_scalar(node))
+    if _HASH_WORD.match(loader.text, node.end_mark.index):
+        bare.is_cut_short = True
+    return bare
 
 
 def _refuse(loader: _Loader, node: yaml.Node) -> None:
@@ -73,11 +89,30 @@ def parse_yaml(text: str, file: Path, first_line: int = 1) -> Any:
     try:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
-        line = first_line + error.problem_mark.line if error.problem_mark else None
-        raise FileError(str(file), line, f"this is not YAML ({error.problem})") from None
+        raise _refusal(error, file, first_line) from None
+    except yaml.reader.ReaderError as error:
+        line = first_line + text.count("\n", 0, text.find(chr(error.character)))
+        raise FileError(str(file), line, f"this is not YAML ({error.reason})") from None
     # PyYAML lets Python's own errors through for a value that does not fit its tag: `!!int x`.
     except (yaml.YAMLError, RecursionError, ValueError, LookupError, TypeError):
         raise FileError(str(file), None, "this is not YAML") from None
+
+
+def _refusal(error: yaml.MarkedYAMLError, file: Path, first_line: int) -> FileError:
+    line = first_line + error.problem_mark.line if error.problem_mark else None
+    if error.problem == "but found another document":
+        return FileError(str(file), line, "a second YAML document starts here", "delete the ---")
+    is_syntax = isinstance(error, yaml.scanner.ScannerError | yaml.parser.ParserError)
+    fix = _HOW_TO_WRITE if is_syntax else None
+    return FileError(str(file), line, f"this is not YAML ({error.problem})", fix)
+
+
+def has_text_cut_short(value: object) -> bool:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return any(map(has_text_cut_short, value))
+    return isinstance(value, Bare) and value.is_cut_short
 
 
 def with_numbers(value: Any, *, as_typed: bool = False) -> Any:
@@ -86,6 +121,8 @@ def with_numbers(value: Any, *, as_typed: bool = False) -> Any:
         return {key: with_numbers(each, as_typed=as_typed) for key, each in value.items()}
     if isinstance(value, list):
         return [with_numbers(each, as_typed=as_typed) for each in value]
+    if isinstance(value, Bare) and value in CAPITALISED_WORDS and not as_typed:
+        return CAPITALISED_WORDS[value]
     if not (isinstance(value, Bare) and _JSON_NUMBER.fullmatch(value)):
         return value
     number = json.loads(value)

@@ -6,9 +6,8 @@ from decimal import Decimal
 from typing import Any
 
 from gitork.authoring.candidate import Unportable
-from gitork.authoring.sources.yaml_files import Bare
+from gitork.authoring.sources.yaml_files import CAPITALISED_WORDS, Bare
 
-_WORDS = {"Null": None, "NULL": None, "TRUE": True, "FALSE": False}
 _DECIMAL = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _OTHER_BASE = re.compile(r"0x[0-9a-fA-F]{1,64}|0o[0-7]{1,64}")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d{4}-\d\d?-\d\d?([Tt]| +)\d\d?:\d\d:\d\d[\d.:+ Z-]*")
@@ -85,7 +84,7 @@ def _scalar(text: str) -> object:
         return int(number) if number.is_integer() else number
     if _OTHER_BASE.fullmatch(text):
         return int(text, 0)
-    return Date(text) if _DATE.fullmatch(text) else _WORDS.get(text, text)
+    return Date(text) if _DATE.fullmatch(text) else CAPITALISED_WORDS.get(text, text)
 
 
 def _number(value: float) -> str:
