@@ -10,7 +10,7 @@ from gitork.skills.committing import Committing
 from gitork.skills.release import release
 from support.real_claude import needs_real_claude, real_claude
 from support.real_codex import needs_real_codex, real_codex
-from support.skills import CASES, SKILL, calls_made, skill_text
+from support.skills import CASES, SKILL, add_skill, calls_made, skill_text
 
 
 def skill(frontmatter):
@@ -61,6 +61,26 @@ def released(repo, text, path=SKILL):
     write(repo, path, text)
     name = path.removesuffix("/SKILL.md")
     return release(Repo(repo.root), str(repo.root / name), "Why", "patch", Committing())
+
+
+@pytest.mark.parametrize(
+    ("data", "warning"),
+    [
+        (skill(GOOD).encode("utf-16"), "1: this is not UTF-8 text, so Claude Code cannot load"),
+        (f"\n{skill(GOOD)}".encode(), "1: the file does not start with frontmatter, so Claude"),
+        (
+            skill(f"{GOOD}\nversion: 2.1.0\nargument-hint: [a] [b]").encode(),
+            "4: the frontmatter is not YAML (expected <block end>, but found '['), so gitork",
+        ),
+    ],
+    ids=["UTF-16", "blank line", "sloppy"],
+)
+def test_a_first_seal_says_when_the_frontmatter_went_unread(repo, data, warning):
+    add_skill(repo)
+    repo.write(SKILL, data)
+    repo.commit()
+    (said,) = repo.ork("seal", "notes").stderr.splitlines()
+    assert said.startswith(f"warning: {SKILL}:{warning}")
 
 
 @pytest.mark.parametrize("text", LOADED, ids=range(len(LOADED)))

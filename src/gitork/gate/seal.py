@@ -28,6 +28,7 @@ from gitork.skills.layout import (
     Skill,
     name_from,
 )
+from gitork.skills.loading import frontmatter_warnings
 from gitork.skills.lost_records import trace_loss
 from gitork.skills.names import require_own_name
 from gitork.skills.pin_history import deleted_pin, earlier_pins
@@ -109,6 +110,7 @@ class Sealing:
         elif not self.reason:
             self._require_first_seal(state, found, seal)
         self.warnings += review_exposure(state, holdout, record)
+        self.warnings += frontmatter_warnings(skill, state.committed)
         self.warnings += needs.warnings(seal)
         return [Change(record, skill, _files(state, working, seen, seal))]
 

@@ -57,7 +57,10 @@ def parse(
     try:
         return compose(_without_unquoted_values(header.source))
     except yaml.YAMLError as error:
-        mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
+        # An open quote or bracket is blamed where it began, but a mapping begins far above.
+        is_in_mapping = getattr(error, "context", None) == "while parsing a block mapping"
+        began = None if is_in_mapping else getattr(error, "context_mark", None)
+        mark = began or getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or getattr(error, "reason", "")
         line = header.first_line + mark.line if mark else None
         raise FileError(

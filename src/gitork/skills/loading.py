@@ -12,9 +12,11 @@ import yaml
 
 from gitork.errors import FileError
 from gitork.ledger.records import Record
+from gitork.reading.frontmatter import parse, split
 from gitork.reading.yaml import require_tame
 from gitork.repo.objects import Tree
-from gitork.skills.content import follow_links
+from gitork.size_limits import FRONTMATTER_CHARACTERS
+from gitork.skills.content import declared_version, follow_links
 from gitork.skills.layout import ENTRY, Skill
 from gitork.skills.state import SkillState
 from gitork.text import decode
@@ -42,6 +44,32 @@ def require_still_loadable(state: SkillState, content: Tree) -> None:
         if (fault := _fault(load, new)) and not _fault(load, _text_of(state, state.current)):
             problem = f"{fault.problem}, so {agent} would no longer load this {skill.kind}"
             raise FileError(skill.file(ENTRY), fault.line, problem, fault.fix)
+
+
+def frontmatter_warnings(skill: Skill, content: Tree) -> list[str]:
+    """A first version is never refused, but its tools and its number may have gone unread."""
+    data, load = _entry_text(content), _agents_for(skill).get("Claude Code")
+    if load and (fault := _fault(load, data)):
+        fault = _fault(_require_utf8, data) or fault
+        effect = f"Claude Code cannot load this {skill.kind}"
+    elif not declared_version(content) and (fault := _fault(_require_readable_version, data)):
+        effect = "gitork neither reads nor writes its version"
+    else:
+        return []
+    fix = f"; {fault.fix}" if fault.fix else ""
+    return [FileError(skill.file(ENTRY), fault.line, f"{fault.problem}, so {effect}{fix}").message]
+
+
+def _require_utf8(data: bytes) -> None:
+    decode(data, ENTRY)
+
+
+def _require_readable_version(data: bytes) -> None:
+    """Agents forgive more than `Document` does, such as `argument-hint: [a] [b]`."""
+    header = split(data.decode("utf-8", "surrogateescape"), ENTRY)
+    has_version = re.search(r"(?m)^[ \t]*version:", header.source)
+    if has_version and len(header.source) <= FRONTMATTER_CHARACTERS:
+        parse(header, ENTRY, yaml.SafeLoader)
 
 
 def _agents_for(skill: Skill) -> dict[str, Callable[[bytes], None]]:
