@@ -2,11 +2,13 @@
 
 import json
 import shlex
+import sys
 
 import pytest
 
 from gitork.cases.case import read_case
 from support.practice import write_practice
+from support.skills import edit, seal_new
 
 FREE_OF = "The output is free of what this names or forbids: "
 
@@ -65,3 +67,30 @@ def test_a_grade_is_not_reused_once_the_items_type_has_changed(bare, tmp_path):
         write_practice(bare, [{"prompt": "Ask", "assertions": [{"type": kind, "text": "TODO"}]}])
         bare.ork("compare", "notes", "none", "--judge", judge)
         assert json.loads(log.read_text().splitlines()[-1])["must"] == [asked]
+
+
+JUDGE = """
+import json, sys
+asked = json.load(sys.stdin)
+met = ("sorry" in asked["output"]) != ("free of" in asked["must"][0])
+print(json.dumps({"must": [{"met": met, "why": ""}]}))
+"""
+AS_0_2_0_READ_IT = """
+from gitork.cases import assertions
+assertions.is_negated = lambda item: item.get("negate") is True
+from gitork.__main__ import main
+main()
+"""
+
+
+@pytest.mark.slow
+def test_no_grade_or_verdict_is_reused_from_when_a_negation_went_unread(repo):
+    must = [{"text": "Apologises", "negate": "true"}]
+    seal_new(repo, cases=[{"prompt": f"Ask {n}", "must": must} for n in range(6)])
+    repo.git("config", "ork.runner", "command:cat $ORK_SKILL_FILE")
+    repo.git("config", "ork.judge", "command:" + shlex.join([sys.executable, "-Sc", JUDGE]))
+    edit(repo, 2, remark="sorry")
+    earlier = [sys.executable, "-c", AS_0_2_0_READ_IT, "promote", "notes", "--record-only"]
+    assert "0.00 -> 10.00" in repo.run(*earlier).stdout
+    verdict = repo.json("promote", "notes", code=1)
+    assert (verdict["champion_score"], verdict["challenger_score"]) == (10, 0)

@@ -66,6 +66,13 @@ def is_negated(item: Mapping[str, Any]) -> bool:
     return any(str(item.get(key)).strip().lower() in _TRUE for key in NEGATING_KEYS)
 
 
+def is_loosely_negated(item: object) -> bool:
+    """By a value such as "true" or 1, which 0.2.0 read as no negation."""
+    if not isinstance(item, Mapping):
+        return False
+    return is_negated(item) and not any(item.get(key) is True for key in NEGATING_KEYS)
+
+
 def _details(item: Mapping[str, Any], said: object) -> dict[str, Any]:
     """What else it says of the output. Its name, id, weight and notes say nothing."""
     details = _given(item, ("text", "description", *_SOUGHT_KEYS, *_OTHER_KEYS))

@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from gitork.backends.protocol import ASKING_TOOL, ListedCalls, Message, Reply, Script, Step
-from gitork.cases.assertions import requirement_of, words_of
+from gitork.cases.assertions import is_loosely_negated, requirement_of, words_of
 from gitork.cases.checks import Check, tool_key
 from gitork.cases.keys import misspelling_of, plain_key
 from gitork.cases.mocks import Mock, read_mocks
@@ -73,6 +73,7 @@ class Case(BaseModel):
     prompt: str = ""
     must: tuple[str, ...] = ()  # as the judge is asked them
     must_words: tuple[str, ...] = Field(default=(), exclude=True)  # their words alone
+    has_loose_negation: bool = Field(default=False, exclude=True)  # so older grades are wrong
     expected_output: str | None = None
     checks: tuple[Check, ...] = ()
     should_trigger: bool | None = None
@@ -261,7 +262,9 @@ def read_case(raw: object, path: str, line: int, unused: set[str]) -> Case:
     """Adds the keys that mean nothing to gitork to `unused`."""
     try:
         fields = _fields(raw, unused)
-        case = Case.model_validate({**fields, "must_words": fields.get("must", []), "line": line})
+        must = fields.get("must", [])
+        fields |= {"must_words": must, "has_loose_negation": any(map(is_loosely_negated, must))}
+        case = Case.model_validate({**fields, "line": line})
     except ValidationError as error:
         raise FileError(path, line, describe_invalid(error)) from None
     except ValueError as error:
