@@ -8,7 +8,7 @@ import pytest
 
 from gitork.cases.case import read_case
 from support.practice import write_practice
-from support.skills import edit, seal_new
+from support.skills import HOLDOUT, edit, jsonl, seal_new
 
 FREE_OF = "The output is free of what this names or forbids: "
 
@@ -94,3 +94,19 @@ def test_no_grade_or_verdict_is_reused_from_when_a_negation_went_unread(repo):
     assert "0.00 -> 10.00" in repo.run(*earlier).stdout
     verdict = repo.json("promote", "notes", code=1)
     assert (verdict["champion_score"], verdict["challenger_score"]) == (10, 0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("was_negated", [False, True])
+def test_a_new_case_does_not_let_a_turned_requirement_in_without_a_reason(repo, was_negated):
+    def cases(count, negate):
+        must = [{"text": "Apologises", "negate": negate}]
+        return [{"id": f"h{n}", "prompt": f"Ask {n}", "must": must} for n in range(count)]
+
+    seal_new(repo, cases=cases(5, was_negated))
+    repo.write(HOLDOUT, jsonl(cases(6, was_negated)))
+    assert repo.json("seal", "notes")["only_adds"]
+    repo.write(HOLDOUT, jsonl([*cases(1, not was_negated), *cases(7, was_negated)[1:]]))
+    assert "needs a reason" in repo.ork("seal", "notes", code=2).stderr
+    resealed = repo.json("seal", "notes", "-m", "Turn a requirement round")
+    assert (resealed["waiver"], resealed["changed"], resealed["added"]) == (True, ["h0"], ["h6"])

@@ -92,6 +92,18 @@ def test_an_edited_case_needs_a_reason_and_a_deleted_one_stays(prepared):
     assert (resealed["waiver"], resealed["changed"], held(repo)) == (True, ["h0"], cases)
 
 
+def test_negating_a_requirement_is_an_edit_to_its_case(prepared):
+    repo, requirement = prepared(adopted), {"text": "Apologises"}
+    cases = [*fact_cases(7), {"id": "h7", "prompt": "Ask", "must": [requirement]}]
+    write_cases(repo, cases)
+    repo.ork("seal", "--all")
+    requirement["negate"] = True
+    write_cases(repo, cases)
+    assert "stay as they were sealed: h7" in repo.ork("seal", "--all").stderr
+    assert repo.json("seal", "a", "-m", "It must not")["changed"] == ["h7"]
+    assert held(repo) == cases
+
+
 def test_a_retired_skill_stays_retired(prepared):
     repo = prepared(adopted)
     repo.ork("retire", "a", "-m", "Done")

@@ -37,9 +37,11 @@ def with_practice_cases(
         line = json.dumps(items[case.id], ensure_ascii=False)
         if not (sealed := held.get(case.id)):
             lines.append(line)
-        elif sealed.fingerprint != case.fingerprint and replacing:
+        elif (sealed.fingerprint, sealed.must) == (case.fingerprint, case.must):
+            continue
+        elif replacing:
             lines[sealed.line - 1] = line
-        elif sealed.fingerprint != case.fingerprint:
+        else:
             edited.append(case.id)
 
     warnings = [f"left out {fault.message}" for fault in faults]

@@ -26,14 +26,14 @@ def seal_record(state: SkillState, holdout: CaseSet, reason: str, lost: list[str
         require_self_contained(content, skill)
         require_fit_for_a_version(state, content)
     same = current if current and current.content == content.id else state.versions.holding(content)
-    before = next((each.cases for each in state.lineage if isinstance(each, SealRecord)), None)
+    before = next((each for each in state.lineage if isinstance(each, SealRecord)), None)
     cases = {
         case.id: digest([case.fingerprint, *holdout.hashes_of(case, seal.files)])[-12:]
         for case in sorted(holdout.cases, key=lambda case: case.id)
     }
     taken = state.pin.version if state.pin else ""  # a lost record's number is taken too
-    old = cases if before is None else before
-    return SealRecord(
+    old = before.cases if before else cases
+    record = SealRecord(
         skill=skill.name,
         path=skill.path,
         reason=reason,
@@ -61,11 +61,16 @@ def seal_record(state: SkillState, holdout: CaseSet, reason: str, lost: list[str
         weights=holdout.rubric.weights,
         blockers=holdout.rubric.blockers,
         cases=cases,
+        requirements={
+            case.id: digest([case.fingerprint, case.must])[-12:]
+            for case in holdout.cases
+            if case.must != case.must_words
+        },
         added=[case for case in cases if case not in old],
-        changed=[case for case in cases if old.get(case, cases[case]) != cases[case]],
         dropped=[case for case in old if case not in cases],
         lost=lost,
     )
+    return record.with_values(changed=record.changed_since(before)) if before else record
 
 
 def _context(state: SkillState, seal: Seal, lost: list[str]) -> str | None:

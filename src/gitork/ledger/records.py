@@ -164,11 +164,20 @@ class SealRecord(Record):
     weights: dict[str, float]
     blockers: dict[str, float]
     cases: dict[str, str]  # id -> a short hash, to tell what the next seal changes
+    # The same for requirements that say more than their words, which alone are in `cases`.
+    requirements: dict[str, str] | None = None  # None in the records of 0.2.0 and earlier
     added: list[str] = Field(default_factory=list)
     changed: list[str] = Field(default_factory=list)
     dropped: list[str] = Field(default_factory=list)
     lost: list[str] = Field(default_factory=list)  # records that pins or tags name, given up on
     only_adds: bool = False  # cases to the seal before it, which makes it no waiver
+
+    def changed_since(self, earlier: "SealRecord") -> list[str]:
+        """The cases that both have, but not alike."""
+        changed = {case for case, old in earlier.cases.items() if self.cases.get(case) != old}
+        if self.requirements is not None and earlier.requirements is not None:
+            changed.update(dict(self.requirements.items() ^ earlier.requirements.items()))
+        return [case for case in self.cases if case in changed and case in earlier.cases]
 
 
 class Decision(StrEnum):

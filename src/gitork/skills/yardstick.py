@@ -57,7 +57,8 @@ def only_adds_cases(seal: SealRecord, chain: Sequence[Record]) -> bool:
     return (
         (chain[0].seal, chain[0].content) == (earlier[0].seal, seal.content)
         and chain[0].context in (None, seal.context)
-        and seal.cases.items() > earlier[0].cases.items()
+        and seal.cases.keys() > earlier[0].cases.keys()
+        and not seal.changed_since(earlier[0])
         and all(getattr(seal, name) == getattr(earlier[0], name) for name in _RULES)
         and seal.margin >= LEAST_NO_WORSE_MARGIN  # or no edit could be shown to be no worse
     )
