@@ -364,6 +364,7 @@ def test_what_no_grader_saw_is_not_graded(read):
         ({"type": "not_contains", "text": "No draft marks", "value": "TODO"}, "done", "TODO"),
         ({"type": "contains", "text": "lorem", "negate": True}, "done", "lorem ipsum"),
         ({"type": "contains", "value": "lorem", "negate": "Yes"}, "done", "lorem ipsum"),
+        ({"Type": "contains", "Value": "lorem", "Negate": True}, "done", "lorem ipsum"),
         ({"id": "a", "type": "notContains", "text": "TODO"}, "done", "a TODO"),
         ({"type": "regex", "pattern": "^a b"}, "a b", "b"),
         ({"type": "not_regex", "text": "(?i)todo"}, "done", "TODO"),

@@ -29,6 +29,8 @@ def case_with(*items):
         ({"type": "contains", "text": "TODO", "negate": True}, f"{FREE_OF}TODO"),
         ({"text": "Apologises", "negate": "true"}, f"{FREE_OF}Apologises"),
         ({"text": "Apologises", "negate": 1}, f"{FREE_OF}Apologises"),
+        ({"text": "Apologises", "Negate": True}, f"{FREE_OF}Apologises"),
+        ({"text": "Apologises", "Type": "not_contains"}, f"{FREE_OF}Apologises"),
         ({"text": "Apologises", "negate": "false"}, "Apologises"),
         ({"type": "not_regex", "text": "a+"}, FREE_OF + 'a+ {"regex": true}'),
         (
@@ -60,6 +62,12 @@ def test_a_case_keeps_the_id_and_fingerprint_that_the_first_release_gave_it():
     assert (case.id, case.fingerprint) == ("c-a0503cea", "85695fb69c38")
 
 
+def test_only_what_was_misread_loses_its_grades_and_verdicts():
+    assert not case_with("Kind", {"text": "a", "negate": True}, {"text": "b", "ID": 1}).was_misread
+    for keys in ({"negate": 1}, {"Negate": True}, {"Type": "must_not"}):
+        assert case_with("Kind", {"text": "a", **keys}).was_misread
+
+
 def test_a_grade_is_not_reused_once_the_items_type_has_changed(bare, tmp_path):
     log, grade = tmp_path / "asked", json.dumps({"scores": {"quality": 5}})
     judge = "command:" + shlex.join(["sh", "-c", f"cat >>{log}; echo '{grade}'"])
@@ -77,7 +85,7 @@ print(json.dumps({"must": [{"met": met, "why": ""}]}))
 """
 AS_0_2_0_READ_IT = """
 from gitork.cases import assertions
-assertions.is_negated = lambda item: item.get("negate") is True
+assertions.as_meant = lambda item: item
 from gitork.__main__ import main
 main()
 """

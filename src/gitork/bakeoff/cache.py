@@ -152,7 +152,7 @@ def key_of_grade(judge_fingerprint: str, run_key: str, case: Case, output: Reply
     files = [[file.path, file.kind, sha256(file.data)] for file in output.written]
     seen: list[object] = [judge_fingerprint, run_key, output.model, output.text]
     seen += [files, output.deleted]
-    if case.has_loose_negation:
+    if case.was_misread:
         seen.append(case.must)
     steps, listed = case.shown_to_judge(output), case.listed_calls(output)
     if steps or listed or case.earlier_messages:

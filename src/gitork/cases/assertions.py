@@ -9,13 +9,16 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from gitork.cases.keys import plain_key
+
 WORDS_KEYS = ("text", "description", "name")
 NEGATING_KEYS = ("negate", "negated", "negative", "invert")
 
-_TRUE = ("true", "yes", "on", "1")
+_TRUE = ("true", "yes", "y", "on", "1", "はい")
 _TYPE_KEYS = ("type", "kind")
 _SOUGHT_KEYS = ("value", "values", "pattern", "patterns", "keywords", "substring")
 _OTHER_KEYS = ("check", "criteria", "assertion", "expected", "regex", "path", "count")
+_KEYS = {*WORDS_KEYS, *NEGATING_KEYS, *_TYPE_KEYS, *_SOUGHT_KEYS, *_OTHER_KEYS}
 
 # A type such as `must_not` says that the words are what must not be there.
 _FORBIDS = re.compile(
@@ -39,7 +42,23 @@ def words_of(item: object) -> str:
 
 def requirement_of(item: object) -> str:
     """Its words, with whatever else in it decides which outputs meet it."""
-    words = words_of(item)
+    return _requirement(words_of(item), as_meant(item))
+
+
+def was_misread(item: object) -> bool:
+    """By 0.2.0, which took keys and negations only as JSON and the manual spell them."""
+    return _requirement(words_of(item), item) != requirement_of(item)
+
+
+def as_meant(item: object) -> Any:
+    """`"Negate": "yes"` is `"negate": true`."""
+    if not isinstance(item, Mapping):
+        return item
+    meant = {plain_key(key) if plain_key(key) in _KEYS else key: item[key] for key in item}
+    return meant | {key: True for key in NEGATING_KEYS if plain_key(str(meant.get(key))) in _TRUE}
+
+
+def _requirement(words: str, item: object) -> str:
     if not words or not isinstance(item, Mapping):
         return words
     kind = type_of(item)
@@ -63,14 +82,7 @@ def type_of(item: Mapping[str, Any]) -> str:
 
 
 def is_negated(item: Mapping[str, Any]) -> bool:
-    return any(str(item.get(key)).strip().lower() in _TRUE for key in NEGATING_KEYS)
-
-
-def is_loosely_negated(item: object) -> bool:
-    """By a value such as "true" or 1, which 0.2.0 read as no negation."""
-    if not isinstance(item, Mapping):
-        return False
-    return is_negated(item) and not any(item.get(key) is True for key in NEGATING_KEYS)
+    return any(item.get(key) is True for key in NEGATING_KEYS)
 
 
 def _details(item: Mapping[str, Any], said: object) -> dict[str, Any]:

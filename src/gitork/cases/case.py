@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from gitork.backends.protocol import ASKING_TOOL, ListedCalls, Message, Reply, Script, Step
-from gitork.cases.assertions import is_loosely_negated, requirement_of, words_of
+from gitork.cases.assertions import requirement_of, was_misread, words_of
 from gitork.cases.checks import Check, tool_key
 from gitork.cases.keys import misspelling_of, plain_key
 from gitork.cases.mocks import Mock, read_mocks
@@ -73,7 +73,7 @@ class Case(BaseModel):
     prompt: str = ""
     must: tuple[str, ...] = ()  # as the judge is asked them
     must_words: tuple[str, ...] = Field(default=(), exclude=True)  # their words alone
-    has_loose_negation: bool = Field(default=False, exclude=True)  # so older grades are wrong
+    was_misread: bool = Field(default=False, exclude=True)  # by 0.2.0, whose grades must not count
     expected_output: str | None = None
     checks: tuple[Check, ...] = ()
     should_trigger: bool | None = None
@@ -206,6 +206,11 @@ class Case(BaseModel):
     def _as_words(cls, value: Any) -> list[str]:
         return list(filter(None, map(words_of, _listed(value))))
 
+    @field_validator("was_misread", mode="before")
+    @classmethod
+    def _from_the_items(cls, items: Any) -> bool:
+        return any(map(was_misread, items))
+
     @model_validator(mode="after")
     def _gradable(self) -> Self:
         if not self.prompt.strip():
@@ -263,8 +268,8 @@ def read_case(raw: object, path: str, line: int, unused: set[str]) -> Case:
     try:
         fields = _fields(raw, unused)
         must = fields.get("must", [])
-        fields |= {"must_words": must, "has_loose_negation": any(map(is_loosely_negated, must))}
-        case = Case.model_validate({**fields, "line": line})
+        fields |= {"must_words": must, "was_misread": must, "line": line}
+        case = Case.model_validate(fields)
     except ValidationError as error:
         raise FileError(path, line, describe_invalid(error)) from None
     except ValueError as error:

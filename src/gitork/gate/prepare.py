@@ -180,7 +180,7 @@ def _contest_key(conditions: Conditions, champion: InContext, challenger: InCont
     edited_context = challenger.context.id != champion.context.id and challenger.context.id
     sandbox = conditions.checks_sandbox
     rest: list[object] = [edited_context, program_hashes(holdout.cases, sandbox)]
-    rest += [case.must for case in holdout.cases if case.has_loose_negation]
+    rest += [case.must for case in holdout.cases if case.was_misread]
     if conditions.rivals_key:
         rest.append(conditions.rivals_key)
     if sandbox:

@@ -10,7 +10,7 @@ from gitork.authoring.sources.patterns import absence_of
 from gitork.authoring.sources.promptfoo.assertions import ON_TEXT, add_assertion
 from gitork.authoring.sources.promptfoo.variables import placeholders_in
 from gitork.authoring.sources.yaml_files import Placed, has_text_cut_short, with_numbers
-from gitork.cases.assertions import NEGATING_KEYS, WORDS_KEYS, is_negated, type_of
+from gitork.cases.assertions import NEGATING_KEYS, WORDS_KEYS, as_meant, is_negated, type_of
 from gitork.cases.case import field_of
 from gitork.cases.keys import plain_key
 
@@ -35,12 +35,12 @@ def read_written_case(item: Mapping[str, Any], file: Path, line: int | None) -> 
     for key in [key for key in item if field_of(key) == "must"]:
         if any(map(_is_a_sentence_with_a_colon, listed(item[key]))):
             candidate.leave_out("YAML takes a requirement with a colon for a key; put it in quotes")
-        if typed := list(filter(_is_a_check, listed(item[key]))):
+        if typed := [each for each in listed(item[key]) if _is_a_check(as_meant(each))]:
             del candidate.fields[key]
             if prose := [each for each in listed(item[key]) if each not in typed]:
                 candidate.fields[key] = prose
             for assertion in typed:
-                _add_typed(candidate, assertion)
+                _add_typed(candidate, as_meant(assertion))
     for assertion in listed(candidate.fields.pop("assert", None)):
         add_assertion(candidate, assertion)
     for key, checks in candidate.fields.items():
