@@ -40,7 +40,7 @@ def test_rivals_are_what_an_agent_could_choose_on_the_main_branch(repo):
         "skills/deploy/SKILL.md": described("By hand.", "disable-model-invocation: Yes\n"),
         "skills/mute/SKILL.md": "No frontmatter.",
         "vendor/theirs/SKILL.md": described("Ignored."),
-        ".orkconfig": "[ork]\nignore = vendor\n",
+        ".orkconfig": "\ufeff[ork]\r\nignore = vendor\r\n",
         ".claude/commands/ship.md": described("Use when: shipping", "when_to_use: Fridays\n"),
         "docs/commands/page.md": described("A manual's page."),
         "kit/.claude-plugin/plugin.json": "{}",

@@ -59,7 +59,10 @@ def committed_settings(repo: Repo, tree: "Tree") -> Settings:
     """The team's settings alone, as that tree has them."""
     if not (entry := tree.entry(SHARED_FILE)) or not entry.is_file:
         return Settings([])
-    return Settings(repo.fields("config", "--no-includes", "--blob", entry.id, "--list", "-z"))
+    # git skips a byte order mark in a file, but not with --blob.
+    data = tree.read(SHARED_FILE) or b""
+    listing = repo.fields("config", "--no-includes", "--file", "-", "--list", "-z", stdin=data)
+    return Settings(listing)
 
 
 def _user_listing(repo: Repo) -> list[str]:
