@@ -37,7 +37,7 @@ def test_all_three_agree_on_an_awkward_repository(sealed, tmp_path):
     sealed.write(".claude/agents/strict.md", REVIEWER)
     sealed.write(".ork/.claude/agents/strict.md/evals/evals.json", "{}")
     sealed.write(".orkconfig", "[ork]\nignore = d*t\nignore = skills\n")  # notes is sealed
-    sealed.git("config", "ork.ignore", ".claude/skills")
+    sealed.git("config", "ork.ignore", "./.claude/skills")
     sealed.commit()
     sealed.git("worktree", "add", "-q", str(tmp_path / "linked"))
     repo = Sandbox(tmp_path / "linked")

@@ -68,7 +68,8 @@ def is_hidden(skill: Skill, root: str, ignored: list[str]) -> bool:
 
 def is_ignored(skill: Skill, ignored: list[str]) -> bool:
     place = f"{skill.single_file or skill.path}/"
-    return any(fnmatch.fnmatchcase(place, f"{pattern.strip('/')}/*") for pattern in ignored)
+    patterns = (pattern.removeprefix("./").strip("/") for pattern in ignored)
+    return any(fnmatch.fnmatchcase(place, f"{pattern}/*") for pattern in patterns)
 
 
 def source_rank(skill: Skill, *, has_cases: bool) -> tuple[bool, bool, int, str]:
