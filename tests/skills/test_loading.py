@@ -66,7 +66,7 @@ def released(repo, text, path=SKILL):
 @pytest.mark.parametrize(
     ("data", "warning"),
     [
-        (skill(GOOD).encode("utf-16"), "1: this is not UTF-8 text, so Claude Code cannot load"),
+        (skill(GOOD).encode("utf-16"), "1: this is not UTF-8 text, so Claude Code cannot tell"),
         (f"\n{skill(GOOD)}".encode(), "1: the file does not start with frontmatter, so Claude"),
         (
             skill(f"{GOOD}\nversion: 2.1.0\nargument-hint: [a] [b]").encode(),
@@ -81,6 +81,14 @@ def test_a_first_seal_says_when_the_frontmatter_went_unread(repo, data, warning)
     repo.commit()
     (said,) = repo.ork("seal", "notes").stderr.splitlines()
     assert said.startswith(f"warning: {SKILL}:{warning}")
+
+
+def test_sealing_is_silent_on_what_agents_load(repo):
+    for n, text in enumerate([*LOADED, "\ufeff" + skill(f"{GOOD} asked: a\nversion: 2.1.0")]):
+        add_skill(repo, f"skills/s{n}")
+        write(repo, f"skills/s{n}/SKILL.md", text)
+    repo.commit()
+    assert repo.ork("seal", "--all").stderr == ""
 
 
 @pytest.mark.parametrize("text", LOADED, ids=range(len(LOADED)))

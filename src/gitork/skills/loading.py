@@ -51,7 +51,7 @@ def frontmatter_warnings(skill: Skill, content: Tree) -> list[str]:
     data, load = _entry_text(content), _agents_for(skill).get("Claude Code")
     if load and (fault := _fault(load, data)):
         fault = _fault(_require_utf8, data) or fault
-        effect = f"Claude Code cannot load this {skill.kind}"
+        effect = f"Claude Code cannot tell when to use this {skill.kind}"
     elif not declared_version(content) and (fault := _fault(_require_readable_version, data)):
         effect = "gitork neither reads nor writes its version"
     else:
