@@ -433,7 +433,13 @@ def test_yaml_words_in_capitals_are_values_only_to_a_json_check(read):
 
 @pytest.mark.parametrize(
     ("typed", "is_cut"),
-    [("Closes #12", True), ("'Closes #12'", False), ("Closes it # why", False), ("Is C#", False)],
+    [
+        ("Closes #12", True),
+        ("'Closes #12'", False),
+        ("Closes it # why", False),
+        ("Is C#", False),
+        ("text: Is kind\n    type: quality #for now", False),
+    ],
 )
 def test_text_that_yaml_takes_for_a_comment_is_named(read, typed, is_cut):
     (found,) = read("a.yaml", f"- prompt: 請求を要約 🙂\n  must:\n  - {typed}\n")

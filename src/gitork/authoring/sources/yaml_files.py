@@ -109,7 +109,7 @@ def _refusal(error: yaml.MarkedYAMLError, file: Path, first_line: int) -> FileEr
 
 def has_text_cut_short(value: object) -> bool:
     if isinstance(value, dict):
-        value = list(value.values())
+        value = [each for key, each in value.items() if key not in ("id", "type")]  # not prose
     if isinstance(value, list):
         return any(map(has_text_cut_short, value))
     return isinstance(value, Bare) and value.is_cut_short
