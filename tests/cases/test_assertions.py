@@ -8,7 +8,7 @@ import pytest
 
 from gitork.cases.case import read_case
 from support.practice import write_practice
-from support.skills import HOLDOUT, edit, jsonl, seal_new
+from support.skills import HOLDOUT, add_skill, edit, jsonl, seal_new
 
 FREE_OF = "The output is free of what this names or forbids: "
 
@@ -118,3 +118,50 @@ def test_a_new_case_does_not_let_a_turned_requirement_in_without_a_reason(repo, 
     assert "needs a reason" in repo.ork("seal", "notes", code=2).stderr
     resealed = repo.json("seal", "notes", "-m", "Turn a requirement round")
     assert (resealed["waiver"], resealed["changed"], resealed["added"]) == (True, ["h0"], ["h6"])
+
+
+SEALED_AS_BY_0_2_0 = """
+from gitork.gate import seal_record
+seal_record._requirements = lambda cases: None
+from gitork.__main__ import main
+main()
+"""
+
+
+def apologies(*negated):
+    musts = ([{"text": "Apologises", "negate": each}] for each in negated)
+    return [{"id": f"h{n}", "prompt": f"Ask {n}", "must": must} for n, must in enumerate(musts)]
+
+
+def sealed_by_0_2_0(repo):
+    add_skill(repo, cases=apologies(True, False, True, False, True))
+    repo.commit()
+    repo.run(sys.executable, "-c", SEALED_AS_BY_0_2_0, "seal", "notes")
+    assert repo.json("seal", "notes")["requirements"] is None
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_turned_requirement_needs_a_reason_after_a_seal_by_0_2_0(repo, is_committed):
+    sealed_by_0_2_0(repo)
+    repo.write(HOLDOUT, jsonl(apologies(False, True, True, False, True, True)))
+    if is_committed:
+        repo.commit()
+    assert "needs a reason" in repo.ork("seal", "notes", code=2).stderr
+    resealed = repo.json("seal", "notes", "-m", "Turn two round")
+    assert (resealed["waiver"], resealed["changed"]) == (True, ["h0", "h1"])
+
+
+@pytest.mark.slow
+def test_adding_cases_to_a_seal_by_0_2_0_needs_only_its_holdout(repo, tmp_path):
+    sealed_by_0_2_0(repo)
+    repo.write(HOLDOUT, jsonl(apologies(True, False, True, False, True, True)))
+    repo.commit()
+    repo.git("mv", "skills", "moved")
+    repo.commit()
+    shallow = repo.clone(tmp_path / "shallow", "--depth=1")
+    shallow.git("fetch", "origin", "refs/notes/*:refs/notes/*", "refs/ork/*:refs/ork/*")
+    assert "needs a reason" in shallow.ork("seal", "notes", code=2).stderr
+    shallow.git("fetch", "--unshallow")
+    assert shallow.json("seal", "notes")["only_adds"]
+    shallow.ork("verify", "--base", "HEAD~3")

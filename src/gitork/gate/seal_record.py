@@ -1,14 +1,20 @@
 """Writing down a seal, as the record that goes in the ledger."""
 
+from collections.abc import Iterable
+from contextlib import suppress
+
+from gitork.cases.case import Case, read_cases
 from gitork.cases.case_set import CaseSet
-from gitork.errors import FileError
+from gitork.errors import FileError, NotFetched
 from gitork.ledger.records import SealRecord
 from gitork.reading.json import digest
+from gitork.repo.git import pathspec
+from gitork.repo.worktree import read_checked_out
 from gitork.skills.content import content_in, require_self_contained
 from gitork.skills.context import context_id, context_in
 from gitork.skills.fitness import require_fit_for_a_version
-from gitork.skills.layout import EVALS
-from gitork.skills.seal import Seal
+from gitork.skills.layout import EVALS, HOLDOUT, Skill
+from gitork.skills.seal import Seal, holdout_hash
 from gitork.skills.state import SkillState
 from gitork.skills.versions import version_content
 from gitork.skills.yardstick import only_adds_cases
@@ -61,16 +67,45 @@ def seal_record(state: SkillState, holdout: CaseSet, reason: str, lost: list[str
         weights=holdout.rubric.weights,
         blockers=holdout.rubric.blockers,
         cases=cases,
-        requirements={
-            case.id: digest([case.fingerprint, case.must])[-12:]
-            for case in holdout.cases
-            if case.must != case.must_words
-        },
+        requirements=_requirements(holdout.cases),
         added=[case for case in cases if case not in old],
         dropped=[case for case in old if case not in cases],
         lost=lost,
     )
+    if before and before.requirements is None:
+        before = before.with_values(requirements=_requirements_under(before, state, holdout))
     return record.with_values(changed=record.changed_since(before)) if before else record
+
+
+def _requirements(cases: Iterable[Case]) -> dict[str, str]:
+    return {
+        case.id: digest([case.fingerprint, case.must])[-12:]
+        for case in cases
+        if case.must != case.must_words
+    }
+
+
+def _requirements_under(earlier: SealRecord, state: SkillState, holdout: CaseSet) -> dict[str, str]:
+    """What a record of 0.2.0 lacks, for the cases that stay.
+
+    If this clone lacks that holdout, each requirement with more than words counts as changed.
+    """
+    must = {case.id: case.must for case in _cases_sealed_by(earlier, state)}
+    kept = (case for case in holdout.cases if case.id in must)
+    return _requirements(case.model_copy(update={"must": must[case.id]}) for case in kept)
+
+
+def _cases_sealed_by(record: SealRecord, state: SkillState) -> list[Case]:
+    repo, head = state.repo, state.branch.head.commit
+    paths = {skill.file(HOLDOUT) for skill in (state.skill, Skill(record.skill, record.path))}
+    for commit in repo.text("rev-list", head, "--", *map(pathspec, paths)).split():
+        for path in paths:
+            tree = repo.objects.tree(commit)
+            with suppress(FileError, NotFetched):
+                entry, data = tree.entry(path), tree.read(path)
+                if entry and data and holdout_hash(data) == record.holdout_hash:
+                    return read_cases(read_checked_out(repo, {path: entry})[path], path).cases
+    return []
 
 
 def _context(state: SkillState, seal: Seal, lost: list[str]) -> str | None:
@@ -83,7 +118,9 @@ def _context(state: SkillState, seal: Seal, lost: list[str]) -> str | None:
 
 def only_adds(state: SkillState, seal: Seal, record: SealRecord) -> bool:
     earlier = _pinned_seal(state)
-    return bool(earlier and seal.only_adds_to(earlier) and only_adds_cases(record, state.lineage))
+    if not earlier or record.changed:  # which a record of 0.2.0 alone may not show
+        return False
+    return seal.only_adds_to(earlier) and only_adds_cases(record, state.lineage)
 
 
 def _pinned_seal(state: SkillState) -> Seal | None:
