@@ -66,7 +66,7 @@ class Permissions:
     def of_user(cls, sandboxes: Sandboxes) -> "Permissions":
         settings = user_settings(sandboxes.repo)
         tools = re.findall(r"[^\s,]+", " ".join(settings.all("ork.allowedtools")))
-        allowed = map(settings.enabled, ("ork.allowcommandchecks", "ork.allownetwork"))
+        allowed = map(settings.enabled, ("ork.allowCommandChecks", "ork.allowNetwork"))
         return cls(sandboxes, frozenset(tools), *allowed)
 
     def grant(self, skill: Skill, case_set: CaseSet, runner: Backend) -> Grant:

@@ -40,13 +40,13 @@ class Author:
 
     def commit(self, tree: str, parents: Iterable[str], message: str, *, sign: bool = True) -> str:
         # commit-tree ignores commit.gpgSign.
-        signing = ["-S"] if sign and self._settings.enabled("commit.gpgsign") else []
+        signing = ["-S"] if sign and self._settings.enabled("commit.gpgSign") else []
         lineage = [word for parent in parents for word in ("-p", parent)]
         return self._repo.text("commit-tree", *signing, *lineage, tree, stdin=as_bytes(message))
 
     def tag(self, name: str, commit: str, message: str) -> str:
-        if self._settings.enabled("tag.gpgsign") or self._settings.enabled(
-            "tag.forcesignannotated"
+        if self._settings.enabled("tag.gpgSign") or self._settings.enabled(
+            "tag.forceSignAnnotated"
         ):
             return self._signed_tag(name, commit, message)
         body = f"object {commit}\ntype commit\ntag {name}\ntagger {self._committer}\n\n{message}"

@@ -1,11 +1,12 @@
 """Settings: the user's from git config, the team's from the tracked `.orkconfig`."""
 
+import re
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
-from gitork.errors import FileError
+from gitork.errors import FileError, OrkError
 from gitork.repo.git import GitError, Repo
-from gitork.text import decode
+from gitork.text import decode, one_line
 
 if TYPE_CHECKING:
     from gitork.repo.objects import Tree
@@ -13,6 +14,10 @@ if TYPE_CHECKING:
 SHARED_FILE = ".orkconfig"
 # Holds the folder of git-ork. Hook folders can be shared, so hooks act only where it is set.
 ENABLING_KEY = "ork.hookPath"
+
+# As git reads them: a whole number is true unless it is 0.
+_FALSE = re.compile(r"|false|no|off|[-+]?(0x)?0+[kmg]?")
+_TRUE = re.compile(r"true|yes|on|[-+]?([0-9]+|0x[0-9a-f]+)[kmg]?")
 
 
 class Settings:
@@ -31,7 +36,13 @@ class Settings:
         return next(reversed(self.all(key)), None)
 
     def enabled(self, key: str) -> bool:
-        return (self.get(key) or "").lower() not in ("", "false", "no", "off", "0")
+        """Takes the key as the manual spells it, since an error names it."""
+        written = self.get(key.lower()) or ""
+        if _FALSE.fullmatch(word := written.strip().lower()):
+            return False
+        if _TRUE.fullmatch(word):
+            return True
+        raise OrkError(f'{key} is "{one_line(written)}"', "set it to true or false")
 
     def under(self, *prefixes: str) -> dict[str, str]:
         return {key: values[-1] for key, values in self._values.items() if key.startswith(prefixes)}

@@ -224,7 +224,7 @@ def check_out(repo: Repo, edits: Edits) -> None:
             remove_empty_folders(repo, path)
         put_in_place(repo, folder, list(written))
     repo.attempt("update-index", "-q", "--refresh", uninterruptible=True)
-    if user_settings(repo).enabled("core.sparsecheckout"):
+    if user_settings(repo).enabled("core.sparseCheckout"):
         repo.attempt("sparse-checkout", "reapply", uninterruptible=True)
 
 

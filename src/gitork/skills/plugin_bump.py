@@ -108,7 +108,7 @@ def reaches_users(record: Record) -> bool:
 
 
 def is_bump_on(repo: Repo) -> bool:
-    return shared_settings(repo).enabled(BUMP_SETTING.lower())
+    return shared_settings(repo).enabled(BUMP_SETTING)
 
 
 def is_bump_undecided(repo: Repo) -> bool:
