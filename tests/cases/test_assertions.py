@@ -68,6 +68,15 @@ def test_only_what_was_misread_loses_its_grades_and_verdicts():
         assert case_with("Kind", {"text": "a", **keys}).was_misread
 
 
+def test_a_misspelt_key_is_named_and_its_holdout_still_opens(repo):
+    must = [
+        {"text": "Apologises", "negat": True, "tpye": "must_not"},
+        {"text": "Is kind", "Negate": False, "id": 1, "weight": 2, "notes": "", "test": "a"},
+    ]
+    seal_new(repo, cases=[{"prompt": f"Ask {n}", "must": must} for n in range(5)])
+    assert "grading ignores these keys: negat, tpye\n" in repo.ork("seal", "notes").stderr
+
+
 def test_a_grade_is_not_reused_once_the_items_type_has_changed(bare, tmp_path):
     log, grade = tmp_path / "asked", json.dumps({"scores": {"quality": 5}})
     judge = "command:" + shlex.join(["sh", "-c", f"cat >>{log}; echo '{grade}'"])

@@ -7,9 +7,10 @@ opposite: `{"type": "not_contains", "text": "TODO"}`.
 import json
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
-from gitork.cases.keys import plain_key
+from gitork.cases.keys import misspelling_of, plain_key
 
 WORDS_KEYS = ("text", "description", "name")
 NEGATING_KEYS = ("negate", "negated", "negative", "invert")
@@ -56,6 +57,17 @@ def as_meant(item: object) -> Any:
         return item
     meant = {plain_key(key) if plain_key(key) in _KEYS else key: item[key] for key in item}
     return meant | {key: True for key in NEGATING_KEYS if plain_key(str(meant.get(key))) in _TRUE}
+
+
+def misspelt_keys(item: object) -> list[str]:
+    """Those that look like a key that it lacks. They are no error, since some are sealed."""
+    keys = as_meant(item) if isinstance(item, Mapping) else {}
+    return [key for key in keys if (near := _keys_near(key)) and near.isdisjoint(keys)]
+
+
+@lru_cache(maxsize=1024)  # every requirement has the same few keys
+def _keys_near(key: str) -> frozenset[str]:
+    return frozenset(name for name in _KEYS if misspelling_of(key, [name]))
 
 
 def _requirement(words: str, item: object) -> str:

@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from gitork.backends.protocol import ASKING_TOOL, ListedCalls, Message, Reply, Script, Step
-from gitork.cases.assertions import requirement_of, was_misread, words_of
+from gitork.cases.assertions import misspelt_keys, requirement_of, was_misread, words_of
 from gitork.cases.checks import Check, tool_key
 from gitork.cases.keys import misspelling_of, plain_key
 from gitork.cases.mocks import Mock, read_mocks
@@ -268,6 +268,7 @@ def read_case(raw: object, path: str, line: int, unused: set[str]) -> Case:
     try:
         fields = _fields(raw, unused)
         must = fields.get("must", [])
+        unused.update(*map(misspelt_keys, must))
         fields |= {"must_words": must, "was_misread": must, "line": line}
         case = Case.model_validate(fields)
     except ValidationError as error:
