@@ -438,12 +438,40 @@ def test_yaml_words_in_capitals_are_values_only_to_a_json_check(read):
         ("'Closes #12'", False),
         ("Closes it # why", False),
         ("Is C#", False),
+        ("Is red\n  expected: #ff0000", True),
+        ("Is red\n  expected: # none", False),
+        ("Is red\n  expected: '' #none", False),
+        ("Is red\n  checks: #some\n  - {type: json}", False),
         ("text: Is kind\n    type: quality #for now", False),
     ],
 )
 def test_text_that_yaml_takes_for_a_comment_is_named(read, typed, is_cut):
     (found,) = read("a.yaml", f"- prompt: 請求を要約 🙂\n  must:\n  - {typed}\n")
     assert ["text after a #" in loss for loss in found.losses] == ([True] if is_cut else [])
+
+
+@pytest.mark.parametrize(
+    ("typed", "is_cut"),
+    [
+        ("prompts:\n- Fix #{{n}}\ntests: [vars: {n: 1}]", True),
+        ("tests:\n- vars:\n    n: Closes #12", True),
+        ("tests:\n- vars:\n    n: a\n    id: #12", True),
+        ("tests:\n- vars: file://vars.yaml", True),
+        ("tests:\n- assert:\n  - type: contains\n    value: Closes #12", True),
+        ("defaultTest:\n  vars:\n    n: Closes #12", True),
+        ("scenarios:\n- config:\n  - vars:\n      n: #12\n  tests: [{}]", True),
+        ("tests:\n- description: Bug #12\n  vars:\n    n: 'Closes #12' #why", False),
+    ],
+)
+def test_text_that_promptfoo_takes_for_a_comment_is_named(read, typed, is_cut):
+    text = typed if typed.startswith("prompts") else f"prompts: ['Say {{{{n}}}}']\n{typed}"
+    (found,) = read("a.yaml", text, **{"vars.yaml": "n: Closes #12"})
+    assert (found.fault, any("after a #" in loss for loss in found.losses)) == (None, is_cut)
+
+
+def test_text_cut_from_a_plugin_eval_is_named(read):
+    (found,) = read("evals/a/case.yaml", "prompt: Close #12")
+    assert "after a #" in found.losses[0]
 
 
 def test_a_requirement_that_yaml_takes_for_a_key_is_named(read):

@@ -10,7 +10,7 @@ from gitork.authoring.sources.plugin_graders import add_grader
 from gitork.authoring.sources.plugin_history import add_history
 from gitork.authoring.sources.plugin_mocks import add_mocks
 from gitork.authoring.sources.references import Reach
-from gitork.authoring.sources.yaml_files import parse_yaml
+from gitork.authoring.sources.yaml_files import CUT_SHORT, has_text_cut_short, parse_yaml
 
 CASE_FILES = ("case.yaml", "prompt.md")
 
@@ -83,6 +83,8 @@ def _fill(candidate: Candidate, settings: Mapping[str, Any], skill_name: str) ->
         add_grader(candidate, grader, skill_name)
     if candidate.fields.get("should_trigger") is False and candidate.is_run:
         candidate.leave_out("its other graders are for a run without the skill, and runs load it")
+    if has_text_cut_short([settings.get("prompt"), settings["graders"]]):
+        candidate.lose(CUT_SHORT)
     candidate.lose_keys("the setting", settings, (*_READ, *_LABELS, *_SETS_THE_SCENE))
 
 

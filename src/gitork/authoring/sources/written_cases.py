@@ -9,7 +9,7 @@ from gitork.authoring.candidate import Candidate, listed
 from gitork.authoring.sources.patterns import absence_of
 from gitork.authoring.sources.promptfoo.assertions import ON_TEXT, add_assertion
 from gitork.authoring.sources.promptfoo.variables import placeholders_in
-from gitork.authoring.sources.yaml_files import Placed, has_text_cut_short, with_numbers
+from gitork.authoring.sources.yaml_files import CUT_SHORT, Placed, has_text_cut_short, with_numbers
 from gitork.cases.assertions import NEGATING_KEYS, WORDS_KEYS, as_meant, is_negated, type_of
 from gitork.cases.case import field_of
 from gitork.cases.keys import plain_key
@@ -25,7 +25,7 @@ _ONE_WORD = re.compile(r"[!-~]+")
 def read_written_case(item: Mapping[str, Any], file: Path, line: int | None) -> Candidate:
     candidate = Candidate(file, line, dict(item))
     if has_text_cut_short(item):
-        candidate.lose("text after a #, which YAML takes for a comment unless it is in quotes")
+        candidate.lose(CUT_SHORT)
     for key, written in item.items():
         if field_of(key) in _HOLD_JSON and isinstance(written, dict | list):
             candidate.fields[key] = with_numbers(written, as_typed=True)

@@ -22,6 +22,7 @@ _JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]{1,2
 # The loader leaves these as text, since a case may well look for NULL in a reply.
 CAPITALISED_WORDS = {"Null": None, "NULL": None, "TRUE": True, "FALSE": False}
 _HASH_WORD = re.compile(r"[ \t]+#\S")
+CUT_SHORT = "text after a #, which YAML takes for a comment unless it is in quotes"
 _HOW_TO_WRITE = (
     "indent with plain spaces, put one after each key's colon, "
     "and put quotes around a value that has punctuation"
@@ -61,14 +62,25 @@ def _placed(loader: _Loader, node: yaml.MappingNode) -> Iterator[Placed]:
                 problem = f'"{key.value}" is given twice'
                 raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
             keys.add(key.value)
-    placed.update((str(key), value) for key, value in loader.construct_mapping(node).items())
+    values, emptied = loader.construct_mapping(node), dict[object, str]()
+    for key, value in node.value:
+        # In `colour: #ff0000` no text is left to bear the mark, so the key does.
+        if value.value == "" and value.tag.endswith(":null") and _is_cut_short(loader, value):
+            marked = Bare(key.value)
+            marked.is_cut_short = True
+            emptied[marked] = marked
+    placed.update((emptied.get(key, str(key)), value) for key, value in values.items())
 
 
 def _bare(loader: _Loader, node: yaml.ScalarNode) -> Bare:
     bare = Bare(loader.construct_scalar(node))
-    if _HASH_WORD.match(loader.text, node.end_mark.index):
+    if _is_cut_short(loader, node):
         bare.is_cut_short = True
     return bare
+
+
+def _is_cut_short(loader: _Loader, node: yaml.Node) -> bool:
+    return bool(_HASH_WORD.match(loader.text, node.end_mark.index))
 
 
 def _refuse(loader: _Loader, node: yaml.Node) -> None:
@@ -109,7 +121,8 @@ def _refusal(error: yaml.MarkedYAMLError, file: Path, first_line: int) -> FileEr
 
 def has_text_cut_short(value: object) -> bool:
     if isinstance(value, dict):
-        value = [each for key, each in value.items() if key not in ("id", "type")]  # not prose
+        prose = (each for key, each in value.items() if key not in ("id", "type"))
+        value = [*value, *prose]
     if isinstance(value, list):
         return any(map(has_text_cut_short, value))
     return isinstance(value, Bare) and value.is_cut_short

@@ -13,7 +13,7 @@ from typing import Any
 from gitork.authoring.candidate import Unportable, listed, mapping
 from gitork.authoring.sources.promptfoo.files import DATA, SCHEME, Files, is_code, is_reference
 from gitork.authoring.sources.promptfoo.javascript import loaded, stringified
-from gitork.authoring.sources.yaml_files import parse_yaml
+from gitork.authoring.sources.yaml_files import has_text_cut_short, parse_yaml
 from gitork.errors import OrkError
 
 _BARE_PATH = re.compile(
@@ -30,6 +30,7 @@ class Prompt:
     template: str = ""
     names: tuple[str, ...] = ()  # by which a test's `prompts` can pick it
     settings: tuple[str, ...] = ()  # the keys of its `config`, which are for the provider
+    is_cut_short: bool = False  # by a YAML comment
     fault: str | None = None
 
     def is_picked_by(self, choice: str) -> bool:
@@ -48,7 +49,8 @@ def read_prompts(written: Any, files: Files) -> list[Prompt]:
         try:
             settings = tuple(mapping(entry.get("config"), "its config"))
             for text, label in _templates(raw, files):
-                prompts.append(Prompt(text, names or (label,), settings))
+                is_cut_short = text == raw and has_text_cut_short(raw)  # a path is no prose
+                prompts.append(Prompt(text, names or (label,), settings, is_cut_short))
         except OrkError as error:
             prompts.append(Prompt(names=names, fault=f"its prompt: {error.message}"))
     return prompts

@@ -19,6 +19,7 @@ from gitork.authoring.sources.promptfoo.variables import (
     names_in,
     placeholders_in,
 )
+from gitork.authoring.sources.yaml_files import CUT_SHORT, has_text_cut_short
 from gitork.cases.keys import plain_key
 from gitork.errors import FileError, OrkError
 from gitork.reading.json import digest
@@ -57,6 +58,8 @@ class Suite:
     def candidates(self, test: Mapping[str, Any], file: Path, line: int | None) -> list[Candidate]:
         try:
             merged = self._with_defaults(test, file)
+            is_cut = self._is_cut_short(test, file)
+            is_cut |= self._is_cut_short(self.defaults, self.files.source)
             prompts, written = self._prompts_for(merged), merged["vars"]
             is_expanded = not merged["options"].get("disableVarExpansion")
             each_values = list(combinations(written, self.files)) if is_expanded else [written]
@@ -72,19 +75,27 @@ class Suite:
                 found.append(candidate := Candidate(file, line))
                 if len(prompts) > 1:
                     candidate.question = digest([values, merged["assert"]])
+                if is_cut or (prompt and prompt.is_cut_short):
+                    candidate.lose(CUT_SHORT)
                 with candidate.reading():
                     self._fill(candidate, merged, prompt, values)
         if stored := merged["options"].get("storeOutputAs"):
             self.stored.add(str(stored))
         return found
 
+    def _is_cut_short(self, test: Mapping[str, Any], file: Path) -> bool:
+        """In what it asks or checks. A variable is prose even if it is named `id` or `type`."""
+        variables = self.variables_of(test, file)
+        parts = [variables, *variables.values(), test.get("assert"), test.get("options")]
+        return has_text_cut_short(parts)
+
     def _with_defaults(self, test: Mapping[str, Any], file: Path) -> dict[str, Any]:
         defaults, own = loaded(self.defaults), loaded(dict(test))
         merged = defaults | own
         for key in ("options", "metadata"):
             merged[key] = mapping(defaults.get(key), key) | mapping(own.get(key), key)
-        merged["vars"] = self.variables_of(defaults, self.files.source)
-        merged["vars"] |= self.variables_of(own, file)
+        merged["vars"] = loaded(self.variables_of(defaults, self.files.source))
+        merged["vars"] |= loaded(self.variables_of(own, file))
         merged["assert"] = listed(own.get("assert"))
         # promptfoo heeds this switch only in the test itself.
         if mapping(own.get("options"), "options").get("disableDefaultAsserts") is not True:
@@ -106,7 +117,7 @@ class Suite:
             for reference in self.files.matches(str(pattern)):
                 document = self.files.content(reference)
                 whole = self.files.written_out(document, document, with_files=True)
-                variables |= mapping(loaded(whole), self.files.relative(reference))
+                variables |= mapping(whole, self.files.relative(reference))
         return variables
 
     def _prompts_for(self, test: Mapping[str, Any]) -> list[Prompt | None]:
