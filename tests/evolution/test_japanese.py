@@ -5,10 +5,13 @@ from random import Random
 import pytest
 
 from gitork.evolution.answers import Answers
-from gitork.evolution.recurring import instruction_for
+from gitork.evolution.everyday_words import is_everyday
+from gitork.evolution.recurring import Part, instruction_for
+from gitork.evolution.seen import Seen
 from gitork.ledger.records import Rejection
 from gitork.repo.git import Repo
 from gitork.skills.publish import Change, publish
+from gitork.usage.corrections import Correction
 from support.japanese import Kind, kinds_in
 from support.planted import KANA
 
@@ -44,13 +47,28 @@ def test_whole_phrases_are_found_and_no_fragment_is(name, least_found):
 @pytest.mark.parametrize(
     ("name", "found", "whole_words"),
     [
-        ("japanese-fourth-writer.txt", 34, "取り急ぎ>まずは を鑑みた>を踏まえた お休み>休み"),
+        ("japanese-fourth-writer.txt", 37, "取り急ぎ>まずは お休み>休み"),
+        ("japanese-fifth-writer.txt", 54, "まず最初>最初 挽回>返上 清算>精算"),
+        ("japanese-sixth-writer.txt", 60, ""),
+        ("japanese-seventh-writer.txt", 109, ""),
+        ("japanese-eighth-writer.txt", 85, "いいです>よろしいです"),
         (
-            "japanese-fifth-writer.txt",
-            45,
-            "デフォルト>既定 まず最初>最初 挽回>返上 清算>精算 過半数>半数 足元を>足を",
+            "japanese-ninth-writer.txt",
+            94,
+            "はございますでしょうか>はございますか あらかじめ予約する>予約する",
         ),
-        ("japanese-blind.txt", 49, ""),
+        (
+            "japanese-tenth-writer.txt",
+            82,
+            "と見做す>とみなす はだめです>はできません アップ>アップロード 論戦>論陣"
+            " います>おります",
+        ),
+        (
+            "japanese-blind.txt",
+            78,
+            "があります>がございます に留まる>にとどまる いっぺん>一度 は大きく分けて>は"
+            " はあくまでも>は 口>言葉",
+        ),
     ],
 )
 def test_sets_whose_lists_were_not_added_to_give_their_figures(name, found, whole_words):
@@ -160,7 +178,18 @@ def test_a_value_beside_a_correction_is_not_taken_into_its_phrase():
         # It is filled in, or disguised.
         *("[〇〇>富士屋]", "[会社名>富士屋]", "[御社>富士屋]", "[未定>sakura]"),
         *("[富士屋>A社]", "[富士屋>お客様]", "[山田>佐藤]様", "[山田商事>佐藤工業]"),
+        # It is one kanji, or is made of everyday words.
+        *("林[さん>様]", "[林さんと>]相談", "[〇〇>林]", "[林>A社]", "関はるか[さん>様]"),
+        *(
+            "[第一生命の>]担当者",
+            "日本生命[案件>プロジェクト]",
+            "アップル[向け>用]",
+            "[五千円の>]割引",
+        ),
+        *("[〇〇>味の素]", "[食べログ>ある会社]", "田中[見積>見積もり]", "中村[>社]"),
         *("[○>富士屋]", "[＿>佐藤]", "[富士屋>＊]", "[確認中>森]様"),
+        *("[林部長>部長]", "林[部長>課長]", "[林>森]部長", "[林>]先生", "林[専務>常務]"),
+        "[林くん>担当]",
     ],
 )
 def test_a_name_is_not_quoted_however_many_places_it_has(change):
@@ -180,6 +209,142 @@ def test_a_name_or_a_value_with_several_endings_is_not_taken_for_a_verb(sentence
     assert Kind([], sentences * 3).quoted() == []
 
 
+def in_three_forms(old, new):
+    """Each is a root, and the kana that its plain form ends in."""
+    forms = {
+        "う": ["う", "った", "います"],
+        "く": ["く", "いた", "きます"],
+        "す": ["す", "した", "します"],
+        "ぶ": ["ぶ", "んだ", "びます"],
+        "る": ["る", "った", "ります"],
+        "いる": ["いる", "いた", "います"],
+        "する": ["する", "した", "します"],
+    }
+    olds, news = ([root + each for each in forms[end]] for root, end in map(str.split, (old, new)))
+    times = ["明日は", "先週も", "今月中に"]
+    return Kind([], list(map("{}[{}>{}]。".format, times, olds, news)))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("担当者より送 る", "山田より送 る"),
+        ("担当者より送 る", "林より送 る"),
+        ("取引先からもら う", "メルカリからもら う"),
+        ("山田から聞 く", "伺 う"),
+        ("さくらから聞 く", "伺 う"),
+        ("山田など呼 ぶ", "招 く"),
+        ("山田呼 ぶ", "招 く"),
+        ("ゆり呼 ぶ", "招 く"),
+        ("山田探 す", "調べ る"),
+        ("第一生命から買 う", "購入 する"),
+        ("日本通運を使 う", "利用 する"),
+        ("任天堂から買 う", "購入 する"),
+        ("アップルで買 う", "購入 する"),
+        ("アップル側に聞 く", "伺 う"),
+        ("誰か いる", "ヤマダ いる"),
+        ("要 る", "百円かか る"),
+        ("誰か いる", "さくら いる"),
+        ("要 る", "五千円かか る"),
+        ("十分あ る", "三百万あ る"),
+        ("使 う", "ひらけごま する"),
+    ],
+)
+def test_a_name_or_an_amount_is_not_quoted_as_part_of_a_verb(old, new):
+    assert in_three_forms(old, new).quoted() == []
+    assert in_three_forms(new, old).quoted() == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("くり返 す", "繰り返 す"),
+        ("繰返 す", "繰り返 す"),
+        ("やり直 す", "再実行 する"),
+        ("深掘り する", "探 る"),
+        ("明記 する", "書 く"),
+        ("見積 る", "見積も る"),
+        ("深掘 る", "掘り下げ る"),
+        ("バグ る", "誤動作 する"),
+        ("メールを送 る", "連絡 する"),
+        ("ダブ る", "重複 する"),
+    ],
+)
+def test_a_verb_that_is_no_everyday_word_is_found(old, new):
+    assert in_three_forms(old, new).quoted() == [f"{old}>{new}".replace(" ", "")]
+
+
+@pytest.mark.parametrize(
+    "forms",
+    [
+        "分かる>わかる 分からない>わからない 分かります>わかります",
+        "分かった>わかった 分かる>わかる 分かります>わかります",
+        "分かりずらい>分かりにくい 分かりずらかった>分かりにくかった 分かりずらく>分かりにくく",
+        "紐づく>関連する 紐づいた>関連した 紐づきます>関連します",
+    ],
+)
+def test_endings_of_several_kana_are_counted_together(forms):
+    sentences = map("{}[{}]。".format, ["意味が", "原因も", "図なら"], forms.split())
+    assert Kind([], list(sentences)).quoted() == forms.split()[:1]
+
+
+@pytest.mark.parametrize("change", ["副部長>次長", "御教授>ご教示", "㈱>株式会社"])
+def test_a_title_without_a_name_is_quoted(change):
+    assert Kind([change], LETTERS).is_found()
+
+
+def test_other_lines_of_a_correction_do_not_count_as_sentences_with_the_verb():
+    seen = Seen([], Answers())
+    for use, (old, new) in enumerate([("使う", "使用する"), ("使った", "使用した")]):
+        change = Correction([f"端末を{old}。", f"{use}日に送る。"], [f"端末を{new}。", "済み"])
+        seen.add(use, "mail.md", [change], discarded=False)
+    parts = [part for part in seen.by_part if part.old == "使う"]
+    assert [seen.quoted(part) for part in parts] == [None]
+
+
+@pytest.mark.parametrize("value", ["Xk29fjQ7", "350万円", "09012345678", "山田太郎", "ひらけごま"])
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        "初期値は[未定>@]です。 旧環境も[未定>@]でした。 検証用は[未定>@]です。",
+        "初期値は[見本>@]となります。 検証用も[見本>@]となりました。 本番では[見本>@]となる。",
+        "初期値を[見本>@]にします。 検証用も[見本>@]にしました。 本番では[見本>@]にする。",
+        "明日は[見る>@を使う]。 昨日も[見た>@を使った]。 本番では[見ます>@を使います]。",
+        "欄に[見て>@と入力]下さい。 次も[見て>@と入力]頂く。 今は[見て>@と入力]下さい。",
+    ],
+)
+def test_a_value_is_not_quoted_for_the_forms_of_the_verb_after_it(sentences, value):
+    assert Kind([], sentences.replace("@", value).split()).quoted() == []
+
+
+@pytest.mark.parametrize(
+    ("sentences", "expected"),
+    [
+        (
+            "[特に、>]無料です。 これは[特に>]有料。 期限も[特に>]近い。 今回は[特>]大サイズ。",
+            ["特に>"],
+        ),
+        (
+            "[本当は>]無料です。 期限も[本当は>]明日。 今日[本当は>]休み。 味が[本当に>]良い。",
+            ["本当は>"],
+        ),
+        (
+            "朝に[入る>入力する]。 値を[入れた>入力した]。 名も[入れます>入力します]。"
+            " 字は[入れて>入力して]みる。",
+            ["入れます>入力します"],
+        ),
+        ("[更に>さらに]進む。 今後の[更なる>さらなる]発展。 これは[更に>さらに]良い。", []),
+        (
+            "注文を[取消>取り消]す。 課題に[取組>取り組]む。 本品の[取扱>取り扱]い。",
+            [],
+        ),
+        ("動作を確認[して>、]報告する。 資料を作成[して>、]送る。 内容を検討[して>、]決める。", []),
+    ],
+)
+def test_different_corrections_that_look_alike_give_no_wrong_rule(sentences, expected):
+    assert Kind([], sentences.split()).quoted() == expected
+
+
 def test_a_form_whose_meaning_is_reversed_does_not_stand_for_the_others():
     plain = [
         "洗剤を[使った>使用した]。",
@@ -189,20 +354,65 @@ def test_a_form_whose_meaning_is_reversed_does_not_stand_for_the_others():
     assert Kind([], ["端末を[使わない>使用する]。", *plain]).quoted() == ["使います>使用します"]
 
 
-def test_a_verb_is_not_quoted_without_the_one_noun_that_it_always_follows():
+def test_a_verb_is_quoted_with_the_one_noun_that_it_always_follows():
     places = ["部長の@必要がある。", "着手の前に@。", "全員から@のは難しい。", "まず@こと。"]
     for change in ("了承を取る>了承を得る", "目処が付く>目処が立つ"):
-        assert Kind([change], places).quoted() == []
+        assert Kind([change], places).quoted() == [change]
+    assert Kind(["山田を取る>山田を得る"], places).quoted() == []
     uses = ["本日はご利用@。", "夜間はご利用@ので注意。", "この券はご利用@。"]
     assert Kind(["できません>いただけません"], uses).quoted() == []
     nouns = ["了承を@。", "先に許可を@こと。", "部長の承認を@。", "必ず同意を@ように。"]
     assert Kind(["取る>得る"], nouns).is_found()
 
 
+def test_a_piece_of_a_verb_or_of_a_place_name_is_not_quoted():
+    across = [
+        "日を[跨ぐ>またぐ]作業。",
+        "月を[跨いで>またいで]使う。",
+        "年度も[跨いだ>またいだ]契約。",
+    ]
+    assert Kind([], across).quoted() == ["跨ぐ>またぐ"]
+    places = [each.replace("@", "茅[ヶ>ケ]崎") for each in LETTERS]
+    assert set(Kind([], places).quoted()) <= {"茅ヶ崎>茅ケ崎"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("来て", "お越し"), ("受け取って", "お受け取り"), ("申し込んで", "お申し込み")],
+)
+def test_a_form_that_is_right_only_in_a_request_is_quoted_whole_and_with_it(old, new):
+    requests = [
+        "会場へ@ください。",
+        "本日は@いただき、助かった。",
+        "受付まで@ください。",
+        "窓口に@いただく。",
+    ]
+    assert Kind([f"{old}>{new}"], requests).quoted() == [f"{old}ください>{new}ください"]
+
+
+def test_a_noun_before_several_particles_is_not_taken_for_a_verb():
+    sentences = ["今は@がない。", "先に@も見る。", "必ず@と比べる。", "次は@に進む。"]
+    assert instructions(Kind(["案>図"], sentences)) == ["Write `図` instead of `案`."]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        *((text, True) for text in ("了承を得る", "営業担当者", "このような", "ご覧になりました")),
+        *((text, False) for text in ("山田", "富士屋の担当者", "さくら", "ヤマダ", "佐藤に頼む")),
+    ],
+)
+def test_everyday_words_are_told_from_names(text, expected):
+    assert is_everyday(text) is expected
+
+
 def test_a_sentence_about_signing_in_withholds_no_wording():
     assert Kind(["押下>クリック"], [*LETTERS, "ログイン後に@する。"]).is_found()
     assert Kind(HUMBLE.right, [*VERBS, "パスワードを再発行@。"]).is_found()
+    assert Kind(["ルータ>ルーター"], [*LETTERS, "@のパスワードを変える。"]).is_found()
     assert not Kind(["みほん>sakura"], [*LETTERS, "@でログインする。"]).quoted()
+    for change in ("犬が好き>猫が好き", "お祭り>夏休み"):
+        assert not Kind([change], [*LETTERS, "合言葉は@です。"]).quoted()
 
 
 def test_a_rejection_holds_in_other_sentences_and_forms_and_for_nothing_else():
@@ -227,6 +437,13 @@ def test_a_rejection_of_several_forms_holds_when_only_another_is_left():
 
     rejected, _ = found("端末を[使う>使用する]。", "今日は[使います>使用します]。")
     assert rejected in found("洗剤を[使った>使用した]。", "今日も[使った>使用した]。")[1]
+
+
+def test_a_rejection_holds_for_a_verb_that_is_now_known_by_a_longer_root():
+    sentences = ["人手が[足りない>不足している]。", "部品が[足りません>不足しています]。"]
+    seen = Kind([], sentences * 2).seen()
+    (part,) = {part for part in seen.by_part if part.phrase}
+    assert Part("replace", "足", "不足").id in seen.ids_of(part)  # as in 0.2.0
 
 
 def test_corrections_are_found_anywhere_in_a_long_line():

@@ -20,7 +20,7 @@ from gitork.usage.shares import Share, shares_of
 from gitork.usage.store import Store
 
 _MOST_NOTES = 5
-_RULES = 8  # raise it when the finding of patterns changes, to expire what is remembered
+_RULES = 9  # raise it when the finding of patterns changes, to expire what is remembered
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Where two lines differ, once each is split into pieces."""
 
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 from itertools import takewhile
 from typing import NamedTuple
@@ -26,6 +27,11 @@ def differences(old: list[str], new: list[str]) -> list[Difference]:
     return [Difference(*(start + at for at in places)) for tag, *places in steps if tag != "equal"]
 
 
+def common_start(texts: Iterable[Iterable[str]]) -> list[str]:
+    """The letters, or the pieces, with which all of them begin."""
+    columns = takewhile(lambda column: len(set(column)) == 1, zip(*texts, strict=False))
+    return [column[0] for column in columns]
+
+
 def _spare_at_start(old: list[str], new: list[str]) -> int:
-    common = takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False))
-    return max(len(list(common)) - _MARGIN, 0)
+    return max(len(common_start([old, new])) - _MARGIN, 0)

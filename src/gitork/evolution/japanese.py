@@ -1,40 +1,43 @@
 """Where Japanese words begin and end, by their scripts and by the small words of the grammar.
 
-There is no dictionary, so most places are only possible edges. `phrases` settles those by comparing
-sentences.
+Most places are only possible edges. `phrases` settles those by comparing sentences.
 """
 
 import re
 from enum import IntEnum
 
+from gitork.evolution.endings import ENDING
+
 KANJI = r"々ヶヵ\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 KATAKANA = r"ァ-ヴー\uff66-\uff9f"
 HIRAGANA = r"ぁ-ゖ"
 LETTER = rf"[{KANJI}{KATAKANA}{HIRAGANA}]"
-MARK = r"[、。，．！？：；・（）「」『』【】〜～,.!?:;()~]"
-STEM_KANA = "[いきしちみりえけせめれ]"  # it ends a verb that is part of a longer word: 立ち上げる
+MARK = r"[、。，．！？：；・（）「」『』【】〜～＆／％＋…‥―—,.!?:;()~&/%+]"
+NUMERAL = "[一二三四五六七八九十百千万億数何幾]"
+CASE = "[がのにへとではもや]"  # the particles of one kana, except を, which is in no other word
+LONG_CASE = "から|まで|より"
 
 _SCRIPTS = {"kanji": KANJI, "katakana": KATAKANA, "hiragana": HIRAGANA}
 _NOUN = rf"(?:[{KANJI}]{{2}}|[^\W{KANJI}{HIRAGANA}])"  # one kanji may be the stem of a verb
-_CASE = "[がのにへとではもや]"
-_PARTICLE = rf"{_CASE}|から|まで|より|など|だけ|ほど|しか|くらい|ぐらい|[かねよ](?![{HIRAGANA}])"
+_PARTICLE = (
+    f"{CASE}|{LONG_CASE}|など|だけ|のみ|[ずづ]つ|ほど|しか|[くぐ]らい|[かねよ](?![{HIRAGANA}])"
+)
 _POLITE_VERB = "くださ|いただ|いたし|ござい|させて|おりま|でき[なまるずてた]"
 _SMALL_WORD = (
     "こと|もの|ため|とき|ところ|とおり|よう[なにで]|うち|ほか|ごと|たち|さん|さま|つもり|はず|べき"
+    "|んです"
     rf"|[こそあど]の|じゃ|けれ?ど|みたい|らし[いく]|あ[りる]|な[りるら]|だ(?:っ|ろ|と|が|(?![{HIRAGANA}]))"
 )
 _STARTS_WORD = re.compile(f"{_PARTICLE}|{_POLITE_VERB}|{_SMALL_WORD}")
 _FOLLOWS_NOUN = re.compile("し|す[るれべ]|さ[れせ]|せず|な")  # forms of する, and な
-_STARTS_NO_WORD = re.compile("[ぁぃぅぇぉっゃゅょゎんるれ々]")
+_STARTS_NO_WORD = re.compile("[ぁぃぅぇぉっゃゅょゎるれ々]|ん(?!です)")
+_IN_PLACE_NAME = re.compile(f"(?!{NUMERAL})[{KANJI}][ヶケヵノ][{KANJI}]")  # as in 茅ヶ崎
 _IDIOM_START = re.compile(f"(?<![{KANJI}])[{KANJI}]を.?$")  # as in 的を射る
-_FINISHED = r"(?:ます|ません|ました|です|でした|ださい)$"
-_AUXILIARY = (
-    "ま(?:す|せん|せんでした|した|して|しょう)|な(?:い|く|かった|ければ)|かった|ければ|たい"
-    "|られ|[れせるば]|っ?[たて]|ん[だで]"
+_VERB = re.compile(
+    f"[おご]?(?:[{KANJI}]{{1,3}}(?:[{HIRAGANA}]{{1,2}}[{KANJI}])?|[{KATAKANA}]+)?[{HIRAGANA}]*"
 )
-_LAST_KANA = "[うくぐすつぬぶむるい]"
-_LINKING = "[きぎしちびみりえけげせてべめれ]|[さら][れせ]"  # it ends a word only before a comma
-_ENDING = re.compile(f"{_LAST_KANA}|[{HIRAGANA}]?(?:{_AUXILIARY}){{1,3}}(?<![れせ])")
+_NOUN_WITH_PARTICLE = re.compile(f"を|{_NOUN}(?:{CASE}(?![きらりるれっ]|$)|だ)|[{KANJI}]で[すし]")
+_FINISHED = r"(?:ます|ません|ました|です|でした|ださい)$"
 
 
 class Edge(IntEnum):
@@ -49,21 +52,31 @@ def has_japanese(text: str) -> bool:
     return re.search(LETTER, text) is not None
 
 
-def is_ending(text: str, after: str) -> bool:
-    """Whether it can be what a verb or an adjective changes by: きます in 頂きます."""
-    if re.fullmatch(_LINKING, text):
-        return not after[:1].isalnum()
-    return _ENDING.fullmatch(text) is not None
+def companions(before: str, phrase: str, after: str) -> tuple[int, int]:
+    """How many letters before and after the phrase lead into a word that it may depend on."""
+    noun = f"[{KANJI}{KATAKANA}]"
+    is_verb = re.search(f"(?:{ENDING})$", phrase)
+    left = right = 0
+    if re.search(f"{noun}$", before):
+        left = 1
+    elif is_verb and re.search(r"\w[をがに]$", before):
+        left = 2
+    elif re.search(f"(?:{noun}|[こそあ])の$", before) and re.match(
+        f"[{KANJI}](?![{KANJI}])", phrase
+    ):
+        left = 2  # as in 二の舞 and この度
+    if re.match(f"{noun}{{2}}", phrase[-1:] + after):
+        right = 1
+    return left, right
 
 
-def is_verb_ending(text: str) -> bool:
-    """Whether it can be all the kana after a verb's last kanji: げました in 立ち上げました."""
-    return re.fullmatch(f"[{HIRAGANA}]{{0,2}}(?:{_ENDING.pattern})", text) is not None
+def starts_polite_verb(text: str) -> bool:
+    return re.match(_POLITE_VERB, text) is not None
 
 
-def is_past_or_te(verb: str) -> bool:
-    """Such a form reads oddly in a rule."""
-    return verb.endswith(("た", "て", "んだ", "んで"))
+def may_be_one_verb(text: str) -> bool:
+    """Whether it is shaped like 受け取る, お電話します or クリックする, with no noun before it."""
+    return bool(_VERB.fullmatch(text)) and not _NOUN_WITH_PARTICLE.search(text)
 
 
 def script_of(character: str) -> str:
@@ -80,8 +93,10 @@ def start_edge(before: str, after: str) -> Edge:
         return Edge.POSSIBLE if may_be_idiom else edge
     if _STARTS_NO_WORD.match(after) or script_of(after[0]) != "hiragana":
         return Edge.NO
-    follows_particle = re.search(f"(?:{_CASE}|て|から|まで|より)$", before)
-    return Edge.POSSIBLE if follows_particle or re.match("て[いるまお]", after) else Edge.NO
+    follows_particle = re.search(f"(?:{CASE}|て|{LONG_CASE})$", before)
+    return (
+        Edge.POSSIBLE if follows_particle or re.match(f"て[いるまおみ{KANJI}]", after) else Edge.NO
+    )
 
 
 def end_edge(before: str, after: str) -> Edge:
@@ -89,12 +104,12 @@ def end_edge(before: str, after: str) -> Edge:
     if not (before[-1:].isalnum() and after[:1].isalnum()) or "を" in (before[-1], after[0]):
         return Edge.SURE
     left, right = script_of(before[-1]), script_of(after[0])
-    if _STARTS_NO_WORD.match(after):
+    if _STARTS_NO_WORD.match(after) or _IN_PLACE_NAME.match(before[-1] + after):
         return Edge.NO
     if {left, right} & {"katakana", "other"}:
         return Edge.NO if left == right else Edge.SURE
     if right == "kanji":
-        return Edge.SURE if re.search(f"(?:{_NOUN}{_CASE}|の)$", before) else Edge.POSSIBLE
+        return Edge.SURE if re.search(f"(?:{_NOUN}{CASE}|の)$", before) else Edge.POSSIBLE
     return _edge_before_hiragana(before, after)
 
 
@@ -104,7 +119,7 @@ def _edge_before_hiragana(before: str, after: str) -> Edge:
         return Edge.SURE
     if re.match(_POLITE_VERB, after) and (follows_noun or before.endswith("て")):
         return Edge.SURE
-    if follows_noun and re.match(f"{_CASE}(?![{HIRAGANA}])", after):
+    if follows_noun and re.match(f"{CASE}(?![{HIRAGANA}])", after):
         return Edge.SURE
     if _STARTS_WORD.match(after) or (follows_noun and _FOLLOWS_NOUN.match(after)):
         return Edge.POSSIBLE

@@ -6,24 +6,30 @@ reaches a sure edge of a word, or a possible one beyond which the sentences diff
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, pairwise, takewhile
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from gitork.evolution import japanese
-from gitork.evolution.differences import Difference, differences
+from gitork.evolution.differences import Difference, common_start, differences
+from gitork.evolution.endings import is_te_form
+from gitork.evolution.everyday_words import is_listed
 from gitork.evolution.japanese import HIRAGANA, KANJI, KATAKANA, MARK, Edge, has_japanese
 
 _PIECE = re.compile(rf"[^\W{KANJI}{KATAKANA}{HIRAGANA}]+|.")
 # What two changes may have between them and still be one, as いた is in the example above.
 _SMALL_GAP = re.compile(rf"\w{{1,2}}|[{HIRAGANA}]{{1,4}}")
+_LONG_KANA_WORD = re.compile(f"[{HIRAGANA}]{{3,}}")  # no change of script shows its edges
 _LONGEST_CHANGE = 24
 _MOST_GROWTH = 16  # characters on each side
 _CONTEXT = _MOST_GROWTH + 6  # an edge is judged by what lies beyond it
 _LEAST_LIKENESS = 0.5
+_FEWEST_FOR_COMPANION = 3  # different sentences
 _TITLES = "様殿氏"  # each is a word, even straight after a name
 _COUNTING = ("ヶ", "ケ", "ヵ", "カ")  # one kanji after it is a word, as in ヶ月
+
+_Item = TypeVar("_Item")
 
 
 class Swap(NamedTuple):
@@ -95,7 +101,7 @@ def edits_in(old_line: str, new_line: str) -> list[Edit]:
 
 def whole_phrases(edits: Iterable[Edit]) -> dict[Edit, Phrase]:
     """The phrase that each edit is a change to. An edit is left out if none can be told."""
-    groups = _grouped(dict.fromkeys(edits), lambda edit: (edit.old, edit.new))
+    groups = grouped(dict.fromkeys(edits), lambda edit: (edit.old, edit.new))
     return {edit: phrase for group in groups for edit, phrase in _grow(group, 0, 0)}
 
 
@@ -119,8 +125,11 @@ def _are_one_change(old: str, new: str, first: Difference, second: Difference) -
     edges = _edges_between(old, new, first, second)
     if not edges:
         return True
-    texts = (old[a:b] + new[c:d] for a, b, c, d in (first, second))
+    texts = [old[a:b] + new[c:d] for a, b, c, d in (first, second)]
     gap = old[first.old_end : second.old_start]
+    changes_ending = re.match(f"[{HIRAGANA}]", texts[1])
+    if texts[0] in ("お", "ご") and japanese.may_be_one_verb(gap) and changes_ending:
+        return True  # as in 受け取って to お受け取り
     ends_in_particle = edges.get(second.old_start) is Edge.SURE and re.search(f"[{HIRAGANA}]$", gap)
     are_words = all(re.search(r"\w", text) for text in texts)
     return are_words and bool(_SMALL_GAP.fullmatch(gap)) and not ends_in_particle
@@ -152,7 +161,7 @@ def _is_about_wording(edit: Edit) -> bool:
 
 
 def are_marks(old: str, new: str) -> bool:
-    return all(re.fullmatch(MARK, text) for text in (old, new))
+    return all(re.fullmatch(f"{MARK}{{1,3}}", text) for text in (old, new))
 
 
 def _grow(edits: list[Edit], left: int, right: int) -> Iterator[tuple[Edit, Phrase]]:
@@ -169,16 +178,38 @@ def _grow(edits: list[Edit], left: int, right: int) -> Iterator[tuple[Edit, Phra
 
     starts = [_start_edge(edit, left, right) for edit in edits]
     ends = [_end_edge(edit, left, right) for edit in edits]
-    is_varied = len(set(map(following, edits))) > 1
-    ending = _usual_ending(edits, ends, left, right) if is_varied else ""
-    if not (ending or _is_settled(ends, is_varied)):
-        for group in _grouped(edits, following):
+    if is_listed(old := edits[0].grown(left, right).old) and _LONG_KANA_WORD.fullmatch(old):
+        starts, ends = ([max(edge, Edge.POSSIBLE) for edge in each] for each in (starts, ends))
+    if not _is_settled(ends, len(set(map(following, edits))) > 1):
+        for group in grouped(edits, following):
             yield from _grow(group, left, right + 1 if len(group) == len(edits) else right)
     elif not _is_settled(starts, len(set(map(previous, edits))) > 1):
-        for group in _grouped(edits, previous):
+        for group in grouped(edits, previous):
             yield from _grow(group, left + 1 if len(group) == len(edits) else left, right)
-    elif (phrase := _phrase(edits[0], left, right, ending)).stem.old:
+    elif (wider := _with_constant_companion(edits, left, right)) is not None:
+        yield from wider.items()
+    elif (phrase := _phrase(edits[0], left, right)).whole.old:
         yield from ((edit, phrase) for edit in edits)
+
+
+def _with_constant_companion(edits: list[Edit], left: int, right: int) -> dict[Edit, Phrase] | None:
+    """The phrase with the noun that it was never seen without, or None if there is no such noun.
+
+    To write 得る for 取る is right in 了承を取る, and wrong in 休みを取る.
+    """
+    swap = edits[0].grown(left, right)
+    if len(edits) < _FEWEST_FOR_COMPANION or not swap.new or are_marks(*swap):
+        return None
+    before = "".join(common_start(edit.before[::-1][left:] for edit in edits))[::-1]
+    after = "".join(common_start(edit.after[right:] for edit in edits))
+    more_left, more_right = japanese.companions(before, swap.old, after)
+    for step_left, step_right in ((more_left, 0), (0, more_right)):
+        if step_left + step_right:
+            wider = dict(_grow(edits, left + step_left, right + step_right))
+            # Nothing is left if that noun was changed too.
+            if len(wider) in (0, len(edits)) and len(set(wider.values())) <= 1:
+                return wider
+    return None
 
 
 def _is_settled(edges: list[Edge], is_varied: bool) -> bool:
@@ -208,13 +239,14 @@ def _end_edge(edit: Edit, left: int, right: int) -> Edge:
     after, swap = edit.after[right:], edit.grown(left, right)
     if _cuts_off_one_kanji(after[:1], [text[::-1][:2] for text in swap]):
         return Edge.NO
+    if _cuts_a_short_word(swap, after):
+        return Edge.NO
     before = edit.before[: len(edit.before) - left]
     texts = _most_telling(swap, f"[{KANJI}]{{2}}$", f"[{HIRAGANA}]$")
     edges = [japanese.end_edge(before + text, after) for text in texts]
-    if swap.old.endswith("て") != swap.new.endswith("て") and after[:1].isalnum():
-        edges = [
-            min(edge, Edge.POSSIBLE) for edge in edges
-        ]  # 教えて is ご教示 only before some verbs
+    if is_te_form(swap.old) != is_te_form(swap.new) and after[:1].isalnum():
+        # 教えて is ご教示 only before some verbs.
+        edges = [min(edge, Edge.POSSIBLE) for edge in edges]
     return _of_both(edges, swap, after[:1], meets_edit=right == edit.room_after < _MOST_GROWTH)
 
 
@@ -251,41 +283,26 @@ def _cuts_off_one_kanji(neighbour: str, inward: list[str]) -> bool:
     )
 
 
-def _usual_ending(edits: list[Edit], ends: list[Edge], left: int, right: int) -> str:
-    """The commonest way in which the word goes on, if the sentences have it in several forms."""
-    if Edge.SURE in ends and not re.search(f"[{HIRAGANA}]$", edits[0].grown(left, right).old):
-        return ""  # a noun
-    if ends.count(Edge.SURE) > len(ends) / 2:
-        return ""  # it is whole as it is, like 下さい beside one 下さいます
-    # し and さ may be a verb's own, as in 見直し, rather than する after a noun.
-    may_be_verb = all(re.match("[さしすせ]", edit.after[right:]) for edit in edits)
-    unfinished = [e for e, end in zip(edits, ends, strict=True) if may_be_verb or end is Edge.NO]
-    endings = Counter(filter(None, (_ending(edit, left, right) for edit in unfinished)))
-    plainest_first = sorted(
-        endings, key=lambda each: (japanese.is_past_or_te(each), len(each), each)
-    )
-    return max(plainest_first, key=endings.__getitem__, default="")
+def _cuts_a_short_word(swap: Swap, after: str) -> bool:
+    """Whether the edge would part one kanji from the rest of its word, as in 更に or 取消."""
+    short, long = sorted(swap, key=len)
+    if japanese.script_of(short) != "kanji" or len(short) > 1:
+        return False
+    if ending := re.match("に|なる", after):
+        return is_listed(short + ending[0])
+    return long.startswith(short) and japanese.script_of(after[:1]) == "kanji"
 
 
-def _ending(edit: Edit, left: int, right: int) -> str:
-    for end in range(min(len(edit.after), edit.room_after), right, -1):
-        tails = (edit.after[start:end] for start in range(right + 1))
-        is_ending = any(japanese.is_ending(tail, edit.after[end:]) for tail in tails)
-        if is_ending and _end_edge(edit, left, end):
-            return edit.after[right:end]
-    return ""
-
-
-def _phrase(edit: Edit, left: int, right: int, ending: str) -> Phrase:
-    stem = edit.grown(left, right)
+def _phrase(edit: Edit, left: int, right: int) -> Phrase:
+    whole = edit.grown(left, right)
     before, after = edit.before[len(edit.before) - left :], edit.after[:right]
     heart_left = _run_beside(edit.old[:1] + edit.new[:1], before[::-1])
     heart_right = _run_beside(edit.old[-1:] + edit.new[-1:], after)
     heart = edit.grown(heart_left, heart_right)
     is_loanword = re.fullmatch(f"[{KATAKANA}]+", heart.old)  # many of them gain the same ー
     keys = [heart] if is_loanword else edit.possible_keys()
-    key = next(each for each in keys if each.old in stem.old and each.new in stem.new)
-    return Phrase(Swap(stem.old + ending, stem.new + ending), stem, heart, key)
+    key = next(each for each in keys if each.old in whole.old and each.new in whole.new)
+    return Phrase(whole, whole, heart, key)
 
 
 def _run_beside(changed: str, outward: str) -> int:
@@ -294,8 +311,8 @@ def _run_beside(changed: str, outward: str) -> int:
     return len(list(takewhile(lambda each: japanese.script_of(each) in scripts, outward)))
 
 
-def _grouped(edits: Iterable[Edit], key: Callable[[Edit], object]) -> list[list[Edit]]:
+def grouped(items: Iterable[_Item], key: Callable[[_Item], object]) -> list[list[_Item]]:
     groups = defaultdict(list)
-    for edit in edits:
-        groups[key(edit)].append(edit)
+    for item in items:
+        groups[key(item)].append(item)
     return list(groups.values())

@@ -8,10 +8,15 @@ import re
 from difflib import SequenceMatcher
 from itertools import chain
 
-from gitork.evolution.japanese import HIRAGANA, KANJI, KATAKANA, STEM_KANA
+from gitork.evolution.endings import LINKING
+from gitork.evolution.everyday_words import is_everyday, is_listed
+from gitork.evolution.japanese import HIRAGANA, KANJI, KATAKANA, NUMERAL
 from gitork.evolution.phrases import Phrase, Swap, are_marks
+from gitork.evolution.plain_verbs import are_plain_verbs
 from gitork.evolution.shapes import Sighting
 from gitork.evolution.stock_words import (
+    ends_in_title,
+    has_stock_word,
     is_all_stock_words,
     is_harmless,
     is_stock_phrase,
@@ -20,50 +25,91 @@ from gitork.evolution.stock_words import (
 )
 from gitork.evolution.terms import are_terms, speaks_of_passwords
 
-_OKURIGANA = f"も?{STEM_KANA}"
+_FEWEST_SENTENCES = 3
+_OKURIGANA = f"も?(?:{LINKING})"
 _UNIT = "[%％℃\\u3380-\\u33df]"  # the range has ㎏ and ㎡
+_SPELT_OUT = {
+    **dict.fromkeys("〜～→", "から"),
+    **dict.fromkeys("＆&", "と"),
+    **dict.fromkeys(["㈱", "(株)", "（株）"], "株式会社"),
+    **dict.fromkeys(["㈲", "(有)", "（有）"], "有限会社"),
+}
+# Everyday words make many a firm or an amount: 第一生命, アップル and 五千円.
+_LIKE_A_NAME = re.compile(f"[{KANJI}]{{4}}|[{KATAKANA}]{{2}}|{NUMERAL}{{2}}")
+# Such as 花火, 夏休み and 犬が好き.
+_NOUN_OR_SAYING = re.compile(f"[^{HIRAGANA}]$|[{KANJI}](?:[きぎしちびみり]$|[がとのは][{KANJI}])")
 
 
 def is_quotable_phrase(phrase: Phrase, sightings: list[Sighting]) -> bool:
-    if are_marks(*phrase.whole):
+    if are_marks(*phrase.whole) or phrase.whole in _SPELT_OUT.items():
         return True
-    lines = [line for each in sightings for line in chain(*each.change)]
-    if _helps_one_noun(phrase, lines):
-        return False
+    lines = _lines(*sightings)
     if all(is_stock_phrase(text) for text in phrase.whole if text):
         return not all(map(speaks_of_passwords, lines))
-    if not _holds_only_a_replacement(phrase.stem) or _is_about_a_name(phrase.stem, lines):
+    if _is_about_a_name(phrase.stem, lines) or not _holds_only_a_replacement(phrase):
         return False
-    if _belongs_to_one_noun(phrase, lines):
-        return False
-    if phrase.is_inflected:  # as no value is
-        return not any(map(speaks_of_passwords, lines))
+    if _cannot_be_a_password(phrase.whole):
+        sightings = [each for each in sightings if not any(map(speaks_of_passwords, _lines(each)))]
+    if phrase.is_inflected:
+        return are_plain_verbs(phrase.whole) and _is_often_about_no_password(phrase, sightings)
     stem = _what_could_be_a_value(phrase.stem)
     if not (stem.old or stem.new):
         return are_terms(*phrase.stem, sightings)
     swaps = {stem}
     # A value could borrow the many places of the words around it, so it must be a term by itself.
-    if not _is_honorific(phrase):
+    if not (_is_honorific(phrase) or _is_wording(phrase)):
         swaps.add(_what_could_be_a_value(Swap(*map(_if_long_enough, phrase.heart))))
     return all(are_terms(*swap, sightings) for swap in swaps)
 
 
-def _holds_only_a_replacement(swap: Swap) -> bool:
-    """Whether all that people left alone, only removed or only added is harmless."""
-    steps = SequenceMatcher(None, *swap, autojunk=False).get_opcodes()
-    kept = [swap.old[a:b] for tag, a, b, _, _ in steps if tag == "equal"]
-    changed = [swap.old[a:b] + swap.new[c:d] for tag, a, b, c, d in steps if tag != "equal"]
+def _lines(*sightings: Sighting) -> list[str]:
+    return [line for each in sightings for line in chain(*each.change)]
+
+
+def _cannot_be_a_password(swap: Swap) -> bool:
+    """Whether it is everyday wording, or two spellings of one word, such as ルータ."""
+    are_spellings = swap.old.removesuffix("ー") == swap.new.removesuffix("ー")
+    is_wording = not any(map(_NOUN_OR_SAYING.search, swap))
+    return (is_wording or are_spellings) and all(map(is_everyday, swap))
+
+
+def _is_often_about_no_password(phrase: Phrase, sightings: list[Sighting]) -> bool:
+    removed = (line for each in sightings for line in each.change.removed)
+    sentences = {line for line in removed if phrase.stem.old in line}
+    lines = _lines(*sightings)
+    return len(sentences) >= _FEWEST_SENTENCES and not any(map(speaks_of_passwords, lines))
+
+
+def _holds_only_a_replacement(phrase: Phrase) -> bool:
+    """Whether all that people left alone, only removed or only added is harmless or everyday."""
+    if all(map(is_listed, phrase.whole)):  # as in プレゼン to プレゼンテーション
+        return True
+    old, new = phrase.stem
+    steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    kept = [old[a:b] for tag, a, b, _, _ in steps if tag == "equal"]
+    changed = [old[a:b] + new[c:d] for tag, a, b, c, d in steps if tag != "equal"]
     if re.search(f"[{KATAKANA}]", "".join(changed)):  # as in サーバ to サーバー
         kept = [re.sub(f"[{KATAKANA}]", "", text) for text in kept]
     if re.fullmatch(_OKURIGANA, "".join(changed)):  # as in 手続 to 手続き
-        kept = [re.sub(f"^[{KANJI}]{{2}}", "", text) for text in kept]
-    is_replaced = any(tag == "replace" for tag, *_ in steps)
-    return all(map(is_harmless, kept if is_replaced else kept + changed))
+        kept = [re.sub(f"^[{KANJI}]{{2}}(?![{KANJI}])", "", text) for text in kept]
+    is_addressed = any(map(ends_in_title, phrase.whole))
+    everyday = [is_everyday(text) and not is_addressed for text in phrase.whole]
+    if any(tag == "replace" for tag, *_ in steps):
+        # Both sides have what is kept, so one can speak for it, as 違和感 does beside 異和感.
+        return _are_harmless(kept, any(everyday))
+    return _are_harmless(kept + changed, all(everyday))
+
+
+def _are_harmless(texts: list[str], are_everyday: bool) -> bool:
+    return all(
+        is_harmless(text) or (are_everyday and not _LIKE_A_NAME.search(text)) for text in texts
+    )
 
 
 def _is_about_a_name(swap: Swap, lines: list[str]) -> bool:
     for one, other in (swap, swap[::-1]):
-        if stands_for_name(one) and not is_harmless(other):
+        # 担当者様 to 担当者 only drops a part of the stand-in.
+        if stands_for_name(one) and other not in one and not _is_no_name(other):
             return True
     return any(
         found.start() < name.stop and name.start < found.end()
@@ -75,29 +121,10 @@ def _is_about_a_name(swap: Swap, lines: list[str]) -> bool:
     )
 
 
-def _belongs_to_one_noun(phrase: Phrase, lines: list[str]) -> bool:
-    """Whether it is a verb that was only seen after one noun, as 取る is in 了承を取る.
-
-    To write 得る for it is right there, and wrong in 休みを取る.
-    """
-    if not re.fullmatch(f"[{KANJI}]+[{HIRAGANA}]+", phrase.whole.old):
-        return False
-    verbs = filter(None, phrase.stem)
-    return any(_times_after_one_noun(verb, r"\w\w[をがに]", lines) for verb in verbs)
-
-
-def _helps_one_noun(phrase: Phrase, lines: list[str]) -> bool:
-    """The same for a helping verb in several sentences, as できません in ご利用できません."""
-    if not (phrase.stem.new and re.match(f"[{HIRAGANA}]{{2}}", phrase.stem.old)):
-        return False
-    return _times_after_one_noun(phrase.stem.old, f"[{KANJI}]{{2}}", lines) > 2
-
-
-def _times_after_one_noun(verb: str, noun_pattern: str, lines: list[str]) -> int:
-    """How often the different lines have it, or 0 unless it always follows the same noun."""
-    pattern = f"({noun_pattern})?{re.escape(verb)}"
-    nouns = [noun for line in set(lines) for noun in re.findall(pattern, line)]
-    return len(nouns) if len(set(nouns)) == 1 and "" not in nouns else 0
+def _is_no_name(text: str) -> bool:
+    """Even where a name is expected, as harmless a text as 林 would be one."""
+    is_polite_word = re.match(f"[おご][{KANJI}]", text) and is_everyday(text)
+    return bool(is_polite_word) or (is_harmless(text) and has_stock_word(text))
 
 
 def _what_could_be_a_value(swap: Swap) -> Swap:
@@ -110,6 +137,12 @@ def _what_could_be_a_value(swap: Swap) -> Swap:
 def _if_long_enough(text: str) -> str:
     """Nothing, for a text as short as 害 or がい, which holds no value."""
     return "" if re.fullmatch(f".|[{HIRAGANA}]{{2}}", text) else text
+
+
+def _is_wording(phrase: Phrase) -> bool:
+    """Whether it is everyday words, in which something other than a noun was changed."""
+    has_hiragana = re.search(f"[{HIRAGANA}]", "".join(phrase.heart))
+    return bool(has_hiragana) and all(map(is_everyday, phrase.whole))
 
 
 def _is_honorific(phrase: Phrase) -> bool:

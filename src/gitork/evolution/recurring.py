@@ -9,7 +9,7 @@ from gitork.evolution.code_lines import is_prose_file
 from gitork.evolution.code_shapes import HIDDEN
 from gitork.evolution.differences import differences
 from gitork.evolution.japanese import has_japanese
-from gitork.evolution.phrase_forms import root_of
+from gitork.evolution.phrase_forms import roots_of
 from gitork.evolution.phrases import Edit, Phrase, edits_in
 from gitork.reading.json import digest
 from gitork.text import one_line
@@ -81,8 +81,8 @@ class Rewording(NamedTuple):
         end = edit.start + len(edit.old)
         tokens = [part for part, at in by_token if at.start <= end and edit.start <= at.stop]
         lines = [Part("add", "", self.new), Part("drop", self.old, "")]
-        swaps = (phrase.whole, phrase.stem, phrase.heart, phrase.key, root_of(phrase.heart))
-        keys = [Part("replace", *key) for key in (*swaps, *edit.possible_keys()) if key]
+        swaps = (phrase.whole, phrase.stem, phrase.heart, phrase.key)
+        keys = [Part("replace", *key) for key in (*swaps, *edit.possible_keys(), *roots_of(edit))]
         return keys + (tokens or lines)
 
 

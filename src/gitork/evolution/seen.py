@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from gitork.evolution.answers import Answers
 from gitork.evolution.named_patterns import NamedPattern
-from gitork.evolution.phrase_forms import with_forms_joined
-from gitork.evolution.phrases import whole_phrases
+from gitork.evolution.phrase_forms import phrases_in_any_form
 from gitork.evolution.quotable import quotable, terms_of
 from gitork.evolution.recurring import Part, Rewording, is_import, parts_of, rewordings
 from gitork.evolution.shapes import Sighting
@@ -57,7 +56,7 @@ class Seen:
     def by_part(self) -> dict[Part, Sightings]:
         """The uses that show each part. Where a phrase ends is only known from all of them."""
         lines = (line for change in self._changes for line in change.reworded)
-        phrases = with_forms_joined(whole_phrases(edit for line in lines for edit in line.edits))
+        phrases = phrases_in_any_form([edit for line in lines for edit in line.edits])
         by_part: dict[Part, Sightings] = defaultdict(dict)
         for use, sighting, named, reworded, discarded in self._changes:
             swaps_by_line = {}
