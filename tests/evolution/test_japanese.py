@@ -48,9 +48,9 @@ def test_whole_phrases_are_found_and_no_fragment_is(name, least_found):
     ("name", "found", "whole_words"),
     [
         ("japanese-fourth-writer.txt", 37, "取り急ぎ>まずは お休み>休み"),
-        ("japanese-fifth-writer.txt", 54, "まず最初>最初 挽回>返上 清算>精算"),
+        ("japanese-fifth-writer.txt", 55, "まず最初>最初 挽回>返上 清算>精算"),
         ("japanese-sixth-writer.txt", 60, ""),
-        ("japanese-seventh-writer.txt", 109, ""),
+        ("japanese-seventh-writer.txt", 110, ""),
         ("japanese-eighth-writer.txt", 85, "いいです>よろしいです"),
         (
             "japanese-ninth-writer.txt",
@@ -59,16 +59,15 @@ def test_whole_phrases_are_found_and_no_fragment_is(name, least_found):
         ),
         (
             "japanese-tenth-writer.txt",
-            82,
-            "と見做す>とみなす はだめです>はできません アップ>アップロード 論戦>論陣"
-            " います>おります",
+            83,
+            "と見做す>とみなす はだめです>はできません アップ>アップロード います>おります",
         ),
         (
-            "japanese-blind.txt",
-            78,
-            "があります>がございます に留まる>にとどまる いっぺん>一度 は大きく分けて>は"
-            " はあくまでも>は 口>言葉",
+            "japanese-eleventh-writer.txt",
+            90,
+            "があります>がございます に留まる>にとどまる いっぺん>一度 事前に準備します>準備します",
         ),
+        ("japanese-blind.txt", 85, ""),
     ],
 )
 def test_sets_whose_lists_were_not_added_to_give_their_figures(name, found, whole_words):
@@ -189,7 +188,7 @@ def test_a_value_beside_a_correction_is_not_taken_into_its_phrase():
         *("[〇〇>味の素]", "[食べログ>ある会社]", "田中[見積>見積もり]", "中村[>社]"),
         *("[○>富士屋]", "[＿>佐藤]", "[富士屋>＊]", "[確認中>森]様"),
         *("[林部長>部長]", "林[部長>課長]", "[林>森]部長", "[林>]先生", "林[専務>常務]"),
-        "[林くん>担当]",
+        *("[林くん>担当]", "[金額>三百万円]", "[予算>千ドル]"),
     ],
 )
 def test_a_name_is_not_quoted_however_many_places_it_has(change):
@@ -338,6 +337,7 @@ def test_a_value_is_not_quoted_for_the_forms_of_the_verb_after_it(sentences, val
             "注文を[取消>取り消]す。 課題に[取組>取り組]む。 本品の[取扱>取り扱]い。",
             [],
         ),
+        ("第1[回目>回]の会議。 研修の第2[回目>回]では学ぶ。 今日は第3[回目>回]を開く。", []),
         ("動作を確認[して>、]報告する。 資料を作成[して>、]送る。 内容を検討[して>、]決める。", []),
     ],
 )
@@ -363,6 +363,81 @@ def test_a_verb_is_quoted_with_the_one_noun_that_it_always_follows():
     assert Kind(["できません>いただけません"], uses).quoted() == []
     nouns = ["了承を@。", "先に許可を@こと。", "部長の承認を@。", "必ず同意を@ように。"]
     assert Kind(["取る>得る"], nouns).is_found()
+
+
+def test_a_noun_is_quoted_with_the_one_verb_that_always_follows_it():
+    sentences = ["担当は@を濁した。", "なぜ@を濁すのか。", "最後まで@を濁していた。"]
+    assert instructions(Kind(["口>言葉"], sentences)) == [
+        "Write `言葉を濁す` instead of `口を濁す`, and likewise in its other forms."
+    ]
+    alone = Kind(["口>言葉"], [*sentences, "まず@を選ぶ。"])
+    assert alone.quoted() == ["口>言葉"]
+    seen = Kind(["口>言葉"], sentences).seen()
+    (idiom,) = (part for part in seen.by_part if part.phrase)
+    assert Part("replace", "口", "言葉").id in seen.ids_of(idiom)  # so a rejection of that holds
+
+
+@pytest.mark.parametrize(
+    "afters",
+    [
+        "を確認ください を確認ください を確認いただく",
+        "を送付いたします を送付いたしました を送付する",
+        "を少し直す を少し見た を少しずつ",
+        "を必ず見る を必ず読む を必ず出す",
+    ],
+)
+def test_what_only_looks_like_one_verb_is_not_taken_in(afters):
+    sentences = map("{}@{}。".format, ["明日", "先に", "今週も"], afters.split())
+    assert Kind(["書類>資料"], list(sentences)).quoted() == ["書類>資料"]
+
+
+@pytest.mark.parametrize(
+    "change", ["山田太郎>担当者", "富士屋>A社", "氏名>山田太郎", "取引先>花王"]
+)
+@pytest.mark.parametrize("verb", ["に聞く に聞いた に聞きます", "に伝える に伝えた に伝えます"])
+def test_a_name_and_its_stand_in_are_not_quoted_with_their_verb(change, verb):
+    sentences = map("{}@{}。".format, ["明日", "昨日は", "結果を"], verb.split())
+    assert Kind([change], list(sentences)).quoted() == []
+
+
+@pytest.mark.parametrize(
+    ("sentences", "expected"),
+    [
+        ("在庫の[引当>引当て]を行う。 権限の[割当>割当て]は済んだ。 住宅[手当>手当て]を出す。", []),
+        ("箱が[空っぽ>空]です。 棒の[先っぽ>先]を見る。 針は[先っぽ>先]が鋭い。", []),
+        (
+            "障害[っぽい>のような]現象だ。 広告[っぽい>のような]文面。 バグ[っぽい>のような]もの。",
+            ["っぽい>のような"],
+        ),
+        (
+            "沿えるよう[頑張る>努める]所存。 遅れないよう[頑張る>努める]。 明日も[頑張る>努める]。",
+            ["頑張る>努める"],
+        ),
+    ],
+)
+def test_a_helping_word_has_edges_but_the_same_letters_in_a_word_have_none(sentences, expected):
+    assert Kind([], sentences.split()).quoted() == expected
+
+
+def test_a_stock_word_is_dropped_only_before_an_everyday_word_in_three_sentences():
+    sentences = ["入館には証明が@です。", "変更には承認も@になる。", "起動には接続が@です。"]
+    assert Kind(["必要不可欠>不可欠"], sentences).is_found()
+    assert Kind(["必要不可欠>不可欠"], sentences[:2]).quoted() == []
+    assert Kind(["必要不可欠>不可欠"], [*sentences, "合言葉は@です。"]).quoted() == []
+    assert Kind(["必ず森>森"], sentences).quoted() == []
+
+
+@pytest.mark.parametrize(
+    ("change", "is_found"),
+    [
+        ("ネット>インターネット", True),
+        ("スクショ>スクリーンショット", True),
+        ("アップルストア>ストア", False),
+        ("ヤマダ>ヤマダデンキ", False),
+    ],
+)
+def test_an_abbreviation_is_quoted_but_not_a_name_struck_out_of_a_loanword(change, is_found):
+    assert Kind([change], LETTERS).is_found() is is_found
 
 
 def test_a_piece_of_a_verb_or_of_a_place_name_is_not_quoted():

@@ -38,6 +38,12 @@ def plain_forms(root: str) -> list[str]:
     return [root + kana for kana in "うくぐすつぶむるい"]
 
 
+def ending_at_start(text: str) -> str:
+    """The longest ending that the text starts with, or nothing."""
+    starts = (text[:length] for length in range(len(text), 0, -1))
+    return next((start for start in starts if re.fullmatch(ENDING, start)), "")
+
+
 def is_negative(ending: str) -> bool:
     return re.search(f"(?:{_NEGATIVE}|ません|ませんでした)$", ending) is not None
 

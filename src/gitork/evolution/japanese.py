@@ -6,7 +6,7 @@ Most places are only possible edges. `phrases` settles those by comparing senten
 import re
 from enum import IntEnum
 
-from gitork.evolution.endings import ENDING
+from gitork.evolution.endings import ENDING, LINKING
 
 KANJI = r"々ヶヵ\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 KATAKANA = r"ァ-ヴー\uff66-\uff9f"
@@ -25,12 +25,12 @@ _PARTICLE = (
 _POLITE_VERB = "くださ|いただ|いたし|ござい|させて|おりま|でき[なまるずてた]"
 _SMALL_WORD = (
     "こと|もの|ため|とき|ところ|とおり|よう[なにで]|うち|ほか|ごと|たち|さん|さま|つもり|はず|べき"
-    "|んです"
+    "|んです|かも[し知]|ざる[をお]|っぽ[いく]"
     rf"|[こそあど]の|じゃ|けれ?ど|みたい|らし[いく]|あ[りる]|な[りるら]|だ(?:っ|ろ|と|が|(?![{HIRAGANA}]))"
 )
 _STARTS_WORD = re.compile(f"{_PARTICLE}|{_POLITE_VERB}|{_SMALL_WORD}")
 _FOLLOWS_NOUN = re.compile("し|す[るれべ]|さ[れせ]|せず|な")  # forms of する, and な
-_STARTS_NO_WORD = re.compile("[ぁぃぅぇぉっゃゅょゎるれ々]|ん(?!です)")
+_STARTS_NO_WORD = re.compile("[ぁぃぅぇぉゃゅょゎるれ々]|ん(?!です)|っ(?!ぽ[いく])")
 _IN_PLACE_NAME = re.compile(f"(?!{NUMERAL})[{KANJI}][ヶケヵノ][{KANJI}]")  # as in 茅ヶ崎
 _IDIOM_START = re.compile(f"(?<![{KANJI}])[{KANJI}]を.?$")  # as in 的を射る
 _VERB = re.compile(
@@ -70,6 +70,12 @@ def companions(before: str, phrase: str, after: str) -> tuple[int, int]:
     return left, right
 
 
+def verb_after(phrase: str, after: str) -> str:
+    """The particle and the root of a verb that follow a noun, such as を濁 after 口."""
+    verb = re.match(f"[をに][{KANJI}](?={ENDING}|{LINKING})", after)
+    return verb[0] if verb and script_of(phrase[-1]) == "kanji" else ""
+
+
 def starts_polite_verb(text: str) -> bool:
     return re.match(_POLITE_VERB, text) is not None
 
@@ -86,6 +92,8 @@ def script_of(character: str) -> str:
 
 def start_edge(before: str, after: str) -> Edge:
     """Whether a phrase can start here. It may follow a particle, or be a helping verb."""
+    if re.search(r"第\d+$", before) or (before.endswith("第") and after[:1].isdigit()):
+        return Edge.NO  # 回 for 回目 is right in 第2回目, and wrong in 2回目
     if re.search(f"{_NOUN}[はがも]$", before) and not _STARTS_NO_WORD.match(after):
         return Edge.SURE
     if edge := end_edge(before, after):
@@ -95,7 +103,9 @@ def start_edge(before: str, after: str) -> Edge:
         return Edge.NO
     follows_particle = re.search(f"(?:{CASE}|て|{LONG_CASE})$", before)
     return (
-        Edge.POSSIBLE if follows_particle or re.match(f"て[いるまおみ{KANJI}]", after) else Edge.NO
+        Edge.POSSIBLE
+        if follows_particle or re.match(f"て[いるまおみきく{KANJI}]", after)
+        else Edge.NO
     )
 
 
@@ -109,7 +119,8 @@ def end_edge(before: str, after: str) -> Edge:
     if {left, right} & {"katakana", "other"}:
         return Edge.NO if left == right else Edge.SURE
     if right == "kanji":
-        return Edge.SURE if re.search(f"(?:{_NOUN}{CASE}|の)$", before) else Edge.POSSIBLE
+        ends_clause = re.search(f"(?:{_NOUN}{CASE}|の|[るい]よう)$", before)
+        return Edge.SURE if ends_clause else Edge.POSSIBLE
     return _edge_before_hiragana(before, after)
 
 

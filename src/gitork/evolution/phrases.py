@@ -13,9 +13,10 @@ from typing import NamedTuple, TypeVar
 
 from gitork.evolution import japanese
 from gitork.evolution.differences import Difference, common_start, differences
-from gitork.evolution.endings import is_te_form
+from gitork.evolution.endings import ending_at_start, is_present, is_te_form
 from gitork.evolution.everyday_words import is_listed
 from gitork.evolution.japanese import HIRAGANA, KANJI, KATAKANA, MARK, Edge, has_japanese
+from gitork.evolution.stock_words import is_stock_phrase
 
 _PIECE = re.compile(rf"[^\W{KANJI}{KATAKANA}{HIRAGANA}]+|.")
 # What two changes may have between them and still be one, as いた is in the example above.
@@ -26,7 +27,7 @@ _MOST_GROWTH = 16  # characters on each side
 _CONTEXT = _MOST_GROWTH + 6  # an edge is judged by what lies beyond it
 _LEAST_LIKENESS = 0.5
 _FEWEST_FOR_COMPANION = 3  # different sentences
-_TITLES = "様殿氏"  # each is a word, even straight after a name
+_SUFFIXES = (*"様殿氏", "当た", "当り")  # each starts a word, even straight after a noun
 _COUNTING = ("ヶ", "ケ", "ヵ", "カ")  # one kanji after it is a word, as in ヶ月
 
 _Item = TypeVar("_Item")
@@ -188,6 +189,8 @@ def _grow(edits: list[Edit], left: int, right: int) -> Iterator[tuple[Edit, Phra
             yield from _grow(group, left + 1 if len(group) == len(edits) else left, right)
     elif (wider := _with_constant_companion(edits, left, right)) is not None:
         yield from wider.items()
+    elif idiom := _with_constant_verb(edits, left, right):
+        yield from ((edit, idiom) for edit in edits)
     elif (phrase := _phrase(edits[0], left, right)).whole.old:
         yield from ((edit, phrase) for edit in edits)
 
@@ -212,6 +215,31 @@ def _with_constant_companion(edits: list[Edit], left: int, right: int) -> dict[E
     return None
 
 
+def _with_constant_verb(edits: list[Edit], left: int, right: int) -> Phrase | None:
+    """The noun with the verb that always follows it. 言葉 for 口 is right only in 口を濁す."""
+    swap = edits[0].grown(left, right)
+    if len(edits) < _FEWEST_FOR_COMPANION or not all(swap):
+        return None
+    verbs = {japanese.verb_after(swap.old, edit.after[right:]) for edit in edits}
+    if len(verbs) > 1 or not all(verbs):
+        return None
+    right += len(verbs.pop())
+    if any(right > edit.room_after for edit in edits):
+        return None
+    by_ending = {_whole_ending(edit, right): edit for edit in edits}
+    endings = sorted(filter(None, by_ending), key=lambda each: (not is_present(each), len(each)))
+    if len(endings) < 2:  # 全て and 必ず only look like verbs
+        return None
+    edit = by_ending[endings[0]]
+    return _phrase(edit, left, right + len(endings[0]))._replace(stem=edit.grown(left, right))
+
+
+def _whole_ending(edit: Edit, right: int) -> str:
+    """The ending that starts there, or nothing if no word can end after it."""
+    ending = ending_at_start(edit.after[right:])
+    return ending if _end_edge(edit, 0, right + len(ending)) > Edge.NO else ""
+
+
 def _is_settled(edges: list[Edge], is_varied: bool) -> bool:
     if is_varied:
         return Edge.SURE in edges or _are_likely(edges)
@@ -227,6 +255,8 @@ def _start_edge(edit: Edit, left: int, right: int) -> Edge:
     before, swap = edit.before[: len(edit.before) - left], edit.grown(left, right)
     if _cuts_off_one_kanji(before[-1:], [text[:2] for text in swap]):
         return Edge.NO
+    if not swap.new and before.endswith("は") and is_stock_phrase(swap.old):
+        return Edge.SURE  # a filler is a whole word, even if は is always before it
     follows_one_kanji = re.search(f"(?<![{KANJI}])[{KANJI}]$", before)
     texts = (
         list(swap) if follows_one_kanji else _most_telling(swap, f"^[{KANJI}]", f"^[{HIRAGANA}]")
@@ -278,7 +308,7 @@ def _cuts_off_one_kanji(neighbour: str, inward: list[str]) -> bool:
         japanese.script_of(neighbour) == "kanji"
         and all(each[:1] == ["kanji"] for each in scripts)
         and any(each != ["kanji", "kanji"] for each in scripts)
-        and not all(text[0] in _TITLES for text in inward)
+        and not all(text.startswith(_SUFFIXES) for text in inward)
         and not any(text[1:] in _COUNTING for text in inward)
     )
 

@@ -11,7 +11,7 @@ from gitork.evolution.japanese import CASE, HIRAGANA, KANJI, KATAKANA, LONG_CASE
 from gitork.evolution.phrases import Swap
 from gitork.evolution.stock_words import is_stock_phrase
 
-_AMOUNT = re.compile(f"{NUMERAL}(?:{NUMERAL}|円)")
+_AMOUNT = re.compile(f"{NUMERAL}{{2}}")
 _LONG_WORD = re.compile(f"[{KANJI}]{{3,}}|[{KATAKANA}]{{2,}}")
 _ENDING = re.compile(ENDING)
 _OKURIGANA = re.compile(f"(?<=[{KANJI}])(?:(?:{LINKING})(?=[{KANJI}])|も(?=(?:{ENDING})$))")

@@ -14,6 +14,7 @@ from gitork.evolution.japanese import HIRAGANA, KANJI, KATAKANA, NUMERAL
 from gitork.evolution.phrases import Phrase, Swap, are_marks
 from gitork.evolution.plain_verbs import are_plain_verbs
 from gitork.evolution.shapes import Sighting
+from gitork.evolution.spellings import are_spellings, is_abbreviation
 from gitork.evolution.stock_words import (
     ends_in_title,
     has_stock_word,
@@ -36,6 +37,8 @@ _SPELT_OUT = {
 }
 # Everyday words make many a firm or an amount: 第一生命, アップル and 五千円.
 _LIKE_A_NAME = re.compile(f"[{KANJI}]{{4}}|[{KATAKANA}]{{2}}|{NUMERAL}{{2}}")
+_SUM_OF_MONEY = re.compile(f"{NUMERAL}(?:[円万億]|ドル)")
+_VERB_AFTER_NOUN = re.compile(f"[をに][{KANJI}].*")  # as in 担当者に聞く
 # Such as 花火, 夏休み and 犬が好き.
 _NOUN_OR_SAYING = re.compile(f"[^{HIRAGANA}]$|[{KANJI}](?:[きぎしちびみり]$|[がとのは][{KANJI}])")
 
@@ -46,12 +49,16 @@ def is_quotable_phrase(phrase: Phrase, sightings: list[Sighting]) -> bool:
     lines = _lines(*sightings)
     if all(is_stock_phrase(text) for text in phrase.whole if text):
         return not all(map(speaks_of_passwords, lines))
+    if any(map(_SUM_OF_MONEY.search, phrase.whole)):
+        return False
     if _is_about_a_name(phrase.stem, lines) or not _holds_only_a_replacement(phrase):
         return False
     if _cannot_be_a_password(phrase.whole):
         sightings = [each for each in sightings if not any(map(speaks_of_passwords, _lines(each)))]
     if phrase.is_inflected:
         return are_plain_verbs(phrase.whole) and _is_often_about_no_password(phrase, sightings)
+    if _only_drops_a_stock_word(phrase) and _is_often_about_no_password(phrase, sightings):
+        return True
     stem = _what_could_be_a_value(phrase.stem)
     if not (stem.old or stem.new):
         return are_terms(*phrase.stem, sightings)
@@ -68,9 +75,14 @@ def _lines(*sightings: Sighting) -> list[str]:
 
 def _cannot_be_a_password(swap: Swap) -> bool:
     """Whether it is everyday wording, or two spellings of one word, such as ルータ."""
-    are_spellings = swap.old.removesuffix("ー") == swap.new.removesuffix("ー")
     is_wording = not any(map(_NOUN_OR_SAYING.search, swap))
-    return (is_wording or are_spellings) and all(map(is_everyday, swap))
+    return (is_wording or are_spellings(swap)) and all(map(is_everyday, swap))
+
+
+def _only_drops_a_stock_word(phrase: Phrase) -> bool:
+    """As 必要不可欠 to 不可欠 does. Nothing was filled in, so its places need not differ."""
+    old, new = phrase.stem
+    return is_listed(new) and old.endswith(new) and is_stock_phrase(old.removesuffix(new))
 
 
 def _is_often_about_no_password(phrase: Phrase, sightings: list[Sighting]) -> bool:
@@ -82,7 +94,7 @@ def _is_often_about_no_password(phrase: Phrase, sightings: list[Sighting]) -> bo
 
 def _holds_only_a_replacement(phrase: Phrase) -> bool:
     """Whether all that people left alone, only removed or only added is harmless or everyday."""
-    if all(map(is_listed, phrase.whole)):  # as in プレゼン to プレゼンテーション
+    if all(map(is_listed, phrase.whole)) or is_abbreviation(phrase.whole):
         return True
     old, new = phrase.stem
     steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
@@ -107,7 +119,8 @@ def _are_harmless(texts: list[str], are_everyday: bool) -> bool:
 
 
 def _is_about_a_name(swap: Swap, lines: list[str]) -> bool:
-    for one, other in (swap, swap[::-1]):
+    nouns = [_VERB_AFTER_NOUN.sub("", text) for text in swap]
+    for one, other in (nouns, nouns[::-1]):
         # 担当者様 to 担当者 only drops a part of the stand-in.
         if stands_for_name(one) and other not in one and not _is_no_name(other):
             return True
