@@ -5,6 +5,7 @@ Most places are only possible edges. `phrases` settles those by comparing senten
 
 import re
 from enum import IntEnum
+from functools import cache
 
 from gitork.evolution.endings import ENDING, LINKING
 
@@ -85,6 +86,7 @@ def may_be_one_verb(text: str) -> bool:
     return bool(_VERB.fullmatch(text)) and not _NOUN_WITH_PARTICLE.search(text)
 
 
+@cache
 def script_of(character: str) -> str:
     found = (name for name, letters in _SCRIPTS.items() if re.match(f"[{letters}]", character))
     return next(found, "other")

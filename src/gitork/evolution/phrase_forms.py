@@ -54,34 +54,46 @@ class Form(NamedTuple):
         return self.root._replace(old=self.root.old + ending.old, new=self.root.new + ending.new)
 
 
-def phrases_in_any_form(edits: list[Edit]) -> dict[Edit, Phrase]:
+class Found(NamedTuple):
+    """The phrase of one edit, and the roots by which it may have been suggested before."""
+
+    phrase: Phrase
+    roots: list[Swap]
+
+
+def phrases_in_any_form(edits: list[Edit]) -> dict[Edit, Found]:
     """The phrase that each edit is a change to, which is the same for all forms of a word."""
     phrases = whole_phrases(edits)
     joined: dict[Edit, Phrase] = {}
-    by_root = _forms_by_root(edits, phrases)
+    readings = {edit: _forms_of(edit) for edit in dict.fromkeys(edits)}
+    by_root = _forms_by_root(readings, phrases)
     for root in sorted(by_root, key=lambda root: (-len(by_root[root]), len("".join(root.swap)))):
         forms = {edit: form for edit, form in by_root[root].items() if edit not in joined}
         has_several_endings = len({form.ending for form in forms.values()}) > 1
         if has_several_endings or len({phrases.get(edit, edit) for edit in forms}) > 1:
             joined |= _in_plainest_form(root, forms)
-    return phrases | joined
+    return {
+        edit: Found(phrase, _roots_of(readings[edit]))
+        for edit, phrase in (phrases | joined).items()
+    }
 
 
-def roots_of(edit: Edit) -> list[Swap]:
-    """Each root that the edit may have, also without its last kana: 足 for 足り."""
-    roots = [root.swap for root in _forms_of(edit)]
+def _roots_of(forms: dict[Root, Form]) -> list[Swap]:
+    """Each root, also without its last kana: 足 for 足り."""
+    roots = [root.swap for root in forms]
     bare = (Swap(*(re.sub(f"[{HIRAGANA}]+$", "", text) for text in root)) for root in roots)
     return roots + [root for root in bare if all(root)]
 
 
-def _forms_by_root(edits: list[Edit], phrases: dict[Edit, Phrase]) -> dict[Root, dict[Edit, Form]]:
+def _forms_by_root(
+    readings: dict[Edit, dict[Root, Form]], phrases: dict[Edit, Phrase]
+) -> dict[Root, dict[Edit, Form]]:
     """A root counts for a phrase only if each of its sentences has it."""
     by_root: dict[Root, dict[Edit, Form]] = defaultdict(dict)
-    for alike in grouped(dict.fromkeys(edits), lambda edit: phrases.get(edit, edit)):
-        readings = {edit: _forms_of(edit) for edit in alike}
+    for alike in grouped(readings, lambda edit: phrases.get(edit, edit)):
         for root in readings[alike[0]]:
-            if all(root in forms for forms in readings.values()):
-                by_root[root] |= {edit: forms[root] for edit, forms in readings.items()}
+            if all(root in readings[edit] for edit in alike):
+                by_root[root] |= {edit: readings[edit][root] for edit in alike}
     return by_root
 
 

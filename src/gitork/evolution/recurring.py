@@ -9,8 +9,8 @@ from gitork.evolution.code_lines import is_prose_file
 from gitork.evolution.code_shapes import HIDDEN
 from gitork.evolution.differences import differences
 from gitork.evolution.japanese import has_japanese
-from gitork.evolution.phrase_forms import roots_of
-from gitork.evolution.phrases import Edit, Phrase, edits_in
+from gitork.evolution.phrase_forms import Found
+from gitork.evolution.phrases import Edit, Phrase, Swap, edits_in
 from gitork.reading.json import digest
 from gitork.text import one_line
 from gitork.translation import chosen_language, speaking, tr
@@ -57,7 +57,7 @@ class Rewording(NamedTuple):
     edits: list[Edit]
     is_japanese_prose: bool
 
-    def replacements(self, phrases: Mapping[Edit, Phrase]) -> dict[Part, set[str]]:
+    def replacements(self, phrases: Mapping[Edit, Found]) -> dict[Part, set[str]]:
         """What was replaced, each with the other ids by which the ledger may know it."""
         by_token = list(_replaced_tokens(self.old, self.new))
         found: dict[Part, set[str]] = {
@@ -66,13 +66,14 @@ class Rewording(NamedTuple):
             if not (self.is_japanese_prose and has_japanese(part.old + part.new))
         }
         for edit in self.edits:
-            if phrase := phrases.get(edit):
+            if edit in phrases:
+                phrase, roots = phrases[edit]
                 ids = found.setdefault(Part("replace", *phrase.whole, phrase), set())
-                ids.update(part.id for part in self._former_parts(edit, phrase, by_token))
+                ids.update(part.id for part in self._former_parts(edit, phrase, roots, by_token))
         return found
 
     def _former_parts(
-        self, edit: Edit, phrase: Phrase, by_token: list[tuple[Part, range]]
+        self, edit: Edit, phrase: Phrase, roots: list[Swap], by_token: list[tuple[Part, range]]
     ) -> list[Part]:
         """What may have been suggested for this edit before.
 
@@ -82,7 +83,7 @@ class Rewording(NamedTuple):
         tokens = [part for part, at in by_token if at.start <= end and edit.start <= at.stop]
         lines = [Part("add", "", self.new), Part("drop", self.old, "")]
         swaps = (phrase.whole, phrase.stem, phrase.heart, phrase.key)
-        keys = [Part("replace", *key) for key in (*swaps, *edit.possible_keys(), *roots_of(edit))]
+        keys = [Part("replace", *key) for key in (*swaps, *edit.possible_keys(), *roots)]
         return keys + (tokens or lines)
 
 
