@@ -38,10 +38,14 @@ def plain_forms(root: str) -> list[str]:
     return [root + kana for kana in "うくぐすつぶむるい"]
 
 
+def is_ending(text: str) -> bool:
+    return re.fullmatch(ENDING, text) is not None
+
+
 def ending_at_start(text: str) -> str:
     """The longest ending that the text starts with, or nothing."""
     starts = (text[:length] for length in range(len(text), 0, -1))
-    return next((start for start in starts if re.fullmatch(ENDING, start)), "")
+    return next(filter(is_ending, starts), "")
 
 
 def is_negative(ending: str) -> bool:

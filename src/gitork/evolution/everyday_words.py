@@ -7,19 +7,18 @@ since its ending shows what it is.
 import re
 from functools import cache
 
-from gitork.evolution.endings import ENDING, LINKING, is_of_suru, plain_forms
+from gitork.evolution.endings import ENDING, LINKING, is_ending, is_of_suru, plain_forms
 from gitork.evolution.japanese import HIRAGANA, KANJI, KATAKANA, MARK
 from gitork.evolution.stock_words import GRAMMAR, is_all_stock_words
 from gitork.shipped import shipped
 
-_ENDING = re.compile(ENDING)
 _ENDING_OR_LINK = re.compile(f"{ENDING}|{LINKING}")
 # Of words as short as these, the list has none, since they add up to many a name.
 _TWO_KANA = (
     "[こそあど][のれう]|[こそど]こ|よう|ふう|ため|とき|たび|わけ|はず|べき|ほか"
     "|だけ|のみ|ずつ|かつ|[いよ]い"
 )
-_SMALL_WORD = re.compile(f"{GRAMMAR}|{_TWO_KANA}|に[つお]いて|[なかね]|{MARK}")
+_SMALL_WORD = re.compile(f"{GRAMMAR}|{_TWO_KANA}|[なかね]|{MARK}")
 _KANJI = re.compile(f"[{KANJI}]")
 _TWO_KATAKANA = re.compile(f"[{KATAKANA}]{{2}}")
 _VERB_ROOT = re.compile(f"[{KANJI}][{HIRAGANA}]?")
@@ -65,7 +64,7 @@ def _may_stand_alone(before: str, kanji: str, after: str) -> bool:
 def _is_verb(before: str, root: str, ending: str) -> bool:
     if _VERB_ROOT.fullmatch(root):
         return bool(_ENDING_OR_LINK.fullmatch(ending)) and not _KANJI.match(before[-1:])
-    if not _ENDING.fullmatch(ending):
+    if not is_ending(ending):
         return False
     if not root:
         return bool(before) and is_of_suru(ending)

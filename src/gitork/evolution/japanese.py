@@ -130,7 +130,7 @@ def _edge_before_hiragana(before: str, after: str) -> Edge:
     follows_noun = re.search(f"{_NOUN}$", before) is not None
     if re.match(f"[おご][{KANJI}]", after):
         return Edge.SURE
-    if re.match(_POLITE_VERB, after) and (follows_noun or before.endswith("て")):
+    if starts_polite_verb(after) and (follows_noun or before.endswith("て")):
         return Edge.SURE
     if follows_noun and re.match(f"{CASE}(?![{HIRAGANA}])", after):
         return Edge.SURE

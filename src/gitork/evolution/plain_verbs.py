@@ -5,7 +5,7 @@ Having forms does not show that, since 山田に聞く and 五千円かかる ha
 
 import re
 
-from gitork.evolution.endings import ENDING, LINKING
+from gitork.evolution.endings import ENDING, LINKING, is_ending
 from gitork.evolution.everyday_words import is_everyday, is_listed
 from gitork.evolution.japanese import CASE, HIRAGANA, KANJI, KATAKANA, LONG_CASE, NUMERAL
 from gitork.evolution.phrases import Swap
@@ -13,7 +13,6 @@ from gitork.evolution.stock_words import is_stock_phrase
 
 _AMOUNT = re.compile(f"{NUMERAL}{{2}}")
 _LONG_WORD = re.compile(f"[{KANJI}]{{3,}}|[{KATAKANA}]{{2,}}")
-_ENDING = re.compile(ENDING)
 _OKURIGANA = re.compile(f"(?<=[{KANJI}])(?:(?:{LINKING})(?=[{KANJI}])|も(?=(?:{ENDING})$))")
 
 # The roots of verbs that are not everyday words, in shapes that leave little room for a name.
@@ -41,7 +40,7 @@ def are_plain_verbs(swap: Swap) -> bool:
 def _has_long_noun(text: str) -> bool:
     """Everyday words make many a firm, such as 日本通運. A word with an ending is the verb."""
     return any(
-        not (_ENDING.fullmatch(text, word.end()) or is_stock_phrase(word[0]))
+        not (is_ending(text[word.end() :]) or is_stock_phrase(word[0]))
         for word in _LONG_WORD.finditer(text)
     )
 

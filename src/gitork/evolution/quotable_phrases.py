@@ -75,8 +75,8 @@ def _lines(*sightings: Sighting) -> list[str]:
 
 def _cannot_be_a_password(swap: Swap) -> bool:
     """Whether it is everyday wording, or two spellings of one word, such as ルータ."""
-    is_wording = not any(map(_NOUN_OR_SAYING.search, swap))
-    return (is_wording or are_spellings(swap)) and all(map(is_everyday, swap))
+    has_noun_or_saying = any(map(_NOUN_OR_SAYING.search, swap))
+    return (not has_noun_or_saying or are_spellings(swap)) and all(map(is_everyday, swap))
 
 
 def _only_drops_a_stock_word(phrase: Phrase) -> bool:
