@@ -189,6 +189,7 @@ def test_a_value_beside_a_correction_is_not_taken_into_its_phrase():
         *("[○>富士屋]", "[＿>佐藤]", "[富士屋>＊]", "[確認中>森]様"),
         *("[林部長>部長]", "林[部長>課長]", "[林>森]部長", "[林>]先生", "林[専務>常務]"),
         *("[林くん>担当]", "[金額>三百万円]", "[予算>千ドル]"),
+        *("[無料>二兆円]", "[無料>五〇〇円]", "[無料>壱萬円]", "[無料>五十ユーロ]"),
     ],
 )
 def test_a_name_is_not_quoted_however_many_places_it_has(change):
@@ -338,6 +339,7 @@ def test_a_value_is_not_quoted_for_the_forms_of_the_verb_after_it(sentences, val
             [],
         ),
         ("第1[回目>回]の会議。 研修の第2[回目>回]では学ぶ。 今日は第3[回目>回]を開く。", []),
+        ("第2[段>弾]を始める。 今年の第3[段>弾]の企画。 好評で第4[段>弾]も決定。", ["段>弾"]),
         ("動作を確認[して>、]報告する。 資料を作成[して>、]送る。 内容を検討[して>、]決める。", []),
     ],
 )
@@ -384,6 +386,8 @@ def test_a_noun_is_quoted_with_the_one_verb_that_always_follows_it():
         "を送付いたします を送付いたしました を送付する",
         "を少し直す を少し見た を少しずつ",
         "を必ず見る を必ず読む を必ず出す",
+        "を今いただけますか を今すべきではない を今すぐ送る",
+        "を今いただけますか を今すぐください を今させてください",
     ],
 )
 def test_what_only_looks_like_one_verb_is_not_taken_in(afters):

@@ -94,8 +94,6 @@ def script_of(character: str) -> str:
 
 def start_edge(before: str, after: str) -> Edge:
     """Whether a phrase can start here. It may follow a particle, or be a helping verb."""
-    if re.search(r"第\d+$", before) or (before.endswith("第") and after[:1].isdigit()):
-        return Edge.NO  # 回 for 回目 is right in 第2回目, and wrong in 2回目
     if re.search(f"{_NOUN}[はがも]$", before) and not _STARTS_NO_WORD.match(after):
         return Edge.SURE
     if edge := end_edge(before, after):

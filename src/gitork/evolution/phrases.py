@@ -235,8 +235,11 @@ def _with_constant_verb(edits: list[Edit], left: int, right: int) -> Phrase | No
 
 
 def _whole_ending(edit: Edit, right: int) -> str:
-    """The ending that starts there, or nothing if no word can end after it."""
-    ending = ending_at_start(edit.after[right:])
+    """The ending that starts there, unless it is a piece of another word, as す is of すべき."""
+    after = edit.after[right:]
+    if japanese.starts_polite_verb(after) or after.startswith("すべ"):
+        return ""
+    ending = ending_at_start(after)
     return ending if _end_edge(edit, 0, right + len(ending)) > Edge.NO else ""
 
 
@@ -255,6 +258,8 @@ def _start_edge(edit: Edit, left: int, right: int) -> Edge:
     before, swap = edit.before[: len(edit.before) - left], edit.grown(left, right)
     if _cuts_off_one_kanji(before[-1:], [text[:2] for text in swap]):
         return Edge.NO
+    if edit.old + edit.new == "目" and re.search(r"第\d*$", before):
+        return Edge.NO  # 回 for 回目 is right in 第2回目, and wrong in 2回目
     if not swap.new and before.endswith("は") and is_stock_phrase(swap.old):
         return Edge.SURE  # a filler is a whole word, even if は is always before it
     follows_one_kanji = re.search(f"(?<![{KANJI}])[{KANJI}]$", before)

@@ -37,7 +37,7 @@ _SPELT_OUT = {
 }
 # Everyday words make many a firm or an amount: 第一生命, アップル and 五千円.
 _LIKE_A_NAME = re.compile(f"[{KANJI}]{{4}}|[{KATAKANA}]{{2}}|{NUMERAL}{{2}}")
-_SUM_OF_MONEY = re.compile(f"{NUMERAL}(?:[円万億]|ドル)")
+_SUM_OF_MONEY = re.compile(f"(?:{NUMERAL}|[兆萬〇])(?:[円万億兆]|ドル|ユーロ)")
 _VERB_AFTER_NOUN = re.compile(f"[をに][{KANJI}].*")  # as in 担当者に聞く
 # Such as 花火, 夏休み and 犬が好き.
 _NOUN_OR_SAYING = re.compile(f"[^{HIRAGANA}]$|[{KANJI}](?:[きぎしちびみり]$|[がとのは][{KANJI}])")
